@@ -1,0 +1,1 @@
+"""Council Relay: a server for Council rooms."""

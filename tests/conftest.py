@@ -1,0 +1,83 @@
+"""Shared fixtures. Under pytest-xdist each process has its own Postgres and relay, and so its own clock."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from relay.db.private import private_postgres  # noqa: E402
+
+from tests.support.builders import make_room  # noqa: E402
+from tests.support.clock import Clock  # noqa: E402
+from tests.support.postgres import Postgres  # noqa: E402
+from tests.support.scratch import scratch_folder  # noqa: E402
+from tests.support.server import RelayProcess  # noqa: E402
+
+
+@pytest.fixture
+def scratch():
+    """Use this in place of `tmp_path` for anything that Postgres must reach."""
+    with scratch_folder() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with scratch_folder() as folder, private_postgres(folder / "data") as url:
+        yield Postgres(url)
+
+
+@pytest.fixture
+def database(postgres):
+    """An empty database for this test alone. The shared relay's is `relay.database`."""
+    return postgres.create_database()
+
+
+@pytest.fixture(scope="session")
+def relay_database(postgres):
+    return postgres.create_database()
+
+
+@pytest.fixture(scope="session")
+def relay_database_url(relay_database):
+    """The way by which the shared relay reaches its database."""
+    return relay_database.url
+
+
+@pytest.fixture(scope="session")
+def relay(relay_database, relay_database_url):
+    """The shared two-worker relay. Tests keep apart by making their own machines and rooms."""
+    with (
+        scratch_folder() as folder,
+        RelayProcess(folder, relay_database, workers=2, RELAY_DATABASE_URL=relay_database_url) as process,
+    ):
+        yield process
+
+
+@pytest.fixture(scope="session")
+def api(relay):
+    return relay.api
+
+
+@pytest.fixture
+def clock(relay):
+    """The shared relay's time: `clock.advance(seconds)`."""
+    with Clock(relay.database) as clock:
+        yield clock
+
+
+@pytest.fixture
+def room(api):
+    """A new room on the shared relay, with its owner as the only member."""
+    return make_room(api)
+
+
+@pytest.fixture
+def author(room):
+    """A running session of the room's owner."""
+    return room.session(title="author")
+
+
+@pytest.fixture
+def reviewer(room):
+    """A running session of a second machine in the room."""
+    return room.session(room.admit(), title="reviewer")

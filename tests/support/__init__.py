@@ -1,0 +1,1 @@
+"""What the tests stand on: real Postgres, a real relay process, a checking HTTP caller and builders."""

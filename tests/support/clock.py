@@ -1,0 +1,27 @@
+"""The one seam for time: the relay reads the clock only through the SQL function `relay_now()`."""
+
+
+class Clock:
+    """Moves the time of every relay on a database, and puts it back when the `with` block ends."""
+
+    def __init__(self, database):
+        self._database = database
+        self._offset_ms = 0
+
+    def __enter__(self):
+        self._original = self._database.value("SELECT pg_get_functiondef('relay_now'::regproc)")
+        return self
+
+    def __exit__(self, *exception):
+        self._database.execute(self._original)
+
+    def now(self):
+        """The relay's time, in Unix milliseconds."""
+        return self._database.value("SELECT relay_now()")
+
+    def advance(self, seconds):
+        self._offset_ms += round(seconds * 1000)
+        self._database.execute(
+            "CREATE OR REPLACE FUNCTION relay_now() RETURNS bigint LANGUAGE sql STABLE AS $$"
+            f" SELECT floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint + {self._offset_ms} $$"
+        )

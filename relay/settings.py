@@ -1,0 +1,130 @@
+"""Every RELAY_* setting, read from the environment and then from `.env`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+from dotenv.parser import parse_stream
+from pydantic import AliasChoices, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from relay.db.address import parse_address
+from relay.errors import CommandError
+from relay.origin import bare_origin
+
+_ENV_FILE = Path(".env")
+_ENV_ENCODING = "utf-8-sig"
+_PREFIX = "RELAY_"
+
+
+def _default_data_dir() -> Path:
+    # Under root, Postgres runs as another user, who cannot enter root's home.
+    if os.geteuid() == 0:
+        return Path("/var/lib/council-relay")
+    return platformdirs.user_data_path("council-relay")
+
+
+def _unwrapped(value: str) -> str:
+    """Drop stray spaces, and the quotes that `docker run --env-file` passes on."""
+    value = value.strip()
+    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    return value[1:-1].strip() if quoted else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX,
+        env_file_encoding=_ENV_ENCODING,
+        env_ignore_empty=True,
+        # Another program's DATABASE_URL in a shared .env must not become ours.
+        dotenv_filtering="only_existing",
+        extra="ignore",
+        frozen=True,
+        hide_input_in_errors=True,
+        validate_by_name=True,
+    )
+
+    url: str | None = None
+    admin_token: SecretStr | None = Field(
+        default=None, validation_alias=AliasChoices("RELAY_ADMIN_TOKEN", "ROOMS_ADMIN_TOKEN")
+    )
+    database_url: SecretStr | None = None
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    postgres_bin: Path | None = None
+    database_connections: int = Field(default=10, ge=1, le=1000)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        tidy = {key: _unwrapped(value) if isinstance(value, str) else value for key, value in values.items()}
+        return {key: value for key, value in tidy.items() if value != ""}
+
+    @field_validator("url")
+    @classmethod
+    def _origin(cls, url: str | None) -> str | None:
+        return None if url is None else bare_origin(url)
+
+    @field_validator("admin_token")
+    @classmethod
+    def _bearer_secret(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is not None and not re.fullmatch(r"[A-Za-z0-9_-]{43,128}", token.get_secret_value()):
+            raise ValueError("must be 43 to 128 of A-Z a-z 0-9 _ -; make one with `openssl rand -hex 32`")
+        return token
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None:
+            parse_address(url.get_secret_value())
+        return url
+
+    @field_validator("data_dir", "postgres_bin")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        try:
+            return None if path is None else path.expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("starts with ~ and an unknown user; give the full path") from None
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: object) -> object:
+        return level.lower() if isinstance(level, str) else level
+
+
+def variable_name(field: str) -> str:
+    """The environment variable behind a field of Settings, or behind one of its aliases."""
+    return (_PREFIX + field if field in Settings.model_fields else field).upper()
+
+
+def load_settings() -> Settings:
+    try:
+        _refuse_unreadable_lines()
+        return Settings(_env_file=_ENV_FILE)
+    except UnicodeDecodeError:
+        raise CommandError(f"{_ENV_FILE.absolute()} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise CommandError(f"Cannot read {_ENV_FILE.absolute()}: {error.strerror}.") from None
+    except ValidationError as error:
+        problems = (
+            f"{variable_name(str(problem['loc'][0]))} {re.sub('^(Value error,|Input) ', '', problem['msg'])}."
+            for problem in error.errors()
+        )
+        raise CommandError(" ".join(problems)) from None
+
+
+def _refuse_unreadable_lines() -> None:
+    """dotenv skips a line it cannot parse, and a skipped database URL would start an empty relay."""
+    if not _ENV_FILE.is_file():
+        return
+    with _ENV_FILE.open(encoding=_ENV_ENCODING) as file:
+        for line in parse_stream(file):
+            name = re.match(r"\s*(?:\w+\s+|\$env:)?((?:RELAY|ROOMS)_[A-Z_]+)", line.original.string)
+            if name and (line.error or line.key != name[1]):
+                raise CommandError(
+                    f"Cannot read {name[1]} in {_ENV_FILE.absolute()}. "
+                    "Write it as NAME=value, and close any quote."
+                )

@@ -161,7 +161,7 @@ class Cluster:
             return int((self.folder / "PG_VERSION").read_text())
         except (FileNotFoundError, ValueError):
             raise CommandError(
-                f"{self.folder} is not a Postgres data directory. Move it away, or set another RELAY_DATA_DIR."
+                f"{self.folder} is not a Postgres data directory. Move it, or set another RELAY_DATA_DIR."
             ) from None
 
     def _spawn(self, programs: Path) -> int:
@@ -181,7 +181,7 @@ class Cluster:
         return log_start
 
     def _prepare_socket_folder(self) -> Path:
-        """A folder that only the server's user can enter. A restart keeps it, because workers hold the URL."""
+        """A folder that only the server's user can enter. A restart keeps it: workers hold the URL."""
         if self._socket_folder is None:
             # Postgres and asyncpg both read a comma as the end of a folder's name.
             plain = re.fullmatch(r"[ -~]+", str(self.folder)) and "," not in str(self.folder)

@@ -1,0 +1,45 @@
+"""Commands that run on the relay's own host."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from relay.stopping import exit_on_stop_signal
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8787,
+    workers: Annotated[int, typer.Option(min=1, help="How many processes answer requests.")] = 1,
+) -> None:
+    """Run the relay. With no RELAY_DATABASE_URL it runs its own Postgres."""
+    exit_on_stop_signal(0)
+    from relay.settings import load_settings
+
+    settings = load_settings()
+    from relay.serve import run
+
+    run.serve(settings, host, port, workers)
+
+
+def migrate() -> None:
+    """Bring the database's schema up to this release, and exit."""
+    exit_on_stop_signal(1)
+    import asyncio
+
+    from relay.db import migrate as migrations
+    from relay.db.private import reach_database
+    from relay.settings import load_settings
+
+    with reach_database(load_settings()) as url:
+        before = asyncio.run(migrations.migrate(url))
+    head = migrations.known_revisions()[-1]
+    print(f"The database is {'already' if before == head else 'now'} at revision {head}.")
+
+
+def openapi() -> None:
+    """Print the OpenAPI description of the HTTP API."""
+    from relay.app import openapi_document
+
+    print(json.dumps(openapi_document(), indent=2))

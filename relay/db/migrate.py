@@ -1,0 +1,117 @@
+"""Bringing a database's schema up to this release."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import asyncpg
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, NullPool
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from relay.db.address import connect, explain_failure
+from relay.db.programs import OLDEST_MAJOR
+from relay.errors import CommandError
+
+MIGRATION_LOCK = int.from_bytes(b"relay.db")
+_OTHER_MIGRATION_WAIT = "10min"
+# While a migration waits for a table, every request for that table queues behind it.
+_TABLE_WAIT = "10s"
+
+
+async def migrate(url: str) -> str | None:
+    """Apply every missing migration, all or none. Returns the revision that the database had before."""
+    async with schema_transaction(url) as connection:
+        before = await connection.run_sync(current_revision)
+        await connection.run_sync(upgrade)
+    return before
+
+
+@asynccontextmanager
+async def schema_transaction(url: str) -> AsyncIterator[AsyncConnection]:
+    """A transaction that may change the schema. Its lock keeps out every other such transaction."""
+
+    async def open_connection() -> asyncpg.Connection:
+        return await connect(url, statement_cache_size=0)
+
+    # PgBouncer shares server connections between clients, so no statement is kept and no name repeats.
+    engine = create_async_engine(
+        "postgresql+asyncpg://",
+        poolclass=NullPool,
+        isolation_level="READ COMMITTED",
+        creator=lambda: engine.dialect.loaded_dbapi.connect(
+            async_creator_fn=open_connection,
+            prepared_statement_cache_size=0,
+            prepared_statement_name_func=lambda: f"relay_{uuid4().hex}",
+        ),
+    )
+    with explain_failure(url):
+        try:
+            async with engine.begin() as connection:
+                await connection.run_sync(_check_server)
+                await connection.run_sync(_lock)
+                yield connection
+        except DBAPIError as error:
+            cause = error.orig.__cause__ if error.orig else None
+            if isinstance(cause, asyncpg.LockNotAvailableError):
+                raise CommandError(
+                    "The migration waited too long for a lock and changed nothing. "
+                    "End the long transaction that holds it, and try again."
+                ) from None
+            raise (cause or error) from None
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    """Upgrade within the caller's transaction: `await connection.run_sync(upgrade, revision)`."""
+    current = current_revision(connection)
+    if current is not None and current not in known_revisions():
+        raise CommandError(
+            f"The database is newer than this relay: its schema is at revision {current}. "
+            "Upgrade the relay, or restore a backup made by this release."
+        )
+    config = _config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
+
+
+def current_revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def known_revisions() -> list[str]:
+    """This release's revisions, oldest first."""
+    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
+
+
+def _config() -> Config:
+    # A wheel holds the migrations inside the package; a checkout holds them beside it.
+    package = Path(__file__).resolve().parents[1]
+    folder = package / "migrations" if (package / "migrations").is_dir() else package.parent / "migrations"
+    config = Config()
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    return config
+
+
+def _check_server(connection: Connection) -> None:
+    major, encoding = connection.exec_driver_sql(
+        "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')"
+    ).one()
+    if major < OLDEST_MAJOR:
+        raise CommandError(f"The database runs Postgres {major}. Upgrade it to {OLDEST_MAJOR} or later.")
+    if encoding != "UTF8":
+        raise CommandError(
+            f"The database's encoding is {encoding}, and the relay needs UTF8. "
+            "Make one with `createdb --encoding UTF8 --template template0`."
+        )
+
+
+def _lock(connection: Connection) -> None:
+    connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
+    connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_OTHER_MIGRATION_WAIT}'")
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
+    connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_TABLE_WAIT}'")

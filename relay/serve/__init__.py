@@ -1,0 +1,1 @@
+"""Running a relay: its socket, database, first token and workers."""

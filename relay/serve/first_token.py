@@ -1,0 +1,45 @@
+"""The operator token of a relay that was given none."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from relay.db.address import connect, explain_failure
+from relay.db.private import explain_folder_failure, make_data_folder
+from relay.tenants import tokens
+
+
+async def provide_first_token(database_url: str, data_dir: Path) -> None:
+    """Issue and save a token on the first start, and on every start say where it is."""
+    file = data_dir / "admin-token"
+    with explain_failure(database_url):
+        connection = await connect(database_url, statement_cache_size=0)
+        try:
+            token = await tokens.issue_first(connection, lambda token: _save(token, file))
+        finally:
+            await connection.close()
+    if token is not None:
+        print(f"Issued an admin token and saved it in {file}")
+        # Anything but a terminal may be a log.
+        if sys.stdout.isatty():
+            print(f"Admin token: {token}")
+    elif os.access(file, os.F_OK):
+        print(f"The admin token is in {file}")
+    else:
+        print("An admin token was issued earlier. If it is lost, set RELAY_ADMIN_TOKEN.")
+
+
+def _save(token: str, file: Path) -> None:
+    """The file is whole and private from the moment it has its name."""
+    with explain_folder_failure(file.parent):
+        make_data_folder(file.parent)
+        with tempfile.NamedTemporaryFile("w", dir=file.parent, prefix=".token-", delete=False) as draft:
+            draft.write(token + "\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+        if file.exists():
+            # It opens another database, and may be the only copy.
+            kept = file.rename(file.with_name(f"{file.name}.{file.stat().st_mtime_ns}"))
+            print(f"Kept the token of an earlier database as {kept}")
+        Path(draft.name).replace(file)

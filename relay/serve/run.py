@@ -1,0 +1,43 @@
+"""The life of `relay serve`, from its socket to its last request."""
+
+import asyncio
+import os
+import signal
+from contextlib import AbstractContextManager, nullcontext
+
+from pydantic import SecretStr
+
+from relay import logs
+from relay.db.migrate import migrate
+from relay.db.private import private_postgres
+from relay.origin import LOOPBACK_HOSTS, authority
+from relay.serve.first_token import provide_first_token
+from relay.serve.listener import allow_many_connections, listen, local_origin
+from relay.serve.workers import run_workers
+from relay.settings import Settings
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    logs.configure(settings.log_level)
+    allow_many_connections()
+    with listen(host, port) as listener, _database(settings) as database_url:
+        asyncio.run(migrate(database_url))
+        if settings.admin_token is None:
+            asyncio.run(provide_first_token(database_url, settings.data_dir))
+
+        url = settings.url or local_origin(listener)
+        host, port = listener.getsockname()[:2]
+        if settings.url is None and host not in LOOPBACK_HOSTS:
+            print("Gateways on other computers need HTTPS: add a proxy, and set RELAY_URL to its address.")
+        print(f"Listening on {authority(host, port)}. Give a gateway this address: {url}", flush=True)
+
+        resolved = settings.model_copy(update={"url": url, "database_url": SecretStr(database_url)})
+        run_workers(resolved, listener, workers)
+
+
+def _database(settings: Settings) -> AbstractContextManager[str]:
+    if settings.database_url is not None:
+        return nullcontext(settings.database_url.get_secret_value())
+    return private_postgres(
+        settings.data_dir, settings.postgres_bin, on_loss=lambda: os.kill(os.getpid(), signal.SIGTERM)
+    )

@@ -1,0 +1,64 @@
+"""Running the app in this process, or in several."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from functools import partial
+from multiprocessing.process import BaseProcess
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from relay.app import create_app
+from relay.errors import CommandError
+from relay.http.connection import SERVER_OPTIONS
+from relay.settings import Settings
+from relay.stopping import on_stop_signal
+
+_DID_NOT_START = "A worker could not start. The log above says why."
+
+
+def run_workers(settings: Settings, listener: socket.socket, count: int) -> None:
+    """Serve until a stop signal, then finish the requests in hand."""
+    config = uvicorn.Config(partial(_worker_app, settings), factory=True, workers=count, **SERVER_OPTIONS)
+    if count == 1:
+        _run_here(config, listener)
+    else:
+        _supervise(config, listener)
+
+
+def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:
+    server = uvicorn.Server(config)
+    on_stop_signal(lambda: setattr(server, "should_exit", True))
+    try:
+        server.run([listener])
+    except SystemExit:
+        raise CommandError(_DID_NOT_START) from None
+
+
+def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
+    # A worker cannot answer while it imports the app, which on a busy host outlasts uvicorn's 5 s.
+    config.timeout_worker_healthcheck = max(config.timeout_worker_healthcheck, 30)
+    hangup = signal.getsignal(signal.SIGHUP)
+    supervisor = Multiprocess(config, [listener])
+    signal.signal(signal.SIGHUP, hangup)
+    on_stop_signal(lambda: supervisor.signal_queue.append(signal.SIGTERM))
+    supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise CommandError(_DID_NOT_START)
+
+
+def _worker_app(settings: Settings) -> ASGIApp:
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=(parent,), name="parent-watcher", daemon=True).start()
+    return create_app(settings)
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """The worker of a killed relay would otherwise keep its port from the next one."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -6,6 +6,7 @@ class Clock:
 
     def __init__(self, database):
         self._database = database
+        self._origin = "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
         self._offset_ms = 0
 
     def __enter__(self):
@@ -19,9 +20,16 @@ class Clock:
         """The relay's time, in Unix milliseconds."""
         return self._database.value("SELECT relay_now()")
 
+    def freeze(self):
+        """Stop time, so that only `advance` moves it, and return it. This is for testing exact bounds."""
+        now = self.now()
+        self._origin, self._offset_ms = f"{now}::bigint", 0
+        self.advance(0)
+        return now
+
     def advance(self, seconds):
         self._offset_ms += round(seconds * 1000)
         self._database.execute(
-            "CREATE OR REPLACE FUNCTION relay_now() RETURNS bigint LANGUAGE sql STABLE AS $$"
-            f" SELECT floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint + {self._offset_ms} $$"
+            "CREATE OR REPLACE FUNCTION relay_now() RETURNS bigint LANGUAGE sql STABLE"
+            f" AS $$ SELECT {self._origin} + {self._offset_ms} $$"
         )

@@ -71,7 +71,9 @@ class Settings(BaseSettings):
     @classmethod
     def _bearer_secret(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not re.fullmatch(r"[A-Za-z0-9_-]{43,128}", token.get_secret_value()):
-            raise ValueError("must be 43 to 128 of A-Z a-z 0-9 _ -; make one with `openssl rand -hex 32`")
+            raise ValueError(
+                "(or ROOMS_ADMIN_TOKEN) must be 43 to 128 of A-Za-z0-9_-; make one with `openssl rand -hex 32`"
+            )
         return token
 
     @field_validator("database_url")

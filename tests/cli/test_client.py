@@ -1,0 +1,42 @@
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from relay.cli.client import Client, Refused, Unreachable
+from tests.support.builders import new_secret
+from tests.support.server import free_port
+
+
+def test_text_and_query_parameters_arrive_as_given(relay, room, author):
+    client = Client(relay.url, room.owner.token)
+    publication = {"kind": "coordination", "content": "Zażółć 🙂"}
+    entry = client.post(f"{room.path}/entries", {"session_id": author.id, "publication": publication})
+    assert entry["content"] == "Zażółć 🙂"
+    assert client.get(f"{room.path}/entries", limit=1, thread_id=None)["entries"] == [entry]
+
+
+def test_a_refusal_carries_its_status_and_code(relay):
+    with pytest.raises(Refused) as caught:
+        Client(relay.url, new_secret()).get("/v1/rooms")
+    assert (caught.value.status, caught.value.code) == (401, "unauthorized")
+    assert caught.value.message in str(caught.value)
+
+
+def test_a_relay_that_is_down_is_named():
+    origin = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(Unreachable, match=f"{origin}: Connection refused"):
+        Client(origin, new_secret()).get("/v1/rooms")
+
+
+def test_a_redirect_is_not_followed():
+    class Redirect(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(302)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Redirect) as server:
+        threading.Thread(target=server.handle_request).start()
+        with pytest.raises(Unreachable, match="answered 302"):
+            Client(f"http://127.0.0.1:{server.server_port}", new_secret(), timeout=5).get("/v1/rooms")

@@ -1,0 +1,26 @@
+import subprocess
+import sys
+from importlib.metadata import version
+
+from tests.cli.command import run
+
+
+def test_the_demo_prints_a_thread_whatever_the_users_settings(scratch):
+    (scratch / ".env").write_text("RELAY_DATABASE_URL=not a URL\n")
+    done = run(scratch, "demo", RELAY_URL="not a URL")
+    assert (done.returncode, done.stderr) == (0, "")
+    story, thread = done.stdout.split("Thread: ")
+    assert story.index("Delivery: pending") < story.index("Delivery: replied")
+    assert thread.index("author on laptop") < thread.index("reviewer on desktop") < thread.index("Go ahead.")
+    assert [path.name for path in scratch.iterdir()] == [".env"]
+
+
+def test_the_version_is_the_packages(scratch):
+    assert run(scratch, "--version").stdout == f"relay {version('council-relay')}\n"
+
+
+def test_starting_a_command_does_not_import_the_server():
+    script = "import sys, relay.cli.main, relay.cli.client; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "typer" in modules
+    assert not {"alembic", "asyncpg", "fastapi", "pydantic", "sqlalchemy", "uvicorn"} & set(modules)

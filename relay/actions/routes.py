@@ -1,0 +1,68 @@
+"""The protocol's operations that span features."""
+
+from relay.actions import identities, membership, publishing, sessions
+from relay.entries import deliveries
+from relay.entries.schemas import Entry, Publish, Receipts, Wake
+from relay.errors import Code, Refusal
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.machines.callers import AsAnyone, AsMember
+from relay.machines.schemas import MachineAnswer, MachineDeleted, MachineRegistration
+from relay.presence.schemas import Lease, Presence
+from relay.shapes import OK, Id, Ok
+from relay.tenants.callers import AsAdmin, find_admin
+
+route = Router("/v1/rooms", "Rooms")
+
+
+@route("POST", "/{room_id}/presence", errors=[409], routine=True, tag="Presence")
+async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Presence) -> Lease:
+    """Replace the calling machine's sessions in the room, and lease them."""
+    return await call.write(sessions.show_presence, credential, room_id, body)
+
+
+@route("POST", "/{room_id}/entries", errors=[404, 409], tag="Entries")
+async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) -> Entry:
+    """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`."""
+    return await call.write(publishing.publish, credential, room_id, body.session_id, body.publication)
+
+
+@route("POST", "/{room_id}/wake", errors=[409], tag="Entries")
+async def wake(call: Call, credential: AsMember, room_id: Id, body: Wake) -> Entry:
+    """Append an entry that pings its own session."""
+    return await call.write(publishing.publish, credential, room_id, body.session_id, body.event)
+
+
+@route("POST", "/{room_id}/receipts", errors=[404], routine=True, tag="Entries")
+async def send_receipts(call: Call, credential: AsMember, room_id: Id, body: Receipts) -> Ok:
+    """Say what became of deliveries to the caller's sessions. All apply, or none."""
+    await call.write(deliveries.acknowledge, credential, room_id, body.receipts)
+    return OK
+
+
+@route("POST", "/machines", errors=[404, 409], tag="Machines")
+async def register_machine(call: Call, admin: AsAdmin, body: MachineRegistration) -> MachineAnswer:
+    """Register a machine, or update one that has this credential. For admins."""
+    if await find_admin(call, body.credential):
+        raise Refusal(Code.CONFLICT, "An admin token cannot be a machine's credential. Make a new secret.")
+    return (await call.write(identities.register, admin, body)).answer()
+
+
+@route("DELETE", "/machines/{machine_id}", errors=[404], tag="Machines")
+async def delete_machine(call: Call, caller: AsAnyone, machine_id: Id) -> MachineDeleted:
+    """Delete a machine with the rooms that it owns. For the machine itself or an admin."""
+    return await call.write(identities.delete_machine, caller, machine_id)
+
+
+@route("DELETE", "/{room_id}", errors=[404])
+async def delete_room(call: Call, caller: AsAnyone, room_id: Id) -> Ok:
+    """Delete a room and its log. For the owner or an admin."""
+    await call.write(membership.delete_room, caller, room_id)
+    return OK
+
+
+@route("DELETE", "/{room_id}/members/{machine_id}", errors=[404, 409])
+async def remove_member(call: Call, caller: AsAnyone, room_id: Id, machine_id: Id) -> Ok:
+    """Leave a room, or, as its owner or an admin, remove a member."""
+    await call.write(membership.remove_member, caller, room_id, machine_id)
+    return OK

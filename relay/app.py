@@ -1,0 +1,70 @@
+"""Assembly: the routes, and what a worker holds while it runs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, NoReturn
+
+from fastapi import FastAPI, Request
+from starlette.exceptions import HTTPException
+
+import relay.schema  # noqa: F401
+from relay import logs
+from relay.actions import housekeeping
+from relay.actions import routes as actions
+from relay.db.pool import Database
+from relay.entries import routes as entries
+from relay.errors import Code, Refusal
+from relay.http import health, openapi
+from relay.http.boundary import Boundary
+from relay.http.call import Worker
+from relay.http.routing import Route
+from relay.invitations import page
+from relay.invitations import routes as invitations
+from relay.machines import routes as machines
+from relay.presence import routes as presence
+from relay.rooms import routes as rooms
+from relay.settings import Settings
+
+# Routes are tried in order, so the busiest come first.
+_FEATURES = (entries, actions, rooms, machines, presence, invitations, health, page)
+
+
+def routes() -> list[Route]:
+    return [route for feature in _FEATURES for route in feature.route.routes]
+
+
+def openapi_document() -> dict[str, Any]:
+    return openapi.document(routes())
+
+
+async def _no_route(request: Request, error: Exception) -> NoReturn:
+    raise Refusal(Code.NOT_FOUND, "No such path, or not with this method.")
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """`settings` has its `url` and `database_url` filled in."""
+    logs.configure(settings.log_level)
+    assert settings.database_url
+    database_url = settings.database_url.get_secret_value()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Worker]]:
+        database = Database(database_url, settings.database_connections)
+        tasks = [
+            asyncio.create_task(housekeeping.keep_doing(database, chore, interval))
+            for chore, interval in housekeeping.CHORES.items()
+        ]
+        try:
+            yield {"worker": Worker(settings, database)}
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await database.close()
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    app.router.routes.extend(routes())
+    app.add_exception_handler(HTTPException, _no_route)
+    app.add_middleware(Boundary)
+    return app

@@ -1,0 +1,51 @@
+"""Admission to a scarce thing: fair between lanes, and quick to refuse when a queue stops moving."""
+
+import asyncio
+import time
+from collections import deque
+
+from relay.errors import Code, Refusal
+
+PATIENCE_SECONDS = 1.0
+LANE_LENGTH = 512
+
+
+class Gate:
+    """A semaphore whose lanes take turns, so that one tenant's backlog delays only that tenant."""
+
+    def __init__(self, slots: int) -> None:
+        self._slots = self._free = slots
+        self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
+
+    @property
+    def unused(self) -> bool:
+        return self._free == self._slots
+
+    async def enter(self, lane: str) -> None:
+        if self._free:
+            self._free -= 1
+            return
+        now = time.monotonic()
+        queue = self._lanes.setdefault(lane, deque())
+        if queue and (len(queue) >= LANE_LENGTH or now - queue[0][0] > PATIENCE_SECONDS):
+            raise Refusal(Code.ROOMS_UNAVAILABLE, "The relay is overloaded. Try again.", retry_after=1)
+        turn = asyncio.get_running_loop().create_future()
+        queue.append((now, turn))
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if turn.done() and not turn.cancelled():
+                self.leave()
+            raise
+
+    def leave(self) -> None:
+        while self._lanes:
+            lane = next(iter(self._lanes))
+            queue = self._lanes.pop(lane)
+            _, turn = queue.popleft()
+            if queue:
+                self._lanes[lane] = queue
+            if not turn.done():
+                turn.set_result(None)
+                return
+        self._free += 1

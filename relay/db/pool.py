@@ -1,0 +1,182 @@
+"""A worker's connections, and the one wrapper that every read and transaction goes through."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import asyncpg
+import orjson
+
+from relay.db.address import connect
+from relay.db.gate import Gate
+from relay.db.sql import Db
+from relay.errors import Code, Refusal
+
+T = TypeVar("T")
+Work = Callable[[Db], Awaitable[T]]
+
+log = logging.getLogger(__name__)
+
+# A gateway gives up after 5 s, so it must hear of a failure before then.
+DEADLINE_SECONDS = 4.0
+
+# One writer holds a room's lock and one waits for it. More would only take connections from other rooms.
+_WRITERS_PER_ROOM = 2
+
+# The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
+_BEGIN = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    "SET LOCAL lock_timeout = '3s';"
+    "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+)
+
+# Every statement is a walk along an index. Plan it once, and as that walk even while its table is small.
+_PLANNING = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+
+# The loser of such a race runs again, and then sees the winner's rows.
+_RACES = (asyncpg.DeadlockDetectedError, asyncpg.UniqueViolationError)
+_ATTEMPTS = 4
+
+FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+
+
+async def open_connection(url: str, *, cache_statements: bool = False) -> Db:
+    """A connection on which ids are strings and JSON is decoded, as operations expect."""
+    db = await connect(url, statement_cache_size=500 if cache_statements else 0)
+    try:
+        await db.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+        await db.set_type_codec(
+            "json", schema="pg_catalog", encoder=orjson.dumps, decoder=orjson.loads, format="binary"
+        )
+        if cache_statements:
+            await db.execute(_PLANNING)
+    except BaseException:
+        db.terminate()
+        raise
+    return db
+
+
+async def is_pooled(db: Db) -> bool:
+    """A pooler such as PgBouncer greets a client with a process id of its own making."""
+    return bool(await db.fetchval("SELECT pg_backend_pid()") != db.get_server_pid())
+
+
+class Database:
+    def __init__(self, url: str, size: int) -> None:
+        self._url = url
+        self._gate = Gate(size)
+        self._rooms: dict[str, Gate] = {}
+        self._idle: list[Db] = []
+        self._closing: set[asyncio.Task[None]] = set()
+        self._pooled: bool | None = None
+
+    async def read(self, work: Work[T], *, lane: str = "", deadline: float | None = None) -> T:
+        """Run statements outside a transaction. Any failure of the database is a 503."""
+        return await self._in_time(self._run(work, lane), deadline)
+
+    async def write(
+        self, work: Work[T], *, lane: str = "", deadline: float | None = None, room_id: str | None = None
+    ) -> T:
+        """Run a transaction, and return only once it has committed."""
+
+        def transaction(db: Db) -> Awaitable[T]:
+            return _transact(db, work)
+
+        if room_id is None:
+            return await self.read(transaction, lane=lane, deadline=deadline)
+        return await self._in_time(self._run_in_room(transaction, lane, room_id), deadline)
+
+    async def close(self) -> None:
+        while self._idle:
+            self._discard(self._idle.pop())
+        await asyncio.gather(*self._closing)
+
+    async def _in_time(self, running: Awaitable[T], deadline: float | None) -> T:
+        try:
+            async with asyncio.timeout_at(deadline or asyncio.get_running_loop().time() + DEADLINE_SECONDS):
+                return await running
+        except FAILURES as error:
+            # The error's own text may quote a row.
+            facts = {"error": type(error).__name__, "sqlstate": getattr(error, "sqlstate", None)}
+            log.warning("The database failed", extra={"facts": facts})
+            message = "The relay's database is unavailable. Try again."
+            raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=1) from None
+
+    async def _run_in_room(self, work: Work[T], lane: str, room_id: str) -> T:
+        gate = self._rooms.get(room_id) or self._rooms.setdefault(room_id, Gate(_WRITERS_PER_ROOM))
+        try:
+            await gate.enter(lane)
+            try:
+                return await self._run(work, lane)
+            finally:
+                gate.leave()
+        finally:
+            if gate.unused and self._rooms.get(room_id) is gate:
+                del self._rooms[room_id]
+
+    async def _run(self, work: Work[T], lane: str) -> T:
+        await self._gate.enter(lane)
+        try:
+            db = self._take_idle() or await self._open()
+            try:
+                result = await work(db)
+            except Refusal:
+                self._idle.append(db)
+                raise
+            except BaseException:
+                self._discard(db)
+                raise
+            self._idle.append(db)
+            return result
+        finally:
+            self._gate.leave()
+
+    def _take_idle(self) -> Db | None:
+        while self._idle:
+            db = self._idle.pop()
+            if not db.is_closed():
+                return db
+        return None
+
+    async def _open(self) -> Db:
+        # Behind a pooler the next transaction may reach another backend, which knows neither our
+        # prepared statements nor our settings.
+        if self._pooled is None:
+            probe = await open_connection(self._url)
+            try:
+                self._pooled = await is_pooled(probe)
+            finally:
+                self._discard(probe)
+        return await open_connection(self._url, cache_statements=not self._pooled)
+
+    def _discard(self, db: Db) -> None:
+        task = asyncio.create_task(_close(db))
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+
+
+async def _transact(db: Db, work: Work[T]) -> T:
+    attempts = 0
+    while True:
+        await db.execute(_BEGIN)
+        try:
+            result = await work(db)
+            await db.execute("COMMIT")
+            return result
+        except (Refusal, *_RACES) as error:
+            await db.execute("ROLLBACK")
+            attempts += 1
+            if isinstance(error, Refusal) or attempts == _ATTEMPTS:
+                raise
+
+
+async def _close(db: Db) -> None:
+    """Closing, unlike terminating, lets a cancel request reach a statement that still waits for a lock."""
+    try:
+        with contextlib.suppress(*FAILURES):
+            async with asyncio.timeout(1):
+                await db.close()
+    finally:
+        db.terminate()

@@ -1,0 +1,44 @@
+"""Statements with named parameters, compiled once by SQLAlchemy Core and run directly on asyncpg."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import asyncpg
+from sqlalchemy import text
+from sqlalchemy.dialects.postgresql.asyncpg import dialect
+
+Row: TypeAlias = asyncpg.Record
+if TYPE_CHECKING:
+    Db: TypeAlias = asyncpg.Connection[Row]
+else:
+    Db = asyncpg.Connection
+
+_DIALECT = dialect()  # type: ignore[no-untyped-call]
+
+
+class Sql:
+    """Write a parameter as `:name`, and cast one as `CAST(:name AS type)`."""
+
+    def __init__(self, source: str) -> None:
+        compiled = text(source).compile(dialect=_DIALECT)
+        self._text = compiled.string
+        self._names = compiled.positiontup or []
+
+    async def rows(self, db: Db, /, **values: Any) -> list[Row]:
+        return await db.fetch(self._text, *[values[name] for name in self._names])
+
+    async def row(self, db: Db, /, **values: Any) -> Row | None:
+        rows = await self.rows(db, **values)
+        return rows[0] if rows else None
+
+    async def one(self, db: Db, /, **values: Any) -> Row:
+        (row,) = await self.rows(db, **values)
+        return row
+
+    async def value(self, db: Db, /, **values: Any) -> Any:
+        row = await self.row(db, **values)
+        return None if row is None else row[0]
+
+    async def run(self, db: Db, /, **values: Any) -> int:
+        """Return the number of rows that the statement touched."""
+        status = await db.execute(self._text, *[values[name] for name in self._names])
+        return int(status.rpartition(" ")[2])

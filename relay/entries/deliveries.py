@@ -1,0 +1,77 @@
+"""What becomes of a delivery, other than being answered."""
+
+from collections.abc import Collection, Sequence
+
+from relay.db.sql import Db, Sql
+from relay.entries.schemas import Receipt
+from relay.entries.tables import OPEN
+from relay.errors import Code, Refusal
+from relay.presence.operations import require_own
+from relay.rooms.access import lock_as_member, require_member
+
+_RECEIPTS = Sql(f"""
+    WITH receipt AS (
+        SELECT found.*, given.new_state
+        FROM unnest(CAST(:entry_ids AS bigint[]), CAST(:session_ids AS uuid[]), CAST(:states AS text[]))
+            given (entry_id, session_id, new_state),
+        LATERAL (
+            SELECT ctid AS place FROM deliveries
+            WHERE room_id = :room_id AND entry_id = given.entry_id AND session_id = given.session_id LIMIT 1
+        ) found
+    ), changed AS (
+        UPDATE deliveries SET state = new_state FROM receipt
+        WHERE ctid = place AND {OPEN} AND state <> new_state
+    )
+    SELECT count(*) FROM receipt
+""")
+
+# Only a required reply shows its state. The others leave the inbox by `sessions.inbox_after`, so dropping
+# a session costs the same however many it was ever sent.
+_ABANDON = Sql(f"""
+    UPDATE deliveries SET state = 'unavailable'
+    WHERE session_id = ANY (:session_ids) AND room_id = :room_id AND reply_required AND {OPEN}
+""")
+
+_HAS_HISTORY = Sql("""
+    SELECT EXISTS (
+        SELECT FROM bonds bond JOIN rooms room USING (room_id)
+        WHERE bond.machine_id = :machine_id AND room.deleted_at IS NULL AND (
+            EXISTS (
+                SELECT FROM entries WHERE author_session_id = bond.session_id AND room_id = bond.room_id
+                    AND author_machine_id = :machine_id
+            ) OR EXISTS (
+                SELECT FROM deliveries WHERE session_id = bond.session_id AND room_id = bond.room_id
+                    AND coalesce(machine_id, :machine_id) = :machine_id
+            )
+        )
+    )
+""")
+
+
+async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequence[Receipt]) -> None:
+    await lock_as_member(db, credential, room_id)
+    machine_id = await require_member(db, credential, room_id)
+    if not receipts:
+        return
+    await require_own(db, room_id, machine_id, {receipt.session_id for receipt in receipts})
+    states: dict[tuple[int, str], str] = {}
+    for receipt in receipts:
+        # As if applied in order: of two for one delivery, the first that closes it holds.
+        if states.get(key := (receipt.entry_id, receipt.session_id), "delivered") == "delivered":
+            states[key] = receipt.state
+    entry_ids, session_ids = zip(*states, strict=True)
+    found = await _RECEIPTS.value(
+        db, room_id=room_id, entry_ids=entry_ids, session_ids=session_ids, states=list(states.values())
+    )
+    if found != len(states):
+        raise Refusal(Code.NOT_FOUND, "A receipt names an entry that did not ping its session.")
+
+
+async def abandon(db: Db, room_id: str, session_ids: Collection[str]) -> None:
+    """These sessions have left the room, so what they owe will not come."""
+    await _ABANDON.run(db, room_id=room_id, session_ids=list(session_ids))
+
+
+async def has_history(db: Db, machine_id: str) -> bool:
+    """Whether any entry that remains was written by the machine's sessions, or pinged them."""
+    return bool(await _HAS_HISTORY.value(db, machine_id=machine_id))

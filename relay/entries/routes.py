@@ -1,0 +1,58 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from relay.entries import reading
+from relay.entries.schemas import (
+    EntriesQuery,
+    Entry,
+    EntryPage,
+    InboxQuery,
+    PendingQuery,
+    ThreadPage,
+    ThreadsQuery,
+)
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.machines.callers import AsMember
+from relay.shapes import Digits, EntryId, Id
+
+route = Router("/v1/rooms/{room_id}", "Entries")
+
+
+@route("GET", "/inbox")
+async def read_inbox(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[InboxQuery, Query()]
+) -> EntryPage:
+    """Entries that pinged one of the caller's sessions and are still open. Reading consumes nothing."""
+    return await call.read(reading.inbox, credential, room_id, query)
+
+
+@route("GET", "/pending")
+async def read_pending(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[PendingQuery, Query()]
+) -> list[Entry]:
+    """Entries to which one of the caller's sessions owes a reply."""
+    return await call.read(reading.pending, credential, room_id, query.session_id)
+
+
+@route("GET", "/entries", errors=[404])
+async def read_entries(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[EntriesQuery, Query()]
+) -> EntryPage:
+    """The room's log, or one thread, upward from the cursor `after`."""
+    return await call.read(reading.entries, credential, room_id, query)
+
+
+@route("GET", "/threads")
+async def read_threads(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[ThreadsQuery, Query()]
+) -> ThreadPage:
+    """The room's threads, upward from the cursor `after`."""
+    return await call.read(reading.threads, credential, room_id, query)
+
+
+@route("GET", "/entries/{entry_id}", errors=[404])
+async def read_entry(call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]) -> Entry:
+    """One entry, with the current state of its replies."""
+    return await call.read(reading.entry, credential, room_id, entry_id)

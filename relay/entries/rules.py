@@ -1,0 +1,207 @@
+"""Where a publication goes, whom it pings and what it answers. Values in, values out, no I/O."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import orjson
+
+from relay.entries import text
+from relay.entries.schemas import DeliveryState, Event, Kind, Publication
+from relay.errors import Code, Refusal
+from relay.hashing import digest
+from relay.shapes import ID_PATTERN
+
+PINGS_PER_ENTRY = 256
+
+_TARGET = re.compile(f"(?:vis_session_id#)?({ID_PATTERN})")
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """A publication or wake whose text and ping targets are well formed."""
+
+    kind: Kind
+    content: str
+    title: str | None = None
+    thread_id: int | None = None
+    reply_to: int | None = None
+    reply_required: bool = False
+    ping: Sequence[str] | Literal["all"] = ()
+    wake: bool = False
+    key_hash: bytes | None = None
+    fingerprint: bytes | None = None
+
+    @property
+    def may_answer_by_itself(self) -> bool:
+        return self.thread_id is not None and not (self.reply_to or self.ping or self.reply_required)
+
+
+class Session(NamedTuple):
+    machine_id: str
+    state: str
+    wake_allowed: bool
+    live: bool
+
+    @property
+    def active(self) -> bool:
+        return self.live and self.state != "idle"
+
+
+class Request(NamedTuple):
+    """An entry that a post may be answering, with its delivery to the post's author, if it has one."""
+
+    entry_id: int
+    thread_id: int
+    author_session_id: str
+    is_reply: bool
+    reply_required: bool
+    state: DeliveryState | None
+
+
+class Delivery(NamedTuple):
+    session_id: str
+    machine_id: str | None
+    state: DeliveryState
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    thread_id: int | None
+    deliveries: Sequence[Delivery] = ()
+    answers: Request | None = None
+
+    @property
+    def owed(self) -> bool:
+        """An agent cannot end its turn while it owes a reply, so nothing may refuse this one."""
+        return self.answers is not None and self.answers.reply_required
+
+
+def check_may_publish(state: str, wake_allowed: bool, *, wake: bool) -> None:
+    if wake and (not wake_allowed or state == "held"):
+        raise Refusal(Code.INACTIVE_SESSION, "A wake needs a session that has wake_allowed and is not held.")
+    if not wake and state not in ("running", "queued"):
+        raise Refusal(Code.INACTIVE_SESSION, "Only a running or queued session can publish.")
+
+
+def check_group(group_id: str | None, room_id: str) -> None:
+    if group_id not in (None, room_id):
+        raise Refusal(Code.FORBIDDEN, "group_id must be this room's id.")
+
+
+def not_a_thread() -> Refusal:
+    return Refusal(Code.INVALID_THREAD, "thread_id must name the first entry of a thread in this room.")
+
+
+def normalise(event: Event, room_id: str, session_id: str) -> Post:
+    """A bare `Event` is a wake, which pings its own session."""
+    check_group(event.group_id, room_id)
+    text.check_text("content", event.content, text.CONTENT_BYTES)
+    title = None if event.title is None else text.clean_title(event.title)
+    key = event.idempotency_key
+    if key is not None:
+        text.check_text("idempotency_key", key, text.KEY_BYTES)
+    ping: Sequence[str] | Literal["all"]
+    if isinstance(event, Publication):
+        wake, reply_to, required = False, event.reply_to, event.reply_required
+        ping = "all" if event.ping == "all" else _targets(event.ping or ())
+    else:
+        wake, reply_to, required, ping = True, None, False, [session_id]
+    request = (event.kind, event.content, event.title, event.thread_id, reply_to, required, ping, wake)
+    key_hash, fingerprint = (
+        (None, None) if key is None else (digest(key), hashlib.sha256(orjson.dumps(request)).digest())
+    )
+    return Post(
+        event.kind,
+        event.content,
+        title,
+        event.thread_id,
+        reply_to,
+        required,
+        ping,
+        wake,
+        key_hash,
+        fingerprint,
+    )
+
+
+def _targets(ping: Sequence[str]) -> list[str]:
+    targets = set()
+    for target in ping:
+        if (match := _TARGET.fullmatch(target)) is None:
+            raise Refusal(
+                Code.INVALID_RECIPIENT, "A ping target is a session's UUID, or vis_session_id#UUID."
+            )
+        targets.add(match[1])
+    return sorted(targets)
+
+
+def place(
+    post: Post, author: str, *, thread_exists: bool, request: Request | None, sessions: Mapping[str, Session]
+) -> Placement:
+    """`request` is the entry that `reply_to` names, or else the thread's latest that pinged the author."""
+    if post.thread_id is not None and not thread_exists:
+        raise not_a_thread()
+    thread_id = post.thread_id
+    if post.reply_to is not None:
+        request = _check_reply(post, author, request)
+        if request.state != "replied":
+            return _answer(request, sessions)
+        thread_id = request.thread_id
+    elif post.may_answer_by_itself and request and request.reply_required and request.state != "replied":
+        return _answer(request, sessions)
+    return Placement(thread_id, address(post, author, sessions))
+
+
+def _check_reply(post: Post, author: str, request: Request | None) -> Request:
+    if request is None:
+        raise Refusal(Code.NOT_FOUND, "reply_to names no entry in this room.")
+    if request.state is None:
+        rule = "reply_to must name an entry that pinged this session."
+    elif request.is_reply:
+        rule = "reply_to names a reply. Continue its thread instead."
+    elif post.reply_required:
+        rule = "A reply cannot have reply_required."
+    elif post.thread_id not in (None, request.thread_id):
+        rule = "A reply stays in its request's thread."
+    elif post.ping and post.ping != [request.author_session_id]:
+        rule = "A reply can ping only the requester."
+    elif request.author_session_id == author:
+        raise Refusal(Code.INVALID_RECIPIENT, "A session cannot answer its own wake.")
+    else:
+        return request
+    raise Refusal(Code.INVALID_REPLY, rule)
+
+
+def _answer(request: Request, sessions: Mapping[str, Session]) -> Placement:
+    return Placement(request.thread_id, [patient_delivery(request.author_session_id, sessions)], request)
+
+
+def patient_delivery(session_id: str, sessions: Mapping[str, Session]) -> Delivery:
+    """It waits for a session that is idle or lapsed, and fails only if the session has left the room."""
+    session = sessions.get(session_id)
+    if session is None:
+        return Delivery(session_id, None, "unavailable")
+    return Delivery(session_id, session.machine_id, "pending")
+
+
+def address(post: Post, author: str, sessions: Mapping[str, Session]) -> list[Delivery]:
+    targets = post.ping
+    if targets == "all":
+        targets = sorted(
+            target for target, session in sessions.items() if session.active and target != author
+        )
+    if len(targets) > PINGS_PER_ENTRY:
+        raise Refusal(Code.INVALID_RECIPIENT, f"An entry can ping {PINGS_PER_ENTRY} sessions.")
+    if post.reply_required and not targets:
+        raise Refusal(Code.INVALID_RECIPIENT, "reply_required needs somebody to ping.")
+    deliveries = []
+    for target in targets:
+        session = sessions.get(target)
+        if session is None or (target == author and not post.wake):
+            raise Refusal(Code.INVALID_RECIPIENT, "A ping target must be another session in this room.")
+        reachable = session.active or (session.live and session.wake_allowed)
+        deliveries.append(Delivery(target, session.machine_id, "pending" if reachable else "unavailable"))
+    return deliveries

@@ -1,0 +1,83 @@
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    ForeignKeyConstraint,
+    Index,
+    LargeBinary,
+    Table,
+    Text,
+    Uuid,
+    text,
+)
+
+from relay.db.tables import metadata, reference
+
+OPEN = "state IN ('pending', 'delivered')"
+
+# Only the primary keys begin with room_id, so that the planner has one sensible index for each statement
+# even before it has statistics.
+entries = Table(
+    "entries",
+    metadata,
+    reference("room_id", "rooms.room_id", primary_key=True),
+    Column("entry_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("thread_id", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("reply_to", BigInteger),
+    Column("redacted_at", BigInteger),
+    Column("author_session_id", Uuid, nullable=False),
+    reference("author_machine_id", "machines.machine_id", nullable=True),
+    Column("reply_required", Boolean, nullable=False),
+    Column("author_title", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("title", Text),
+    Column("content", Text, nullable=False),
+    Column("ping", ARRAY(Uuid), nullable=False),
+    # The hash of the idempotency key, and of the request that first used it.
+    Column("key_hash", LargeBinary),
+    Column("fingerprint", LargeBinary),
+    CheckConstraint("(title IS NOT NULL) = (thread_id = entry_id)", name="title_on_first"),
+    Index("entries_by_thread", "thread_id", "entry_id"),
+    Index("entries_by_key", "author_session_id", "room_id", "key_hash", unique=True),
+)
+
+threads = Table(
+    "threads",
+    metadata,
+    reference("room_id", "rooms.room_id", primary_key=True),
+    Column("thread_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("last_entry_id", BigInteger, nullable=False),
+    Column("last_entry_at", BigInteger, nullable=False),
+    Column("entry_count", BigInteger, nullable=False),
+    Index("threads_by_activity", "room_id", "last_entry_id"),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("room_id", Uuid, primary_key=True),
+    Column("entry_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("session_id", Uuid, primary_key=True),
+    # Whose session it was. None if it had already left the room.
+    Column("machine_id", Uuid),
+    Column("thread_id", BigInteger, nullable=False),
+    Column("reply_entry_id", BigInteger),
+    Column("reply_required", Boolean, nullable=False),
+    Column("state", Text, nullable=False),
+    ForeignKeyConstraint(["room_id", "entry_id"], ["entries.room_id", "entries.entry_id"]),
+    CheckConstraint(
+        "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')", name="state"
+    ),
+    Index("deliveries_by_thread", "session_id", "thread_id", "entry_id"),
+    Index("deliveries_inbox", "session_id", "room_id", "entry_id", postgresql_where=text(OPEN)),
+    Index(
+        "deliveries_owed",
+        "session_id",
+        "room_id",
+        "entry_id",
+        postgresql_where=text(f"reply_required AND {OPEN}"),
+    ),
+)

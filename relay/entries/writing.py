@@ -1,0 +1,196 @@
+"""Appending to a room's log: lock, read, decide in `rules`, write.
+
+The log never skips. Sequence values commit out of order, so a writer locks the room, only then draws its
+id, and keeps the lock until it commits. Within a room, ids therefore become visible in rising order.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from relay.db.sql import Db, Row, Sql
+from relay.entries import reading, rules
+from relay.entries.rules import Placement, Post, Request, Session
+from relay.entries.schemas import Entry, Event
+from relay.entries.text import title_from
+from relay.errors import Code, Refusal
+from relay.presence.access import LIVE, OWN_SESSION, SESSION_ACCESS, check_own_session
+from relay.rooms.access import CALLER, lock_as_member
+from relay.tenants.operations import check_quota
+
+# Past this many targets it is cheaper to read the room's sessions than to pick them out.
+_FEW_TARGETS = 16
+_NOTHING = Post("informational", "")
+
+
+class Author(NamedTuple):
+    session_id: str
+    machine_id: str | None
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A post that the protocol allows, in a room that is locked."""
+
+    author: Author
+    post: Post
+    placement: Placement
+    sessions: dict[str, Session]
+    facts: Row
+
+
+_FACTS = Sql(f"""
+    SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
+        host.max_bytes,
+        CASE WHEN host.max_bytes IS NOT NULL THEN (
+            SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
+        ) END AS stored_bytes,
+        stored.entry_id AS stored_id, stored.fingerprint,
+        EXISTS (SELECT FROM threads WHERE room_id = :room_id AND thread_id = :thread_id) AS thread_exists,
+        request.*,
+        (
+            SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}))
+            FROM sessions session
+            WHERE room_id = :room_id
+                AND (:everyone OR session_id = ANY (:targets) OR session_id = request.requester)
+        ) AS sessions
+    FROM {OWN_SESSION}
+    LEFT JOIN entries stored
+        ON stored.author_session_id = :session_id AND stored.room_id = :room_id AND stored.key_hash = :key_hash
+    LEFT JOIN (
+        SELECT entry.entry_id AS request_id, entry.thread_id AS request_thread_id,
+            entry.author_session_id AS requester, entry.reply_to IS NOT NULL AS request_is_reply,
+            entry.reply_required AS request_requires_reply,
+            (
+                SELECT state FROM deliveries
+                WHERE room_id = :room_id AND entry_id = entry.entry_id AND session_id = :session_id
+            ) AS request_state
+        FROM entries entry
+        WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
+            SELECT max(entry_id) FROM deliveries WHERE session_id = :session_id AND thread_id = :thread_id
+        ))
+    ) request ON true
+    WHERE {CALLER}
+""")
+
+_APPEND = Sql("""
+    WITH entry AS (
+        INSERT INTO entries (
+            room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
+            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint
+        )
+        SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :session_id,
+            :machine_id, :reply_required, :author_title, :kind, :title, :content, :ping, :key_hash,
+            :fingerprint
+        FROM nextval('entry_ids') entry_id
+        RETURNING room_id, entry_id, thread_id, created_at, reply_required
+    ), delivered AS (
+        INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
+        SELECT room_id, entry_id, thread_id, reply_required, recipient.*
+        FROM entry, unnest(CAST(:ping AS uuid[]), CAST(:machines AS uuid[]), CAST(:states AS text[])) recipient
+    ), thread AS (
+        INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
+        SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry
+        ON CONFLICT (room_id, thread_id) DO UPDATE SET last_entry_id = excluded.last_entry_id,
+            last_entry_at = excluded.last_entry_at, entry_count = threads.entry_count + 1
+    )
+    UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1,
+        stored_bytes = stored_bytes + :size
+    FROM entry WHERE rooms.room_id = :room_id
+    RETURNING entry.entry_id, entry.thread_id, entry.created_at
+""")
+
+_ANSWERED = Sql("""
+    UPDATE deliveries SET state = 'replied', reply_entry_id = :reply_entry_id
+    WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id
+""")
+
+
+async def prepare(db: Db, credential: bytes, room_id: str, session_id: str, event: Event) -> Draft | Entry:
+    """Lock the room and make the protocol's checks, in its order. A retry gets the stored entry."""
+    post, malformed = _NOTHING, None
+    try:
+        post = rules.normalise(event, room_id, session_id)
+    except Refusal as refusal:
+        # The session is judged before the text, but the statement that finds it needs the text's values.
+        malformed = refusal
+    await lock_as_member(db, credential, room_id, to_store=True)
+    everyone = post.ping == "all" or len(post.ping) > _FEW_TARGETS
+    found = await _FACTS.row(
+        db,
+        credential=credential,
+        room_id=room_id,
+        session_id=session_id,
+        key_hash=post.key_hash,
+        thread_id=post.thread_id,
+        reply_to=post.reply_to,
+        everyone=everyone,
+        targets=() if everyone else post.ping,
+    )
+    facts = check_own_session(found)
+    rules.check_may_publish(facts["state"], facts["wake_allowed"], wake=type(event) is Event)
+    if malformed:
+        raise malformed
+    if facts["stored_id"] is not None:
+        # A redacted entry has no fingerprint left to compare.
+        if facts["fingerprint"] not in (None, post.fingerprint):
+            raise Refusal(Code.CONFLICT, "This idempotency_key was used for a different publication.")
+        return await reading.stored_entry(db, room_id, facts["stored_id"])
+    sessions = {target: Session(*row) for target, row in (facts["sessions"] or {}).items()}
+    placement = rules.place(
+        post, session_id, thread_exists=facts["thread_exists"], request=_request(facts), sessions=sessions
+    )
+    if facts["max_bytes"] is not None and not placement.owed:
+        check_quota("stored bytes", facts["max_bytes"], facts["stored_bytes"] + len(post.content.encode()))
+    return Draft(Author(session_id, facts["machine_id"], facts["title"]), post, placement, sessions, facts)
+
+
+def _request(facts: Row) -> Request | None:
+    if facts["request_id"] is None:
+        return None
+    return Request(
+        facts["request_id"],
+        facts["request_thread_id"],
+        facts["requester"],
+        facts["request_is_reply"],
+        facts["request_requires_reply"],
+        facts["request_state"],
+    )
+
+
+async def append(db: Db, room_id: str, author: Author, post: Post, placement: Placement) -> Entry:
+    """Call it with the room locked."""
+    deliveries = placement.deliveries
+    values = {
+        "kind": post.kind,
+        "content": post.content,
+        "title": None if placement.thread_id else post.title or title_from(post.content),
+        "ping": [delivery.session_id for delivery in deliveries],
+        "reply_to": placement.answers.entry_id if placement.answers else None,
+        "reply_required": post.reply_required,
+    }
+    written = await _APPEND.one(
+        db,
+        **values,
+        room_id=room_id,
+        thread_id=placement.thread_id,
+        session_id=author.session_id,
+        machine_id=author.machine_id,
+        author_title=author.title,
+        key_hash=post.key_hash,
+        fingerprint=post.fingerprint,
+        machines=[delivery.machine_id for delivery in deliveries],
+        states=[delivery.state for delivery in deliveries],
+        size=len(post.content.encode()),
+    )
+    if placement.answers:
+        await mark_answered(db, room_id, placement.answers.entry_id, author.session_id, written["entry_id"])
+    replies = [(each.session_id, each.state, None) for each in deliveries] if post.reply_required else None
+    row = {**values, **dict(written), "author_session_id": author.session_id, "replies": replies}
+    return reading.entry_of(room_id, row)
+
+
+async def mark_answered(db: Db, room_id: str, entry_id: int, session_id: str, reply_entry_id: int) -> None:
+    await _ANSWERED.run(
+        db, room_id=room_id, entry_id=entry_id, session_id=session_id, reply_entry_id=reply_entry_id
+    )

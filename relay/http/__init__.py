@@ -1,0 +1,1 @@
+"""The boundary: sizes, errors, headers and strict input."""

@@ -1,0 +1,43 @@
+"""Answers as they go on the wire."""
+
+import orjson
+from starlette.responses import Response
+
+from relay.errors import Code, Refusal
+
+STATUS = {
+    Code.INVALID_REQUEST: 400,
+    Code.INVALID_THREAD: 400,
+    Code.INVALID_RECIPIENT: 400,
+    Code.INVALID_REPLY: 400,
+    Code.UNAUTHORIZED: 401,
+    Code.FORBIDDEN: 403,
+    Code.NOT_FOUND: 404,
+    Code.CONFLICT: 409,
+    Code.CAPACITY: 409,
+    Code.INACTIVE_SESSION: 409,
+    Code.INVITE_UNAVAILABLE: 410,
+    Code.TOO_LARGE: 413,
+    Code.RATE_LIMITED: 429,
+    Code.ROOMS_UNAVAILABLE: 503,
+}
+
+STANDARD_HEADERS = [
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"access-control-allow-origin", b"*"),
+]
+
+
+def json_answer(value: object, status: int = 200) -> Response:
+    return Response(orjson.dumps(value), status, media_type="application/json")
+
+
+def refusal_answer(refusal: Refusal) -> Response:
+    answer = json_answer({"error": {"code": refusal.code, "message": refusal.message}}, STATUS[refusal.code])
+    if refusal.retry_after is not None:
+        answer.headers["retry-after"] = str(refusal.retry_after)
+    if refusal.code is Code.UNAUTHORIZED:
+        answer.headers["www-authenticate"] = "Bearer"
+    return answer

@@ -1,0 +1,77 @@
+"""What holds for every request: the standard headers, the error shape and the log line."""
+
+import logging
+import random
+import time
+
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from relay import logs
+from relay.errors import Code, Refusal
+from relay.http.answers import STANDARD_HEADERS, refusal_answer
+
+log = logging.getLogger(__name__)
+
+_PREFLIGHT = {
+    "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
+    "access-control-allow-headers": "Authorization, Content-Type",
+    "access-control-max-age": "86400",
+}
+_CLIENT_LEFT = 499
+
+
+class Boundary:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began = time.perf_counter()
+        request_id = f"{random.getrandbits(64):016x}"
+        logs.request_id.set(request_id)
+        scope["path"] = scope["path"].rstrip("/") or "/"
+        status, code = 0, None
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                tag = (b"x-request-id", request_id.encode())
+                message["headers"] = [*message["headers"], *STANDARD_HEADERS, tag]
+            await send(message)
+
+        answer = None
+        try:
+            if scope["method"] == "OPTIONS":
+                answer = Response(status_code=204, headers=_PREFLIGHT)
+            else:
+                await self._app(scope, receive, send_with_headers)
+        except Refusal as refusal:
+            answer, code = refusal_answer(refusal), refusal.code
+        except ClientDisconnect:
+            status = status or _CLIENT_LEFT
+        except Exception:
+            log.exception("A request failed unexpectedly")
+            message = f"The relay failed. Its log has the cause under request {request_id}."
+            answer = refusal_answer(Refusal(Code.ROOMS_UNAVAILABLE, message))
+            answer.status_code = 500
+        if answer is not None and not status:
+            await answer(scope, receive, send_with_headers)
+        _report(scope, status, code, time.perf_counter() - began)
+
+
+def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> None:
+    """The line has the route's name, never the path or query, in which a sender may have put anything."""
+    route = scope.get("route") if code is not Code.NOT_FOUND or "call" in scope else None
+    name = route.name if route else "unknown"
+    routine = status < 400 and (scope["method"] == "GET" or getattr(route, "routine", False))
+    level = logging.DEBUG if routine else logging.WARNING if status >= 500 else logging.INFO
+    if log.isEnabledFor(level):
+        facts = {"route": name, "status": status, "code": code, "ms": round(seconds * 1000, 1)}
+        if call := scope.get("call"):
+            facts |= {"address": call.address, "room_id": call.room_id}
+        log.log(level, "request", extra={"facts": facts})

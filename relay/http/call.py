@@ -1,0 +1,130 @@
+"""One request, as a route sees it: its secret, its input and its way to the database."""
+
+import asyncio
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Concatenate, NoReturn, ParamSpec, TypeVar
+from urllib.parse import parse_qsl
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope
+
+from relay.db.pool import DEADLINE_SECONDS, Database
+from relay.db.sql import Db
+from relay.errors import Code, Refusal
+from relay.hashing import digest
+from relay.settings import Settings
+from relay.shapes import BODY_BYTES, SECRET_PATTERN
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_BEARER = re.compile(f"(?i:bearer) +({SECRET_PATTERN})".encode())
+_JSON = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?;?', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Worker:
+    """What the requests of one process share."""
+
+    settings: Settings
+    database: Database
+
+
+class Call(Request):
+    secret = ""
+    credential = b""
+    room_id: str | None = None
+    _deadline: float | None = None
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__(scope, receive)
+        self.worker: Worker = scope["state"]["worker"]
+        self.raw_headers: dict[bytes, bytes] = dict(scope["headers"])
+        scope["call"] = self
+
+    @property
+    def address(self) -> str:
+        return self.client.host if self.client else ""
+
+    def present_secret(self) -> None:
+        bearer = _BEARER.fullmatch(self.raw_headers.get(b"authorization", b""))
+        if bearer is None:
+            message = "Send 'Authorization: Bearer SECRET', where SECRET is 43 to 128 of A-Za-z0-9_-."
+            raise Refusal(Code.UNAUTHORIZED, message)
+        self.secret = bearer[1].decode()
+        self.credential = digest(self.secret)
+
+    def read(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.read(lambda db: operation(db, *args, **kwargs), deadline=self.deadline())
+
+    def write(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.write(
+            lambda db: operation(db, *args, **kwargs), deadline=self.deadline(), room_id=self.room_id
+        )
+
+    def deadline(self) -> float:
+        """All of a request's visits to the database share one deadline, counted from the first."""
+        if self._deadline is None:
+            self._deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
+        return self._deadline
+
+    def restart_deadline(self) -> None:
+        self._deadline = None
+
+    def query_values(self) -> dict[str, str]:
+        try:
+            pairs = parse_qsl(self.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+        except UnicodeDecodeError:
+            raise Refusal(Code.INVALID_REQUEST, "The query is not valid UTF-8.") from None
+        values = dict(pairs)
+        if len(values) != len(pairs):
+            raise Refusal(Code.INVALID_REQUEST, "A query parameter is repeated.")
+        return values
+
+    async def bounded_body(self) -> bytes:
+        length = self.raw_headers.get(b"content-length")
+        if length is None and b"transfer-encoding" not in self.raw_headers:
+            return b""
+        if length is not None and int(length) > BODY_BYTES:
+            _too_large()
+        body = bytearray()
+        async for chunk in self.stream():
+            body += chunk
+            if len(body) > BODY_BYTES:
+                _too_large()
+        return bytes(body)
+
+    def json_value(self, body: bytes) -> object:
+        if not _JSON.fullmatch(self.raw_headers.get(b"content-type", b"")):
+            raise Refusal(Code.INVALID_REQUEST, "Content-Type must be application/json, in UTF-8.")
+        try:
+            return _DECODER.decode(body.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise Refusal(Code.INVALID_REQUEST, "The body is not valid UTF-8.") from None
+        except (ValueError, RecursionError):
+            message = "The body is not valid JSON, or is nested too deeply, or has too long a number."
+            raise Refusal(Code.INVALID_REQUEST, message) from None
+
+
+def _too_large() -> NoReturn:
+    raise Refusal(Code.TOO_LARGE, f"A request body is at most {BODY_BYTES} bytes.")
+
+
+def _number(literal: str) -> float:
+    """JSON has one type of number, so 1.0 is the integer 1."""
+    value = float(literal)
+    return int(value) if value.is_integer() else value
+
+
+def _no_constant(literal: str) -> NoReturn:
+    raise ValueError(literal)
+
+
+_DECODER = json.JSONDecoder(parse_float=_number, parse_constant=_no_constant)

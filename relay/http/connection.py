@@ -1,0 +1,78 @@
+"""What happens on a socket below the application, and the uvicorn options that go with it."""
+
+import asyncio
+from typing import Any
+
+import h11
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from relay.errors import Code, Refusal
+from relay.http.answers import STANDARD_HEADERS, refusal_answer
+
+STALL_SECONDS = 10
+
+
+class Connection(H11Protocol):
+    """Drops a client that takes more than ten seconds to send a request or to make room for an answer."""
+
+    _sending: asyncio.TimerHandle | None = None
+    _reading: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # A proxy may open a connection before it has a request for it.
+        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, transport.close)
+
+    def handle_events(self) -> None:
+        super().handle_events()
+        state = self.conn.their_state
+        unfinished = state is h11.SEND_BODY or (state is h11.IDLE and bool(self.conn.trailing_data[0]))
+        if unfinished and self._sending is None:
+            self._sending = self.loop.call_later(STALL_SECONDS, self.transport.abort)
+        elif not unfinished and self._sending is not None:
+            self._sending.cancel()
+            self._sending = None
+        if state is h11.IDLE and not unfinished and self.timeout_keep_alive_task is None:
+            self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.transport.close)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._reading = self.loop.call_later(STALL_SECONDS, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if self._reading is not None:
+            self._reading.cancel()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        for timer in (self._sending, self._reading, self.timeout_keep_alive_task):
+            if timer is not None:
+                timer.cancel()
+        super().connection_lost(exc)
+
+    def send_400_response(self, msg: str) -> None:
+        if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE):
+            answer = refusal_answer(Refusal(Code.INVALID_REQUEST, "The request is not valid HTTP/1.1."))
+            headers = [*answer.raw_headers, *STANDARD_HEADERS, (b"connection", b"close")]
+            head = h11.Response(status_code=400, headers=headers, reason=b"Bad Request")
+            self.transport.write(self.conn.send(head) + self.conn.send(h11.Data(bytes(answer.body))))
+        self.transport.close()
+
+    def _unsupported_upgrade_warning(self) -> None:
+        """Java's client offers `Upgrade: h2c` with every request. Declining is not worth a line."""
+
+
+SERVER_OPTIONS: dict[str, Any] = {
+    # h11, because httptools loses the body of a request that offers an upgrade.
+    "http": Connection,
+    "ws": "none",
+    # Longer than a proxy keeps an idle connection, so that it never reuses one that we are closing.
+    "timeout_keep_alive": 130,
+    "timeout_graceful_shutdown": 5,
+    "timeout_worker_healthcheck": 20,
+    "proxy_headers": False,
+    "server_header": False,
+    "access_log": False,
+    "log_config": None,
+    "lifespan": "on",
+}

@@ -1,0 +1,116 @@
+"""Routes that FastAPI documents from their signatures, and that check their input as the protocol says.
+
+An endpoint takes `call`, then any of: a caller (a parameter with `Depends`), its path parameters, `query`
+and `body`. FastAPI's own request handling coerces types, answers 422 and costs a poll a fifth of its time,
+so `Route` does that part itself.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+from fastapi import params
+from fastapi.routing import APIRoute
+from pydantic import create_model
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from relay.errors import Code, Refusal
+from relay.http.answers import json_answer
+from relay.http.call import Call
+from relay.shapes import Input, parse
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
+Identify = Callable[[Call], Awaitable[object]]
+
+
+@dataclass(frozen=True)
+class IdentifyOnFailure:
+    """Marks a caller whom the route's own statement authorises, which saves a round trip.
+
+    `identify` runs only when the request fails, so that a wrong caller is told that first.
+    """
+
+    identify: Identify
+
+
+class Route(APIRoute):
+    def __init__(
+        self,
+        method: str,
+        path: str,
+        endpoint: Callable[..., Awaitable[Any]],
+        *,
+        errors: Sequence[int] = (),
+        routine: bool = False,
+        **options: Any,
+    ) -> None:
+        """`errors` are the statuses beyond those of every route. A `routine` success is not logged."""
+        super().__init__(path, endpoint, methods=[method], operation_id=endpoint.__name__, **options)
+        self.errors = errors
+        self.routine = routine
+        hints = get_type_hints(endpoint, include_extras=True)
+        self._body: type[Input] | None = hints.get("body")
+        self._query: type[Input] | None = get_type_hints(endpoint).get("query")
+        fields: dict[str, Any] = {name: (hints[name], ...) for name in self.param_convertors}
+        self._path = create_model("Path", __base__=Input, **fields) if fields else None
+        self.caller: tuple[str, Identify] | None = None
+        self._explain: Identify | None = None
+        for name, hint in hints.items():
+            for mark in getattr(hint, "__metadata__", ()):
+                if isinstance(mark, params.Depends) and mark.dependency:
+                    self.caller = name, mark.dependency
+                elif isinstance(mark, IdentifyOnFailure):
+                    self._explain = mark.identify
+        self.app = self._serve
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call = Call(scope, receive)
+        result = await self._answer(call)
+        answer = result if isinstance(result, Response) else json_answer(result)
+        await answer(scope, receive, send)
+
+    async def _answer(self, call: Call) -> object:
+        if self.caller is None:
+            return await self.endpoint(call, **self._input(call, await call.bounded_body()))
+        call.present_secret()
+        body = await call.bounded_body()
+        name, identify = self.caller
+        caller = {name: await identify(call)}
+        try:
+            return await self.endpoint(call, **caller, **self._input(call, body))
+        except Refusal as refusal:
+            if self._explain and refusal.code in (Code.INVALID_REQUEST, Code.UNAUTHORIZED):
+                await self._explain(call)
+            raise
+
+    def _input(self, call: Call, body: bytes) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        if self._path:
+            values |= vars(parse(self._path, call.scope["path_params"], "path"))
+            call.room_id = values.get("room_id")
+        if self._query:
+            values["query"] = parse(self._query, call.query_values(), "query")
+        elif self.caller and call.scope["query_string"]:
+            parse(Input, call.query_values(), "query")
+        if self._body:
+            values["body"] = parse(self._body, call.json_value(body), "body")
+        return values
+
+
+class Router:
+    def __init__(self, prefix: str, tag: str) -> None:
+        self._prefix = prefix
+        self._tag = tag
+        self.routes: list[Route] = []
+
+    def __call__(
+        self, method: str, path: str, *, tag: str | None = None, **options: Any
+    ) -> Callable[[Endpoint], Endpoint]:
+        def add(endpoint: Endpoint) -> Endpoint:
+            self.routes.append(
+                Route(method, self._prefix + path, endpoint, tags=[tag or self._tag], **options)
+            )
+            return endpoint
+
+        return add

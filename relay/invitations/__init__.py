@@ -1,0 +1,1 @@
+"""Invitations, and joining a room with one."""

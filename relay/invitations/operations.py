@@ -1,0 +1,143 @@
+from relay.audit.operations import Action, record
+from relay.db.sql import Db, Row, Sql
+from relay.errors import Code, Refusal
+from relay.hashing import digest
+from relay.invitations.schemas import Invite, InviteCreation, Join, Joined
+from relay.machines import operations as machines
+from relay.machines.operations import Caller, Machine
+from relay.rooms import operations as rooms
+from relay.rooms.access import check_room_not_suspended
+from relay.rooms.operations import Room
+from relay.tenants.operations import lock_tenant
+
+LIFETIME_MS = 7 * 24 * 3600 * 1000
+
+# Invitations change only under their room's lock, so they need none of their own.
+_NOW = Sql("SELECT relay_now()")
+_CLASHING = Sql("SELECT * FROM invitations WHERE invite_id = :invite_id OR token_hash = :token_hash")
+_INSERT = Sql("""
+    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses)
+    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses)
+    RETURNING *
+""")
+_REVOKE = Sql("""
+    UPDATE invitations SET token_hash = NULL, revoked_at = relay_now()
+    WHERE room_id = :room_id AND invite_id = :invite_id AND revoked_at IS NULL
+""")
+_ERASE_ROOM = Sql("""
+    UPDATE invitations SET token_hash = NULL WHERE room_id = :room_id AND token_hash IS NOT NULL
+""")
+_ERASE_EXPIRED = Sql("""
+    UPDATE invitations SET token_hash = NULL WHERE invite_id = ANY (ARRAY(
+        SELECT invite_id FROM invitations WHERE token_hash IS NOT NULL AND expires_at <= relay_now()
+        LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED
+    ))
+""")
+_OPEN = Sql("""
+    SELECT invitation.*, room.tenant_id FROM invitations invitation JOIN rooms room USING (room_id)
+    WHERE invitation.token_hash = :token_hash AND invitation.expires_at > relay_now()
+""")
+_REDEMPTIONS = Sql("SELECT request_id, machine_id FROM redemptions WHERE invite_id = :invite_id")
+_REDEEM = Sql("""
+    WITH used AS (UPDATE invitations SET uses = uses + 1 WHERE invite_id = :invite_id)
+    INSERT INTO redemptions (invite_id, request_id, machine_id) VALUES (:invite_id, :request_id, :machine_id)
+""")
+
+
+def answer(row: Row) -> Invite:
+    return {
+        "invite_id": row["invite_id"],
+        "room_id": row["room_id"],
+        "expires_at": row["expires_at"],
+        "max_uses": row["max_uses"],
+        "uses": row["uses"],
+        "revoked": row["revoked_at"] is not None,
+    }
+
+
+async def create(db: Db, caller: Caller, room_id: str, request: InviteCreation) -> Invite:
+    room = await rooms.lock_as_owner(db, caller, room_id)
+    now = await _NOW.value(db)
+    if not now < request.expires_at <= now + LIFETIME_MS:
+        raise Refusal(Code.INVALID_REQUEST, "expires_at must be after now and within 7 days.")
+    wanted = {
+        "invite_id": request.invite_id,
+        "room_id": room_id,
+        "token_hash": digest(request.token),
+        "expires_at": request.expires_at,
+        "max_uses": request.max_uses,
+    }
+    await erase_expired(db)
+    if existing := await _CLASHING.row(db, **wanted):
+        if any(existing[column] != value for column, value in wanted.items()):
+            raise Refusal(Code.CONFLICT, "This invite_id or token was used for another invitation.")
+        return answer(existing)
+    row = await _INSERT.one(db, **wanted)
+    del wanted["token_hash"]
+    await record(db, caller, Action.INVITE_CREATE, room.tenant_id, **wanted)
+    return answer(row)
+
+
+async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> Room:
+    room = await rooms.lock_as_owner(db, caller, room_id)
+    if await _REVOKE.run(db, room_id=room_id, invite_id=invite_id):
+        await record(db, caller, Action.INVITE_REVOKE, room.tenant_id, room_id=room_id, invite_id=invite_id)
+    return room
+
+
+async def erase_all(db: Db, room_id: str) -> None:
+    await _ERASE_ROOM.run(db, room_id=room_id)
+
+
+async def erase_expired(db: Db) -> bool:
+    return await _ERASE_EXPIRED.run(db) > 0
+
+
+def _unavailable(why: str = "is unknown, has expired or was revoked") -> Refusal:
+    return Refusal(Code.INVITE_UNAVAILABLE, f"This invitation {why}. Ask the room's owner for a new one.")
+
+
+async def join(db: Db, credential: bytes, request: Join) -> Joined:
+    """A refusal rolls back, so it takes no use and leaves no machine behind."""
+    token_hash = digest(request.invite_token)
+    found = await _OPEN.row(db, token_hash=token_hash)
+    if found is None:
+        raise _unavailable()
+    try:
+        tenant = await lock_tenant(db, found["tenant_id"])
+    except Refusal:
+        raise _unavailable() from None
+    known = await machines.lock(db, request.machine_id)
+    room = await rooms.lock(db, found["room_id"])
+    invitation = await _OPEN.row(db, token_hash=token_hash)
+    if room is None or invitation is None or invitation["invite_id"] != found["invite_id"]:
+        raise _unavailable()
+    check_room_not_suspended(room.suspended)
+    machine = known or await machines.create(
+        db, room.tenant_id, request.machine_id, request.machine_name, credential
+    )
+    if machine.credential_hash != credential:
+        raise Refusal(Code.FORBIDDEN, "This machine_id is taken, and this is not its credential.")
+    machines.check_not_suspended(machine.suspended)
+    await _admit(db, invitation, room, machine, request.request_id)
+    if known is None:
+        await machines.check_machine_quota(db, tenant)
+    return {"machine": machine.answer(), "room": room.answer()}
+
+
+async def _admit(db: Db, invitation: Row, room: Room, machine: Machine, request_id: str) -> None:
+    ids = {"invite_id": invitation["invite_id"], "machine_id": machine.machine_id}
+    redeemed = {row["request_id"]: row["machine_id"] for row in await _REDEMPTIONS.rows(db, **ids)}
+    if redeemed.get(request_id, machine.machine_id) != machine.machine_id:
+        raise Refusal(Code.CONFLICT, "Another machine has used this request_id.")
+    is_member = await rooms.is_member(db, room.room_id, machine.machine_id)
+    if not is_member and machine.machine_id in redeemed.values():
+        raise Refusal(Code.FORBIDDEN, "This machine left the room or was removed. It needs a new invitation.")
+    if request_id in redeemed:
+        return
+    if invitation["uses"] >= invitation["max_uses"]:
+        raise _unavailable("is used up")
+    if not is_member:
+        await rooms.add_member(db, room.room_id, machine.machine_id)
+    await _REDEEM.run(db, request_id=request_id, **ids)
+    await record(db, machine, Action.MEMBER_JOIN, room.tenant_id, room_id=room.room_id, **ids)

@@ -1,0 +1,28 @@
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.invitations import operations
+from relay.invitations.schemas import InviteCreated, InviteCreation, Join, Joined
+from relay.machines.callers import AsAnyone, AsNewcomer
+from relay.shapes import OK, Id, Ok
+
+route = Router("/v1/rooms", "Invitations")
+
+
+@route("POST", "/join", errors=[409, 410])
+async def join_room(call: Call, credential: AsNewcomer, body: Join) -> Joined:
+    """Redeem an invitation. A new machine keeps the credential that it presents. Safe to repeat."""
+    return await call.write(operations.join, credential, body)
+
+
+@route("POST", "/{room_id}/invites", errors=[404, 409])
+async def create_invite(call: Call, caller: AsAnyone, room_id: Id, body: InviteCreation) -> InviteCreated:
+    """Create an invitation from a token that the caller made. For the owner or an admin."""
+    invite = await call.write(operations.create, caller, room_id, body)
+    return {"invite": invite, "invite_url": f"{call.worker.settings.url}/rooms/join#invite={body.token}"}
+
+
+@route("DELETE", "/{room_id}/invites/{invite_id}", errors=[404])
+async def revoke_invite(call: Call, caller: AsAnyone, room_id: Id, invite_id: Id) -> Ok:
+    """Revoke an invitation. Those who used it stay. For the owner or an admin."""
+    await call.write(operations.revoke, caller, room_id, invite_id)
+    return OK

@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from relay.machines.schemas import MachineAnswer
+from relay.rooms.schemas import RoomAnswer
+from relay.shapes import Answer, Id, Input, Name, Natural, Secret
+
+Uses = Annotated[int, Field(ge=1, le=100)]
+
+
+class InviteCreation(Input):
+    invite_id: Id
+    token: Secret
+    expires_at: Natural
+    max_uses: Uses = 1
+
+
+class Invite(Answer):
+    invite_id: Id
+    room_id: Id
+    expires_at: Natural
+    max_uses: Uses
+    uses: Natural
+    revoked: bool
+
+
+class InviteCreated(Answer):
+    invite: Invite
+    invite_url: str
+
+
+class Join(Input):
+    request_id: Id
+    invite_token: Secret
+    machine_id: Id
+    machine_name: Name
+
+
+class Joined(Answer):
+    machine: MachineAnswer
+    room: RoomAnswer

@@ -1,0 +1,47 @@
+"""The kinds of caller that routes ask for."""
+
+from typing import Annotated
+
+from fastapi import Depends
+
+from relay.errors import Code, Refusal
+from relay.http.call import Call
+from relay.http.routing import IdentifyOnFailure
+from relay.machines import operations
+from relay.machines.operations import Caller, Machine
+from relay.tenants.callers import find_admin
+
+
+async def _known_machine(call: Call) -> Machine:
+    machine = await call.read(operations.find_by_credential, call.credential)
+    if machine is None:
+        raise operations.unknown_credential()
+    operations.check_not_suspended(machine.suspended)
+    return machine
+
+
+async def as_anyone(call: Call) -> Caller:
+    return await find_admin(call, call.secret) or await _known_machine(call)
+
+
+async def as_newcomer(call: Call) -> bytes:
+    if await find_admin(call, call.secret):
+        raise Refusal(Code.FORBIDDEN, "This needs a machine's credential, not an admin token.")
+    return call.credential
+
+
+async def as_machine(call: Call) -> Machine:
+    await as_newcomer(call)
+    return await _known_machine(call)
+
+
+async def as_credential(call: Call) -> bytes:
+    return call.credential
+
+
+AsAnyone = Annotated[Caller, Depends(as_anyone)]
+AsMachine = Annotated[Machine, Depends(as_machine)]
+# Any well-formed credential that is no admin token.
+AsNewcomer = Annotated[bytes, Depends(as_newcomer)]
+# A credential's hash, unchecked: the operation finds the machine and its membership in its own statement.
+AsMember = Annotated[bytes, Depends(as_credential), IdentifyOnFailure(as_machine)]

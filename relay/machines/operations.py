@@ -1,0 +1,162 @@
+from dataclasses import dataclass, replace
+
+from relay.audit.operations import Action, record
+from relay.db.sql import Db, Row, Sql
+from relay.errors import Code, Refusal
+from relay.machines.schemas import MachineAnswer
+from relay.tenants.operations import Admin, check_quota
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    machine_id: str
+    tenant_id: str
+    name: str
+    can_create_rooms: bool
+    created_at: int
+    suspended: bool
+    credential_hash: bytes | None
+
+    @property
+    def actor(self) -> str:
+        return f"machine:{self.machine_id}"
+
+    @property
+    def deleted(self) -> bool:
+        return self.credential_hash is None
+
+    def answer(self) -> MachineAnswer:
+        return {
+            "machine_id": self.machine_id,
+            "name": self.name,
+            "can_create_rooms": self.can_create_rooms,
+            "created_at": self.created_at,
+        }
+
+
+Caller = Admin | Machine
+
+MACHINE_AND_HOME = "machines machine JOIN tenants home ON home.tenant_id = machine.tenant_id"
+SUSPENDED = "(machine.suspended_at IS NOT NULL OR home.suspended_at IS NOT NULL)"
+
+_SELECT = f"""
+    SELECT machine.machine_id, machine.tenant_id, machine.name, machine.can_create_rooms, machine.created_at,
+        {SUSPENDED}, machine.credential_hash
+    FROM {MACHINE_AND_HOME}
+"""
+_BY_CREDENTIAL = Sql(f"{_SELECT} WHERE machine.credential_hash = :credential")
+_BY_ID = Sql(f"{_SELECT} WHERE machine.machine_id = :machine_id")
+_LOCK = Sql("SELECT 1 FROM machines WHERE machine_id = :machine_id FOR NO KEY UPDATE")
+_INSERT = Sql("""
+    INSERT INTO machines (machine_id, tenant_id, name, credential_hash, can_create_rooms)
+    VALUES (:machine_id, :tenant_id, :name, :credential, :can_create_rooms)
+    RETURNING created_at
+""")
+_SAVE = Sql("""
+    UPDATE machines SET tenant_id = :tenant_id, name = :name, can_create_rooms = :can_create_rooms
+    WHERE machine_id = :machine_id
+""")
+_COUNT = Sql("SELECT count(*) FROM machines WHERE tenant_id = :tenant_id AND deleted_at IS NULL")
+_ERASE = Sql("""
+    UPDATE machines SET credential_hash = NULL, can_create_rooms = false, deleted_at = relay_now()
+    WHERE machine_id = :machine_id
+""")
+
+
+def unknown_credential() -> Refusal:
+    return Refusal(Code.UNAUTHORIZED, "This credential belongs to no machine. Register or join again.")
+
+
+def check_not_suspended(suspended: bool) -> None:
+    if suspended:
+        raise Refusal(Code.FORBIDDEN, "This machine or its tenant is suspended. Ask the relay's admin.")
+
+
+async def find_by_credential(db: Db, credential: bytes) -> Machine | None:
+    row = await _BY_CREDENTIAL.row(db, credential=credential)
+    return Machine(*row) if row else None
+
+
+async def find(db: Db, machine_id: str) -> Machine | None:
+    """Deleted machines are found too."""
+    row = await _BY_ID.row(db, machine_id=machine_id)
+    return Machine(*row) if row else None
+
+
+async def lock(db: Db, machine_id: str) -> Machine | None:
+    """The lock protects the machine's set of rooms. It comes after a tenant's and before a room's."""
+    return await find(db, machine_id) if await _LOCK.value(db, machine_id=machine_id) else None
+
+
+def check_acts_for(caller: Caller, machine_id: str, machine: Machine | None) -> Machine:
+    """A machine acts for itself, and an admin for its tenant's machines. Another tenant's looks missing."""
+    if isinstance(caller, Admin):
+        if machine is None or machine.deleted or not caller.sees(machine.tenant_id):
+            raise Refusal(Code.NOT_FOUND, "No such machine.")
+        return machine
+    if caller.machine_id != machine_id:
+        raise Refusal(Code.FORBIDDEN, "A machine may do this only for itself.")
+    if machine is None or machine.deleted:
+        raise unknown_credential()
+    check_not_suspended(machine.suspended)
+    return machine
+
+
+async def lock_for(db: Db, caller: Caller, machine_id: str) -> Machine:
+    return check_acts_for(caller, machine_id, await lock(db, machine_id))
+
+
+async def create(
+    db: Db, tenant_id: str, machine_id: str, name: str, credential: bytes, *, can_create_rooms: bool = False
+) -> Machine:
+    if await find_by_credential(db, credential):
+        raise Refusal(Code.CONFLICT, "This credential already belongs to a machine with another id.")
+    created_at = await _INSERT.value(
+        db,
+        machine_id=machine_id,
+        tenant_id=tenant_id,
+        name=name,
+        credential=credential,
+        can_create_rooms=can_create_rooms,
+    )
+    return Machine(machine_id, tenant_id, name, can_create_rooms, created_at, False, credential)
+
+
+async def check_machine_quota(db: Db, tenant: Row) -> None:
+    """Call it with the tenant locked and the new machine already written."""
+    if tenant["max_machines"] is not None:
+        check_quota("machines", tenant["max_machines"], await _COUNT.value(db, tenant_id=tenant["tenant_id"]))
+
+
+async def save(db: Db, by: Caller, before: Machine, after: Machine) -> Machine:
+    await _SAVE.run(
+        db,
+        machine_id=after.machine_id,
+        tenant_id=after.tenant_id,
+        name=after.name,
+        can_create_rooms=after.can_create_rooms,
+    )
+    subject = {"machine_id": after.machine_id}
+    if after.tenant_id != before.tenant_id:
+        # The old tenant learns that the machine left, but not who took it.
+        await record(db, after, Action.MACHINE_MOVE, before.tenant_id, **subject)
+        await record(db, by, Action.MACHINE_MOVE, after.tenant_id, **subject)
+    if after.can_create_rooms != before.can_create_rooms:
+        permission = after.can_create_rooms
+        await record(db, by, Action.MACHINE_PERMIT, after.tenant_id, **subject, can_create_rooms=permission)
+    return after
+
+
+async def permit(db: Db, admin: Admin, machine_id: str, can_create_rooms: bool) -> Machine:
+    machine = await lock_for(db, admin, machine_id)
+    return await save(db, admin, machine, replace(machine, can_create_rooms=can_create_rooms))
+
+
+async def rename(db: Db, caller: Machine, name: str) -> Machine:
+    machine = await lock_for(db, caller, caller.machine_id)
+    return await save(db, caller, machine, replace(machine, name=name))
+
+
+async def erase(db: Db, by: Caller, machine: Machine) -> None:
+    await _ERASE.run(db, machine_id=machine.machine_id)
+    await record(db, by, Action.MACHINE_DELETE, machine.tenant_id, machine_id=machine.machine_id)

@@ -1,0 +1,26 @@
+"""Whether a member may act as a session. It extends the statements of `relay.rooms.access`."""
+
+from relay.db.sql import Row
+from relay.errors import Code, Refusal
+from relay.rooms.access import ACCESS, MEMBERSHIP, check_member
+
+LIVE = "session.expires_at > relay_now()"
+
+OWN_SESSION = f"""
+    {MEMBERSHIP}
+    LEFT JOIN sessions session ON session.room_id = room.room_id AND session.session_id = :session_id
+        AND session.machine_id = machine.machine_id AND {LIVE}
+"""
+SESSION_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session"
+
+
+def not_own_session() -> Refusal:
+    message = "That session is not this machine's in this room, or its lease has lapsed. Send presence first."
+    return Refusal(Code.FORBIDDEN, message)
+
+
+def check_own_session(row: Row | None) -> Row:
+    row = check_member(row)
+    if not row["has_session"]:
+        raise not_own_session()
+    return row

@@ -1,0 +1,142 @@
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+from relay.db.sql import Db, Sql
+from relay.errors import Code, Refusal
+from relay.presence.access import LIVE, not_own_session
+from relay.presence.schemas import ListedSession, Presence
+from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member, lock_as_member, require_member
+
+SESSIONS_PER_ROOM = 256
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Shown(NamedTuple):
+    session_id: str
+    title: str
+    state: str
+    wake_allowed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Replaced:
+    expires_at: int
+    # Sessions that were dropped or gave way.
+    gone: Collection[str] = ()
+
+
+_OWN = "room_id = :room_id AND machine_id = :machine_id"
+_CURRENT = Sql(f"""
+    SELECT {ACCESS}, machine.machine_id, relay_now() AS now,
+        machine.seen_at < relay_now() - 60000 AS long_unseen,
+        (
+            SELECT json_agg(json_build_array(session_id, title, state, wake_allowed)) FROM sessions
+            WHERE room_id = room.room_id AND machine_id = machine.machine_id
+        ) AS shown
+    FROM {MEMBERSHIP} WHERE {CALLER}
+""")
+_RENEW = Sql(f"UPDATE sessions SET expires_at = :expires_at WHERE {_OWN}")
+# A machine's lock comes before a room's, so this skips it rather than wait.
+_SEEN = Sql("""
+    UPDATE machines SET seen_at = relay_now() WHERE machine_id = (
+        SELECT machine_id FROM machines WHERE machine_id = :machine_id FOR NO KEY UPDATE SKIP LOCKED
+    )
+""")
+_TAKEN = Sql("""
+    SELECT EXISTS (
+        SELECT FROM bonds
+        WHERE room_id = :room_id AND session_id = ANY (:ids) AND NOT released AND machine_id <> :machine_id
+    )
+""")
+_BOND = Sql("""
+    INSERT INTO bonds (machine_id, room_id, session_id)
+    SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[]))
+    ON CONFLICT (machine_id, room_id, session_id) DO UPDATE SET released = false WHERE bonds.released
+""")
+_COUNT = Sql("SELECT count(*) FROM sessions WHERE room_id = :room_id")
+_GIVE_WAY = Sql(f"""
+    DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (ARRAY(
+        SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE}
+        ORDER BY expires_at, session_id LIMIT :needed
+    ))
+    RETURNING session_id
+""")
+_DROP = Sql("DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)")
+_SHOW = Sql("""
+    INSERT INTO sessions (room_id, machine_id, expires_at, inbox_after, session_id, title, state, wake_allowed)
+    SELECT room.room_id, :machine_id, :expires_at, room.last_entry_id, shown.*
+    FROM rooms room, unnest(
+        CAST(:ids AS uuid[]), CAST(:titles AS text[]), CAST(:states AS text[]), CAST(:wakes AS boolean[])
+    ) shown
+    WHERE room.room_id = :room_id
+    ON CONFLICT (room_id, session_id) DO UPDATE SET title = excluded.title, state = excluded.state,
+        wake_allowed = excluded.wake_allowed, expires_at = excluded.expires_at
+""")
+_RELEASE = Sql(f"""
+    WITH released AS (UPDATE bonds SET released = true WHERE {_OWN} AND NOT released)
+    DELETE FROM sessions WHERE {_OWN} RETURNING session_id
+""")
+_LIST = Sql(f"""
+    SELECT session_id, title, state FROM sessions session
+    WHERE room_id = :room_id AND {LIVE} AND state <> 'idle'
+    ORDER BY session_id
+""")
+_COUNT_OWN = Sql(f"SELECT count(*) FROM sessions session WHERE {_OWN} AND {LIVE} AND session_id = ANY (:ids)")
+
+
+async def replace(db: Db, credential: bytes, room_id: str, request: Presence) -> Replaced:
+    """Replace a machine's sessions in a room, and lease them."""
+    await lock_as_member(db, credential, room_id)
+    current = check_member(await _CURRENT.row(db, credential=credential, room_id=room_id))
+    machine_id, expires_at = current["machine_id"], current["now"] + request.lease_seconds * 1000
+    if current["long_unseen"]:
+        await _SEEN.run(db, machine_id=machine_id)
+    before = {tuple(row) for row in current["shown"] or ()}
+    after = {
+        Shown(session.session_id, _CONTROL.sub(" ", session.title), session.state, session.wake_allowed)
+        for session in request.sessions
+    }
+    if before == after:
+        await _RENEW.run(db, room_id=room_id, machine_id=machine_id, expires_at=expires_at)
+        return Replaced(expires_at)
+    dropped = list({row[0] for row in before} - {shown.session_id for shown in after})
+    await _DROP.run(db, room_id=room_id, ids=dropped)
+    return Replaced(expires_at, dropped + await _show(db, room_id, machine_id, after, expires_at))
+
+
+async def _show(
+    db: Db, room_id: str, machine_id: str, shown: Collection[Shown], expires_at: int
+) -> list[str]:
+    """Lease these sessions to the machine, and return the lapsed ones that gave way to them."""
+    if not shown:
+        return []
+    ids, titles, states, wakes = zip(*shown, strict=True)
+    owner = {"room_id": room_id, "machine_id": machine_id, "ids": ids}
+    if await _TAKEN.value(db, **owner):
+        raise Refusal(Code.CONFLICT, "A session_id belongs to another machine in this room.")
+    await _BOND.run(db, **owner)
+    await _SHOW.run(db, **owner, expires_at=expires_at, titles=titles, states=states, wakes=wakes)
+    needed = await _COUNT.value(db, room_id=room_id) - SESSIONS_PER_ROOM
+    gave_way = await _GIVE_WAY.rows(db, room_id=room_id, needed=needed) if needed > 0 else []
+    if len(gave_way) < needed:
+        raise Refusal(Code.CAPACITY, f"A room can have {SESSIONS_PER_ROOM} live sessions. Show fewer.")
+    return [row["session_id"] for row in gave_way]
+
+
+async def release(db: Db, room_id: str, machine_id: str) -> list[str]:
+    """Drop the sessions of a machine that is no longer a member, and free their ids for other machines."""
+    return [row["session_id"] for row in await _RELEASE.rows(db, room_id=room_id, machine_id=machine_id)]
+
+
+async def require_own(db: Db, room_id: str, machine_id: str, session_ids: set[str]) -> None:
+    owned = await _COUNT_OWN.value(db, room_id=room_id, machine_id=machine_id, ids=list(session_ids))
+    if owned != len(session_ids):
+        raise not_own_session()
+
+
+async def listed(db: Db, credential: bytes, room_id: str) -> list[ListedSession]:
+    await require_member(db, credential, room_id)
+    return [cast(ListedSession, dict(row)) for row in await _LIST.rows(db, room_id=room_id)]

@@ -1,0 +1,36 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from relay.shapes import Answer, Id, Input, Natural
+
+Title = Annotated[str, Field(max_length=200)]
+
+
+class PresentSession(Input):
+    session_id: Id
+    title: Title
+    state: Literal["running", "queued", "held", "idle"]
+    wake_allowed: bool
+
+
+class Presence(Input):
+    sessions: Annotated[list[PresentSession], Field(max_length=128)]
+    lease_seconds: Annotated[int, Field(ge=15, le=90)] = 60
+
+    @field_validator("sessions")
+    @classmethod
+    def _each_once(cls, sessions: list[PresentSession]) -> list[PresentSession]:
+        if len({session.session_id for session in sessions}) != len(sessions):
+            raise ValueError("a session_id is repeated")
+        return sessions
+
+
+class Lease(Answer):
+    expires_at: Natural
+
+
+class ListedSession(Answer):
+    session_id: Id
+    title: Title
+    state: Literal["running", "queued", "held"]

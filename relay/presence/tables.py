@@ -1,0 +1,36 @@
+from sqlalchemy import BigInteger, Boolean, CheckConstraint, Column, Index, Table, Text, Uuid, text
+
+from relay.db.tables import flag, metadata, reference
+
+# At most 256 rows a room. A heartbeat changes no indexed column and pages are left half empty, so Postgres
+# reuses the space at once.
+sessions = Table(
+    "sessions",
+    metadata,
+    reference("room_id", "rooms.room_id", primary_key=True),
+    Column("session_id", Uuid, primary_key=True),
+    reference("machine_id", "machines.machine_id"),
+    Column("title", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("wake_allowed", Boolean, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+    # The room's last entry when the session arrived. Deliveries up to it were made before the session
+    # was last dropped, and are out of its inbox without any of them being rewritten.
+    Column("inbox_after", BigInteger, nullable=False),
+    CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name="state"),
+    Index("sessions_by_machine", "machine_id", "room_id"),
+    postgresql_with={"fillfactor": 40},
+)
+
+# Every session id that a machine has shown in a room. The bond outlives the session, and is released
+# when the machine stops being a member.
+bonds = Table(
+    "bonds",
+    metadata,
+    reference("machine_id", "machines.machine_id", primary_key=True),
+    reference("room_id", "rooms.room_id", primary_key=True),
+    Column("session_id", Uuid, primary_key=True),
+    flag("released"),
+    Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
+    Index("bonds_by_room", "room_id"),
+)

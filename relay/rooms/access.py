@@ -1,0 +1,79 @@
+"""Whether a credential may use a room.
+
+A statement selects `ACCESS` from `MEMBERSHIP` where `CALLER`, beside whatever it came for, and
+`check_member` judges the row. So one round trip both authorises and reads.
+"""
+
+from relay.db.sql import Db, Row, Sql
+from relay.errors import Code, Refusal
+from relay.machines.operations import MACHINE_AND_HOME, SUSPENDED, check_not_suspended, unknown_credential
+
+# A deleted room has no members, so it needs no test of its own.
+MEMBERSHIP = f"""
+    {MACHINE_AND_HOME}
+    LEFT JOIN members member ON member.machine_id = machine.machine_id AND member.room_id = :room_id
+    LEFT JOIN rooms room ON room.room_id = member.room_id
+    LEFT JOIN tenants host ON host.tenant_id = room.tenant_id
+"""
+CALLER = "machine.credential_hash = :credential"
+ACCESS = f"""
+    {SUSPENDED} AS suspended, room.room_id IS NOT NULL AS is_member,
+    host.suspended_at IS NOT NULL AS room_suspended
+"""
+
+_MEMBER = Sql(f"SELECT {ACCESS}, machine.machine_id FROM {MEMBERSHIP} WHERE {CALLER}")
+
+_IS_MEMBER = f"""
+    EXISTS (
+        SELECT FROM members member JOIN machines machine USING (machine_id)
+        WHERE member.room_id = :room_id AND {CALLER}
+    )
+"""
+_LOCK = Sql(f"SELECT 1 FROM rooms WHERE room_id = :room_id AND {_IS_MEMBER} FOR NO KEY UPDATE")
+
+# The count is a filter on the room's row, so it is taken, with the tenant's lock, before the room's lock.
+_LOCK_TO_STORE = Sql(f"""
+    SELECT 1 FROM rooms
+    WHERE room_id = :room_id AND CASE WHEN {_IS_MEMBER} THEN (
+        SELECT count(*) FROM (
+            SELECT FROM tenants WHERE tenant_id = rooms.tenant_id AND max_bytes IS NOT NULL FOR NO KEY UPDATE
+        ) under_quota
+    ) >= 0 END
+    FOR NO KEY UPDATE
+""")
+
+
+def not_a_member() -> Refusal:
+    return Refusal(Code.FORBIDDEN, "This machine is not a member of that room. Join with an invitation.")
+
+
+def check_room_not_suspended(suspended: bool) -> None:
+    if suspended:
+        raise Refusal(Code.FORBIDDEN, "This room's tenant is suspended. Ask the relay's operator.")
+
+
+def check_member(row: Row | None) -> Row:
+    if row is None:
+        raise unknown_credential()
+    check_not_suspended(row["suspended"])
+    if not row["is_member"]:
+        raise not_a_member()
+    check_room_not_suspended(row["room_suspended"])
+    return row
+
+
+async def require_member(db: Db, credential: bytes, room_id: str) -> str:
+    """Return the member's machine id."""
+    row = check_member(await _MEMBER.row(db, credential=credential, room_id=room_id))
+    return str(row["machine_id"])
+
+
+async def lock_as_member(db: Db, credential: bytes, room_id: str, *, to_store: bool = False) -> None:
+    """Lock a room for one of its members; `to_store` first locks its tenant, if that has a byte quota.
+
+    The room's lock protects its members, sessions, deliveries and the order of its log. A statement that
+    waited for a lock saw other rows as they were before the wait, so check the member again after this.
+    """
+    if not await (_LOCK_TO_STORE if to_store else _LOCK).value(db, credential=credential, room_id=room_id):
+        await require_member(db, credential, room_id)
+        raise not_a_member()

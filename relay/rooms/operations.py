@@ -1,0 +1,177 @@
+from dataclasses import dataclass
+
+from relay.audit.operations import Action, record
+from relay.db.sql import Db, Sql
+from relay.errors import Code, Refusal
+from relay.machines import operations as machines
+from relay.machines.operations import Caller, Machine
+from relay.rooms.access import check_room_not_suspended, not_a_member, require_member
+from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
+from relay.tenants.operations import Admin, check_quota, lock_tenant
+
+ROOMS_PER_MACHINE = 32
+MACHINES_PER_ROOM = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    room_id: str
+    tenant_id: str
+    name: str
+    owner_machine_id: str
+    created_at: int
+    deleted: bool
+    suspended: bool
+
+    def answer(self) -> RoomAnswer:
+        return {
+            "room_id": self.room_id,
+            "name": self.name,
+            "owner_machine_id": self.owner_machine_id,
+            "created_at": self.created_at,
+        }
+
+
+_SELECT = """
+    SELECT room.room_id, room.tenant_id, room.name, room.owner_machine_id, room.created_at,
+        room.deleted_at IS NOT NULL, host.suspended_at IS NOT NULL
+    FROM rooms room JOIN tenants host USING (tenant_id)
+"""
+_OF_MACHINE = f"{_SELECT} JOIN members member USING (room_id) WHERE member.machine_id = :machine_id"
+_FIND = Sql(f"{_SELECT} WHERE room.room_id = :room_id")
+_LIST = Sql(f"{_OF_MACHINE} ORDER BY room.created_at, room.room_id")
+_LOCK = Sql("SELECT 1 FROM rooms WHERE room_id = :room_id FOR NO KEY UPDATE")
+_LOCK_OF_MACHINE = Sql(f"{_OF_MACHINE} ORDER BY room.room_id FOR NO KEY UPDATE OF room")
+_INSERT = Sql("""
+    INSERT INTO rooms (room_id, tenant_id, name, owner_machine_id)
+    VALUES (:room_id, :tenant_id, :name, :owner_machine_id)
+    RETURNING created_at
+""")
+_COUNT = Sql("SELECT count(*) FROM rooms WHERE tenant_id = :tenant_id AND deleted_at IS NULL")
+_MARK_DELETED = Sql("""
+    WITH gone AS (DELETE FROM members WHERE room_id = :room_id)
+    UPDATE rooms SET deleted_at = relay_now(), stored_bytes = 0, entry_count = 0 WHERE room_id = :room_id
+""")
+_IS_MEMBER = Sql("SELECT EXISTS (SELECT FROM members WHERE room_id = :room_id AND machine_id = :machine_id)")
+_CROWDING = Sql("""
+    SELECT (SELECT count(*) FROM members WHERE machine_id = :machine_id) AS rooms,
+        (SELECT count(*) FROM members WHERE room_id = :room_id) AS machines
+""")
+_ADD_MEMBER = Sql("INSERT INTO members (room_id, machine_id) VALUES (:room_id, :machine_id)")
+_REMOVE_MEMBER = Sql("DELETE FROM members WHERE room_id = :room_id AND machine_id = :machine_id")
+_MEMBERS = Sql("""
+    SELECT machine_id, machine.name, member.joined_at, machine_id = room.owner_machine_id AS owns
+    FROM members member JOIN machines machine USING (machine_id) JOIN rooms room USING (room_id)
+    WHERE room_id = :room_id
+    ORDER BY machine_id
+""")
+
+
+async def find(db: Db, room_id: str) -> Room | None:
+    """Rooms that are deleted but not yet purged are found too."""
+    row = await _FIND.row(db, room_id=room_id)
+    return Room(*row) if row else None
+
+
+async def lock(db: Db, room_id: str) -> Room | None:
+    return await find(db, room_id) if await _LOCK.value(db, room_id=room_id) else None
+
+
+async def rooms_of(db: Db, machine_id: str) -> list[Room]:
+    return [Room(*row) for row in await _LIST.rows(db, machine_id=machine_id)]
+
+
+async def lock_rooms_of(db: Db, machine_id: str) -> list[Room]:
+    """Call it with the machine locked, so that it can join no further room."""
+    await _LOCK_OF_MACHINE.rows(db, machine_id=machine_id)
+    return await rooms_of(db, machine_id)
+
+
+async def is_member(db: Db, room_id: str, machine_id: str) -> bool:
+    return bool(await _IS_MEMBER.value(db, room_id=room_id, machine_id=machine_id))
+
+
+async def check_access(db: Db, caller: Caller, room: Room | None) -> Room:
+    """The room, for one of its members or its tenant's admin. Another tenant's looks missing."""
+    if isinstance(caller, Admin):
+        if room is None or room.deleted or not caller.sees(room.tenant_id):
+            raise Refusal(Code.NOT_FOUND, "No such room.")
+    elif room is None or not await is_member(db, room.room_id, caller.machine_id):
+        raise not_a_member()
+    else:
+        check_room_not_suspended(room.suspended)
+    return room
+
+
+def check_owner(caller: Caller, room: Room) -> Room:
+    if isinstance(caller, Machine) and caller.machine_id != room.owner_machine_id:
+        raise Refusal(Code.FORBIDDEN, "Only the room's owner or an admin may do this.")
+    return room
+
+
+async def find_for(db: Db, caller: Caller, room_id: str) -> Room:
+    return await check_access(db, caller, await find(db, room_id))
+
+
+async def lock_for(db: Db, caller: Caller, room_id: str) -> Room:
+    return await check_access(db, caller, await lock(db, room_id))
+
+
+async def lock_as_owner(db: Db, caller: Caller, room_id: str) -> Room:
+    return check_owner(caller, await lock_for(db, caller, room_id))
+
+
+async def create(db: Db, caller: Caller, request: RoomCreation) -> Room:
+    owner_id = request.owner_machine_id
+    home = machines.check_acts_for(caller, owner_id, await machines.find(db, owner_id)).tenant_id
+    tenant = await lock_tenant(db, home)
+    owner = await machines.lock_for(db, caller, owner_id)
+    if owner.tenant_id != home:
+        raise Refusal(Code.CONFLICT, "The owner has just moved to another tenant. Try again.")
+    if isinstance(caller, Machine) and not owner.can_create_rooms:
+        raise Refusal(Code.FORBIDDEN, "This machine may not create rooms. Ask an admin for can_create_rooms.")
+    if room := await find(db, request.room_id):
+        if room.deleted or (room.name, room.owner_machine_id) != (request.name, owner_id):
+            raise Refusal(Code.CONFLICT, "This room_id is taken by a different room.")
+        return room
+    check_quota("rooms", tenant["max_rooms"], await _COUNT.value(db, tenant_id=home) + 1)
+    created_at = await _INSERT.value(db, tenant_id=home, **vars(request))
+    await add_member(db, request.room_id, owner_id)
+    await record(db, caller, Action.ROOM_CREATE, home, room_id=request.room_id, machine_id=owner_id)
+    return Room(request.room_id, home, request.name, owner_id, created_at, False, False)
+
+
+async def mark_deleted(db: Db, by: Caller, room: Room) -> None:
+    await _MARK_DELETED.run(db, room_id=room.room_id)
+    await record(db, by, Action.ROOM_DELETE, room.tenant_id, room_id=room.room_id)
+
+
+async def add_member(db: Db, room_id: str, machine_id: str) -> None:
+    """Call it with both the machine and the room locked."""
+    crowding = await _CROWDING.one(db, room_id=room_id, machine_id=machine_id)
+    if crowding["rooms"] >= ROOMS_PER_MACHINE:
+        raise Refusal(Code.CAPACITY, f"A machine can be in {ROOMS_PER_MACHINE} rooms. Leave one first.")
+    if crowding["machines"] >= MACHINES_PER_ROOM:
+        raise Refusal(Code.CAPACITY, f"A room can have {MACHINES_PER_ROOM} machines. Remove one first.")
+    await _ADD_MEMBER.run(db, room_id=room_id, machine_id=machine_id)
+
+
+async def remove_member(db: Db, by: Caller, room: Room, machine_id: str) -> None:
+    if machine_id == room.owner_machine_id:
+        raise Refusal(Code.CONFLICT, "The owner cannot leave its room. Transfer or delete the room instead.")
+    if not await _REMOVE_MEMBER.run(db, room_id=room.room_id, machine_id=machine_id):
+        raise Refusal(Code.FORBIDDEN, "That machine is not a member of this room.")
+    await record(db, by, Action.MEMBER_REMOVE, room.tenant_id, room_id=room.room_id, machine_id=machine_id)
+
+
+async def members(db: Db, credential: bytes, room_id: str) -> list[Membership]:
+    await require_member(db, credential, room_id)
+    return [
+        {
+            "machine_id": machine_id,
+            "name": name,
+            "role": "owner" if owns else "member",
+            "joined_at": joined_at,
+        }
+        for machine_id, name, joined_at, owns in await _MEMBERS.rows(db, room_id=room_id)
+    ]

@@ -1,0 +1,26 @@
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.machines.callers import AsAnyone, AsMachine, AsMember
+from relay.rooms import operations
+from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
+from relay.shapes import Id
+
+route = Router("/v1/rooms", "Rooms")
+
+
+@route("GET", "")
+async def list_rooms(call: Call, machine: AsMachine) -> list[RoomAnswer]:
+    """The calling machine's rooms, oldest first."""
+    return [room.answer() for room in await call.read(operations.rooms_of, machine.machine_id)]
+
+
+@route("POST", "", errors=[404, 409])
+async def create_room(call: Call, caller: AsAnyone, body: RoomCreation) -> RoomAnswer:
+    """Create a room. For a machine with `can_create_rooms`, or an admin. Safe to repeat."""
+    return (await call.write(operations.create, caller, body)).answer()
+
+
+@route("GET", "/{room_id}/members")
+async def list_members(call: Call, credential: AsMember, room_id: Id) -> list[Membership]:
+    """The room's machines."""
+    return await call.read(operations.members, credential, room_id)

@@ -1,0 +1,12 @@
+"""Every feature's tables. Importing this completes the metadata."""
+
+from relay.audit import tables as audit
+from relay.db.tables import metadata
+from relay.entries import tables as entries
+from relay.invitations import tables as invitations
+from relay.machines import tables as machines
+from relay.presence import tables as presence
+from relay.rooms import tables as rooms
+from relay.tenants import tables as tenants
+
+__all__ = ["audit", "entries", "invitations", "machines", "metadata", "presence", "rooms", "tenants"]

@@ -1,0 +1,1 @@
+"""Tenants and the admin tokens that act for them."""

@@ -1,0 +1,97 @@
+"""Issued admin tokens: `cra_`, a public id, `_` and 256 random bits, stored as Argon2id."""
+
+import asyncio
+import hmac
+import re
+import secrets
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from relay.audit.operations import Action, record
+from relay.db.gate import Gate
+from relay.db.sql import Db, Row, Sql
+from relay.hashing import digest
+from relay.tenants.operations import SERVER, Admin
+
+TOKEN_ID_PATTERN = "[0-9a-f]{12}"
+_TOKEN = re.compile(f"cra_({TOKEN_ID_PATTERN})_.{{43}}")
+
+# One check takes about 130 ms and 64 MiB, so checks run off the event loop, two at a time.
+_hasher = PasswordHasher()
+_threads = ThreadPoolExecutor(2, thread_name_prefix="argon2")
+_turns = Gate(2)
+
+# The digest of the token that matched each stored hash. The hash is read anew for every request,
+# so a revocation holds at once.
+_matched: dict[str, bytes] = {}
+
+_FIND = Sql("""
+    SELECT token.token_id, token.tenant_id, token.token_hash, tenant.suspended_at IS NOT NULL AS suspended
+    FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
+    WHERE token.token_id = :token_id AND token.revoked_at IS NULL
+""")
+_STORE = Sql("""
+    INSERT INTO admin_tokens (token_id, tenant_id, name, token_hash)
+    VALUES (:token_id, :tenant_id, :name, :token_hash)
+""")
+_LOCK_FIRST_TOKEN = Sql("SELECT pg_advisory_xact_lock(hashtext('council-relay first token'))")
+_ANY_OPERATOR_TOKEN = Sql("SELECT EXISTS (SELECT FROM admin_tokens WHERE tenant_id IS NULL)")
+
+
+@dataclass(frozen=True, slots=True)
+class NewToken:
+    token_id: str
+    token: str = field(repr=False)
+    token_hash: str = field(repr=False)
+
+
+async def mint() -> NewToken:
+    """Make a token before the transaction that stores it, which then holds no lock while it is hashed."""
+    token_id = secrets.token_hex(6)
+    token = f"cra_{token_id}_{secrets.token_urlsafe(32)}"
+    token_hash = await asyncio.get_running_loop().run_in_executor(_threads, _hasher.hash, token)
+    return NewToken(token_id, token, token_hash)
+
+
+async def store(db: Db, by: Admin, new: NewToken, tenant_id: str | None, name: str) -> None:
+    await _STORE.run(db, token_id=new.token_id, tenant_id=tenant_id, name=name, token_hash=new.token_hash)
+    await record(db, by, Action.TOKEN_CREATE, tenant_id, token_id=new.token_id, name=name)
+
+
+async def issue_first(db: Db, save: Callable[[str], None]) -> str | None:
+    """Issue an operator token unless one was ever issued. It counts only once `save` has kept it."""
+    async with db.transaction():
+        await _LOCK_FIRST_TOKEN.value(db)
+        if await _ANY_OPERATOR_TOKEN.value(db):
+            return None
+        new = await mint()
+        await store(db, SERVER, new, None, "first")
+        save(new.token)
+    return new.token
+
+
+def public_id(secret: str) -> str | None:
+    shape = _TOKEN.fullmatch(secret)
+    return shape[1] if shape else None
+
+
+async def find(db: Db, token_id: str) -> Row | None:
+    return await _FIND.row(db, token_id=token_id)
+
+
+async def matches(secret: str, token_hash: str, lane: str) -> bool:
+    if token_hash not in _matched:
+        await _turns.enter(lane)
+        try:
+            if token_hash not in _matched:
+                await asyncio.get_running_loop().run_in_executor(_threads, _hasher.verify, token_hash, secret)
+                _matched[token_hash] = digest(secret)
+        except VerificationError:
+            return False
+        finally:
+            _turns.leave()
+    return hmac.compare_digest(_matched[token_hash], digest(secret))

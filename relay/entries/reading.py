@@ -52,23 +52,26 @@ def _delivered(condition: str) -> Sql:
             WHERE session_id = session.session_id AND room_id = session.room_id AND {OPEN} AND {condition}
             ORDER BY entry_id LIMIT :rows
         ) delivery,
-        LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = delivery.entry_id LIMIT 1) entry
+        LATERAL (
+            SELECT * FROM entries WHERE room_id = :room_id AND entry_id = delivery.entry_id LIMIT 1
+        ) entry
         """,
     )
 
 
+_UPWARD = "entry_id > :after ORDER BY entry_id LIMIT :rows"
 _INBOX = _delivered("entry_id > greatest(:after, session.inbox_after)")
 _PENDING = _delivered("reply_required")
 _LOG = _entries(
     ACCESS,
     MEMBERSHIP,
-    "SELECT * FROM entries WHERE room_id = room.room_id AND entry_id > :after ORDER BY entry_id LIMIT :rows",
+    f"SELECT * FROM entries WHERE room_id = room.room_id AND {_UPWARD}",
 )
 # Thread ids are unique across the relay, so once the thread is known to be this room's, its id is enough.
 _THREAD = _entries(
     f"{ACCESS}, first.thread_id AS first_thread_id",
     f"{MEMBERSHIP} LEFT JOIN entries first ON first.room_id = room.room_id AND first.entry_id = :thread_id",
-    "SELECT * FROM entries WHERE thread_id = first.entry_id AND entry_id > :after ORDER BY entry_id LIMIT :rows",
+    f"SELECT * FROM entries WHERE thread_id = first.entry_id AND {_UPWARD}",
 )
 _ONE = Sql(f"""
     SELECT {ACCESS}, {ENTRY}

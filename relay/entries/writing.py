@@ -55,8 +55,8 @@ _FACTS = Sql(f"""
                 AND (:everyone OR session_id = ANY (:targets) OR session_id = request.requester)
         ) AS sessions
     FROM {OWN_SESSION}
-    LEFT JOIN entries stored
-        ON stored.author_session_id = :session_id AND stored.room_id = :room_id AND stored.key_hash = :key_hash
+    LEFT JOIN entries stored ON stored.author_session_id = :session_id
+        AND stored.room_id = :room_id AND stored.key_hash = :key_hash
     LEFT JOIN (
         SELECT entry.entry_id AS request_id, entry.thread_id AS request_thread_id,
             entry.author_session_id AS requester, entry.reply_to IS NOT NULL AS request_is_reply,
@@ -87,7 +87,8 @@ _APPEND = Sql("""
     ), delivered AS (
         INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
         SELECT room_id, entry_id, thread_id, reply_required, recipient.*
-        FROM entry, unnest(CAST(:ping AS uuid[]), CAST(:machines AS uuid[]), CAST(:states AS text[])) recipient
+        FROM entry,
+            unnest(CAST(:ping AS uuid[]), CAST(:machines AS uuid[]), CAST(:states AS text[])) recipient
     ), thread AS (
         INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
         SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry

@@ -66,7 +66,8 @@ _GIVE_WAY = Sql(f"""
 """)
 _DROP = Sql("DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)")
 _SHOW = Sql("""
-    INSERT INTO sessions (room_id, machine_id, expires_at, inbox_after, session_id, title, state, wake_allowed)
+    INSERT INTO sessions
+        (room_id, machine_id, expires_at, inbox_after, session_id, title, state, wake_allowed)
     SELECT room.room_id, :machine_id, :expires_at, room.last_entry_id, shown.*
     FROM rooms room, unnest(
         CAST(:ids AS uuid[]), CAST(:titles AS text[]), CAST(:states AS text[]), CAST(:wakes AS boolean[])

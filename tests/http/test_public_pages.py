@@ -1,0 +1,28 @@
+from tests.support.builders import Machine
+
+
+def test_the_health_checks_need_no_token_and_are_never_cached(api):
+    for path in ("/healthz", "/readyz"):
+        response = api.request("GET", path)
+        assert (response.status_code, response.headers["Cache-Control"]) == (200, "no-store")
+
+
+def test_the_join_page_cannot_be_framed_and_uses_nothing_up(api, room):
+    invitation = room.invite()
+    assert invitation.answer["invite_url"] == f"{api.url}/rooms/join#invite={invitation.token}"
+
+    page = api.request("GET", "/rooms/join", params={"invite": invitation.token})
+
+    assert page.status_code == 200
+    assert page.headers["Content-Type"].startswith("text/html")
+    assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+    assert page.headers["Referrer-Policy"] == "no-referrer"
+    assert invitation.token not in page.text
+    assert Machine(api).join(invitation)["room"]["room_id"] == room.id
+
+
+def test_an_invitation_link_never_takes_its_origin_from_the_request(api, room):
+    invitation = room.invite()
+    headers = {"Host": "other.example", "X-Forwarded-Host": "other.example", "X-Forwarded-Proto": "https"}
+    answer = room.owner.call("POST", f"{room.path}/invites", json=invitation.body, headers=headers)
+    assert answer["invite_url"].startswith(f"{api.url}/")

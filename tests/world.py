@@ -1,0 +1,106 @@
+"""A room with every kind of caller in and around it. Each part is made when it is first used."""
+
+from functools import cached_property
+
+from tests.support.api import Caller
+from tests.support.builders import Machine, make_machine, make_room, new_secret
+
+# Each kind of caller is an attribute of `World`, with the status that it gets where it is not allowed.
+CALLERS = {
+    "no_token": 401,
+    "malformed_token": 401,
+    "unknown_token": 401,
+    "deleted_machine": 401,
+    "operator": 403,
+    "stranger": 403,
+    "other_owner": 403,
+    "removed_member": 403,
+    "other_member": 403,
+    "member": 403,
+    "owner": 403,
+}
+
+
+class World:
+    def __init__(self, api):
+        self.api = api
+        self.operator = api.admin
+        self.no_token = Caller(api, None)
+        self.malformed_token = Caller(api, new_secret()[:42])
+        self.unknown_token = Machine(api)
+        self._sessions = {}
+
+    @cached_property
+    def room(self):
+        return make_room(self.api)
+
+    @property
+    def owner(self):
+        return self.room.owner
+
+    @cached_property
+    def member(self):
+        """The machine that `{machine_id}` names, so it is the "self" of a route that has one."""
+        return self.room.admit()
+
+    @cached_property
+    def other_member(self):
+        return self.room.admit()
+
+    @cached_property
+    def stranger(self):
+        return make_machine(self.api)
+
+    @cached_property
+    def other_owner(self):
+        return make_room(self.api).owner
+
+    @cached_property
+    def removed_member(self):
+        machine = self.room.admit()
+        self.room.remove(machine)
+        self.room.members.remove(machine)
+        return machine
+
+    @cached_property
+    def deleted_machine(self):
+        """What is left to a member that was deleted: its credential, here with a new id."""
+        machine = self.room.admit()
+        machine.delete(machine.path)
+        self.room.members.remove(machine)
+        return Machine(self.api, token=machine.token)
+
+    # A path's parameters are filled from the attributes of the same names.
+
+    @property
+    def room_id(self):
+        return self.room.id
+
+    @property
+    def machine_id(self):
+        return self.member.id
+
+    @cached_property
+    def invite_id(self):
+        return self.room.invite().id
+
+    @cached_property
+    def entry_id(self):
+        return self.session(self.owner).publish()["entry_id"]
+
+    def machine(self, caller):
+        """The machine that a caller speaks for: itself, or the owner if it is none."""
+        return caller if isinstance(caller, Machine) else self.owner
+
+    def session(self, caller):
+        """A live session of the caller's, or of the owner's if the caller is not in the room."""
+        machine = caller if caller in self.room.members else self.owner
+        if machine not in self._sessions:
+            self._sessions[machine] = self.room.session(machine, wake_allowed=True)
+        return self._sessions[machine]
+
+    def renew(self):
+        """Renew the leases, for a world that outlives one test."""
+        for session in self._sessions.values():
+            session.show()
+        return self

@@ -72,7 +72,7 @@ class Settings(BaseSettings):
     def _bearer_secret(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not re.fullmatch(r"[A-Za-z0-9_-]{43,128}", token.get_secret_value()):
             raise ValueError(
-                "(or ROOMS_ADMIN_TOKEN) must be 43 to 128 of A-Za-z0-9_-; make one with `openssl rand -hex 32`"
+                "(or ROOMS_ADMIN_TOKEN) must be 43 to 128 of A-Za-z0-9_-; try `openssl rand -hex 32`"
             )
         return token
 

@@ -132,5 +132,7 @@ def _reason(error: Exception) -> str:
         return f"TLS failed ({getattr(error, 'verify_message', None) or error.reason})"
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno).lower()
+    if isinstance(error, asyncpg.DataError):
+        return f"it refused a value ({type(error).__name__})"  # The error's own text quotes the value.
     # Lines after the first can quote a row.
     return str(error).partition("\n")[0].rstrip(".") or type(error).__name__

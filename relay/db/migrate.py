@@ -12,7 +12,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from relay.db.address import connect, explain_failure
 from relay.db.programs import OLDEST_MAJOR
@@ -40,7 +40,7 @@ async def schema_transaction(url: str) -> AsyncIterator[AsyncConnection]:
         return await connect(url, statement_cache_size=0)
 
     # PgBouncer shares server connections between clients, so no statement is kept and no name repeats.
-    engine = create_async_engine(
+    engine: AsyncEngine = create_async_engine(
         "postgresql+asyncpg://",
         poolclass=NullPool,
         isolation_level="READ COMMITTED",

@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from relay.db.address import connect, explain_failure
+from relay.db.address import explain_failure
+from relay.db.pool import open_connection
 from relay.db.private import explain_folder_failure, make_data_folder
 from relay.tenants import tokens
 
@@ -14,7 +15,7 @@ async def provide_first_token(database_url: str, data_dir: Path) -> None:
     """Issue and save a token on the first start, and on every start say where it is."""
     file = data_dir / "admin-token"
     with explain_failure(database_url):
-        connection = await connect(database_url, statement_cache_size=0)
+        connection = await open_connection(database_url)
         try:
             token = await tokens.issue_first(connection, lambda token: _save(token, file))
         finally:

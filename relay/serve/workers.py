@@ -41,8 +41,6 @@ def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:
 
 
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
-    # A worker cannot answer while it imports the app, which on a busy host outlasts uvicorn's 5 s.
-    config.timeout_worker_healthcheck = max(config.timeout_worker_healthcheck, 30)
     hangup = signal.getsignal(signal.SIGHUP)
     supervisor = Multiprocess(config, [listener])
     signal.signal(signal.SIGHUP, hangup)

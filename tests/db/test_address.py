@@ -78,6 +78,12 @@ def test_a_wrong_password_is_explained_and_not_shown(hosted):
     assert "hunter" not in str(caught.value)
 
 
+def test_a_refused_value_is_not_quoted(postgres):
+    with pytest.raises(CommandError, match="refused a value") as caught:
+        ask(postgres.url, "SELECT 'hunter2'::int")
+    assert "hunter2" not in str(caught.value)
+
+
 def test_a_closed_port_is_named():
     port = free_port()
     with pytest.raises(CommandError, match=f"127.0.0.1:{port}: connection refused"):

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -95,6 +96,15 @@ def test_a_terminal_is_shown_the_token_and_ctrl_c_ends_every_worker_quietly(scra
         finally:
             os.killpg(relay.pid, signal.SIGINT)
         assert relay.wait(60) == 0
+
+
+def test_a_stop_during_the_first_start_leaves_no_process(scratch):
+    relay = RelayProcess(scratch).launch()
+    while relay.process.poll() is None and not list(scratch.glob("data/.initdb-*/PG_VERSION")):
+        time.sleep(0.02)
+    children = psutil.Process(relay.process.pid).children(recursive=True)
+    assert (relay.stop(), relay.output()) == (0, "")
+    assert have_ended(children)
 
 
 def test_a_busy_port_fails_before_anything_is_made(scratch):

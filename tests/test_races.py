@@ -48,6 +48,26 @@ def tally(outcomes):
     return Counter("ok" if succeeded(outcome) else outcome for outcome in outcomes)
 
 
+@pytest.fixture
+def stall(relay):
+    """Makes Postgres pause on each new row of a table, so that a missing lock loses the race every time."""
+
+    def stall(table, seconds, *, at_commit=False, when="true"):
+        trigger = (
+            f"CONSTRAINT TRIGGER stall AFTER INSERT ON {table} INITIALLY DEFERRED"
+            if at_commit
+            else f"TRIGGER stall BEFORE INSERT ON {table}"
+        )
+        relay.database.execute(
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql"
+            f" AS $$ BEGIN PERFORM pg_sleep({seconds}); RETURN NEW; END $$;"
+            f" CREATE {trigger} FOR EACH ROW WHEN ({when}) EXECUTE FUNCTION stall()"
+        )
+
+    yield stall
+    relay.database.execute("DROP FUNCTION IF EXISTS stall CASCADE")
+
+
 def test_three_uses_admit_exactly_three_of_twenty_machines(api, room):
     invitation, machines = room.invite(max_uses=3), [Machine(api) for _ in range(20)]
     outcomes = race(partial(machine.join, invitation) for machine in machines)
@@ -133,28 +153,32 @@ def test_a_room_never_gets_a_257th_member(api, room):
     assert room.admit().room_ids() == [room.id]
 
 
-def test_a_room_never_gets_a_257th_session(api):
+def test_a_room_never_gets_a_257th_session(api, stall):
     room = make_room(api, members=12)
     for machine, count in ((room.owner, 128), (room.members.pop(), 125)):
         room.present(machine, [Session(room, machine) for _ in range(count)])
+    stall("sessions", 0.1, at_commit=True)
     assert tally(race(partial(room.session, machine) for machine in room.members)) == {"ok": 3, "capacity": 8}
     assert len(room.sessions()) == 256
 
 
-def test_one_of_many_machines_gets_a_contested_session_id(api):
+def test_one_of_many_machines_gets_a_contested_session_id(api, stall):
     room, session_id = make_room(api, members=8), new_id()
+    stall("sessions", 0.1, at_commit=True)
     outcomes = race(partial(room.session, machine, id=session_id) for machine in room.members)
     assert tally(outcomes) == {"ok": 1, "conflict": 7}
 
 
-def test_racing_duplicates_of_one_idempotency_key_make_one_entry(room, author, reviewer):
+def test_racing_duplicates_of_one_idempotency_key_make_one_entry(room, author, reviewer, stall):
+    stall("entries", 0.1)
     outcomes = race([partial(author.ask, reviewer, idempotency_key="key")] * 20)
     [entry] = room.entries()["entries"]
     assert outcomes == [entry] * 20
     assert reviewer.pending() == [entry]
 
 
-def test_one_of_many_requests_gets_a_contested_idempotency_key(room, author):
+def test_one_of_many_requests_gets_a_contested_idempotency_key(room, author, stall):
+    stall("entries", 0.1)
     outcomes = race(partial(author.publish, f"Draft {n}", idempotency_key="key") for n in range(12))
     assert tally(outcomes) == {"ok": 1, "conflict": 11}
     assert room.entries()["entries"] == list(filter(succeeded, outcomes))
@@ -198,26 +222,15 @@ def test_readers_that_follow_their_cursors_see_every_entry_once_under_many_write
     assert log == inbox == sorted(entry_id for own in written for entry_id in own)
 
 
-def test_a_writer_that_is_slow_to_commit_is_not_overtaken(relay, room, author, reviewer):
-    """A trigger holds one entry uncommitted after it has its id, while other writers and a reader go on."""
-    relay.database.execute(
-        "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql"
-        " AS $$ BEGIN PERFORM pg_sleep(0.5); RETURN NULL; END $$;"
-        " CREATE TRIGGER stall AFTER INSERT ON entries FOR EACH ROW"
-        " WHEN (NEW.content = 'Slow to commit.') EXECUTE FUNCTION stall()"
-    )
-    stalled = (
-        "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
-    )
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            slow = thread.submit(author.publish, "Slow to commit.")
-            wait_until(lambda: slow.done() or relay.database.value(stalled))
-            quick = reviewer.publish()
-            visible = room.entries()["entries"]
-            assert visible == [slow.result(), quick]
-    finally:
-        relay.database.execute("DROP FUNCTION stall CASCADE")
+def test_a_writer_that_has_drawn_its_id_is_not_overtaken(relay, room, author, reviewer, stall):
+    stall("entries", 0.5, when="NEW.content = 'Slow to store.'")
+    stalled = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    with ThreadPoolExecutor(1) as thread:
+        slow = thread.submit(author.publish, "Slow to store.")
+        wait_until(lambda: slow.done() or relay.database.value(stalled))
+        quick = reviewer.publish()
+        visible = room.entries()["entries"]
+    assert visible == [slow.result(), quick]
 
 
 @pytest.mark.parametrize("how", ["dropped", "removed", "deleted"])
@@ -244,7 +257,8 @@ def test_a_session_that_goes_while_it_is_pinged_and_publishes_leaves_nothing_pen
 
 
 @pytest.mark.parametrize("how", ["removed", "deleted"])
-def test_presence_that_races_its_machines_departure_leaves_no_session(room, how):
+def test_presence_that_races_its_machines_departure_leaves_no_session(room, how, stall):
+    stall("sessions", 0.05, at_commit=True)
     for _ in range(3):
         machine = room.admit()
         go = partial(room.remove, machine) if how == "removed" else partial(machine.delete, machine.path)

@@ -104,7 +104,7 @@ def publication(world, caller):
 
 
 def wake(world, caller):
-    return own_session(world, caller) | {"event": event() | {"thread_id": world.entry_id}}
+    return own_session(world, caller) | {"event": event()}
 
 
 def receipts(world, caller):

@@ -13,6 +13,8 @@ from tests.support.server import RelayProcess
 
 READ = ("statement",)
 PUBLISH = ("BEGIN", "statement", "statement", "statement", "COMMIT")
+# An answer also marks the request's delivery as replied.
+ANSWER = (*PUBLISH[:-1], "statement", "COMMIT")
 
 
 @pytest.fixture(scope="module")
@@ -70,15 +72,19 @@ def test_a_poll_or_a_page_is_one_statement_however_much_it_finds(cost, cast):
 
 def test_a_publish_is_three_statements_in_one_transaction_whomever_it_pings(cost, cast):
     _, author, recipients = cast
-    questions = [author.ask(*recipients)["entry_id"] for _ in range(10)]
     keys = iter("abcde")
     publishes = {
         "no ping": author.publish,
         "named": lambda: author.ask(*recipients),
         "all": lambda: author.publish(ping="all"),
         "with a key": lambda: author.ask(*recipients, idempotency_key=next(keys)),
-        "answer": lambda: recipients[0].publish(reply_to=questions.pop()),
-        "automatic answer": lambda: recipients[0].publish(thread_id=questions.pop()),
         "wake": recipients[0].wake,
     }
     assert {name: cost(publish) for name, publish in publishes.items()} == dict.fromkeys(publishes, PUBLISH)
+
+
+def test_an_answer_is_one_statement_more(cost, cast):
+    _, author, recipients = cast
+    questions = [author.ask(*recipients)["entry_id"] for _ in range(10)]
+    assert cost(lambda: recipients[0].publish(reply_to=questions.pop())) == ANSWER
+    assert cost(lambda: recipients[0].publish(thread_id=questions.pop())) == ANSWER

@@ -1,8 +1,8 @@
 """Every route against every kind of caller. Routes are rows of `route_table`; callers live in `world`."""
 
 import pytest
-from relay.app import routes
 
+from relay.app import routes
 from tests.route_table import MEMBER, ROUTES
 from tests.support.api import assert_refused
 from tests.support.builders import new_id

@@ -8,7 +8,6 @@ import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
-from relay.app import openapi_document, routes
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -17,6 +16,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from relay.app import openapi_document, routes
 from tests.route_table import ROUTES
 from tests.support.contract import OPERATIONS
 from tests.support.scratch import scratch_folder

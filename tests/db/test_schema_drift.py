@@ -1,11 +1,12 @@
 import asyncio
 
 import asyncpg
-import relay.app  # noqa: F401  Importing the features declares their tables.
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from relay.db.tables import metadata
 from sqlalchemy.ext.asyncio import create_async_engine
+
+import relay.app  # noqa: F401  Importing the features declares their tables.
+from relay.db.tables import metadata
 
 
 def differences(connection):

@@ -52,15 +52,40 @@ class Conversation(RuleBasedStateMachine):
 
     @rule(dice=DICE)
     def the_room_changes_and_talk_goes_on(self, dice):
-        dice.choice([self.change_presence] * 3 + [self.let_a_lease_lapse, self.reconnect])(dice)
+        change = dice.choice([self.change_presence] * 3 + [self.let_a_lease_lapse, self.reconnect])
+        change(dice, dice.choice([1, 2] if change == self.reconnect else [0, 1, 2]))
         listed = [(each["session_id"], each["state"]) for each in self.room.sessions()]
         assert listed == [(session, self.model.sessions[session].state) for session in self.model.active()]
         self.sessions_talk(dice)
 
     @rule(dice=DICE)
+    def a_requester_goes_quiet_and_is_answered_and_asked(self, dice):
+        seat = dice.choice([1, 2])
+        requester, answerer = dice.choice(SEATS[seat]), dice.choice(SEATS[0])
+        for each in (0, seat):
+            self.present(each, dict.fromkeys(SEATS[each], ("running", False)))
+        self.publish(dice, requester, ping=[answerer], reply_required=True)
+        asked = max(self.model.entries, default=MISSING_ENTRY)
+        dice.choice(
+            [
+                lambda: self.present(seat, {requester: ("idle", dice.random() < 0.3)}),
+                lambda: self.present(seat, {}),
+                lambda: self.let_a_lease_lapse(dice, seat),
+                lambda: self.reconnect(dice, seat),
+            ]
+        )()
+        for _ in range(dice.randint(1, 2)):
+            self.publish(dice, answerer, **{dice.choice(["reply_to", "reply_to", "thread_id"]): asked})
+        self.publish(dice, answerer, ping=[requester], reply_required=True)
+        self.present(seat, dict.fromkeys(SEATS[seat], ("running", True)))
+        self.poll(dice, requester)
+
+    @rule(dice=DICE)
     def sessions_talk_and_one_polls(self, dice):
         self.sessions_talk(dice)
-        session = dice.choice(SESSIONS)
+        self.poll(dice, dice.choice(SESSIONS))
+
+    def poll(self, dice, session):
         machine = self.machine_for(session, dice)
         for name, rule_of_model, query in (
             ("inbox", self.model.inbox, {"limit": 50}),
@@ -131,15 +156,13 @@ class Conversation(RuleBasedStateMachine):
         response = machine.request("POST", f"{self.room.path}/receipts", json={"receipts": body})
         self.agree(response, self.model.receipts, machine.id, receipts)
 
-    def change_presence(self, dice):
-        seat = dice.randrange(len(SEATS))
+    def change_presence(self, dice, seat):
         shown = [session for session in SEATS[seat] if dice.random() < 0.75]
         if dice.random() < 0.1:
             shown += [session for session in self.model.sessions if SEAT_OF[session] != seat][:1]
         self.present(seat, {session: (dice.choice(STATES), dice.random() < 0.5) for session in shown})
 
-    def let_a_lease_lapse(self, dice):
-        silent = dice.randrange(len(SEATS))
+    def let_a_lease_lapse(self, dice, silent):
         self.clock.advance(LEASE_SECONDS + 1)
         for seat, machine in enumerate(self.machines):
             self.model.lapse(machine.id)
@@ -147,8 +170,7 @@ class Conversation(RuleBasedStateMachine):
                 kept = {key: self.model.sessions[key] for key in self.model.sessions_of(machine.id)}
                 self.present(seat, {key: (each.state, each.wake_allowed) for key, each in kept.items()})
 
-    def reconnect(self, dice):
-        seat = dice.choice([1, 2])
+    def reconnect(self, dice, seat):
         machine = self.machines[seat]
         if dice.random() < 0.5:
             self.room.remove(machine)

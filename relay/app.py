@@ -7,11 +7,13 @@ from typing import Any, NoReturn
 
 from fastapi import FastAPI, Request
 from starlette.exceptions import HTTPException
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 import relay.schema  # noqa: F401
 from relay import logs
 from relay.actions import housekeeping
 from relay.actions import routes as actions
+from relay.administration import metrics, room_routes, tenant_routes
 from relay.db.pool import Database
 from relay.entries import routes as entries
 from relay.errors import Code, Refusal
@@ -19,6 +21,7 @@ from relay.http import health, openapi
 from relay.http.boundary import Boundary
 from relay.http.call import Worker
 from relay.http.routing import Route
+from relay.http.traffic import Traffic
 from relay.invitations import page
 from relay.invitations import routes as invitations
 from relay.machines import routes as machines
@@ -27,7 +30,19 @@ from relay.rooms import routes as rooms
 from relay.settings import Settings
 
 # Routes are tried in order, so the busiest come first.
-_FEATURES = (entries, actions, rooms, machines, presence, invitations, health, page)
+_FEATURES = (
+    entries,
+    actions,
+    rooms,
+    machines,
+    presence,
+    invitations,
+    health,
+    page,
+    room_routes,
+    tenant_routes,
+    metrics,
+)
 
 
 def routes() -> list[Route]:
@@ -56,7 +71,7 @@ def create_app(settings: Settings) -> FastAPI:
             for chore, interval in housekeeping.CHORES.items()
         ]
         try:
-            yield {"worker": Worker(settings, database)}
+            yield {"worker": Worker(settings, database, Traffic(settings.rate_limit))}
         finally:
             for task in tasks:
                 task.cancel()
@@ -67,4 +82,6 @@ def create_app(settings: Settings) -> FastAPI:
     app.router.routes.extend(routes())
     app.add_exception_handler(HTTPException, _no_route)
     app.add_middleware(Boundary)
+    if settings.trusted_proxies:
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=settings.trusted_proxies)
     return app

@@ -35,5 +35,9 @@ class Refusal(Exception):
         super().__init__(self.message)
 
 
+class FailedAttempt(Refusal):
+    """A wrong secret. Too many from one address are answered with 429 instead."""
+
+
 class CommandError(Exception):
     """A command cannot go on. It is printed as one line that says what to do, with no traceback."""

@@ -1,5 +1,6 @@
 """Every RELAY_* setting, read from the environment and then from `.env`."""
 
+import ipaddress
 import os
 import re
 from pathlib import Path
@@ -54,6 +55,9 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=_default_data_dir)
     postgres_bin: Path | None = None
     database_connections: int = Field(default=10, ge=1, le=1000)
+    rate_limit: int = Field(default=500, ge=0)
+    trusted_proxies: str | None = None
+    metrics_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @model_validator(mode="before")
@@ -67,7 +71,7 @@ class Settings(BaseSettings):
     def _origin(cls, url: str | None) -> str | None:
         return None if url is None else bare_origin(url)
 
-    @field_validator("admin_token")
+    @field_validator("admin_token", "metrics_token")
     @classmethod
     def _bearer_secret(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not re.fullmatch(r"[A-Za-z0-9_-]{43,128}", token.get_secret_value()):
@@ -82,6 +86,19 @@ class Settings(BaseSettings):
         if url is not None:
             parse_address(url.get_secret_value())
         return url
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, proxies: str | None) -> str | None:
+        try:
+            networks = [
+                ipaddress.ip_network(each, strict=False) for each in re.findall(r"[^,\s]+", proxies or "")
+            ]
+        except ValueError:
+            raise ValueError(
+                "must be addresses or networks with commas between, as 127.0.0.1,10.0.0.0/8"
+            ) from None
+        return ",".join(map(str, networks)) or None
 
     @field_validator("data_dir", "postgres_bin")
     @classmethod

@@ -162,12 +162,16 @@ def upgrade() -> None:
         sa.Column("invite_id", sa.Uuid(), nullable=False),
         sa.Column("room_id", sa.Uuid(as_uuid=False), nullable=False),
         sa.Column("token_hash", sa.LargeBinary(), nullable=True),
+        sa.Column("created_by", sa.Uuid(as_uuid=False), nullable=True),
         sa.Column("created_at", sa.BigInteger(), server_default=sa.text("relay_now()"), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.Column("max_uses", sa.Integer(), nullable=False),
         sa.Column("uses", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("revoked_at", sa.BigInteger(), nullable=True),
         sa.CheckConstraint("uses <= max_uses", name=op.f("invitations_uses_within_limit")),
+        sa.ForeignKeyConstraint(
+            ["created_by"], ["machines.machine_id"], name=op.f("invitations_created_by_fkey")
+        ),
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("invitations_room_id_fkey")),
         sa.PrimaryKeyConstraint("invite_id", name=op.f("invitations_pkey")),
     )
@@ -224,10 +228,14 @@ def upgrade() -> None:
         sa.Column("last_entry_id", sa.BigInteger(), nullable=False),
         sa.Column("last_entry_at", sa.BigInteger(), nullable=False),
         sa.Column("entry_count", sa.BigInteger(), nullable=False),
+        sa.Column("expired", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("threads_room_id_fkey")),
         sa.PrimaryKeyConstraint("room_id", "thread_id", name=op.f("threads_pkey")),
     )
     op.create_index("threads_by_activity", "threads", ["room_id", "last_entry_id"], unique=False)
+    op.create_index(
+        "threads_expired", "threads", ["expired"], unique=False, postgresql_where=sa.text("expired")
+    )
     op.create_table(
         "deliveries",
         sa.Column("room_id", sa.Uuid(), nullable=False),

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from relay.actions.purging import purge_deleted_rooms
+from relay.actions.retention import apply_retention
 from relay.db.pool import Database
 from relay.db.sql import Db, Sql
 from relay.errors import Refusal
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 Chore = Callable[[Db], Awaitable[bool]]
 
 # Each with the seconds between two looks.
-CHORES: dict[Chore, float] = {purge_deleted_rooms: 1, erase_expired: 2}
+CHORES: dict[Chore, float] = {purge_deleted_rooms: 1, erase_expired: 2, apply_retention: 5}
 
 _REST_AFTER_FAILURE_SECONDS = 2
 _TAKE_TURN = Sql("SELECT pg_try_advisory_xact_lock(hashtext('council-relay ' || :chore))")

@@ -28,4 +28,4 @@ async def delete_room(db: Db, caller: Caller, room_id: str) -> None:
 async def delete_locked_room(db: Db, by: Caller, room: Room) -> None:
     """The room is gone to every caller at once. Housekeeping purges its rows."""
     await rooms.mark_deleted(db, by, room)
-    await invitations.erase_all(db, room.room_id)
+    await invitations.erase_all(db, [room.room_id])

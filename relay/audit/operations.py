@@ -5,17 +5,28 @@ from relay.db.sql import Db, Sql
 
 
 class Action(StrEnum):
+    TENANT_CREATE = "tenant.create"
+    TENANT_CHANGE = "tenant.change"
+    TENANT_SUSPEND = "tenant.suspend"
+    TENANT_RESUME = "tenant.resume"
+    TENANT_DELETE = "tenant.delete"
     TOKEN_CREATE = "token.create"
+    TOKEN_REVOKE = "token.revoke"
     MACHINE_REGISTER = "machine.register"
     MACHINE_PERMIT = "machine.permit"
     MACHINE_MOVE = "machine.move"
+    MACHINE_SUSPEND = "machine.suspend"
+    MACHINE_RESUME = "machine.resume"
     MACHINE_DELETE = "machine.delete"
     ROOM_CREATE = "room.create"
+    ROOM_TRANSFER = "room.transfer"
     ROOM_DELETE = "room.delete"
     INVITE_CREATE = "invite.create"
     INVITE_REVOKE = "invite.revoke"
     MEMBER_JOIN = "member.join"
     MEMBER_REMOVE = "member.remove"
+    ENTRY_REDACT = "entry.redact"
+    RELAY_RESTORE = "relay.restore"
 
 
 class Actor(Protocol):

@@ -13,7 +13,7 @@ from sqlalchemy import (
     text,
 )
 
-from relay.db.tables import metadata, reference
+from relay.db.tables import flag, metadata, reference
 
 OPEN = "state IN ('pending', 'delivered')"
 
@@ -52,6 +52,9 @@ threads = Table(
     Column("last_entry_id", BigInteger, nullable=False),
     Column("last_entry_at", BigInteger, nullable=False),
     Column("entry_count", BigInteger, nullable=False),
+    # Retention has begun to remove it.
+    flag("expired"),
+    Index("threads_expired", "expired", postgresql_where=text("expired")),
     Index("threads_by_activity", "room_id", "last_entry_id"),
 )
 

@@ -46,7 +46,9 @@ _FACTS = Sql(f"""
             SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
         ) END AS stored_bytes,
         stored.entry_id AS stored_id, stored.fingerprint,
-        EXISTS (SELECT FROM threads WHERE room_id = :room_id AND thread_id = :thread_id) AS thread_exists,
+        EXISTS (
+            SELECT FROM threads WHERE room_id = :room_id AND thread_id = :thread_id AND NOT expired
+        ) AS thread_exists,
         request.*,
         (
             SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}))
@@ -68,7 +70,7 @@ _FACTS = Sql(f"""
         FROM entries entry
         WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
             SELECT max(entry_id) FROM deliveries WHERE session_id = :session_id AND thread_id = :thread_id
-        ))
+        )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
     ) request ON true
     WHERE {CALLER}
 """)

@@ -1,7 +1,7 @@
 """Answers as they go on the wire."""
 
 import orjson
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from relay.errors import Code, Refusal
 
@@ -28,6 +28,10 @@ STANDARD_HEADERS = [
     (b"referrer-policy", b"no-referrer"),
     (b"access-control-allow-origin", b"*"),
 ]
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
 
 
 def json_answer(value: object, status: int = 200) -> Response:

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from relay import logs
 from relay.errors import Code, Refusal
+from relay.http import metrics
 from relay.http.answers import STANDARD_HEADERS, refusal_answer
 
 log = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> Non
     """The line has the route's name, never the path or query, in which a sender may have put anything."""
     route = scope.get("route") if code is not Code.NOT_FOUND or "call" in scope else None
     name = route.name if route else "unknown"
+    metrics.observe(name, status, seconds)
     routine = status < 400 and (scope["method"] == "GET" or getattr(route, "routine", False))
     level = logging.DEBUG if routine else logging.WARNING if status >= 500 else logging.INFO
     if log.isEnabledFor(level):

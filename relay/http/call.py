@@ -13,8 +13,9 @@ from starlette.types import Receive, Scope
 
 from relay.db.pool import DEADLINE_SECONDS, Database
 from relay.db.sql import Db
-from relay.errors import Code, Refusal
+from relay.errors import Code, FailedAttempt, Refusal
 from relay.hashing import digest
+from relay.http.traffic import Traffic, network_of
 from relay.settings import Settings
 from relay.shapes import BODY_BYTES, SECRET_PATTERN
 
@@ -31,12 +32,15 @@ class Worker:
 
     settings: Settings
     database: Database
+    traffic: Traffic
 
 
 class Call(Request):
     secret = ""
     credential = b""
     room_id: str | None = None
+    # Who queues with whom for the database: the caller's tenant, or until that is known, its address.
+    lane = ""
     _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
@@ -49,24 +53,37 @@ class Call(Request):
     def address(self) -> str:
         return self.client.host if self.client else ""
 
+    @property
+    def network(self) -> str:
+        return network_of(self.address)
+
     def present_secret(self) -> None:
         bearer = _BEARER.fullmatch(self.raw_headers.get(b"authorization", b""))
         if bearer is None:
             message = "Send 'Authorization: Bearer SECRET', where SECRET is 43 to 128 of A-Za-z0-9_-."
-            raise Refusal(Code.UNAUTHORIZED, message)
+            raise FailedAttempt(Code.UNAUTHORIZED, message)
         self.secret = bearer[1].decode()
         self.credential = digest(self.secret)
+        traffic = self.worker.traffic
+        if lane := traffic.lanes.get(self.credential):
+            traffic.requests.take(self.credential)
+        self.lane = lane or self.network
 
     def read(
         self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
-        return self.worker.database.read(lambda db: operation(db, *args, **kwargs), deadline=self.deadline())
+        return self.worker.database.read(
+            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
+        )
 
     def write(
         self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
         return self.worker.database.write(
-            lambda db: operation(db, *args, **kwargs), deadline=self.deadline(), room_id=self.room_id
+            lambda db: operation(db, *args, **kwargs),
+            lane=self.lane,
+            deadline=self.deadline(),
+            room_id=self.room_id,
         )
 
     def deadline(self) -> float:

@@ -6,7 +6,6 @@ so `Route` does that part itself.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import params
@@ -15,23 +14,13 @@ from pydantic import create_model
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from relay.errors import Code, Refusal
+from relay.errors import FailedAttempt
 from relay.http.answers import json_answer
 from relay.http.call import Call
 from relay.shapes import Input, parse
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
 Identify = Callable[[Call], Awaitable[object]]
-
-
-@dataclass(frozen=True)
-class IdentifyOnFailure:
-    """Marks a caller whom the route's own statement authorises, which saves a round trip.
-
-    `identify` runs only when the request fails, so that a wrong caller is told that first.
-    """
-
-    identify: Identify
 
 
 class Route(APIRoute):
@@ -55,13 +44,10 @@ class Route(APIRoute):
         fields: dict[str, Any] = {name: (hints[name], ...) for name in self.param_convertors}
         self._path = create_model("Path", __base__=Input, **fields) if fields else None
         self.caller: tuple[str, Identify] | None = None
-        self._explain: Identify | None = None
         for name, hint in hints.items():
             for mark in getattr(hint, "__metadata__", ()):
                 if isinstance(mark, params.Depends) and mark.dependency:
                     self.caller = name, mark.dependency
-                elif isinstance(mark, IdentifyOnFailure):
-                    self._explain = mark.identify
         self.app = self._serve
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -73,15 +59,14 @@ class Route(APIRoute):
     async def _answer(self, call: Call) -> object:
         if self.caller is None:
             return await self.endpoint(call, **self._input(call, await call.bounded_body()))
-        call.present_secret()
-        body = await call.bounded_body()
         name, identify = self.caller
-        caller = {name: await identify(call)}
         try:
-            return await self.endpoint(call, **caller, **self._input(call, body))
-        except Refusal as refusal:
-            if self._explain and refusal.code in (Code.INVALID_REQUEST, Code.UNAUTHORIZED):
-                await self._explain(call)
+            call.present_secret()
+            body = await call.bounded_body()
+            return await self.endpoint(call, **{name: await identify(call)}, **self._input(call, body))
+        except FailedAttempt:
+            # Only failures are limited, so a neighbour's mistakes never lock out a good secret.
+            call.worker.traffic.failures.take(call.network)
             raise
 
     def _input(self, call: Call, body: bytes) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 from relay.audit.operations import Action, record
 from relay.db.sql import Db, Row, Sql
-from relay.errors import Code, Refusal
+from relay.errors import Code, FailedAttempt, Refusal
 from relay.hashing import digest
 from relay.invitations.schemas import Invite, InviteCreation, Join, Joined
 from relay.machines import operations as machines
@@ -16,8 +16,8 @@ LIFETIME_MS = 7 * 24 * 3600 * 1000
 _NOW = Sql("SELECT relay_now()")
 _CLASHING = Sql("SELECT * FROM invitations WHERE invite_id = :invite_id OR token_hash = :token_hash")
 _INSERT = Sql("""
-    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses)
-    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses)
+    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses, created_by)
+    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses, :created_by)
     RETURNING *
 """)
 _REVOKE = Sql("""
@@ -25,7 +25,7 @@ _REVOKE = Sql("""
     WHERE room_id = :room_id AND invite_id = :invite_id AND revoked_at IS NULL
 """)
 _ERASE_ROOM = Sql("""
-    UPDATE invitations SET token_hash = NULL WHERE room_id = :room_id AND token_hash IS NOT NULL
+    UPDATE invitations SET token_hash = NULL WHERE room_id = ANY (:ids) AND token_hash IS NOT NULL
 """)
 _ERASE_EXPIRED = Sql("""
     UPDATE invitations SET token_hash = NULL WHERE invite_id = ANY (ARRAY(
@@ -33,9 +33,18 @@ _ERASE_EXPIRED = Sql("""
         LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED
     ))
 """)
+# Whoever stole a machine may have made invitations with it, so they are suspended with it.
 _OPEN = Sql("""
     SELECT invitation.*, room.tenant_id FROM invitations invitation JOIN rooms room USING (room_id)
     WHERE invitation.token_hash = :token_hash AND invitation.expires_at > relay_now()
+        AND NOT EXISTS (SELECT FROM machines WHERE machine_id = created_by AND suspended_at IS NOT NULL)
+""")
+_ADMITTED = Sql("""
+    SELECT ARRAY(
+        SELECT DISTINCT machine_id FROM redemptions JOIN members member USING (machine_id)
+        WHERE invite_id = :invite_id AND member.room_id = :room_id ORDER BY machine_id
+    )
+    FROM invitations WHERE invite_id = :invite_id AND room_id = :room_id
 """)
 _REDEMPTIONS = Sql("SELECT request_id, machine_id FROM redemptions WHERE invite_id = :invite_id")
 _REDEEM = Sql("""
@@ -72,7 +81,9 @@ async def create(db: Db, caller: Caller, room_id: str, request: InviteCreation) 
         if any(existing[column] != value for column, value in wanted.items()):
             raise Refusal(Code.CONFLICT, "This invite_id or token was used for another invitation.")
         return answer(existing)
-    row = await _INSERT.one(db, **wanted)
+    row = await _INSERT.one(
+        db, **wanted, created_by=caller.machine_id if isinstance(caller, Machine) else None
+    )
     del wanted["token_hash"]
     await record(db, caller, Action.INVITE_CREATE, room.tenant_id, **wanted)
     return answer(row)
@@ -85,8 +96,15 @@ async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> Room:
     return room
 
 
-async def erase_all(db: Db, room_id: str) -> None:
-    await _ERASE_ROOM.run(db, room_id=room_id)
+async def members_admitted_by(db: Db, room_id: str, invite_id: str) -> list[str]:
+    admitted: list[str] | None = await _ADMITTED.value(db, room_id=room_id, invite_id=invite_id)
+    if admitted is None:
+        raise Refusal(Code.NOT_FOUND, "No such invitation in this room.")
+    return admitted
+
+
+async def erase_all(db: Db, room_ids: list[str]) -> None:
+    await _ERASE_ROOM.run(db, ids=room_ids)
 
 
 async def erase_expired(db: Db) -> bool:
@@ -94,7 +112,9 @@ async def erase_expired(db: Db) -> bool:
 
 
 def _unavailable(why: str = "is unknown, has expired or was revoked") -> Refusal:
-    return Refusal(Code.INVITE_UNAVAILABLE, f"This invitation {why}. Ask the room's owner for a new one.")
+    return FailedAttempt(
+        Code.INVITE_UNAVAILABLE, f"This invitation {why}. Ask the room's owner for a new one."
+    )
 
 
 async def join(db: Db, credential: bytes, request: Join) -> Joined:

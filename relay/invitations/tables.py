@@ -11,6 +11,8 @@ invitations = Table(
     reference("room_id", "rooms.room_id"),
     # Erased when the invitation is revoked or has expired.
     Column("token_hash", LargeBinary),
+    # None if an admin made it.
+    reference("created_by", "machines.machine_id", nullable=True),
     created(),
     Column("expires_at", BigInteger, nullable=False),
     Column("max_uses", Integer, nullable=False),

@@ -6,7 +6,6 @@ from fastapi import Depends
 
 from relay.errors import Code, Refusal
 from relay.http.call import Call
-from relay.http.routing import IdentifyOnFailure
 from relay.machines import operations
 from relay.machines.operations import Caller, Machine
 from relay.tenants.callers import find_admin
@@ -16,6 +15,7 @@ async def _known_machine(call: Call) -> Machine:
     machine = await call.read(operations.find_by_credential, call.credential)
     if machine is None:
         raise operations.unknown_credential()
+    call.worker.traffic.recognise(call.credential, machine.tenant_id)
     operations.check_not_suspended(machine.suspended)
     return machine
 
@@ -36,6 +36,8 @@ async def as_machine(call: Call) -> Machine:
 
 
 async def as_credential(call: Call) -> bytes:
+    if call.credential not in call.worker.traffic.lanes:
+        await as_machine(call)
     return call.credential
 
 
@@ -43,5 +45,6 @@ AsAnyone = Annotated[Caller, Depends(as_anyone)]
 AsMachine = Annotated[Machine, Depends(as_machine)]
 # Any well-formed credential that is no admin token.
 AsNewcomer = Annotated[bytes, Depends(as_newcomer)]
-# A credential's hash, unchecked: the operation finds the machine and its membership in its own statement.
-AsMember = Annotated[bytes, Depends(as_credential), IdentifyOnFailure(as_machine)]
+# The hash of what was once a machine's credential. The operation checks it, with the membership, in its own
+# statement, which saves a round trip.
+AsMember = Annotated[bytes, Depends(as_credential)]

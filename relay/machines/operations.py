@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 
 from relay.audit.operations import Action, record
 from relay.db.sql import Db, Row, Sql
-from relay.errors import Code, Refusal
+from relay.errors import Code, FailedAttempt, Refusal
 from relay.machines.schemas import MachineAnswer
 from relay.tenants.operations import Admin, check_quota
 
@@ -57,14 +57,17 @@ _SAVE = Sql("""
     WHERE machine_id = :machine_id
 """)
 _COUNT = Sql("SELECT count(*) FROM machines WHERE tenant_id = :tenant_id AND deleted_at IS NULL")
-_ERASE = Sql("""
-    UPDATE machines SET credential_hash = NULL, can_create_rooms = false, deleted_at = relay_now()
-    WHERE machine_id = :machine_id
+_SUSPEND = Sql("""
+    UPDATE machines SET suspended_at = CASE WHEN :suspended THEN relay_now() END
+    WHERE machine_id = :machine_id AND (suspended_at IS NOT NULL) <> :suspended
 """)
+_ERASED = "credential_hash = NULL, can_create_rooms = false, deleted_at = coalesce(deleted_at, relay_now())"
+_ERASE = Sql(f"UPDATE machines SET {_ERASED} WHERE machine_id = :machine_id")
+_ERASE_ALL = Sql(f"UPDATE machines SET {_ERASED}, name = 'Deleted machine' WHERE tenant_id = :tenant_id")
 
 
 def unknown_credential() -> Refusal:
-    return Refusal(Code.UNAUTHORIZED, "This credential belongs to no machine. Register or join again.")
+    return FailedAttempt(Code.UNAUTHORIZED, "This credential belongs to no machine. Register or join again.")
 
 
 def check_not_suspended(suspended: bool) -> None:
@@ -155,6 +158,16 @@ async def permit(db: Db, admin: Admin, machine_id: str, can_create_rooms: bool) 
 async def rename(db: Db, caller: Machine, name: str) -> Machine:
     machine = await lock_for(db, caller, caller.machine_id)
     return await save(db, caller, machine, replace(machine, name=name))
+
+
+async def set_suspended(db: Db, admin: Admin, machine: Machine, suspended: bool) -> None:
+    if await _SUSPEND.run(db, machine_id=machine.machine_id, suspended=suspended):
+        action = Action.MACHINE_SUSPEND if suspended else Action.MACHINE_RESUME
+        await record(db, admin, action, machine.tenant_id, machine_id=machine.machine_id)
+
+
+async def erase_all(db: Db, tenant_id: str) -> None:
+    await _ERASE_ALL.run(db, tenant_id=tenant_id)
 
 
 async def erase(db: Db, by: Caller, machine: Machine) -> None:

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.audit.operations import Action, record
 from relay.db.sql import Db, Sql
@@ -49,9 +49,10 @@ _INSERT = Sql("""
 """)
 _COUNT = Sql("SELECT count(*) FROM rooms WHERE tenant_id = :tenant_id AND deleted_at IS NULL")
 _MARK_DELETED = Sql("""
-    WITH gone AS (DELETE FROM members WHERE room_id = :room_id)
-    UPDATE rooms SET deleted_at = relay_now(), stored_bytes = 0, entry_count = 0 WHERE room_id = :room_id
+    WITH gone AS (DELETE FROM members WHERE room_id = ANY (:ids))
+    UPDATE rooms SET deleted_at = relay_now(), stored_bytes = 0, entry_count = 0 WHERE room_id = ANY (:ids)
 """)
+_TRANSFER = Sql("UPDATE rooms SET owner_machine_id = :machine_id WHERE room_id = :room_id")
 _IS_MEMBER = Sql("SELECT EXISTS (SELECT FROM members WHERE room_id = :room_id AND machine_id = :machine_id)")
 _CROWDING = Sql("""
     SELECT (SELECT count(*) FROM members WHERE machine_id = :machine_id) AS rooms,
@@ -141,8 +142,25 @@ async def create(db: Db, caller: Caller, request: RoomCreation) -> Room:
     return Room(request.room_id, home, request.name, owner_id, created_at, False, False)
 
 
+async def transfer(db: Db, caller: Caller, room_id: str, machine_id: str) -> Room:
+    heir = await machines.lock(db, machine_id)
+    room = await lock_as_owner(db, caller, room_id)
+    if heir is None or not await is_member(db, room_id, machine_id):
+        raise Refusal(Code.CONFLICT, "The new owner must be a member of the room. Invite it first.")
+    if heir.tenant_id != room.tenant_id:
+        raise Refusal(Code.CONFLICT, "That member is a guest. A room stays within its tenant.")
+    if machine_id != room.owner_machine_id:
+        await _TRANSFER.run(db, room_id=room_id, machine_id=machine_id)
+        await record(db, caller, Action.ROOM_TRANSFER, room.tenant_id, room_id=room_id, machine_id=machine_id)
+    return replace(room, owner_machine_id=machine_id)
+
+
+async def mark_all_deleted(db: Db, room_ids: list[str]) -> None:
+    await _MARK_DELETED.run(db, ids=room_ids)
+
+
 async def mark_deleted(db: Db, by: Caller, room: Room) -> None:
-    await _MARK_DELETED.run(db, room_id=room.room_id)
+    await mark_all_deleted(db, [room.room_id])
     await record(db, by, Action.ROOM_DELETE, room.tenant_id, room_id=room.room_id)
 
 

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import tempfile
 import threading
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -16,6 +17,7 @@ from uvicorn.supervisors import Multiprocess
 from relay.app import create_app
 from relay.errors import CommandError
 from relay.http.connection import SERVER_OPTIONS
+from relay.http.metrics import FOLDER_VARIABLE
 from relay.settings import Settings
 from relay.stopping import on_stop_signal
 
@@ -28,7 +30,9 @@ def run_workers(settings: Settings, listener: socket.socket, count: int) -> None
     if count == 1:
         _run_here(config, listener)
     else:
-        _supervise(config, listener)
+        with tempfile.TemporaryDirectory(prefix="relay-metrics-") as folder:
+            os.environ[FOLDER_VARIABLE] = folder
+            _supervise(config, listener)
 
 
 def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:

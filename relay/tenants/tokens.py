@@ -14,8 +14,9 @@ from argon2.exceptions import VerificationError
 from relay.audit.operations import Action, record
 from relay.db.gate import Gate
 from relay.db.sql import Db, Row, Sql
+from relay.errors import Code, Refusal
 from relay.hashing import digest
-from relay.tenants.operations import SERVER, Admin
+from relay.tenants.operations import SERVER, Admin, lock_tenant, no_such_tenant
 
 TOKEN_ID_PATTERN = "[0-9a-f]{12}"
 _TOKEN = re.compile(f"cra_({TOKEN_ID_PATTERN})_.{{43}}")
@@ -38,6 +39,14 @@ _STORE = Sql("""
     INSERT INTO admin_tokens (token_id, tenant_id, name, token_hash)
     VALUES (:token_id, :tenant_id, :name, :token_hash)
 """)
+_TENANT_OF = Sql("SELECT tenant_id FROM admin_tokens WHERE token_id = :token_id")
+_REVOKE = Sql("""
+    UPDATE admin_tokens SET token_hash = NULL, revoked_at = relay_now()
+    WHERE token_id = :token_id AND revoked_at IS NULL
+""")
+_WORKING = Sql("""
+    SELECT token_id FROM admin_tokens WHERE tenant_id IS NOT DISTINCT FROM :tenant_id AND revoked_at IS NULL
+""")
 _LOCK_FIRST_TOKEN = Sql("SELECT pg_advisory_xact_lock(hashtext('council-relay first token'))")
 _ANY_OPERATOR_TOKEN = Sql("SELECT EXISTS (SELECT FROM admin_tokens WHERE tenant_id IS NULL)")
 
@@ -58,8 +67,36 @@ async def mint() -> NewToken:
 
 
 async def store(db: Db, by: Admin, new: NewToken, tenant_id: str | None, name: str) -> None:
+    if not by.sees(tenant_id):
+        raise no_such_tenant()
+    if tenant_id is not None:
+        await lock_tenant(db, tenant_id)
     await _STORE.run(db, token_id=new.token_id, tenant_id=tenant_id, name=name, token_hash=new.token_hash)
     await record(db, by, Action.TOKEN_CREATE, tenant_id, token_id=new.token_id, name=name)
+
+
+async def revoke(db: Db, by: Admin, token_id: str) -> None:
+    token = await _TENANT_OF.row(db, token_id=token_id)
+    if token is None or not by.sees(token["tenant_id"]):
+        raise Refusal(Code.NOT_FOUND, "No such token.")
+    if await _REVOKE.run(db, token_id=token_id):
+        await record(db, by, Action.TOKEN_REVOKE, token["tenant_id"], token_id=token_id)
+
+
+async def revoke_all(db: Db, by: Admin, tenant_id: str | None) -> None:
+    for row in await _WORKING.rows(db, tenant_id=tenant_id):
+        await revoke(db, by, row["token_id"])
+
+
+async def recover(db: Db, save: Callable[[str], None]) -> str:
+    """Replace every issued operator token with a new one. It counts only once `save` has kept it."""
+    new = await mint()
+    async with db.transaction():
+        await _LOCK_FIRST_TOKEN.value(db)
+        await revoke_all(db, SERVER, None)
+        await store(db, SERVER, new, None, "recovered")
+        save(new.token)
+    return new.token
 
 
 async def issue_first(db: Db, save: Callable[[str], None]) -> str | None:
@@ -81,6 +118,10 @@ def public_id(secret: str) -> str | None:
 
 async def find(db: Db, token_id: str) -> Row | None:
     return await _FIND.row(db, token_id=token_id)
+
+
+def is_remembered(token_hash: str) -> bool:
+    return token_hash in _matched
 
 
 async def matches(secret: str, token_hash: str, lane: str) -> bool:

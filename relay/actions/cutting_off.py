@@ -1,0 +1,54 @@
+"""Ending access in one step: for a machine, for those who used an invitation, for a whole tenant."""
+
+from relay.actions.membership import remove_from_locked_room
+from relay.db.sql import Db, Sql
+from relay.invitations import operations as invitations
+from relay.machines import operations as machines
+from relay.machines.operations import Caller
+from relay.rooms import operations as rooms
+from relay.tenants import operations as tenants
+from relay.tenants import tokens
+from relay.tenants.operations import Admin
+
+_ITS_MACHINES = "machines.tenant_id = :tenant_id AND machines.deleted_at IS NULL"
+_LOCK_MACHINES = Sql(f"SELECT FROM machines WHERE {_ITS_MACHINES} ORDER BY machine_id FOR NO KEY UPDATE")
+_LOCK_ROOMS = Sql(f"""
+    SELECT room_id, tenant_id FROM rooms
+    WHERE room_id IN (SELECT room_id FROM members JOIN machines USING (machine_id) WHERE {_ITS_MACHINES})
+    ORDER BY room_id FOR NO KEY UPDATE
+""")
+_VISITS = Sql(
+    f"SELECT room_id, machine_id FROM members JOIN machines USING (machine_id) WHERE {_ITS_MACHINES}"
+)
+
+
+async def suspend_machine(db: Db, admin: Admin, machine_id: str, suspended: bool) -> None:
+    machine = await machines.lock_for(db, admin, machine_id)
+    # With its rooms locked, no write of the machine's can commit after this one does.
+    await rooms.lock_rooms_of(db, machine_id)
+    await machines.set_suspended(db, admin, machine, suspended)
+
+
+async def revoke_invitation(db: Db, caller: Caller, room_id: str, invite_id: str, evict: bool) -> list[str]:
+    """Return the machines that were evicted. The room's owner stays, however it came in."""
+    room = await invitations.revoke(db, caller, room_id, invite_id)
+    admitted = await invitations.members_admitted_by(db, room_id, invite_id)
+    evicted = [machine_id for machine_id in admitted if evict and machine_id != room.owner_machine_id]
+    for machine_id in evicted:
+        await remove_from_locked_room(db, caller, room, machine_id)
+    return evicted
+
+
+async def delete_tenant(db: Db, operator: Admin, tenant_id: str) -> None:
+    """Its machines' entries in other tenants' rooms stay, as they do for any deleted machine."""
+    await tenants.mark_deleted(db, operator, tenant_id)
+    await tokens.revoke_all(db, operator, tenant_id)
+    await _LOCK_MACHINES.rows(db, tenant_id=tenant_id)
+    locked = await _LOCK_ROOMS.rows(db, tenant_id=tenant_id)
+    own = [row["room_id"] for row in locked if row["tenant_id"] == tenant_id]
+    await rooms.mark_all_deleted(db, own)
+    await invitations.erase_all(db, own)
+    for room_id, machine_id in await _VISITS.rows(db, tenant_id=tenant_id):
+        if room := await rooms.find(db, room_id):
+            await remove_from_locked_room(db, operator, room, machine_id)
+    await machines.erase_all(db, tenant_id)

@@ -1,0 +1,71 @@
+"""Removing threads whose newest entry is older than their tenant's retention."""
+
+from relay.db.sql import Db, Sql
+from relay.rooms import operations as rooms
+
+_THREADS = 100
+_ENTRIES = 500
+_DELIVERIES = 5000
+
+_CUTOFF = "relay_now() - tenant.retention_days * 86400000::bigint"
+# Within a room, entry ids rise with time, so the threads to go are the first by latest activity.
+_OLDEST = f"""
+    SELECT thread_id FROM (
+        SELECT * FROM threads WHERE room_id = room.room_id ORDER BY last_entry_id LIMIT :threads
+    ) thread
+    WHERE expired OR last_entry_at < {_CUTOFF}
+"""
+_DUE_ROOM = Sql(f"""
+    SELECT room.room_id FROM tenants tenant JOIN rooms room USING (tenant_id)
+    WHERE tenant.retention_days IS NOT NULL AND room.deleted_at IS NULL AND EXISTS ({_OLDEST})
+    UNION ALL
+    SELECT room_id FROM threads JOIN rooms USING (room_id) WHERE expired AND deleted_at IS NULL
+    LIMIT 1
+""")
+# A long thread takes several batches. Marking it first keeps anyone from continuing what is half gone.
+_EXPIRE = Sql(f"""
+    UPDATE threads SET expired = true WHERE room_id = :room_id AND thread_id = ANY (ARRAY(
+        SELECT due.thread_id FROM tenants tenant JOIN rooms room USING (tenant_id), LATERAL ({_OLDEST}) due
+        WHERE room.room_id = :room_id
+    ))
+    RETURNING thread_id
+""")
+_BATCH = Sql(f"""
+    SELECT entry_id FROM (
+        SELECT entry_id, sum(pings) OVER (ROWS UNBOUNDED PRECEDING) AS deliveries FROM (
+            SELECT entry.* FROM unnest(CAST(:thread_ids AS bigint[])) due, LATERAL (
+                SELECT entry_id, cardinality(ping) AS pings FROM entries WHERE thread_id = due
+                ORDER BY entry_id DESC LIMIT {_ENTRIES}
+            ) entry
+            LIMIT {_ENTRIES}
+        ) candidate
+    ) counted
+    WHERE deliveries <= {_DELIVERIES}
+""")
+_DELETE_DELIVERIES = Sql("DELETE FROM deliveries WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)")
+# A thread's first entry is the last to go, and takes the thread's row with it.
+_DELETE_ENTRIES = Sql("""
+    WITH gone AS (
+        DELETE FROM entries WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
+        RETURNING octet_length(content) AS size
+    ), emptied AS (
+        DELETE FROM threads WHERE room_id = :room_id AND thread_id = ANY (:entry_ids)
+    )
+    UPDATE rooms SET entry_count = entry_count - (SELECT count(*) FROM gone),
+        stored_bytes = stored_bytes - (SELECT coalesce(sum(size), 0) FROM gone)
+    WHERE room_id = :room_id
+""")
+
+
+async def apply_retention(db: Db) -> bool:
+    """Do one batch, and return whether there may be more."""
+    room_id = await _DUE_ROOM.value(db, threads=1)
+    if room_id is None:
+        return False
+    room = await rooms.lock(db, room_id)
+    if room is not None and not room.deleted:
+        thread_ids = [row[0] for row in await _EXPIRE.rows(db, room_id=room_id, threads=_THREADS)]
+        entry_ids = [row[0] for row in await _BATCH.rows(db, thread_ids=thread_ids)]
+        await _DELETE_DELIVERIES.run(db, room_id=room_id, entry_ids=entry_ids)
+        await _DELETE_ENTRIES.run(db, room_id=room_id, entry_ids=entry_ids)
+    return True

@@ -1,0 +1,1 @@
+"""What admins see and do, under /relay/v1."""

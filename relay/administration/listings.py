@@ -1,0 +1,198 @@
+"""Everything that an admin can list. Every statement takes the caller's tenant, and shows no other."""
+
+from typing import Any
+
+from relay.administration.schemas import AuditQuery, Page, PageQuery
+from relay.db.sql import Db, Row, Sql
+from relay.entries.paging import fit
+from relay.presence.access import LIVE
+from relay.shapes import MAX_INTEGER
+from relay.tenants.operations import Admin
+
+_FILTERS = ("tenant_id", "name", "machine_id", "room_id", "invite_id", "token_id")
+
+
+def _optional(parameter: str, column: str, kind: str = "uuid") -> str:
+    return f"(CAST(:{parameter} AS {kind}) IS NULL OR {column} = :{parameter})"
+
+
+def _in_reach(column: str) -> str:
+    return f"{_optional('reach', column)} AND {_optional('tenant_id', column)}"
+
+
+def _named(column: str) -> str:
+    return f"(CAST(:name AS text) IS NULL OR lower({column}) = lower(:name))"
+
+
+def _page_of(rows: list[Row], limit: int, position: str, key: str | None) -> Page[Any]:
+    def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
+        if not has_more:
+            return {"items": items}
+        return {"items": items, "next": f"{items[-1][position]}_{items[-1][key] if key else ''}"}
+
+    items = [{column: value for column, value in row.items() if value is not None} for row in rows]
+    return wrap(*fit(items, limit, wrap))
+
+
+class Listing:
+    """A selection, paged oldest first."""
+
+    def __init__(self, key: str, selection: str) -> None:
+        self._key = key
+        self._sql = Sql(f"""
+            SELECT * FROM ({selection}) item WHERE (created_at, {key}::text) > (:after_time, :after_key)
+            ORDER BY created_at, {key}::text LIMIT :rows
+        """)
+
+    async def page(self, db: Db, /, admin: Admin, query: PageQuery, **filters: str) -> Page[Any]:
+        time, _, key = (query.cursor or "0_").partition("_")
+        values = dict.fromkeys(_FILTERS) | vars(query) | filters
+        rows = await self._sql.rows(
+            db, **values, reach=admin.tenant_id, after_time=int(time), after_key=key, rows=query.limit + 1
+        )
+        return _page_of(rows, query.limit, "created_at", self._key)
+
+    async def find(self, db: Db, admin: Admin, key: str) -> Any:
+        items = (await self.page(db, admin, PageQuery(), **{self._key: key}))["items"]
+        return items[0] if items else None
+
+
+def _rooms_total(value: str) -> str:
+    rooms = "FROM rooms WHERE tenant_id = tenant.tenant_id AND deleted_at IS NULL"
+    return f"(SELECT coalesce(sum({value}), 0)::bigint {rooms})"
+
+
+TENANTS = Listing(
+    "tenant_id",
+    f"""
+    SELECT tenant_id, name, created_at, suspended_at IS NOT NULL AS suspended,
+        (SELECT count(*) FROM machines WHERE tenant_id = tenant.tenant_id AND deleted_at IS NULL) AS machines,
+        {_rooms_total("1")} AS rooms, {_rooms_total("entry_count")} AS entries,
+        {_rooms_total("stored_bytes")} AS stored_bytes, max_machines, max_rooms, max_bytes, retention_days
+    FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("name")}
+    """,
+)
+
+TOKENS = Listing(
+    "token_id",
+    f"""
+    SELECT token_id, token.name, token.created_at, tenant_id, tenant.name AS tenant_name, revoked_at
+    FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
+    WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("token.name")}
+        AND {_optional("token_id", "token_id", "text")}
+    """,
+)
+
+# A machine's visits to other tenants' rooms are not its own admin's to see.
+_ITS_ROOMS = f"""
+    members member JOIN rooms room USING (room_id)
+    WHERE member.machine_id = machine.machine_id AND {_optional("reach", "room.tenant_id")}
+"""
+MACHINES = Listing(
+    "machine_id",
+    f"""
+    SELECT machine_id, machine.name, can_create_rooms, machine.created_at, tenant_id,
+        tenant.name AS tenant_name, seen_at AS last_seen_at, machine.suspended_at IS NOT NULL AS suspended,
+        (SELECT count(*) FROM {_ITS_ROOMS}) AS rooms,
+        (SELECT count(*) FROM {_ITS_ROOMS} AND owner_machine_id = machine.machine_id) AS owned_rooms,
+        (
+            SELECT count(*) FROM sessions session
+            WHERE machine_id = machine.machine_id AND {LIVE} AND room_id IN (SELECT room_id FROM {_ITS_ROOMS})
+        ) AS live_sessions
+    FROM machines machine JOIN tenants tenant USING (tenant_id)
+    WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("machine.name")}
+        AND {_optional("machine_id", "machine_id")}
+    """,
+)
+
+ROOMS = Listing(
+    "room_id",
+    f"""
+    SELECT room_id, room.name, owner_machine_id, room.created_at, tenant_id, tenant.name AS tenant_name,
+        (SELECT name FROM machines WHERE machine_id = room.owner_machine_id) AS owner_name,
+        (SELECT count(*) FROM members WHERE room_id = room.room_id) AS members,
+        (SELECT count(*) FROM sessions session WHERE room_id = room.room_id AND {LIVE}) AS live_sessions,
+        entry_count AS entries, stored_bytes,
+        (
+            SELECT created_at FROM entries WHERE room_id = room.room_id AND entry_id = room.last_entry_id
+        ) AS last_entry_at
+    FROM rooms room JOIN tenants tenant USING (tenant_id)
+    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("room.name")}
+        AND {_optional("room_id", "room_id")} AND (
+            CAST(:machine_id AS uuid) IS NULL
+            OR EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = :machine_id)
+        )
+    """,
+)
+
+MEMBERS = Listing(
+    "machine_id",
+    f"""
+    SELECT machine_id, machine.name, machine.tenant_id <> room.tenant_id AS guest, joined_at AS created_at,
+        CASE WHEN machine_id = owner_machine_id THEN 'owner' ELSE 'member' END AS role,
+        (
+            SELECT invite_id FROM redemptions redemption JOIN invitations invitation USING (invite_id)
+            WHERE machine_id = member.machine_id AND room_id = member.room_id
+                AND redemption.created_at >= member.joined_at
+            ORDER BY redemption.created_at LIMIT 1
+        ) AS invite_id
+    FROM members member JOIN machines machine USING (machine_id) JOIN rooms room USING (room_id)
+    WHERE room_id = :room_id AND {_in_reach("room.tenant_id")}
+    """,
+)
+
+INVITES = Listing(
+    "invite_id",
+    f"""
+    SELECT invite_id, room_id, room.name AS room_name, invitation.created_at, expires_at, max_uses, uses,
+        revoked_at IS NOT NULL AS revoked,
+        CASE
+            WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN uses = max_uses THEN 'used'
+            WHEN expires_at <= relay_now() THEN 'expired' ELSE 'open'
+        END AS state,
+        (
+            SELECT coalesce(json_agg(json_build_object(
+                'machine_id', machine_id, 'name', machine.name, 'joined_at', redemption.created_at,
+                'still_member',
+                EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = machine.machine_id)
+            ) ORDER BY redemption.created_at), '[]')
+            FROM redemptions redemption JOIN machines machine USING (machine_id)
+            WHERE invite_id = invitation.invite_id
+        ) AS used_by
+    FROM invitations invitation JOIN rooms room USING (room_id)
+    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_optional("room_id", "room_id")}
+        AND {_optional("invite_id", "invite_id")}
+    """,
+)
+
+
+def _audit(condition: str) -> Sql:
+    return Sql(f"""
+        SELECT event.*, (SELECT name FROM tenants WHERE tenant_id = event.tenant_id) AS tenant_name,
+            CASE split_part(actor, ':', 1)
+                WHEN 'machine'
+                    THEN (SELECT name FROM machines WHERE machine_id = split_part(actor, ':', 2)::uuid)
+                WHEN 'token' THEN (SELECT name FROM admin_tokens WHERE token_id = split_part(actor, ':', 2))
+            END AS actor_name
+        FROM audit_events event
+        WHERE {condition} AND event_id < :before AND {_optional("action", "action", "text")}
+        ORDER BY event_id DESC LIMIT :rows
+    """)
+
+
+_WHOLE_AUDIT = _audit("true")
+_TENANT_AUDIT = _audit(f"tenant_id = :tenant_id AND {_optional('reach', 'tenant_id')}")
+
+
+async def audit(db: Db, admin: Admin, query: AuditQuery) -> Page[Any]:
+    """Newest first."""
+    tenant_id = query.tenant_id or admin.tenant_id
+    rows = await (_TENANT_AUDIT if tenant_id else _WHOLE_AUDIT).rows(
+        db,
+        tenant_id=tenant_id,
+        reach=admin.tenant_id,
+        action=query.action,
+        before=int(query.cursor.partition("_")[0]) if query.cursor else MAX_INTEGER,
+        rows=query.limit + 1,
+    )
+    return _page_of(rows, query.limit, "event_id", None)

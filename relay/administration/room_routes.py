@@ -1,0 +1,110 @@
+"""Machines, rooms and invitations. What a room's owner may do as well is under /relay/v1/rooms."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from relay.actions import cutting_off
+from relay.administration import listings
+from relay.administration.schemas import (
+    InviteItem,
+    InvitesQuery,
+    MachineItem,
+    MachinesQuery,
+    MemberItem,
+    Page,
+    PageQuery,
+    Revocation,
+    Revoked,
+    RoomItem,
+    RoomsQuery,
+    Transfer,
+)
+from relay.entries import redaction
+from relay.entries.schemas import Entry
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.machines.callers import AsAnyone
+from relay.rooms import operations as rooms
+from relay.rooms.schemas import RoomAnswer
+from relay.shapes import OK, Digits, EntryId, Id, Ok
+from relay.tenants.callers import AsAdmin
+from relay.tenants.operations import SERVER
+
+route = Router("/relay/v1", "Administration")
+
+
+@route("GET", "/admin/machines")
+async def list_machines(
+    call: Call, admin: AsAdmin, query: Annotated[MachinesQuery, Query()]
+) -> Page[MachineItem]:
+    """Machines, with when each was last seen."""
+    return await call.read(listings.MACHINES.page, admin, query)
+
+
+@route("POST", "/admin/machines/{machine_id}/suspend", errors=[404])
+async def suspend_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
+    """Refuse a machine, and the invitations that it made, from now on. Nothing is lost."""
+    await call.write(cutting_off.suspend_machine, admin, machine_id, True)
+    return OK
+
+
+@route("POST", "/admin/machines/{machine_id}/resume", errors=[404])
+async def resume_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
+    """End a machine's suspension."""
+    await call.write(cutting_off.suspend_machine, admin, machine_id, False)
+    return OK
+
+
+@route("GET", "/admin/rooms")
+async def list_all_rooms(call: Call, admin: AsAdmin, query: Annotated[RoomsQuery, Query()]) -> Page[RoomItem]:
+    """Rooms, with their usage."""
+    return await call.read(listings.ROOMS.page, admin, query)
+
+
+@route("GET", "/admin/rooms/{room_id}/members", errors=[404])
+async def list_room_members(
+    call: Call, admin: AsAdmin, room_id: Id, query: Annotated[PageQuery, Query()]
+) -> Page[MemberItem]:
+    """A room's members, each with the invitation by which it joined."""
+    await call.read(rooms.find_for, admin, room_id)
+    return await call.read(listings.MEMBERS.page, admin, query, room_id=room_id)
+
+
+@route("GET", "/admin/invites")
+async def list_all_invites(
+    call: Call, admin: AsAdmin, query: Annotated[InvitesQuery, Query()]
+) -> Page[InviteItem]:
+    """Invitations, with who used each."""
+    return await call.read(listings.INVITES.page, admin, query)
+
+
+@route("GET", "/rooms/{room_id}/invites", errors=[404])
+async def list_invites(
+    call: Call, caller: AsAnyone, room_id: Id, query: Annotated[PageQuery, Query()]
+) -> Page[InviteItem]:
+    """One room's invitations, with who used each. For the owner or an admin."""
+    rooms.check_owner(caller, await call.read(rooms.find_for, caller, room_id))
+    return await call.read(listings.INVITES.page, SERVER, query, room_id=room_id)
+
+
+@route("POST", "/rooms/{room_id}/invites/{invite_id}/revoke", errors=[404])
+async def revoke_and_evict(
+    call: Call, caller: AsAnyone, room_id: Id, invite_id: Id, body: Revocation
+) -> Revoked:
+    """Revoke an invitation, and with `evict` remove those who used it. For the owner or an admin."""
+    return {
+        "evicted": await call.write(cutting_off.revoke_invitation, caller, room_id, invite_id, body.evict)
+    }
+
+
+@route("POST", "/rooms/{room_id}/transfer", errors=[404, 409])
+async def transfer_room(call: Call, caller: AsAnyone, room_id: Id, body: Transfer) -> RoomAnswer:
+    """Give a room to another member of the same tenant. For the owner or an admin."""
+    return (await call.write(rooms.transfer, caller, room_id, body.machine_id)).answer()
+
+
+@route("POST", "/rooms/{room_id}/entries/{entry_id}/redact", errors=[404])
+async def redact_entry(call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]) -> Entry:
+    """Replace an entry's content and title with a marker. For its author's machine, the owner or an admin."""
+    return await call.write(redaction.redact, caller, room_id, entry_id)

@@ -1,0 +1,167 @@
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
+
+from pydantic import Field
+
+from relay.audit.operations import Action
+from relay.invitations.schemas import Invite
+from relay.machines.schemas import MachineAnswer
+from relay.rooms.schemas import RoomAnswer
+from relay.shapes import Answer, Digits, Id, Input, Name, Natural, Omittable
+from relay.tenants.schemas import Label
+from relay.tenants.tokens import TOKEN_ID_PATTERN
+
+T = TypeVar("T")
+
+TokenId = Annotated[str, Field(pattern=f"^{TOKEN_ID_PATTERN}$")]
+
+
+class PageQuery(Input):
+    cursor: Omittable[
+        Annotated[str, Field(pattern=r"^[0-9]{1,16}_[0-9a-f-]{0,36}$", description="A page's `next`.")]
+    ] = None
+    limit: Digits[Annotated[int, Field(ge=1, le=200)]] = 50
+
+
+class TenantScopedQuery(PageQuery):
+    tenant_id: Omittable[Id] = None
+
+
+class NamedQuery(TenantScopedQuery):
+    name: Omittable[Annotated[Name, Field(description="The whole name, in any case.")]] = None
+
+
+class MachinesQuery(NamedQuery):
+    machine_id: Omittable[Id] = None
+
+
+class RoomsQuery(NamedQuery):
+    room_id: Omittable[Id] = None
+    machine_id: Omittable[Annotated[Id, Field(description="Only rooms with this member.")]] = None
+
+
+class InvitesQuery(TenantScopedQuery):
+    room_id: Omittable[Id] = None
+    invite_id: Omittable[Id] = None
+
+
+class AuditQuery(TenantScopedQuery):
+    action: Omittable[Annotated[Action, Field(strict=False)]] = None
+
+
+class TokenCreation(Input):
+    name: Label
+    tenant_id: Omittable[Annotated[Id, Field(description="Left out, the token has the caller's reach.")]] = (
+        None
+    )
+
+
+class Transfer(Input):
+    machine_id: Id
+
+
+class Revocation(Input):
+    evict: Annotated[bool, Field(description="Also remove the members who used the invitation.")] = False
+
+
+class Page(Answer, Generic[T]):
+    items: list[T]
+    next: NotRequired[Annotated[str, Field(description="The `cursor` of the next page, if there is one.")]]
+
+
+class Identity(Answer):
+    role: Literal["operator", "tenant"]
+    tenant_id: NotRequired[Id]
+
+
+class TenantItem(Answer):
+    tenant_id: Id
+    name: str
+    created_at: Natural
+    suspended: bool
+    machines: Natural
+    rooms: Natural
+    entries: Natural
+    stored_bytes: Natural
+    max_machines: NotRequired[Natural]
+    max_rooms: NotRequired[Natural]
+    max_bytes: NotRequired[Natural]
+    retention_days: NotRequired[Natural]
+
+
+class TenantCreated(TenantItem):
+    token_id: TokenId
+    token: Annotated[str, Field(description="Shown only this once.")]
+
+
+class TokenItem(Answer):
+    """An operator token has no tenant."""
+
+    token_id: TokenId
+    name: str
+    created_at: Natural
+    tenant_id: NotRequired[Id]
+    tenant_name: NotRequired[str]
+    revoked_at: NotRequired[Natural]
+
+
+class TokenCreated(TokenItem):
+    token: Annotated[str, Field(description="Shown only this once.")]
+
+
+class MachineItem(MachineAnswer):
+    tenant_id: Id
+    tenant_name: str
+    last_seen_at: Annotated[Natural, Field(description="Its latest presence, to the minute.")]
+    suspended: bool
+    rooms: Natural
+    owned_rooms: Natural
+    live_sessions: Natural
+
+
+class RoomItem(RoomAnswer):
+    tenant_id: Id
+    tenant_name: str
+    owner_name: str
+    members: Natural
+    live_sessions: Natural
+    entries: Natural
+    stored_bytes: Natural
+    last_entry_at: NotRequired[Natural]
+
+
+class MemberItem(Answer):
+    machine_id: Id
+    name: str
+    role: Literal["owner", "member"]
+    guest: Annotated[bool, Field(description="The machine belongs to another tenant.")]
+    created_at: Annotated[Natural, Field(description="When it joined.")]
+    invite_id: NotRequired[Id]
+
+
+class Use(Answer):
+    machine_id: Id
+    name: str
+    joined_at: Natural
+    still_member: bool
+
+
+class InviteItem(Invite):
+    room_name: str
+    created_at: Natural
+    state: Literal["open", "used", "expired", "revoked"]
+    used_by: list[Use]
+
+
+class Revoked(Answer):
+    evicted: list[Id]
+
+
+class AuditItem(Answer):
+    event_id: Natural
+    created_at: Natural
+    actor: Annotated[str, Field(description="`machine:ID`, `token:ID`, `operator` or `server`.")]
+    actor_name: NotRequired[str]
+    action: Action
+    tenant_id: NotRequired[Id]
+    tenant_name: NotRequired[str]
+    subject: dict[str, Any]

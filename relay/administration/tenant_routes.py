@@ -1,0 +1,136 @@
+"""Tenants, their tokens and the audit log."""
+
+from typing import Annotated
+
+from fastapi import Query
+from starlette.responses import StreamingResponse
+
+from relay.actions import cutting_off
+from relay.administration import listings
+from relay.administration.export import export_tenant
+from relay.administration.schemas import (
+    AuditItem,
+    AuditQuery,
+    Identity,
+    NamedQuery,
+    Page,
+    TenantCreated,
+    TenantItem,
+    TokenCreated,
+    TokenCreation,
+    TokenId,
+    TokenItem,
+)
+from relay.db.sql import Db
+from relay.http.answers import JsonLines
+from relay.http.call import Call
+from relay.http.routing import Router
+from relay.shapes import OK, Id, Ok
+from relay.tenants import operations as tenants
+from relay.tenants import tokens
+from relay.tenants.callers import AsAdmin, AsOperator
+from relay.tenants.operations import Admin
+from relay.tenants.schemas import TenantChange, TenantCreation
+
+route = Router("/relay/v1/admin", "Tenants")
+
+
+async def _tenant(db: Db, admin: Admin, tenant_id: str) -> TenantItem:
+    tenant: TenantItem | None = await listings.TENANTS.find(db, admin, tenant_id)
+    if tenant is None:
+        raise tenants.no_such_tenant()
+    return tenant
+
+
+@route("GET", "/self")
+async def identify_admin(call: Call, admin: AsAdmin) -> Identity:
+    """Whose token this is."""
+    return {"role": "tenant", "tenant_id": admin.tenant_id} if admin.tenant_id else {"role": "operator"}
+
+
+@route("GET", "/tenants")
+async def list_tenants(call: Call, admin: AsAdmin, query: Annotated[NamedQuery, Query()]) -> Page[TenantItem]:
+    """Tenants with their usage and quotas. A tenant's admin sees only its own."""
+    return await call.read(listings.TENANTS.page, admin, query)
+
+
+@route("POST", "/tenants", errors=[409])
+async def create_tenant(call: Call, operator: AsOperator, body: TenantCreation) -> TenantCreated:
+    """Create a tenant with its first admin token. For the operator."""
+    new = await tokens.mint()
+
+    async def create(db: Db) -> TenantItem:
+        tenant_id = await tenants.create(db, operator, body)
+        await tokens.store(db, operator, new, tenant_id, "first")
+        return await _tenant(db, operator, tenant_id)
+
+    tenant = await call.write(create)
+    return {**tenant, "token_id": new.token_id, "token": new.token}
+
+
+@route("GET", "/tenants/{tenant_id}", errors=[404])
+async def get_tenant(call: Call, admin: AsAdmin, tenant_id: Id) -> TenantItem:
+    """One tenant."""
+    return await call.read(_tenant, admin, tenant_id)
+
+
+@route("PATCH", "/tenants/{tenant_id}", errors=[404, 409])
+async def change_tenant(call: Call, operator: AsOperator, tenant_id: Id, body: TenantChange) -> TenantItem:
+    """Change a tenant's name, quotas or retention. For the operator."""
+    await call.write(tenants.change, operator, tenant_id, body)
+    return await call.read(_tenant, operator, tenant_id)
+
+
+@route("POST", "/tenants/{tenant_id}/suspend", errors=[404])
+async def suspend_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> TenantItem:
+    """Refuse the tenant's tokens, machines and rooms with 403, and lose nothing. For the operator."""
+    await call.write(tenants.set_suspended, operator, tenant_id, True)
+    return await call.read(_tenant, operator, tenant_id)
+
+
+@route("POST", "/tenants/{tenant_id}/resume", errors=[404])
+async def resume_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> TenantItem:
+    """End a tenant's suspension. For the operator."""
+    await call.write(tenants.set_suspended, operator, tenant_id, False)
+    return await call.read(_tenant, operator, tenant_id)
+
+
+@route("DELETE", "/tenants/{tenant_id}", errors=[404, 409])
+async def delete_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> Ok:
+    """Delete a tenant with its tokens, machines, rooms and entries. For the operator."""
+    await call.write(cutting_off.delete_tenant, operator, tenant_id)
+    return OK
+
+
+@route("GET", "/tenants/{tenant_id}/export", errors=[404], response_class=JsonLines)
+async def export_whole_tenant(call: Call, admin: AsAdmin, tenant_id: Id) -> StreamingResponse:
+    """All that a tenant holds but its secrets, one object a line. The last has the `type` `end`."""
+    return JsonLines(export_tenant(call, await call.read(_tenant, admin, tenant_id)))
+
+
+@route("GET", "/tokens")
+async def list_tokens(call: Call, admin: AsAdmin, query: Annotated[NamedQuery, Query()]) -> Page[TokenItem]:
+    """Issued admin tokens, revoked ones too."""
+    return await call.read(listings.TOKENS.page, admin, query)
+
+
+@route("POST", "/tokens", errors=[404])
+async def create_token(call: Call, admin: AsAdmin, body: TokenCreation) -> TokenCreated:
+    """Issue another admin token. The others keep working until they are revoked."""
+    new = await tokens.mint()
+    await call.write(tokens.store, admin, new, body.tenant_id or admin.tenant_id, body.name)
+    item: TokenItem = await call.read(listings.TOKENS.find, admin, new.token_id)
+    return {**item, "token": new.token}
+
+
+@route("DELETE", "/tokens/{token_id}", errors=[404])
+async def revoke_token(call: Call, admin: AsAdmin, token_id: TokenId) -> Ok:
+    """Revoke an admin token. Machines that it registered keep working."""
+    await call.write(tokens.revoke, admin, token_id)
+    return OK
+
+
+@route("GET", "/audit", tag="Administration")
+async def list_audit(call: Call, admin: AsAdmin, query: Annotated[AuditQuery, Query()]) -> Page[AuditItem]:
+    """Every change of access, newest first."""
+    return await call.read(listings.audit, admin, query)

@@ -1,0 +1,42 @@
+"""Taking an entry's text out of the database for good."""
+
+from relay.audit.operations import Action, record
+from relay.db.sql import Db, Sql
+from relay.entries.reading import no_such_entry, stored_entry
+from relay.entries.schemas import Entry
+from relay.errors import Code, Refusal
+from relay.machines.operations import Caller, Machine
+from relay.rooms import operations as rooms
+
+MARKER = "[redacted]"
+
+_FIND = Sql("""
+    SELECT author_machine_id, redacted_at, octet_length(content) AS size FROM entries
+    WHERE room_id = :room_id AND entry_id = :entry_id
+""")
+# The fingerprint goes too: a short secret could be guessed from its hash.
+_REDACT = Sql("""
+    WITH redacted AS (
+        UPDATE entries SET content = :marker, title = CASE WHEN title IS NOT NULL THEN :marker END,
+            fingerprint = NULL, redacted_at = relay_now()
+        WHERE room_id = :room_id AND entry_id = :entry_id
+    )
+    UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
+""")
+
+
+async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
+    room = await rooms.lock_for(db, caller, room_id)
+    ids = {"room_id": room_id, "entry_id": entry_id}
+    found = await _FIND.row(db, **ids)
+    if found is None:
+        raise no_such_entry()
+    if isinstance(caller, Machine) and caller.machine_id not in (
+        found["author_machine_id"],
+        room.owner_machine_id,
+    ):
+        raise Refusal(Code.FORBIDDEN, "Only the author's machine, the room's owner or an admin may redact.")
+    if found["redacted_at"] is None:
+        await _REDACT.run(db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
+        await record(db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
+    return await stored_entry(db, room_id, entry_id)

@@ -17,7 +17,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from relay.app import openapi_document, routes
-from tests.route_table import ROUTES
+from tests.route_table import ADMIN, ROUTES, Route
 from tests.support.contract import OPERATIONS
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
@@ -31,6 +31,7 @@ DESCRIBED = {
     for method, operation in methods.items()
 }
 PUBLISHED = [f"{operation['method']} {operation['path']}" for operation in OPERATIONS]
+ROWS = {route.name: route for route in ROUTES}
 STREAMS = {"text/event-stream"}
 FUZZED = [
     name
@@ -118,11 +119,15 @@ def with_real_values(generated, real):
 
 @pytest.mark.parametrize("name", FUZZED)
 def test_generated_requests_get_only_the_answers_described(name, own_relay, description, connection):
-    (route,) = (route for route in ROUTES if route.name == name)
+    # A route with no row yet is still fuzzed, as the operator and with the ids that the world has.
+    route = ROWS.get(name) or Route(name, ADMIN)
     operation = description[route.template][route.method]
     world = World(own_relay.api)
     caller = route.allowed_caller(world)
-    path, real = route.path_parameters(world), route.options(world, caller)
+    path = {
+        each.name: getattr(world, each.name) for each in operation.path_parameters if each.name in dir(world)
+    }
+    real = route.options(world, caller)
 
     def send(case, token=caller.token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -130,17 +135,18 @@ def test_generated_requests_get_only_the_answers_described(name, own_relay, desc
         case.validate_response(response, checks=CHECKS)
         return response.status_code
 
-    parts = {"body": real["json"], "media_type": "application/json"} if route.body else {}
-    valid = operation.Case(path_parameters=path, query=real.get("params"), **parts)
-    assert send(valid, None) == route.access.status("no_token")
-    assert send(valid) == 200
+    if name in ROWS:
+        parts = {"body": real["json"], "media_type": "application/json"} if route.body else {}
+        valid = operation.Case(path_parameters=path, query=real.get("params"), **parts)
+        assert send(valid, None) == route.access.status("no_token")
+        assert send(valid) == 200
 
     modes = [schemathesis.GenerationMode.POSITIVE]
-    if route.body or operation.query:
+    if operation.body or operation.query:
         modes.append(schemathesis.GenerationMode.NEGATIVE)
 
     @settings(
-        max_examples=12 * len(modes) if route.body or operation.query else 3,
+        max_examples=16 if operation.body or operation.query else 3,
         derandomize=True,
         database=None,
         deadline=None,

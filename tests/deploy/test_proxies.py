@@ -1,0 +1,181 @@
+"""What a client sees of the relay through each shipped proxy."""
+
+import json
+import re
+import threading
+from contextlib import ExitStack, closing
+from http.client import HTTPSConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+from blockether.vis.rooms import MachineIdentity, RoomsClient
+
+from relay.http.answers import STANDARD_HEADERS
+from relay.http.connection import SERVER_OPTIONS
+from relay.serve.listener import allow_many_connections
+from relay.shapes import BODY_BYTES
+from tests.deploy.proxies import start_proxy
+from tests.deploy.shipped import output_of, program, shipped
+from tests.support.api import assert_refused, client
+from tests.support.builders import make_machine, new_id, new_secret
+from tests.support.server import free_port
+from tests.support.waiting import wait_until
+
+
+def assert_protocol_error(response, status, code):
+    assert_refused(response, status, code)
+    assert response.headers["content-type"] == "application/json"
+    for name, value in STANDARD_HEADERS:
+        assert response.headers[name.decode()] == value.decode()
+
+
+def headers_of(token):
+    return {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+
+def test_the_real_client_asks_and_answers_over_https(proxy, proxied_relay, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(proxy.authority))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    owner, guest = MachineIdentity.generate("laptop"), MachineIdentity.generate("desktop")
+    admin, laptop, desktop = (
+        RoomsClient(proxy.url, secret)
+        for secret in (proxied_relay.admin_token, owner.credential, guest.credential)
+    )
+    admin.register(owner)
+    room_id = admin.create_room("Release", owner.machine_id).room_id
+    link = laptop.create_invite(room_id).invite_url
+    assert link.startswith(f"{proxy.url}/rooms/join#")
+    desktop.join(link, guest)
+    author, reviewer = new_id(), new_id()
+    for machine, session in ((laptop, author), (desktop, reviewer)):
+        shown = {"session_id": session, "title": "work", "state": "running", "wake_allowed": False}
+        machine.presence(room_id, [shown])
+
+    longest = "🐢" * 16_384
+    request = laptop.publish(room_id, author, longest, kind="coordination", ping="all", reply_required=True)
+    assert [entry.content for entry in desktop.pending(room_id, reviewer)] == [longest]
+    reply = desktop.publish(room_id, reviewer, "Yes.", kind="informational", reply_to=request.entry_id)
+    assert laptop.inbox(room_id, author).entries == (reply,)
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_the_body_limit_is_the_protocols_to_the_byte(proxy, proxied_relay, chunked):
+    machine = make_machine(proxied_relay.api)
+
+    def rename(size):
+        body = b'{"name": "renamed"}'.ljust(size)
+        content = iter([body]) if chunked else body
+        return proxy.http.patch("/v1/rooms/machine", content=content, headers=headers_of(machine.token))
+
+    assert_protocol_error(rename(BODY_BYTES + 1), 413, "too_large")
+    assert_protocol_error(rename(5 * BODY_BYTES), 413, "too_large")
+    assert rename(BODY_BYTES).json()["name"] == "renamed"
+
+
+def test_a_large_body_over_http2_gets_the_protocols_error(proxy, proxied_relay):
+    """Gateways choose HTTP/2 when a proxy offers it."""
+    options = ["-sS", "--http2", "--noproxy", "*", "--cacert", proxy.authority, "--data-binary", "@-"]
+    options += [
+        "-H",
+        f"Authorization: Bearer {proxied_relay.admin_token}",
+        "-w",
+        "\n%{http_version} %{http_code}",
+    ]
+    answer = output_of(program("curl"), *options, f"{proxy.url}/v1/rooms", input=" " * (BODY_BYTES + 1))
+    body, status = answer.splitlines()
+    assert (status, json.loads(body)["error"]["code"]) == ("2 413", "too_large")
+
+
+@pytest.mark.parametrize(
+    "path", ["/v1/rooms", "/v1/rooms/", "/v1", "/v1//rooms", "/relay/v1", "/rooms/join/"]
+)
+def test_a_path_is_answered_as_the_relay_answers_it(proxy, proxied_relay, path):
+    direct, proxied = client().get(proxied_relay.url + path), proxy.http.get(path)
+    assert not proxied.is_redirect
+    assert (proxied.status_code, proxied.text) == (direct.status_code, direct.text)
+
+
+def test_plain_http_is_refused_and_not_redirected(proxy):
+    response = client().get(f"http://127.0.0.1:{proxy.plain_port}/v1/rooms")
+    assert_protocol_error(response, 400, "invalid_request")
+
+
+@pytest.mark.parametrize("source", ["127.0.0.1", "127.0.0.2"])
+def test_the_relay_sees_the_clients_own_address_whatever_it_claims(proxy, proxied_relay, source):
+    transport = httpx.HTTPTransport(verify=proxy.trust(), local_address=source)
+    with httpx.Client(transport=transport) as visitor:
+        response = visitor.get(f"{proxy.url}/v1/rooms", headers={"X-Forwarded-For": "203.0.113.9"})
+    request_id = response.headers["x-request-id"]
+    (line,) = wait_until(lambda: [line for line in proxied_relay.output().splitlines() if request_id in line])
+    assert json.loads(line)["address"] == source
+
+
+def test_a_stopped_relay_is_a_503_and_the_proxy_logs_no_secret(proxy_name):
+    secret = new_secret()
+    headers = headers_of(secret) | {"Referer": f"https://example.com/{secret}", "Cookie": f"session={secret}"}
+    with start_proxy(proxy_name, free_port()) as proxy:
+        response = proxy.http.post(f"/v1/rooms/{secret}?token={secret}", headers=headers, content=secret)
+        assert_protocol_error(response, 503, "rooms_unavailable")
+        assert response.headers["retry-after"] == "1"
+        wait_until(lambda: re.search(r'upstream=502|"status":502', proxy.logs()))
+        assert secret not in proxy.logs()
+
+
+def test_an_event_arrives_while_its_stream_is_open(proxy_name):
+    arrived = threading.Event()
+
+    class Stream(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write(b"data: first\n\n")
+            self.wfile.write(b"data: in time\n\n" if arrived.wait(10) else b"data: held back\n\n")
+
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Stream) as upstream,
+        start_proxy(proxy_name, upstream.server_port) as proxy,
+    ):
+        threading.Thread(target=upstream.handle_request, daemon=True).start()
+        with proxy.http.stream("GET", "/events") as response:
+            lines = filter(None, response.iter_lines())
+            assert next(lines) == "data: first"
+            arrived.set()
+            assert next(lines) == "data: in time"
+
+
+@pytest.mark.slow
+def test_two_thousand_idle_connections_stay_usable(proxy):
+    allow_many_connections()
+    trust = proxy.trust()
+
+    def health(connection):
+        connection.request("GET", "/healthz")
+        response = connection.getresponse()
+        response.read()
+        return response.status, connection.sock.getsockname()
+
+    with ExitStack() as stack:
+        connections = [
+            stack.enter_context(closing(HTTPSConnection("127.0.0.1", proxy.port, context=trust, timeout=30)))
+            for _ in range(2000)
+        ]
+        first = [health(connection) for connection in connections]
+        assert {status for status, _ in first} == {200}
+        assert [health(connection) for connection in connections[::50]] == first[::50]
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern"),
+    [
+        ("deploy/Caddyfile", r"keepalive (\d+)s"),
+        ("deploy/nginx.conf", r"upstream [^}]*keepalive_timeout (\d+)s"),
+    ],
+)
+def test_a_proxy_gives_up_an_idle_connection_before_the_relay_does(file, pattern):
+    assert int(re.search(pattern, shipped(file))[1]) < SERVER_OPTIONS["timeout_keep_alive"]
+
+
+def test_nginx_outwaits_a_poll_of_a_minute():
+    assert int(re.search(r"proxy_read_timeout (\d+)s", shipped("deploy/nginx.conf"))[1]) > 60

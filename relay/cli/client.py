@@ -1,8 +1,9 @@
 """JSON calls to a relay, on the standard library alone so that commands start quickly."""
 
 import json
-from collections.abc import Mapping
-from http.client import HTTPException
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode, urlsplit
@@ -34,9 +35,13 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Client:
-    def __init__(self, origin: str, token: str, *, timeout: float = 30) -> None:
+    def __init__(
+        self, origin: str, token: str, *, timeout: float = 30, token_source: str | None = None
+    ) -> None:
+        """`token_source` says where the token came from, for when the relay does not accept it."""
         self.origin = origin
         self._token = token
+        self._token_source = token_source
         self._timeout = timeout
         # Loopback is plain HTTP, so a proxy would see the token.
         proxies = ProxyHandler({} if urlsplit(origin).hostname in LOOPBACK_HOSTS else None)
@@ -52,7 +57,24 @@ class Client:
         self, method: str, path: str, body: object = None, *, query: Mapping[str, object] | None = None
     ) -> Any:
         """Return the answer's JSON. Query parameters that are None are left out."""
-        parameters = urlencode({name: value for name, value in (query or {}).items() if value is not None})
+        with self._exchange(method, path, body, query or {}) as response:
+            content = response.read()
+        try:
+            return json.loads(content)
+        except ValueError:
+            raise self._not_a_relay(200) from None
+
+    def lines(self, path: str) -> Iterator[bytes]:
+        """A long answer as it arrives. One that is cut short may simply end, so check its last line."""
+        with self._exchange("GET", path, None, {}) as response:
+            yield from response
+
+    @contextmanager
+    def _exchange(
+        self, method: str, path: str, body: object, query: Mapping[str, object]
+    ) -> Iterator[HTTPResponse]:
+        given = {name: value for name, value in query.items() if value is not None}
+        parameters = urlencode(given, errors="backslashreplace")
         request = Request(self.origin + path + (f"?{parameters}" if parameters else ""), method=method)
         request.add_header("Authorization", f"Bearer {self._token}")
         request.add_header("User-Agent", "council-relay")
@@ -60,26 +82,31 @@ class Client:
             request.add_header("Content-Type", "application/json")
             # A lone surrogate becomes its JSON escape, for the relay to refuse by name.
             request.data = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
-        status, content = self._send(request)
-        try:
-            answer = json.loads(content)
-            if status == 200:
-                return answer
-            raise Refused(status, answer["error"]["code"], answer["error"]["message"])
-        except (ValueError, KeyError, TypeError):
-            raise Unreachable(
-                f"{self.origin} answered {status}, but not as a relay does. Check the address and its proxy."
-            ) from None
-
-    def _send(self, request: Request) -> tuple[int, bytes]:
         try:
             try:
                 response = self._opener.open(request, timeout=self._timeout)
             except HTTPError as refusal:
                 response = refusal
             with response:
-                return response.status, response.read()
+                if response.status != 200:
+                    raise self._refusal(response.status, response.read())
+                yield response
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             reason = getattr(cause, "strerror", None) or cause
             raise Unreachable(f"Cannot reach {self.origin}: {reason}. Check that the relay runs.") from None
+
+    def _refusal(self, status: int, content: bytes) -> CommandError:
+        try:
+            error = json.loads(content)["error"]
+            refused = Refused(status, error["code"], error["message"])
+        except (ValueError, KeyError, TypeError):
+            return self._not_a_relay(status)
+        if status in (401, 403) and self._token_source:
+            refused.add_note(f"The token for {self.origin} came from {self._token_source}.")
+        return refused
+
+    def _not_a_relay(self, status: int) -> Unreachable:
+        return Unreachable(
+            f"{self.origin} answered {status}, but not as a relay does. Check the address and its proxy."
+        )

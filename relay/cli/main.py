@@ -1,18 +1,42 @@
 """The list of commands, and how a failure is shown."""
 
-import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from relay.cli import demo, server
+from relay.cli import backup, demo, doctor, server
+from relay.cli.output import warn
 from relay.errors import CommandError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        # Typer builds every command that it is given, so this large tree is given only when it is called.
+        if args[0] == "admin":
+            from relay.cli.admin import commands
+
+            self.add_command(typer.main.get_group(commands.app))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CommandError as error:
+            warn(f"relay: {error}", *getattr(error, "__notes__", ()))
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(server.serve)
 app.command()(server.migrate)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(backup.advance_ids)
+app.command()(doctor.doctor)
 app.command()(server.openapi)
 app.command()(demo.demo)
+app.add_typer(typer.Typer(), name="admin", help="Administer tenants, tokens, machines and rooms.")
 
 
 def _show_version(asked: bool) -> None:
@@ -33,10 +57,4 @@ def relay(
 
 
 def main() -> None:
-    try:
-        app(prog_name="relay")
-    except CommandError as error:
-        # A path or a server's answer may hold line breaks or terminal escapes.
-        line = "".join(character if character.isprintable() else " " for character in str(error))
-        print(f"relay: {line}", file=sys.stderr)
-        sys.exit(1)
+    app(prog_name="relay")

@@ -11,13 +11,17 @@ from relay.db.private import explain_folder_failure, make_data_folder
 from relay.tenants import tokens
 
 
+def token_file(data_dir: Path) -> Path:
+    return data_dir / "admin-token"
+
+
 async def provide_first_token(database_url: str, data_dir: Path) -> None:
     """Issue and save a token on the first start, and on every start say where it is."""
-    file = data_dir / "admin-token"
+    file = token_file(data_dir)
     with explain_failure(database_url):
         connection = await open_connection(database_url)
         try:
-            token = await tokens.issue_first(connection, lambda token: _save(token, file))
+            token = await tokens.issue_first(connection, lambda token: save_token(token, file))
         finally:
             await connection.close()
     if token is not None:
@@ -28,10 +32,10 @@ async def provide_first_token(database_url: str, data_dir: Path) -> None:
     elif os.access(file, os.F_OK):
         print(f"The admin token is in {file}")
     else:
-        print("An admin token was issued earlier. If it is lost, set RELAY_ADMIN_TOKEN.")
+        print("An admin token was issued earlier. If it is lost, run `relay admin recover`.")
 
 
-def _save(token: str, file: Path) -> None:
+def save_token(token: str, file: Path) -> None:
     """The file is whole and private from the moment it has its name."""
     with explain_folder_failure(file.parent):
         make_data_folder(file.parent)
@@ -40,7 +44,7 @@ def _save(token: str, file: Path) -> None:
             draft.flush()
             os.fsync(draft.fileno())
         if file.exists():
-            # It opens another database, and may be the only copy.
+            # It may open another database, and be the only copy.
             kept = file.rename(file.with_name(f"{file.name}.{file.stat().st_mtime_ns}"))
-            print(f"Kept the token of an earlier database as {kept}")
+            print(f"Kept the earlier token file as {kept}", file=sys.stderr)
         Path(draft.name).replace(file)

@@ -1,0 +1,1 @@
+"""`relay admin`: the client of the administration API, one module a noun."""

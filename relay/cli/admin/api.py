@@ -1,0 +1,64 @@
+"""The administration API: reaching it, and following its pages."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from relay.cli.client import Client
+from relay.cli.environment import client_settings
+from relay.cli.output import warn
+from relay.errors import CommandError
+
+ADMIN = "/relay/v1/admin"
+_LARGEST_PAGE = 200
+
+Limit = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="List at most this many.")]
+
+
+def connect() -> Client:
+    settings = client_settings()
+    if settings.admin_token is not None:
+        token, source = settings.admin_token, "RELAY_ADMIN_TOKEN"
+    else:
+        file = settings.data_dir / "admin-token"
+        token, source = _saved_token(file), str(file)
+    if not re.fullmatch("[A-Za-z0-9_-]{43,128}", token):
+        raise CommandError(
+            f"{source} holds no admin token, which is 43 to 128 of A-Za-z0-9_-. Copy it again."
+        )
+    return Client(settings.url, token, token_source=source)
+
+
+def _saved_token(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise CommandError(
+            f"RELAY_ADMIN_TOKEN is not set, and {file} cannot be read: {error.strerror}. "
+            "Set it or RELAY_DATA_DIR, or run `relay admin recover` on the server."
+        ) from None
+
+
+def every(
+    client: Client, listing: str, page_size: int = _LARGEST_PAGE, /, **query: str | None
+) -> Iterator[Any]:
+    cursor = None
+    while True:
+        page = client.get(f"{ADMIN}/{listing}", limit=page_size, cursor=cursor, **query)
+        yield from page["items"]
+        if (cursor := page.get("next")) is None:
+            return
+
+
+def first(client: Client, listing: str, limit: int | None, /, **query: str | None) -> list[Any]:
+    """Up to `limit` items, with a warning if there are more."""
+    if limit is None:
+        return list(every(client, listing, **query))
+    items = list(islice(every(client, listing, min(limit + 1, _LARGEST_PAGE), **query), limit + 1))
+    if len(items) > limit:
+        warn(f"There are more than these {limit}. Raise --limit to see them.")
+    return items[:limit]

@@ -1,0 +1,34 @@
+"""`relay admin entry`."""
+
+from typing import Annotated
+
+import typer
+
+from relay.cli.admin import lookup
+from relay.cli.admin.api import connect
+from relay.cli.admin.lookup import InTenant, Room, label
+from relay.cli.confirmation import Yes, confirm
+from relay.cli.output import AsJson, report
+
+app = typer.Typer(name="entry", help="Entries in a room's log.")
+
+
+@app.command()
+def redact(
+    room: Room,
+    entry: Annotated[int, typer.Argument(metavar="ENTRY", min=1, help="The entry's id.")],
+    tenant: InTenant = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Replace an entry's content and title with a marker."""
+    client = connect()
+    found = lookup.room(client, room, tenant)
+    described = f"entry {entry} in {label(found, 'room')}"
+    confirm(f"This erases the content and title of {described} for good.", yes)
+    report(
+        client.post(f"/relay/v1/rooms/{found['room_id']}/entries/{entry}/redact"),
+        as_json,
+        f"Redacted {described}.",
+        "Backups, and gateways that read it, still have it. If it held a secret, replace the secret.",
+    )

@@ -1,0 +1,69 @@
+"""`relay admin invite`."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+from relay.cli.admin import lookup
+from relay.cli.admin.api import Limit, connect, first
+from relay.cli.admin.lookup import InTenant, label
+from relay.cli.confirmation import Yes, confirm
+from relay.cli.output import AsJson, Columns, counted, moment, print_list, report
+
+app = typer.Typer(name="invite", help="Invitations, and who joined by them.")
+
+
+def _names(uses: Iterable[Any]) -> str:
+    return ", ".join(use["name"] + ("" if use["still_member"] else " (gone)") for use in uses)
+
+
+_COLUMNS: Columns = {
+    "Id": "invite_id",
+    "Room": "room_name",
+    "State": "state",
+    "Uses": lambda invitation: f"{invitation['uses']} of {invitation['max_uses']}",
+    "Created": lambda invitation: moment(invitation["created_at"]),
+    "Expires": lambda invitation: moment(invitation["expires_at"]),
+    "Used by": lambda invitation: _names(invitation["used_by"]),
+}
+
+
+@app.command("list")
+def list_invitations(
+    room: Annotated[str | None, typer.Option(help="Only this room's.")] = None,
+    tenant: InTenant = None,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """List invitations, with who used each."""
+    client = connect()
+    room_id = None if room is None else lookup.room(client, room, tenant)["room_id"]
+    invitations = first(client, "invites", limit, tenant_id=lookup.tenant_id(client, tenant), room_id=room_id)
+    print_list(invitations, _COLUMNS, as_json, empty="No invitations.")
+
+
+@app.command()
+def revoke(
+    invitation: Annotated[str, typer.Argument(metavar="INVITATION", help="The invitation's id.")],
+    evict: Annotated[bool, typer.Option("--evict", help="Also remove the members who used it.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Revoke an invitation, so that its link admits nobody else."""
+    client = connect()
+    found = lookup.invitation(client, invitation)
+    described = f'invitation {found["invite_id"]} to room "{found["room_name"]}"'
+    if evict:
+        names = _names(use for use in found["used_by"] if use["still_member"]) or "nobody so far"
+        confirm(f"This revokes {described}, and removes all who used it but the room's owner: {names}.", yes)
+    path = f"/relay/v1/rooms/{found['room_id']}/invites/{found['invite_id']}/revoke"
+    answer = client.post(path, {"evict": evict})
+
+    # Someone may have joined between the first look and the revocation.
+    uses = {use["machine_id"]: use for use in lookup.invitation(client, invitation)["used_by"]}
+    lines = [f"Revoked {described}."]
+    lines += [f"Removed {label(uses[machine_id], 'machine')}." for machine_id in answer["evicted"]]
+    if not evict and (staying := sum(use["still_member"] for use in uses.values())):
+        lines.append(f"The room still has {counted(staying, 'member')} who used it. See --evict.")
+    report(answer, as_json, *lines)

@@ -1,0 +1,73 @@
+"""The three settings that a client needs. `relay.settings` takes longer to import than a command may."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from relay.errors import CommandError
+from relay.origin import bare_origin
+
+DEFAULT_URL = "http://127.0.0.1:8787"
+
+_ENV_FILE = Path(".env")
+_TOKEN_NAMES = ("RELAY_ADMIN_TOKEN", "ROOMS_ADMIN_TOKEN")
+
+
+@dataclass(frozen=True, slots=True)
+class ClientSettings:
+    url: str
+    admin_token: str | None = field(repr=False)
+    data_dir: Path
+
+
+def client_settings() -> ClientSettings:
+    sources = (_named(dict(os.environ)), _named(_file_values()))
+
+    def setting(*names: str) -> str | None:
+        value = next((source[name] for source in sources for name in names if name in source), "").strip()
+        return re.sub(r"""^(['"])(.*)\1$""", r"\2", value).strip() or None
+
+    try:
+        url = bare_origin(setting("RELAY_URL") or DEFAULT_URL)
+    except ValueError as error:
+        raise CommandError(f"RELAY_URL {error}.") from None
+    return ClientSettings(url, setting(*_TOKEN_NAMES), _data_dir(setting("RELAY_DATA_DIR")))
+
+
+def _named(values: dict[str, str | None]) -> dict[str, str]:
+    return {name.upper(): value for name, value in values.items() if value}
+
+
+def _file_values() -> dict[str, str | None]:
+    if not _ENV_FILE.is_file():
+        return {}
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    try:
+        with _ENV_FILE.open(encoding="utf-8-sig") as file:
+            if not any(line.error or ":" in (line.key or "") for line in parse_stream(file)):
+                return dotenv_values(_ENV_FILE, encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        pass
+    # A skipped line could send a command to the wrong relay. The full reader says what is wrong with it.
+    from relay.settings import load_settings
+
+    load_settings()
+    return dotenv_values(_ENV_FILE, encoding="utf-8-sig")
+
+
+def _data_dir(given: str | None) -> Path:
+    if given is not None:
+        try:
+            return Path(given).expanduser().absolute()
+        except RuntimeError:
+            raise CommandError(
+                "RELAY_DATA_DIR starts with ~ and an unknown user; give the full path."
+            ) from None
+    if os.geteuid() == 0:
+        return Path("/var/lib/council-relay")
+    import platformdirs
+
+    return platformdirs.user_data_path("council-relay")

@@ -120,7 +120,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("bonds_room_id_fkey")),
         sa.PrimaryKeyConstraint("machine_id", "room_id", "session_id", name=op.f("bonds_pkey")),
     )
-    op.create_index("bonds_by_room", "bonds", ["room_id"], unique=False)
+    op.create_index("bonds_by_room", "bonds", ["room_id", "session_id"], unique=False)
     op.create_index(
         "bonds_held",
         "bonds",
@@ -155,8 +155,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("entries_room_id_fkey")),
         sa.PrimaryKeyConstraint("room_id", "entry_id", name=op.f("entries_pkey")),
     )
-    op.create_index("entries_by_key", "entries", ["author_session_id", "room_id", "key_hash"], unique=True)
-    op.create_index("entries_by_thread", "entries", ["thread_id", "entry_id"], unique=False)
+    op.create_index(
+        "entries_by_key",
+        "entries",
+        ["author_session_id", "room_id", "key_hash"],
+        unique=True,
+        postgresql_where=sa.text("author_session_id IS NOT NULL"),
+    )
+    op.create_index(
+        "entries_by_thread",
+        "entries",
+        ["thread_id", "entry_id"],
+        unique=False,
+        postgresql_where=sa.text("thread_id IS NOT NULL"),
+    )
     op.create_table(
         "invitations",
         sa.Column("invite_id", sa.Uuid(), nullable=False),
@@ -232,7 +244,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("threads_room_id_fkey")),
         sa.PrimaryKeyConstraint("room_id", "thread_id", name=op.f("threads_pkey")),
     )
-    op.create_index("threads_by_activity", "threads", ["room_id", "last_entry_id"], unique=False)
+    op.create_index(
+        "threads_by_activity",
+        "threads",
+        ["room_id", "last_entry_id"],
+        unique=False,
+        postgresql_where=sa.text("last_entry_id > 0"),
+    )
     op.create_index(
         "threads_expired", "threads", ["expired"], unique=False, postgresql_where=sa.text("expired")
     )
@@ -258,7 +276,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("room_id", "entry_id", "session_id", name=op.f("deliveries_pkey")),
     )
     op.create_index(
-        "deliveries_by_thread", "deliveries", ["session_id", "thread_id", "entry_id"], unique=False
+        "deliveries_by_thread",
+        "deliveries",
+        ["session_id", "thread_id", "entry_id"],
+        unique=False,
+        postgresql_where=sa.text("thread_id IS NOT NULL"),
     )
     op.create_index(
         "deliveries_inbox",

@@ -1,6 +1,7 @@
 """Removing threads whose newest entry is older than their tenant's retention."""
 
 from relay.db.sql import Db, Sql
+from relay.entries.tables import BY_ACTIVITY
 from relay.rooms import operations as rooms
 
 _THREADS = 100
@@ -10,8 +11,9 @@ _DELIVERIES = 5000
 _CUTOFF = "relay_now() - tenant.retention_days * 86400000::bigint"
 # Within a room, entry ids rise with time, so the threads to go are the first by latest activity.
 _OLDEST = f"""
-    SELECT thread_id FROM (
-        SELECT * FROM threads WHERE room_id = room.room_id ORDER BY last_entry_id LIMIT :threads
+    SELECT place FROM (
+        SELECT ctid AS place, * FROM threads WHERE room_id = room.room_id AND {BY_ACTIVITY}
+        ORDER BY last_entry_id LIMIT :threads
     ) thread
     WHERE expired OR last_entry_at < {_CUTOFF}
 """
@@ -19,13 +21,14 @@ _DUE_ROOM = Sql(f"""
     SELECT room.room_id FROM tenants tenant JOIN rooms room USING (tenant_id)
     WHERE tenant.retention_days IS NOT NULL AND room.deleted_at IS NULL AND EXISTS ({_OLDEST})
     UNION ALL
-    SELECT room_id FROM threads JOIN rooms USING (room_id) WHERE expired AND deleted_at IS NULL
+    SELECT room_id FROM threads thread
+    WHERE expired AND (SELECT deleted_at IS NULL FROM rooms WHERE room_id = thread.room_id)
     LIMIT 1
 """)
 # A long thread takes several batches. Marking it first keeps anyone from continuing what is half gone.
 _EXPIRE = Sql(f"""
-    UPDATE threads SET expired = true WHERE room_id = :room_id AND thread_id = ANY (ARRAY(
-        SELECT due.thread_id FROM tenants tenant JOIN rooms room USING (tenant_id), LATERAL ({_OLDEST}) due
+    UPDATE threads SET expired = true WHERE ctid = ANY (ARRAY(
+        SELECT due.place FROM tenants tenant JOIN rooms room USING (tenant_id), LATERAL ({_OLDEST}) due
         WHERE room.room_id = :room_id
     ))
     RETURNING thread_id
@@ -42,15 +45,22 @@ _BATCH = Sql(f"""
     ) counted
     WHERE deliveries <= {_DELIVERIES}
 """)
-_DELETE_DELIVERIES = Sql("DELETE FROM deliveries WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)")
+
+
+def _delete(table: str, key: str) -> str:
+    return f"""
+        DELETE FROM {table} WHERE ctid = ANY (ARRAY(
+            SELECT found.ctid FROM unnest(CAST(:entry_ids AS bigint[])) doomed,
+            LATERAL (SELECT ctid FROM {table} WHERE room_id = :room_id AND {key} = doomed OFFSET 0) found
+        ))
+    """
+
+
+_DELETE_DELIVERIES = Sql(_delete("deliveries", "entry_id"))
 # A thread's first entry is the last to go, and takes the thread's row with it.
-_DELETE_ENTRIES = Sql("""
-    WITH gone AS (
-        DELETE FROM entries WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
-        RETURNING octet_length(content) AS size
-    ), emptied AS (
-        DELETE FROM threads WHERE room_id = :room_id AND thread_id = ANY (:entry_ids)
-    )
+_DELETE_ENTRIES = Sql(f"""
+    WITH gone AS ({_delete("entries", "entry_id")} RETURNING octet_length(content) AS size),
+        emptied AS ({_delete("threads", "thread_id")})
     UPDATE rooms SET entry_count = entry_count - (SELECT count(*) FROM gone),
         stored_bytes = stored_bytes - (SELECT coalesce(sum(size), 0) FROM gone)
     WHERE room_id = :room_id

@@ -11,6 +11,7 @@ from relay.machines.schemas import MachineAnswer, MachineDeleted, MachineRegistr
 from relay.presence.schemas import Lease, Presence
 from relay.shapes import OK, Id, Ok
 from relay.tenants.callers import AsAdmin, find_admin
+from relay.tenants.operations import DEFAULT_TENANT
 
 route = Router("/v1/rooms", "Rooms")
 
@@ -45,6 +46,7 @@ async def register_machine(call: Call, admin: AsAdmin, body: MachineRegistration
     """Register a machine, or update one that has this credential. For admins."""
     if await find_admin(call, body.credential):
         raise Refusal(Code.CONFLICT, "An admin token cannot be a machine's credential. Make a new secret.")
+    call.lock = admin.tenant_id or DEFAULT_TENANT
     return (await call.write(identities.register, admin, body)).answer()
 
 

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 # A gateway gives up after 5 s, so it must hear of a failure before then.
 DEADLINE_SECONDS = 4.0
 
-# One writer holds a room's lock and one waits for it. More would only take connections from other rooms.
-_WRITERS_PER_ROOM = 2
+# One writer holds a room's or tenant's lock and one waits for it. More would only take others' connections.
+_WRITERS_PER_LOCK = 2
 
 # The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
 _BEGIN = (
@@ -33,7 +33,10 @@ _BEGIN = (
 )
 
 # Every statement is a walk along an index. Plan it once, and as that walk even while its table is small.
-_PLANNING = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+_PLANNING = (
+    "SET plan_cache_mode = force_generic_plan; SET jit = off;"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off"
+)
 
 # The loser of such a race runs again, and then sees the winner's rows.
 _RACES = (asyncpg.DeadlockDetectedError, asyncpg.UniqueViolationError)
@@ -67,7 +70,7 @@ class Database:
     def __init__(self, url: str, size: int) -> None:
         self._url = url
         self._gate = Gate(size)
-        self._rooms: dict[str, Gate] = {}
+        self._locks: dict[str, Gate] = {}
         self._idle: list[Db] = []
         self._closing: set[asyncio.Task[None]] = set()
         self._pooled: bool | None = None
@@ -77,16 +80,16 @@ class Database:
         return await self._in_time(self._run(work, lane), deadline)
 
     async def write(
-        self, work: Work[T], *, lane: str = "", deadline: float | None = None, room_id: str | None = None
+        self, work: Work[T], *, lane: str = "", deadline: float | None = None, lock: str | None = None
     ) -> T:
-        """Run a transaction, and return only once it has committed."""
+        """Run a transaction, and return once it has committed. `lock` names what it will contend for."""
 
         def transaction(db: Db) -> Awaitable[T]:
             return _transact(db, work)
 
-        if room_id is None:
+        if lock is None:
             return await self.read(transaction, lane=lane, deadline=deadline)
-        return await self._in_time(self._run_in_room(transaction, lane, room_id), deadline)
+        return await self._in_time(self._run_in_turn(transaction, lane, lock), deadline)
 
     async def close(self) -> None:
         while self._idle:
@@ -104,8 +107,8 @@ class Database:
             message = "The relay's database is unavailable. Try again."
             raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=1) from None
 
-    async def _run_in_room(self, work: Work[T], lane: str, room_id: str) -> T:
-        gate = self._rooms.get(room_id) or self._rooms.setdefault(room_id, Gate(_WRITERS_PER_ROOM))
+    async def _run_in_turn(self, work: Work[T], lane: str, lock: str) -> T:
+        gate = self._locks.get(lock) or self._locks.setdefault(lock, Gate(_WRITERS_PER_LOCK))
         try:
             await gate.enter(lane)
             try:
@@ -113,8 +116,8 @@ class Database:
             finally:
                 gate.leave()
         finally:
-            if gate.unused and self._rooms.get(room_id) is gate:
-                del self._rooms[room_id]
+            if gate.unused and self._locks.get(lock) is gate:
+                del self._locks[lock]
 
     async def _run(self, work: Work[T], lane: str) -> T:
         await self._gate.enter(lane)

@@ -20,11 +20,11 @@ class Sql:
 
     def __init__(self, source: str) -> None:
         compiled = text(source).compile(dialect=_DIALECT)
-        self._text = compiled.string
+        self.text = compiled.string
         self._names = compiled.positiontup or []
 
     async def rows(self, db: Db, /, **values: Any) -> list[Row]:
-        return await db.fetch(self._text, *[values[name] for name in self._names])
+        return await db.fetch(self.text, *[values[name] for name in self._names])
 
     async def row(self, db: Db, /, **values: Any) -> Row | None:
         rows = await self.rows(db, **values)
@@ -40,5 +40,5 @@ class Sql:
 
     async def run(self, db: Db, /, **values: Any) -> int:
         """Return the number of rows that the statement touched."""
-        status = await db.execute(self._text, *[values[name] for name in self._names])
+        status = await db.execute(self.text, *[values[name] for name in self._names])
         return int(status.rpartition(" ")[2])

@@ -9,18 +9,20 @@ from relay.errors import Code, Refusal
 from relay.presence.operations import require_own
 from relay.rooms.access import lock_as_member, require_member
 
+# A LATERAL subquery with ORDER BY or LIMIT is a probe of one index for each outer row. A plain join would
+# let the planner walk a whole index while that is small, and keep the plan when it no longer is.
 _RECEIPTS = Sql(f"""
-    WITH receipt AS (
-        SELECT found.*, given.new_state
+    WITH receipt AS MATERIALIZED (
+        SELECT found.place, given.new_state, found.{OPEN} AND found.state <> given.new_state AS changes
         FROM unnest(CAST(:entry_ids AS bigint[]), CAST(:session_ids AS uuid[]), CAST(:states AS text[]))
             given (entry_id, session_id, new_state),
         LATERAL (
-            SELECT ctid AS place FROM deliveries
+            SELECT ctid AS place, state FROM deliveries
             WHERE room_id = :room_id AND entry_id = given.entry_id AND session_id = given.session_id LIMIT 1
         ) found
     ), changed AS (
-        UPDATE deliveries SET state = new_state FROM receipt
-        WHERE ctid = place AND {OPEN} AND state <> new_state
+        UPDATE deliveries SET state = (SELECT new_state FROM receipt WHERE place = deliveries.ctid)
+        WHERE ctid = ANY (ARRAY(SELECT place FROM receipt WHERE changes))
     )
     SELECT count(*) FROM receipt
 """)
@@ -28,22 +30,31 @@ _RECEIPTS = Sql(f"""
 # Only a required reply shows its state. The others leave the inbox by `sessions.inbox_after`, so dropping
 # a session costs the same however many it was ever sent.
 _ABANDON = Sql(f"""
-    UPDATE deliveries SET state = 'unavailable'
-    WHERE session_id = ANY (:session_ids) AND room_id = :room_id AND reply_required AND {OPEN}
+    UPDATE deliveries SET state = 'unavailable' WHERE ctid = ANY (ARRAY(
+        SELECT owed.ctid FROM unnest(CAST(:session_ids AS uuid[])) gone, LATERAL (
+            SELECT ctid FROM deliveries
+            WHERE session_id = gone AND room_id = :room_id AND reply_required AND {OPEN} ORDER BY entry_id
+        ) owed
+    ))
 """)
 
 _HAS_HISTORY = Sql("""
     SELECT EXISTS (
-        SELECT FROM bonds bond JOIN rooms room USING (room_id)
-        WHERE bond.machine_id = :machine_id AND room.deleted_at IS NULL AND (
-            EXISTS (
-                SELECT FROM entries WHERE author_session_id = bond.session_id AND room_id = bond.room_id
-                    AND author_machine_id = :machine_id
-            ) OR EXISTS (
-                SELECT FROM deliveries WHERE session_id = bond.session_id AND room_id = bond.room_id
-                    AND coalesce(machine_id, :machine_id) = :machine_id
+        SELECT FROM bonds bond
+        WHERE machine_id = :machine_id AND (SELECT deleted_at IS NULL FROM rooms WHERE room_id = bond.room_id)
+            AND coalesce(
+                (
+                    SELECT true FROM entries
+                    WHERE author_session_id = bond.session_id AND room_id = bond.room_id
+                        AND author_machine_id = :machine_id
+                    ORDER BY key_hash LIMIT 1
+                ), (
+                    SELECT true FROM deliveries
+                    WHERE session_id = bond.session_id AND room_id = bond.room_id
+                        AND coalesce(machine_id, :machine_id) = :machine_id
+                    ORDER BY thread_id, entry_id LIMIT 1
+                )
             )
-        )
     )
 """)
 

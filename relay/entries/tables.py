@@ -17,8 +17,12 @@ from relay.db.tables import flag, metadata, reference
 
 OPEN = "state IN ('pending', 'delivered')"
 
-# Only the primary keys begin with room_id, so that the planner has one sensible index for each statement
-# even before it has statistics.
+# These are always true. An index with such a condition serves only statements that test that column, so the
+# planner cannot take it for a look-up by primary key. tests/db/test_plans.py checks every statement's plan.
+BY_ACTIVITY = "last_entry_id > 0"
+_BY_THREAD = text("thread_id IS NOT NULL")
+_BY_AUTHOR = text("author_session_id IS NOT NULL")
+
 entries = Table(
     "entries",
     metadata,
@@ -40,8 +44,10 @@ entries = Table(
     Column("key_hash", LargeBinary),
     Column("fingerprint", LargeBinary),
     CheckConstraint("(title IS NOT NULL) = (thread_id = entry_id)", name="title_on_first"),
-    Index("entries_by_thread", "thread_id", "entry_id"),
-    Index("entries_by_key", "author_session_id", "room_id", "key_hash", unique=True),
+    Index("entries_by_thread", "thread_id", "entry_id", postgresql_where=_BY_THREAD),
+    Index(
+        "entries_by_key", "author_session_id", "room_id", "key_hash", unique=True, postgresql_where=_BY_AUTHOR
+    ),
 )
 
 threads = Table(
@@ -55,7 +61,7 @@ threads = Table(
     # Retention has begun to remove it.
     flag("expired"),
     Index("threads_expired", "expired", postgresql_where=text("expired")),
-    Index("threads_by_activity", "room_id", "last_entry_id"),
+    Index("threads_by_activity", "room_id", "last_entry_id", postgresql_where=text(BY_ACTIVITY)),
 )
 
 deliveries = Table(
@@ -74,7 +80,7 @@ deliveries = Table(
     CheckConstraint(
         "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')", name="state"
     ),
-    Index("deliveries_by_thread", "session_id", "thread_id", "entry_id"),
+    Index("deliveries_by_thread", "session_id", "thread_id", "entry_id", postgresql_where=_BY_THREAD),
     Index("deliveries_inbox", "session_id", "room_id", "entry_id", postgresql_where=text(OPEN)),
     Index(
         "deliveries_owed",

@@ -69,7 +69,9 @@ _FACTS = Sql(f"""
             ) AS request_state
         FROM entries entry
         WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
-            SELECT max(entry_id) FROM deliveries WHERE session_id = :session_id AND thread_id = :thread_id
+            SELECT entry_id FROM deliveries
+            WHERE session_id = :session_id AND thread_id = :thread_id
+            ORDER BY entry_id DESC LIMIT 1
         )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
     ) request ON true
     WHERE {CALLER}

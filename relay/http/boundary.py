@@ -35,6 +35,9 @@ class Boundary:
         request_id = f"{random.getrandbits(64):016x}"
         logs.request_id.set(request_id)
         scope["path"] = scope["path"].rstrip("/") or "/"
+        if scope["method"] == "HEAD" and not scope["path"].startswith(("/v1/", "/relay/")):
+            # For uptime monitors. The server keeps the first scope, and so leaves the body out.
+            scope = {**scope, "method": "GET"}
         status, code = 0, None
 
         async def send_with_headers(message: Message) -> None:

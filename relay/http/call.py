@@ -41,6 +41,8 @@ class Call(Request):
     room_id: str | None = None
     # Who queues with whom for the database: the caller's tenant, or until that is known, its address.
     lane = ""
+    # What a write that names no room in its path will contend for.
+    lock: str | None = None
     _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
@@ -83,7 +85,7 @@ class Call(Request):
             lambda db: operation(db, *args, **kwargs),
             lane=self.lane,
             deadline=self.deadline(),
-            room_id=self.room_id,
+            lock=self.room_id or self.lock,
         )
 
     def deadline(self) -> float:
@@ -124,10 +126,14 @@ class Call(Request):
         try:
             return _DECODER.decode(body.decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise Refusal(Code.INVALID_REQUEST, "The body is not valid UTF-8.") from None
-        except (ValueError, RecursionError):
-            message = "The body is not valid JSON, or is nested too deeply, or has too long a number."
-            raise Refusal(Code.INVALID_REQUEST, message) from None
+            fault = "is not valid UTF-8"
+        except json.JSONDecodeError as error:
+            fault = f"is not valid JSON at line {error.lineno}, column {error.colno}" if body else "is empty"
+        except ValueError:
+            fault = "has a number that is too long, or NaN or Infinity"
+        except RecursionError:
+            fault = "is nested too deeply"
+        raise Refusal(Code.INVALID_REQUEST, f"The body {fault}.")
 
 
 def _too_large() -> NoReturn:

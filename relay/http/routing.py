@@ -5,6 +5,7 @@ and `body`. FastAPI's own request handling coerces types, answers 422 and costs 
 so `Route` does that part itself.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, get_type_hints
 
@@ -36,6 +37,9 @@ class Route(APIRoute):
     ) -> None:
         """`errors` are the statuses beyond those of every route. A `routine` success is not logged."""
         super().__init__(path, endpoint, methods=[method], operation_id=endpoint.__name__, **options)
+        # These words are the protocol's own paths, so another method on one is 404, not a malformed id.
+        pattern = self.path_regex.pattern.replace("(?P<room_id>", "(?!(?:machines?|join)(?:/|$))(?P<room_id>")
+        self.path_regex = re.compile(pattern)
         self.errors = errors
         self.routine = routine
         hints = get_type_hints(endpoint, include_extras=True)

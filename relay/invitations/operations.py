@@ -35,7 +35,8 @@ _ERASE_EXPIRED = Sql("""
 """)
 # Whoever stole a machine may have made invitations with it, so they are suspended with it.
 _OPEN = Sql("""
-    SELECT invitation.*, room.tenant_id FROM invitations invitation JOIN rooms room USING (room_id)
+    SELECT invitation.*, tenant_id, max_machines
+    FROM invitations invitation JOIN rooms USING (room_id) JOIN tenants USING (tenant_id)
     WHERE invitation.token_hash = :token_hash AND invitation.expires_at > relay_now()
         AND NOT EXISTS (SELECT FROM machines WHERE machine_id = created_by AND suspended_at IS NOT NULL)
 """)
@@ -117,20 +118,23 @@ def _unavailable(why: str = "is unknown, has expired or was revoked") -> Refusal
     )
 
 
-async def join(db: Db, credential: bytes, request: Join) -> Joined:
-    """A refusal rolls back, so it takes no use and leaves no machine behind."""
-    token_hash = digest(request.invite_token)
-    found = await _OPEN.row(db, token_hash=token_hash)
-    if found is None:
+async def find_open(db: Db, token: str) -> Row:
+    invitation = await _OPEN.row(db, token_hash=digest(token))
+    if invitation is None:
         raise _unavailable()
+    return invitation
+
+
+async def join(db: Db, credential: bytes, request: Join, found: Row) -> Joined:
+    """`found` was read unlocked. A refusal rolls back, so it takes no use and leaves no machine behind."""
     try:
-        tenant = await lock_tenant(db, found["tenant_id"])
+        tenant = None if found["max_machines"] is None else await lock_tenant(db, found["tenant_id"])
     except Refusal:
         raise _unavailable() from None
     known = await machines.lock(db, request.machine_id)
     room = await rooms.lock(db, found["room_id"])
-    invitation = await _OPEN.row(db, token_hash=token_hash)
-    if room is None or invitation is None or invitation["invite_id"] != found["invite_id"]:
+    invitation = await find_open(db, request.invite_token)
+    if room is None or invitation["invite_id"] != found["invite_id"]:
         raise _unavailable()
     check_room_not_suspended(room.suspended)
     machine = known or await machines.create(
@@ -140,7 +144,7 @@ async def join(db: Db, credential: bytes, request: Join) -> Joined:
         raise Refusal(Code.FORBIDDEN, "This machine_id is taken, and this is not its credential.")
     machines.check_not_suspended(machine.suspended)
     await _admit(db, invitation, room, machine, request.request_id)
-    if known is None:
+    if known is None and tenant is not None:
         await machines.check_machine_quota(db, tenant)
     return {"machine": machine.answer(), "room": room.answer()}
 

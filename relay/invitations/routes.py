@@ -11,7 +11,9 @@ route = Router("/v1/rooms", "Invitations")
 @route("POST", "/join", errors=[409, 410])
 async def join_room(call: Call, credential: AsNewcomer, body: Join) -> Joined:
     """Redeem an invitation. A new machine keeps the credential that it presents. Safe to repeat."""
-    return await call.write(operations.join, credential, body)
+    invitation = await call.read(operations.find_open, body.invite_token)
+    call.room_id = invitation["room_id"]
+    return await call.write(operations.join, credential, body, invitation)
 
 
 @route("POST", "/{room_id}/invites", errors=[404, 409])

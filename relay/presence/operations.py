@@ -47,8 +47,9 @@ _SEEN = Sql("""
 """)
 _TAKEN = Sql("""
     SELECT EXISTS (
-        SELECT FROM bonds
-        WHERE room_id = :room_id AND session_id = ANY (:ids) AND NOT released AND machine_id <> :machine_id
+        SELECT FROM unnest(CAST(:ids AS uuid[])) wanted WHERE :machine_id <> (
+            SELECT machine_id FROM bonds WHERE room_id = :room_id AND session_id = wanted AND NOT released
+        )
     )
 """)
 _BOND = Sql("""

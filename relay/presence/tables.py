@@ -32,5 +32,5 @@ bonds = Table(
     Column("session_id", Uuid, primary_key=True),
     flag("released"),
     Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
-    Index("bonds_by_room", "room_id"),
+    Index("bonds_by_room", "room_id", "session_id"),
 )

@@ -135,7 +135,8 @@ async def create(db: Db, caller: Caller, request: RoomCreation) -> Room:
         if room.deleted or (room.name, room.owner_machine_id) != (request.name, owner_id):
             raise Refusal(Code.CONFLICT, "This room_id is taken by a different room.")
         return room
-    check_quota("rooms", tenant["max_rooms"], await _COUNT.value(db, tenant_id=home) + 1)
+    if tenant["max_rooms"] is not None:
+        check_quota("rooms", tenant["max_rooms"], await _COUNT.value(db, tenant_id=home) + 1)
     created_at = await _INSERT.value(db, tenant_id=home, **vars(request))
     await add_member(db, request.room_id, owner_id)
     await record(db, caller, Action.ROOM_CREATE, home, room_id=request.room_id, machine_id=owner_id)

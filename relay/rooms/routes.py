@@ -4,6 +4,7 @@ from relay.machines.callers import AsAnyone, AsMachine, AsMember
 from relay.rooms import operations
 from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.shapes import Id
+from relay.tenants.operations import DEFAULT_TENANT
 
 route = Router("/v1/rooms", "Rooms")
 
@@ -17,6 +18,7 @@ async def list_rooms(call: Call, machine: AsMachine) -> list[RoomAnswer]:
 @route("POST", "", errors=[404, 409])
 async def create_room(call: Call, caller: AsAnyone, body: RoomCreation) -> RoomAnswer:
     """Create a room. For a machine with `can_create_rooms`, or an admin. Safe to repeat."""
+    call.lock = caller.tenant_id or DEFAULT_TENANT
     return (await call.write(operations.create, caller, body)).answer()
 
 

@@ -1,0 +1,90 @@
+"""A connection plans each statement once and keeps the plan, so a plan made for a small table must also
+suit a large one."""
+
+import asyncio
+import gc
+import json
+import re
+
+import pytest
+
+import relay.app  # noqa: F401
+from relay.db.migrate import migrate
+from relay.db.pool import open_connection
+from relay.db.sql import Sql
+from relay.rooms.access import ACCESS
+from tests.support.builders import make_room
+
+GROWING = {"entries", "deliveries", "threads"}
+# For each index, the columns that pick out a few rows, however many the room has.
+NARROW = {
+    "entries_pkey": {"room_id", "entry_id"},
+    "entries_by_thread": {"thread_id", "entry_id"},
+    "entries_by_key": {"author_session_id", "room_id", "key_hash"},
+    "threads_pkey": {"room_id", "thread_id"},
+    "threads_by_activity": {"room_id", "last_entry_id"},
+    "threads_expired": set(),
+    "deliveries_pkey": {"room_id", "entry_id"},
+    "deliveries_by_thread": {"session_id", "thread_id"},
+    "deliveries_inbox": {"session_id", "room_id", "entry_id"},
+    "deliveries_owed": {"session_id", "room_id"},
+}
+# Nodes that read all their input, so that a limit above them saves nothing.
+EXHAUSTIVE = {"Sort", "Hash", "Aggregate", "Bitmap Heap Scan"}
+
+
+def wide_scans(node, limited=False):
+    kind = node["Node Type"]
+    if node.get("Parent Relationship") in ("SubPlan", "InitPlan") or kind in EXHAUSTIVE:
+        limited = False
+    limited = limited or kind == "Limit"
+    if node.get("Relation Name") in GROWING and kind.endswith("Scan") and kind != "Tid Scan":
+        index, condition = node.get("Index Name"), node.get("Index Cond", "")
+        narrow = index in NARROW and NARROW[index] <= set(re.findall(r"(\w+) = ", condition))
+        stops_early = limited and condition and not re.search(r"(entry|thread)_id =", node.get("Filter", ""))
+        if not (narrow or stops_early):
+            yield f"{kind} of {index or node['Relation Name']} {condition}"
+    for child in node.get("Plans", ()):
+        yield from wide_scans(child, limited)
+
+
+async def wide_scans_of_every_statement(url):
+    texts = {each.text for each in gc.get_objects() if type(each) is Sql}
+    assert len(texts) > 50
+    db = await open_connection(url, cache_statements=True)
+    found = []
+    try:
+        for text in texts:
+            await db.execute(f"PREPARE tried AS {text}")
+            arguments = ", ".join("NULL" for _ in set(re.findall(r"\$\d+", text)))
+            plan = await db.fetchval(
+                f"EXPLAIN (FORMAT JSON) EXECUTE tried{f'({arguments})' * bool(arguments)}"
+            )
+            found += [
+                (scan, " ".join(text.split()).removeprefix("SELECT " + " ".join(ACCESS.split()))[:160])
+                for scan in wide_scans(plan[0]["Plan"])
+            ]
+            await db.execute("DEALLOCATE tried")
+            await db.reload_schema_state()
+    finally:
+        await db.close()
+    return found
+
+
+@pytest.mark.parametrize("upkeep", ["SELECT 1", "VACUUM ANALYZE"])
+def test_no_plan_made_on_a_new_database_reads_a_whole_room(database, upkeep):
+    asyncio.run(migrate(database.url))
+    database.execute(upkeep)
+    assert not (found := asyncio.run(wide_scans_of_every_statement(database.url))), json.dumps(
+        found, indent=1
+    )
+
+
+def test_no_plan_made_on_a_small_database_reads_a_whole_room(relay, api):
+    room = make_room(api, members=1)
+    author, reviewer = room.session(), room.session(room.members[0])
+    for _ in range(20):
+        reviewer.publish(reply_to=author.ask(reviewer)["entry_id"])
+    relay.database.execute("ANALYZE")
+    found = asyncio.run(wide_scans_of_every_statement(relay.database.url))
+    assert not found, json.dumps(found, indent=1)

@@ -1,10 +1,13 @@
 """The page that Prometheus scrapes."""
 
 import hmac
+from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import Depends
-from prometheus_client import CollectorRegistry, Gauge, generate_latest
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
 from starlette.responses import PlainTextResponse
 
 from relay.db.sql import Sql
@@ -27,6 +30,17 @@ _TOTALS = Sql(f"""
 """)
 
 
+class _Snapshot(Collector):
+    """A `Gauge` would be kept in its worker's file, and come back stale in every later scrape."""
+
+    def __init__(self, totals: dict[str, int]) -> None:
+        self._totals = totals
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        for name, value in self._totals.items():
+            yield GaugeMetricFamily(f"relay_{name}", f"At this scrape: {name.replace('_', ' ')}.", value)
+
+
 async def _as_scraper(call: Call) -> None:
     token = call.worker.settings.metrics_token
     if not (token and hmac.compare_digest(call.secret, token.get_secret_value())):
@@ -36,16 +50,9 @@ async def _as_scraper(call: Call) -> None:
 @route("GET", "/metrics", response_class=PlainTextResponse)
 async def metrics(call: Call, scraper: Annotated[None, Depends(_as_scraper)]) -> PlainTextResponse:
     """Prometheus metrics of all this host's workers. For the operator token or `RELAY_METRICS_TOKEN`."""
-    registry = CollectorRegistry()
-    up = Gauge("relay_database_up", "1 if the database answered this scrape.", registry=registry)
     try:
-        totals = await call.read(_TOTALS.one)
+        totals = {"database_up": 1, **dict(await call.read(_TOTALS.one))}
     except Refusal:
-        up.set(0)
-    else:
-        up.set(1)
-        for name, value in totals.items():
-            Gauge(f"relay_{name}", f"The relay's {name.replace('_', ' ')}.", registry=registry).set(value)
-    return PlainTextResponse(
-        of_all_workers() + generate_latest(registry), media_type="text/plain; version=0.0.4"
-    )
+        totals = {"database_up": 0}
+    page = of_all_workers() + generate_latest(_Snapshot(totals))
+    return PlainTextResponse(page, media_type="text/plain; version=0.0.4")

@@ -117,7 +117,7 @@ async def list_tokens(call: Call, admin: AsAdmin, query: Annotated[NamedQuery, Q
 @route("POST", "/tokens", errors=[404])
 async def create_token(call: Call, admin: AsAdmin, body: TokenCreation) -> TokenCreated:
     """Issue another admin token. The others keep working until they are revoked."""
-    new = await tokens.mint()
+    new = await tokens.mint(admin.tenant_id or "")
     await call.write(tokens.store, admin, new, body.tenant_id or admin.tenant_id, body.name)
     item: TokenItem = await call.read(listings.TOKENS.find, admin, new.token_id)
     return {**item, "token": new.token}

@@ -21,7 +21,7 @@ from relay.tenants.operations import SERVER, Admin, lock_tenant, no_such_tenant
 TOKEN_ID_PATTERN = "[0-9a-f]{12}"
 _TOKEN = re.compile(f"cra_({TOKEN_ID_PATTERN})_.{{43}}")
 
-# One check takes about 130 ms and 64 MiB, so checks run off the event loop, two at a time.
+# Argon2 takes about 130 ms and 64 MiB, so checks and hashes run off the event loop, two at a time.
 _hasher = PasswordHasher()
 _threads = ThreadPoolExecutor(2, thread_name_prefix="argon2")
 _turns = Gate(2)
@@ -58,11 +58,15 @@ class NewToken:
     token_hash: str = field(repr=False)
 
 
-async def mint() -> NewToken:
+async def mint(lane: str = "") -> NewToken:
     """Make a token before the transaction that stores it, which then holds no lock while it is hashed."""
     token_id = secrets.token_hex(6)
     token = f"cra_{token_id}_{secrets.token_urlsafe(32)}"
-    token_hash = await asyncio.get_running_loop().run_in_executor(_threads, _hasher.hash, token)
+    await _turns.enter(lane)
+    try:
+        token_hash = await asyncio.get_running_loop().run_in_executor(_threads, _hasher.hash, token)
+    finally:
+        _turns.leave()
     return NewToken(token_id, token, token_hash)
 
 

@@ -22,14 +22,18 @@ class Access:
 
 
 PUBLIC = Access(tuple(CALLERS))
-ADMIN = Access(("operator",), {"unknown_token": 403, "deleted_machine": 403})
-ADMIN_OR_SELF = Access((*ADMIN.allowed, "member"))
-OWNER = Access(("owner", *ADMIN.allowed))
-OWNER_OR_SELF = Access((*OWNER.allowed, "member"))
-CREATOR = Access((*OWNER.allowed, "other_owner"))
-MEMBER = Access(("owner", "member", "other_member"))
+NO_ADMIN_TOKEN = {"unknown_token": 403, "deleted_machine": 403, "revoked_token": 403}
+LOOKS_MISSING = {"other_admin": 404, "home_admin": 404}
+OPERATOR = Access(("operator",), NO_ADMIN_TOKEN)
+ADMIN = Access(("operator", "tenant_admin"), NO_ADMIN_TOKEN | LOOKS_MISSING)
+ANY_ADMIN = Access((*ADMIN.allowed, *LOOKS_MISSING), NO_ADMIN_TOKEN)
+ADMIN_OR_SELF = Access((*ADMIN.allowed, "member"), LOOKS_MISSING)
+OWNER = Access(("owner", *ADMIN.allowed), LOOKS_MISSING)
+OWNER_OR_SELF = Access((*OWNER.allowed, "member"), LOOKS_MISSING)
+CREATOR = Access((*OWNER.allowed, "other_owner", "guest"), LOOKS_MISSING)
+MEMBER = Access(("owner", "member", "other_member", "guest"))
 MACHINE = Access((*MEMBER.allowed, "stranger", "other_owner", "removed_member"))
-MACHINE_OR_NEW = Access((*MACHINE.allowed, "unknown_token", "deleted_machine"))
+MACHINE_OR_NEW = Access((*MACHINE.allowed, "unknown_token", "deleted_machine", "revoked_token"))
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Route:
     body: Callable | None = None
     query: Callable | None = None
     fresh: bool = False
+    # Path parameters that are filled from an attribute of the world with another name.
+    sources: dict = field(default_factory=dict)
 
     @property
     def method(self):
@@ -51,7 +57,8 @@ class Route:
         return self.name.split()[1]
 
     def path_parameters(self, world):
-        return {name: getattr(world, name) for name in re.findall(r"\{(\w+)\}", self.template)}
+        names = re.findall(r"\{(\w+)\}", self.template)
+        return {name: getattr(world, self.sources.get(name, name)) for name in names}
 
     def path(self, world, **changes):
         return self.template.format(**self.path_parameters(world) | changes)
@@ -112,16 +119,27 @@ def receipts(world, caller):
     return {"receipts": [own_session(world, caller) | {"entry_id": entry_id, "state": "delivered"}]}
 
 
+def unique_name(world, caller):
+    return {"name": f"team {new_id()}"}
+
+
+def heir(world, caller):
+    return {"machine_id": world.member.id}
+
+
 def fixed(**fields):
     return lambda world, caller: dict(fields)
 
 
 ROOM = "/v1/rooms/{room_id}"
+BEYOND = "/relay/v1/rooms/{room_id}"
+TENANT = "/relay/v1/admin/tenants/{tenant_id}"
+SPARE = {"tenant_id": "spare_tenant_id"}
 ROUTES = [
     Route("GET /healthz", PUBLIC),
     Route("GET /readyz", PUBLIC),
     Route("GET /rooms/join", PUBLIC),
-    Route("POST /v1/rooms/machines", ADMIN, registration),
+    Route("POST /v1/rooms/machines", ANY_ADMIN, registration),
     Route("PATCH /v1/rooms/machines/{machine_id}", ADMIN, fixed(can_create_rooms=False)),
     Route("DELETE /v1/rooms/machines/{machine_id}", ADMIN_OR_SELF, fresh=True),
     Route("GET /v1/rooms/machine", MACHINE),
@@ -144,4 +162,28 @@ ROUTES = [
     Route(f"POST {ROOM}/receipts", MEMBER, receipts),
     Route(f"GET {ROOM}/inbox", MEMBER, query=own_session),
     Route(f"POST {ROOM}/wake", MEMBER, wake),
+    Route("GET /metrics", OPERATOR),
+    Route("GET /relay/v1/admin/self", ANY_ADMIN),
+    Route("GET /relay/v1/admin/tenants", ANY_ADMIN),
+    Route("POST /relay/v1/admin/tenants", OPERATOR, unique_name),
+    Route(f"GET {TENANT}", ADMIN),
+    Route(f"GET {TENANT}/export", ADMIN),
+    Route(f"PATCH {TENANT}", OPERATOR, unique_name, sources=SPARE),
+    Route(f"POST {TENANT}/suspend", OPERATOR, sources=SPARE),
+    Route(f"POST {TENANT}/resume", OPERATOR, sources=SPARE),
+    Route(f"DELETE {TENANT}", OPERATOR, fresh=True, sources=SPARE),
+    Route("GET /relay/v1/admin/tokens", ANY_ADMIN),
+    Route("POST /relay/v1/admin/tokens", ANY_ADMIN, fixed(name="deploy")),
+    Route("DELETE /relay/v1/admin/tokens/{token_id}", ADMIN),
+    Route("GET /relay/v1/admin/audit", ANY_ADMIN),
+    Route("GET /relay/v1/admin/machines", ANY_ADMIN),
+    Route("POST /relay/v1/admin/machines/{machine_id}/suspend", ADMIN, fresh=True),
+    Route("POST /relay/v1/admin/machines/{machine_id}/resume", ADMIN),
+    Route("GET /relay/v1/admin/rooms", ANY_ADMIN),
+    Route("GET /relay/v1/admin/rooms/{room_id}/members", ADMIN),
+    Route("GET /relay/v1/admin/invites", ANY_ADMIN),
+    Route(f"GET {BEYOND}/invites", OWNER),
+    Route(f"POST {BEYOND}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
+    Route(f"POST {BEYOND}/transfer", OWNER, heir, fresh=True),
+    Route(f"POST {BEYOND}/entries/{{entry_id}}/redact", OWNER),
 ]

@@ -124,8 +124,9 @@ def test_generated_requests_get_only_the_answers_described(name, own_relay, desc
     operation = description[route.template][route.method]
     world = World(own_relay.api)
     caller = route.allowed_caller(world)
+    sources = {each.name: route.sources.get(each.name, each.name) for each in operation.path_parameters}
     path = {
-        each.name: getattr(world, each.name) for each in operation.path_parameters if each.name in dir(world)
+        parameter: getattr(world, source) for parameter, source in sources.items() if source in dir(world)
     }
     real = route.options(world, caller)
 

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from tests.support.api import Caller
 from tests.support.builders import Machine, make_machine, make_room, new_secret
+from tests.support.tenants import ADMIN, Tenant, shared_tenant
 
 # Each kind of caller is an attribute of `World`, with the status that it gets where it is not allowed.
 CALLERS = {
@@ -11,7 +12,13 @@ CALLERS = {
     "malformed_token": 401,
     "unknown_token": 401,
     "deleted_machine": 401,
+    "revoked_token": 401,
+    "suspended_machine": 403,
     "operator": 403,
+    "tenant_admin": 403,
+    "other_admin": 403,
+    "home_admin": 403,
+    "guest": 403,
     "stranger": 403,
     "other_owner": 403,
     "removed_member": 403,
@@ -32,7 +39,39 @@ class World:
 
     @cached_property
     def room(self):
-        return make_room(self.api)
+        return self.tenant_admin.room()
+
+    @property
+    def tenant_admin(self):
+        return shared_tenant(self.api, "host")
+
+    @property
+    def other_admin(self):
+        return shared_tenant(self.api, "other")
+
+    @cached_property
+    def guest(self):
+        return self.room.admit(shared_tenant(self.api, "home").machine())
+
+    @property
+    def home_admin(self):
+        """The admin of the tenant that the room's guest comes from."""
+        assert self.guest in self.room.members
+        return shared_tenant(self.api, "home")
+
+    @cached_property
+    def revoked_token(self):
+        """It was the room's tenant's. Now it is as good as any unknown secret."""
+        issued = self.tenant_admin.post(f"{ADMIN}/tokens", {"name": "old"})
+        self.tenant_admin.delete(f"{ADMIN}/tokens/{issued['token_id']}")
+        return Machine(self.api, token=issued["token"])
+
+    @cached_property
+    def suspended_machine(self):
+        machine = self.room.admit()
+        self.tenant_admin.post(f"{ADMIN}/machines/{machine.id}/suspend")
+        self.room.members.remove(machine)
+        return machine
 
     @property
     def owner(self):
@@ -79,6 +118,19 @@ class World:
     @property
     def machine_id(self):
         return self.member.id
+
+    @property
+    def tenant_id(self):
+        return self.tenant_admin.id
+
+    @cached_property
+    def spare_tenant_id(self):
+        """For the routes that would spoil the room's tenant, which worlds share."""
+        return Tenant(self.api).id
+
+    @cached_property
+    def token_id(self):
+        return self.tenant_admin.post(f"{ADMIN}/tokens", {"name": "spare"})["token_id"]
 
     @cached_property
     def invite_id(self):

@@ -116,8 +116,8 @@ def test_a_bad_path_parameter_or_an_unknown_query_parameter_is_refused(route, wo
         if isinstance(good, int):
             bads = ["0", "-1", f"+{good}", f"{good}.0", "first", str(2**53), "9" * 5000]
         else:
-            bads = [f"A{good[1:]}", good.replace("-", ""), f"{good}%0A", "%00", "%ff"]
-        for bad in bads:
+            bads = [f"A{good[1:]}", good.replace("-", ""), good[:-1], f"{good}%0A", "%00", "%ff"]
+        for bad in (bad for bad in bads if bad != good):
             path = route.path(world, **{name: bad})
             responses.append((f"{name} = {bad}", caller.request(route.method, path, **options)))
     assert not_refused(responses) == {}

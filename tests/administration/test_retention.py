@@ -1,0 +1,93 @@
+import asyncio
+from contextlib import contextmanager
+
+import pytest
+
+from relay.actions.retention import apply_retention
+from relay.db.pool import open_connection
+from tests.support.api import refused
+from tests.support.builders import Session, ids
+from tests.support.tenants import Tenant, listed
+from tests.support.waiting import wait_until
+
+DAY = 86_400
+
+
+@pytest.fixture(scope="module")
+def tenant(api):
+    return Tenant(api, retention_days=2)
+
+
+@contextmanager
+def by_hand(relay):
+    """Takes the housekeeping turn from the workers, and yields a function that does one batch."""
+    with asyncio.Runner() as runner:
+        db = runner.run(open_connection(relay.database.url))
+
+        async def batch():
+            async with db.transaction():
+                return await apply_retention(db)
+
+        try:
+            runner.run(db.execute("SELECT pg_advisory_lock(hashtext('council-relay apply_retention'))"))
+            yield lambda: runner.run(batch())
+        finally:
+            runner.run(db.close())
+
+
+def usage(tenant, room):
+    (item,) = listed(tenant, "rooms", room_id=room.id)
+    return item["entries"], item["stored_bytes"]
+
+
+def test_the_relay_removes_whole_threads_by_their_newest_entry_where_retention_is_on(tenant, author, clock):
+    room = tenant.room(members=1)
+    asker, reviewer = room.session(), room.session(room.members[0])
+    revived, stale, elsewhere = asker.publish("é"), asker.ask(reviewer), author.publish()
+    reviewer.publish(reply_to=stale["entry_id"])
+    asker.ask(reviewer)
+    clock.advance(DAY)
+    latest = asker.show().publish("abc", thread_id=revived["entry_id"])
+    clock.advance(DAY + 1)
+    wait_until(lambda: room.entries()["entries"] == [revived, latest])
+    assert usage(tenant, room) == (2, 5)
+    assert reviewer.show().pending() == []
+    assert author.room.entries()["entries"] == [elsewhere]
+    tenant.delete(room.path)
+
+
+def test_a_thread_stays_for_exactly_the_retention(relay, tenant, clock):
+    with by_hand(relay) as batch:
+        clock.freeze()
+        room = tenant.room()
+        entry = room.session().publish()
+        clock.advance(2 * DAY)
+        assert not batch()
+        assert room.entries()["entries"] == [entry]
+        clock.advance(0.001)
+        assert batch()
+        assert (room.entries()["entries"], usage(tenant, room)) == ([], (0, 0))
+
+
+def test_a_long_thread_goes_in_batches_and_cannot_be_continued_once_it_has_begun_to(relay, tenant, clock):
+    room = tenant.room(members=1)
+    for machine in (room.owner, *room.members):
+        room.present(machine, [Session(room, machine) for _ in range(128)])
+    author = room.shown_by(room.owner)[0]
+    first = author.publish("é", ping="all")["entry_id"]
+    for _ in range(21):
+        author.publish("é", ping="all", thread_id=first)
+    with by_hand(relay) as batch:
+        clock.advance(3 * DAY)
+        kept = author.show().publish("abc")
+        assert batch()
+        assert usage(tenant, room) == (4, 9)
+        with refused(400, "invalid_thread"):
+            author.publish(thread_id=first)
+        tenant.change(retention_days=None)
+        assert [batch(), batch()] == [True, False]
+        tenant.change(retention_days=2)
+    assert (ids(room.entries()), usage(tenant, room)) == (ids([kept]), (1, 3))
+    for table, left in (("deliveries", 0), ("threads", 1)):
+        assert relay.database.value(f"SELECT count(*) FROM {table} WHERE room_id = $1", room.id) == left
+    tenant.delete(room.path)

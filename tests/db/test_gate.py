@@ -1,0 +1,99 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from relay.db import gate as gates
+from relay.db.gate import LANE_LENGTH, PATIENCE_SECONDS, Gate
+from relay.errors import Code, Refusal
+from tests.support.builders import make_room
+from tests.support.server import RelayProcess
+from tests.support.tenants import Tenant
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def now(monkeypatch):
+    now = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(gates, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    return now
+
+
+async def queued(lanes):
+    """A gate whose one slot is taken, a waiter for each lane given, and the order in which they pass."""
+    gate, passed = Gate(1), []
+
+    async def visit(lane):
+        await gate.enter(lane)
+        passed.append(lane)
+        gate.leave()
+
+    await gate.enter("holder")
+    waiters = [asyncio.create_task(visit(lane)) for lane in lanes]
+    await asyncio.sleep(0)
+    return gate, waiters, passed
+
+
+def test_lanes_take_turns(now):
+    async def story():
+        gate, waiters, passed = await queued("aaaabbc")
+        assert passed == []
+        gate.leave()
+        await asyncio.gather(*waiters)
+        assert ("".join(passed), gate.unused) == ("abcabaa", True)
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize(("length", "waited"), [(LANE_LENGTH, 0), (1, PATIENCE_SECONDS + 0.01)])
+def test_a_lane_that_is_full_or_stuck_refuses_at_once_and_another_lane_does_not(now, length, waited):
+    async def story():
+        gate, waiters, passed = await queued("a" * length)
+        now.seconds += waited
+        with pytest.raises(Refusal) as caught:
+            await asyncio.wait_for(gate.enter("a"), 5)
+        assert (caught.value.code, caught.value.retry_after) == (Code.ROOMS_UNAVAILABLE, 1)
+        asyncio.get_running_loop().call_soon(gate.leave)
+        await gate.enter("b")
+        assert passed == ["a"]
+        gate.leave()
+        await asyncio.gather(*waiters)
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize("given_its_turn", [False, True])
+def test_a_cancelled_waiter_takes_no_slot_with_it(now, given_its_turn):
+    async def story():
+        gate, waiters, passed = await queued("ab")
+        steps = [gate.leave, waiters[0].cancel]
+        for step in steps if given_its_turn else reversed(steps):
+            step()
+        await asyncio.wait(waiters, timeout=5)
+        assert (passed, gate.unused) == (["b"], True)
+
+    asyncio.run(story())
+
+
+def test_one_tenants_backlog_does_not_lock_out_another(scratch, database):
+    with RelayProcess(scratch, database, RELAY_DATABASE_CONNECTIONS=1) as relay:
+        owner, quiet = Tenant(relay.api).machine(), make_room(relay.api).session()
+        sessions = [make_room(relay.api, owner=owner).session() for _ in range(12)]
+        database.execute("""
+            CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql
+                AS $$ BEGIN PERFORM pg_sleep(0.15); RETURN NEW; END $$;
+            CREATE TRIGGER slow BEFORE INSERT ON entries FOR EACH ROW
+                WHEN (NEW.content = 'noisy') EXECUTE FUNCTION slow()
+        """)
+
+        def publish(session):
+            body = {"session_id": session.id, "publication": {"content": "noisy", "kind": "coordination"}}
+            return owner.request("POST", f"{session.room.path}/entries", json=body)
+
+        with ThreadPoolExecutor(len(sessions)) as threads:
+            backlog = [threads.submit(publish, session) for session in sessions]
+            wait_until(lambda: any(each.done() for each in backlog))
+            entry_id = quiet.publish()["entry_id"]
+        overtaken = database.value("SELECT count(*) FROM entries WHERE entry_id > $1", entry_id)
+    assert overtaken >= 3

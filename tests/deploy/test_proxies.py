@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -156,12 +157,12 @@ def test_two_thousand_idle_connections_stay_usable(proxy):
         response.read()
         return response.status, connection.sock.getsockname()
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, ThreadPoolExecutor(16) as pool:
         connections = [
             stack.enter_context(closing(HTTPSConnection("127.0.0.1", proxy.port, context=trust, timeout=30)))
             for _ in range(2000)
         ]
-        first = [health(connection) for connection in connections]
+        first = list(pool.map(health, connections))
         assert {status for status, _ in first} == {200}
         assert [health(connection) for connection in connections[::50]] == first[::50]
 

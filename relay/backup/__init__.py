@@ -1,0 +1,1 @@
+"""Backups that any later release restores, on any Postgres that it supports."""

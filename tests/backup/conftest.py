@@ -1,0 +1,34 @@
+from dataclasses import dataclass
+
+import pytest
+
+from relay.backup.saving import back_up
+from tests.backup.places import at
+from tests.support.builders import make_room
+from tests.support.scratch import scratch_folder
+from tests.support.server import RelayProcess
+
+AWKWARD = 'Tab\t, line\n\\.\n\\N, "quotes", a backslash \\ and żółć 🦀.'
+
+
+@dataclass
+class Original:
+    relay: RelayProcess
+    room: object
+    author: object
+    reviewer: object
+    question: dict
+    file: object
+    rows: str
+
+
+@pytest.fixture(scope="package")
+def original(postgres):
+    """A relay that is serving, a backup of it, and its rows at that time."""
+    with scratch_folder() as folder, RelayProcess(folder, postgres.create_database()) as relay:
+        room = make_room(relay.api)
+        author, reviewer = room.session(title="author"), room.session(room.admit())
+        question = author.ask(reviewer, content=AWKWARD)
+        file = folder / "relay.backup"
+        back_up(at(relay.database), str(file))
+        yield Original(relay, room, author, reviewer, question, file, relay.database.dump())

@@ -1,0 +1,128 @@
+"""The commands of docs/incidents.md, run as they are written there."""
+
+import json
+import re
+import shlex
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.cli.administrator import Administrator, Team
+from tests.support.api import refused
+from tests.support.builders import Machine
+
+PAGE = (Path(__file__).parents[2] / "docs/incidents.md").read_text()
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def team(relay):
+    return Team(relay)
+
+
+def blocks(heading):
+    section = PAGE.split(f"## {heading}\n")[1].split("\n## ")[0]
+    return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+
+
+def follow(admin, block, **words):
+    """Run each line, agreeing when asked, and return what each printed."""
+    printed = []
+    for line in block.splitlines():
+        command, _, sought = line.removeprefix("relay admin ").partition(" | grep -F ")
+        arguments = [words.get(word, word) for word in shlex.split(command)]
+        done = admin.run(*arguments)
+        if "add --yes" in done.stderr:
+            done = admin.run(*arguments, "--yes")
+        assert done.exit_code == 0, done.stderr
+        printed.append("\n".join(each for each in done.stdout.splitlines() if sought in each))
+    return printed
+
+
+def test_a_stolen_laptop_is_cut_off_and_its_room_lives_on(team):
+    room = team.room()
+    laptop, desktop = room.owner, room.admit()
+    entry, unused = room.session().publish(), room.invite()
+    cut_off, look, replace = blocks("A stolen laptop")
+
+    follow(team, cut_off)
+    with refused(403, "forbidden"):
+        laptop.room_ids()
+    with refused(410, "invite_unavailable"):
+        Machine(laptop.api).join(unused)
+
+    rooms, audit = follow(team, look)
+    assert room.id in rooms
+    assert "machine.suspend" in audit.splitlines()[1] and laptop.id in audit.splitlines()[1]
+
+    follow(team, replace)
+    with refused(401, "unauthorized"):
+        laptop.room_ids()
+    assert [each["owner_machine_id"] for each in desktop.get("/v1/rooms")] == [desktop.id]
+    assert desktop.get(f"{room.path}/entries")["entries"] == [entry]
+
+
+def test_a_leaked_link_is_closed_and_only_its_users_are_removed(team):
+    room = team.room()
+    colleague, stranger = room.admit(), Machine(team.relay.api, "stranger")
+    leaked = room.invite(max_uses=5)
+    stranger.join(leaked)
+
+    (block,) = blocks("A leaked link")
+    invitations, revoked, members = follow(team, block, INVITATION=leaked.id)
+    assert re.search(f"{leaked.id} .* 1 of 5 .* stranger", invitations)
+    assert f'Removed machine "stranger" ({stranger.id})' in revoked
+    assert colleague.id in members and stranger.id not in members
+    with refused(410, "invite_unavailable"):
+        Machine(team.relay.api).join(leaked)
+
+
+def test_a_pasted_secret_is_found_and_erased(team):
+    room = team.room()
+    entry = room.session().publish("Use sk-live-123 for the deploy.")
+
+    (block,) = blocks("A pasted secret")
+    found, _ = follow(team, block, platform=team.name, ENTRY=entry["entry_id"])
+    assert (json.loads(found)["group_id"], json.loads(found)["entry_id"]) == (room.id, entry["entry_id"])
+    assert room.entry(entry["entry_id"])["content"] == "[redacted]"
+    assert "sk-live-" not in team.text("tenant", "export", team.name)
+
+
+def test_a_tenants_lost_token_is_replaced_and_its_machines_carry_on(relay, team):
+    machine, operator = team.machine(), Administrator(relay, relay.admin_token)
+    issued, listed, _ = follow(operator, blocks("A lost token")[0], platform=team.name, TOKEN=team.token_id)
+    assert team.token_id in listed
+    assert "403" in team.failure("machine", "list")
+    assert machine.id in Administrator(relay, issued.splitlines()[-1]).text("machine", "list")
+    assert machine.room_ids() == []
+
+
+def test_the_operators_lost_token_is_replaced_on_the_server(relay, team, tmp_path):
+    configured = Administrator(relay, relay.admin_token)
+    lost = Administrator(relay, configured.json("token", "create", "lost", "--operator")["token"])
+    on_server = {"RELAY_DATA_DIR": tmp_path / "data", "RELAY_DATABASE_URL": relay.database.url}
+    server = Administrator(relay, None, **on_server)
+    assert "--yes" in server.failure("recover")
+    assert lost.json("tenant", "show", team.id)["name"] == team.name
+
+    (printed,) = follow(server, blocks("A lost token")[1])
+    file = tmp_path / "data/admin-token"
+    assert str(file) in printed and file.read_text().strip() not in printed
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert "403" in lost.failure("tenant", "list")
+    assert server.json("tenant", "show", team.id) == team.json("tenant", "show", team.id)
+
+    again = Administrator(relay, relay.admin_token, **on_server).run("recover", "--yes", "--json")
+    assert json.loads(again.stdout)["token"] == file.read_text().strip()
+    assert "RELAY_ADMIN_TOKEN is set" in again.stderr
+
+
+def test_recovering_away_from_the_server_makes_no_database(relay, tmp_path):
+    elsewhere = Administrator(relay, None, RELAY_DATA_DIR=tmp_path / "data")
+    assert "no relay's database" in elsewhere.failure("recover", "--yes")
+    assert list(tmp_path.iterdir()) == []

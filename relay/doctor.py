@@ -7,12 +7,9 @@ import ssl
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Literal
 from urllib.parse import urlsplit
-
-from dotenv import dotenv_values
 
 from relay.db import catalog
 from relay.db.address import connect, explain_failure, parse_address
@@ -21,10 +18,9 @@ from relay.db.migrate import known_revisions
 from relay.db.programs import OLDEST_MAJOR
 from relay.db.sql import Row, Sql
 from relay.errors import CommandError
-from relay.settings import _ENV_ENCODING, _ENV_FILE, _PREFIX, Settings, load_settings
+from relay.settings import Settings, load_settings, misspelt_names
 
 _WAIT_SECONDS = 10
-_CLIENT_VARIABLES = ("home",)
 
 _FACTS = Sql("""
     SELECT current_setting('server_version_num')::int / 10000 AS major,
@@ -60,17 +56,9 @@ def examine() -> list[Finding]:
 
 
 def _typos() -> Iterator[Finding]:
-    names = set(os.environ)
-    with suppress(OSError, UnicodeDecodeError):  # Loading the settings reports these.
-        names.update(dotenv_values(_ENV_FILE, encoding=_ENV_ENCODING))
-    known = [name.upper() for name in (*Settings.model_fields, *_CLIENT_VARIABLES)]
-    for name in sorted(names):
-        rest = name.upper().removeprefix(_PREFIX)
-        if not name.upper().startswith(_PREFIX) or rest in known:
-            continue
-        for meant in get_close_matches(rest, known, n=1):
-            message = f"{name} is not a setting, so it is ignored."
-            yield Finding("settings", "warning", message, f"Rename it, if you meant {_PREFIX}{meant}.")
+    for name, meant in misspelt_names():
+        message = f"{name} is not a setting, so it is ignored."
+        yield Finding("settings", "warning", message, f"Rename it, if you meant {meant}.")
 
 
 def _database(settings: Settings) -> Iterator[Finding]:

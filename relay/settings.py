@@ -3,12 +3,24 @@
 import ipaddress
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
+from dotenv import dotenv_values
 from dotenv.parser import parse_stream
-from pydantic import AliasChoices, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    AliasChoices,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from relay.db.address import parse_address
@@ -18,6 +30,7 @@ from relay.origin import bare_origin
 _ENV_FILE = Path(".env")
 _ENV_ENCODING = "utf-8-sig"
 _PREFIX = "RELAY_"
+_OF_COMMANDS = ("home",)
 
 
 def _default_data_dir() -> Path:
@@ -73,11 +86,10 @@ class Settings(BaseSettings):
 
     @field_validator("admin_token", "metrics_token")
     @classmethod
-    def _bearer_secret(cls, token: SecretStr | None) -> SecretStr | None:
+    def _bearer_secret(cls, token: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        alias = "(or ROOMS_ADMIN_TOKEN) " if info.field_name == "admin_token" else ""
         if token is not None and not re.fullmatch(r"[A-Za-z0-9_-]{43,128}", token.get_secret_value()):
-            raise ValueError(
-                "(or ROOMS_ADMIN_TOKEN) must be 43 to 128 of A-Za-z0-9_-; try `openssl rand -hex 32`"
-            )
+            raise ValueError(f"{alias}must be 43 to 128 of A-Za-z0-9_-; try `openssl rand -hex 32`")
         return token
 
     @field_validator("database_url")
@@ -133,6 +145,19 @@ def load_settings() -> Settings:
             for problem in error.errors()
         )
         raise CommandError(" ".join(problems)) from None
+
+
+def misspelt_names() -> Iterator[tuple[str, str]]:
+    """Each variable that is no setting but looks like one, with the one that it looks like."""
+    names = set(os.environ)
+    with suppress(OSError, UnicodeDecodeError):  # Loading the settings reports these.
+        names.update(dotenv_values(_ENV_FILE, encoding=_ENV_ENCODING))
+    known = [name.upper() for name in (*Settings.model_fields, *_OF_COMMANDS)]
+    for name in sorted(names):
+        rest = name.upper().removeprefix(_PREFIX)
+        if name.upper().startswith(_PREFIX) and rest not in known:
+            spelt_out = rest.replace("DB_", "DATABASE_")
+            yield from ((name, _PREFIX + meant) for meant in get_close_matches(spelt_out, known, n=1))
 
 
 def _refuse_unreadable_lines() -> None:

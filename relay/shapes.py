@@ -93,6 +93,8 @@ def parse(shape: type[M], value: object, where: str) -> M:
     path, rule = error["loc"], error["msg"].removeprefix("Value error, ")
     if error["type"] == "model_type":
         rule = "must be a JSON object"
+    elif error["type"] == "enum" and len(rule) > MESSAGE_CHARACTERS - 40:
+        rule = "is none of the values that the API reference lists"
     elif error["type"] == "extra_forbidden":
         rule = "unknown field"
     # The sender chose an unknown field's name, so it is repeated only if it cannot be a secret or content.

@@ -5,7 +5,6 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 
 from relay.db.private import private_postgres  # noqa: E402
-
 from tests.support.builders import make_room  # noqa: E402
 from tests.support.clock import Clock  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402

@@ -86,7 +86,7 @@ def test_a_data_folder_is_neither_made_nor_started(doctor, scratch):
     with private_postgres(scratch / "data"):
         assert says(doctor("database"), "ok", "writable")
     assert says(doctor("database"), "warning", "not running")
-    assert says(doctor("database", RELAY_DATA_DIR=scratch / "data/relay.lock"), "failure", "cannot keep data")
+    assert says(doctor("database", RELAY_DATA_DIR=scratch / "data/relay.lock"), "failure", "Not a directory")
 
 
 def test_a_database_that_may_lose_or_refuse_writes_fails(doctor, database):

@@ -18,6 +18,7 @@ async def remove_member(db: Db, caller: Caller, room_id: str, machine_id: str) -
 
 async def remove_from_locked_room(db: Db, by: Caller, room: Room, machine_id: str) -> None:
     await rooms.remove_member(db, by, room, machine_id)
+    await invitations.revoke_made_by(db, by, room, machine_id)
     await sessions_left(db, room.room_id, await presence.release(db, room.room_id, machine_id))
 
 

@@ -15,7 +15,7 @@ _OLDEST = f"""
         SELECT ctid AS place, * FROM threads WHERE room_id = room.room_id AND {BY_ACTIVITY}
         ORDER BY last_entry_id LIMIT :threads
     ) thread
-    WHERE expired OR last_entry_at < {_CUTOFF}
+    WHERE expired OR (last_entry_at < {_CUTOFF} AND tenant.suspended_at IS NULL)
 """
 _DUE_ROOM = Sql(f"""
     SELECT room.room_id FROM tenants tenant JOIN rooms room USING (tenant_id)

@@ -24,6 +24,16 @@ def _named(column: str) -> str:
     return f"(CAST(:name AS text) IS NULL OR lower({column}) = lower(:name))"
 
 
+def _machine_name(tenant: str) -> str:
+    """A machine that has gone to another tenant may have been renamed there."""
+    return f"""
+        CASE WHEN machine.tenant_id = {tenant} OR EXISTS (
+            SELECT FROM members JOIN rooms visited USING (room_id)
+            WHERE machine_id = machine.machine_id AND visited.tenant_id = {tenant}
+        ) THEN machine.name ELSE 'Former guest' END
+    """
+
+
 def _page_of(rows: list[Row], limit: int, position: str, key: str | None) -> Page[Any]:
     def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
         if not has_more:
@@ -148,12 +158,15 @@ INVITES = Listing(
         revoked_at IS NOT NULL AS revoked,
         CASE
             WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN uses = max_uses THEN 'used'
-            WHEN expires_at <= relay_now() THEN 'expired' ELSE 'open'
+            WHEN expires_at <= relay_now() THEN 'expired'
+            WHEN (SELECT suspended_at IS NOT NULL FROM machines WHERE machine_id = created_by)
+                THEN 'suspended'
+            ELSE 'open'
         END AS state,
         (
             SELECT coalesce(json_agg(json_build_object(
-                'machine_id', machine_id, 'name', machine.name, 'joined_at', redemption.created_at,
-                'still_member',
+                'machine_id', machine_id, 'name', {_machine_name("room.tenant_id")},
+                'joined_at', redemption.created_at, 'still_member',
                 EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = machine.machine_id)
             ) ORDER BY redemption.created_at), '[]')
             FROM redemptions redemption JOIN machines machine USING (machine_id)
@@ -170,8 +183,10 @@ def _audit(condition: str) -> Sql:
     return Sql(f"""
         SELECT event.*, (SELECT name FROM tenants WHERE tenant_id = event.tenant_id) AS tenant_name,
             CASE split_part(actor, ':', 1)
-                WHEN 'machine'
-                    THEN (SELECT name FROM machines WHERE machine_id = split_part(actor, ':', 2)::uuid)
+                WHEN 'machine' THEN (
+                    SELECT {_machine_name("event.tenant_id")} FROM machines machine
+                    WHERE machine_id = split_part(actor, ':', 2)::uuid
+                )
                 WHEN 'token' THEN (SELECT name FROM admin_tokens WHERE token_id = split_part(actor, ':', 2))
             END AS actor_name
         FROM audit_events event

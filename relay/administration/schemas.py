@@ -148,7 +148,7 @@ class Use(Answer):
 class InviteItem(Invite):
     room_name: str
     created_at: Natural
-    state: Literal["open", "used", "expired", "revoked"]
+    state: Literal["open", "used", "expired", "revoked", "suspended"]
     used_by: list[Use]
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 from zipfile import ZipFile
 
 import orjson
@@ -67,7 +67,7 @@ async def _load_tables(db: Db, zipped: ZipFile, manifest: Manifest) -> list[str]
     await db.execute(f"TRUNCATE {catalog.quoted(*tables)}")  # The seeded tenant gives way to the backup's.
     for name in tables:
         with archive.open_table(zipped, name) as rows:
-            await db.copy_to_table(name, columns=saved[name], source=rows)
+            await db.copy_to_table(name, columns=saved[name], source=cast(BinaryIO, rows))
     return [name for name in saved if name not in tables]
 
 

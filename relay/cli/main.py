@@ -16,7 +16,7 @@ class _Commands(TyperGroup):
         if args[0] == "admin":
             from relay.cli.admin import commands
 
-            self.add_command(commands.build())
+            self.add_command(typer.main.get_group(commands.app))
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from relay.cli.output import warn
 from relay.stopping import exit_on_stop_signal
 
 
@@ -15,8 +16,10 @@ def serve(
 ) -> None:
     """Run the relay. With no RELAY_DATABASE_URL it runs its own Postgres."""
     exit_on_stop_signal(0)
-    from relay.settings import load_settings
+    from relay.settings import load_settings, misspelt_names
 
+    for name, meant in misspelt_names():
+        warn(f"Warning: {name} is not a setting, so it is ignored. Did you mean {meant}?")
     settings = load_settings()
     from relay.serve import run
 

@@ -130,6 +130,10 @@ def _reason(error: Exception) -> str:
         return "its host name is unknown"
     if isinstance(error, ssl.SSLError):
         return f"TLS failed ({getattr(error, 'verify_message', None) or error.reason})"
+    if isinstance(error, FileNotFoundError) and error.filename is None:
+        return "its socket, or a certificate file that the URL names, does not exist"
+    if isinstance(error, asyncpg.InvalidSchemaNameError):
+        return "the schema that the URL names does not exist"
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno).lower()
     if isinstance(error, asyncpg.DataError):

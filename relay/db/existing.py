@@ -5,19 +5,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from relay.db.cluster import find_postmaster
-from relay.db.private import _CLUSTER, explain_folder_failure, reach_database
+from relay.db.private import CLUSTER, explain_folder_failure, reach_database
 from relay.errors import CommandError
 from relay.settings import Settings
 
 
 def has_private_database(data_dir: Path) -> bool:
     with explain_folder_failure(data_dir):
-        return (data_dir / _CLUSTER / "PG_VERSION").exists()
+        return (data_dir / CLUSTER / "PG_VERSION").exists()
 
 
 def running_private_url(data_dir: Path) -> str | None:
     with explain_folder_failure(data_dir):
-        postmaster = find_postmaster(data_dir.resolve() / _CLUSTER)
+        postmaster = find_postmaster(data_dir.resolve() / CLUSTER)
     return postmaster.url if postmaster and postmaster.ready else None
 
 

@@ -15,7 +15,7 @@ from relay.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_CLUSTER = "postgres"
+CLUSTER = "postgres"
 _WATCH_SECONDS = 0.25
 _OTHER_RELAY_START_SECONDS = 60
 
@@ -54,7 +54,7 @@ def private_postgres(
         with explain_folder_failure(data_dir):
             make_data_folder(data_dir)
             cleanup.enter_context(_locked(data_dir))
-            cluster = Cluster(data_dir / _CLUSTER, data_dir / "postgres.log", postgres_bin)
+            cluster = Cluster(data_dir / CLUSTER, data_dir / "postgres.log", postgres_bin)
             _check_way_in(cluster)
             cleanup.callback(cluster.stop)
             cluster.create_if_missing()
@@ -82,7 +82,7 @@ def reach_database(settings: Settings) -> Iterator[str]:
                 break
             except FolderInUse:
                 with explain_folder_failure(settings.data_dir):
-                    postmaster = find_postmaster(settings.data_dir.resolve() / _CLUSTER)
+                    postmaster = find_postmaster(settings.data_dir.resolve() / CLUSTER)
                 if postmaster and postmaster.ready:
                     url = postmaster.url
                     break

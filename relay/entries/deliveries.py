@@ -50,7 +50,7 @@ _HAS_HISTORY = Sql("""
                     ORDER BY key_hash LIMIT 1
                 ), (
                     SELECT true FROM deliveries
-                    WHERE session_id = bond.session_id AND room_id = bond.room_id
+                    WHERE session_id = bond.session_id AND room_id = bond.room_id AND thread_id IS NOT NULL
                         AND coalesce(machine_id, :machine_id) = :machine_id
                     ORDER BY thread_id, entry_id LIMIT 1
                 )

@@ -24,6 +24,11 @@ _REVOKE = Sql("""
     UPDATE invitations SET token_hash = NULL, revoked_at = relay_now()
     WHERE room_id = :room_id AND invite_id = :invite_id AND revoked_at IS NULL
 """)
+_REVOKE_MADE_BY = Sql("""
+    UPDATE invitations SET token_hash = NULL, revoked_at = relay_now()
+    WHERE room_id = :room_id AND created_by = :machine_id AND token_hash IS NOT NULL AND uses < max_uses
+    RETURNING invite_id
+""")
 _ERASE_ROOM = Sql("""
     UPDATE invitations SET token_hash = NULL WHERE room_id = ANY (:ids) AND token_hash IS NOT NULL
 """)
@@ -95,6 +100,12 @@ async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> Room:
     if await _REVOKE.run(db, room_id=room_id, invite_id=invite_id):
         await record(db, caller, Action.INVITE_REVOKE, room.tenant_id, room_id=room_id, invite_id=invite_id)
     return room
+
+
+async def revoke_made_by(db: Db, by: Caller, room: Room, machine_id: str) -> None:
+    """A former owner that leaves the room must keep no way back in."""
+    for row in await _REVOKE_MADE_BY.rows(db, room_id=room.room_id, machine_id=machine_id):
+        await record(db, by, Action.INVITE_REVOKE, room.tenant_id, room_id=room.room_id, invite_id=row[0])
 
 
 async def members_admitted_by(db: Db, room_id: str, invite_id: str) -> list[str]:

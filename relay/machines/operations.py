@@ -112,7 +112,9 @@ async def lock_for(db: Db, caller: Caller, machine_id: str) -> Machine:
 async def create(
     db: Db, tenant_id: str, machine_id: str, name: str, credential: bytes, *, can_create_rooms: bool = False
 ) -> Machine:
-    if await find_by_credential(db, credential):
+    holder = await find_by_credential(db, credential)
+    # With the same id it is a racing retry. The insert then fails, and the transaction runs again.
+    if holder and holder.machine_id != machine_id:
         raise Refusal(Code.CONFLICT, "This credential already belongs to a machine with another id.")
     created_at = await _INSERT.value(
         db,

@@ -5,7 +5,7 @@ from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.machines import operations as machines
 from relay.machines.operations import Caller, Machine
-from relay.rooms.access import check_room_not_suspended, not_a_member, require_member
+from relay.rooms.access import not_a_member, require_member
 from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.tenants.operations import Admin, check_quota, lock_tenant
 
@@ -97,10 +97,11 @@ async def check_access(db: Db, caller: Caller, room: Room | None) -> Room:
     if isinstance(caller, Admin):
         if room is None or room.deleted or not caller.sees(room.tenant_id):
             raise Refusal(Code.NOT_FOUND, "No such room.")
-    elif room is None or not await is_member(db, room.room_id, caller.machine_id):
+    elif room is None:
         raise not_a_member()
     else:
-        check_room_not_suspended(room.suspended)
+        # Read anew: the machine may have been suspended while it waited for the room's lock.
+        await require_member(db, caller.credential_hash or b"", room.room_id)
     return room
 
 

@@ -22,6 +22,7 @@ async def provide_first_token(database_url: str, data_dir: Path) -> None:
         connection = await open_connection(database_url)
         try:
             token = await tokens.issue_first(connection, lambda token: save_token(token, file))
+            saved_works = await tokens.find(connection, _saved_id(file)) is not None
         finally:
             await connection.close()
     if token is not None:
@@ -29,10 +30,17 @@ async def provide_first_token(database_url: str, data_dir: Path) -> None:
         # Anything but a terminal may be a log.
         if sys.stdout.isatty():
             print(f"Admin token: {token}")
-    elif os.access(file, os.F_OK):
+    elif saved_works:
         print(f"The admin token is in {file}")
     else:
-        print("An admin token was issued earlier. If it is lost, run `relay admin recover`.")
+        print(f"No working admin token is in {file}. If you have none, run `relay admin recover`.")
+
+
+def _saved_id(file: Path) -> str:
+    try:
+        return tokens.public_id(file.read_text(encoding="utf-8-sig", errors="replace").strip()) or ""
+    except OSError:
+        return ""
 
 
 def save_token(token: str, file: Path) -> None:

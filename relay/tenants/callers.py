@@ -41,6 +41,7 @@ async def as_admin(call: Call) -> Admin:
     admin = await find_admin(call, call.secret)
     if admin is None:
         raise FailedAttempt(Code.FORBIDDEN, "This needs a valid admin token.")
+    call.lane = admin.tenant_id or admin.actor
     return admin
 
 

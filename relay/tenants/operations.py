@@ -16,6 +16,10 @@ class Admin:
     actor: str
     tenant_id: str | None = None
 
+    @property
+    def token_id(self) -> str | None:
+        return self.actor.removeprefix("token:") if self.actor.startswith("token:") else None
+
     def sees(self, tenant_id: str | None) -> bool:
         return self.tenant_id in (None, tenant_id)
 

@@ -30,11 +30,13 @@ _turns = Gate(2)
 # so a revocation holds at once.
 _matched: dict[str, bytes] = {}
 
-_FIND = Sql("""
+_WORKING_TOKEN = """
     SELECT token.token_id, token.tenant_id, token.token_hash, tenant.suspended_at IS NOT NULL AS suspended
     FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
     WHERE token.token_id = :token_id AND token.revoked_at IS NULL
-""")
+"""
+_FIND = Sql(_WORKING_TOKEN)
+_HOLD = Sql(f"{_WORKING_TOKEN} FOR SHARE OF token")
 _STORE = Sql("""
     INSERT INTO admin_tokens (token_id, tenant_id, name, token_hash)
     VALUES (:token_id, :tenant_id, :name, :token_hash)
@@ -47,7 +49,7 @@ _REVOKE = Sql("""
 _WORKING = Sql("""
     SELECT token_id FROM admin_tokens WHERE tenant_id IS NOT DISTINCT FROM :tenant_id AND revoked_at IS NULL
 """)
-_LOCK_FIRST_TOKEN = Sql("SELECT pg_advisory_xact_lock(hashtext('council-relay first token'))")
+_LOCK_OPERATOR_TOKENS = Sql("SELECT pg_advisory_xact_lock(hashtext('council-relay first token'))")
 _ANY_OPERATOR_TOKEN = Sql("SELECT EXISTS (SELECT FROM admin_tokens WHERE tenant_id IS NULL)")
 
 
@@ -73,8 +75,15 @@ async def mint(lane: str = "") -> NewToken:
 async def store(db: Db, by: Admin, new: NewToken, tenant_id: str | None, name: str) -> None:
     if not by.sees(tenant_id):
         raise no_such_tenant()
-    if tenant_id is not None:
+    if tenant_id is None:
+        await _LOCK_OPERATOR_TOKENS.value(db)
+    else:
         await lock_tenant(db, tenant_id)
+    # Hashing the new token took a while. A thief must not outlast the revocation of the one it stole.
+    if by.token_id is not None:
+        issuer = await _HOLD.row(db, token_id=by.token_id)
+        if issuer is None or issuer["suspended"]:
+            raise Refusal(Code.FORBIDDEN, "This admin token has just been revoked or suspended.")
     await _STORE.run(db, token_id=new.token_id, tenant_id=tenant_id, name=name, token_hash=new.token_hash)
     await record(db, by, Action.TOKEN_CREATE, tenant_id, token_id=new.token_id, name=name)
 
@@ -96,7 +105,7 @@ async def recover(db: Db, save: Callable[[str], None]) -> str:
     """Replace every issued operator token with a new one. It counts only once `save` has kept it."""
     new = await mint()
     async with db.transaction():
-        await _LOCK_FIRST_TOKEN.value(db)
+        await _LOCK_OPERATOR_TOKENS.value(db)
         await revoke_all(db, SERVER, None)
         await store(db, SERVER, new, None, "recovered")
         save(new.token)
@@ -106,7 +115,7 @@ async def recover(db: Db, save: Callable[[str], None]) -> str:
 async def issue_first(db: Db, save: Callable[[str], None]) -> str | None:
     """Issue an operator token unless one was ever issued. It counts only once `save` has kept it."""
     async with db.transaction():
-        await _LOCK_FIRST_TOKEN.value(db)
+        await _LOCK_OPERATOR_TOKENS.value(db)
         if await _ANY_OPERATOR_TOKEN.value(db):
             return None
         new = await mint()

@@ -1,11 +1,14 @@
 """A stolen laptop and a leaked link."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.route_table import PUBLIC, ROUTES
-from tests.support.api import refused
+from tests.support.api import Caller, refused
 from tests.support.builders import Machine
 from tests.support.tenants import ADMIN, beyond, listed, shared_tenant
+from tests.support.waiting import wait_until
 from tests.support.workers import bearer, each_worker
 from tests.world import World
 
@@ -102,3 +105,46 @@ def test_an_invitation_cannot_be_used_to_evict_through_another_room(room, tenant
     with refused(404, "not_found"):
         room.owner.post(f"{beyond(room)}/invites/{invitation.id}/revoke", {"evict": True})
     assert len(room.member_ids()) == len(other.member_ids()) == 2
+
+
+def test_a_former_owner_that_is_removed_keeps_no_way_back(api, tenant):
+    room = tenant.room(members=1)
+    invitation = room.invite(max_uses=5)
+    tenant.post(f"{beyond(room)}/transfer", {"machine_id": room.members[0].id})
+    room.remove(room.owner, by=tenant)
+    for machine in (room.owner, Machine(api)):
+        with refused(410, "invite_unavailable"):
+            machine.join(invitation)
+
+
+def test_a_write_that_waits_behind_its_machines_suspension_is_refused(relay, tenant):
+    room = tenant.room()
+    with ThreadPoolExecutor() as threads, relay.database.transaction() as held:
+        held(f"SELECT FROM rooms WHERE room_id = '{room.id}' FOR NO KEY UPDATE")
+        deletion = threads.submit(room.owner.request, "DELETE", room.path)
+        wait_until(lambda: relay.database.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        held(f"UPDATE machines SET suspended_at = 1 WHERE machine_id = '{room.owner.id}'")
+    assert deletion.result().status_code == 403
+    assert listed(tenant, "rooms", room_id=room.id)
+
+
+def test_a_token_that_is_revoked_while_it_issues_another_gets_none(relay, tenant):
+    stolen = tenant.post(f"{ADMIN}/tokens", {"name": "stolen"})
+    thief = Caller(relay.api, stolen["token"])
+    with ThreadPoolExecutor() as threads, relay.database.transaction() as held:
+        held(f"SELECT FROM tenants WHERE tenant_id = '{tenant.id}' FOR NO KEY UPDATE")
+        issuing = threads.submit(thief.request, "POST", f"{ADMIN}/tokens", json={"name": "spare key"})
+        wait_until(lambda: relay.database.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        tenant.delete(f"{ADMIN}/tokens/{stolen['token_id']}")
+    assert issuing.result().status_code == 403
+    assert not listed(tenant, "tokens", name="spare key")
+
+
+def test_a_tenant_does_not_learn_what_a_former_guest_is_called_later(api, tenant):
+    room = tenant.room()
+    guest = room.admit(shared_tenant(api, "home").machine("visitor"))
+    room.remove(guest)
+    guest.patch("/v1/rooms/machine", {"name": "secret project"})
+    seen = listed(tenant, "invites", room_id=room.id) + tenant.get(f"{ADMIN}/audit")["items"]
+    assert guest.id in str(seen)
+    assert "secret project" not in str(seen)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from typer.main import get_group
 
 from relay.cli.admin import commands
 from relay.cli.admin.limits import parse_size
@@ -274,7 +275,7 @@ def test_every_command_takes_json_and_is_in_the_manual():
         for name, child in getattr(command, "commands", {}).items():
             yield from leaves(child, [*path, name])
 
-    found = dict(leaves(commands.build(), []))
+    found = dict(leaves(get_group(commands.app), []))
     table = MANUAL.read_text().split("## Commands")[1].split("\n## ")[0]
     assert set(re.findall(r"^\| `(?!relay)([a-z]+(?: [a-z]+)?)", table, re.MULTILINE)) == set(found)
     assert all(any("--json" in each.opts for each in command.params) for command in found.values())

@@ -10,7 +10,7 @@ import pytest
 
 from tests.cli.administrator import Administrator, Team
 from tests.support.api import refused
-from tests.support.builders import Machine
+from tests.support.builders import Invitation, Machine
 
 PAGE = (Path(__file__).parents[2] / "docs/incidents.md").read_text()
 
@@ -126,3 +126,14 @@ def test_recovering_away_from_the_server_makes_no_database(relay, tmp_path):
     elsewhere = Administrator(relay, None, RELAY_DATA_DIR=tmp_path / "data")
     assert "no relay's database" in elsewhere.failure("recover", "--yes")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_admin_lets_a_machine_into_a_room_and_removes_it(relay):
+    team = Team(relay)
+    room = team.room()
+    link = team.text("invite", "create", "review").strip()
+    newcomer = Machine(relay.api, "spare")
+    newcomer.join(Invitation(room, {"token": link.partition("#invite=")[2]}))
+    assert "--yes" in team.failure("room", "remove", "review", "spare")
+    team.text("room", "remove", "review", "spare", "--yes")
+    assert room.member_ids() == [room.owner.id]

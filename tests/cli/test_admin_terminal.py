@@ -59,7 +59,7 @@ def test_a_list_fits_80_columns_with_its_ids_whole(tmp_path, settings, api):
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["admin", "tenant", "show", "default"], {"asyncpg", "fastapi", "pydantic", "sqlalchemy"}),
+        (["admin", "tenant", "show", "default"], {"asyncpg", "fastapi", "pydantic_settings", "sqlalchemy"}),
         (["--version"], {"relay.cli.admin", "rich"}),
     ],
 )

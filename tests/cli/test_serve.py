@@ -133,3 +133,12 @@ def test_accepted_connections_send_without_delay():
         accepted, _ = listener.accept()
         with accepted:
             assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_start_points_out_a_misspelt_setting_and_a_token_file_that_does_not_work(scratch, database):
+    settings = {"RELAY_ADMIN_TOKEN": None, "RELAY_DATABSE_CONNECTIONS": 3}
+    with RelayProcess(scratch, database, **settings) as relay:
+        (scratch / "data/admin-token").write_text("cra_0123456789ab_" + "x" * 43)
+        relay.restart()
+    assert "Did you mean RELAY_DATABASE_CONNECTIONS?" in relay.output()
+    assert "No working admin token is in" in relay.output()

@@ -1,6 +1,7 @@
 """Fresh databases on the tests' Postgres, and plain SQL on them."""
 
 import asyncio
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -27,6 +28,18 @@ class Database:
 
     def value(self, sql, *arguments):
         return self._run("fetchval", sql, arguments)
+
+    @contextmanager
+    def transaction(self):
+        """Yield a function that runs a statement. Its locks are held until the block ends and commits."""
+        with asyncio.Runner() as runner:
+            connection = runner.run(asyncpg.connect(self.url))
+            try:
+                runner.run(connection.execute("BEGIN"))
+                yield lambda sql: runner.run(connection.execute(sql))
+                runner.run(connection.execute("COMMIT"))
+            finally:
+                runner.run(connection.close())
 
     def dump(self):
         """Every row of every table as text, to show that something is stored or is not. Bytes are in hex."""

@@ -1,10 +1,8 @@
 """The tree of `relay admin` commands."""
 
 import typer
-from typer.core import TyperGroup
 
 from relay.cli.admin import audit, entries, invites, machines, recovery, rooms, tenants, tokens
-from relay.cli.parameters import skip_needless_conversion
 
 app = typer.Typer(
     name="admin",
@@ -15,9 +13,3 @@ for noun in (tenants, tokens, machines, rooms, invites, entries):
     app.add_typer(noun.app, no_args_is_help=True)
 app.command()(audit.audit)
 app.command()(recovery.recover)
-
-
-def build() -> TyperGroup:
-    group = typer.main.get_group(app)
-    skip_needless_conversion(group)
-    return group

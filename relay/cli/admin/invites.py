@@ -7,8 +7,9 @@ import typer
 
 from relay.cli.admin import lookup
 from relay.cli.admin.api import Limit, connect, first
-from relay.cli.admin.lookup import InTenant, label
+from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.confirmation import Yes, confirm
+from relay.cli.inviting import Hours, Uses, invite
 from relay.cli.output import AsJson, Columns, counted, moment, print_list, report
 
 app = typer.Typer(name="invite", help="Invitations, and who joined by them.")
@@ -44,6 +45,16 @@ def list_invitations(
 
 
 @app.command()
+def create(
+    room: Room, uses: Uses = 1, hours: Hours = 24, tenant: InTenant = None, as_json: AsJson = False
+) -> None:
+    """Make an invitation to a room, and print its link."""
+    client = connect()
+    answer = invite(client, lookup.room(client, room, tenant)["room_id"], uses, hours)
+    report(answer, as_json, answer["invite_url"])
+
+
+@app.command()
 def revoke(
     invitation: Annotated[str, typer.Argument(metavar="INVITATION", help="The invitation's id.")],
     evict: Annotated[bool, typer.Option("--evict", help="Also remove the members who used it.")] = False,
@@ -56,14 +67,16 @@ def revoke(
     described = f'invitation {found["invite_id"]} to room "{found["room_name"]}"'
     if evict:
         names = _names(use for use in found["used_by"] if use["still_member"]) or "nobody so far"
-        confirm(f"This revokes {described}, and removes all who used it but the room's owner: {names}.", yes)
+        confirm(f"This revokes {described}, and removes from the room {names}. An owner stays.", yes)
     path = f"/relay/v1/rooms/{found['room_id']}/invites/{found['invite_id']}/revoke"
     answer = client.post(path, {"evict": evict})
 
     # Someone may have joined between the first look and the revocation.
     uses = {use["machine_id"]: use for use in lookup.invitation(client, invitation)["used_by"]}
     lines = [f"Revoked {described}."]
-    lines += [f"Removed {label(uses[machine_id], 'machine')}." for machine_id in answer["evicted"]]
+    lines += [f"Removed {label(uses[each], 'machine')} from the room." for each in answer["evicted"]]
+    if answer["evicted"]:
+        lines.append("A removed machine counts toward its tenant's quota until `relay admin machine delete`.")
     if not evict and (staying := sum(use["still_member"] for use in uses.values())):
         lines.append(f"The room still has {counted(staying, 'member')} who used it. See --evict.")
     report(answer, as_json, *lines)

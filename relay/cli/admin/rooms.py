@@ -67,6 +67,20 @@ def transfer(room: Room, machine: Machine, tenant: InTenant = None, as_json: AsJ
 
 
 @app.command()
+def remove(
+    room: Room, machine: Machine, tenant: InTenant = None, yes: Yes = False, as_json: AsJson = False
+) -> None:
+    """Remove a member, such as a guest, from a room."""
+    client = connect()
+    found = lookup.room(client, room, tenant)
+    member = lookup.member(client, found["room_id"], machine)
+    described = f"{label(member, 'machine')} from {label(found, 'room')}"
+    confirm(f"This removes {described}. It will need a new invitation.", yes)
+    answer = client.call("DELETE", f"/v1/rooms/{found['room_id']}/members/{member['machine_id']}")
+    report(answer, as_json, f"Removed {described}.")
+
+
+@app.command()
 def delete(room: Room, tenant: InTenant = None, yes: Yes = False, as_json: AsJson = False) -> None:
     """Delete a room and its log."""
     client = connect()

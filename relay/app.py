@@ -1,6 +1,7 @@
 """Assembly: the routes, and what a worker holds while it runs."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, NoReturn
@@ -70,6 +71,8 @@ def create_app(settings: Settings) -> FastAPI:
             asyncio.create_task(housekeeping.keep_doing(database, chore, interval))
             for chore, interval in housekeeping.CHORES.items()
         ]
+        # What start-up made lives for good. Leaving it out shortens every later collection's pause.
+        gc.freeze()
         try:
             yield {"worker": Worker(settings, database, Traffic(settings.rate_limit))}
         finally:

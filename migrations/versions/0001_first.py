@@ -26,6 +26,43 @@ def upgrade() -> None:
     )
     op.create_index("audit_events_by_tenant", "audit_events", ["tenant_id", "event_id"], unique=False)
     op.create_table(
+        "deliveries",
+        sa.Column("room_id", sa.Uuid(), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("session_id", sa.Uuid(), nullable=False),
+        sa.Column("machine_id", sa.Uuid(), nullable=True),
+        sa.Column("thread_id", sa.BigInteger(), nullable=False),
+        sa.Column("reply_entry_id", sa.BigInteger(), nullable=True),
+        sa.Column("reply_required", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.CheckConstraint(
+            "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')",
+            name=op.f("deliveries_state"),
+        ),
+        sa.PrimaryKeyConstraint("room_id", "entry_id", "session_id", name=op.f("deliveries_pkey")),
+    )
+    op.create_index(
+        "deliveries_by_thread",
+        "deliveries",
+        ["session_id", "thread_id", "entry_id"],
+        unique=False,
+        postgresql_where=sa.text("thread_id IS NOT NULL"),
+    )
+    op.create_index(
+        "deliveries_inbox",
+        "deliveries",
+        ["session_id", "room_id", "entry_id"],
+        unique=False,
+        postgresql_where=sa.text("state IN ('pending', 'delivered')"),
+    )
+    op.create_index(
+        "deliveries_owed",
+        "deliveries",
+        ["session_id", "room_id", "entry_id"],
+        unique=False,
+        postgresql_where=sa.text("reply_required AND state IN ('pending', 'delivered')"),
+    )
+    op.create_table(
         "tenants",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -253,48 +290,6 @@ def upgrade() -> None:
     )
     op.create_index(
         "threads_expired", "threads", ["expired"], unique=False, postgresql_where=sa.text("expired")
-    )
-    op.create_table(
-        "deliveries",
-        sa.Column("room_id", sa.Uuid(), nullable=False),
-        sa.Column("entry_id", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("session_id", sa.Uuid(), nullable=False),
-        sa.Column("machine_id", sa.Uuid(), nullable=True),
-        sa.Column("thread_id", sa.BigInteger(), nullable=False),
-        sa.Column("reply_entry_id", sa.BigInteger(), nullable=True),
-        sa.Column("reply_required", sa.Boolean(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.CheckConstraint(
-            "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')",
-            name=op.f("deliveries_state"),
-        ),
-        sa.ForeignKeyConstraint(
-            ["room_id", "entry_id"],
-            ["entries.room_id", "entries.entry_id"],
-            name=op.f("deliveries_room_id_entry_id_fkey"),
-        ),
-        sa.PrimaryKeyConstraint("room_id", "entry_id", "session_id", name=op.f("deliveries_pkey")),
-    )
-    op.create_index(
-        "deliveries_by_thread",
-        "deliveries",
-        ["session_id", "thread_id", "entry_id"],
-        unique=False,
-        postgresql_where=sa.text("thread_id IS NOT NULL"),
-    )
-    op.create_index(
-        "deliveries_inbox",
-        "deliveries",
-        ["session_id", "room_id", "entry_id"],
-        unique=False,
-        postgresql_where=sa.text("state IN ('pending', 'delivered')"),
-    )
-    op.create_index(
-        "deliveries_owed",
-        "deliveries",
-        ["session_id", "room_id", "entry_id"],
-        unique=False,
-        postgresql_where=sa.text("reply_required AND state IN ('pending', 'delivered')"),
     )
     op.create_table(
         "redemptions",

@@ -1,5 +1,6 @@
 """Statements with named parameters, compiled once by SQLAlchemy Core and run directly on asyncpg."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
@@ -13,6 +14,15 @@ else:
     Db = asyncpg.Connection
 
 _DIALECT = dialect()  # type: ignore[no-untyped-call]
+
+
+def id_list(ids: Iterable[str | None]) -> str:
+    """The value for a parameter under `as_ids`. It is several times quicker to send than a list of many."""
+    return "{" + ",".join([each or "NULL" for each in ids]) + "}"
+
+
+def as_ids(name: str) -> str:
+    return f"CAST(CAST(:{name} AS text) AS uuid[])"
 
 
 class Sql:

@@ -4,7 +4,6 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
-    ForeignKeyConstraint,
     Index,
     LargeBinary,
     Table,
@@ -64,6 +63,8 @@ threads = Table(
     Index("threads_by_activity", "room_id", "last_entry_id", postgresql_where=text(BY_ACTIVITY)),
 )
 
+# One statement writes an entry with its deliveries. A foreign key would check each of 255 rows again, which
+# is a sixth of such a publish.
 deliveries = Table(
     "deliveries",
     metadata,
@@ -76,7 +77,6 @@ deliveries = Table(
     Column("reply_entry_id", BigInteger),
     Column("reply_required", Boolean, nullable=False),
     Column("state", Text, nullable=False),
-    ForeignKeyConstraint(["room_id", "entry_id"], ["entries.room_id", "entries.entry_id"]),
     CheckConstraint(
         "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')", name="state"
     ),

@@ -7,7 +7,7 @@ id, and keeps the lock until it commits. Within a room, ids therefore become vis
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Row, Sql, as_ids, id_list
 from relay.entries import reading, rules
 from relay.entries.rules import Placement, Post, Request, Session
 from relay.entries.schemas import Entry, Event
@@ -77,22 +77,22 @@ _FACTS = Sql(f"""
     WHERE {CALLER}
 """)
 
-_APPEND = Sql("""
+_APPEND = Sql(f"""
     WITH entry AS (
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
             reply_required, author_title, kind, title, content, ping, key_hash, fingerprint
         )
         SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :session_id,
-            :machine_id, :reply_required, :author_title, :kind, :title, :content, :ping, :key_hash,
-            :fingerprint
+            :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
+            :key_hash, :fingerprint
         FROM nextval('entry_ids') entry_id
         RETURNING room_id, entry_id, thread_id, created_at, reply_required
     ), delivered AS (
         INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
         SELECT room_id, entry_id, thread_id, reply_required, recipient.*
         FROM entry,
-            unnest(CAST(:ping AS uuid[]), CAST(:machines AS uuid[]), CAST(:states AS text[])) recipient
+            unnest({as_ids("recipients")}, {as_ids("machines")}, CAST(:states AS text[])) recipient
     ), thread AS (
         INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
         SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry
@@ -166,11 +166,12 @@ def _request(facts: Row) -> Request | None:
 async def append(db: Db, room_id: str, author: Author, post: Post, placement: Placement) -> Entry:
     """Call it with the room locked."""
     deliveries = placement.deliveries
+    ping = [delivery.session_id for delivery in deliveries]
     values = {
         "kind": post.kind,
         "content": post.content,
         "title": None if placement.thread_id else post.title or title_from(post.content),
-        "ping": [delivery.session_id for delivery in deliveries],
+        "ping": ping,
         "reply_to": placement.answers.entry_id if placement.answers else None,
         "reply_required": post.reply_required,
     }
@@ -184,7 +185,8 @@ async def append(db: Db, room_id: str, author: Author, post: Post, placement: Pl
         author_title=author.title,
         key_hash=post.key_hash,
         fingerprint=post.fingerprint,
-        machines=[delivery.machine_id for delivery in deliveries],
+        recipients=id_list(ping),
+        machines=id_list([delivery.machine_id for delivery in deliveries]),
         states=[delivery.state for delivery in deliveries],
         size=len(post.content.encode()),
     )

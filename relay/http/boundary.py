@@ -12,6 +12,7 @@ from relay import logs
 from relay.errors import Code, Refusal
 from relay.http import metrics
 from relay.http.answers import STANDARD_HEADERS, refusal_answer
+from relay.http.traffic import Allowance
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ _PREFLIGHT = {
     "access-control-max-age": "86400",
 }
 _CLIENT_LEFT = 499
+_SHED = (429, 503)
+_shedding_lines = Allowance(5, 50, "lines")
 
 
 class Boundary:
@@ -68,6 +71,15 @@ class Boundary:
         _report(scope, status, code, time.perf_counter() - began)
 
 
+def _may_log_shedding() -> bool:
+    """A line for each of a flood of refusals would add to the overload. The metrics count them all."""
+    try:
+        _shedding_lines.take(None)
+    except Refusal:
+        return False
+    return True
+
+
 def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> None:
     """The line has the route's name, never the path or query, in which a sender may have put anything."""
     route = scope.get("route") if code is not Code.NOT_FOUND or "call" in scope else None
@@ -75,7 +87,7 @@ def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> Non
     metrics.observe(name, status, seconds)
     routine = status < 400 and (scope["method"] == "GET" or getattr(route, "routine", False))
     level = logging.DEBUG if routine else logging.WARNING if status >= 500 else logging.INFO
-    if log.isEnabledFor(level):
+    if log.isEnabledFor(level) and (status not in _SHED or _may_log_shedding()):
         facts = {"route": name, "status": status, "code": code, "ms": round(seconds * 1000, 1)}
         if call := scope.get("call"):
             facts |= {"address": call.address, "room_id": call.room_id}

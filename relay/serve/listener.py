@@ -9,6 +9,7 @@ from relay.errors import CommandError
 from relay.origin import LOOPBACK_HOSTS, authority
 
 _BACKLOG = 2048
+_ENTRANCES = 16
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -33,6 +34,14 @@ def listen(host: str, port: int) -> socket.socket:
             f"Cannot listen on {authority(host, port)}: {error.strerror}. Choose another {option}."
         ) from None
     return listener
+
+
+def entrances(listener: socket.socket) -> list[socket.socket]:
+    """libuv accepts one connection for each descriptor in a turn of its loop, and under load turns are long.
+
+    With one descriptor, a new connection would wait seconds in the backlog while old ones are served.
+    """
+    return [listener, *(listener.dup() for _ in range(_ENTRANCES - 1))]
 
 
 def local_origin(listener: socket.socket) -> str:

@@ -18,6 +18,7 @@ from relay.app import create_app
 from relay.errors import CommandError
 from relay.http.connection import SERVER_OPTIONS
 from relay.http.metrics import FOLDER_VARIABLE
+from relay.serve.listener import entrances
 from relay.settings import Settings
 from relay.stopping import on_stop_signal
 
@@ -39,14 +40,14 @@ def _run_here(config: uvicorn.Config, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
     on_stop_signal(lambda: setattr(server, "should_exit", True))
     try:
-        server.run([listener])
+        server.run(entrances(listener))
     except SystemExit:
         raise CommandError(_DID_NOT_START) from None
 
 
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
     hangup = signal.getsignal(signal.SIGHUP)
-    supervisor = Multiprocess(config, [listener])
+    supervisor = Multiprocess(config, entrances(listener))
     signal.signal(signal.SIGHUP, hangup)
     on_stop_signal(lambda: supervisor.signal_queue.append(signal.SIGTERM))
     supervisor.run()

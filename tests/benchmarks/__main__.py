@@ -1,0 +1,47 @@
+import argparse
+import platform
+import shutil
+import sys
+
+import psutil
+
+from relay.serve.listener import allow_many_connections
+from tests.benchmarks import fleet, growth, overload, throughput
+from tests.benchmarks.stage import Stage
+
+PARTS = {
+    "throughput": throughput.run,
+    "growth": growth.run,
+    "fleet": fleet.run,
+    "largest-fleet": fleet.find_largest,
+    "overload": overload.run,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=int, default=3, help="of each workload in each round")
+    parser.add_argument("--gateways", type=int, default=2000)
+    parser.add_argument("--fleet-seconds", type=int, default=600)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    if not shutil.which("wrk"):
+        sys.exit("The benchmark needs wrk. On Debian: apt-get install wrk")
+    allow_many_connections()
+    with Stage() as stage:
+        print(
+            f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, ", end=""
+        )
+        print(stage.describe_postgres())
+        met = []
+        for name in options.parts or PARTS:
+            print(f"\n## {name}\n", flush=True)
+            met.append(PARTS[name](stage, options))
+    print("\nEvery target is met." if all(met) else "\nA target is missed.")
+    sys.exit(not all(met))
+
+
+main()

@@ -1,0 +1,25 @@
+"""Figures as Markdown tables."""
+
+from statistics import median
+
+
+def heading(*columns):
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def spread(values, form):
+    """The median, then the range."""
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def verdict(target, met):
+    return target if met else f"{target}: MISSED"
+
+
+def percentile(values, share):
+    return sorted(values)[min(len(values) - 1, int(len(values) * share))] if values else float("nan")

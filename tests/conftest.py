@@ -5,11 +5,18 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 
 from relay.db.private import private_postgres  # noqa: E402
+from tests.faults.pgbouncer import pgbouncer  # noqa: E402
 from tests.support.builders import make_room  # noqa: E402
 from tests.support.clock import Clock  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.scratch import scratch_folder  # noqa: E402
 from tests.support.server import RelayProcess  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--pgbouncer", action="store_true", help="put PgBouncer, in transaction mode, behind the shared relay"
+    )
 
 
 @pytest.fixture
@@ -37,9 +44,13 @@ def relay_database(postgres):
 
 
 @pytest.fixture(scope="session")
-def relay_database_url(relay_database):
+def relay_database_url(relay_database, pytestconfig):
     """The way by which the shared relay reaches its database."""
-    return relay_database.url
+    if pytestconfig.getoption("pgbouncer"):
+        with pgbouncer(relay_database) as url:
+            yield url
+    else:
+        yield relay_database.url
 
 
 @pytest.fixture(scope="session")

@@ -71,8 +71,9 @@ def create_app(settings: Settings) -> FastAPI:
             asyncio.create_task(housekeeping.keep_doing(database, chore, interval))
             for chore, interval in housekeeping.CHORES.items()
         ]
-        # What start-up made lives for good. Leaving it out shortens every later collection's pause.
+        # A full collection pauses every poll, so keep it short, without what start-up made, and rare.
         gc.freeze()
+        gc.set_threshold(10_000)
         try:
             yield {"worker": Worker(settings, database, Traffic(settings.rate_limit))}
         finally:

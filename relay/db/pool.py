@@ -92,8 +92,7 @@ class Database:
         return await self._in_time(self._run_in_turn(transaction, lane, lock), deadline)
 
     async def close(self) -> None:
-        while self._idle:
-            self._discard(self._idle.pop())
+        self._discard_idle()
         await asyncio.gather(*self._closing)
 
     async def _in_time(self, running: Awaitable[T], deadline: float | None) -> T:
@@ -128,8 +127,11 @@ class Database:
             except Refusal:
                 self._idle.append(db)
                 raise
-            except BaseException:
+            except BaseException as error:
                 self._discard(db)
+                if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
+                    # The others would stay read-only, or on a demoted server, after writes work again.
+                    self._discard_idle()
                 raise
             self._idle.append(db)
             return result
@@ -153,6 +155,10 @@ class Database:
             finally:
                 self._discard(probe)
         return await open_connection(self._url, cache_statements=not self._pooled)
+
+    def _discard_idle(self) -> None:
+        while self._idle:
+            self._discard(self._idle.pop())
 
     def _discard(self, db: Db) -> None:
         task = asyncio.create_task(_close(db))

@@ -69,6 +69,8 @@ class Boundary:
         if answer is not None and not status:
             await answer(scope, receive, send_with_headers)
         _report(scope, status, code, time.perf_counter() - began)
+        # The call refers to its scope. Left as a cycle, every request would be work for the collector.
+        scope.pop("call", None)
 
 
 def _may_log_shedding() -> bool:

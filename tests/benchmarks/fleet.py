@@ -54,6 +54,7 @@ class Fleet:
         # The generator's own pauses would count as the relay's.
         gc.collect()
         gc.freeze()
+        gc.set_threshold(20_000)
         uvloop.run(self._run(seconds))
         self.p99 = report.percentile(self.polls, 0.99)
         return self.p99 < 100 and not self.errors
@@ -129,7 +130,7 @@ class Fleet:
             f"{self.requests / seconds:,.0f}",
         )
         memory = f"{self.memory[len(self.memory) // 10]:.0f} to {self.memory[-1]:.0f}"
-        report.row(*load, *times, self.errors.total(), memory, "yes" if met else "no")
+        report.row(*load, *times, dict(self.errors) or 0, memory, "yes" if met else "no")
 
 
 def _heading():
@@ -158,11 +159,11 @@ def run(stage, options):
 
 
 def find_largest(stage, options):
-    """A thousand more gateways at a time, for half a minute each, until the fleet no longer holds."""
+    """Five hundred more gateways at a time, for half a minute each, until the fleet no longer holds."""
     _heading()
     with stage.relay(RELAY_RATE_LIMIT=None) as relay:
         fleet = Fleet(relay)
-        for count in range(options.gateways, 15_001, 1000):
+        for count in range(options.gateways, 15_001, 500):
             fleet.grow_to(count)
             met = fleet.run(30)
             fleet.report(30, met)

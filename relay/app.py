@@ -1,7 +1,6 @@
 """Assembly: the routes, and what a worker holds while it runs."""
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, NoReturn
@@ -28,6 +27,7 @@ from relay.invitations import routes as invitations
 from relay.machines import routes as machines
 from relay.presence import routes as presence
 from relay.rooms import routes as rooms
+from relay.serve.collector import calm_collector
 from relay.settings import Settings
 
 # Routes are tried in order, so the busiest come first.
@@ -71,9 +71,7 @@ def create_app(settings: Settings) -> FastAPI:
             asyncio.create_task(housekeeping.keep_doing(database, chore, interval))
             for chore, interval in housekeeping.CHORES.items()
         ]
-        # A full collection pauses every poll, so keep it short, without what start-up made, and rare.
-        gc.freeze()
-        gc.set_threshold(10_000)
+        calm_collector()
         try:
             yield {"worker": Worker(settings, database, Traffic(settings.rate_limit))}
         finally:

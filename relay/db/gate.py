@@ -6,14 +6,20 @@ from collections import deque
 
 from relay.errors import Code, Refusal
 
-PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS = 0.5
 LANE_LENGTH = 512
+
+
+def _overloaded() -> Refusal:
+    return Refusal(Code.ROOMS_UNAVAILABLE, "The relay is overloaded. Try again.", retry_after=1)
 
 
 class Gate:
     """A semaphore whose lanes take turns, so that one tenant's backlog delays only that tenant."""
 
-    def __init__(self, slots: int) -> None:
+    def __init__(self, slots: int, patience: float = PATIENCE_SECONDS) -> None:
+        """A lane whose oldest has waited `patience` takes nobody new. Nobody waits three times as long."""
+        self._patience = patience
         self._slots = self._free = slots
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
 
@@ -27,8 +33,8 @@ class Gate:
             return
         now = time.monotonic()
         queue = self._lanes.setdefault(lane, deque())
-        if queue and (len(queue) >= LANE_LENGTH or now - queue[0][0] > PATIENCE_SECONDS):
-            raise Refusal(Code.ROOMS_UNAVAILABLE, "The relay is overloaded. Try again.", retry_after=1)
+        if queue and (len(queue) >= LANE_LENGTH or now - queue[0][0] > self._patience):
+            raise _overloaded()
         turn = asyncio.get_running_loop().create_future()
         queue.append((now, turn))
         try:
@@ -37,6 +43,10 @@ class Gate:
             if turn.done() and not turn.cancelled():
                 self.leave()
             raise
+        if time.monotonic() - now > 3 * self._patience:
+            # Too little of its time is left, and work that is cut off half way is wasted.
+            self.leave()
+            raise _overloaded()
 
     def leave(self) -> None:
         while self._lanes:

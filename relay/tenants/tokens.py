@@ -24,7 +24,7 @@ _TOKEN = re.compile(f"cra_({TOKEN_ID_PATTERN})_.{{43}}")
 # Argon2 takes about 130 ms and 64 MiB, so checks and hashes run off the event loop, two at a time.
 _hasher = PasswordHasher()
 _threads = ThreadPoolExecutor(2, thread_name_prefix="argon2")
-_turns = Gate(2)
+_turns = Gate(2, patience=1.5)
 
 # The digest of the token that matched each stored hash. The hash is read anew for every request,
 # so a revocation holds at once.

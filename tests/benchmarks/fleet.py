@@ -57,7 +57,7 @@ class Fleet:
         gc.set_threshold(20_000)
         uvloop.run(self._run(seconds))
         self.p99 = report.percentile(self.polls, 0.99)
-        return self.p99 < 100 and not self.errors
+        return self.p99 < 100 and not self.errors and max(self.memory) < 200
 
     async def _run(self, seconds):
         for gateway in self.gateways:
@@ -91,24 +91,20 @@ class Fleet:
         for request in (*gateway.lists, gateway.presence):
             await self._call(gateway, request)
         for session in gateway.idle:
-            await self._inbox(time.monotonic(), gateway, session)
+            await self._inbox(gateway, session)
 
     async def _model_call(self, due, gateway, peer):
-        """All three polls count from when the model call was due, since it waits for them all."""
+        """What counts is the time until all three polls are answered, one after another."""
         for _ in range(2):
-            await self._poll(due, gateway, wire.poll(gateway.busy, "pending"))
-        await self._inbox(due, gateway, gateway.busy)
+            await self._call(gateway, wire.poll(gateway.busy, "pending"))
+        await self._inbox(gateway, gateway.busy)
+        self.polls.append((time.monotonic() - due) * 1000)
         if random.randrange(CALLS_A_PUBLISH) == 0:
             await self._call(gateway, wire.publish(gateway.busy, [peer.id]))
 
-    async def _inbox(self, due, gateway, session):
-        if body := await self._poll(due, gateway, wire.poll(session, after=gateway.cursors[session.id])):
+    async def _inbox(self, gateway, session):
+        if body := await self._call(gateway, wire.poll(session, after=gateway.cursors[session.id])):
             gateway.cursors[session.id] = int(body.rpartition(b'"after":')[2].partition(b",")[0])
-
-    async def _poll(self, due, gateway, request):
-        body = await self._call(gateway, request)
-        self.polls.append((time.monotonic() - due) * 1000)
-        return body
 
     async def _call(self, gateway, request):
         self.requests += 1
@@ -138,7 +134,7 @@ def _heading():
         "Gateways",
         "Busy sessions",
         "Requests a second",
-        "Poll p50, ms",
+        "Three polls, p50 ms",
         "p99",
         "Errors",
         "Worker, MB",
@@ -147,12 +143,12 @@ def _heading():
 
 
 def run(stage, options):
-    with stage.relay(RELAY_RATE_LIMIT=None) as relay:
+    with stage.relay(rate_limit=None) as relay:
         fleet = Fleet(relay)
         fleet.grow_to(options.gateways)
         quick = fleet.run(options.fleet_seconds)
     flat = fleet.memory[-1] <= fleet.memory[len(fleet.memory) // 10] * 1.1
-    met = quick and flat and max(fleet.memory) < 200
+    met = quick and flat
     _heading()
     fleet.report(options.fleet_seconds, met)
     return met
@@ -161,7 +157,7 @@ def run(stage, options):
 def find_largest(stage, options):
     """Five hundred more gateways at a time, for half a minute each, until the fleet no longer holds."""
     _heading()
-    with stage.relay(RELAY_RATE_LIMIT=None) as relay:
+    with stage.relay(rate_limit=None) as relay:
         fleet = Fleet(relay)
         for count in range(options.gateways, 15_001, 500):
             fleet.grow_to(count)

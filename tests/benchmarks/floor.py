@@ -8,7 +8,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from relay.http.connection import SERVER_OPTIONS
-from relay.serve.listener import listen
+from relay.serve.collector import calm_collector
+from relay.serve.listener import entrances, listen
 
 
 async def _no_reset(connection):
@@ -18,6 +19,7 @@ async def _no_reset(connection):
 @asynccontextmanager
 async def lifespan(app):
     async with asyncpg.create_pool(sys.argv[1], min_size=10, max_size=10, reset=_no_reset) as app.state.pool:
+        calm_collector()
         yield
 
 
@@ -31,4 +33,6 @@ async def read_room(room_id: str):
 
 
 if __name__ == "__main__":
-    uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS)).run([listen("127.0.0.1", int(sys.argv[2]))])
+    uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS)).run(
+        entrances(listen("127.0.0.1", int(sys.argv[2])))
+    )

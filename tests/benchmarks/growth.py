@@ -1,7 +1,6 @@
 """Whether a long history slows anything: reads, writes, deletion and heartbeats."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from tests.benchmarks import report, wire
@@ -14,15 +13,16 @@ MOST_SLOWDOWN = 1.3
 
 
 class _Aged:
-    def __init__(self, relay, entries):
+    def __init__(self, relay, entries, *, old_reader):
         self.relay = relay
         self.room = room = make_room(relay.api, members=1)
         self.author, self.reader = room.session(), room.session(room.members[0])
         self.last = fill(relay.database, self.author, self.reader, entries, OLD_DELIVERIES)
+        poller = self.reader if old_reader else self.author
         middle = self.last - entries // 2
         self.requests = {
-            "`inbox` poll": wire.poll(self.reader, after=self.last * 2),
-            "`pending` poll": wire.poll(self.reader, "pending"),
+            "`inbox` poll": wire.poll(poller, after=self.last),
+            "`pending` poll": wire.poll(poller, "pending"),
             "Page": wire.request(room.owner, "GET", f"{room.path}/entries", after=middle),
             "Thread list": wire.request(room.owner, "GET", f"{room.path}/threads", after=middle),
             "Publish": wire.publish(self.author, [self.reader.id]),
@@ -36,11 +36,12 @@ class _Aged:
 
 def run(stage, options):
     with stage.relay() as first, stage.relay() as second:
-        small, large = _Aged(first, 100_000), _Aged(second, 1_000_000)
+        small, large = _Aged(first, 100_000, old_reader=False), _Aged(second, 1_000_000, old_reader=True)
         return all([_slowdown(small, large, options.rounds), _deletion(large), _heartbeats(first)])
 
 
 def _slowdown(small, large, rounds):
+    """The small room's polls are by a session with no deliveries, so that the old ones count too."""
     report.heading("Request", "100,000 entries, ms", "A million, ms", "Slowdown", "Target")
     met = []
     for name in small.requests:
@@ -56,18 +57,18 @@ def _deletion(aged):
     room = make_room(aged.relay.api, members=1)
     author, reader = room.session(), room.session(room.members[0])
     requests = [wire.publish(author, [reader.id]), wire.poll(author)]
-    with ThreadPoolExecutor() as threads:
-        neighbour = threads.submit(wrk, aged.relay.port, requests, 2, 20)
-        time.sleep(1)
-        began = time.perf_counter()
-        aged.room.owner.delete(aged.room.path)
-        seconds = time.perf_counter() - began
-    slowest = neighbour.result()["max_ms"]
-    left = aged.relay.database.value("SELECT count(*) FROM entries WHERE room_id = $1", aged.room.id)
-    met = seconds < 5 and slowest < 1000
-    print(f"\nDeleting the room of a million entries answered in {seconds * 1000:.0f} ms.")
-    print(f"In the next 19 s its purge came down to {left:,} entries.")
-    print(report.verdict(f"Meanwhile the slowest request in another room took {slowest:.0f} ms", met))
+    began = time.perf_counter()
+    aged.room.owner.delete(aged.room.path)
+    answered, loads, remains = time.perf_counter() - began, [], True
+    while remains and len(loads) < 60:
+        author.show()
+        loads.append(wrk(aged.relay.port, requests, 2, 5))
+        remains = aged.relay.database.value("SELECT count(*) FROM rooms WHERE room_id = $1", aged.room.id)
+    p99, slowest = (max(load[key] for load in loads) for key in ("p99_ms", "max_ms"))
+    met = answered < 5 and not remains and p99 < 100
+    print(f"\nDeleting the room of a million entries answered in {answered * 1000:.0f} ms.")
+    print(f"It was {'not yet ' if remains else ''}purged within {len(loads) * 5} s.")
+    print(report.verdict(f"Meanwhile another room had p99 {p99:.0f} ms, and at most {slowest:.0f} ms", met))
     return met
 
 

@@ -1,8 +1,8 @@
-"""Publishes arrive at twice the rate that the relay can store, then at a tenth of it."""
+"""Publishes arrive at twice the rate that the relay can store, then at 50 a second."""
 
 import asyncio
 import time
-from collections import defaultdict
+from itertools import cycle
 
 import uvloop
 
@@ -11,54 +11,57 @@ from tests.benchmarks.stage import megabytes
 from tests.benchmarks.wrk import wrk
 from tests.support.builders import make_room
 
+SURGE_SECONDS = 20
+CALM_SECONDS = 10
 
-async def _offer(line, requests, rate, seconds):
-    """Return each outcome's latencies in ms, counted from when the request was due."""
-    outcomes = defaultdict(list)
 
-    async def send(request, due):
+async def _offer(port, requests, schedule):
+    """Send a request at each time in the schedule. Return each one's time, outcome and latency in ms."""
+    line, results = wire.Line(port), []
+
+    async def send(request, at):
         try:
-            async with asyncio.timeout(10):
+            async with asyncio.timeout(5):
                 status, head, _ = await line.send(request)
             outcome = "refused" if status in (429, 503) and b"retry-after" in head else status
         except (OSError, EOFError):
             outcome = "failed"
-        outcomes[outcome].append((time.monotonic() - due) * 1000)
+        results.append((at, outcome, (time.monotonic() - began - at) * 1000))
 
     began = time.monotonic()
     async with asyncio.TaskGroup() as tasks:
-        for index in range(int(rate * seconds)):
-            due = began + index / rate
-            if (early := due - time.monotonic()) > 0:
+        for request, at in zip(cycle(requests), schedule):
+            if (early := began + at - time.monotonic()) > 0:
                 await asyncio.sleep(early)
-            tasks.create_task(send(requests[index % len(requests)], due))
-    return outcomes
-
-
-async def _surge(relay, requests, capacity):
-    line, met = wire.Line(relay.port), []
-    report.heading(
-        "Offered a second", "Stored", "p99, ms", "Refused", "p99, ms", "Other", "Worker, MB", "Holds"
-    )
-    for rate, seconds in ((capacity * 2, 10), (capacity * 2, 10), (capacity / 10, 3)):
-        outcomes = await _offer(line, requests, rate, seconds)
-        stored, refused = outcomes.pop(200, []), outcomes.pop("refused", [])
-        met.append(not outcomes and max(stored + refused) < 5000 and (rate > capacity or not refused))
-        figures = [
-            cell
-            for times in (stored, refused)
-            for cell in (f"{len(times):,}", f"{report.percentile(times, 0.99):,.0f}" if times else "")
-        ]
-        other = sum(map(len, outcomes.values()))
-        holds = "yes" if met[-1] else "no"
-        report.row(f"{rate:,.0f} for {seconds} s", *figures, other, f"{megabytes(relay):.0f}", holds)
+            tasks.create_task(send(request, at))
     line.close()
-    return all(met)
+    return results
 
 
 def run(stage, options):
     with stage.relay() as relay:
         rooms = [make_room(relay.api) for _ in range(32)]
         requests = [wire.publish(room.session(), [room.session().id]) for room in rooms]
-        capacity = wrk(relay.port, requests, 32, 3)["rate"]
-        return uvloop.run(_surge(relay, requests, capacity))
+        capacity = int(wrk(relay.port, requests, 32, 3)["rate"])
+        surge = [index / (capacity * 2) for index in range(capacity * 2 * SURGE_SECONDS)]
+        calm = [SURGE_SECONDS + index / 50 for index in range(50 * CALM_SECONDS)]
+        results = uvloop.run(_offer(relay.port, requests, surge + calm))
+        memory = megabytes(relay)
+    stored, refused = (
+        [ms for at, outcome, ms in results if at < SURGE_SECONDS and outcome == kind]
+        for kind in (200, "refused")
+    )
+    other = sum(outcome not in (200, "refused") for _, outcome, _ in results)
+    recovery = max(at for at, outcome, ms in results if outcome != 200 or ms > 100) - SURGE_SECONDS
+    print(f"The relay stores {capacity:,} a second, and is offered twice that for {SURGE_SECONDS} s.\n")
+    report.heading("Outcome", "A second", "p50, ms", "p99, ms")
+    for name, times in (("Stored", stored), ("Refused, with `Retry-After`", refused)):
+        figures = len(times) / SURGE_SECONDS, report.percentile(times, 0.5), report.percentile(times, 0.99)
+        report.row(name, *(f"{figure:,.0f}" for figure in figures))
+    useful = len(stored) / SURGE_SECONDS > capacity / 4
+    met = useful and report.percentile(refused, 0.99) < 2000 and not other and recovery < 3
+    print(f"\n{other} requests failed in another way or took over 5 s. The worker had {memory:.0f} MB.")
+    print(
+        report.verdict(f"Every answer was under 100 ms again {max(recovery, 0):.1f} s after the surge", met)
+    )
+    return met

@@ -25,10 +25,13 @@ class Stage(ExitStack):
         return ", ".join(f"{name} {show(f'SHOW {name}')}" for name in ("server_version", "fsync"))
 
     @contextmanager
-    def relay(self, **settings):
-        """One worker on a database of its own, which is dropped so that no vacuum disturbs the next part."""
+    def relay(self, rate_limit=1_000_000):
+        """One worker on a database of its own, which is dropped so that no vacuum disturbs the next part.
+
+        Requests are counted as usual, against a limit that wrk does not reach.
+        """
         database = self.postgres.create_database()
-        with RelayProcess(self.folder, database, **settings) as relay:
+        with RelayProcess(self.folder, database, RELAY_RATE_LIMIT=rate_limit) as relay:
             yield relay
         Database(self.postgres.url).execute(f"DROP DATABASE {database.name} WITH (FORCE)")
 

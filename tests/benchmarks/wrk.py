@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def wrk(port, requests, connections, seconds):
-    """Return `rate`, `p50_ms` and `max_ms`. An error is cheaper than an answer, so one fails the run."""
+    """Return `rate`, `p50_ms`, `p99_ms` and `max_ms`. Any error fails the run."""
     with tempfile.NamedTemporaryFile() as file:
         file.write(b"\0".join(requests))
         file.flush()

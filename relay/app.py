@@ -11,21 +11,25 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 import relay.schema  # noqa: F401
 from relay import logs
-from relay.actions import housekeeping
+from relay.actions import housekeeping, participant_routes
 from relay.actions import routes as actions
 from relay.administration import metrics, room_routes, tenant_routes
 from relay.db.pool import Database
 from relay.entries import routes as entries
 from relay.errors import Code, Refusal
+from relay.history import routes as history
 from relay.http import health, openapi
 from relay.http.boundary import Boundary
 from relay.http.call import Worker
 from relay.http.routing import Route
 from relay.http.traffic import Traffic
+from relay.http.waiters import Waiters
 from relay.invitations import page
 from relay.invitations import routes as invitations
 from relay.machines import routes as machines
 from relay.presence import routes as presence
+from relay.push import routes as push
+from relay.push.listening import Listener
 from relay.rooms import routes as rooms
 from relay.serve.collector import calm_collector
 from relay.settings import Settings
@@ -40,6 +44,9 @@ _FEATURES = (
     invitations,
     health,
     page,
+    push,
+    history,
+    participant_routes,
     room_routes,
     tenant_routes,
     metrics,
@@ -63,6 +70,7 @@ def create_app(settings: Settings) -> FastAPI:
     logs.configure(settings.log_level)
     assert settings.database_url
     database_url = settings.database_url.get_secret_value()
+    listen_url = (settings.listen_database_url or settings.database_url).get_secret_value()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Worker]]:
@@ -71,9 +79,11 @@ def create_app(settings: Settings) -> FastAPI:
             asyncio.create_task(housekeeping.keep_doing(database, chore, interval))
             for chore, interval in housekeeping.CHORES.items()
         ]
+        waiters = Waiters()
+        tasks.append(asyncio.create_task(Listener(listen_url, database, waiters).run()))
         calm_collector()
         try:
-            yield {"worker": Worker(settings, database, Traffic(settings.rate_limit))}
+            yield {"worker": Worker(settings, database, Traffic(settings.rate_limit), waiters)}
         finally:
             for task in tasks:
                 task.cancel()

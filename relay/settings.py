@@ -65,6 +65,7 @@ class Settings(BaseSettings):
         default=None, validation_alias=AliasChoices("RELAY_ADMIN_TOKEN", "ROOMS_ADMIN_TOKEN")
     )
     database_url: SecretStr | None = None
+    listen_database_url: SecretStr | None = None
     data_dir: Path = Field(default_factory=_default_data_dir)
     postgres_bin: Path | None = None
     database_connections: int = Field(default=10, ge=1, le=1000)
@@ -92,7 +93,7 @@ class Settings(BaseSettings):
             raise ValueError(f"{alias}must be 43 to 128 of A-Za-z0-9_-; try `openssl rand -hex 32`")
         return token
 
-    @field_validator("database_url")
+    @field_validator("database_url", "listen_database_url")
     @classmethod
     def _postgres_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None:

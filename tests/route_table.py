@@ -56,6 +56,10 @@ class Route:
     def template(self):
         return self.name.split()[1]
 
+    @property
+    def names_a_session(self):
+        return bool({self.body, self.query} & {presence, own_session, publication, wake, receipts})
+
     def path_parameters(self, world):
         names = re.findall(r"\{(\w+)\}", self.template)
         return {name: getattr(world, self.sources.get(name, name)) for name in names}
@@ -135,6 +139,7 @@ ROOM = "/v1/rooms/{room_id}"
 BEYOND = "/relay/v1/rooms/{room_id}"
 TENANT = "/relay/v1/admin/tenants/{tenant_id}"
 SPARE = {"tenant_id": "spare_tenant_id"}
+UNUSED = {"session_id": "unused_id"}
 ROUTES = [
     Route("GET /healthz", PUBLIC),
     Route("GET /readyz", PUBLIC),
@@ -186,4 +191,13 @@ ROUTES = [
     Route(f"POST {BEYOND}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
     Route(f"POST {BEYOND}/transfer", OWNER, heir, fresh=True),
     Route(f"POST {BEYOND}/entries/{{entry_id}}/redact", OWNER),
+    Route(f"GET {BEYOND}/events", MEMBER),
+    Route(f"GET {BEYOND}/entries", MEMBER),
+    Route(f"GET {BEYOND}/entries/{{entry_id}}", MEMBER),
+    Route(f"GET {BEYOND}/threads", MEMBER),
+    Route(f"GET {BEYOND}/search", MEMBER, query=fixed(q="green")),
+    Route(f"GET {BEYOND}/export", MEMBER),
+    Route(f"GET {BEYOND}/sessions", MEMBER),
+    Route(f"PUT {BEYOND}/standing/{{session_id}}", MEMBER, unique_name, sources=UNUSED),
+    Route(f"DELETE {BEYOND}/standing/{{session_id}}", MEMBER, sources=UNUSED),
 ]

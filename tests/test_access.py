@@ -50,7 +50,7 @@ def test_a_missing_room_looks_forbidden_to_a_machine_and_missing_to_an_admin(rou
     assert_refused(world.operator.request(route.method, path, **options), status, CODES[status])
 
 
-@pytest.mark.parametrize("route", [r for r in ROUTES if r.access is MEMBER and (r.body or r.query)], ids=str)
+@pytest.mark.parametrize("route", [r for r in ROUTES if r.access is MEMBER and r.names_a_session], ids=str)
 def test_a_member_cannot_act_as_the_session_of_another(route, world):
     response = world.member.request(route.method, route.path(world), **route.options(world, world.owner))
     assert outcome(response) == ((409, "conflict") if route.name.endswith("presence") else (403, "forbidden"))

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tests.support.api import Caller
-from tests.support.builders import Machine, make_machine, make_room, new_secret
+from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
 
 # Each kind of caller is an attribute of `World`, with the status that it gets where it is not allowed.
@@ -118,6 +118,10 @@ class World:
     @property
     def machine_id(self):
         return self.member.id
+
+    @property
+    def unused_id(self):
+        return new_id()
 
     @property
     def tenant_id(self):

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects import postgresql
 
 revision = "0001"
 down_revision = None
@@ -14,6 +15,10 @@ def upgrade() -> None:
     """)
     # CACHE 1, or a connection could hand out ids that it drew before it had the room's lock.
     op.execute("CREATE SEQUENCE entry_ids AS bigint CACHE 1 MAXVALUE 9007199254740991")
+    # English stems, but no stop words: "will" and "can" are names too.
+    op.execute("CREATE TEXT SEARCH DICTIONARY relay_stems (TEMPLATE = snowball, Language = english)")
+    op.execute("CREATE TEXT SEARCH CONFIGURATION relay_words (COPY = simple)")
+    op.execute("ALTER TEXT SEARCH CONFIGURATION relay_words ALTER MAPPING FOR asciiword WITH relay_stems")
     op.create_table(
         "audit_events",
         sa.Column("event_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
@@ -25,6 +30,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("event_id", name=op.f("audit_events_pkey")),
     )
     op.create_index("audit_events_by_tenant", "audit_events", ["tenant_id", "event_id"], unique=False)
+    op.create_table(
+        "changes",
+        sa.Column("room_id", sa.Uuid(), nullable=False),
+        sa.Column("change_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), server_default=sa.text("relay_now()"), nullable=False),
+        sa.PrimaryKeyConstraint("room_id", "change_id", name=op.f("changes_pkey")),
+    )
+    op.create_index("changes_by_age", "changes", ["created_at"], unique=False)
     op.create_table(
         "deliveries",
         sa.Column("room_id", sa.Uuid(), nullable=False),
@@ -40,6 +55,13 @@ def upgrade() -> None:
             name=op.f("deliveries_state"),
         ),
         sa.PrimaryKeyConstraint("room_id", "entry_id", "session_id", name=op.f("deliveries_pkey")),
+    )
+    op.create_index(
+        "deliveries_awaited",
+        "deliveries",
+        ["thread_id"],
+        unique=False,
+        postgresql_where=sa.text("thread_id > 0 AND reply_required AND state IN ('pending', 'delivered')"),
     )
     op.create_index(
         "deliveries_by_thread",
@@ -131,6 +153,7 @@ def upgrade() -> None:
         sa.Column("deleted_at", sa.BigInteger(), nullable=True),
         sa.Column("last_entry_id", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("entry_count", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("appended", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("stored_bytes", sa.BigInteger(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(
             ["owner_machine_id"], ["machines.machine_id"], name=op.f("rooms_owner_machine_id_fkey")
@@ -183,6 +206,8 @@ def upgrade() -> None:
         sa.Column("ping", sa.ARRAY(sa.Uuid()), nullable=False),
         sa.Column("key_hash", sa.LargeBinary(), nullable=True),
         sa.Column("fingerprint", sa.LargeBinary(), nullable=True),
+        sa.Column("shelf", sa.Integer(), nullable=False),
+        sa.Column("words", postgresql.TSVECTOR(), nullable=True),
         sa.CheckConstraint(
             "(title IS NOT NULL) = (thread_id = entry_id)", name=op.f("entries_title_on_first")
         ),
@@ -205,6 +230,14 @@ def upgrade() -> None:
         ["thread_id", "entry_id"],
         unique=False,
         postgresql_where=sa.text("thread_id IS NOT NULL"),
+    )
+    op.create_index(
+        "entries_by_words",
+        "entries",
+        ["words"],
+        unique=False,
+        postgresql_using="gin",
+        postgresql_with={"gin_pending_list_limit": 128},
     )
     op.create_table(
         "invitations",
@@ -261,6 +294,7 @@ def upgrade() -> None:
         sa.Column("wake_allowed", sa.Boolean(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.Column("inbox_after", sa.BigInteger(), nullable=False),
+        sa.Column("standing_ms", sa.BigInteger(), nullable=True),
         sa.CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name=op.f("sessions_state")),
         sa.ForeignKeyConstraint(
             ["machine_id"], ["machines.machine_id"], name=op.f("sessions_machine_id_fkey")

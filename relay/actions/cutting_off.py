@@ -1,6 +1,7 @@
 """Ending access in one step: for a machine, for those who used an invitation, for a whole tenant."""
 
 from relay.actions.membership import remove_from_locked_room
+from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.invitations import operations as invitations
 from relay.machines import operations as machines
@@ -25,7 +26,8 @@ _VISITS = Sql(
 async def suspend_machine(db: Db, admin: Admin, machine_id: str, suspended: bool) -> None:
     machine = await machines.lock_for(db, admin, machine_id)
     # With its rooms locked, no write of the machine's can commit after this one does.
-    await rooms.lock_rooms_of(db, machine_id)
+    for room in await rooms.lock_rooms_of(db, machine_id):
+        hints.note(room.room_id, hints.EVERY)
     await machines.set_suspended(db, admin, machine, suspended)
 
 

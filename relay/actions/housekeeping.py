@@ -9,6 +9,7 @@ from relay.actions.purging import purge_deleted_rooms
 from relay.actions.retention import apply_retention
 from relay.db.pool import Database
 from relay.db.sql import Db, Sql
+from relay.entries.changes import forget_old_changes
 from relay.errors import Refusal
 from relay.invitations.operations import erase_expired
 
@@ -18,7 +19,12 @@ log = logging.getLogger(__name__)
 Chore = Callable[[Db], Awaitable[bool]]
 
 # Each with the seconds between two looks.
-CHORES: dict[Chore, float] = {purge_deleted_rooms: 1, erase_expired: 2, apply_retention: 5}
+CHORES: dict[Chore, float] = {
+    purge_deleted_rooms: 1,
+    erase_expired: 2,
+    apply_retention: 5,
+    forget_old_changes: 30,
+}
 
 _REST_AFTER_FAILURE_SECONDS = 2
 _TAKE_TURN = Sql("SELECT pg_try_advisory_xact_lock(hashtext('council-relay ' || :chore))")

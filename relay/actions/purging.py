@@ -14,6 +14,7 @@ _STEPS = [
         ("deliveries", f"{_OF_ROOM} ORDER BY entry_id"),
         ("threads", f"{_OF_ROOM} ORDER BY thread_id"),
         ("entries", f"{_OF_ROOM} ORDER BY entry_id"),
+        ("changes", _OF_ROOM),
         ("sessions", _OF_ROOM),
         ("bonds", _OF_ROOM),
         ("redemptions", f"invite_id IN (SELECT invite_id FROM invitations WHERE {_OF_ROOM})"),

@@ -15,6 +15,13 @@ from relay.tenants.operations import DEFAULT_TENANT
 
 route = Router("/v1/rooms", "Rooms")
 
+_RELAY_AFTER = {
+    "name": "Relay-After",
+    "in": "header",
+    "description": "An entry id. 409 if another session has since written in the thread, or else the room.",
+    "schema": {"type": "string", "pattern": "^[0-9]+$"},
+}
+
 
 @route("POST", "/{room_id}/presence", errors=[409], routine=True, tag="Presence")
 async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Presence) -> Lease:
@@ -22,10 +29,13 @@ async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Pre
     return await call.write(sessions.show_presence, credential, room_id, body)
 
 
-@route("POST", "/{room_id}/entries", errors=[404, 409], tag="Entries")
+@route("POST", "/{room_id}/entries", errors=[404, 409], routine=True, tag="Entries", headers=[_RELAY_AFTER])
 async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) -> Entry:
     """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`."""
-    return await call.write(publishing.publish, credential, room_id, body.session_id, body.publication)
+    after = call.number_header("Relay-After")
+    return await call.write(
+        publishing.publish, credential, room_id, body.session_id, body.publication, after=after
+    )
 
 
 @route("POST", "/{room_id}/wake", errors=[409], tag="Entries")

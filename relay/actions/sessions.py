@@ -5,13 +5,24 @@ from collections.abc import Collection
 from relay.db.sql import Db
 from relay.entries import deliveries
 from relay.presence import operations as presence
-from relay.presence.schemas import Lease, Presence
+from relay.presence import standing
+from relay.presence.schemas import Lease, Presence, Standing
 
 
 async def show_presence(db: Db, credential: bytes, room_id: str, request: Presence) -> Lease:
     replaced = await presence.replace(db, credential, room_id, request)
     await sessions_left(db, room_id, replaced.gone)
     return {"expires_at": replaced.expires_at}
+
+
+async def keep_standing(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Lease:
+    kept = await standing.keep(db, credential, room_id, session_id, request)
+    await sessions_left(db, room_id, kept.gone)
+    return {"expires_at": kept.expires_at}
+
+
+async def end_standing(db: Db, credential: bytes, room_id: str, session_id: str) -> None:
+    await sessions_left(db, room_id, await standing.end(db, credential, room_id, session_id))
 
 
 async def sessions_left(db: Db, room_id: str, session_ids: Collection[str]) -> None:

@@ -27,16 +27,18 @@ class Gate:
     def unused(self) -> bool:
         return self._free == self._slots
 
+    def check(self, lane: str) -> None:
+        queue = self._lanes.get(lane)
+        if queue and (len(queue) >= LANE_LENGTH or time.monotonic() - queue[0][0] > self._patience):
+            raise _overloaded()
+
     async def enter(self, lane: str) -> None:
         if self._free:
             self._free -= 1
             return
-        now = time.monotonic()
-        queue = self._lanes.setdefault(lane, deque())
-        if queue and (len(queue) >= LANE_LENGTH or now - queue[0][0] > self._patience):
-            raise _overloaded()
-        turn = asyncio.get_running_loop().create_future()
-        queue.append((now, turn))
+        self.check(lane)
+        now, turn = time.monotonic(), asyncio.get_running_loop().create_future()
+        self._lanes.setdefault(lane, deque()).append((now, turn))
         try:
             await turn
         except asyncio.CancelledError:

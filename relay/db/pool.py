@@ -9,6 +9,7 @@ from typing import TypeVar
 import asyncpg
 import orjson
 
+from relay.db import hints
 from relay.db.address import connect
 from relay.db.gate import Gate
 from relay.db.sql import Db
@@ -26,11 +27,9 @@ DEADLINE_SECONDS = 4.0
 _WRITERS_PER_LOCK = 2
 
 # The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
-_BEGIN = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED;"
-    "SET LOCAL lock_timeout = '3s';"
-    "SET LOCAL idle_in_transaction_session_timeout = '10s'"
-)
+_TIMEOUTS = "SET {0} lock_timeout = '3s'; SET {0} idle_in_transaction_session_timeout = '10s'"
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_BEGIN_POOLED = f"{_BEGIN}; {_TIMEOUTS.format('LOCAL')}"
 
 # Every statement is a walk along an index. Plan it once, and as that walk even while its table is small.
 _PLANNING = (
@@ -54,7 +53,7 @@ async def open_connection(url: str, *, cache_statements: bool = False) -> Db:
             "json", schema="pg_catalog", encoder=orjson.dumps, decoder=orjson.loads, format="binary"
         )
         if cache_statements:
-            await db.execute(_PLANNING)
+            await db.execute(f"{_PLANNING}; {_TIMEOUTS.format('SESSION')}")
     except BaseException:
         db.terminate()
         raise
@@ -85,11 +84,17 @@ class Database:
         """Run a transaction, and return once it has committed. `lock` names what it will contend for."""
 
         def transaction(db: Db) -> Awaitable[T]:
-            return _transact(db, work)
+            return _transact(db, _BEGIN_POOLED if self._pooled else _BEGIN, work)
 
         if lock is None:
             return await self.read(transaction, lane=lane, deadline=deadline)
         return await self._in_time(self._run_in_turn(transaction, lane, lock), deadline)
+
+    def check_queues(self, lane: str, lock: str | None) -> None:
+        """Refuse now what would be refused on reaching the database, before any work is spent on it."""
+        self._gate.check(lane)
+        if lock in self._locks:
+            self._locks[lock].check(lane)
 
     async def close(self) -> None:
         self._discard_idle()
@@ -166,13 +171,14 @@ class Database:
         task.add_done_callback(self._closing.discard)
 
 
-async def _transact(db: Db, work: Work[T]) -> T:
+async def _transact(db: Db, begin: str, work: Work[T]) -> T:
     attempts = 0
     while True:
-        await db.execute(_BEGIN)
+        await db.execute(begin)
+        noted = hints.collect()
         try:
             result = await work(db)
-            await db.execute("COMMIT")
+            await db.execute("COMMIT" + hints.as_statements(noted))
             return result
         except (Refusal, *_RACES) as error:
             await db.execute("ROLLBACK")

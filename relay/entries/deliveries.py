@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from relay.db import hints
 from relay.db.sql import Db, Sql
+from relay.entries import changes
 from relay.entries.schemas import Receipt
 from relay.entries.tables import OPEN
 from relay.errors import Code, Refusal
@@ -23,19 +25,24 @@ _RECEIPTS = Sql(f"""
     ), changed AS (
         UPDATE deliveries SET state = (SELECT new_state FROM receipt WHERE place = deliveries.ctid)
         WHERE ctid = ANY (ARRAY(SELECT place FROM receipt WHERE changes))
-    )
+        RETURNING *
+    ), recorded AS ({changes.of_replies("changed")})
     SELECT count(*) FROM receipt
 """)
 
 # Only a required reply shows its state. The others leave the inbox by `sessions.inbox_after`, so dropping
 # a session costs the same however many it was ever sent.
 _ABANDON = Sql(f"""
-    UPDATE deliveries SET state = 'unavailable' WHERE ctid = ANY (ARRAY(
-        SELECT owed.ctid FROM unnest(CAST(:session_ids AS uuid[])) gone, LATERAL (
-            SELECT ctid FROM deliveries
-            WHERE session_id = gone AND room_id = :room_id AND reply_required AND {OPEN} ORDER BY entry_id
-        ) owed
-    ))
+    WITH abandoned AS (
+        UPDATE deliveries SET state = 'unavailable' WHERE ctid = ANY (ARRAY(
+            SELECT owed.ctid FROM unnest(CAST(:session_ids AS uuid[])) gone, LATERAL (
+                SELECT ctid FROM deliveries
+                WHERE session_id = gone AND room_id = :room_id AND reply_required AND {OPEN} ORDER BY entry_id
+            ) owed
+        ))
+        RETURNING *
+    )
+    {changes.of_replies("abandoned")}
 """)
 
 _HAS_HISTORY = Sql("""
@@ -76,11 +83,13 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequenc
     )
     if found != len(states):
         raise Refusal(Code.NOT_FOUND, "A receipt names an entry that did not ping its session.")
+    hints.note(room_id, hints.CHANGES)
 
 
 async def abandon(db: Db, room_id: str, session_ids: Collection[str]) -> None:
     """These sessions have left the room, so what they owe will not come."""
     await _ABANDON.run(db, room_id=room_id, session_ids=list(session_ids))
+    hints.note(room_id, hints.CHANGES, *map(hints.inbox_of, session_ids))
 
 
 async def has_history(db: Db, machine_id: str) -> bool:

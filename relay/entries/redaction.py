@@ -2,6 +2,7 @@
 
 from relay.audit.operations import Action, record
 from relay.db.sql import Db, Sql
+from relay.entries import changes
 from relay.entries.reading import no_such_entry, stored_entry
 from relay.entries.schemas import Entry
 from relay.errors import Code, Refusal
@@ -18,7 +19,7 @@ _FIND = Sql("""
 _REDACT = Sql("""
     WITH redacted AS (
         UPDATE entries SET content = :marker, title = CASE WHEN title IS NOT NULL THEN :marker END,
-            fingerprint = NULL, redacted_at = relay_now()
+            fingerprint = NULL, words = NULL, redacted_at = relay_now()
         WHERE room_id = :room_id AND entry_id = :entry_id
     )
     UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
@@ -38,5 +39,6 @@ async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
         raise Refusal(Code.FORBIDDEN, "Only the author's machine, the room's owner or an admin may redact.")
     if found["redacted_at"] is None:
         await _REDACT.run(db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
+        await changes.record(db, room_id, "redaction", entry_id)
         await record(db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
     return await stored_entry(db, room_id, entry_id)

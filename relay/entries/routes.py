@@ -1,7 +1,10 @@
+from functools import partial
+from operator import itemgetter
 from typing import Annotated
 
 from fastapi import Query
 
+from relay.db import hints
 from relay.entries import reading
 from relay.entries.schemas import (
     EntriesQuery,
@@ -13,35 +16,41 @@ from relay.entries.schemas import (
     ThreadsQuery,
 )
 from relay.http.call import Call
+from relay.http.holding import PREFER, held
 from relay.http.routing import Router
 from relay.machines.callers import AsMember
 from relay.shapes import Digits, EntryId, Id
 
 route = Router("/v1/rooms/{room_id}", "Entries")
 
+_ENTRIES = itemgetter("entries")
 
-@route("GET", "/inbox")
+
+@route("GET", "/inbox", headers=[PREFER])
 async def read_inbox(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[InboxQuery, Query()]
 ) -> EntryPage:
     """Entries that pinged one of the caller's sessions and are still open. Reading consumes nothing."""
-    return await call.read(reading.inbox, credential, room_id, query)
+    read = partial(call.read, reading.inbox, credential, room_id, query)
+    return await held(call, room_id, hints.inbox_of(query.session_id), read, _ENTRIES)
 
 
-@route("GET", "/pending")
+@route("GET", "/pending", headers=[PREFER])
 async def read_pending(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[PendingQuery, Query()]
 ) -> list[Entry]:
     """Entries to which one of the caller's sessions owes a reply."""
-    return await call.read(reading.pending, credential, room_id, query.session_id)
+    read = partial(call.read, reading.pending, credential, room_id, query.session_id)
+    return await held(call, room_id, hints.inbox_of(query.session_id), read, bool)
 
 
-@route("GET", "/entries", errors=[404])
+@route("GET", "/entries", errors=[404], headers=[PREFER])
 async def read_entries(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[EntriesQuery, Query()]
 ) -> EntryPage:
     """The room's log, or one thread, upward from the cursor `after`."""
-    return await call.read(reading.entries, credential, room_id, query)
+    read = partial(call.read, reading.entries, credential, room_id, query)
+    return await held(call, room_id, hints.LOG, read, _ENTRIES)
 
 
 @route("GET", "/threads")

@@ -4,21 +4,25 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    Identity,
     Index,
+    Integer,
     LargeBinary,
     Table,
     Text,
     Uuid,
     text,
 )
+from sqlalchemy.dialects.postgresql import TSVECTOR
 
-from relay.db.tables import flag, metadata, reference
+from relay.db.tables import created, flag, metadata, reference
 
 OPEN = "state IN ('pending', 'delivered')"
 
-# These are always true. An index with such a condition serves only statements that test that column, so the
+# These tests of ids are always true. An index with one serves only statements that test that column, so the
 # planner cannot take it for a look-up by primary key. tests/db/test_plans.py checks every statement's plan.
 BY_ACTIVITY = "last_entry_id > 0"
+AWAITED = "thread_id > 0 AND reply_required"
 _BY_THREAD = text("thread_id IS NOT NULL")
 _BY_AUTHOR = text("author_session_id IS NOT NULL")
 
@@ -42,7 +46,14 @@ entries = Table(
     # The hash of the idempotency key, and of the request that first used it.
     Column("key_hash", LargeBinary),
     Column("fingerprint", LargeBinary),
+    # What search finds it by. See words.py.
+    Column("shelf", Integer, nullable=False),
+    Column("words", TSVECTOR),
     CheckConstraint("(title IS NOT NULL) = (thread_id = entry_id)", name="title_on_first"),
+    # Every search reads the whole list of pending words once for each shelf, so the list is kept short.
+    Index(
+        "entries_by_words", "words", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 128}
+    ),
     Index("entries_by_thread", "thread_id", "entry_id", postgresql_where=_BY_THREAD),
     Index(
         "entries_by_key", "author_session_id", "room_id", "key_hash", unique=True, postgresql_where=_BY_AUTHOR
@@ -81,6 +92,7 @@ deliveries = Table(
         "state IN ('pending', 'delivered', 'replied', 'unavailable', 'interrupted')", name="state"
     ),
     Index("deliveries_by_thread", "session_id", "thread_id", "entry_id", postgresql_where=_BY_THREAD),
+    Index("deliveries_awaited", "thread_id", postgresql_where=text(f"{AWAITED} AND {OPEN}")),
     Index("deliveries_inbox", "session_id", "room_id", "entry_id", postgresql_where=text(OPEN)),
     Index(
         "deliveries_owed",
@@ -89,4 +101,16 @@ deliveries = Table(
         "entry_id",
         postgresql_where=text(f"reply_required AND {OPEN}"),
     ),
+)
+
+# No foreign keys: these rows are deleted by their age alone.
+changes = Table(
+    "changes",
+    metadata,
+    Column("room_id", Uuid, primary_key=True),
+    Column("change_id", BigInteger, Identity(), primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("entry_id", BigInteger, nullable=False),
+    created(),
+    Index("changes_by_age", "created_at"),
 )

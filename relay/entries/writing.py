@@ -5,10 +5,12 @@ id, and keeps the lock until it commits. Within a room, ids therefore become vis
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
+from relay.db import hints
 from relay.db.sql import Db, Row, Sql, as_ids, id_list
-from relay.entries import reading, rules
+from relay.entries import changes, reading, rules, words
 from relay.entries.rules import Placement, Post, Request, Session
 from relay.entries.schemas import Entry, Event
 from relay.entries.text import title_from
@@ -41,7 +43,7 @@ class Draft:
 
 _FACTS = Sql(f"""
     SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
-        host.max_bytes,
+        session.standing_ms, host.max_bytes,
         CASE WHEN host.max_bytes IS NOT NULL THEN (
             SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
         ) END AS stored_bytes,
@@ -81,12 +83,16 @@ _APPEND = Sql(f"""
     WITH entry AS (
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
-            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint
+            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint, shelf, words
         )
         SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :session_id,
             :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
-            :key_hash, :fingerprint
-        FROM nextval('entry_ids') entry_id
+            :key_hash, :fingerprint, shelf,
+            to_tsvector('relay_words', :words) || array_to_tsvector(
+                string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
+            )
+        FROM nextval('entry_ids') entry_id,
+            (SELECT appended / {words.SHELF_ENTRIES} AS shelf FROM rooms WHERE room_id = :room_id) room
         RETURNING room_id, entry_id, thread_id, created_at, reply_required
     ), delivered AS (
         INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
@@ -99,15 +105,19 @@ _APPEND = Sql(f"""
         ON CONFLICT (room_id, thread_id) DO UPDATE SET last_entry_id = excluded.last_entry_id,
             last_entry_at = excluded.last_entry_at, entry_count = threads.entry_count + 1
     )
-    UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1,
+    UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1, appended = appended + 1,
         stored_bytes = stored_bytes + :size
     FROM entry WHERE rooms.room_id = :room_id
     RETURNING entry.entry_id, entry.thread_id, entry.created_at
 """)
 
-_ANSWERED = Sql("""
-    UPDATE deliveries SET state = 'replied', reply_entry_id = :reply_entry_id
-    WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id
+_ANSWERED = Sql(f"""
+    WITH answered AS (
+        UPDATE deliveries SET state = 'replied', reply_entry_id = :reply_entry_id
+        WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id
+        RETURNING *
+    )
+    {changes.of_replies("answered")}
 """)
 
 
@@ -163,6 +173,11 @@ def _request(facts: Row) -> Request | None:
     )
 
 
+@lru_cache(maxsize=4096)
+def _labels(author: Author, kind: str) -> str:
+    return " ".join([words.label("kind", kind), *(words.label("author", name) for name in author if name)])
+
+
 async def append(db: Db, room_id: str, author: Author, post: Post, placement: Placement) -> Entry:
     """Call it with the room locked."""
     deliveries = placement.deliveries
@@ -189,7 +204,10 @@ async def append(db: Db, room_id: str, author: Author, post: Post, placement: Pl
         machines=id_list([delivery.machine_id for delivery in deliveries]),
         states=[delivery.state for delivery in deliveries],
         size=len(post.content.encode()),
+        words=words.indexed(post.title, post.content),
+        labels=_labels(author, post.kind),
     )
+    hints.note(room_id, hints.LOG, *map(hints.inbox_of, ping))
     if placement.answers:
         await mark_answered(db, room_id, placement.answers.entry_id, author.session_id, written["entry_id"])
     replies = [(each.session_id, each.state, None) for each in deliveries] if post.reply_required else None
@@ -201,3 +219,4 @@ async def mark_answered(db: Db, room_id: str, entry_id: int, session_id: str, re
     await _ANSWERED.run(
         db, room_id=room_id, entry_id=entry_id, session_id=session_id, reply_entry_id=reply_entry_id
     )
+    hints.note(room_id, hints.CHANGES)

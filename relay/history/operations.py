@@ -1,25 +1,60 @@
+"""Reading the log in either direction, with its authors' names."""
+
+from collections.abc import Sequence
 from typing import cast
 
 from relay.db.sql import Db, Row, Sql
-from relay.entries.paging import within_bytes
-from relay.entries.reading import ENTRY, entry_of
-from relay.history.schemas import NamedEntry
+from relay.entries.paging import fit, within_bytes
+from relay.entries.reading import ENTRY, entry_of, no_such_entry
+from relay.entries.rules import not_a_thread
+from relay.history.schemas import LogQuery, NamedEntry, NamedPage
+from relay.rooms.access import require_member
+from relay.shapes import MAX_INTEGER
 
-_EXPORT_ROWS = 500
+AUTHOR = """
+    entry.author_title, entry.author_machine_id,
+    (SELECT name FROM machines WHERE machine_id = entry.author_machine_id) AS author_machine_name
+"""
+
+_BATCH_ROWS = 500
 
 
-def named_entries(selection: str, order: str) -> Sql:
+def _named(selection: str, order: str) -> Sql:
     return Sql(f"""
-        SELECT {ENTRY}, entry.author_title, entry.author_machine_id, entry.redacted_at,
-            (SELECT name FROM machines WHERE machine_id = entry.author_machine_id) AS author_machine_name
-        FROM ({within_bytes(selection, order)}) entry
+        SELECT {ENTRY}, {AUTHOR}, entry.redacted_at FROM ({within_bytes(selection, order)}) entry
         ORDER BY {order}
     """)
 
 
-_UPWARD = named_entries(
-    "SELECT * FROM entries WHERE room_id = :room_id AND entry_id > :after ORDER BY entry_id LIMIT :rows",
-    "entry_id",
+def _span(place: str, order: str) -> Sql:
+    between = "entry_id > :after AND entry_id < :before"
+    return _named(f"SELECT * FROM entries WHERE {place} AND {between} ORDER BY {order} LIMIT :rows", order)
+
+
+_ORDERS = {"oldest": "entry_id", "newest": "entry_id DESC"}
+_OF_ROOM = {name: _span("room_id = :room_id", order) for name, order in _ORDERS.items()}
+_OF_THREAD = {name: _span("thread_id = :thread_id", order) for name, order in _ORDERS.items()}
+_THREAD_OF = Sql("SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
+_CHOSEN = _named(
+    """
+    SELECT entry.* FROM unnest(CAST(:entry_ids AS bigint[])) chosen,
+    LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = chosen LIMIT 1) entry
+    """,
+    "entry_id DESC",
+)
+_THREADED = _named(
+    """
+    SELECT entry.* FROM (
+        SELECT thread_id FROM threads WHERE room_id = :room_id AND thread_id >= :thread_id
+        ORDER BY thread_id LIMIT :rows
+    ) thread, LATERAL (
+        SELECT * FROM entries WHERE thread_id = thread.thread_id
+            AND entry_id > CASE WHEN thread.thread_id = :thread_id THEN CAST(:after AS bigint) ELSE 0 END
+        ORDER BY entry_id LIMIT :rows
+    ) entry
+    LIMIT :rows
+    """,
+    "thread_id, entry_id",
 )
 
 
@@ -34,7 +69,46 @@ def named_entry(room_id: str, row: Row) -> NamedEntry:
     return entry
 
 
+async def page(db: Db, credential: bytes, room_id: str, query: LogQuery) -> NamedPage:
+    await require_member(db, credential, room_id)
+    statements = _OF_ROOM
+    if query.thread_id is not None:
+        thread_id = await _THREAD_OF.value(db, room_id=room_id, entry_id=query.thread_id)
+        if thread_id != query.thread_id:
+            raise no_such_entry() if thread_id is None else not_a_thread()
+        statements = _OF_THREAD
+    rows = await statements[query.order].rows(db, room_id=room_id, rows=query.limit + 1, **vars(query))
+
+    def wrap(entries: list[NamedEntry], has_more: bool) -> NamedPage:
+        return {"entries": entries, "has_more": has_more}
+
+    return wrap(*fit([named_entry(room_id, row) for row in rows], query.limit, wrap))
+
+
+async def entry(db: Db, credential: bytes, room_id: str, entry_id: int) -> NamedEntry:
+    await require_member(db, credential, room_id)
+    if not (found := await chosen(db, room_id, [entry_id])):
+        raise no_such_entry()
+    return found[0]
+
+
+# What follows is for callers that are already authorised.
+
+
+async def chosen(db: Db, room_id: str, entry_ids: Sequence[int]) -> list[NamedEntry]:
+    """Newest first, and no more than one past what fits in an answer."""
+    return [named_entry(room_id, row) for row in await _CHOSEN.rows(db, room_id=room_id, entry_ids=entry_ids)]
+
+
 async def next_batch(db: Db, room_id: str, after: int) -> list[NamedEntry]:
-    """The next part of a room's log, for a caller that is already authorised. Empty at its end."""
-    rows = await _UPWARD.rows(db, room_id=room_id, after=after, rows=_EXPORT_ROWS)
+    """The next part of a room's log. Empty at its end."""
+    rows = await _OF_ROOM["oldest"].rows(
+        db, room_id=room_id, after=after, before=MAX_INTEGER, rows=_BATCH_ROWS
+    )
+    return [named_entry(room_id, row) for row in rows]
+
+
+async def next_batch_by_thread(db: Db, room_id: str, thread_id: int, after: int) -> list[NamedEntry]:
+    """The same, thread after thread."""
+    rows = await _THREADED.rows(db, room_id=room_id, thread_id=thread_id, after=after, rows=_BATCH_ROWS)
     return [named_entry(room_id, row) for row in rows]

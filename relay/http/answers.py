@@ -2,6 +2,7 @@
 
 import orjson
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from relay.errors import Code, Refusal
 
@@ -30,8 +31,20 @@ STANDARD_HEADERS = [
 ]
 
 
+MARKDOWN = "text/markdown"
+
+
 class JsonLines(StreamingResponse):
     media_type = "application/x-ndjson"
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The stream's waiter listens for the client's leaving, so this need not."""
+        self.headers["x-accel-buffering"] = "no"
+        await self.stream_response(send)
 
 
 def json_answer(value: object, status: int = 200) -> Response:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _PREFLIGHT = {
     "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
-    "access-control-allow-headers": "Authorization, Content-Type",
+    "access-control-allow-headers": "Authorization, Content-Type, Last-Event-ID, Prefer, Relay-After",
     "access-control-max-age": "86400",
 }
 _CLIENT_LEFT = 499
@@ -86,11 +86,12 @@ def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> Non
     """The line has the route's name, never the path or query, in which a sender may have put anything."""
     route = scope.get("route") if code is not Code.NOT_FOUND or "call" in scope else None
     name = route.name if route else "unknown"
-    metrics.observe(name, status, seconds)
+    call = scope.get("call")
+    metrics.observe(f"{name}_held" if call and call.held else name, status, seconds)
     routine = status < 400 and (scope["method"] == "GET" or getattr(route, "routine", False))
     level = logging.DEBUG if routine else logging.WARNING if status >= 500 else logging.INFO
     if log.isEnabledFor(level) and (status not in _SHED or _may_log_shedding()):
         facts = {"route": name, "status": status, "code": code, "ms": round(seconds * 1000, 1)}
-        if call := scope.get("call"):
+        if call:
             facts |= {"address": call.address, "room_id": call.room_id}
         log.log(level, "request", extra={"facts": facts})

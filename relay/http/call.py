@@ -16,8 +16,9 @@ from relay.db.sql import Db
 from relay.errors import Code, FailedAttempt, Refusal
 from relay.hashing import digest
 from relay.http.traffic import Traffic, network_of
+from relay.http.waiters import Waiters
 from relay.settings import Settings
-from relay.shapes import BODY_BYTES, SECRET_PATTERN
+from relay.shapes import BODY_BYTES, SECRET_PATTERN, Digits, Input, Natural, parse
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,6 +34,11 @@ class Worker:
     settings: Settings
     database: Database
     traffic: Traffic
+    waiters: Waiters
+
+
+class _Number(Input):
+    value: Digits[Natural]
 
 
 class Call(Request):
@@ -43,6 +49,9 @@ class Call(Request):
     lane = ""
     # What a write that names no room in its path will contend for.
     lock: str | None = None
+    # It waited on purpose, so its time says nothing of the relay's speed.
+    held = False
+    answer_headers: dict[str, str] | None = None
     _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
@@ -106,6 +115,10 @@ class Call(Request):
         if len(values) != len(pairs):
             raise Refusal(Code.INVALID_REQUEST, "A query parameter is repeated.")
         return values
+
+    def number_header(self, name: str) -> int | None:
+        value = self.raw_headers.get(name.lower().encode())
+        return None if value is None else parse(_Number, {"value": value.decode("latin-1")}, name).value
 
     async def bounded_body(self) -> bytes:
         length = self.raw_headers.get(b"content-length")

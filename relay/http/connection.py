@@ -50,6 +50,11 @@ class Connection(H11Protocol):
                 timer.cancel()
         super().connection_lost(exc)
 
+    def shutdown(self) -> None:
+        if worker := self.app_state.get("worker"):
+            worker.waiters.close()
+        super().shutdown()
+
     def send_400_response(self, msg: str) -> None:
         if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE):
             answer = refusal_answer(Refusal(Code.INVALID_REQUEST, "The request is not valid HTTP/1.1."))

@@ -6,7 +6,7 @@ so `Route` does that part itself.
 """
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import params
@@ -33,9 +33,15 @@ class Route(APIRoute):
         *,
         errors: Sequence[int] = (),
         routine: bool = False,
+        headers: Sequence[Mapping[str, Any]] = (),
         **options: Any,
     ) -> None:
-        """`errors` are the statuses beyond those of every route. A `routine` success is not logged."""
+        """`errors` are the statuses beyond those of every route. A `routine` success is not logged.
+
+        `headers` describes the request headers that the endpoint reads.
+        """
+        if headers:
+            options["openapi_extra"] = {"parameters": list(headers)}
         super().__init__(path, endpoint, methods=[method], operation_id=endpoint.__name__, **options)
         # These words are the protocol's own paths, so another method on one is 404, not a malformed id.
         pattern = self.path_regex.pattern.replace("(?P<room_id>", "(?!(?:machines?|join)(?:/|$))(?P<room_id>")
@@ -58,6 +64,8 @@ class Route(APIRoute):
         call = Call(scope, receive)
         result = await self._answer(call)
         answer = result if isinstance(result, Response) else json_answer(result)
+        if call.answer_headers:
+            answer.headers.update(call.answer_headers)
         await answer(scope, receive, send)
 
     async def _answer(self, call: Call) -> object:
@@ -66,6 +74,8 @@ class Route(APIRoute):
         name, identify = self.caller
         try:
             call.present_secret()
+            if self._body:
+                call.worker.database.check_queues(call.lane, call.scope["path_params"].get("room_id"))
             body = await call.bounded_body()
             return await self.endpoint(call, **{name: await identify(call)}, **self._input(call, body))
         except FailedAttempt:

@@ -3,6 +3,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
+from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.presence.access import LIVE, not_own_session
@@ -10,6 +11,10 @@ from relay.presence.schemas import ListedSession, Presence
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member, lock_as_member, require_member
 
 SESSIONS_PER_ROOM = 256
+
+# The author of the entries that the relay itself writes. No machine can show it, so it is never listed.
+RELAY_SESSION = "00000000-0000-4000-8000-00000000c0de"
+RELAY_TITLE = "Moderator"
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -34,11 +39,11 @@ _CURRENT = Sql(f"""
         machine.seen_at < relay_now() - 60000 AS long_unseen,
         (
             SELECT json_agg(json_build_array(session_id, title, state, wake_allowed)) FROM sessions
-            WHERE room_id = room.room_id AND machine_id = machine.machine_id
+            WHERE room_id = room.room_id AND machine_id = machine.machine_id AND standing_ms IS NULL
         ) AS shown
     FROM {MEMBERSHIP} WHERE {CALLER}
 """)
-_RENEW = Sql(f"UPDATE sessions SET expires_at = :expires_at WHERE {_OWN}")
+_RENEW = Sql(f"UPDATE sessions SET expires_at = :expires_at WHERE {_OWN} AND standing_ms IS NULL")
 # A machine's lock comes before a room's, so this skips it rather than wait.
 _SEEN = Sql("""
     UPDATE machines SET seen_at = relay_now() WHERE machine_id = (
@@ -50,6 +55,12 @@ _TAKEN = Sql("""
         SELECT FROM unnest(CAST(:ids AS uuid[])) wanted WHERE :machine_id <> (
             SELECT machine_id FROM bonds WHERE room_id = :room_id AND session_id = wanted AND NOT released
         )
+    )
+""")
+_OTHER_KIND = Sql("""
+    SELECT EXISTS (
+        SELECT FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)
+            AND (standing_ms IS NULL) <> (CAST(:standing_ms AS bigint) IS NULL)
     )
 """)
 _BOND = Sql("""
@@ -68,14 +79,15 @@ _GIVE_WAY = Sql(f"""
 _DROP = Sql("DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)")
 _SHOW = Sql("""
     INSERT INTO sessions
-        (room_id, machine_id, expires_at, inbox_after, session_id, title, state, wake_allowed)
-    SELECT room.room_id, :machine_id, :expires_at, room.last_entry_id, shown.*
+        (room_id, machine_id, expires_at, standing_ms, inbox_after, session_id, title, state, wake_allowed)
+    SELECT room.room_id, :machine_id, :expires_at, :standing_ms, room.last_entry_id, shown.*
     FROM rooms room, unnest(
         CAST(:ids AS uuid[]), CAST(:titles AS text[]), CAST(:states AS text[]), CAST(:wakes AS boolean[])
     ) shown
     WHERE room.room_id = :room_id
     ON CONFLICT (room_id, session_id) DO UPDATE SET title = excluded.title, state = excluded.state,
-        wake_allowed = excluded.wake_allowed, expires_at = excluded.expires_at
+        wake_allowed = excluded.wake_allowed, expires_at = excluded.expires_at,
+        standing_ms = excluded.standing_ms
 """)
 _RELEASE = Sql(f"""
     WITH released AS (UPDATE bonds SET released = true WHERE {_OWN} AND NOT released)
@@ -105,20 +117,34 @@ async def replace(db: Db, credential: bytes, room_id: str, request: Presence) ->
         await _RENEW.run(db, room_id=room_id, machine_id=machine_id, expires_at=expires_at)
         return Replaced(expires_at)
     dropped = list({row[0] for row in before} - {shown.session_id for shown in after})
-    await _DROP.run(db, room_id=room_id, ids=dropped)
-    return Replaced(expires_at, dropped + await _show(db, room_id, machine_id, after, expires_at))
+    await drop(db, room_id, dropped)
+    return Replaced(expires_at, dropped + await show(db, room_id, machine_id, after, expires_at))
 
 
-async def _show(
-    db: Db, room_id: str, machine_id: str, shown: Collection[Shown], expires_at: int
+async def drop(db: Db, room_id: str, session_ids: list[str]) -> None:
+    if session_ids:
+        await _DROP.run(db, room_id=room_id, ids=session_ids)
+        hints.note(room_id, hints.ROSTER)
+
+
+async def show(
+    db: Db,
+    room_id: str,
+    machine_id: str,
+    shown: Collection[Shown],
+    expires_at: int,
+    standing_ms: int | None = None,
 ) -> list[str]:
     """Lease these sessions to the machine, and return the lapsed ones that gave way to them."""
     if not shown:
         return []
     ids, titles, states, wakes = zip(*shown, strict=True)
-    owner = {"room_id": room_id, "machine_id": machine_id, "ids": ids}
-    if await _TAKEN.value(db, **owner):
+    owner = {"room_id": room_id, "machine_id": machine_id, "ids": ids, "standing_ms": standing_ms}
+    if RELAY_SESSION in ids or await _TAKEN.value(db, **owner):
         raise Refusal(Code.CONFLICT, "A session_id belongs to another machine in this room.")
+    if await _OTHER_KIND.value(db, **owner):
+        raise Refusal(Code.CONFLICT, "A session is kept either by presence or as a standing participant.")
+    hints.note(room_id, hints.ROSTER)
     await _BOND.run(db, **owner)
     await _SHOW.run(db, **owner, expires_at=expires_at, titles=titles, states=states, wakes=wakes)
     needed = await _COUNT.value(db, room_id=room_id) - SESSIONS_PER_ROOM

@@ -2,7 +2,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from relay.shapes import Answer, Id, Input, Natural
+from relay.shapes import Answer, Id, Input, Name, Natural
+
+_WEEK_SECONDS = 7 * 24 * 3600
 
 Title = Annotated[str, Field(max_length=200)]
 
@@ -24,6 +26,26 @@ class Presence(Input):
         if len({session.session_id for session in sessions}) != len(sessions):
             raise ValueError("a session_id is repeated")
         return sessions
+
+
+class Standing(Input):
+    name: Name
+    lease_seconds: Annotated[int, Field(ge=15, le=_WEEK_SECONDS)] = _WEEK_SECONDS
+
+
+class Participant(Answer):
+    session_id: Id
+    title: Title
+    state: Literal["running", "queued", "held", "idle"]
+    wake_allowed: bool
+    standing: bool
+    expires_at: Natural
+    machine_id: Id
+    machine_name: Name
+
+
+class Roster(Answer):
+    sessions: list[Participant]
 
 
 class Lease(Answer):

@@ -17,6 +17,8 @@ sessions = Table(
     # The room's last entry when the session arrived. Deliveries up to it were made before the session
     # was last dropped, and are out of its inbox without any of them being rewritten.
     Column("inbox_after", BigInteger, nullable=False),
+    # The length of a standing participant's lease. None for a session that presence keeps.
+    Column("standing_ms", BigInteger),
     CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name="state"),
     Index("sessions_by_machine", "machine_id", "room_id"),
     postgresql_with={"fillfactor": 40},

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, replace
 
 from relay.audit.operations import Action, record
+from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.machines import operations as machines
@@ -159,6 +160,8 @@ async def transfer(db: Db, caller: Caller, room_id: str, machine_id: str) -> Roo
 
 async def mark_all_deleted(db: Db, room_ids: list[str]) -> None:
     await _MARK_DELETED.run(db, ids=room_ids)
+    for room_id in room_ids:
+        hints.note(room_id, hints.EVERY)
 
 
 async def mark_deleted(db: Db, by: Caller, room: Room) -> None:
@@ -181,6 +184,7 @@ async def remove_member(db: Db, by: Caller, room: Room, machine_id: str) -> None
         raise Refusal(Code.CONFLICT, "The owner cannot leave its room. Transfer or delete the room instead.")
     if not await _REMOVE_MEMBER.run(db, room_id=room.room_id, machine_id=machine_id):
         raise Refusal(Code.FORBIDDEN, "That machine is not a member of this room.")
+    hints.note(room.room_id, hints.EVERY)
     await record(db, by, Action.MEMBER_REMOVE, room.tenant_id, room_id=room.room_id, machine_id=machine_id)
 
 

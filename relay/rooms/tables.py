@@ -15,6 +15,8 @@ rooms = Table(
     Column("deleted_at", BigInteger),
     counter("last_entry_id"),
     counter("entry_count"),
+    # Unlike the count, it does not fall when entries are removed.
+    counter("appended"),
     counter("stored_bytes"),
     Index("rooms_by_tenant", "tenant_id", "room_id"),
     Index("rooms_to_purge", "deleted_at", postgresql_where=text("deleted_at IS NOT NULL")),

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from relay.audit.operations import Action, record
+from relay.db import hints
 from relay.db.sql import Db, Row, Sql
 from relay.errors import Code, Refusal
 from relay.tenants.schemas import TenantChange, TenantCreation
@@ -98,6 +99,8 @@ async def change(db: Db, operator: Admin, tenant_id: str, request: TenantChange)
 async def set_suspended(db: Db, operator: Admin, tenant_id: str, suspended: bool) -> None:
     await lock_tenant(db, tenant_id)
     if await _SUSPEND.run(db, tenant_id=tenant_id, suspended=suspended):
+        # Its machines may be guests anywhere.
+        hints.note(hints.EVERY, hints.EVERY)
         await record(db, operator, Action.TENANT_SUSPEND if suspended else Action.TENANT_RESUME, tenant_id)
 
 

@@ -6,12 +6,13 @@ import sys
 import psutil
 
 from relay.serve.listener import allow_many_connections
-from tests.benchmarks import fleet, growth, overload, throughput
+from tests.benchmarks import fleet, growth, overload, push, throughput
 from tests.benchmarks.stage import Stage
 
 PARTS = {
     "throughput": throughput.run,
     "growth": growth.run,
+    "push": push.run,
     "fleet": fleet.run,
     "largest-fleet": fleet.find_largest,
     "overload": overload.run,

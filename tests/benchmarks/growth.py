@@ -37,7 +37,9 @@ class _Aged:
 def run(stage, options):
     with stage.relay() as first, stage.relay() as second:
         small, large = _Aged(first, 100_000, old_reader=False), _Aged(second, 1_000_000, old_reader=True)
-        return all([_slowdown(small, large, options.rounds), _deletion(large), _heartbeats(first)])
+        return all(
+            [_slowdown(small, large, options.rounds), _search(large), _deletion(large), _heartbeats(first)]
+        )
 
 
 def _slowdown(small, large, rounds):
@@ -50,6 +52,31 @@ def _slowdown(small, large, rounds):
         met.append(median(ratios) <= MOST_SLOWDOWN)
         times = [f"{median(column):.2f}" for column in zip(*pairs, strict=True)]
         report.row(name, *times, report.spread(ratios, ".2f"), report.verdict(MOST_SLOWDOWN, met[-1]))
+    return all(met)
+
+
+def _search(aged):
+    day_ms, now = 86_400_000, int(time.time() * 1000)
+    searches = {
+        "A word in every entry": {"q": "build"},
+        "A rare word": {"q": "w20000"},
+        "A word in none": {"q": "absent"},
+        "Two words that seldom meet": {"q": "w300 w400"},
+        "A common word, by an author who wrote nothing": {"q": "build", "author": "reviewer"},
+        "A common word, on one day a week ago": {
+            "q": "build",
+            "since": now - 8 * day_ms,
+            "until": now - 7 * day_ms,
+        },
+    }
+    print()
+    report.heading("Search of a million entries", "p50, ms", "Target")
+    met = []
+    for name, query in searches.items():
+        request = wire.request(aged.room.owner, "GET", f"{aged.room.beyond}/search", **query)
+        p50 = wrk(aged.relay.port, [request], 1, 2)["p50_ms"]
+        met.append(p50 < 50)
+        report.row(name, f"{p50:.1f}", report.verdict(50, met[-1]))
     return all(met)
 
 

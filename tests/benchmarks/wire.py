@@ -50,6 +50,9 @@ class Line:
     async def send(self, data):
         """Return the status, the head and the body."""
         Line.sent += 1
+        # The relay closes a connection that has been idle for long, which a real client notices too.
+        while self._idle and self._idle[-1][0].at_eof():
+            self._idle.pop()[1].close()
         reader, writer = (
             self._idle.pop() if self._idle else await asyncio.open_connection("127.0.0.1", self._port)
         )

@@ -12,6 +12,7 @@ import relay.app  # noqa: F401
 from relay.db.migrate import migrate
 from relay.db.pool import open_connection
 from relay.db.sql import Sql
+from relay.history import search
 from relay.rooms.access import ACCESS
 from tests.support.builders import make_room
 
@@ -26,6 +27,7 @@ NARROW = {
     "threads_expired": set(),
     "deliveries_pkey": {"room_id", "entry_id"},
     "deliveries_by_thread": {"session_id", "thread_id"},
+    "deliveries_awaited": {"thread_id"},
     "deliveries_inbox": {"session_id", "room_id", "entry_id"},
     "deliveries_owed": {"session_id", "room_id"},
 }
@@ -42,7 +44,8 @@ def wide_scans(node, limited=False):
         index, condition = node.get("Index Name"), node.get("Index Cond", "")
         narrow = index in NARROW and NARROW[index] <= set(re.findall(r"(\w+) = ", condition))
         stops_early = limited and condition and not re.search(r"(entry|thread)_id =", node.get("Filter", ""))
-        if not (narrow or stops_early):
+        one_shelf = "words @@" in node.get("Recheck Cond", "")
+        if not (narrow or stops_early or one_shelf):
             yield f"{kind} of {index or node['Relation Name']} {condition}"
     for child in node.get("Plans", ()):
         yield from wide_scans(child, limited)
@@ -55,7 +58,7 @@ async def wide_scans_of_every_statement(url):
     found = []
     try:
         for text in texts:
-            await db.execute(f"PREPARE tried AS {text}")
+            await db.execute(f"BEGIN; {search.PLANNING if '@@' in text else ''}; PREPARE tried AS {text}")
             arguments = ", ".join("NULL" for _ in set(re.findall(r"\$\d+", text)))
             plan = await db.fetchval(
                 f"EXPLAIN (FORMAT JSON) EXECUTE tried{f'({arguments})' * bool(arguments)}"
@@ -64,7 +67,7 @@ async def wide_scans_of_every_statement(url):
                 (scan, " ".join(text.split()).removeprefix("SELECT " + " ".join(ACCESS.split()))[:160])
                 for scan in wide_scans(plan[0]["Plan"])
             ]
-            await db.execute("DEALLOCATE tried")
+            await db.execute("DEALLOCATE tried; COMMIT")
             await db.reload_schema_state()
     finally:
         await db.close()

@@ -2,11 +2,9 @@
 
 import json
 import re
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPSConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -19,7 +17,8 @@ from relay.shapes import BODY_BYTES
 from tests.deploy.proxies import start_proxy
 from tests.deploy.shipped import output_of, program, shipped
 from tests.support.api import assert_refused, client
-from tests.support.builders import make_machine, new_id, new_secret
+from tests.support.builders import make_machine, make_room, new_id, new_secret
+from tests.support.events import events
 from tests.support.server import free_port
 from tests.support.waiting import wait_until
 
@@ -97,6 +96,17 @@ def test_a_path_is_answered_as_the_relay_answers_it(proxy, proxied_relay, path):
     assert (proxied.status_code, proxied.text) == (direct.status_code, direct.text)
 
 
+def test_events_and_held_answers_pass_at_once(proxy, proxied_relay):
+    room = make_room(proxied_relay.api)
+    author = room.session()
+    headers = headers_of(room.owner.token) | {"Prefer": "wait=60"}
+    with ThreadPoolExecutor() as threads, events(room.owner, room, http=proxy.http) as stream:
+        held = threads.submit(proxy.http.get, f"{room.path}/entries", headers=headers)
+        entry = author.publish()
+        assert stream.next() == entry
+        assert held.result(10).json()["entries"] == [entry]
+
+
 def test_plain_http_is_refused_and_not_redirected(proxy):
     response = client().get(f"http://127.0.0.1:{proxy.plain_port}/v1/rooms")
     assert_protocol_error(response, 400, "invalid_request")
@@ -121,29 +131,6 @@ def test_a_stopped_relay_is_a_503_and_the_proxy_logs_no_secret(proxy_name):
         assert response.headers["retry-after"] == "1"
         wait_until(lambda: re.search(r'upstream=502|"status":502', proxy.logs()))
         assert secret not in proxy.logs()
-
-
-def test_an_event_arrives_while_its_stream_is_open(proxy_name):
-    arrived = threading.Event()
-
-    class Stream(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            self.wfile.write(b"data: first\n\n")
-            self.wfile.write(b"data: in time\n\n" if arrived.wait(10) else b"data: held back\n\n")
-
-    with (
-        ThreadingHTTPServer(("127.0.0.1", 0), Stream) as upstream,
-        start_proxy(proxy_name, upstream.server_port) as proxy,
-    ):
-        threading.Thread(target=upstream.handle_request, daemon=True).start()
-        with proxy.http.stream("GET", "/events") as response:
-            lines = filter(None, response.iter_lines())
-            assert next(lines) == "data: first"
-            arrived.set()
-            assert next(lines) == "data: in time"
 
 
 @pytest.mark.slow

@@ -39,7 +39,12 @@ class Api:
             sent["Authorization"] = f"Bearer {token}"
         sent.update(headers)
         url = self.url + path
-        response = client().request(method, url, content=content, params=params or None, headers=sent)
+        request = client().build_request(method, url, content=content, params=params or None, headers=sent)
+        response = client().send(request, stream=True)
+        if response.headers.get("Content-Type", "").startswith("text/event-stream"):
+            response.close()  # It has no end. tests.support.events reads one.
+        else:
+            response.read()
         check_answer(response)
         return response
 
@@ -65,6 +70,9 @@ class Caller:
 
     def post(self, path, body=NO_BODY):
         return self.call("POST", path, json=body)
+
+    def put(self, path, body):
+        return self.call("PUT", path, json=body)
 
     def patch(self, path, body):
         return self.call("PATCH", path, json=body)

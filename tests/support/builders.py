@@ -84,6 +84,7 @@ class Room:
         self.name = name
         self.id = id or new_id()
         self.path = f"/v1/rooms/{self.id}"
+        self.beyond = f"/relay/v1/rooms/{self.id}"
         self.members = []
         self._shown = {}
 
@@ -114,6 +115,12 @@ class Room:
     def session(self, machine=None, **fields):
         """A present session, beside those that the machine (the owner by default) already shows."""
         return Session(self, machine or self.owner, **fields).show()
+
+    def standing(self, name, machine=None, **fields):
+        """A standing participant."""
+        session = Session(self, machine or self.owner, title=name)
+        session.machine.put(f"{self.beyond}/standing/{session.id}", {"name": name} | fields)
+        return session
 
     def present(self, machine, sessions, **fields):
         """Make these the machine's only sessions in the room, and renew their lease."""
@@ -193,14 +200,14 @@ class Session:
     def drop(self):
         self.room.present(self.machine, self._siblings())
 
-    def publish(self, content="The build is green.", *, kind="coordination", **fields):
+    def publish(self, content="The build is green.", *, kind="coordination", headers=None, **fields):
         """Publish an entry. A `ping` list may hold sessions as well as strings."""
         if isinstance(fields.get("ping"), list):
             fields["ping"] = [
                 target.id if isinstance(target, Session) else target for target in fields["ping"]
             ]
         body = {"session_id": self.id, "publication": {"content": content, "kind": kind} | fields}
-        return self.machine.post(f"{self.room.path}/entries", body)
+        return self.machine.call("POST", f"{self.room.path}/entries", json=body, headers=headers)
 
     def ask(self, *recipients, content="May I merge?", **fields):
         """Publish an entry that each recipient must answer."""

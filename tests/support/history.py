@@ -1,14 +1,18 @@
 """A long log, written straight to the database because the API would take too long."""
 
+from relay.entries.words import label
+
 # Threads have five entries. Words follow a long-tailed distribution, as they do in real text.
 _ENTRIES = """
     INSERT INTO entries (
         room_id, entry_id, thread_id, created_at, author_session_id, author_machine_id, reply_required,
-        author_title, kind, title, content, ping
+        author_title, kind, title, content, ping, shelf, words
     )
     SELECT $1, $2 + n, $2 + n - n % 5, relay_now() - ($3 - n) * 1000, $4, $5, false, 'author', 'coordination',
         CASE WHEN n % 5 = 0 THEN 'Thread ' || n END, content,
-        CASE WHEN n % $6 = 0 THEN ARRAY[$7::uuid] ELSE '{}' END
+        CASE WHEN n % $6 = 0 THEN ARRAY[$7::uuid] ELSE '{}' END, n / 8192,
+        to_tsvector('relay_words', content)
+            || array_to_tsvector($8::text[] || ('=' || $1::uuid || '/' || n / 8192))
     FROM generate_series(0::bigint, $3::bigint - 1) n, LATERAL (
         SELECT 'build ' || string_agg('w' || floor(exp(random() * 11)), ' ') AS content
         FROM generate_series(n, n + 19)
@@ -24,18 +28,19 @@ _REST = """
         SELECT room_id, entry_id, ping[1], thread_id, false, 'delivered' FROM entries
         WHERE room_id = $1 AND entry_id >= $2 AND ping <> '{}'
     )
-    UPDATE rooms SET (last_entry_id, entry_count, stored_bytes) = (
-        SELECT max(entry_id), count(*), sum(octet_length(content)) FROM entries WHERE room_id = $1
+    UPDATE rooms SET (last_entry_id, entry_count, appended, stored_bytes) = (
+        SELECT max(entry_id), count(*), count(*), sum(octet_length(content)) FROM entries WHERE room_id = $1
     ) WHERE room_id = $1
 """
 
 
 def fill(database, author, reader, entries, deliveries):
-    """Append entries by `author`, of which `deliveries` pinged `reader`. Return the last id."""
+    """Fill an empty room with `author`'s entries, `deliveries` of them to `reader`. Return the last id."""
     last = database.value("SELECT setval('entry_ids', nextval('entry_ids') + $1)", entries)
     room_id, first = author.room.id, last - entries + 1
     who = author.id, author.machine.id, entries // deliveries, reader.id
-    database.execute(_ENTRIES, room_id, first, entries, *who)
+    labels = [label("kind", "coordination"), *(label("author", name) for name in ("author", *who[:2]))]
+    database.execute(_ENTRIES, room_id, first, entries, *who, labels)
     database.execute(_REST, room_id, first)
     database.execute("VACUUM ANALYZE")
     database.execute("CHECKPOINT")

@@ -1,0 +1,59 @@
+"""What has happened to entries since they were written, kept for a few minutes for event streams."""
+
+from typing import Literal
+
+from relay.db import hints
+from relay.db.sql import Db, Sql
+from relay.entries.reading import REPLIES, reply_states
+from relay.entries.schemas import PAGE_ENTRIES
+from relay.rooms.access import require_member
+
+Kind = Literal["reply", "redaction"]
+
+_KEPT_MS = 600_000
+
+_RECORD = Sql("INSERT INTO changes (room_id, kind, entry_id) VALUES (:room_id, :kind, :entry_id)")
+_BETWEEN = Sql(f"""
+    SELECT change_id, kind, entry_id, CASE WHEN kind = 'reply' THEN (
+        SELECT {REPLIES} FROM entries entry WHERE room_id = :room_id AND entry_id = change.entry_id
+    ) END AS replies
+    FROM changes change WHERE room_id = :room_id AND change_id > :after AND change_id <= :until
+    ORDER BY change_id LIMIT {PAGE_ENTRIES}
+""")
+_FORGET = Sql(f"""
+    DELETE FROM changes WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM changes WHERE created_at < relay_now() - {_KEPT_MS} ORDER BY created_at LIMIT 2000
+    ))
+""")
+
+
+def of_replies(updated: str) -> str:
+    """The statement that records a change for `updated`, a table of deliveries whose state was just set."""
+    return f"""
+        INSERT INTO changes (room_id, kind, entry_id)
+        SELECT DISTINCT room_id, 'reply', entry_id FROM {updated} WHERE reply_required
+    """
+
+
+async def record(db: Db, room_id: str, kind: Kind, entry_id: int) -> None:
+    """Call it with the room locked, so that a room's changes become visible in order."""
+    await _RECORD.run(db, room_id=room_id, kind=kind, entry_id=entry_id)
+    hints.note(room_id, hints.CHANGES)
+
+
+async def between(
+    db: Db, credential: bytes, room_id: str, after: int, until: int
+) -> tuple[list[tuple[str, dict[str, object]]], int]:
+    """The next few changes, each with its present state, and the cursor after them."""
+    await require_member(db, credential, room_id)
+    rows = await _BETWEEN.rows(db, room_id=room_id, after=after, until=until)
+    found: dict[tuple[str, int], dict[str, object]] = {}
+    for _, kind, entry_id, replies in rows:
+        found[kind, entry_id] = {"entry_id": entry_id} | (
+            {"replies": reply_states(replies)} if replies else {}
+        )
+    return [(kind, data) for (kind, _), data in found.items()], rows[-1]["change_id"] if rows else until
+
+
+async def forget_old_changes(db: Db) -> bool:
+    return await _FORGET.run(db) > 0

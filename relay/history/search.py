@@ -1,0 +1,79 @@
+"""Full-text search, newest first. `relay.entries.words` says how entries are indexed."""
+
+import re
+
+from relay.db.sql import Db, Sql
+from relay.entries import words
+from relay.entries.paging import fit
+from relay.history import wording
+from relay.history.operations import chosen
+from relay.history.schemas import Hit, HitPage, SearchQuery
+from relay.rooms.access import require_member
+
+# The index of words is read only by a bitmap scan, which our connections otherwise avoid.
+PLANNING = "SET LOCAL enable_bitmapscan = on; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+
+# Within a room, ids rise with time, so a time's id is found by halving.
+_FIRST_AT = Sql("""
+    WITH RECURSIVE span (low, high) AS (
+        SELECT 0::bigint, last_entry_id + 1 FROM rooms WHERE room_id = :room_id
+        UNION ALL
+        SELECT CASE WHEN early THEN middle + 1 ELSE low END, CASE WHEN early THEN high ELSE middle END
+        FROM span, LATERAL (SELECT (low + high) / 2 AS middle) halved LEFT JOIN LATERAL (
+            SELECT created_at < :moment AS early FROM entries WHERE room_id = :room_id AND entry_id >= middle
+            ORDER BY entry_id LIMIT 1
+        ) probe ON true
+        WHERE low < high
+    )
+    SELECT coalesce(max(low), 0) FROM span
+""")
+_WITHIN = "FROM entries WHERE room_id = :room_id AND entry_id >= :low AND entry_id < :high"
+_SCOPE = Sql(f"""
+    SELECT websearch_to_tsquery('relay_words', :typed)::text AS wanted,
+        (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
+        (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
+""")
+# `+ 0` keeps the planner from walking the log by id instead.
+_MATCHES = Sql(f"""
+    SELECT found.entry_id FROM (
+        SELECT CAST(CAST(:wanted AS text) AS tsquery)
+            && CAST({words.shelf_label("number")} AS tsquery) AS wanted
+        FROM generate_series(CAST(:newest AS integer), CAST(:oldest AS integer), -1) number OFFSET 0
+    ) shelf, LATERAL (
+        SELECT entry_id FROM entries WHERE words @@ wanted AND entry_id + 0 >= :low AND entry_id + 0 < :high
+        ORDER BY entry_id + 0 DESC LIMIT :rows
+    ) found
+    LIMIT :rows
+""")
+
+
+def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
+    return {"entries": entries, "has_more": has_more}
+
+
+async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery) -> HitPage:
+    await require_member(db, credential, room_id)
+    typed = wording.web_query(query.q)
+    span = {"room_id": room_id, "low": 0, "high": query.before}
+    if query.since is not None:
+        span["low"] = await _FIRST_AT.value(db, room_id=room_id, moment=query.since)
+    if query.until is not None:
+        span["high"] = min(query.before, await _FIRST_AT.value(db, room_id=room_id, moment=query.until))
+    wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
+    if not wanted or newest is None:
+        return _wrap([], False)
+    facets = (("kind", query.kind), ("author", query.author))
+    filtered = " & ".join([f"({wanted})", *(words.label(facet, value) for facet, value in facets if value)])
+    async with db.transaction():
+        await db.execute(PLANNING)
+        rows = await _MATCHES.rows(
+            db, **span, wanted=filtered, newest=newest, oldest=oldest, rows=query.limit + 1
+        )
+    pattern = wording.finder(query.q, re.findall(r"(?<!!)'(\w+)'", wanted))
+    hits: list[Hit] = [
+        {**entry, "snippet": wording.snippet(entry["content"], pattern)}
+        for entry in await chosen(db, room_id, [row[0] for row in rows])
+        # It may have been redacted since the index was read.
+        if "redacted" not in entry
+    ]
+    return _wrap(*fit(hits, query.limit, _wrap))

@@ -1,0 +1,27 @@
+"""Who is in a room now, as people want to see it: with machines' names, and idle sessions too."""
+
+from typing import cast
+
+from relay.db.sql import Db, Sql
+from relay.presence.access import LIVE
+from relay.presence.schemas import Participant, Roster
+from relay.rooms.access import require_member
+
+# It changes when the roster of `room` does, but not when a lease is merely renewed.
+FINGERPRINT = f"""(
+    SELECT sum(hashtextextended((session_id, title, state, wake_allowed)::text, 0)) FROM sessions session
+    WHERE room_id = room.room_id AND {LIVE}
+)"""
+
+_PARTICIPANTS = Sql(f"""
+    SELECT session_id, title, state, wake_allowed, standing_ms IS NOT NULL AS standing, expires_at,
+        machine_id, (SELECT name FROM machines WHERE machine_id = session.machine_id) AS machine_name
+    FROM sessions session WHERE room_id = :room_id AND {LIVE} ORDER BY session_id
+""")
+
+
+async def participants(db: Db, credential: bytes, room_id: str) -> Roster:
+    await require_member(db, credential, room_id)
+    return {
+        "sessions": [cast(Participant, dict(row)) for row in await _PARTICIPANTS.rows(db, room_id=room_id)]
+    }

@@ -1,0 +1,71 @@
+"""Standing participants: named sessions that last for days without heartbeats."""
+
+import unicodedata
+
+from relay.db.sql import Db, Sql
+from relay.errors import Code, Refusal
+from relay.presence import operations as presence
+from relay.presence.access import LIVE
+from relay.presence.operations import RELAY_TITLE, Replaced, Shown
+from relay.presence.schemas import Standing
+from relay.rooms.access import lock_as_member, require_member
+
+STANDING_PER_ROOM = 64
+
+_NOW = Sql("SELECT relay_now()")
+_ALL = Sql(f"""
+    SELECT session_id, machine_id, title, {LIVE} AS live FROM sessions session
+    WHERE room_id = :room_id AND standing_ms IS NOT NULL ORDER BY expires_at
+""")
+_RENEW = Sql("""
+    UPDATE sessions SET expires_at = relay_now() + standing_ms
+    WHERE room_id = :room_id AND session_id = :session_id
+""")
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case, spacing, width or unseen characters are one name."""
+    seen = (each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
+    return " ".join("".join(seen).casefold().split())
+
+
+async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Replaced:
+    """Create, rename or renew one. Those that have lapsed give way when their name or place is needed."""
+    await lock_as_member(db, credential, room_id)
+    machine_id = await require_member(db, credential, room_id)
+    key = name_key(request.name)
+    if not key:
+        raise Refusal(Code.INVALID_REQUEST, "name is blank.")
+    if key == name_key(RELAY_TITLE):
+        raise Refusal(Code.CONFLICT, f"The name {RELAY_TITLE} is reserved for the relay. Choose another.")
+    others = [row for row in await _ALL.rows(db, room_id=room_id) if row["session_id"] != session_id]
+    namesakes = [row for row in others if name_key(row["title"]) == key]
+    if any(row["live"] for row in namesakes):
+        raise Refusal(Code.CONFLICT, "Another participant in this room has that name. Choose another.")
+    giving_way = namesakes or others[: max(0, len(others) + 1 - STANDING_PER_ROOM)]
+    if any(row["live"] for row in giving_way):
+        raise Refusal(Code.CAPACITY, f"A room can have {STANDING_PER_ROOM} standing participants.")
+    gone = [row["session_id"] for row in giving_way]
+    await presence.drop(db, room_id, gone)
+    lease_ms = request.lease_seconds * 1000
+    expires_at = await _NOW.value(db) + lease_ms
+    shown = [Shown(session_id, " ".join(request.name.split()), "running", False)]
+    return Replaced(
+        expires_at, gone + await presence.show(db, room_id, machine_id, shown, expires_at, lease_ms)
+    )
+
+
+async def renew(db: Db, room_id: str, session_id: str) -> None:
+    await _RENEW.run(db, room_id=room_id, session_id=session_id)
+
+
+async def end(db: Db, credential: bytes, room_id: str, session_id: str) -> list[str]:
+    """Return the session, unless it was already gone."""
+    await lock_as_member(db, credential, room_id)
+    machine_id = await require_member(db, credential, room_id)
+    found = [row for row in await _ALL.rows(db, room_id=room_id) if row["session_id"] == session_id]
+    if any(row["machine_id"] != machine_id for row in found):
+        raise Refusal(Code.FORBIDDEN, "That participant is another machine's.")
+    gone = [row["session_id"] for row in found]
+    await presence.drop(db, room_id, gone)
+    return gone

@@ -1,0 +1,97 @@
+"""A room as server-sent events. They are read as the client takes them, so none is buffered."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, TypeVar
+
+import orjson
+
+from relay.db import hints
+from relay.db.sql import Db, Row, Sql
+from relay.entries import changes, reading
+from relay.entries.schemas import PAGE_ENTRIES, EntriesQuery
+from relay.errors import Code, Refusal
+from relay.http.call import Call
+from relay.http.holding import RETRY_SECONDS, slow_poll_seconds, waiting
+from relay.presence import roster
+from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
+
+T = TypeVar("T")
+
+_POSITION = Sql(f"""
+    SELECT {ACCESS}, room.last_entry_id, {roster.FINGERPRINT} AS roster,
+        (SELECT coalesce(max(change_id), 0) FROM changes WHERE room_id = room.room_id) AS change_id
+    FROM {MEMBERSHIP} WHERE {CALLER}
+""")
+
+
+async def position(db: Db, credential: bytes, room_id: str) -> Row:
+    return check_member(await _POSITION.row(db, credential=credential, room_id=room_id))
+
+
+def _event(kind: str, data: object, entry_id: int | None = None) -> bytes:
+    # JSON leaves these as they are, and some clients take them for the end of a line.
+    text = orjson.dumps(data).decode()
+    if not text.isascii():
+        text = text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    place = f"id: {entry_id}\n" if entry_id else ""
+    return f"event: {kind}\n{place}data: {text}\n\n".encode()
+
+
+class Stream:
+    def __init__(self, call: Call, room_id: str, start: Row, after: int | None) -> None:
+        self._call = call
+        self._room_id = room_id
+        self._after: int = start["last_entry_id"] if after is None else after
+        # A client that gave no cursor learns one, so that it can resume before it has seen an entry.
+        self._opening = f"id: {self._after}\n\n".encode() if after is None else b": open\n\n"
+        self._change_id: int = start["change_id"]
+        self._roster = start["roster"]
+
+    async def events(self) -> AsyncIterator[bytes]:
+        with waiting(self._call, self._room_id, hints.LOG, hints.CHANGES, hints.ROSTER) as waiter:
+            yield self._opening
+            topics = {hints.EVERY}
+            while not waiter.ended:
+                pause = slow_poll_seconds()
+                try:
+                    async for events in self._entries() if topics == {hints.LOG} else self._everything():
+                        yield events
+                        if waiter.ended:
+                            return
+                except Refusal as refusal:
+                    if refusal.code is not Code.ROOMS_UNAVAILABLE:
+                        yield _event("end", {"error": {"code": refusal.code, "message": refusal.message}})
+                        return
+                    pause = RETRY_SECONDS
+                topics = await waiter.woken(pause)
+                if pause == RETRY_SECONDS:
+                    topics.add(hints.EVERY)
+                elif not topics:
+                    yield b": still here\n\n"
+
+    def _read(self, operation: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:
+        """Every operation checks the caller anew."""
+        self._call.restart_deadline()
+        return self._call.read(operation, self._call.credential, self._room_id, *arguments)
+
+    async def _everything(self) -> AsyncIterator[bytes]:
+        now = await self._read(position)
+        if now["last_entry_id"] > self._after:
+            async for events in self._entries():
+                yield events
+        while self._change_id < now["change_id"]:
+            found, self._change_id = await self._read(changes.between, self._change_id, now["change_id"])
+            yield b"".join(_event(kind, data) for kind, data in found)
+        if now["roster"] != self._roster:
+            yield _event("presence", await self._read(roster.participants))
+            self._roster = now["roster"]
+
+    async def _entries(self) -> AsyncIterator[bytes]:
+        more = True
+        while more:
+            query = EntriesQuery.model_construct(
+                after=self._after, limit=PAGE_ENTRIES, group_id=None, thread_id=None
+            )
+            page = await self._read(reading.entries, query)
+            self._after, more = page["after"], page["has_more"]
+            yield b"".join(_event("entry", entry, entry["entry_id"]) for entry in page["entries"])

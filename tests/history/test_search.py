@@ -1,0 +1,116 @@
+import pytest
+
+from tests.support.api import refused
+from tests.support.builders import ids, make_room
+from tests.support.history import fill
+
+TEXTS = {
+    "code": "Call parse_header() in src/parser.py, with --dry-run.",
+    "accents": "Le Café de Łódź: Straße, naïve, Ελλάδα.",
+    "prose": "Will decided that the libraries parse every header twice.",
+    "unspaced": "数据库迁移失败了",
+    "long": "src parser py " * 4000 + "tests/test_lexer.py",
+}
+
+
+def search(room, q, **query):
+    return room.owner.get(f"{room.beyond}/search", q=q, **query)
+
+
+@pytest.fixture(scope="module")
+def library(api):
+    room = make_room(api)
+    author = room.session()
+    make_room(api).session().publish(TEXTS["code"])
+    return room, {author.publish(text)["entry_id"]: name for name, text in TEXTS.items()}
+
+
+@pytest.mark.parametrize(
+    ("q", "found"),
+    [
+        ("parse_header", "code"),
+        ("`parse_header()`", "code"),
+        ("src/parser.py", "code"),
+        ("parser.py", "code"),
+        ("--dry-run", "code"),
+        ("test_lexer.py", "long"),
+        ("HEADER parse", "prose code"),
+        ("café", "accents"),
+        ("cafe\u0301", "accents"),
+        ("CAFE lodz strasse naive ελλαδα", "accents"),
+        ("library decide", "prose"),
+        ("will", "prose"),
+        ("迁移", "unspaced"),
+        ("移迁", ""),
+        ('"every header"', "prose"),
+        ("“header every”", ""),
+        ("header -twice", "code"),
+        ("twice OR café", "prose accents"),
+        ("header's & | ! ') :* \\ \0", ""),
+    ],
+)
+def test_a_search_finds_what_its_words_mean_in_this_room_alone(library, q, found):
+    room, names = library
+    assert [names[each] for each in ids(search(room, q))] == found.split()
+
+
+@pytest.mark.parametrize("q", ["", "  ", "?!"])
+def test_a_search_needs_a_word(room, q):
+    with refused(400, "invalid_request"):
+        search(room, q)
+
+
+def test_a_hit_has_its_authors_names_and_a_snippet_around_the_match(room, reviewer):
+    reviewer.publish("数据 ß filler " * 300 + "the Résumés were\nlost " + "filler " * 300, title="Hiring")
+    room.remove(reviewer.machine)
+    (hit,) = search(room, "resumes")["entries"]
+    assert (hit["author_title"], hit["author_machine_name"]) == ("reviewer", "desktop")
+    assert "the Résumés were lost" in hit["snippet"] and len(hit["snippet"]) < 210
+    assert ids(search(room, "hiring")) == [hit["entry_id"]]
+
+
+def test_filters_narrow_a_search_by_kind_author_and_date(room, author, reviewer, clock):
+    start = clock.freeze()
+    first = author.publish("deploy", kind="complain")["entry_id"]
+    clock.advance(5)
+    second = reviewer.publish("deploy")["entry_id"]
+    clock.advance(5)
+    third = author.publish("deploy")["entry_id"]
+    for query, found in [
+        ({"kind": "complain"}, [first]),
+        ({"author": "Reviewer"}, [second]),
+        ({"author": reviewer.machine.id}, [second]),
+        ({"author": author.id, "kind": "coordination"}, [third]),
+        ({"since": start + 5000}, [third, second]),
+        ({"until": start + 5000}, [first]),
+        ({"since": start + 1, "until": start + 5001}, [second]),
+        ({"since": start + 10_001}, []),
+    ]:
+        assert ids(search(room, "deploy", **query)) == found, query
+
+
+def test_pages_go_back_through_every_shelf(relay, room, author, reviewer):
+    last = fill(relay.database, author, reviewer, 8200, 1)
+    newest = author.publish("One more build.")["entry_id"]
+    page = search(room, "build", limit=5)
+    assert ids(page) == [newest, *range(last, last - 4, -1)] and page["has_more"]
+    assert ids(search(room, "build", before=last - 3)) == list(range(last - 4, last - 24, -1))
+    oldest = search(room, "build", before=last - 8197)
+    assert (ids(oldest), oldest["has_more"]) == ([last - 8198, last - 8199], False)
+
+
+def test_long_hits_are_paged_within_an_answers_size(room, author):
+    published, found, page = [author.publish("word " * 13_000) for _ in range(6)], [], {"has_more": True}
+    while page["has_more"]:
+        page = search(room, "word", **({"before": found[-1]} if found else {}))
+        found += ids(page)
+    assert found == ids(published)[::-1]
+
+
+def test_redacted_text_is_never_found_or_kept(relay, room, author):
+    entry = author.publish("The key is zebrafish42.", title="quokka")
+    assert ids(search(room, "zebrafish42 quokka"))
+    room.owner.post(f"{room.beyond}/entries/{entry['entry_id']}/redact")
+    assert not ids(search(room, "zebrafish42 or quokka or redacted")) + ids(search(room, "-other"))
+    stored = relay.database.value("SELECT entries::text FROM entries WHERE room_id = $1", room.id)
+    assert "zebrafish" not in stored and "quokka" not in stored

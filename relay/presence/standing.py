@@ -1,9 +1,8 @@
 """Standing participants: named sessions that last for days without heartbeats."""
 
-import unicodedata
-
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
+from relay.naming import name_key
 from relay.presence import operations as presence
 from relay.presence.access import LIVE
 from relay.presence.operations import RELAY_TITLE, Replaced, Shown
@@ -21,12 +20,6 @@ _RENEW = Sql("""
     UPDATE sessions SET expires_at = relay_now() + standing_ms
     WHERE room_id = :room_id AND session_id = :session_id
 """)
-
-
-def name_key(name: str) -> str:
-    """Names that differ only in case, spacing, width or unseen characters are one name."""
-    seen = (each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
-    return " ".join("".join(seen).casefold().split())
 
 
 async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Replaced:

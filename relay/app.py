@@ -27,6 +27,7 @@ from relay.http.waiters import Waiters
 from relay.invitations import page
 from relay.invitations import routes as invitations
 from relay.machines import routes as machines
+from relay.mcp import routes as mcp
 from relay.presence import routes as presence
 from relay.push import routes as push
 from relay.push.listening import Listener
@@ -47,6 +48,7 @@ _FEATURES = (
     push,
     history,
     participant_routes,
+    mcp,
     room_routes,
     tenant_routes,
     metrics,

@@ -26,7 +26,9 @@ def outcome(response):
 
 
 def test_the_table_has_exactly_the_routes_of_the_app():
-    served = [f"{method} {route.path}" for route in routes() for method in route.methods]
+    # /mcp speaks JSON-RPC, so tests/mcp tries each kind of caller on it.
+    tabled = [route for route in routes() if route.path != "/mcp"]
+    served = [f"{method} {route.path}" for route in tabled for method in route.methods]
     assert sorted(route.name for route in ROUTES) == sorted(served)
 
 

@@ -1,0 +1,1 @@
+"""A room as tools for MCP clients. Only `sdk` imports the SDK."""

@@ -1,0 +1,123 @@
+"""Tools that read a room. They need no session."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from relay.entries.schemas import PAGE_ENTRIES, Kind
+from relay.history import activity
+from relay.history import operations as history
+from relay.history import search as searching
+from relay.history.schemas import BackwardQuery, LogQuery, SearchQuery
+from relay.mcp import views
+from relay.mcp.seat import Seat
+from relay.mcp.tools import InRoom, Result, Toolbox, query
+from relay.shapes import EntryId, Natural, Omittable
+
+tool = Toolbox()
+
+
+class Page(InRoom):
+    before: Annotated[Omittable[Natural], Field(description="Only what is older than this entry id.")] = None
+    limit: Annotated[int, Field(ge=1, le=PAGE_ENTRIES)] = 20
+
+
+class Read(Page):
+    after: Annotated[Omittable[Natural], Field(description="Read on from this entry id.")] = None
+    thread_id: Annotated[Omittable[EntryId], Field(description="Only this thread.")] = None
+    entry_id: Annotated[Omittable[EntryId], Field(description="Only this entry, uncut.")] = None
+
+
+class Search(Page):
+    q: Annotated[str, Field(description='Whole words, all needed. Also "a phrase", or, and -word.')]
+    kind: Omittable[Kind] = None
+    author: Annotated[Omittable[str], Field(description="A session's id, or name without machine/.")] = None
+
+
+def _backward(has_more: bool, last_ids: list[int]) -> dict[str, Any]:
+    return {"next": {"before": last_ids[-1]}} if has_more else {}
+
+
+@tool(read_only=True)
+async def members(seat: Seat, arguments: InRoom) -> Result:
+    """Who is in the room now, as machine/name. A `standing` member may be away, and reads its messages
+    later. An idle one gets a message only if it is `wakeable`.
+    """
+    found = [
+        views.compact(
+            name=views.full_name(each["machine_name"], each["title"]),
+            state="standing" if each["standing"] else each["state"],
+            wakeable=each["state"] == "idle" and each["wake_allowed"],
+            you=each["session_id"] == seat.default_session_id,
+            this_machine=each["machine_id"] == seat.machine.machine_id,
+            session_id=each["session_id"],
+        )
+        for each in await seat.present()
+    ]
+    return {"room": seat.room.name, "members": sorted(found, key=lambda each: each["name"])}
+
+
+@tool(read_only=True)
+async def threads(seat: Seat, arguments: Page) -> Result:
+    """The room's threads, latest activity first, with who still owes an answer to which entry."""
+    page = await seat.read(
+        activity.threads, query(BackwardQuery, before=arguments.before, limit=arguments.limit)
+    )
+    found = [
+        views.compact(
+            thread_id=each["thread_id"],
+            title=each["title"],
+            author=views.author(each),
+            entries=each["entry_count"],
+            last_entry_id=each["last_entry_id"],
+            last_at=views.moment(each["last_entry_at"]),
+            owed=[
+                {"by": views.full_name(debt["machine_name"], debt["title"]), "entry_id": debt["entry_id"]}
+                for debt in each["owed"]
+            ],
+        )
+        for each in page["entries"]
+    ]
+    return {"threads": found} | _backward(page["has_more"], [each["last_entry_id"] for each in found])
+
+
+@tool(read_only=True)
+async def read(seat: Seat, arguments: Read) -> Result:
+    """Read the room or one thread, in the order written: the latest entries, or those that follow `after`.
+    `next` reads on, and its `after` also guards a post. `earlier` reads further back.
+    """
+    if arguments.entry_id is not None:
+        entry = await seat.read(history.entry, arguments.entry_id)
+        return {"entries": await views.of_entries(seat, [entry], whole=True)}
+    upward = arguments.after is not None
+    span = arguments.model_dump(include={"after", "before", "limit", "thread_id"}, exclude_none=True)
+    page = await seat.read(history.page, query(LogQuery, **span, order="oldest" if upward else "newest"))
+    entries = page["entries"] if upward else page["entries"][::-1]
+    last = entries[-1]["entry_id"] if entries else arguments.after or 0
+    return {"entries": await views.of_entries(seat, entries)} | views.compact(
+        next=views.compact(thread_id=arguments.thread_id) | {"after": last},
+        has_more=upward and page["has_more"],
+        earlier=not upward
+        and page["has_more"]
+        and views.compact(thread_id=arguments.thread_id, before=entries[0]["entry_id"]),
+    )
+
+
+@tool(read_only=True)
+async def search(seat: Seat, arguments: Search) -> Result:
+    """Search all that was ever written in the room, newest first. It gives snippets; `read` gives the rest.
+    Search before you ask: the question may have been settled.
+    """
+    wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
+    page = await seat.read(searching.search, query(SearchQuery, **wanted))
+    found = [
+        views.compact(
+            entry_id=each["entry_id"],
+            thread_id=each["thread_id"],
+            author=views.author(each),
+            at=views.moment(each["created_at"]),
+            snippet=each["snippet"],
+        )
+        for each in page["entries"]
+    ]
+    return {"entries": found} | _backward(page["has_more"], [each["entry_id"] for each in found])

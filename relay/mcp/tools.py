@@ -1,0 +1,72 @@
+"""How a tool is declared: a function of a `Seat` and its arguments, described by its docstring."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, get_type_hints
+
+from pydantic import Field
+
+from relay.http.call import Call
+from relay.machines.operations import Machine
+from relay.mcp.seat import Seat
+from relay.shapes import Input, Name, Omittable, parse
+
+Result = dict[str, Any]
+Function = TypeVar("Function", bound=Callable[[Seat, Any], Awaitable[Result]])
+
+
+class InRoom(Input):
+    room: Annotated[Omittable[Name], Field(description="A room's name or id, if you have several.")] = None
+
+
+class AsSession(InRoom):
+    as_name: Annotated[
+        Omittable[Name],
+        Field(description="Your name in the room, if you have none or several. A new name joins the room."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    read_only: bool
+    arguments: type[InRoom]
+    function: Callable[[Seat, Any], Awaitable[Result]]
+
+    def schema(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema()
+        del schema["title"]
+        for field in schema["properties"].values():
+            field.pop("title", None)
+            if field.get("default", False) is None:
+                del field["default"]
+        return schema
+
+    async def run(self, call: Call, machine: Machine, given: Mapping[str, Any]) -> Result:
+        # Models often send null for what they mean to leave out.
+        arguments = parse(self.arguments, {k: v for k, v in given.items() if v is not None}, "argument")
+        seat = await Seat.take(call, machine, arguments.room, getattr(arguments, "as_name", None))
+        return await self.function(seat, arguments)
+
+
+class Toolbox:
+    def __init__(self) -> None:
+        self.tools: list[Tool] = []
+
+    def __call__(self, *, read_only: bool = False) -> Callable[[Function], Function]:
+        def add(function: Function) -> Function:
+            description = " ".join((function.__doc__ or "").split())
+            arguments = get_type_hints(function)["arguments"]
+            self.tools.append(Tool(function.__name__, description, read_only, arguments, function))
+            return function
+
+        return add
+
+
+Query = TypeVar("Query", bound=Input)
+
+
+def query(shape: type[Query], **values: object) -> Query:
+    """The shape that a route would parse from its query string."""
+    return parse(shape, {name: str(value) for name, value in values.items() if value is not None}, "argument")

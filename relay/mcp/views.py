@@ -1,0 +1,72 @@
+"""Entries as a model reads them: names in place of ids, and nothing that is empty."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from relay.entries.schemas import Entry
+from relay.history.schemas import NamedEntry
+from relay.mcp.seat import Seat
+
+EXCERPT_CHARACTERS = 4000
+
+Names = Mapping[str, str]
+
+
+def compact(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def moment(unix_ms: int) -> str:
+    return datetime.fromtimestamp(unix_ms // 1000, UTC).strftime("%Y-%m-%dT%H:%MZ")
+
+
+def full_name(machine_name: str | None, title: str) -> str:
+    """The form that `to` takes. The relay's own entries have no machine."""
+    return f"{machine_name}/{title}" if machine_name else title
+
+
+def author(item: Mapping[str, Any]) -> str:
+    return full_name(item.get("author_machine_name"), item["author_title"])
+
+
+async def names(seat: Seat) -> Names:
+    present = await seat.present()
+    return {each["session_id"]: full_name(each["machine_name"], each["title"]) for each in present}
+
+
+def addressing(entry: Entry, names: Names) -> dict[str, Any]:
+    """Whom an entry pinged, or asked. A session that has gone shows as its id."""
+
+    def named(session_ids: Iterable[str]) -> list[str]:
+        return [names.get(each, each) for each in session_ids]
+
+    if "replies" not in entry:
+        return compact(to=named(entry["ping"]))
+    asked: dict[str, list[str]] = {}
+    for reply in entry["replies"]:
+        asked.setdefault(reply["state"], []).append(reply["session_id"])
+    return {"asked": {state: named(session_ids) for state, session_ids in asked.items()}}
+
+
+def of_entry(entry: NamedEntry, names: Names, *, whole: bool = False) -> dict[str, Any]:
+    content, title = entry["content"], entry.get("title", "")
+    shown = content if whole else content[:EXCERPT_CHARACTERS]
+    return compact(
+        entry_id=entry["entry_id"],
+        thread_id=entry["thread_id"],
+        author=author(entry),
+        at=moment(entry["created_at"]),
+        kind=entry["kind"],
+        title=None if content.startswith(title) else title,
+        reply_to=entry.get("reply_to"),
+        **addressing(entry, names),
+        redacted=entry.get("redacted"),
+        content=shown,
+        cut=shown != content and "Call read with this entry_id for the whole text.",
+    )
+
+
+async def of_entries(seat: Seat, entries: Sequence[NamedEntry], *, whole: bool = False) -> list[Any]:
+    known = await names(seat) if any(entry["ping"] for entry in entries) else {}
+    return [of_entry(entry, known, whole=whole) for entry in entries]

@@ -10,7 +10,7 @@ shelf first and stops when its page is full, so a common word costs no more than
 import hashlib
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 SHELF_ENTRIES = 8192
 
@@ -22,8 +22,8 @@ _WORD = re.compile(r"[^\W_]+")
 _TERM = re.compile(r"[^\W_]+(?:[_./\\:-]+[^\W_]+)*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 _STROKED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
-# These scripts put no space between words, so each character is one.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+# These scripts put no space between words, or before an ending, so a run is a compound of its characters.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
 
 
 def fold(text: str) -> str:
@@ -31,7 +31,12 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
-    return _UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFC", bare))
+    return _UNSPACED.sub(lambda run: f" {'_'.join(run[0])} ", unicodedata.normalize("NFC", bare))
+
+
+def _joined(left: str, right: str) -> str:
+    """`parse_header` is then also `parseHeader`, but 1.5 must not be 15."""
+    return f"{left}x{right}" if left[-1].isdigit() and right[0].isdigit() else left + right
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
@@ -46,7 +51,7 @@ def split(text: str) -> tuple[list[str], list[str]]:
         for term in _TERM.findall(piece):
             parts = [part[:_LONGEST_WORD] for part in _WORD.findall(term)]
             words += parts
-            pairs += map("".join, pairwise(parts))
+            pairs += starmap(_joined, pairwise(parts))
     return words, pairs
 
 

@@ -77,7 +77,7 @@ class SearchQuery(BackwardQuery):
     limit: Limit = 20
     kind: Omittable[Kind] = None
     author: Omittable[
-        Annotated[str, Field(max_length=200, description="A session's title or id, or a machine's id.")]
+        Annotated[str, Field(max_length=200, description="A session's or machine's name or id.")]
     ] = None
     since: Omittable[Annotated[Digits[Natural], Field(description="At or after this time.")]] = None
     until: Omittable[Annotated[Digits[Natural], Field(description="Before this time.")]] = None

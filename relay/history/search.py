@@ -27,9 +27,12 @@ _FIRST_AT = Sql("""
     )
     SELECT coalesce(max(low), 0) FROM span
 """)
+_MEMBERS = Sql(
+    "SELECT machine_id, name FROM members JOIN machines USING (machine_id) WHERE room_id = :room_id"
+)
 _WITHIN = "FROM entries WHERE room_id = :room_id AND entry_id >= :low AND entry_id < :high"
 _SCOPE = Sql(f"""
-    SELECT websearch_to_tsquery('relay_words', :typed)::text AS wanted,
+    SELECT to_tsquery('relay_words', :typed)::text AS wanted,
         (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
         (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
 """)
@@ -51,9 +54,21 @@ def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
     return {"entries": entries, "has_more": has_more}
 
 
+async def _filters(db: Db, room_id: str, query: SearchQuery) -> list[str]:
+    filters = [words.label("kind", query.kind)] if query.kind else []
+    if query.author:
+        named = words.label("author", query.author)
+        members = await _MEMBERS.rows(db, room_id=room_id)
+        machines = [
+            words.label("author", each) for each, name in members if words.label("author", name) == named
+        ]
+        filters.append(f"({' | '.join([named, *machines])})")
+    return filters
+
+
 async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery) -> HitPage:
     await require_member(db, credential, room_id)
-    typed = wording.web_query(query.q)
+    typed = wording.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before}
     if query.since is not None:
         span["low"] = await _FIRST_AT.value(db, room_id=room_id, moment=query.since)
@@ -62,8 +77,7 @@ async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery) ->
     wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
     if not wanted or newest is None:
         return _wrap([], False)
-    facets = (("kind", query.kind), ("author", query.author))
-    filtered = " & ".join([f"({wanted})", *(words.label(facet, value) for facet, value in facets if value)])
+    filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query)])
     async with db.transaction():
         await db.execute(PLANNING)
         rows = await _MATCHES.rows(

@@ -11,6 +11,9 @@ from relay.rooms.access import lock_as_member, require_member
 
 STANDING_PER_ROOM = 64
 
+# The relay's own name, and what addresses a group.
+_RESERVED = (RELAY_TITLE, "all", "@human")
+
 _NOW = Sql("SELECT relay_now()")
 _ALL = Sql(f"""
     SELECT session_id, machine_id, title, {LIVE} AS live FROM sessions session
@@ -29,8 +32,8 @@ async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request
     key = name_key(request.name)
     if not key:
         raise Refusal(Code.INVALID_REQUEST, "name is blank.")
-    if key == name_key(RELAY_TITLE):
-        raise Refusal(Code.CONFLICT, f"The name {RELAY_TITLE} is reserved for the relay. Choose another.")
+    if key in map(name_key, _RESERVED):
+        raise Refusal(Code.CONFLICT, f"The names {', '.join(_RESERVED)} are reserved. Choose another.")
     others = [row for row in await _ALL.rows(db, room_id=room_id) if row["session_id"] != session_id]
     namesakes = [row for row in others if name_key(row["title"]) == key]
     if any(row["live"] for row in namesakes):

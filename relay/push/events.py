@@ -1,5 +1,6 @@
 """A room as server-sent events. They are read as the client takes them, so none is buffered."""
 
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ from relay.presence import roster
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
 
 T = TypeVar("T")
+
+# A comment this often keeps proxies from closing a stream that has nothing to say.
+_QUIET_SECONDS = 14
 
 _POSITION = Sql(f"""
     SELECT {ACCESS}, room.last_entry_id, {roster.FINGERPRINT} AS roster,
@@ -46,15 +50,19 @@ class Stream:
         self._opening = f"id: {self._after}\n\n".encode() if after is None else b": open\n\n"
         self._change_id: int = start["change_id"]
         self._roster = start["roster"]
+        self._sent_at = time.monotonic()
 
     async def events(self) -> AsyncIterator[bytes]:
         with waiting(self._call, self._room_id, hints.LOG, hints.CHANGES, hints.ROSTER) as waiter:
             yield self._opening
-            topics = {hints.EVERY}
+            topics, slow_poll_at = {hints.EVERY}, 0.0
             while not waiter.ended:
-                pause = slow_poll_seconds()
+                # However busy the room, the slow poll comes, since a lease lapses with no hint.
+                only_entries = topics == {hints.LOG} and time.monotonic() < slow_poll_at
+                if not only_entries:
+                    slow_poll_at = time.monotonic() + slow_poll_seconds()
                 try:
-                    async for events in self._entries() if topics == {hints.LOG} else self._everything():
+                    async for events in self._entries() if only_entries else self._everything():
                         yield events
                         if waiter.ended:
                             return
@@ -62,11 +70,10 @@ class Stream:
                     if refusal.code is not Code.ROOMS_UNAVAILABLE:
                         yield _event("end", {"error": {"code": refusal.code, "message": refusal.message}})
                         return
-                    pause = RETRY_SECONDS
-                topics = await waiter.woken(pause)
-                if pause == RETRY_SECONDS:
-                    topics.add(hints.EVERY)
-                elif not topics:
+                    slow_poll_at = time.monotonic() + RETRY_SECONDS
+                topics = await waiter.woken(slow_poll_at - time.monotonic())
+                if time.monotonic() - self._sent_at > _QUIET_SECONDS:
+                    self._sent_at = time.monotonic()
                     yield b": still here\n\n"
 
     def _read(self, operation: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:

@@ -47,7 +47,9 @@ def test_presence_neither_drops_nor_shortens_nor_takes_it(room, author, clock):
     assert [each["title"] for each in room.sessions()] == ["ops"]
 
 
-@pytest.mark.parametrize("name", ["ÉQUIPE", " e\u0301quipe", "équi\u200bpe", "moderator", "Moder\uff41tor"])
+@pytest.mark.parametrize(
+    "name", ["ÉQUIPE", " e\u0301quipe", "équi\u200bpe", "moderator", "All", "Moder\uff41tor"]
+)
 def test_a_name_is_unique_whatever_its_case_and_one_is_reserved(room, name):
     room.standing("équipe")
     with refused(409, "conflict"):

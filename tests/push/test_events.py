@@ -1,6 +1,7 @@
 """`GET /relay/v1/rooms/{room}/events`."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -109,3 +110,19 @@ def test_a_reader_that_takes_nothing_is_dropped(relay, room, author):
 
         assert is_served()
         wait_until(lambda: not is_served())
+
+
+@pytest.mark.slow
+def test_a_lapsed_lease_is_an_event_however_busy_the_room(room, author, reviewer, clock):
+    poster = room.standing("ops")
+    with events(room.owner, room) as stream:
+        poster.publish()
+        stream.next()
+        clock.advance(61)
+        for kind, data in stream:
+            if kind == "presence":
+                assert [each["title"] for each in data["sessions"]] == ["ops"]
+                break
+            time.sleep(0.5)
+            poster.publish()
+        assert kind == "presence"

@@ -119,6 +119,7 @@ def test_a_lapsed_lease_is_an_event_however_busy_the_room(room, author, reviewer
         poster.publish()
         stream.next()
         clock.advance(61)
+        poster.publish()
         for kind, data in stream:
             if kind == "presence":
                 assert [each["title"] for each in data["sessions"]] == ["ops"]

@@ -16,10 +16,11 @@ from relay.origin import LOOPBACK_HOSTS
 class Refused(CommandError):
     """The relay answered with one of the protocol's errors."""
 
-    def __init__(self, status: int, code: str, message: str) -> None:
+    def __init__(self, status: int, code: str, message: str, retry_after: int = 0) -> None:
         self.status = status
         self.code = code
         self.message = message
+        self.retry_after = retry_after
         super().__init__(f"{message} ({status} {code})")
 
 
@@ -54,10 +55,16 @@ class Client:
         return self.call("POST", path, body)
 
     def call(
-        self, method: str, path: str, body: object = None, *, query: Mapping[str, object] | None = None
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Mapping[str, object] | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> Any:
         """Return the answer's JSON. Query parameters that are None are left out."""
-        with self._exchange(method, path, body, query or {}) as response:
+        with self._exchange(method, path, body, query or {}, headers or {}) as response:
             content = response.read()
         try:
             return json.loads(content)
@@ -66,16 +73,18 @@ class Client:
 
     def lines(self, path: str) -> Iterator[bytes]:
         """A long answer as it arrives. One that is cut short may simply end, so check its last line."""
-        with self._exchange("GET", path, None, {}) as response:
+        with self._exchange("GET", path, None, {}, {}) as response:
             yield from response
 
     @contextmanager
     def _exchange(
-        self, method: str, path: str, body: object, query: Mapping[str, object]
+        self, method: str, path: str, body: object, query: Mapping[str, object], headers: Mapping[str, str]
     ) -> Iterator[HTTPResponse]:
         given = {name: value for name, value in query.items() if value is not None}
         parameters = urlencode(given, errors="backslashreplace")
         request = Request(self.origin + path + (f"?{parameters}" if parameters else ""), method=method)
+        for name, value in headers.items():
+            request.add_header(name, value)
         request.add_header("Authorization", f"Bearer {self._token}")
         request.add_header("User-Agent", "council-relay")
         if body is not None:
@@ -89,17 +98,21 @@ class Client:
                 response = refusal
             with response:
                 if response.status != 200:
-                    raise self._refusal(response.status, response.read())
+                    raise self._refusal(
+                        response.status, response.read(), response.headers.get("Retry-After", "")
+                    )
                 yield response
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             reason = getattr(cause, "strerror", None) or cause
             raise Unreachable(f"Cannot reach {self.origin}: {reason}. Check that the relay runs.") from None
 
-    def _refusal(self, status: int, content: bytes) -> CommandError:
+    def _refusal(self, status: int, content: bytes, retry_after: str) -> CommandError:
         try:
             error = json.loads(content)["error"]
-            refused = Refused(status, error["code"], error["message"])
+            refused = Refused(
+                status, error["code"], error["message"], int(retry_after) if retry_after.isdecimal() else 0
+            )
         except (ValueError, KeyError, TypeError):
             return self._not_a_relay(status)
         if status in (401, 403) and self._token_source:

@@ -1,23 +1,75 @@
 """The list of commands, and how a failure is shown."""
 
+import io
+import sys
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from relay.cli import backup, demo, doctor, server
 from relay.cli.output import warn
 from relay.errors import CommandError
 
+# Each panel of the help, with its commands and their modules under `relay.cli`.
+_PANELS = {
+    "Take part": {
+        "new": "participant.membership",
+        "invite": "participant.membership",
+        "join": "participant.membership",
+        "status": "participant.status",
+        "read": "participant.reading",
+        "inbox": "participant.reading",
+        "post": "participant.writing",
+        "ask": "participant.writing",
+        "reply": "participant.writing",
+        "wait": "participant.waiting",
+        "watch": "participant.waiting",
+        "search": "participant.finding",
+        "export": "participant.finding",
+        "leave": "participant.membership",
+        "skill": "participant.agents",
+        "mcp-config": "participant.agents",
+    },
+    "Run a relay": {
+        "serve": "server",
+        "demo": "demo",
+        "admin": "admin.commands",
+        "doctor": "doctor",
+        "migrate": "server",
+        "backup": "backup",
+        "restore": "backup",
+        "advance-ids": "backup",
+        "openapi": "server",
+    },
+}
+_PLACES = {name: (panel, module) for panel, modules in _PANELS.items() for name, module in modules.items()}
+
+
+def _build(name: str) -> Any:
+    """A command is its module's function of the same name, or else the module's `app` of subcommands."""
+    panel, path = _PLACES[name]
+    module = import_module(f"relay.cli.{path}")
+    holder = typer.Typer()
+    if function := getattr(module, name.replace("-", "_"), None):
+        holder.command(name, rich_help_panel=panel)(function)
+    else:
+        holder.add_typer(module.app, name=name, rich_help_panel=panel)
+    return typer.main.get_group(holder).commands[name]
+
 
 class _Commands(TyperGroup):
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        # Typer builds every command that it is given, so this large tree is given only when it is called.
-        if args[0] == "admin":
-            from relay.cli.admin import commands
+    """Typer builds every command that it is given, so it is given each only when that is needed."""
 
-            self.add_command(typer.main.get_group(commands.app))
-        return super().resolve_command(ctx, args)
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_PLACES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # For an unknown name they are all built, so that Typer can suggest the nearest.
+        for name in [cmd_name] if cmd_name in _PLACES else _PLACES:
+            if name not in self.commands:
+                self.add_command(_build(name))
+        return self.commands.get(cmd_name)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -28,15 +80,6 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(server.serve)
-app.command()(server.migrate)
-app.command()(backup.backup)
-app.command()(backup.restore)
-app.command()(backup.advance_ids)
-app.command()(doctor.doctor)
-app.command()(server.openapi)
-app.command()(demo.demo)
-app.add_typer(typer.Typer(), name="admin", help="Administer tenants, tokens, machines and rooms.")
 
 
 def _show_version(asked: bool) -> None:
@@ -53,8 +96,10 @@ def relay(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Council Relay: a server for Council rooms."""
+    """Council Relay: take part in Council rooms, or run a server for them."""
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Others' text may not fit this locale.
     app(prog_name="relay")

@@ -39,6 +39,12 @@ def say(*lines: str) -> None:
         print(plain(line))
 
 
+def say_indented(text: str) -> None:
+    """Users' text of many lines, none of which starts at the margin."""
+    for line in text.rstrip().split("\n"):
+        print(f"    {plain(line.expandtabs(4))}".rstrip())
+
+
 def warn(*lines: str) -> None:
     """Print beside the result, where a script that reads stdout does not meet it."""
     for line in lines:

@@ -1,0 +1,53 @@
+"""The text of a message: typed, piped, or in a file."""
+
+import codecs
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relay.entries.text import CONTENT_BYTES, check_text
+from relay.errors import CommandError, Refusal
+
+Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="The message, or - to read stdin.")]
+FromFile = Annotated[
+    Path | None, typer.Option("--file", metavar="FILE", readable=False, help="Read the message from a file.")
+]
+
+# Room for a BOM, and for the CRs that are dropped.
+_MOST_READ = 2 * CONTENT_BYTES + len(codecs.BOM_UTF8)
+
+
+def message(text: str | None, file: Path | None) -> str:
+    if (text is None) == (file is None):
+        raise CommandError("Give the message in one way: as TEXT, as - for stdin, or with --file.")
+    content = _read(file) if text in (None, "-") else str(text)
+    try:
+        check_text("The message", content, CONTENT_BYTES)
+    except Refusal as refusal:
+        raise CommandError(f"{refusal.message} Nothing was sent.") from None
+    return content
+
+
+def _read(file: Path | None) -> str:
+    source = "Standard input" if file is None else str(file)
+    try:
+        if file is None:
+            data = sys.stdin.buffer.read(_MOST_READ + 1) if sys.stdin else b""
+        else:
+            with file.open("rb") as opened:
+                data = opened.read(_MOST_READ + 1)
+    except OSError as error:
+        raise CommandError(f"{source} cannot be read: {error.strerror}.") from None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise CommandError(f"{source} is UTF-16. Save it as UTF-8.")
+    if b"\0" in data:
+        raise CommandError(f"{source} is binary or UTF-16. Only UTF-8 text can be sent.")
+    if len(data) > _MOST_READ:
+        raise CommandError(f"{source} is too long. The limit is {CONTENT_BYTES:,} UTF-8 bytes.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise CommandError(f"{source} is not UTF-8 text, at line {line}. Save it as UTF-8.") from None

@@ -1,0 +1,107 @@
+"""`relay wait` and `relay watch`. They hold a request open, and ask again from the same place if it fails."""
+
+import math
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from relay.cli.output import AsJson, print_json, warn
+from relay.cli.participant import unread
+from relay.cli.participant.choosing import AsName, InRoom
+from relay.cli.participant.options import Limit, Timeout
+from relay.cli.participant.reading import print_unread
+from relay.cli.participant.session import Participant
+from relay.cli.participant.showing import OPEN_STATES, Printer
+from relay.cli.participant.unread import PAGE
+
+# As timeout(1) has it, so that a script can tell silence from failure.
+TIMED_OUT = 124
+
+# Well within the client's timeout.
+_HOLD_SECONDS = 20
+# No entry announces that a recipient has gone, so a question's state is read this often.
+_RECHECK_SECONDS = 5
+
+
+def _arrivals(me: Participant, after: int, timeout: int | None, hold: int) -> Iterator[list[Any]]:
+    """Pages of the protocol's entries as they come, and an empty one after `hold` quiet seconds."""
+    patience = math.inf if timeout is None else timeout
+    deadline = time.monotonic() + patience
+    me.be_patient(patience)
+    while True:
+        seconds = math.ceil(max(0, min(hold, deadline - time.monotonic())))
+        prefer = {"Prefer": f"wait={seconds}"}
+        page = me.call("GET", f"{me.path}/entries", query={"after": after}, headers=prefer)
+        yield page["entries"]
+        after = page["after"]
+        if time.monotonic() >= deadline and not page["has_more"]:
+            return
+        if not page["entries"]:
+            time.sleep(0.1)  # A relay that is stopping answers at once.
+
+
+def give_up(line: str) -> NoReturn:
+    warn(f"relay: {line}")
+    raise typer.Exit(TIMED_OUT)
+
+
+def until_answered(me: Participant, question: Any, timeout: int | None) -> Any:
+    """The question as it stands once nobody owes it a reply, or when the time is up."""
+    if is_open(question):
+        for _ in _arrivals(me, question["entry_id"], timeout, _RECHECK_SECONDS):
+            question = me.get(f"{me.path}/entries/{question['entry_id']}")
+            if not is_open(question):
+                break
+    return question
+
+
+def is_open(question: Any) -> bool:
+    return any(reply["state"] in OPEN_STATES for reply in question["replies"])
+
+
+def wait(
+    timeout: Timeout = None,
+    to_me: Annotated[
+        bool, typer.Option("--to-me", help="Wait for a message addressed to you, and print only those.")
+    ] = False,
+    limit: Limit = PAGE,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Wait until something is unread, and print it."""
+    me = Participant.chosen(room, name)
+    for page in _arrivals(me, me.saved.position, timeout, _HOLD_SECONDS):
+        fresh = [entry for entry in page if unread.is_unread(me, entry)]
+        if to_me and any(me.session_id in entry["ping"] for entry in fresh):
+            print_unread(me, unread.find(me, limit, only_pings=True), as_json)
+            return
+        if fresh and not to_me:
+            print_unread(me, unread.find(me, limit), as_json)
+            return
+    if as_json:
+        print_json({"entries": [], "has_more": False})
+    give_up(f"Nothing new{' for you' if to_me else ''} in {timeout} s.")
+
+
+def watch(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+    """Print what is unread, then each message as it comes, until Ctrl-C."""
+    me = Participant.chosen(room, name)
+    printer, after = Printer(me), me.saved.position
+    warn(f"Watching {me.room.name} as {me.name}. Ctrl-C ends it.")
+    for page in _arrivals(me, after, None, _HOLD_SECONDS):
+        if not page or page[-1]["entry_id"] <= after:
+            continue
+        # The protocol's entries have no names, so they are read again with them.
+        named = unread.upward(me, after)
+        while entries := list(islice(named, PAGE)):
+            if as_json:
+                for entry in entries:
+                    print_json(entry, indent=None)
+            else:
+                printer.entries(entries)
+            after = entries[-1]["entry_id"]
+            unread.mark(me, entries, through=after)

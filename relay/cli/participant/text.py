@@ -10,7 +10,7 @@ import typer
 from relay.entries.text import CONTENT_BYTES, check_text
 from relay.errors import CommandError, Refusal
 
-Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="The message, or - to read stdin.")]
+Text = Annotated[str | None, typer.Argument(metavar="TEXT", help="The message, or - to read stdin.")]
 FromFile = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", readable=False, help="Read the message from a file.")
 ]
@@ -23,6 +23,8 @@ def message(text: str | None, file: Path | None) -> str:
     if (text is None) == (file is None):
         raise CommandError("Give the message in one way: as TEXT, as - for stdin, or with --file.")
     content = _read(file) if text in (None, "-") else str(text)
+    if "\x1b" in content:
+        raise CommandError("The message has terminal escapes, such as colour codes. Remove them first.")
     try:
         check_text("The message", content, CONTENT_BYTES)
     except Refusal as refusal:

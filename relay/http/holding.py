@@ -62,6 +62,17 @@ async def held(
         return await read()
     seconds = min(int(wait[1]), LONGEST_WAIT_SECONDS)
     call.answer_headers = {"preference-applied": f"wait={seconds}"}
+    return await held_for(seconds, call, room_id, topic, read, found)
+
+
+async def held_for(
+    seconds: int,
+    call: Call,
+    room_id: str,
+    topic: str,
+    read: Callable[[], Awaitable[T]],
+    found: Callable[[T], object],
+) -> T:
     until, pause = time.monotonic() + seconds, slow_poll_seconds()
     with waiting(call, room_id, topic) as waiter:
         answer = await read()

@@ -8,7 +8,7 @@ from relay import naming
 from relay.db.sql import Db
 from relay.errors import Code, CommandError
 from relay.http.call import Call
-from relay.http.holding import held
+from relay.http.holding import held_for
 from relay.machines.operations import Machine
 from relay.mcp import choosing, own_standing
 from relay.presence import roster
@@ -73,9 +73,7 @@ class Seat:
         self, seconds: int, topic: str, read: Callable[[], Awaitable[T]], found: Callable[[T], object]
     ) -> T:
         """Read until something is `found`, just as a request with `Prefer: wait` does."""
-        self.call.raw_headers[b"prefer"] = b"wait=%d" % seconds
         try:
-            return await held(self.call, self.room.room_id, topic, read, found)
+            return await held_for(seconds, self.call, self.room.room_id, topic, read, found)
         finally:
-            self.call.answer_headers = None
             self.call.restart_deadline()

@@ -28,10 +28,12 @@ from relay.invitations import page
 from relay.invitations import routes as invitations
 from relay.machines import routes as machines
 from relay.mcp import routes as mcp
+from relay.moderation import routes as moderation
 from relay.presence import routes as presence
 from relay.push import routes as push
 from relay.push.listening import Listener
 from relay.rooms import routes as rooms
+from relay.rounds import routes as rounds
 from relay.serve.collector import calm_collector
 from relay.settings import Settings
 
@@ -49,6 +51,8 @@ _FEATURES = (
     history,
     participant_routes,
     mcp,
+    rounds,
+    moderation,
     room_routes,
     tenant_routes,
     metrics,

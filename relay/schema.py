@@ -7,6 +7,17 @@ from relay.invitations import tables as invitations
 from relay.machines import tables as machines
 from relay.presence import tables as presence
 from relay.rooms import tables as rooms
+from relay.rounds import tables as rounds
 from relay.tenants import tables as tenants
 
-__all__ = ["audit", "entries", "invitations", "machines", "metadata", "presence", "rooms", "tenants"]
+__all__ = [
+    "audit",
+    "entries",
+    "invitations",
+    "machines",
+    "metadata",
+    "presence",
+    "rooms",
+    "rounds",
+    "tenants",
+]

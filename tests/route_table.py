@@ -31,7 +31,9 @@ ADMIN_OR_SELF = Access((*ADMIN.allowed, "member"), LOOKS_MISSING)
 OWNER = Access(("owner", *ADMIN.allowed), LOOKS_MISSING)
 OWNER_OR_SELF = Access((*OWNER.allowed, "member"), LOOKS_MISSING)
 CREATOR = Access((*OWNER.allowed, "other_owner", "guest"), LOOKS_MISSING)
-MEMBER = Access(("owner", "member", "other_member", "guest"))
+MODERATOR = Access((*OWNER.allowed, "moderator"), LOOKS_MISSING)
+CONVENER = Access(("owner",))
+MEMBER = Access(("owner", "member", "moderator", "guest"))
 MACHINE = Access((*MEMBER.allowed, "stranger", "other_owner", "removed_member"))
 MACHINE_OR_NEW = Access((*MACHINE.allowed, "unknown_token", "deleted_machine", "revoked_token"))
 
@@ -58,7 +60,7 @@ class Route:
 
     @property
     def names_a_session(self):
-        return bool({self.body, self.query} & {presence, own_session, publication, wake, receipts})
+        return bool({self.body, self.query} & {presence, own_session, publication, wake, receipts, opening})
 
     def path_parameters(self, world):
         names = re.findall(r"\{(\w+)\}", self.template)
@@ -123,6 +125,19 @@ def receipts(world, caller):
     return {"receipts": [own_session(world, caller) | {"entry_id": entry_id, "state": "delivered"}]}
 
 
+def opening(world, caller):
+    terms = {"content": "Merge?", "sealed": True, "deadline_seconds": 60}
+    return own_session(world, caller) | terms | {"members": [member.id for member in world.panel]}
+
+
+def skipping(world, caller):
+    return {"member": world.panel[0].id}
+
+
+def as_convener(**fields):
+    return lambda world, caller: own_session(world, caller) | fields
+
+
 def unique_name(world, caller):
     return {"name": f"team {new_id()}"}
 
@@ -139,6 +154,8 @@ ROOM = "/v1/rooms/{room_id}"
 BEYOND = "/relay/v1/rooms/{room_id}"
 TENANT = "/relay/v1/admin/tenants/{tenant_id}"
 SPARE = {"tenant_id": "spare_tenant_id"}
+ROUND = f"{BEYOND}/rounds/{{round_id}}"
+CONTESTED = {"round_id": "contested_round_id"}
 UNUSED = {"session_id": "unused_id"}
 ROUTES = [
     Route("GET /healthz", PUBLIC),
@@ -190,7 +207,7 @@ ROUTES = [
     Route(f"GET {BEYOND}/invites", OWNER),
     Route(f"POST {BEYOND}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
     Route(f"POST {BEYOND}/transfer", OWNER, heir, fresh=True),
-    Route(f"POST {BEYOND}/entries/{{entry_id}}/redact", OWNER),
+    Route(f"POST {BEYOND}/entries/{{entry_id}}/redact", MODERATOR),
     Route(f"GET {BEYOND}/events", MEMBER),
     Route(f"GET {BEYOND}/entries", MEMBER),
     Route(f"GET {BEYOND}/entries/{{entry_id}}", MEMBER),
@@ -200,4 +217,23 @@ ROUTES = [
     Route(f"GET {BEYOND}/sessions", MEMBER),
     Route(f"PUT {BEYOND}/standing/{{session_id}}", MEMBER, unique_name, sources=UNUSED),
     Route(f"DELETE {BEYOND}/standing/{{session_id}}", MEMBER, sources=UNUSED),
+    Route(f"GET {BEYOND}", Access((*MEMBER.allowed, *ADMIN.allowed), LOOKS_MISSING)),
+    Route(f"POST {BEYOND}/invites", OWNER, invitation),
+    Route(f"PUT {BEYOND}/moderators/{{machine_id}}", OWNER, fresh=True),
+    Route(f"DELETE {BEYOND}/moderators/{{machine_id}}", OWNER),
+    Route(f"PUT {BEYOND}/people/{{session_id}}", MODERATOR),
+    Route(f"DELETE {BEYOND}/people/{{session_id}}", MODERATOR),
+    Route(f"PUT {BEYOND}/policy", MODERATOR, fixed(mode="open")),
+    Route(f"POST {BEYOND}/pause", MODERATOR, fresh=True),
+    Route(f"POST {BEYOND}/resume", MODERATOR),
+    Route(f"POST {BEYOND}/rounds", MEMBER, opening),
+    Route(f"GET {BEYOND}/rounds", MEMBER),
+    Route(f"GET {BEYOND}/decisions", MEMBER),
+    Route(f"GET {ROUND}", MEMBER),
+    Route(f"GET {ROUND}/brief", MEMBER),
+    Route(f"POST {ROUND}/skip", MODERATOR, skipping),
+    Route(f"POST {ROUND}/revisit", CONVENER, as_convener(reason="New facts."), fresh=True),
+    Route(f"POST {ROUND}/decision", CONVENER, as_convener(decision="Merge.")),
+    Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),
+    Route(f"POST {ROUND}/refuse", MODERATOR, fresh=True, sources=CONTESTED),
 ]

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from tests.support.api import Caller
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
+from tests.support.rounds import Round
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
 
 # Each kind of caller is an attribute of `World`, with the status that it gets where it is not allowed.
@@ -22,7 +23,7 @@ CALLERS = {
     "stranger": 403,
     "other_owner": 403,
     "removed_member": 403,
-    "other_member": 403,
+    "moderator": 403,
     "member": 403,
     "owner": 403,
 }
@@ -83,8 +84,10 @@ class World:
         return self.room.admit()
 
     @cached_property
-    def other_member(self):
-        return self.room.admit()
+    def moderator(self):
+        machine = self.room.admit()
+        self.owner.put(f"{self.room.beyond}/moderators/{machine.id}")
+        return machine
 
     @cached_property
     def stranger(self):
@@ -143,6 +146,29 @@ class World:
     @cached_property
     def entry_id(self):
         return self.session(self.owner).publish()["entry_id"]
+
+    @property
+    def session_id(self):
+        return self.panel[0].id
+
+    @cached_property
+    def panel(self):
+        return [self.room.standing(name) for name in ("first", "second")]
+
+    def _closed_round(self, **fields):
+        round = Round(self.session(self.owner), *self.panel, **fields)
+        for member in self.panel:
+            round.skip(member)
+        return round
+
+    @cached_property
+    def round_id(self):
+        return self._closed_round().id
+
+    @cached_property
+    def contested_round_id(self):
+        """A revisit of this one awaits approval."""
+        return self._closed_round(revisit_needs_approval=True).as_convener("revisit", reason="Why?")["round_id"]
 
     def machine(self, caller):
         """The machine that a caller speaks for: itself, or the owner if it is none."""

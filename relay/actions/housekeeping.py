@@ -12,6 +12,7 @@ from relay.db.sql import Db, Sql
 from relay.entries.changes import forget_old_changes
 from relay.errors import Refusal
 from relay.invitations.operations import erase_expired
+from relay.rounds.barrier import close_due_rounds
 
 log = logging.getLogger(__name__)
 
@@ -20,13 +21,16 @@ Chore = Callable[[Db], Awaitable[bool]]
 
 # Each with the seconds between two looks.
 CHORES: dict[Chore, float] = {
+    close_due_rounds: 0.5,
     purge_deleted_rooms: 1,
     erase_expired: 2,
     apply_retention: 5,
     forget_old_changes: 30,
 }
 
-_REST_AFTER_FAILURE_SECONDS = 2
+# No gateway waits for a batch, and unsealing a round of 255 long answers is one.
+_BATCH_SECONDS = 30
+_REST_AFTER_FAILURE_SECONDS = 1
 _TAKE_TURN = Sql("SELECT pg_try_advisory_xact_lock(hashtext('council-relay ' || :chore))")
 
 
@@ -39,7 +43,9 @@ async def keep_doing(database: Database, chore: Chore, interval: float) -> None:
         await asyncio.sleep(rest)
         began = time.monotonic()
         try:
-            more = await database.write(batch, lane="housekeeping")
+            more = await database.write(
+                batch, lane="housekeeping", deadline=asyncio.get_running_loop().time() + _BATCH_SECONDS
+            )
         except Exception as error:
             if not isinstance(error, Refusal):
                 log.exception("Housekeeping failed")

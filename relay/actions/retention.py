@@ -1,8 +1,9 @@
-"""Removing threads whose newest entry is older than their tenant's retention."""
+"""Removing threads whose newest entry is older than their tenant's retention, but for open rounds."""
 
 from relay.db.sql import Db, Sql
 from relay.entries.tables import BY_ACTIVITY
 from relay.rooms import operations as rooms
+from relay.rounds.tables import IS_OPEN
 
 _THREADS = 100
 _ENTRIES = 500
@@ -13,6 +14,9 @@ _CUTOFF = "relay_now() - tenant.retention_days * 86400000::bigint"
 _OLDEST = f"""
     SELECT place FROM (
         SELECT ctid AS place, * FROM threads WHERE room_id = room.room_id AND {BY_ACTIVITY}
+        AND thread_id <> ALL (
+            ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
+        )
         ORDER BY last_entry_id LIMIT :threads
     ) thread
     WHERE expired OR (last_entry_at < {_CUTOFF} AND tenant.suspended_at IS NULL)

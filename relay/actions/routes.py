@@ -1,7 +1,6 @@
 """The protocol's operations that span features."""
 
 from relay.actions import identities, membership, publishing, sessions
-from relay.entries import deliveries
 from relay.entries.schemas import Entry, Publish, Receipts, Wake
 from relay.errors import Code, Refusal
 from relay.http.call import Call
@@ -47,7 +46,7 @@ async def wake(call: Call, credential: AsMember, room_id: Id, body: Wake) -> Ent
 @route("POST", "/{room_id}/receipts", errors=[404], routine=True, tag="Entries")
 async def send_receipts(call: Call, credential: AsMember, room_id: Id, body: Receipts) -> Ok:
     """Say what became of deliveries to the caller's sessions. All apply, or none."""
-    await call.write(deliveries.acknowledge, credential, room_id, body.receipts)
+    await call.write(publishing.acknowledge, credential, room_id, body.receipts)
     return OK
 
 

@@ -1,12 +1,14 @@
-"""Presence, with what it does to deliveries."""
+"""Presence, with what it does to deliveries, policies and rounds."""
 
 from collections.abc import Collection
 
 from relay.db.sql import Db
 from relay.entries import deliveries
+from relay.moderation import policy
 from relay.presence import operations as presence
 from relay.presence import standing
 from relay.presence.schemas import Lease, Presence, Standing
+from relay.rounds import barrier
 
 
 async def show_presence(db: Db, credential: bytes, room_id: str, request: Presence) -> Lease:
@@ -28,3 +30,5 @@ async def end_standing(db: Db, credential: bytes, room_id: str, session_id: str)
 async def sessions_left(db: Db, room_id: str, session_ids: Collection[str]) -> None:
     if session_ids:
         await deliveries.abandon(db, room_id, session_ids)
+        await policy.open_if_director_left(db, room_id, session_ids)
+        await barrier.settle_room(db, room_id)

@@ -139,6 +139,7 @@ MEMBERS = Listing(
     "machine_id",
     f"""
     SELECT machine_id, machine.name, machine.tenant_id <> room.tenant_id AS guest, joined_at AS created_at,
+        moderator OR machine_id = owner_machine_id AS moderator,
         CASE WHEN machine_id = owner_machine_id THEN 'owner' ELSE 'member' END AS role,
         (
             SELECT invite_id FROM redemptions redemption JOIN invitations invitation USING (invite_id)
@@ -155,7 +156,7 @@ INVITES = Listing(
     "invite_id",
     f"""
     SELECT invite_id, room_id, room.name AS room_name, invitation.created_at, expires_at, max_uses, uses,
-        revoked_at IS NOT NULL AS revoked,
+        revoked_at IS NOT NULL AS revoked, moderator,
         CASE
             WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN uses = max_uses THEN 'used'
             WHEN expires_at <= relay_now() THEN 'expired'

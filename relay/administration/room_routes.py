@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from relay.actions import cutting_off
+from relay.actions import cutting_off, publishing
 from relay.administration import listings
 from relay.administration.schemas import (
     InviteItem,
@@ -20,7 +20,6 @@ from relay.administration.schemas import (
     RoomsQuery,
     Transfer,
 )
-from relay.entries import redaction
 from relay.entries.schemas import Entry
 from relay.http.call import Call
 from relay.http.routing import Router
@@ -106,5 +105,5 @@ async def transfer_room(call: Call, caller: AsAnyone, room_id: Id, body: Transfe
 
 @route("POST", "/rooms/{room_id}/entries/{entry_id}/redact", errors=[404])
 async def redact_entry(call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]) -> Entry:
-    """Replace an entry's content and title with a marker. For its author's machine, the owner or an admin."""
-    return await call.write(redaction.redact, caller, room_id, entry_id)
+    """Replace an entry's content and title with a marker. For its author's machine or a moderator."""
+    return await call.write(publishing.redact, caller, room_id, entry_id)

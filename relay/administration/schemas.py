@@ -133,6 +133,7 @@ class MemberItem(Answer):
     machine_id: Id
     name: str
     role: Literal["owner", "member"]
+    moderator: bool
     guest: Annotated[bool, Field(description="The machine belongs to another tenant.")]
     created_at: Annotated[Natural, Field(description="When it joined.")]
     invite_id: NotRequired[Id]
@@ -149,6 +150,7 @@ class InviteItem(Invite):
     room_name: str
     created_at: Natural
     state: Literal["open", "used", "expired", "revoked", "suspended"]
+    moderator: bool
     used_by: list[Use]
 
 

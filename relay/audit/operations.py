@@ -25,6 +25,11 @@ class Action(StrEnum):
     INVITE_REVOKE = "invite.revoke"
     MEMBER_JOIN = "member.join"
     MEMBER_REMOVE = "member.remove"
+    MEMBER_MODERATOR = "member.moderator"
+    SESSION_PERSON = "session.person"
+    ROOM_POLICY = "room.policy"
+    ROOM_PAUSE = "room.pause"
+    ROOM_RESUME = "room.resume"
     ENTRY_REDACT = "entry.redact"
     RELAY_RESTORE = "relay.restore"
 

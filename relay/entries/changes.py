@@ -1,4 +1,4 @@
-"""What has happened to entries since they were written, kept for a few minutes for event streams."""
+"""What has happened in a room other than a new entry, kept for a few minutes for event streams."""
 
 from typing import Literal
 
@@ -8,7 +8,10 @@ from relay.entries.reading import REPLIES, reply_states
 from relay.entries.schemas import PAGE_ENTRIES
 from relay.rooms.access import require_member
 
-Kind = Literal["reply", "redaction"]
+Kind = Literal["reply", "redaction", "round", "room"]
+
+# What each kind's id is called in its event. A round's id is its first entry's.
+_SUBJECTS = {"reply": "entry_id", "redaction": "entry_id", "round": "round_id"}
 
 _KEPT_MS = 600_000
 
@@ -35,7 +38,7 @@ def of_replies(updated: str) -> str:
     """
 
 
-async def record(db: Db, room_id: str, kind: Kind, entry_id: int) -> None:
+async def record(db: Db, room_id: str, kind: Kind, entry_id: int = 0) -> None:
     """Call it with the room locked, so that a room's changes become visible in order."""
     await _RECORD.run(db, room_id=room_id, kind=kind, entry_id=entry_id)
     hints.note(room_id, hints.CHANGES)
@@ -49,7 +52,7 @@ async def between(
     rows = await _BETWEEN.rows(db, room_id=room_id, after=after, until=until)
     found: dict[tuple[str, int], dict[str, object]] = {}
     for _, kind, entry_id, replies in rows:
-        found[kind, entry_id] = {"entry_id": entry_id} | (
+        found[kind, entry_id] = ({_SUBJECTS[kind]: entry_id} if entry_id else {}) | (
             {"replies": reply_states(replies)} if replies else {}
         )
     return [(kind, data) for (kind, _), data in found.items()], rows[-1]["change_id"] if rows else until

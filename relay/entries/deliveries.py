@@ -45,6 +45,18 @@ _ABANDON = Sql(f"""
     {changes.of_replies("abandoned")}
 """)
 
+_INTERRUPT = Sql(f"""
+    WITH interrupted AS (
+        UPDATE deliveries SET state = 'interrupted' WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM (
+                SELECT ctid, * FROM deliveries WHERE room_id = :room_id AND entry_id = :entry_id OFFSET 0
+            ) delivery WHERE session_id = ANY (:session_ids) AND {OPEN}
+        ))
+        RETURNING *
+    )
+    {changes.of_replies("interrupted")}
+""")
+
 _HAS_HISTORY = Sql("""
     SELECT EXISTS (
         SELECT FROM bonds bond
@@ -90,6 +102,12 @@ async def abandon(db: Db, room_id: str, session_ids: Collection[str]) -> None:
     """These sessions have left the room, so what they owe will not come."""
     await _ABANDON.run(db, room_id=room_id, session_ids=list(session_ids))
     hints.note(room_id, hints.CHANGES, *map(hints.inbox_of, session_ids))
+
+
+async def interrupt(db: Db, room_id: str, entry_id: int, session_ids: Collection[str]) -> None:
+    """These sessions no longer owe this entry a reply."""
+    await _INTERRUPT.run(db, room_id=room_id, entry_id=entry_id, session_ids=list(session_ids))
+    hints.note(room_id, hints.CHANGES)
 
 
 async def has_history(db: Db, machine_id: str) -> bool:

@@ -19,7 +19,7 @@ from relay.entries.schemas import (
 )
 from relay.entries.tables import OPEN
 from relay.errors import Code, Refusal
-from relay.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
+from relay.presence.access import HORIZON, OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
 
 REPLIES = """
@@ -50,6 +50,7 @@ def _delivered(condition: str) -> Sql:
         SELECT entry.* FROM (
             SELECT entry_id FROM deliveries
             WHERE session_id = session.session_id AND room_id = session.room_id AND {OPEN} AND {condition}
+                AND entry_id <= {HORIZON}
             ORDER BY entry_id LIMIT :rows
         ) delivery,
         LATERAL (

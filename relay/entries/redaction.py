@@ -32,11 +32,9 @@ async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
     found = await _FIND.row(db, **ids)
     if found is None:
         raise no_such_entry()
-    if isinstance(caller, Machine) and caller.machine_id not in (
-        found["author_machine_id"],
-        room.owner_machine_id,
-    ):
-        raise Refusal(Code.FORBIDDEN, "Only the author's machine, the room's owner or an admin may redact.")
+    is_author = isinstance(caller, Machine) and caller.machine_id == found["author_machine_id"]
+    if not (is_author or await rooms.moderates(db, caller, room)):
+        raise Refusal(Code.FORBIDDEN, "Only the author's machine, a moderator or an admin may redact.")
     if found["redacted_at"] is None:
         await _REDACT.run(db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
         await changes.record(db, room_id, "redaction", entry_id)

@@ -33,6 +33,8 @@ class Post:
     wake: bool = False
     key_hash: bytes | None = None
     fingerprint: bytes | None = None
+    # What search can pick it out as.
+    role: str | None = None
 
     @property
     def may_answer_by_itself(self) -> bool:
@@ -44,10 +46,23 @@ class Session(NamedTuple):
     state: str
     wake_allowed: bool
     live: bool
+    person: bool = False
 
     @property
     def active(self) -> bool:
         return self.live and self.state != "idle"
+
+    @property
+    def reachable(self) -> bool:
+        return self.live and (self.state != "idle" or self.wake_allowed)
+
+
+class Policy(NamedTuple):
+    mode: str = "open"
+    director: str | None = None
+
+
+_OPEN_ROOM = Policy()
 
 
 class Request(NamedTuple):
@@ -139,7 +154,13 @@ def _targets(ping: Sequence[str]) -> list[str]:
 
 
 def place(
-    post: Post, author: str, *, thread_exists: bool, request: Request | None, sessions: Mapping[str, Session]
+    post: Post,
+    author: str,
+    *,
+    thread_exists: bool,
+    request: Request | None,
+    sessions: Mapping[str, Session],
+    policy: Policy = _OPEN_ROOM,
 ) -> Placement:
     """`request` is the entry that `reply_to` names, or else the thread's latest that pinged the author."""
     if post.thread_id is not None and not thread_exists:
@@ -149,10 +170,11 @@ def place(
         request = _check_reply(post, author, request)
         if request.state != "replied":
             return _answer(request, sessions)
-        thread_id = request.thread_id
+        # A second answer is a reply too, which no policy redirects or refuses.
+        thread_id, policy = request.thread_id, _OPEN_ROOM
     elif post.may_answer_by_itself and request and request.reply_required and request.state != "replied":
         return _answer(request, sessions)
-    return Placement(thread_id, address(post, author, sessions))
+    return Placement(thread_id, address(post, author, sessions, policy))
 
 
 def _check_reply(post: Post, author: str, request: Request | None) -> Request:
@@ -187,21 +209,39 @@ def patient_delivery(session_id: str, sessions: Mapping[str, Session]) -> Delive
     return Delivery(session_id, session.machine_id, "pending")
 
 
-def address(post: Post, author: str, sessions: Mapping[str, Session]) -> list[Delivery]:
+def delivery(session_id: str, sessions: Mapping[str, Session]) -> Delivery:
+    session = sessions.get(session_id)
+    if session is None:
+        return Delivery(session_id, None, "unavailable")
+    return Delivery(session_id, session.machine_id, "pending" if session.reachable else "unavailable")
+
+
+def _under_policy(
+    named: Sequence[str], post: Post, author: str, sessions: Mapping[str, Session], policy: Policy
+) -> Sequence[str]:
+    if policy.mode == "open" or post.wake:
+        return named
+    if policy.director in (None, author):
+        agents = (each for each, session in sessions.items() if session.reachable and not session.person)
+        return named if post.ping else sorted(each for each in agents if each != author)
+    assert policy.director
+    if any(each != policy.director and not (each in sessions and sessions[each].person) for each in named):
+        message = f"This room is directed. You may address only its director, {policy.director}, or a person."
+        raise Refusal(Code.INVALID_RECIPIENT, message)
+    return named if post.ping else [policy.director]
+
+
+def address(post: Post, author: str, sessions: Mapping[str, Session], policy: Policy) -> list[Delivery]:
     targets = post.ping
     if targets == "all":
         targets = sorted(
             target for target, session in sessions.items() if session.active and target != author
         )
+    targets = _under_policy(targets, post, author, sessions, policy)
     if len(targets) > PINGS_PER_ENTRY:
         raise Refusal(Code.INVALID_RECIPIENT, f"An entry can ping {PINGS_PER_ENTRY} sessions.")
     if post.reply_required and not targets:
         raise Refusal(Code.INVALID_RECIPIENT, "reply_required needs somebody to ping.")
-    deliveries = []
-    for target in targets:
-        session = sessions.get(target)
-        if session is None or (target == author and not post.wake):
-            raise Refusal(Code.INVALID_RECIPIENT, "A ping target must be another session in this room.")
-        reachable = session.active or (session.live and session.wake_allowed)
-        deliveries.append(Delivery(target, session.machine_id, "pending" if reachable else "unavailable"))
-    return deliveries
+    if any(target not in sessions or (target == author and not post.wake) for target in targets):
+        raise Refusal(Code.INVALID_RECIPIENT, "A ping target must be another session in this room.")
+    return [delivery(target, sessions) for target in targets]

@@ -17,7 +17,8 @@ from sqlalchemy.dialects.postgresql import TSVECTOR
 
 from relay.db.tables import created, flag, metadata, reference
 
-OPEN = "state IN ('pending', 'delivered')"
+OPEN_STATES = ("pending", "delivered")
+OPEN = f"state IN {OPEN_STATES}"
 
 # These tests of ids are always true. An index with one serves only statements that test that column, so the
 # planner cannot take it for a look-up by primary key. tests/db/test_plans.py checks every statement's plan.
@@ -38,6 +39,7 @@ entries = Table(
     Column("author_session_id", Uuid, nullable=False),
     reference("author_machine_id", "machines.machine_id", nullable=True),
     Column("reply_required", Boolean, nullable=False),
+    flag("by_person"),
     Column("author_title", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("title", Text),

@@ -4,18 +4,21 @@ The log never skips. Sequence values commit out of order, so a writer locks the 
 id, and keeps the lock until it commits. Within a room, ids therefore become visible in rising order.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from relay.db import hints
 from relay.db.sql import Db, Row, Sql, as_ids, id_list
 from relay.entries import changes, reading, rules, words
-from relay.entries.rules import Placement, Post, Request, Session
+from relay.entries.rules import Placement, Policy, Post, Request, Session
 from relay.entries.schemas import Entry, Event
 from relay.entries.text import title_from
 from relay.errors import Code, Refusal
-from relay.presence.access import LIVE, OWN_SESSION, SESSION_ACCESS, check_own_session
+from relay.presence import standing
+from relay.presence.access import HORIZON, LIVE, OWN_SESSION, SESSION_ACCESS, check_own_session
+from relay.presence.operations import RELAY_SESSION, RELAY_TITLE
 from relay.rooms.access import CALLER, lock_as_member
 from relay.tenants.operations import check_quota
 
@@ -28,22 +31,33 @@ class Author(NamedTuple):
     session_id: str
     machine_id: str | None
     title: str
+    person: bool = False
+
+
+RELAY = Author(RELAY_SESSION, None, RELAY_TITLE)
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
     """A post that the protocol allows, in a room that is locked."""
 
+    room_id: str
     author: Author
     post: Post
     placement: Placement
-    sessions: dict[str, Session]
     facts: Row
 
 
+_SESSIONS = f"""
+    SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}, person))
+    FROM sessions session WHERE room_id = :room_id
+"""
+_ALL_SESSIONS = Sql(_SESSIONS)
+
 _FACTS = Sql(f"""
     SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
-        session.standing_ms, host.max_bytes,
+        session.standing_ms, session.person, room.mode, room.director, room.ping_budget, room.paused_after,
+        room.has_rounds, host.max_bytes,
         CASE WHEN host.max_bytes IS NOT NULL THEN (
             SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
         ) END AS stored_bytes,
@@ -53,15 +67,15 @@ _FACTS = Sql(f"""
         ) AS thread_exists,
         request.*,
         (
-            SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}))
-            FROM sessions session
-            WHERE room_id = :room_id
-                AND (:everyone OR session_id = ANY (:targets) OR session_id = request.requester)
+            {_SESSIONS} AND (
+                :everyone OR room.mode <> 'open' OR session_id = ANY (:targets)
+                OR session_id = request.requester
+            )
         ) AS sessions
     FROM {OWN_SESSION}
     LEFT JOIN entries stored ON stored.author_session_id = :session_id
         AND stored.room_id = :room_id AND stored.key_hash = :key_hash
-    LEFT JOIN (
+    LEFT JOIN LATERAL (
         SELECT entry.entry_id AS request_id, entry.thread_id AS request_thread_id,
             entry.author_session_id AS requester, entry.reply_to IS NOT NULL AS request_is_reply,
             entry.reply_required AS request_requires_reply,
@@ -72,7 +86,7 @@ _FACTS = Sql(f"""
         FROM entries entry
         WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
             SELECT entry_id FROM deliveries
-            WHERE session_id = :session_id AND thread_id = :thread_id
+            WHERE session_id = :session_id AND thread_id = :thread_id AND entry_id <= {HORIZON}
             ORDER BY entry_id DESC LIMIT 1
         )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
     ) request ON true
@@ -83,11 +97,12 @@ _APPEND = Sql(f"""
     WITH entry AS (
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
-            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint, shelf, words
+            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint,
+            by_person, shelf, words
         )
         SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :session_id,
             :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
-            :key_hash, :fingerprint, shelf,
+            :key_hash, :fingerprint, :by_person, shelf,
             to_tsvector('relay_words', :words) || array_to_tsvector(
                 string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
             )
@@ -151,13 +166,50 @@ async def prepare(db: Db, credential: bytes, room_id: str, session_id: str, even
         if facts["fingerprint"] not in (None, post.fingerprint):
             raise Refusal(Code.CONFLICT, "This idempotency_key was used for a different publication.")
         return await reading.stored_entry(db, room_id, facts["stored_id"])
-    sessions = {target: Session(*row) for target, row in (facts["sessions"] or {}).items()}
+    sessions = _sessions(facts["sessions"])
     placement = rules.place(
-        post, session_id, thread_exists=facts["thread_exists"], request=_request(facts), sessions=sessions
+        post,
+        session_id,
+        thread_exists=facts["thread_exists"],
+        request=_request(facts),
+        sessions=sessions,
+        policy=Policy(facts["mode"], facts["director"]),
     )
-    if facts["max_bytes"] is not None and not placement.owed:
-        check_quota("stored bytes", facts["max_bytes"], facts["stored_bytes"] + len(post.content.encode()))
-    return Draft(Author(session_id, facts["machine_id"], facts["title"]), post, placement, sessions, facts)
+    if facts["standing_ms"]:
+        await standing.renew(db, room_id, session_id)
+    author = Author(session_id, facts["machine_id"], facts["title"], facts["person"])
+    return Draft(room_id, author, post, placement, facts)
+
+
+def _sessions(found: dict[str, Any] | None) -> dict[str, Session]:
+    return {session_id: Session(*row) for session_id, row in (found or {}).items()}
+
+
+async def sessions_of(db: Db, room_id: str) -> dict[str, Session]:
+    return _sessions(await _ALL_SESSIONS.value(db, room_id=room_id))
+
+
+def check_room_for(draft: Draft) -> None:
+    facts = draft.facts
+    if facts["max_bytes"] is not None and not draft.placement.owed:
+        check_quota(
+            "stored bytes", facts["max_bytes"], facts["stored_bytes"] + len(draft.post.content.encode())
+        )
+
+
+async def store(db: Db, draft: Draft) -> Entry:
+    """Append what a session wrote, if its tenant has room for it."""
+    check_room_for(draft)
+    return await append(db, draft.room_id, draft.author, draft.post, draft.placement)
+
+
+async def announce(
+    db: Db, room_id: str, content: str, *, thread_id: int | None = None, to: Sequence[str] = ()
+) -> Entry:
+    """Append an entry of the relay's own. Call it with the room locked."""
+    sessions = await sessions_of(db, room_id) if to else {}
+    placement = Placement(thread_id, [rules.patient_delivery(each, sessions) for each in sorted(to)])
+    return await append(db, room_id, RELAY, Post("informational", content), placement)
 
 
 def _request(facts: Row) -> Request | None:
@@ -174,8 +226,11 @@ def _request(facts: Row) -> Request | None:
 
 
 @lru_cache(maxsize=4096)
-def _labels(author: Author, kind: str) -> str:
-    return " ".join([words.label("kind", kind), *(words.label("author", name) for name in author if name)])
+def _labels(author: Author, kind: str, role: str | None) -> str:
+    names = [("author", name) for name in (author.session_id, author.machine_id, author.title)]
+    return " ".join(
+        words.label(facet, value) for facet, value in [("kind", kind), ("role", role), *names] if value
+    )
 
 
 async def append(db: Db, room_id: str, author: Author, post: Post, placement: Placement) -> Entry:
@@ -198,6 +253,7 @@ async def append(db: Db, room_id: str, author: Author, post: Post, placement: Pl
         session_id=author.session_id,
         machine_id=author.machine_id,
         author_title=author.title,
+        by_person=author.person,
         key_hash=post.key_hash,
         fingerprint=post.fingerprint,
         recipients=id_list(ping),
@@ -205,7 +261,7 @@ async def append(db: Db, room_id: str, author: Author, post: Post, placement: Pl
         states=[delivery.state for delivery in deliveries],
         size=len(post.content.encode()),
         words=words.indexed(post.title, post.content),
-        labels=_labels(author, post.kind),
+        labels=_labels(author, post.kind, post.role),
     )
     hints.note(room_id, hints.LOG, *map(hints.inbox_of, ping))
     if placement.answers:

@@ -17,7 +17,7 @@ from relay.history.schemas import (
     NamedPage,
     SearchQuery,
 )
-from relay.http.answers import MARKDOWN, JsonLines
+from relay.http.answers import JsonLines, Markdown
 from relay.http.call import Call
 from relay.http.routing import Router
 from relay.machines.callers import AsMachine, AsMember
@@ -60,7 +60,7 @@ async def search_room(
     return await call.read(search.search, credential, room_id, query)
 
 
-@route("GET", "/export", response_class=JsonLines, responses={200: {"content": {MARKDOWN: {}}}})
+@route("GET", "/export", response_class=JsonLines, responses={200: {"content": {Markdown.media_type: {}}}})
 async def export_room(
     call: Call, machine: AsMachine, room_id: Id, query: Annotated[ExportQuery, Query()]
 ) -> StreamingResponse:
@@ -85,6 +85,4 @@ async def export_room(
             cursor = batch[-1]["thread_id"], batch[-1]["entry_id"]
             call.restart_deadline()
 
-    return StreamingResponse(
-        parts(), media_type=MARKDOWN if query.format == "markdown" else JsonLines.media_type
-    )
+    return Markdown(parts()) if query.format == "markdown" else JsonLines(parts())

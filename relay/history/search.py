@@ -54,8 +54,8 @@ def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
     return {"entries": entries, "has_more": has_more}
 
 
-async def _filters(db: Db, room_id: str, query: SearchQuery) -> list[str]:
-    filters = [words.label("kind", query.kind)] if query.kind else []
+async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -> list[str]:
+    filters = [words.label(facet, value) for facet, value in (("kind", query.kind), ("role", role)) if value]
     if query.author:
         named = words.label("author", query.author)
         members = await _MEMBERS.rows(db, room_id=room_id)
@@ -66,7 +66,7 @@ async def _filters(db: Db, room_id: str, query: SearchQuery) -> list[str]:
     return filters
 
 
-async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery) -> HitPage:
+async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> HitPage:
     await require_member(db, credential, room_id)
     typed = wording.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before}
@@ -77,7 +77,7 @@ async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery) ->
     wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
     if not wanted or newest is None:
         return _wrap([], False)
-    filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query)])
+    filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query, role)])
     async with db.transaction():
         await db.execute(PLANNING)
         rows = await _MATCHES.rows(

@@ -31,7 +31,8 @@ STANDARD_HEADERS = [
 ]
 
 
-MARKDOWN = "text/markdown"
+class Markdown(StreamingResponse):
+    media_type = "text/markdown"
 
 
 class JsonLines(StreamingResponse):

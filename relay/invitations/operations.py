@@ -16,8 +16,8 @@ LIFETIME_MS = 7 * 24 * 3600 * 1000
 _NOW = Sql("SELECT relay_now()")
 _CLASHING = Sql("SELECT * FROM invitations WHERE invite_id = :invite_id OR token_hash = :token_hash")
 _INSERT = Sql("""
-    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses, created_by)
-    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses, :created_by)
+    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses, created_by, moderator)
+    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses, :created_by, :moderator)
     RETURNING *
 """)
 _REVOKE = Sql("""
@@ -70,7 +70,13 @@ def answer(row: Row) -> Invite:
     }
 
 
-async def create(db: Db, caller: Caller, room_id: str, request: InviteCreation) -> Invite:
+def link(origin: str | None, token: str) -> str:
+    return f"{origin}/rooms/join#invite={token}"
+
+
+async def create(
+    db: Db, caller: Caller, room_id: str, request: InviteCreation, moderator: bool = False
+) -> Invite:
     room = await rooms.lock_as_owner(db, caller, room_id)
     now = await _NOW.value(db)
     if not now < request.expires_at <= now + LIFETIME_MS:
@@ -81,6 +87,7 @@ async def create(db: Db, caller: Caller, room_id: str, request: InviteCreation) 
         "token_hash": digest(request.token),
         "expires_at": request.expires_at,
         "max_uses": request.max_uses,
+        "moderator": moderator,
     }
     await erase_expired(db)
     if existing := await _CLASHING.row(db, **wanted):
@@ -176,3 +183,5 @@ async def _admit(db: Db, invitation: Row, room: Room, machine: Machine, request_
         await rooms.add_member(db, room.room_id, machine.machine_id)
     await _REDEEM.run(db, request_id=request_id, **ids)
     await record(db, machine, Action.MEMBER_JOIN, room.tenant_id, room_id=room.room_id, **ids)
+    if invitation["moderator"]:
+        await rooms.set_moderator(db, machine, room, machine.machine_id, True)

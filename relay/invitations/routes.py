@@ -20,7 +20,7 @@ async def join_room(call: Call, credential: AsNewcomer, body: Join) -> Joined:
 async def create_invite(call: Call, caller: AsAnyone, room_id: Id, body: InviteCreation) -> InviteCreated:
     """Create an invitation from a token that the caller made. For the owner or an admin."""
     invite = await call.write(operations.create, caller, room_id, body)
-    return {"invite": invite, "invite_url": f"{call.worker.settings.url}/rooms/join#invite={body.token}"}
+    return {"invite": invite, "invite_url": operations.link(call.worker.settings.url, body.token)}
 
 
 @route("DELETE", "/{room_id}/invites/{invite_id}", errors=[404])

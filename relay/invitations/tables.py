@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, CheckConstraint, Column, Index, Integer, LargeBinary, Table, Uuid, text
 
-from relay.db.tables import counter, created, metadata, reference
+from relay.db.tables import counter, created, flag, metadata, reference
 
 _HAS_HASH = text("token_hash IS NOT NULL")
 
@@ -17,6 +17,7 @@ invitations = Table(
     Column("expires_at", BigInteger, nullable=False),
     Column("max_uses", Integer, nullable=False),
     counter("uses"),
+    flag("moderator"),
     Column("revoked_at", BigInteger),
     CheckConstraint("uses <= max_uses", name="uses_within_limit"),
     Index("invitations_by_token", "token_hash", unique=True, postgresql_where=_HAS_HASH),

@@ -3,6 +3,7 @@
 from relay.db.sql import Row
 from relay.errors import Code, Refusal
 from relay.rooms.access import ACCESS, MEMBERSHIP, check_member
+from relay.shapes import MAX_INTEGER
 
 LIVE = "session.expires_at > relay_now()"
 
@@ -12,6 +13,9 @@ OWN_SESSION = f"""
         AND session.machine_id = machine.machine_id AND {LIVE}
 """
 SESSION_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session"
+
+# The last entry that `session` may be given. While its room is paused, only a person gets newer ones.
+HORIZON = f"coalesce(CASE WHEN NOT session.person THEN room.paused_after END, {MAX_INTEGER})"
 
 
 def not_own_session() -> Refusal:

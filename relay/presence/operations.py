@@ -66,7 +66,8 @@ _OTHER_KIND = Sql("""
 _BOND = Sql("""
     INSERT INTO bonds (machine_id, room_id, session_id)
     SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[]))
-    ON CONFLICT (machine_id, room_id, session_id) DO UPDATE SET released = false WHERE bonds.released
+    ON CONFLICT (machine_id, room_id, session_id) DO UPDATE SET released = false, person = false
+    WHERE bonds.released
 """)
 _COUNT = Sql("SELECT count(*) FROM sessions WHERE room_id = :room_id")
 _GIVE_WAY = Sql(f"""
@@ -78,12 +79,17 @@ _GIVE_WAY = Sql(f"""
 """)
 _DROP = Sql("DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)")
 _SHOW = Sql("""
-    INSERT INTO sessions
-        (room_id, machine_id, expires_at, standing_ms, inbox_after, session_id, title, state, wake_allowed)
-    SELECT room.room_id, :machine_id, :expires_at, :standing_ms, room.last_entry_id, shown.*
+    INSERT INTO sessions (
+        room_id, machine_id, expires_at, standing_ms, inbox_after, session_id, title, state, wake_allowed,
+        person
+    )
+    SELECT room.room_id, :machine_id, :expires_at, :standing_ms, room.last_entry_id, shown.*, (
+        SELECT person FROM bonds
+        WHERE machine_id = :machine_id AND room_id = :room_id AND session_id = shown.session_id
+    )
     FROM rooms room, unnest(
         CAST(:ids AS uuid[]), CAST(:titles AS text[]), CAST(:states AS text[]), CAST(:wakes AS boolean[])
-    ) shown
+    ) shown (session_id)
     WHERE room.room_id = :room_id
     ON CONFLICT (room_id, session_id) DO UPDATE SET title = excluded.title, state = excluded.state,
         wake_allowed = excluded.wake_allowed, expires_at = excluded.expires_at,

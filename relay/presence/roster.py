@@ -9,13 +9,13 @@ from relay.rooms.access import require_member
 
 # It changes when the roster of `room` does, but not when a lease is merely renewed.
 FINGERPRINT = f"""(
-    SELECT sum(hashtextextended((session_id, title, state, wake_allowed)::text, 0)) FROM sessions session
-    WHERE room_id = room.room_id AND {LIVE}
+    SELECT sum(hashtextextended((session_id, title, state, wake_allowed, person)::text, 0))
+    FROM sessions session WHERE room_id = room.room_id AND {LIVE}
 )"""
 
 _PARTICIPANTS = Sql(f"""
     SELECT session_id, title, state, wake_allowed, standing_ms IS NOT NULL AS standing, expires_at,
-        machine_id, (SELECT name FROM machines WHERE machine_id = session.machine_id) AS machine_name
+        person, machine_id, (SELECT name FROM machines WHERE machine_id = session.machine_id) AS machine_name
     FROM sessions session WHERE room_id = :room_id AND {LIVE} ORDER BY session_id
 """)
 

@@ -39,6 +39,7 @@ class Participant(Answer):
     state: Literal["running", "queued", "held", "idle"]
     wake_allowed: bool
     standing: bool
+    person: bool
     expires_at: Natural
     machine_id: Id
     machine_name: Name

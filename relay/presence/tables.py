@@ -19,6 +19,8 @@ sessions = Table(
     Column("inbox_after", BigInteger, nullable=False),
     # The length of a standing participant's lease. None for a session that presence keeps.
     Column("standing_ms", BigInteger),
+    # A copy of its bond's, for polls.
+    flag("person"),
     CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name="state"),
     Index("sessions_by_machine", "machine_id", "room_id"),
     postgresql_with={"fillfactor": 40},
@@ -33,6 +35,7 @@ bonds = Table(
     reference("room_id", "rooms.room_id", primary_key=True),
     Column("session_id", Uuid, primary_key=True),
     flag("released"),
+    flag("person"),
     Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
     Index("bonds_by_room", "room_id", "session_id"),
 )

@@ -55,6 +55,11 @@ _MARK_DELETED = Sql("""
 """)
 _TRANSFER = Sql("UPDATE rooms SET owner_machine_id = :machine_id WHERE room_id = :room_id")
 _IS_MEMBER = Sql("SELECT EXISTS (SELECT FROM members WHERE room_id = :room_id AND machine_id = :machine_id)")
+_IS_MODERATOR = Sql("SELECT moderator FROM members WHERE room_id = :room_id AND machine_id = :machine_id")
+_SET_MODERATOR = Sql("""
+    UPDATE members SET moderator = :moderator
+    WHERE room_id = :room_id AND machine_id = :machine_id AND moderator <> :moderator
+""")
 _CROWDING = Sql("""
     SELECT (SELECT count(*) FROM members WHERE machine_id = :machine_id) AS rooms,
         (SELECT count(*) FROM members WHERE room_id = :room_id) AS machines
@@ -110,6 +115,26 @@ def check_owner(caller: Caller, room: Room) -> Room:
     if isinstance(caller, Machine) and caller.machine_id != room.owner_machine_id:
         raise Refusal(Code.FORBIDDEN, "Only the room's owner or an admin may do this.")
     return room
+
+
+async def moderates(db: Db, caller: Caller, room: Room) -> bool:
+    """For a caller that has access to the room."""
+    if isinstance(caller, Admin) or caller.machine_id == room.owner_machine_id:
+        return True
+    return bool(await _IS_MODERATOR.value(db, room_id=room.room_id, machine_id=caller.machine_id))
+
+
+async def lock_as_moderator(db: Db, caller: Caller, room_id: str) -> Room:
+    room = await lock_for(db, caller, room_id)
+    if not await moderates(db, caller, room):
+        raise Refusal(Code.FORBIDDEN, "Only a moderator of this room may do this. Ask its owner.")
+    return room
+
+
+async def set_moderator(db: Db, by: Caller, room: Room, machine_id: str, moderator: bool) -> None:
+    subject = {"room_id": room.room_id, "machine_id": machine_id, "moderator": moderator}
+    if await _SET_MODERATOR.run(db, **subject):
+        await record(db, by, Action.MEMBER_MODERATOR, room.tenant_id, **subject)
 
 
 async def find_for(db: Db, caller: Caller, room_id: str) -> Room:

@@ -1,6 +1,6 @@
-from sqlalchemy import BigInteger, Column, Index, Table, Text, Uuid, text
+from sqlalchemy import BigInteger, CheckConstraint, Column, Index, Integer, Table, Text, Uuid, text
 
-from relay.db.tables import counter, created, metadata, reference
+from relay.db.tables import counter, created, flag, metadata, reference
 
 # Every publish updates its room's row. No index covers those columns and pages are left half empty,
 # so the new version fits beside the old one.
@@ -18,6 +18,17 @@ rooms = Table(
     # Unlike the count, it does not fall when entries are removed.
     counter("appended"),
     counter("stored_bytes"),
+    # How the room is moderated. These are here because every poll and publish reads this row anyway.
+    Column("mode", Text, nullable=False, server_default="open"),
+    Column("director", Uuid),
+    Column("ping_budget", Integer),
+    # While it is paused, the last entry that agents are given.
+    Column("paused_after", BigInteger),
+    # The thread that went past the ping budget, if that is why.
+    Column("paused_by_thread", BigInteger),
+    counter("resumed_after"),
+    flag("has_rounds"),
+    CheckConstraint("(mode = 'directed') = (director IS NOT NULL)", name="director_if_directed"),
     Index("rooms_by_tenant", "tenant_id", "room_id"),
     Index("rooms_to_purge", "deleted_at", postgresql_where=text("deleted_at IS NOT NULL")),
     postgresql_with={"fillfactor": 50},
@@ -29,5 +40,6 @@ members = Table(
     reference("room_id", "rooms.room_id", primary_key=True),
     reference("machine_id", "machines.machine_id", primary_key=True),
     created("joined_at"),
+    flag("moderator"),
     Index("members_by_machine", "machine_id"),
 )

@@ -71,7 +71,7 @@ class Caller:
     def post(self, path, body=NO_BODY):
         return self.call("POST", path, json=body)
 
-    def put(self, path, body):
+    def put(self, path, body=NO_BODY):
         return self.call("PUT", path, json=body)
 
     def patch(self, path, body):

@@ -122,6 +122,13 @@ class Room:
         session.machine.put(f"{self.beyond}/standing/{session.id}", {"name": name} | fields)
         return session
 
+    def mark_person(self, session):
+        self.owner.put(f"{self.beyond}/people/{session.id}")
+        return session
+
+    def set_policy(self, mode, **fields):
+        return self.owner.put(f"{self.beyond}/policy", {"mode": mode} | fields)
+
     def present(self, machine, sessions, **fields):
         """Make these the machine's only sessions in the room, and renew their lease."""
         body = {"sessions": [session.presence() for session in sessions]} | fields

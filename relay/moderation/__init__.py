@@ -1,0 +1,1 @@
+"""Moderators and people, speaking policies, pause and the ping budget."""

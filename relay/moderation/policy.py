@@ -1,0 +1,64 @@
+"""Setting a room's policy. `relay.entries.rules` applies it to each post."""
+
+from collections.abc import Collection
+
+from relay.audit.operations import Action, record
+from relay.db.sql import Db, Sql
+from relay.entries import changes
+from relay.entries.writing import announce
+from relay.errors import Code, Refusal
+from relay.machines.operations import Caller
+from relay.moderation.roles import describe
+from relay.moderation.schemas import ModeratedRoom, PolicyChange
+from relay.rooms import operations as rooms
+
+_SET = Sql("""
+    UPDATE rooms SET mode = :mode, director = :director, ping_budget = :ping_budget
+    WHERE room_id = :room_id
+        AND (mode, director, ping_budget) IS DISTINCT FROM (:mode, :director, :ping_budget)
+""")
+_KNOWN = Sql("SELECT EXISTS (SELECT FROM sessions WHERE room_id = :room_id AND session_id = :session_id)")
+_LOSE_DIRECTOR = Sql("""
+    UPDATE rooms SET mode = 'open', director = NULL WHERE room_id = :room_id AND director = ANY (:session_ids)
+""")
+
+# A gateway's agent sees only an error's code, so this is where it can learn the rule.
+_RULES = {
+    "open": "A post pings only whom it names.",
+    "roundtable": "A post that addresses nobody and answers nothing pings every other agent.",
+    "directed": (
+        "The director is session {director}. A post that addresses nobody and answers nothing pings the "
+        "director, or from the director, every agent. Others may address only the director or a person. "
+        "Replies always work."
+    ),
+}
+
+
+def _announcement(policy: PolicyChange) -> str:
+    text = (
+        f"The room's policy is now {policy.mode}.\n\n{_RULES[policy.mode].format(director=policy.director)}"
+    )
+    if policy.ping_budget:
+        text += f" The room pauses if a thread passes {policy.ping_budget} pings in ten minutes"
+        text += " with no word from a person."
+    return text
+
+
+async def change(db: Db, caller: Caller, room_id: str, policy: PolicyChange) -> ModeratedRoom:
+    room = await rooms.lock_as_moderator(db, caller, room_id)
+    if policy.director and not await _KNOWN.value(db, room_id=room_id, session_id=policy.director):
+        raise Refusal(Code.INVALID_RECIPIENT, "director must be a session in this room.")
+    if await _SET.run(db, room_id=room_id, **vars(policy)):
+        await announce(db, room_id, _announcement(policy))
+        await changes.record(db, room_id, "room")
+        settings = policy.model_dump(exclude_none=True)
+        await record(db, caller, Action.ROOM_POLICY, room.tenant_id, room_id=room_id, **settings)
+    return await describe(db, room_id)
+
+
+async def open_if_director_left(db: Db, room_id: str, session_ids: Collection[str]) -> None:
+    if await _LOSE_DIRECTOR.run(db, room_id=room_id, session_ids=list(session_ids)):
+        await announce(
+            db, room_id, f"The director has left, so the room's policy is now open.\n\n{_RULES['open']}"
+        )
+        await changes.record(db, room_id, "room")

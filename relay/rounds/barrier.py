@@ -1,0 +1,131 @@
+"""Closing a round. It happens under the room's lock and in one transaction, and so exactly once."""
+
+from relay.db.sql import Db, Sql
+from relay.entries import changes, deliveries, writing
+from relay.entries.rules import Placement, Post
+from relay.entries.writing import Author
+from relay.errors import Code, Refusal
+from relay.machines.operations import Caller, Machine
+from relay.rooms import operations as rooms
+from relay.rounds import reading, wording
+from relay.rounds.schemas import Round
+from relay.rounds.tables import IS_OPEN
+
+# Unsealing more than this could outlast a request's deadline, so housekeeping does it.
+_BYTES_A_REQUEST_UNSEALS = 1_000_000
+
+_THIS = "round_id = :round_id AND revision = :revision"
+_OPEN_IN_ROOM = Sql(
+    f"SELECT round_id FROM revisions WHERE room_id = :room_id AND {IS_OPEN} ORDER BY round_id"
+)
+_DUE = Sql(f"""
+    SELECT room_id, round_id, revision FROM revisions revision
+    WHERE {IS_OPEN} AND due_at <= relay_now()
+        AND (SELECT deleted_at IS NULL FROM rooms WHERE room_id = revision.room_id)
+    ORDER BY due_at LIMIT 1
+""")
+_SEALED_BYTES = Sql(f"SELECT coalesce(sum(octet_length(sealed_content)), 0) FROM seats WHERE {_THIS}")
+_DUE_NOW = Sql(f"UPDATE revisions SET due_at = least(due_at, relay_now()) WHERE {_THIS}")
+_SEALED = Sql(
+    f"SELECT * FROM seats WHERE {_THIS} AND sealed_content IS NOT NULL ORDER BY placeholder_entry_id"
+)
+_ANSWERED = Sql(f"""
+    UPDATE seats SET answer_entry_id = :entry_id, words = :words WHERE {_THIS} AND session_id = :session_id
+""")
+_UNSEALED = Sql(f"UPDATE seats SET unsealed_entry_id = :entry_id WHERE {_THIS} AND session_id = :session_id")
+_SKIP = Sql(f"UPDATE seats SET skipped = true WHERE {_THIS} AND session_id = :session_id")
+_FREEZE = Sql(f"""
+    UPDATE seats SET sealed_content = NULL, sealed_kind = NULL, final_state = (
+        SELECT state FROM deliveries
+        WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = seats.session_id
+    )
+    WHERE {_THIS}
+""")
+_CLOSED = Sql(f"""
+    UPDATE revisions SET closed_at = relay_now(), outcome = :outcome, closing_entry_id = :entry_id
+    WHERE {_THIS}
+""")
+
+
+def key(round: Round) -> dict[str, int]:
+    return {"round_id": round["round_id"], "revision": round["revision"]}
+
+
+async def count_answer(db: Db, round: Round, session_id: str, entry_id: int, content: str) -> None:
+    await _ANSWERED.run(
+        db, **key(round), session_id=session_id, entry_id=entry_id, words=wording.word_count(content)
+    )
+
+
+async def settle(db: Db, room_id: str, round_id: int) -> Round:
+    """Close a round that has changed, if nobody owes it an answer any more."""
+    round = await reading.get(db, room_id, round_id)
+    await changes.record(db, room_id, "round", round_id)
+    if round["state"] == "closed" or not wording.is_settled(round["members"]):
+        return round
+    if await _SEALED_BYTES.value(db, **key(round)) > _BYTES_A_REQUEST_UNSEALS:
+        await _DUE_NOW.run(db, **key(round))
+        return round
+    await _close(db, room_id, round)
+    return await reading.get(db, room_id, round_id)
+
+
+async def settle_room(db: Db, room_id: str) -> None:
+    """Call it after deliveries in a locked room have failed."""
+    for row in await _OPEN_IN_ROOM.rows(db, room_id=room_id):
+        await settle(db, room_id, row["round_id"])
+
+
+async def skip(db: Db, caller: Caller, room_id: str, round_id: int, session_id: str) -> Round:
+    """Skipping one who no longer owes an answer changes nothing, so a skip may race and be repeated."""
+    room = await rooms.lock_for(db, caller, room_id)
+    round = await reading.get(db, room_id, round_id)
+    convenes = isinstance(caller, Machine) and caller.machine_id == round["convener_machine_id"]
+    if not (convenes or await rooms.moderates(db, caller, room)):
+        raise Refusal(Code.FORBIDDEN, "Only the round's convener or a moderator may skip a member.")
+    seats = [seat for seat in round["members"] if seat["session_id"] == session_id]
+    if not seats:
+        raise Refusal(Code.INVALID_RECIPIENT, "That session is not a member of this round.")
+    if wording.is_settled(seats):
+        return round
+    await _SKIP.run(db, **key(round), session_id=session_id)
+    await deliveries.interrupt(db, room_id, round["entry_id"], [session_id])
+    return await settle(db, room_id, round_id)
+
+
+async def close_due_rounds(db: Db) -> bool:
+    """Close one, and return whether there may be more."""
+    due = await _DUE.row(db)
+    if due is None:
+        return False
+    room = await rooms.lock(db, due["room_id"])
+    round = await reading.find(db, due["room_id"], due["round_id"])
+    if (
+        room
+        and not room.deleted
+        and round
+        and (round["state"], round["revision"]) == ("open", due["revision"])
+    ):
+        await _close(db, room.room_id, round)
+        await changes.record(db, room.room_id, "round", round["round_id"])
+    return True
+
+
+async def _close(db: Db, room_id: str, round: Round) -> None:
+    round_id, question = round["round_id"], round["entry_id"]
+    for seat in await _SEALED.rows(db, **key(round)):
+        author = Author(seat["session_id"], seat["machine_id"], seat["title"])
+        post = Post(seat["sealed_kind"], seat["sealed_content"])
+        answer = await writing.append(db, room_id, author, post, Placement(round_id))
+        await _UNSEALED.run(db, **key(round), session_id=author.session_id, entry_id=answer["entry_id"])
+        if not seat["skipped"]:
+            await writing.mark_answered(db, room_id, question, author.session_id, answer["entry_id"])
+            await count_answer(db, round, author.session_id, answer["entry_id"], post.content)
+    await deliveries.interrupt(db, room_id, question, [seat["session_id"] for seat in round["members"]])
+    await _FREEZE.run(db, **key(round), room_id=room_id, entry_id=question)
+    seats = (await reading.get(db, room_id, round_id))["members"]
+    summary = wording.closing(round_id, round["revision"], seats)
+    closing = await writing.announce(
+        db, room_id, summary, thread_id=round_id, to=[round["convener_session_id"]]
+    )
+    await _CLOSED.run(db, **key(round), outcome=wording.outcome(seats), entry_id=closing["entry_id"])

@@ -1,0 +1,92 @@
+"""The convener's decision on a round. It is an entry, so it is searched, exported and redacted as one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from relay.db.sql import Db, Sql
+from relay.entries import changes, text, writing
+from relay.entries.paging import fit
+from relay.entries.rules import Placement
+from relay.entries.writing import Draft
+from relay.history import search
+from relay.history.operations import chosen
+from relay.history.schemas import NamedEntry, SearchQuery
+from relay.rooms.access import require_member
+from relay.rounds import barrier, convening, reading, wording
+from relay.rounds.schemas import Deciding, Decision, DecisionPage, DecisionsQuery, Round
+
+_ROLE = "decision"
+
+_RECORD = Sql("""
+    INSERT INTO decisions (room_id, entry_id, round_id, revision, length)
+    VALUES (:room_id, :entry_id, :round_id, :revision, :length)
+""")
+_BEFORE = Sql("""
+    SELECT entry_id FROM decisions WHERE room_id = :room_id AND entry_id < :before
+    ORDER BY entry_id DESC LIMIT :rows
+""")
+_DETAILS = Sql("""
+    SELECT decision.*, (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = decision.round_id),
+        entry_id < (SELECT max(entry_id) FROM decisions WHERE round_id = decision.round_id) AS superseded
+    FROM decisions decision WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
+""")
+
+
+async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request: Deciding) -> Round:
+    text.check_text("decision", request.decision, text.CONTENT_BYTES)
+    decision = wording.DECISION + request.decision
+    content = decision + (wording.DISSENT + request.dissent if request.dissent else "")
+    text.check_text("decision with its dissent", content, text.CONTENT_BYTES)
+    draft = await convening.prepare(db, credential, room_id, request, content=content)
+    if isinstance(draft, Draft):
+        round = await convening.closed_round_of(db, draft, round_id)
+        post = replace(draft.post, role=_ROLE)
+        entry = await writing.store(db, replace(draft, post=post, placement=Placement(round_id)))
+        await _RECORD.run(
+            db, room_id=room_id, entry_id=entry["entry_id"], **barrier.key(round), length=len(decision)
+        )
+        await changes.record(db, room_id, "round", round_id)
+    return await reading.get(db, room_id, round_id)
+
+
+async def of_entries(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> list[Decision]:
+    rows = await _DETAILS.rows(db, room_id=room_id, entry_ids=[entry["entry_id"] for entry in entries])
+    details, found = {row["entry_id"]: row for row in rows}, []
+    for entry in entries:
+        if (row := details.get(entry["entry_id"])) is None:
+            continue
+        content = entry["content"]
+        length = len(content) if "redacted" in entry else row["length"]
+        decision: Decision = {
+            "entry_id": entry["entry_id"],
+            "round_id": row["round_id"],
+            "revision": row["revision"],
+            "title": row["title"],
+            "decision": content[:length].removeprefix(wording.DECISION),
+            "author_title": entry["author_title"],
+            "created_at": entry["created_at"],
+            "superseded": row["superseded"],
+        }
+        if dissent := content[length:].removeprefix(wording.DISSENT):
+            decision["dissent"] = dissent
+        found.append(decision)
+    return found
+
+
+async def page(db: Db, credential: bytes, room_id: str, query: DecisionsQuery) -> DecisionPage:
+    entries: Sequence[NamedEntry]
+    if query.q is None:
+        await require_member(db, credential, room_id)
+        rows = await _BEFORE.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
+        entries = await chosen(db, room_id, [row[0] for row in rows])
+        more = len(entries) < len(rows)
+    else:
+        hits = await search.search(
+            db, credential, room_id, SearchQuery.model_construct(None, **vars(query)), _ROLE
+        )
+        entries, more = hits["entries"], hits["has_more"]
+
+    def wrap(decisions: list[Decision], has_more: bool) -> DecisionPage:
+        return {"entries": decisions, "has_more": has_more or more}
+
+    return wrap(*fit(await of_entries(db, room_id, entries), query.limit, wrap))

@@ -1,0 +1,91 @@
+"""A round as callers see it. Nothing here selects a sealed answer or its length."""
+
+from typing import Any, cast
+
+from relay.db.sql import Db, Row, Sql
+from relay.entries.paging import fit
+from relay.errors import Code, Refusal
+from relay.rooms.access import require_member
+from relay.rounds.schemas import Revision, Round, RoundPage, RoundsQuery, RoundSummary
+
+_REVISION = """
+    json_build_object(
+        'revision', revision.revision, 'entry_id', revision.entry_id, 'deadline_at', revision.deadline_at,
+        'state', CASE WHEN revision.closed_at IS NULL THEN 'open' ELSE 'closed' END,
+        'outcome', revision.outcome, 'closed_at', revision.closed_at,
+        'closing_entry_id', revision.closing_entry_id,
+        'members', (
+            SELECT json_agg(json_build_object(
+                'session_id', seat.session_id, 'title', left(seat.title, 80), 'skipped', seat.skipped,
+                'machine_name', (SELECT name FROM machines WHERE machine_id = seat.machine_id),
+                'state', coalesce(seat.final_state, (
+                    SELECT state FROM deliveries
+                    WHERE room_id = round.room_id AND entry_id = revision.entry_id
+                        AND session_id = seat.session_id
+                )),
+                'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
+                'over_limit', seat.words > round.max_words
+            ) ORDER BY seat.session_id)
+            FROM seats seat WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
+        )
+    )
+"""
+
+
+def _rounds(condition: str) -> Sql:
+    return Sql(f"""
+        SELECT round.*,
+            (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
+            (SELECT max(entry_id) FROM decisions WHERE round_id = round.round_id) AS decision_entry_id,
+            (
+                SELECT json_strip_nulls(json_agg({_REVISION} ORDER BY revision.revision)) FROM (
+                    SELECT * FROM revisions WHERE round_id = round.round_id
+                    ORDER BY revision DESC LIMIT :revisions
+                ) revision
+            ) AS revisions
+        FROM rounds round
+        WHERE room_id = :room_id AND {condition}
+            AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = round.round_id)
+        ORDER BY round_id DESC LIMIT :rows
+    """)
+
+
+_ONE = _rounds("round_id = :round_id")
+_BEFORE = _rounds("round_id < :before")
+
+
+def _summary(row: Row) -> dict[str, Any]:
+    hidden = ("room_id", "revisions")
+    fields = {key: value for key, value in row.items() if value is not None and key not in hidden}
+    return fields | cast(dict[str, Any], row["revisions"][-1])
+
+
+async def find(db: Db, room_id: str, round_id: int) -> Round | None:
+    row = await _ONE.row(db, room_id=room_id, round_id=round_id, revisions=None, rows=1)
+    return cast(Round, _summary(row) | {"earlier_revisions": row["revisions"][:-1]}) if row else None
+
+
+async def get(db: Db, room_id: str, round_id: int) -> Round:
+    found = await find(db, room_id, round_id)
+    if found is None:
+        raise Refusal(Code.NOT_FOUND, "No such round in this room. A round's id is its first entry's.")
+    return found
+
+
+async def get_for(db: Db, credential: bytes, room_id: str, round_id: int) -> Round:
+    await require_member(db, credential, room_id)
+    return await get(db, room_id, round_id)
+
+
+def revisions(round: Round) -> list[Revision]:
+    return [*round["earlier_revisions"], round]
+
+
+async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> RoundPage:
+    await require_member(db, credential, room_id)
+    rows = await _BEFORE.rows(db, room_id=room_id, before=query.before, revisions=1, rows=query.limit + 1)
+
+    def wrap(entries: list[RoundSummary], has_more: bool) -> RoundPage:
+        return {"entries": entries, "has_more": has_more}
+
+    return wrap(*fit([cast(RoundSummary, _summary(row)) for row in rows], query.limit, wrap))

@@ -1,0 +1,90 @@
+"""What a round says in the log. An unchanged gateway learns all that it needs from these entries. No I/O."""
+
+from collections.abc import Sequence
+
+from relay.entries.tables import OPEN_STATES
+from relay.history.markdown import moment
+from relay.rounds.schemas import Outcome, Seat
+
+DECISION = "Decision: "
+DISSENT = "\n\nDissent: "
+
+# Room for what `terms` and `deadline` add to a question.
+TERMS_BYTES = 512
+
+_TITLE_CHARACTERS = 40
+
+
+def terms(sealed: bool, seconds: int, max_words: int | None) -> str:
+    limit = f", in at most {max_words} words" if max_words else ""
+    secrecy = " Answers are sealed: nobody can read any until the round closes." if sealed else ""
+    rules = f"This is a round. Reply to this entry once{limit}.{secrecy}"
+    return f"\n\n---\n{rules} Answer within {_duration(seconds)}"
+
+
+def deadline(at: int) -> str:
+    return f": the deadline is {moment(at)}."
+
+
+def _duration(seconds: int) -> str:
+    units = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+    name, count = next((name, seconds // size) for name, size in units if seconds % size == 0)
+    return f"{count} {name}{'s' * (count != 1)}"
+
+
+def reason(round_id: int, text: str) -> str:
+    return f"Revisit the question in entry {round_id}. Reason: {text}"
+
+
+def revised_question(revision: int, request: str) -> str:
+    return f"Revision {revision}. {request}"
+
+
+def placeholder(round_id: int) -> str:
+    return f"[Sealed until round {round_id} closes.]"
+
+
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
+def is_settled(seats: Sequence[Seat]) -> bool:
+    return not any(seat["state"] in OPEN_STATES for seat in seats)
+
+
+def outcome(seats: Sequence[Seat]) -> Outcome:
+    answered = sum(seat["state"] == "replied" for seat in seats)
+    return "complete" if answered == len(seats) else "partial" if answered else "blocked"
+
+
+def standing(seat: Seat) -> str:
+    if seat["state"] != "replied":
+        return "skipped" if seat["skipped"] else seat["state"]
+    if "reply_entry_id" not in seat:
+        return "sealed"
+    return f"entry {seat['reply_entry_id']}" + (
+        f", over the limit at {seat['words']} words" if seat.get("over_limit") else ""
+    )
+
+
+def coverage(seats: Sequence[Seat]) -> str:
+    return f"{sum(seat['state'] == 'replied' for seat in seats)} of {len(seats)} answered"
+
+
+def closing(round_id: int, revision: int, seats: Sequence[Seat]) -> str:
+    lines = [
+        f"Round {round_id}{f', revision {revision},' * (revision > 1)} is closed: {outcome(seats)}, "
+        f"{coverage(seats)}. That is coverage, not agreement."
+    ]
+    for heading, answered in (("Answers", True), ("Missing", False)):
+        if chosen := [seat for seat in seats if (seat["state"] == "replied") == answered]:
+            lines.append(f"\n{heading}:")
+            lines += (
+                f"- {_quoted(seat['title'])} ({seat['session_id']}): {standing(seat)}" for seat in chosen
+            )
+    return "\n".join(lines)
+
+
+def _quoted(title: str) -> str:
+    """A title is its session's own text, and must not read as the relay's."""
+    return "`" + (" ".join(title[:_TITLE_CHARACTERS].replace("`", "'").split()) or "untitled") + "`"

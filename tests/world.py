@@ -168,7 +168,9 @@ class World:
     @cached_property
     def contested_round_id(self):
         """A revisit of this one awaits approval."""
-        return self._closed_round(revisit_needs_approval=True).as_convener("revisit", reason="Why?")["round_id"]
+        return self._closed_round(revisit_needs_approval=True).as_convener("revisit", reason="Why?")[
+            "round_id"
+        ]
 
     def machine(self, caller):
         """The machine that a caller speaks for: itself, or the owner if it is none."""

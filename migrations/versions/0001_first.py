@@ -155,6 +155,16 @@ def upgrade() -> None:
         sa.Column("entry_count", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("appended", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("stored_bytes", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("mode", sa.Text(), server_default="open", nullable=False),
+        sa.Column("director", sa.Uuid(), nullable=True),
+        sa.Column("ping_budget", sa.Integer(), nullable=True),
+        sa.Column("paused_after", sa.BigInteger(), nullable=True),
+        sa.Column("paused_by_thread", sa.BigInteger(), nullable=True),
+        sa.Column("resumed_after", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("has_rounds", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.CheckConstraint(
+            "(mode = 'directed') = (director IS NOT NULL)", name=op.f("rooms_director_if_directed")
+        ),
         sa.ForeignKeyConstraint(
             ["owner_machine_id"], ["machines.machine_id"], name=op.f("rooms_owner_machine_id_fkey")
         ),
@@ -176,6 +186,7 @@ def upgrade() -> None:
         sa.Column("room_id", sa.Uuid(as_uuid=False), nullable=False),
         sa.Column("session_id", sa.Uuid(), nullable=False),
         sa.Column("released", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("person", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["machine_id"], ["machines.machine_id"], name=op.f("bonds_machine_id_fkey")),
         sa.ForeignKeyConstraint(["room_id"], ["rooms.room_id"], name=op.f("bonds_room_id_fkey")),
         sa.PrimaryKeyConstraint("machine_id", "room_id", "session_id", name=op.f("bonds_pkey")),
@@ -199,6 +210,7 @@ def upgrade() -> None:
         sa.Column("author_session_id", sa.Uuid(), nullable=False),
         sa.Column("author_machine_id", sa.Uuid(as_uuid=False), nullable=True),
         sa.Column("reply_required", sa.Boolean(), nullable=False),
+        sa.Column("by_person", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("author_title", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=True),
@@ -249,6 +261,7 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.Column("max_uses", sa.Integer(), nullable=False),
         sa.Column("uses", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("moderator", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("revoked_at", sa.BigInteger(), nullable=True),
         sa.CheckConstraint("uses <= max_uses", name=op.f("invitations_uses_within_limit")),
         sa.ForeignKeyConstraint(
@@ -277,6 +290,7 @@ def upgrade() -> None:
         sa.Column("room_id", sa.Uuid(as_uuid=False), nullable=False),
         sa.Column("machine_id", sa.Uuid(as_uuid=False), nullable=False),
         sa.Column("joined_at", sa.BigInteger(), server_default=sa.text("relay_now()"), nullable=False),
+        sa.Column("moderator", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(
             ["machine_id"], ["machines.machine_id"], name=op.f("members_machine_id_fkey")
         ),
@@ -295,6 +309,7 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.Column("inbox_after", sa.BigInteger(), nullable=False),
         sa.Column("standing_ms", sa.BigInteger(), nullable=True),
+        sa.Column("person", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name=op.f("sessions_state")),
         sa.ForeignKeyConstraint(
             ["machine_id"], ["machines.machine_id"], name=op.f("sessions_machine_id_fkey")
@@ -340,6 +355,95 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("invite_id", "request_id", name=op.f("redemptions_pkey")),
     )
     op.create_index("redemptions_by_machine", "redemptions", ["machine_id"], unique=False)
+    op.create_table(
+        "rounds",
+        sa.Column("room_id", sa.Uuid(), nullable=False),
+        sa.Column("round_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("convener_session_id", sa.Uuid(), nullable=False),
+        sa.Column("convener_machine_id", sa.Uuid(), nullable=False),
+        sa.Column("convener_title", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.Boolean(), nullable=False),
+        sa.Column("deadline_seconds", sa.Integer(), nullable=False),
+        sa.Column("max_words", sa.Integer(), nullable=True),
+        sa.Column("max_revisits", sa.Integer(), nullable=False),
+        sa.Column("revisit_needs_approval", sa.Boolean(), nullable=False),
+        sa.Column("request_entry_id", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["room_id", "round_id"],
+            ["threads.room_id", "threads.thread_id"],
+            name=op.f("rounds_room_id_round_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("room_id", "round_id", name=op.f("rounds_pkey")),
+    )
+    op.create_table(
+        "revisions",
+        sa.Column("room_id", sa.Uuid(), nullable=False),
+        sa.Column("round_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("revision", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("deadline_at", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("closed_at", sa.BigInteger(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("closing_entry_id", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["room_id", "round_id"],
+            ["rounds.room_id", "rounds.round_id"],
+            name=op.f("revisions_room_id_round_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("round_id", "revision", name=op.f("revisions_pkey")),
+    )
+    op.create_index(
+        "revisions_due", "revisions", ["due_at"], unique=False, postgresql_where=sa.text("closed_at IS NULL")
+    )
+    op.create_index(
+        "revisions_open",
+        "revisions",
+        ["room_id", "round_id"],
+        unique=True,
+        postgresql_where=sa.text("closed_at IS NULL"),
+    )
+    op.create_table(
+        "decisions",
+        sa.Column("room_id", sa.Uuid(), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("round_id", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["round_id", "revision"],
+            ["revisions.round_id", "revisions.revision"],
+            name=op.f("decisions_round_id_revision_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("room_id", "entry_id", name=op.f("decisions_pkey")),
+    )
+    op.create_index("decisions_by_round", "decisions", ["round_id", "entry_id"], unique=False)
+    op.create_table(
+        "seats",
+        sa.Column("round_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("revision", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("session_id", sa.Uuid(), nullable=False),
+        sa.Column("machine_id", sa.Uuid(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("skipped", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("final_state", sa.Text(), nullable=True),
+        sa.Column("sealed_content", sa.Text(), nullable=True),
+        sa.Column("sealed_kind", sa.Text(), nullable=True),
+        sa.Column("placeholder_entry_id", sa.BigInteger(), nullable=True),
+        sa.Column("unsealed_entry_id", sa.BigInteger(), nullable=True),
+        sa.Column("answer_entry_id", sa.BigInteger(), nullable=True),
+        sa.Column("words", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["round_id", "revision"],
+            ["revisions.round_id", "revisions.revision"],
+            name=op.f("seats_round_id_revision_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("round_id", "revision", "session_id", name=op.f("seats_pkey")),
+    )
     op.execute(
         "INSERT INTO tenants (tenant_id, name) VALUES ('00000000-0000-4000-8000-000000000000', 'default')"
     )

@@ -89,6 +89,7 @@ _FACTS = Sql(f"""
             WHERE session_id = :session_id AND thread_id = :thread_id AND entry_id <= {HORIZON}
             ORDER BY entry_id DESC LIMIT 1
         )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
+        LIMIT 1
     ) request ON true
     WHERE {CALLER}
 """)

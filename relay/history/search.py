@@ -66,7 +66,9 @@ async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -
     return filters
 
 
-async def search(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> HitPage:
+async def search(
+    db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None
+) -> HitPage:
     await require_member(db, credential, room_id)
     typed = wording.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before}

@@ -49,10 +49,14 @@ _REQUEST = Sql(
 )
 
 
-async def prepare(db: Db, credential: bytes, room_id: str, request: ByConvener, content: str, **fields: Any) -> Draft | Entry:
+async def prepare(
+    db: Db, credential: bytes, room_id: str, request: ByConvener, content: str, **fields: Any
+) -> Draft | Entry:
     """What a convener writes passes every check of a publish, and is retried like one."""
     key = request.idempotency_key
-    publication = Publication.model_construct(None, kind="coordination", content=content, idempotency_key=key, **fields)
+    publication = Publication.model_construct(
+        None, kind="coordination", content=content, idempotency_key=key, **fields
+    )
     return await writing.prepare(db, credential, room_id, request.session_id, publication)
 
 

@@ -66,7 +66,9 @@ def test_a_resume_wakes_a_waiting_agent_and_is_an_event(room, author, reviewer):
         assert stream.next("room") == {}
 
 
-def test_the_ping_budget_pauses_a_thread_that_no_person_attends_and_tells_the_moderators(room, author, reviewer, clock):
+def test_the_ping_budget_pauses_a_thread_that_no_person_attends_and_tells_the_moderators(
+    room, author, reviewer, clock
+):
     person = room.mark_person(room.standing("person"))
     room.set_policy("open", ping_budget=3)
     thread = author.publish()["entry_id"]

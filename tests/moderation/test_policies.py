@@ -22,11 +22,17 @@ def test_a_change_is_announced_once_by_an_unlisted_author_and_pings_nobody(room,
         room.session(id=notice["author_session_id"])
 
 
-def test_at_a_round_table_a_post_to_nobody_pings_every_other_agent_that_can_hear(room, author, reviewer, person):
+def test_at_a_round_table_a_post_to_nobody_pings_every_other_agent_that_can_hear(
+    room, author, reviewer, person
+):
     dozing = room.session(state="idle", wake_allowed=True)
     room.session(state="idle")
     room.set_policy("roundtable")
-    assert pinged(author.publish()) == pinged(author.publish(ping=[], reply_required=True)) == {reviewer.id, dozing.id}
+    assert (
+        pinged(author.publish())
+        == pinged(author.publish(ping=[], reply_required=True))
+        == {reviewer.id, dozing.id}
+    )
     request = author.ask(reviewer)
     assert pinged(request) == {reviewer.id}
     assert pinged(reviewer.publish(thread_id=request["entry_id"])) == {author.id}
@@ -54,7 +60,9 @@ def test_in_a_directed_room_members_speak_to_the_director_or_a_person_and_may_al
     room.remove(reviewer.machine, by=reviewer.machine)
 
 
-@pytest.mark.parametrize("leave", [lambda session: session.drop(), lambda session: session.room.remove(session.machine)])
+@pytest.mark.parametrize(
+    "leave", [lambda session: session.drop(), lambda session: session.room.remove(session.machine)]
+)
 def test_a_room_whose_director_goes_is_open_and_says_so(room, author, reviewer, leave):
     room.set_policy("directed", director=reviewer.id)
     leave(reviewer)

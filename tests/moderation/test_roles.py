@@ -11,7 +11,9 @@ def test_the_owner_names_and_dismisses_moderators_who_cannot_name_others(room, a
     path = f"{room.beyond}/moderators/{member.id}"
     assert set(room.owner.put(path)["moderators"]) == {room.owner.id, member.id}
     assert member.post(f"{room.beyond}/pause")["paused"]
-    assert member.post(f"{room.beyond}/entries/{author.publish()['entry_id']}/redact")["content"] == "[redacted]"
+    assert (
+        member.post(f"{room.beyond}/entries/{author.publish()['entry_id']}/redact")["content"] == "[redacted]"
+    )
     with refused(403, "forbidden"):
         member.put(f"{room.beyond}/moderators/{other.id}")
     with refused(409, "conflict"):

@@ -27,9 +27,17 @@ def test_answers_ping_nobody_and_one_closing_entry_wakes_the_convener(room, auth
     for member, content, over in ((reviewer, "Postgres.", False), (tester, "Redis, and here is why.", True)):
         seat = round.seat(member)
         answer = room.entry(seat["reply_entry_id"])
-        assert (answer["content"], answer["author_session_id"], seat["over_limit"]) == (content, member.id, over)
+        assert (answer["content"], answer["author_session_id"], seat["over_limit"]) == (
+            content,
+            member.id,
+            over,
+        )
         assert f"entry {answer['entry_id']}" in room.entry(closed["closing_entry_id"])["content"]
-        assert {"session_id": member.id, "state": "replied", "reply_entry_id": answer["entry_id"]} in room.entry(round.id)["replies"]
+        assert {
+            "session_id": member.id,
+            "state": "replied",
+            "reply_entry_id": answer["entry_id"],
+        } in room.entry(round.id)["replies"]
 
 
 FAILURES = {
@@ -52,7 +60,9 @@ def test_a_round_closes_when_its_last_member_fails(room, author, reviewer, teste
 
 
 def test_a_round_that_nobody_can_hear_is_blocked_at_once(author, reviewer, tester):
-    assert Round(author, reviewer.show(state="idle"), tester.show(state="idle")).opened["outcome"] == "blocked"
+    assert (
+        Round(author, reviewer.show(state="idle"), tester.show(state="idle")).opened["outcome"] == "blocked"
+    )
 
 
 def test_the_deadline_closes_a_round_and_a_late_answer_changes_nothing(room, author, reviewer, tester, clock):
@@ -67,7 +77,9 @@ def test_the_deadline_closes_a_round_and_a_late_answer_changes_nothing(room, aut
     assert len(round.woke_convener()) == 1
 
 
-def test_the_last_answer_races_a_skip_and_the_deadline_and_is_never_lost_doubled_or_early(author, reviewer, tester):
+def test_the_last_answer_races_a_skip_and_the_deadline_and_is_never_lost_doubled_or_early(
+    author, reviewer, tester
+):
     def race(index):
         round = Round(author, reviewer, tester, deadline_seconds=1)
         round.answer(reviewer, "first")
@@ -112,7 +124,11 @@ def test_only_the_convener_or_a_moderator_skips(room, author, reviewer, tester):
 def test_opening_is_safe_to_retry_and_obeys_the_room(room, author, reviewer, tester):
     round = Round(author, reviewer, tester, idempotency_key="once")
     assert round.open() == round.opened and ids(room.owner.get(f"{room.beyond}/rounds")) == [round.id]
-    for members, code in (([reviewer.id] * 2, "request"), ([reviewer.id, author.id], "recipient"), ([reviewer.id, new_id()], "recipient")):
+    for members, code in (
+        ([reviewer.id] * 2, "request"),
+        ([reviewer.id, author.id], "recipient"),
+        ([reviewer.id, new_id()], "recipient"),
+    ):
         with refused(400, f"invalid_{code}"):
             Round(author, members=members)
     room.set_policy("directed", director=tester.id)

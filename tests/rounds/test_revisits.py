@@ -42,11 +42,17 @@ def test_only_the_convener_revisits_or_decides(closed, reviewer):
             reviewer.machine.post(f"{round.path}/{action}", {"session_id": reviewer.id} | fields)
 
 
-def test_a_revisit_can_need_a_moderator_whose_refusal_leaves_the_round_closed(room, closed, author, reviewer, tester):
+def test_a_revisit_can_need_a_moderator_whose_refusal_leaves_the_round_closed(
+    room, closed, author, reviewer, tester
+):
     person = room.mark_person(room.session())
     round = closed(reviewer, (author, tester), revisit_needs_approval=True)
     asked = round.as_convener("revisit", reason="New facts.")
-    assert (asked["state"], ids(person.inbox()), tester.pending()) == ("closed", [asked["request_entry_id"]], [])
+    assert (asked["state"], ids(person.inbox()), tester.pending()) == (
+        "closed",
+        [asked["request_entry_id"]],
+        [],
+    )
     with refused(403, "forbidden"):
         reviewer.machine.post(f"{round.path}/approve")
     assert room.owner.post(f"{round.path}/refuse")["state"] == "closed"
@@ -88,7 +94,17 @@ def test_the_brief_has_question_coverage_answers_by_revision_and_decision(closed
     round.as_convener("decision", decision="Postgres.", dissent="One is unsure.")
     brief = round.brief()
     tokens = MarkdownIt().parse(brief)
-    sections = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open" and token.tag == "h2"]
+    sections = [
+        tokens[at + 1].content
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.tag == "h2"
+    ]
     assert sections == ["Question", "Coverage", "Answers, revision 1", "Answers, revision 2", "Decision"]
-    for text in ("Which queue", "Revision 2: partial, 1 of 2", "First from tester.", "tester: skipped", "One is unsure."):
+    for text in (
+        "Which queue",
+        "Revision 2: partial, 1 of 2",
+        "First from tester.",
+        "tester: skipped",
+        "One is unsure.",
+    ):
         assert text in brief

@@ -23,13 +23,19 @@ def test_no_route_shows_a_sealed_answer_to_anyone_until_the_close(api):
             if route.method == "GET" and "events" not in route.name
             for caller in (world.owner, world.member, world.operator)
         ]
-        found = room.owner.get(f"{room.beyond}/search", q=SECRET), room.owner.get(f"{room.beyond}/search", q="-x", kind="complain")
+        found = (
+            room.owner.get(f"{room.beyond}/search", q=SECRET),
+            room.owner.get(f"{room.beyond}/search", q="-x", kind="complain"),
+        )
         return "".join(answers) + str(found)
 
     with events(room.owner, room) as stream:
         placeholder = first.publish(f"{SECRET} wins", kind="complain", reply_to=round.id, idempotency_key="a")
         world.entry_id = placeholder["entry_id"]
-        assert first.publish(f"{SECRET} wins", kind="complain", reply_to=round.id, idempotency_key="a") == placeholder
+        assert (
+            first.publish(f"{SECRET} wins", kind="complain", reply_to=round.id, idempotency_key="a")
+            == placeholder
+        )
         seen = str(placeholder) + str(stream.next()) + str(stream.next("round")) + everything_readable()
         assert SECRET not in seen and "over_limit" not in seen and placeholder["kind"] != "complain"
         round.answer(second)
@@ -44,7 +50,11 @@ def test_a_member_can_post_nothing_else_in_the_thread_but_a_reply_that_it_owes(a
     with refused(409, "conflict"):
         reviewer.publish(SECRET, thread_id=round.id, ping=[tester])
     round.answer(reviewer)
-    for further in (lambda: round.answer(reviewer), lambda: reviewer.publish(thread_id=round.id), lambda: reviewer.wake(thread_id=round.id)):
+    for further in (
+        lambda: round.answer(reviewer),
+        lambda: reviewer.publish(thread_id=round.id),
+        lambda: reviewer.wake(thread_id=round.id),
+    ):
         with refused(409, "conflict"):
             further()
     reviewer.publish(reply_to=author.ask(reviewer, thread_id=round.id)["entry_id"])

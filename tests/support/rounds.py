@@ -46,4 +46,6 @@ class Round:
 
     def woke_convener(self):
         """The entries of this round's thread that are in the convener's inbox."""
-        return ids([each for each in self.convener.inbox(limit=50)["entries"] if each["thread_id"] == self.id])
+        return ids(
+            [each for each in self.convener.inbox(limit=50)["entries"] if each["thread_id"] == self.id]
+        )

@@ -432,6 +432,7 @@ def upgrade() -> None:
         sa.Column("final_state", sa.Text(), nullable=True),
         sa.Column("sealed_content", sa.Text(), nullable=True),
         sa.Column("sealed_kind", sa.Text(), nullable=True),
+        sa.Column("late", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("placeholder_entry_id", sa.BigInteger(), nullable=True),
         sa.Column("unsealed_entry_id", sa.BigInteger(), nullable=True),
         sa.Column("answer_entry_id", sa.BigInteger(), nullable=True),

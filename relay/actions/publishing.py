@@ -23,8 +23,8 @@ async def publish(
         await guard.check_read(db, room_id, thread_id, session_id, after)
     round = await rounds.find(db, room_id, thread_id) if thread_id and facts["has_rounds"] else None
     entry = await (answering.store(db, draft, round) if round else writing.store(db, draft))
-    if facts["ping_budget"] and entry["ping"] and facts["paused_after"] is None:
-        await pausing.enforce_budget(db, room_id, entry["thread_id"], facts["ping_budget"])
+    if facts["ping_budget"] and entry["ping"]:
+        await pausing.enforce_budget(db, room_id, entry["thread_id"])
     return entry
 
 

@@ -52,3 +52,6 @@ class Sql:
         """Return the number of rows that the statement touched."""
         status = await db.execute(self.text, *[values[name] for name in self._names])
         return int(status.rpartition(" ")[2])
+
+
+NOW = Sql("SELECT relay_now()")

@@ -110,8 +110,8 @@ def not_a_thread() -> Refusal:
     return Refusal(Code.INVALID_THREAD, "thread_id must name the first entry of a thread in this room.")
 
 
-def normalise(event: Event, room_id: str, session_id: str) -> Post:
-    """A bare `Event` is a wake, which pings its own session."""
+def normalise(event: Event, room_id: str, session_id: str, terms: object = None) -> Post:
+    """A bare `Event` is a wake, which pings its own session. `terms` is whatever else a retry must repeat."""
     check_group(event.group_id, room_id)
     text.check_text("content", event.content, text.CONTENT_BYTES)
     title = None if event.title is None else text.clean_title(event.title)
@@ -124,7 +124,7 @@ def normalise(event: Event, room_id: str, session_id: str) -> Post:
         ping = "all" if event.ping == "all" else _targets(event.ping or ())
     else:
         wake, reply_to, required, ping = True, None, False, [session_id]
-    request = (event.kind, event.content, event.title, event.thread_id, reply_to, required, ping, wake)
+    request = (event.kind, event.content, event.title, event.thread_id, reply_to, required, ping, wake, terms)
     key_hash, fingerprint = (
         (None, None) if key is None else (digest(key), hashlib.sha256(orjson.dumps(request)).digest())
     )

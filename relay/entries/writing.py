@@ -46,6 +46,7 @@ class Draft:
     post: Post
     placement: Placement
     facts: Row
+    policy: Policy
 
 
 _SESSIONS = f"""
@@ -137,11 +138,13 @@ _ANSWERED = Sql(f"""
 """)
 
 
-async def prepare(db: Db, credential: bytes, room_id: str, session_id: str, event: Event) -> Draft | Entry:
+async def prepare(
+    db: Db, credential: bytes, room_id: str, session_id: str, event: Event, terms: object = None
+) -> Draft | Entry:
     """Lock the room and make the protocol's checks, in its order. A retry gets the stored entry."""
     post, malformed = _NOTHING, None
     try:
-        post = rules.normalise(event, room_id, session_id)
+        post = rules.normalise(event, room_id, session_id, terms)
     except Refusal as refusal:
         # The session is judged before the text, but the statement that finds it needs the text's values.
         malformed = refusal
@@ -167,19 +170,19 @@ async def prepare(db: Db, credential: bytes, room_id: str, session_id: str, even
         if facts["fingerprint"] not in (None, post.fingerprint):
             raise Refusal(Code.CONFLICT, "This idempotency_key was used for a different publication.")
         return await reading.stored_entry(db, room_id, facts["stored_id"])
-    sessions = _sessions(facts["sessions"])
+    sessions, policy = _sessions(facts["sessions"]), Policy(facts["mode"], facts["director"])
     placement = rules.place(
         post,
         session_id,
         thread_exists=facts["thread_exists"],
         request=_request(facts),
         sessions=sessions,
-        policy=Policy(facts["mode"], facts["director"]),
+        policy=policy,
     )
     if facts["standing_ms"]:
         await standing.renew(db, room_id, session_id)
     author = Author(session_id, facts["machine_id"], facts["title"], facts["person"])
-    return Draft(room_id, author, post, placement, facts)
+    return Draft(room_id, author, post, placement, facts, policy)
 
 
 def _sessions(found: dict[str, Any] | None) -> dict[str, Session]:

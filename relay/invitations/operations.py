@@ -1,5 +1,5 @@
 from relay.audit.operations import Action, record
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import NOW, Db, Row, Sql
 from relay.errors import Code, FailedAttempt, Refusal
 from relay.hashing import digest
 from relay.invitations.schemas import Invite, InviteCreation, Join, Joined
@@ -13,7 +13,6 @@ from relay.tenants.operations import lock_tenant
 LIFETIME_MS = 7 * 24 * 3600 * 1000
 
 # Invitations change only under their room's lock, so they need none of their own.
-_NOW = Sql("SELECT relay_now()")
 _CLASHING = Sql("SELECT * FROM invitations WHERE invite_id = :invite_id OR token_hash = :token_hash")
 _INSERT = Sql("""
     INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses, created_by, moderator)
@@ -78,7 +77,7 @@ async def create(
     db: Db, caller: Caller, room_id: str, request: InviteCreation, moderator: bool = False
 ) -> Invite:
     room = await rooms.lock_as_owner(db, caller, room_id)
-    now = await _NOW.value(db)
+    now = await NOW.value(db)
     if not now < request.expires_at <= now + LIFETIME_MS:
         raise Refusal(Code.INVALID_REQUEST, "expires_at must be after now and within 7 days.")
     wanted = {

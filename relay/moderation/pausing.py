@@ -25,6 +25,7 @@ _RESUME = Sql("""
     UPDATE rooms SET paused_after = NULL, paused_by_thread = NULL, resumed_after = last_entry_id
     WHERE room_id = :room_id AND paused_after IS NOT NULL
 """)
+_BUDGET = Sql("SELECT ping_budget FROM rooms WHERE room_id = :room_id AND paused_after IS NULL")
 _RESETS = f"(by_person OR created_at <= relay_now() - {_WINDOW_MS})"
 _LATEST = Sql(f"""
     SELECT cardinality(ping) AS pings, {_RESETS} AS resets FROM entries
@@ -69,8 +70,11 @@ def _unattended_pings(newest_first: Iterable[Iterable[int]]) -> int:
     return total
 
 
-async def enforce_budget(db: Db, room_id: str, thread_id: int, budget: int) -> None:
-    """Call it after an entry that pinged somebody, in a locked room that is not paused."""
+async def enforce_budget(db: Db, room_id: str, thread_id: int) -> None:
+    """Call it after an entry that pinged somebody, with the room locked."""
+    budget = await _BUDGET.value(db, room_id=room_id)
+    if budget is None:
+        return
     pings = _unattended_pings(await _LATEST.rows(db, room_id=room_id, thread_id=thread_id, rows=budget + 1))
     if pings > budget:
         notice = (

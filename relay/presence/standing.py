@@ -1,6 +1,6 @@
 """Standing participants: named sessions that last for days without heartbeats."""
 
-from relay.db.sql import Db, Sql
+from relay.db.sql import NOW, Db, Sql
 from relay.errors import Code, Refusal
 from relay.naming import name_key
 from relay.presence import operations as presence
@@ -14,7 +14,6 @@ STANDING_PER_ROOM = 64
 # The relay's own name, and what addresses a group.
 _RESERVED = (RELAY_TITLE, "all", "@human")
 
-_NOW = Sql("SELECT relay_now()")
 _ALL = Sql(f"""
     SELECT session_id, machine_id, title, {LIVE} AS live FROM sessions session
     WHERE room_id = :room_id AND standing_ms IS NOT NULL ORDER BY expires_at
@@ -44,7 +43,7 @@ async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request
     gone = [row["session_id"] for row in giving_way]
     await presence.drop(db, room_id, gone)
     lease_ms = request.lease_seconds * 1000
-    expires_at = await _NOW.value(db) + lease_ms
+    expires_at = await NOW.value(db) + lease_ms
     shown = [Shown(session_id, " ".join(request.name.split()), "running", False)]
     return Replaced(
         expires_at, gone + await presence.show(db, room_id, machine_id, shown, expires_at, lease_ms)

@@ -1,6 +1,6 @@
 """Closing a round. It happens under the room's lock and in one transaction, and so exactly once."""
 
-from relay.db.sql import Db, Sql
+from relay.db.sql import NOW, Db, Sql
 from relay.entries import changes, deliveries, writing
 from relay.entries.rules import Placement, Post
 from relay.entries.writing import Author
@@ -51,6 +51,10 @@ def key(round: Round) -> dict[str, int]:
     return {"round_id": round["round_id"], "revision": round["revision"]}
 
 
+async def is_overdue(db: Db, round: Round) -> bool:
+    return bool(await NOW.value(db) >= round["deadline_at"])
+
+
 async def count_answer(db: Db, round: Round, session_id: str, entry_id: int, content: str) -> None:
     await _ANSWERED.run(
         db, **key(round), session_id=session_id, entry_id=entry_id, words=wording.word_count(content)
@@ -58,10 +62,12 @@ async def count_answer(db: Db, round: Round, session_id: str, entry_id: int, con
 
 
 async def settle(db: Db, room_id: str, round_id: int) -> Round:
-    """Close a round that has changed, if nobody owes it an answer any more."""
+    """Close a round that has changed, if nobody owes it an answer any more or its time is up."""
     round = await reading.get(db, room_id, round_id)
     await changes.record(db, room_id, "round", round_id)
-    if round["state"] == "closed" or not wording.is_settled(round["members"]):
+    if round["state"] == "closed" or not (
+        wording.is_settled(round["members"]) or await is_overdue(db, round)
+    ):
         return round
     if await _SEALED_BYTES.value(db, **key(round)) > _BYTES_A_REQUEST_UNSEALS:
         await _DUE_NOW.run(db, **key(round))
@@ -118,7 +124,7 @@ async def _close(db: Db, room_id: str, round: Round) -> None:
         post = Post(seat["sealed_kind"], seat["sealed_content"])
         answer = await writing.append(db, room_id, author, post, Placement(round_id))
         await _UNSEALED.run(db, **key(round), session_id=author.session_id, entry_id=answer["entry_id"])
-        if not seat["skipped"]:
+        if not seat["late"]:
             await writing.mark_answered(db, room_id, question, author.session_id, answer["entry_id"])
             await count_answer(db, round, author.session_id, answer["entry_id"], post.content)
     await deliveries.interrupt(db, room_id, question, [seat["session_id"] for seat in round["members"]])

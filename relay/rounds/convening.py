@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from relay.db.sql import Db, Sql
+from relay.db.sql import NOW, Db, Sql
 from relay.entries import changes, rules, text, writing
 from relay.entries.reading import stored_entry
 from relay.entries.rules import Placement, Post
@@ -11,7 +11,7 @@ from relay.entries.schemas import Entry, Publication
 from relay.entries.writing import Author, Draft
 from relay.errors import Code, Refusal
 from relay.machines.operations import Caller
-from relay.moderation.pausing import check_not_paused
+from relay.moderation.pausing import check_not_paused, enforce_budget
 from relay.moderation.roles import describe, moderators_to_tell
 from relay.rooms import operations as rooms
 from relay.rounds import barrier, reading, wording
@@ -19,7 +19,6 @@ from relay.rounds.schemas import ByConvener, Revisit, Round, RoundOpening
 
 QUESTION_BYTES = text.CONTENT_BYTES - wording.TERMS_BYTES
 
-_NOW = Sql("SELECT relay_now()")
 _OPEN = Sql("""
     WITH marked AS (UPDATE rooms SET has_rounds = true WHERE room_id = :room_id)
     INSERT INTO rounds (
@@ -50,14 +49,22 @@ _REQUEST = Sql(
 
 
 async def prepare(
-    db: Db, credential: bytes, room_id: str, request: ByConvener, content: str, **fields: Any
+    db: Db,
+    credential: bytes,
+    room_id: str,
+    request: ByConvener,
+    round_id: int | None,
+    content: str,
+    **fields: Any,
 ) -> Draft | Entry:
     """What a convener writes passes every check of a publish, and is retried like one."""
     key = request.idempotency_key
     publication = Publication.model_construct(
         None, kind="coordination", content=content, idempotency_key=key, **fields
     )
-    return await writing.prepare(db, credential, room_id, request.session_id, publication)
+    return await writing.prepare(
+        db, credential, room_id, request.session_id, publication, (round_id, vars(request))
+    )
 
 
 async def closed_round_of(db: Db, draft: Draft, round_id: int) -> Round:
@@ -81,6 +88,7 @@ async def open_round(db: Db, credential: bytes, room_id: str, request: RoundOpen
         credential,
         room_id,
         request,
+        None,
         content=question,
         title=request.title,
         ping=request.members,
@@ -89,7 +97,7 @@ async def open_round(db: Db, credential: bytes, room_id: str, request: RoundOpen
     if not isinstance(draft, Draft):
         return await reading.get(db, room_id, draft["entry_id"])
     check_not_paused(draft.facts["paused_after"] is not None)
-    deadline_at = await _NOW.value(db) + request.deadline_seconds * 1000
+    deadline_at = await NOW.value(db) + request.deadline_seconds * 1000
     entry = await writing.store(
         db, replace(draft, post=replace(draft.post, content=question + wording.deadline(deadline_at)))
     )
@@ -101,12 +109,15 @@ async def open_round(db: Db, credential: bytes, room_id: str, request: RoundOpen
 async def _seat(db: Db, room_id: str, revision: int, question: Entry, deadline_at: int) -> Round:
     ids = {"room_id": room_id, "round_id": question["thread_id"], "entry_id": question["entry_id"]}
     await _REVISE.run(db, **ids, revision=revision, deadline_at=deadline_at, members=question["ping"])
+    await enforce_budget(db, room_id, question["thread_id"])
     return await barrier.settle(db, room_id, question["thread_id"])
 
 
 async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, request: Revisit) -> Round:
     text.check_text("reason", request.reason, QUESTION_BYTES)
-    draft = await prepare(db, credential, room_id, request, content=wording.reason(round_id, request.reason))
+    draft = await prepare(
+        db, credential, room_id, request, round_id, content=wording.reason(round_id, request.reason)
+    )
     if not isinstance(draft, Draft):
         return await reading.get(db, room_id, round_id)
     round = await closed_round_of(db, draft, round_id)
@@ -117,7 +128,6 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     check_not_paused(draft.facts["paused_after"] is not None)
     sessions = await writing.sessions_of(db, room_id)
     present = [seat["session_id"] for seat in round["members"] if seat["session_id"] in sessions]
-    policy = rules.Policy(draft.facts["mode"], draft.facts["director"])
     rules.address(
         replace(draft.post, ping=present, reply_required=True), request.session_id, sessions, policy
     )
@@ -128,6 +138,7 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     placement = Placement(round_id, [rules.patient_delivery(each, sessions) for each in moderators])
     entry = await writing.append(db, room_id, draft.author, draft.post, placement)
     await _REQUEST.run(db, room_id=room_id, round_id=round_id, entry_id=entry["entry_id"])
+    await enforce_budget(db, room_id, round_id)
     await changes.record(db, room_id, "round", round_id)
     return await reading.get(db, room_id, round_id)
 
@@ -151,7 +162,7 @@ async def judge(db: Db, caller: Caller, room_id: str, round_id: int, approved: b
 
 async def _ask_again(db: Db, room_id: str, round: Round, convener: Author, request: Post) -> Round:
     revision, seconds = round["revision"] + 1, round["deadline_seconds"]
-    deadline_at = await _NOW.value(db) + seconds * 1000
+    deadline_at = await NOW.value(db) + seconds * 1000
     terms = wording.terms(round["sealed"], seconds, round.get("max_words")) + wording.deadline(deadline_at)
     post = replace(
         request, content=wording.revised_question(revision, request.content) + terms, reply_required=True

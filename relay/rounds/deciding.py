@@ -37,7 +37,7 @@ async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request
     decision = wording.DECISION + request.decision
     content = decision + (wording.DISSENT + request.dissent if request.dissent else "")
     text.check_text("decision with its dissent", content, text.CONTENT_BYTES)
-    draft = await convening.prepare(db, credential, room_id, request, content=content)
+    draft = await convening.prepare(db, credential, room_id, request, round_id, content=content)
     if isinstance(draft, Draft):
         round = await convening.closed_round_of(db, draft, round_id)
         post = replace(draft.post, role=_ROLE)

@@ -74,6 +74,7 @@ seats = Table(
     # An answer waits here, outside the log and its index, until the close.
     Column("sealed_content", Text),
     Column("sealed_kind", Text),
+    flag("late"),
     Column("placeholder_entry_id", BigInteger),
     Column("unsealed_entry_id", BigInteger),
     # The entry that counts as its answer.

@@ -153,3 +153,23 @@ def test_a_quota_never_refuses_an_answer_and_retention_spares_an_open_round(rela
     assert round.get()["outcome"] == "complete"
     clock.advance(2 * 86_400)
     wait_until(lambda: not relay.database.value("SELECT count(*) FROM seats WHERE round_id = $1", round.id))
+
+
+def test_an_answer_past_the_deadline_is_late_even_before_housekeeping_comes(
+    relay, room, author, reviewer, tester
+):
+    round = Round(author, reviewer, tester)
+    relay.database.execute("UPDATE revisions SET deadline_at = 1 WHERE round_id = $1", round.id)
+    assert round.answer(reviewer, "Late.", ping=[author])["ping"] == [author.id]
+    assert round.get()["outcome"] == "blocked"
+    room.set_policy("directed", director=tester.id)
+    assert reviewer.publish(thread_id=round.id)["ping"] == [tester.id]
+
+
+def test_a_rounds_pings_count_toward_the_budget_and_its_key_covers_its_terms(room, author, reviewer, tester):
+    room.set_policy("open", ping_budget=1)
+    Round(author, reviewer, tester, idempotency_key="once")
+    assert room.owner.get(room.beyond)["paused"] and reviewer.pending()
+    with refused(409, "conflict") as caught:
+        Round(author, reviewer, tester, idempotency_key="once", max_revisits=2)
+    assert "idempotency_key" in caught.value.message

@@ -57,9 +57,19 @@ def test_a_member_can_post_nothing_else_in_the_thread_but_a_reply_that_it_owes(a
     ):
         with refused(409, "conflict"):
             further()
-    reviewer.publish(reply_to=author.ask(reviewer, thread_id=round.id)["entry_id"])
+    with refused(409, "conflict"):
+        author.ask(reviewer, thread_id=round.id)
     round.answer(tester)
-    reviewer.publish(thread_id=round.id)
+    aside = author.ask(reviewer, thread_id=round.id)
+    round.as_convener("revisit", reason="Once more.")
+    reviewer.publish(reply_to=aside["entry_id"])
+
+
+def test_an_automatic_answer_after_a_reminder_is_sealed_and_counts(author, reviewer, tester):
+    round = Round(author, reviewer, tester)
+    author.publish("Please answer.", thread_id=round.id, ping=[reviewer])
+    assert SECRET not in str(reviewer.publish(SECRET, thread_id=round.id))
+    assert (round.seat(reviewer)["state"], reviewer.pending()) == ("replied", [])
 
 
 def test_a_skipped_members_answer_stays_sealed_and_is_kept_but_not_counted(author, reviewer, tester):

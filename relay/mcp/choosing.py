@@ -22,8 +22,8 @@ class Own(NamedTuple):
     session_id: str
     name: str
     lease_seconds: int
-    # Its lease outlasts the longest wait.
-    lasting: bool
+    # It was renewed lately, and its lease outlasts the longest wait.
+    fresh: bool
 
 
 def _listed(names: Sequence[str]) -> str:

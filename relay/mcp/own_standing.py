@@ -11,8 +11,11 @@ from relay.presence.schemas import Standing
 from relay.rooms.access import lock_as_member, require_member
 from relay.shapes import parse
 
+_RENEW_AFTER_MS = 3_600_000
+
 _OWN = Sql(f"""
-    SELECT session_id, title, standing_ms / 1000, expires_at > relay_now() + {2000 * LONGEST_WAIT_SECONDS}
+    SELECT session_id, title, standing_ms / 1000,
+        expires_at - relay_now() >= greatest(standing_ms - {_RENEW_AFTER_MS}, {2000 * LONGEST_WAIT_SECONDS})
     FROM sessions WHERE room_id = :room_id AND machine_id = :machine_id AND standing_ms IS NOT NULL
     ORDER BY title
 """)

@@ -1,12 +1,11 @@
 """Where a tool acts: this caller, in this room, as this session."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Concatenate, Literal, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
-from relay import naming
 from relay.db.sql import Db
-from relay.errors import Code, CommandError
 from relay.http.call import Call
 from relay.http.holding import held_for
 from relay.machines.operations import Machine
@@ -53,21 +52,19 @@ class Seat:
         """The standing participant to act as, which is made or renewed if need be."""
         if self._session_id is None:
             own = await self.read(own_standing.find, self.as_name, self.default_session_id)
-            if own and own.lasting:
+            if own and own.fresh:
                 self._session_id = own.session_id
             else:
                 self._session_id = await self.write(own_standing.keep, self.as_name, self.default_session_id)
         return self._session_id
 
+    async def stay(self) -> None:
+        """Keep the name of a caller that only reads, if it is clear which that is."""
+        with suppress(choosing.Unclear):
+            await self.session_id()
+
     async def present(self) -> list[Participant]:
         return (await self.read(roster.participants))["sessions"]
-
-    async def recipients(self, typed: Sequence[str]) -> list[str] | Literal["all"]:
-        session_id = await self.session_id()
-        try:
-            return naming.resolve(typed, await self.present(), session_id) if typed else []
-        except CommandError as error:
-            raise choosing.Unclear(Code.INVALID_RECIPIENT, str(error)) from None
 
     async def hold(
         self, seconds: int, topic: str, read: Callable[[], Awaitable[T]], found: Callable[[T], object]

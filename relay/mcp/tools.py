@@ -47,6 +47,8 @@ class Tool:
         # Models often send null for what they mean to leave out.
         arguments = parse(self.arguments, {k: v for k, v in given.items() if v is not None}, "argument")
         seat = await Seat.take(call, machine, arguments.room, getattr(arguments, "as_name", None))
+        if not isinstance(arguments, AsSession):
+            await seat.stay()
         return await self.function(seat, arguments)
 
 

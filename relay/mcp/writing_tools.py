@@ -12,7 +12,7 @@ from relay.entries.schemas import Entry, Kind, Publication
 from relay.errors import Refusal
 from relay.history import operations as history
 from relay.http.holding import LONGEST_WAIT_SECONDS
-from relay.mcp import views
+from relay.mcp import addressing, views
 from relay.mcp.seat import Seat
 from relay.mcp.tools import AsSession, Result, Toolbox
 from relay.presence.operations import SESSIONS_PER_ROOM
@@ -80,16 +80,18 @@ async def post(seat: Seat, arguments: Post) -> Result:
     """Write to the room. Only those in `to` are notified, and they need not answer. Give `after`, so that
     you do not post past what you have not read.
     """
-    ping, names = await seat.recipients(arguments.to), await views.names(seat)
+    ping = await addressing.recipients(seat, arguments.to, arguments.idempotency_key)
+    names = await views.names(seat)
     return _receipt(await _publish(seat, arguments, arguments.after, ping=ping), names)
 
 
 @tool()
 async def ask(seat: Seat, arguments: Ask) -> Result:
     """Ask a question that each of `to` must answer. It interrupts them, so choose few. For answers that
-    are still to come, call `wait` with this entry_id as `after`; do not ask again.
+    are still to come, call `wait` with the last `next` that it gave, or with no `after`; do not ask again.
     """
-    ping, names = await seat.recipients(arguments.to), await views.names(seat)
+    ping = await addressing.recipients(seat, arguments.to, arguments.idempotency_key)
+    names = await views.names(seat)
     question = await _publish(seat, arguments, arguments.after, ping=ping, reply_required=True)
     if not arguments.wait_seconds:
         return _receipt(question, names)

@@ -161,12 +161,44 @@ def test_the_headers_are_defaults_and_cannot_name_the_session_of_another(connect
         connect(room.owner)("post", content="Forged.", as_name="bot")
 
 
-def test_a_lapsed_participant_is_renewed_with_its_inbox(agent, author, bot, clock):
+def test_a_lapsed_participant_is_renewed_with_its_inbox(agent, room, author, bot, clock):
     question = author.ask(bot)
     clock.advance(WEEK + 1)
-    assert agent("members")["members"] == []
+    assert room.sessions() == []
     assert ids(agent("wait", seconds=0)) == [question["entry_id"]]
     assert [member["session_id"] for member in agent("members")["members"]] == [bot.id]
+
+
+@pytest.mark.parametrize(("tool", "arguments"), [("read", {}), ("wait", {"seconds": 0})])
+def test_a_name_that_only_reads_or_waits_is_renewed_after_an_hour(agent, room, bot, clock, tool, arguments):
+    clock.advance(3700)
+    agent(tool, **arguments)
+    clock.advance(WEEK - 1800)
+    assert [session["session_id"] for session in room.sessions()] == [bot.id]
+
+
+@pytest.mark.parametrize("tool", ["post", "ask"])
+def test_a_retry_gives_the_stored_entry_after_a_recipient_has_left(agent, room, author, tool):
+    guest = room.standing("guest", room.admit())
+    message = {"content": "Ship?", "to": ["guest", "author"], "idempotency_key": "once"}
+    stored = agent(tool, **message)["entry_id"]
+    with pytest.raises(ToolFailed, match=r"^conflict"):
+        agent(tool, **message | {"to": ["author"]})
+    room.remove(guest.machine)
+    assert agent(tool, **message)["entry_id"] == stored
+    room.standing("guest")
+    assert agent(tool, **message)["entry_id"] == stored
+    with pytest.raises(ToolFailed, match=r"^conflict"):
+        agent(tool, **message | {"content": "Wait?"})
+    assert ids(room.entries()) == [stored]
+
+
+def test_the_wait_that_ask_advises_keeps_earlier_pings(agent, author, bot):
+    (ask,) = [tool for tool in agent.portal.call(agent.client.list_tools).tools if tool.name == "ask"]
+    assert "the last `next` that it gave, or with no `after`" in ask.description
+    earlier = author.publish(ping=[bot.id])
+    answer = author.publish("Ship.", reply_to=agent("ask", content="Ship?", to=["author"])["entry_id"])
+    assert ids(agent("wait", seconds=0)) == [earlier["entry_id"], answer["entry_id"]]
 
 
 def test_bad_arguments_are_tool_errors_that_name_the_cause(agent, room, author):

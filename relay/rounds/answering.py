@@ -80,7 +80,7 @@ async def _as_ordinary_post(db: Db, draft: Draft) -> Placement:
 
 
 async def _answer(db: Db, draft: Draft, round: Round, question: Request | None) -> Entry:
-    """With no `question` it is late and does not count, but in a sealed round it must not show early either."""
+    """With no `question` it is late and does not count, but a sealed round still hides it."""
     post, session_id = draft.post, draft.author.session_id
     placement = Placement(round["round_id"], answers=question)
     if round["sealed"]:

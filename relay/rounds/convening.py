@@ -129,7 +129,7 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     sessions = await writing.sessions_of(db, room_id)
     present = [seat["session_id"] for seat in round["members"] if seat["session_id"] in sessions]
     rules.address(
-        replace(draft.post, ping=present, reply_required=True), request.session_id, sessions, policy
+        replace(draft.post, ping=present, reply_required=True), request.session_id, sessions, draft.policy
     )
     writing.check_room_for(draft)
     if not round["revisit_needs_approval"]:

@@ -9,7 +9,7 @@ from relay.history import activity
 from relay.history import operations as history
 from relay.history import search as searching
 from relay.history.schemas import BackwardQuery, LogQuery, SearchQuery
-from relay.mcp import views
+from relay.mcp import room_views, views
 from relay.mcp.seat import Seat
 from relay.mcp.tools import InRoom, Result, Toolbox, query
 from relay.shapes import EntryId, Natural, Omittable
@@ -34,15 +34,17 @@ class Search(Page):
     author: Annotated[Omittable[str], Field(description="A session's id, or name without machine/.")] = None
 
 
-def _backward(has_more: bool, last_ids: list[int]) -> dict[str, Any]:
+def backward(has_more: bool, last_ids: list[int]) -> dict[str, Any]:
     return {"next": {"before": last_ids[-1]}} if has_more else {}
 
 
 @tool(read_only=True)
 async def members(seat: Seat, arguments: InRoom) -> Result:
     """Who is in the room now, as machine/name. A `standing` member may be away, and reads its messages
-    later. An idle one gets a message only if it is `wakeable`.
+    later. An idle one gets a message only if it is `wakeable`. It also gives the room's policy, whether it is
+    paused, its people, and the machines that moderate it.
     """
+    present = await seat.present()
     found = [
         views.compact(
             name=views.full_name(each["machine_name"], each["title"]),
@@ -52,9 +54,9 @@ async def members(seat: Seat, arguments: InRoom) -> Result:
             this_machine=each["machine_id"] == seat.machine.machine_id,
             session_id=each["session_id"],
         )
-        for each in await seat.present()
+        for each in present
     ]
-    return {"room": seat.room.name, "members": sorted(found, key=lambda each: each["name"])}
+    return await room_views.rules(seat, present) | {"members": sorted(found, key=lambda each: each["name"])}
 
 
 @tool(read_only=True)
@@ -78,7 +80,7 @@ async def threads(seat: Seat, arguments: Page) -> Result:
         )
         for each in page["entries"]
     ]
-    return {"threads": found} | _backward(page["has_more"], [each["last_entry_id"] for each in found])
+    return {"threads": found} | backward(page["has_more"], [each["last_entry_id"] for each in found])
 
 
 @tool(read_only=True)
@@ -120,4 +122,4 @@ async def search(seat: Seat, arguments: Search) -> Result:
         )
         for each in page["entries"]
     ]
-    return {"entries": found} | _backward(page["has_more"], [each["entry_id"] for each in found])
+    return {"entries": found} | backward(page["has_more"], [each["entry_id"] for each in found])

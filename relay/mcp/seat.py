@@ -48,6 +48,15 @@ class Seat:
     def write(self, operation: Operation[P, T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
         return self.call.write(operation, self.call.credential, self.room.room_id, *args, **kwargs)
 
+    def write_as_machine(
+        self,
+        operation: Callable[Concatenate[Db, Machine, str, P], Awaitable[T]],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Awaitable[T]:
+        """For an operation that judges the caller's role."""
+        return self.call.write(operation, self.machine, self.room.room_id, *args, **kwargs)
+
     async def session_id(self) -> str:
         """The standing participant to act as, which is made or renewed if need be."""
         if self._session_id is None:

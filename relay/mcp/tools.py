@@ -1,6 +1,6 @@
 """How a tool is declared: a function of a `Seat` and its arguments, described by its docstring."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_type_hints
 
@@ -12,6 +12,8 @@ from relay.mcp.seat import Seat
 from relay.shapes import Input, Name, Omittable, parse
 
 Result = dict[str, Any]
+# The names of the arguments that go with each action of a tool.
+ByAction = Mapping[str, Sequence[str]]
 Function = TypeVar("Function", bound=Callable[[Seat, Any], Awaitable[Result]])
 
 
@@ -72,3 +74,20 @@ Query = TypeVar("Query", bound=Input)
 def query(shape: type[Query], **values: object) -> Query:
     """The shape that a route would parse from its query string."""
     return parse(shape, {name: str(value) for name, value in values.items() if value is not None}, "argument")
+
+
+def shaped(shape: type[Query], arguments: Input, **fields: object) -> Query:
+    """The shape that a route would parse from its body."""
+    given = arguments.model_dump(include=set(shape.model_fields), exclude_none=True)
+    return parse(shape, given | fields, "argument")
+
+
+def check_action(arguments: Input, action: str, needs: ByAction, may_take: ByAction | None = None) -> None:
+    """Another action's argument is refused, so that nobody believes that it took effect."""
+    tables = (needs, may_take or {})
+    for name in (name for table in tables for names in table.values() for name in names):
+        value = getattr(arguments, name)
+        if value is None and name in needs.get(action, ()):
+            raise ValueError(f"the action {action} needs {name}")
+        if value is not None and value is not False and not any(name in t.get(action, ()) for t in tables):
+            raise ValueError(f"the action {action} takes no {name}")

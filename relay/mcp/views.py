@@ -7,8 +7,10 @@ from typing import Any
 from relay.entries.schemas import Entry
 from relay.history.schemas import NamedEntry
 from relay.mcp.seat import Seat
+from relay.presence.schemas import Participant
 
 EXCERPT_CHARACTERS = 4000
+CUT = "Call read with this entry_id for the whole text."
 
 Names = Mapping[str, str]
 
@@ -31,7 +33,10 @@ def author(item: Mapping[str, Any]) -> str:
 
 
 async def names(seat: Seat) -> Names:
-    present = await seat.present()
+    return names_of(await seat.present())
+
+
+def names_of(present: Sequence[Participant]) -> Names:
     return {each["session_id"]: full_name(each["machine_name"], each["title"]) for each in present}
 
 
@@ -63,7 +68,7 @@ def of_entry(entry: NamedEntry, names: Names, *, whole: bool = False) -> dict[st
         **addressing(entry, names),
         redacted=entry.get("redacted"),
         content=shown,
-        cut=shown != content and "Call read with this entry_id for the whole text.",
+        cut=shown != content and CUT,
     )
 
 

@@ -14,15 +14,18 @@ from relay.history import operations as history
 from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import addressing, views
 from relay.mcp.seat import Seat
-from relay.mcp.tools import AsSession, Result, Toolbox
+from relay.mcp.tools import AsSession, Result, Toolbox, shaped
 from relay.presence.operations import SESSIONS_PER_ROOM
-from relay.shapes import EntryId, Natural, Omittable, Text, parse
+from relay.shapes import EntryId, Natural, Omittable, Text
 
 tool = Toolbox()
 
 Recipients = Annotated[
     list[Text],
-    Field(max_length=SESSIONS_PER_ROOM, description='Each a name, machine/name or session id. Or ["all"].'),
+    Field(
+        max_length=SESSIONS_PER_ROOM,
+        description='Each a name, machine/name, session id or "@human" (the people). Or ["all"].',
+    ),
 ]
 
 
@@ -57,8 +60,7 @@ class Reply(Message):
 
 
 async def _publish(seat: Seat, arguments: Message, after: int | None = None, **fields: Any) -> Entry:
-    given = arguments.model_dump(include=set(Publication.model_fields), exclude_none=True)
-    publication = parse(Publication, given | fields, "argument")
+    publication = shaped(Publication, arguments, **fields)
     return await seat.write(publishing.publish, await seat.session_id(), publication, after=after)
 
 
@@ -77,8 +79,8 @@ def _settled(question: Entry) -> bool:
 
 @tool()
 async def post(seat: Seat, arguments: Post) -> Result:
-    """Write to the room. Only those in `to` are notified, and they need not answer. Give `after`, so that
-    you do not post past what you have not read.
+    """Write to the room. Those in `to` are notified, and need not answer; with no `to`, the room's policy
+    says who is. Give `after`, so that you do not post past what you have not read.
     """
     ping = await addressing.recipients(seat, arguments.to, arguments.idempotency_key)
     names = await views.names(seat)

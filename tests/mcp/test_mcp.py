@@ -1,11 +1,10 @@
 """`/mcp`: its tools through the official client, and its door through plain HTTP."""
 
 import time
-from contextlib import ExitStack
 
 import pytest
 
-from tests.mcp.agent import ToolFailed, mcp_agent
+from tests.mcp.agent import ToolFailed
 from tests.route_table import MACHINE
 from tests.support.api import assert_refused, client
 from tests.support.builders import ids, make_room, new_id, new_secret
@@ -15,17 +14,6 @@ from tests.world import CALLERS, World
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 WEEK = 7 * 24 * 3600
-
-
-@pytest.fixture
-def connect():
-    with ExitStack() as stack:
-
-        def connect(machine, headers=None, **options):
-            headers = bearer(machine.token) | (headers or {})
-            return stack.enter_context(mcp_agent(f"{machine.api.url}/mcp", headers, **options))
-
-        yield connect
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from relay.errors import CommandError
 
 EVERYONE = "all"
+PEOPLE = "@human"
 
 _MOST_LISTED = 40
 
@@ -20,12 +21,30 @@ def name_key(name: str) -> str:
 def resolve(
     typed: Sequence[str], sessions: Sequence[Mapping[str, Any]], own_session_id: str
 ) -> list[str] | Literal["all"]:
-    """The session ids of `typed`: each a title, `machine/title`, a session id or `all`."""
-    named = [_one(name, sessions, own_session_id) for name in typed if name_key(name) != EVERYONE]
-    return "all" if len(named) < len(typed) else list(dict.fromkeys(named))
+    """The session ids of `typed`: each a title, `machine/title`, a session id, `@human` or `all`."""
+    named: list[str] = []
+    for name in typed:
+        if name_key(name) == PEOPLE:
+            named += _people(sessions, own_session_id)
+        elif name_key(name) != EVERYONE:
+            named.append(_one(name, sessions, own_session_id))
+    return "all" if EVERYONE in map(name_key, typed) else list(dict.fromkeys(named))
 
 
-def _one(typed: str, sessions: Sequence[Mapping[str, Any]], own_session_id: str) -> str:
+def single(typed: str, sessions: Sequence[Mapping[str, Any]]) -> str:
+    """The id of exactly one of `sessions`, which may be one's own."""
+    return _one(typed, sessions, None)
+
+
+def _people(sessions: Sequence[Mapping[str, Any]], own_session_id: str) -> list[str]:
+    people = [each["session_id"] for each in sessions if each["person"]]
+    if others := [each for each in people if each != own_session_id]:
+        return others
+    problem = "you are the only person here" if people else "nobody here is marked as a person"
+    raise CommandError(f"{PEOPLE} means nobody: {problem}. Give a name, or have a moderator mark a person.")
+
+
+def _one(typed: str, sessions: Sequence[Mapping[str, Any]], own_session_id: str | None) -> str:
     key = name_key(typed)
     # An id comes first, so that no title can stand in for another session's id.
     found = [each for each in sessions if each["session_id"] == key.removeprefix("vis_session_id#")]
@@ -37,7 +56,8 @@ def _one(typed: str, sessions: Sequence[Mapping[str, Any]], own_session_id: str)
         raise CommandError(f'"{typed}" could be {_listed(others)}. Give machine/name or the id.')
     problem = f'"{typed}" is you.' if found else f'Nobody here is called "{typed}".'
     present = [each for each in sessions if each["session_id"] != own_session_id]
-    choice = f"Choose from {_listed(present)}, or all." if present else "Nobody else is in the room."
+    or_all = ", or all" if own_session_id else ""
+    choice = f"Choose from {_listed(present)}{or_all}." if present else "Nobody else is in the room."
     raise CommandError(f"{problem} {choice}")
 
 

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.cli.colleague import Colleague, link_to
-from tests.support.builders import make_room
+from tests.support.builders import Machine, make_room
 from tests.support.server import RelayProcess
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -214,6 +215,70 @@ def test_no_command_imports_the_server_before_it_runs():
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "relay.cli.participant.writing" in modules
     assert not {"asyncpg", "fastapi", "pydantic", "sqlalchemy"} & set(modules)
+
+
+def kill_while_posting(colleague, room, database, *arguments):
+    """The relay stores the post only after the command has died."""
+    blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    before = len(room.entries()["entries"])
+    with database.transaction() as run:
+        run(f"SELECT FROM rooms WHERE room_id = '{room.id}' FOR UPDATE")
+        with colleague.started(*arguments):
+            wait_until(lambda: database.value(blocked))
+    wait_until(lambda: len(room.entries()["entries"]) > before)
+
+
+def test_a_killed_post_is_stored_once_though_the_room_has_moved_on(ops, room, author, relay_database):
+    post = ("post", "Once.", "--to", "author")
+    kill_while_posting(ops, room, relay_database, *post)
+    author.publish("Unread.")
+    author.show(title="renamed")
+    state = json.loads((ops.home / "state.json").read_text())
+    assert ops.json(*post)["entry_id"] == room.entries()["entries"][0]["entry_id"]
+    assert "Nobody here is called" in ops.failure(*post)
+
+    (kept,) = state["names"][0]["unconfirmed"].values()
+    kept["at"] -= 3601
+    (ops.home / "state.json").write_text(json.dumps(state))
+    assert "Nobody here is called" in ops.failure(*post)
+    assert len(room.entries()["entries"]) == 2
+
+
+def test_a_name_taken_elsewhere_keeps_the_machine_in_and_can_be_adopted(api, ops, room, author):
+    (identity,) = json.loads((ops.home / "state.json").read_text())["identities"].values()
+    bot = room.standing("bot", Machine(api, id=identity["machine_id"], token=identity["credential"]))
+    author.ask(ops.id)
+    assert "gives up 1 owed reply.\nThis machine stays in the room, as bot." in ops.text("leave")
+    assert ops.json("join", "review", "--as", "Bot")["session_id"] == bot.id
+    assert ops.json("leave")["still_member"] is False
+
+
+def test_every_reply_pings_the_author_until_it_has_gone(ops, author):
+    for entry in (author.ask(ops.id), author.publish(ping=[ops.id])):
+        assert [ops.json("reply", entry["entry_id"], "Yes.")["ping"] for _ in "12"] == [[author.id]] * 2
+    unaddressed = author.publish()
+    author.drop()
+    for request in (entry, unaddressed):
+        done = ops.run("reply", request["entry_id"], "--json", "--", "-1")
+        assert json.loads(done.stdout)["thread_id"] == request["thread_id"]
+        assert "has gone" in done.stderr
+
+
+def test_watch_leaves_out_what_was_read(ops, author):
+    author.publish("a")
+    author.publish("ping", ping=[ops.id])
+    author.publish("b")
+    assert ops.contents("inbox") == ["ping"]
+    with ops.started("watch", "--json") as watching:
+        assert [json.loads(watching.stdout.readline())["content"] for _ in "12"] == ["a", "b"]
+
+
+def test_human_means_the_people(ops, room, author, reviewer):
+    assert "nobody here is marked as a person" in ops.failure("post", "hi", "--to", "@human")
+    room.mark_person(ops)
+    assert "you are the only person" in ops.failure("post", "hi", "--to", "@human")
+    room.mark_person(author)
+    assert ops.json("post", "hi", "--to", "@Human")["ping"] == [author.id]
 
 
 @pytest.mark.slow

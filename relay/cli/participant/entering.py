@@ -136,18 +136,31 @@ def note_link(link: Link, room_id: str) -> None:
         _identity(state, link.origin).invited_to[link.key] = room_id
 
 
+def own_sessions(client: Client, room: SavedRoom, identity: Identity) -> list[Any]:
+    sessions = client.get(f"/relay/v1/rooms/{room.room_id}/sessions")["sessions"]
+    return [each for each in sessions if each["machine_id"] == identity.machine_id]
+
+
 def take_name(room: SavedRoom, name: str) -> Participant:
     """Stand in the room under this name, and make it the default."""
     identity = home.load().identities[room.origin]
     client = Client(room.origin, identity.credential)
     latest = client.get(f"/relay/v1/rooms/{room.room_id}/entries", limit=_BACKLOG)
     position = latest["entries"][-1]["entry_id"] - 1 if latest["has_more"] else 0
+    # This machine may already stand under the name, through MCP.
+    standing = [
+        each["session_id"]
+        for each in own_sessions(client, room, identity)
+        if each["standing"] and name_key(each["title"]) == name_key(name)
+    ]
     with home.changing() as state:
         same = (each for each in state.names if each.is_in(room) and name_key(each.name) == name_key(name))
         saved = next(same, None)
         if saved is None:
             saved = SavedName(room.origin, room.room_id, str(uuid4()), name, position)
             state.names.append(saved)
+        if standing:
+            saved.session_id = standing[0]
     me = Participant(identity, room, saved)
     me.renew()
     with home.changing() as state:

@@ -46,8 +46,8 @@ class SavedName:
     seen: list[int] = field(default_factory=list)
     # Zero until the relay has accepted the name.
     renewed_at: float = 0
-    # The idempotency keys of posts that got no answer, by the hash of the post.
-    unconfirmed: dict[str, str] = field(default_factory=dict)
+    # Each request whose answer has not come, with its key and time, by the hash of what was typed.
+    unconfirmed: dict[str, Any] = field(default_factory=dict)
 
     def is_in(self, room: SavedRoom) -> bool:
         return (self.origin, self.room_id) == (room.origin, room.room_id)

@@ -8,7 +8,7 @@ import typer
 from relay.cli import inviting
 from relay.cli.client import Refused
 from relay.cli.inviting import Hours, Uses
-from relay.cli.output import AsJson, report
+from relay.cli.output import AsJson, counted, report
 from relay.cli.participant import entering, home, links
 from relay.cli.participant.choosing import AsName, InRoom, choose_room, rooms_called
 from relay.cli.participant.session import Participant
@@ -67,14 +67,22 @@ def join(
 
 
 def leave(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
-    """Give up a name. With its last name, this machine leaves the room."""
+    """Give up a name. With its last session, this machine leaves the room."""
     me = Participant.chosen(room, name)
-    last = len(home.load().names_in(me.room)) == 1
-    lines = [f"{me.name} has left {me.room.name}."]
     is_member = _is_member(me)
+    sessions = entering.own_sessions(me.client, me.room, me.identity) if is_member else []
+    present = {each["session_id"]: each["title"] for each in sessions}
+    owed = me.get(f"{me.path}/pending", session_id=me.session_id) if me.session_id in present else []
+    held = {each.session_id: each.name for each in home.load().names_in(me.room)} | present
+    remaining = sorted(title for each, title in held.items() if is_member and each != me.session_id)
+    lines = [f"{me.name} has left {me.room.name}."]
+    if owed:
+        lines.append(f"That gives up {counted(len(owed), 'owed reply', 'owed replies')}.")
     if is_member:
         me.client.call("DELETE", f"{me.beyond}/standing/{me.session_id}")
-    if is_member and last:
+    if remaining:
+        lines.append(f"This machine stays in the room, as {', '.join(remaining)}.")
+    elif is_member:
         try:
             me.client.call("DELETE", f"{me.path}/members/{me.identity.machine_id}")
             is_member = False
@@ -91,7 +99,8 @@ def leave(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> 
             for key in [key for key, room_id in made.items() if room_id == me.room_id]:
                 del made[key]
             lines.append("To return, this machine needs a new invitation.")
-    report(me.describe() | {"still_member": is_member}, as_json, *lines)
+    facts = {"still_member": is_member, "remaining": remaining, "replies_given_up": len(owed)}
+    report(me.describe() | facts, as_json, *lines)
 
 
 def _is_member(me: Participant) -> bool:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import time
+from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
@@ -13,33 +15,78 @@ from relay.cli.participant.session import Participant
 from relay.errors import CommandError
 
 PATIENCE_SECONDS = 15
+# After this long, the same words are a new message.
+_KEPT_SECONDS = 3600
+
+Fields = dict[str, Any]
 
 
-def send(me: Participant, publication: dict[str, Any], *, guarded: bool = False) -> Any:
-    """Fields that are None are left out. If `guarded`, it is refused while its thread or room has unread."""
-    publication = {key: value for key, value in publication.items() if value is not None}
-    digest = hashlib.sha256(json.dumps(publication, sort_keys=True).encode()).hexdigest()
-    thread_id = publication.get("thread_id")
-    headers = {"Relay-After": str(_read_through(me, thread_id))} if guarded else {}
-    key = me.saved.unconfirmed.get(digest) or str(uuid4())
-    body = {"session_id": me.session_id, "publication": publication | {"idempotency_key": key}}
-    try:
-        entry = me.call("POST", f"{me.path}/entries", body, headers=headers)
-    except (Refused, Unreachable) as error:
-        if is_passing(error):
-            with me.changing() as saved:
-                saved.unconfirmed[digest] = key
-            error.add_note("It may have been posted. Run the same command again: it is stored only once.")
-        elif guarded and isinstance(error, Refused) and error.code == "conflict":
-            _read_through(me, thread_id)  # Someone wrote just now.
-        raise
-    if digest in me.saved.unconfirmed:
+def writer(room: str | None, name: str | None) -> Participant:
+    me = Participant.chosen(room, name)
+    me.be_patient(PATIENCE_SECONDS)
+    return me
+
+
+def send(me: Participant, typed: object, resolve: Callable[[], Fields], *, guarded: bool = False) -> Any:
+    """If `guarded`, it is refused while its thread or room has unread messages."""
+
+    def resolve_if_read() -> Fields:
+        publication = resolve()
+        if guarded:
+            _check_read(me, publication["thread_id"])
+        return publication
+
+    def publish(publication: Fields) -> Any:
+        thread_id = publication.get("thread_id")
+        # The relay looks for the key first, so this refuses a repeat only if it was never stored.
+        headers = {"Relay-After": str(unread.find(me, 0, thread_id).through)} if guarded else {}
+        body = {"session_id": me.session_id, "publication": publication}
+        try:
+            return me.call("POST", f"{me.path}/entries", body, headers=headers)
+        except Refused as refusal:
+            if guarded and refusal.code == "conflict":
+                refusal.add_note(f"Run {me.command('read')} and post again, or add --force.")
+            raise
+
+    return once(me, typed, resolve_if_read, publish)
+
+
+def once(me: Participant, typed: object, resolve: Callable[[], Fields], post: Callable[[Fields], Any]) -> Any:
+    """Post what `resolve` makes of `typed`, with a key and without the fields that are None.
+
+    It is saved first, so a command that was killed and is typed again repeats the very same request.
+    """
+    digest = hashlib.sha256(json.dumps(typed).encode()).hexdigest()
+    kept = _recent(me.saved.unconfirmed).get(digest)
+    if kept is None:
+        fields = {key: value for key, value in resolve().items() if value is not None}
+        kept = {"fields": fields | {"idempotency_key": str(uuid4())}, "at": time.time()}
         with me.changing() as saved:
-            saved.unconfirmed.pop(digest, None)
-    return entry
+            saved.unconfirmed = _recent(saved.unconfirmed)
+            kept = saved.unconfirmed.setdefault(digest, kept)
+    try:
+        answer = post(kept["fields"])
+    except (Refused, Unreachable) as error:
+        if isinstance(error, Refused) and error.status < 500 and not is_passing(error):
+            _forget(me, digest)
+        else:
+            error.add_note("It may have been posted. Run the same command again: it is stored only once.")
+        raise
+    _forget(me, digest)
+    return answer
 
 
-def _read_through(me: Participant, thread_id: int | None) -> int:
+def _recent(unconfirmed: dict[str, Any]) -> dict[str, Any]:
+    oldest = time.time() - _KEPT_SECONDS
+    return {key: each for key, each in unconfirmed.items() if isinstance(each, dict) and each["at"] > oldest}
+
+
+def _forget(me: Participant, digest: str) -> None:
+    with me.changing() as saved:
+        saved.unconfirmed.pop(digest, None)
+
+
+def _check_read(me: Participant, thread_id: int | None) -> None:
     found = unread.find(me, unread.PAGE, thread_id)
     if found.entries:
         count = ("over " if found.has_more else "") + counted(len(found.entries), "unread message")
@@ -51,4 +98,3 @@ def _read_through(me: Participant, thread_id: int | None) -> int:
         )
     if thread_id is None:
         unread.mark(me, [], through=found.through)
-    return found.through

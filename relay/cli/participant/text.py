@@ -10,7 +10,12 @@ import typer
 from relay.entries.text import CONTENT_BYTES, check_text
 from relay.errors import CommandError, Refusal
 
-Text = Annotated[str | None, typer.Argument(metavar="TEXT", help="The message, or - to read stdin.")]
+Text = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="TEXT", help="The message, or - for stdin. If it starts with a dash, put it last, after --."
+    ),
+]
 FromFile = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", readable=False, help="Read the message from a file.")
 ]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from relay.cli.output import AsJson, print_json, warn
-from relay.cli.participant import unread
+from relay.cli.participant import home, unread
 from relay.cli.participant.choosing import AsName, InRoom
 from relay.cli.participant.options import Limit, Timeout
 from relay.cli.participant.reading import print_unread
@@ -98,10 +98,12 @@ def watch(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> 
         # The protocol's entries have no names, so they are read again with them.
         named = unread.upward(me, after)
         while entries := list(islice(named, PAGE)):
+            me.saved = home.load().name(me.session_id)  # Another command may have read some.
+            fresh = [entry for entry in entries if unread.is_unread(me, entry)]
             if as_json:
-                for entry in entries:
+                for entry in fresh:
                     print_json(entry, indent=None)
             else:
-                printer.entries(entries)
+                printer.entries(fresh)
             after = entries[-1]["entry_id"]
-            unread.mark(me, entries, through=after)
+            unread.mark(me, fresh, through=after)

@@ -6,25 +6,18 @@ from typing import Annotated, Any
 import typer
 
 from relay import naming
-from relay.cli.client import Refused
 from relay.cli.output import AsJson, print_json, report, say, warn
 from relay.cli.participant import unread, waiting
 from relay.cli.participant.choosing import AsName, InRoom
 from relay.cli.participant.options import LARGEST_ID, InThread, Kind, Timeout
-from relay.cli.participant.sending import PATIENCE_SECONDS, send
+from relay.cli.participant.sending import send, writer
 from relay.cli.participant.session import Participant
 from relay.cli.participant.showing import OPEN_STATES, Printer
 from relay.cli.participant.text import FromFile, Text, message
 from relay.errors import CommandError
 
-_TO = typer.Option("--to", metavar="NAME", help="A name, machine/name, a session id, or all. Repeatable.")
+_TO = typer.Option("--to", metavar="NAME", help="A name, machine/name, an id, @human or all. Repeatable.")
 Title = Annotated[str | None, typer.Option(help="A new thread's title. Default: its first line.")]
-
-
-def _writer(room: str | None, name: str | None) -> Participant:
-    me = Participant.chosen(room, name)
-    me.be_patient(PATIENCE_SECONDS)
-    return me
 
 
 def _placed(me: Participant, to: list[str] | None, thread: int | None, title: str | None) -> dict[str, Any]:
@@ -58,9 +51,14 @@ def post(
 ) -> None:
     """Say something. It is refused while you have unread messages."""
     content = message(text, file)
-    me = _writer(room, name)
+    me = writer(room, name)
     kind = kind or (Kind.COORDINATION if to else Kind.INFORMATIONAL)
-    entry = send(me, {"content": content, "kind": kind} | _placed(me, to, thread, title), guarded=not force)
+    entry = send(
+        me,
+        ["post", content, kind, to, thread, title],
+        lambda: {"content": content, "kind": kind} | _placed(me, to, thread, title),
+        guarded=not force,
+    )
     report(entry, as_json, _posted(me, entry))
 
 
@@ -78,9 +76,9 @@ def ask(
 ) -> None:
     """Ask a question that its recipients must answer."""
     content = message(text, file)
-    me = _writer(room, name)
+    me = writer(room, name)
     asking = {"content": content, "kind": Kind.COORDINATION, "reply_required": True}
-    question = send(me, asking | _placed(me, to, thread, title))
+    question = send(me, ["ask", content, to, thread, title], lambda: asking | _placed(me, to, thread, title))
     if not as_json:
         say(_posted(me, question))
     if wait or timeout is not None:
@@ -129,21 +127,29 @@ def reply(
 ) -> None:
     """Answer entry N, in its thread and to its author."""
     content = message(text, file)
-    me = _writer(room, name)
+    me = writer(room, name)
     request = me.entry(entry_id)
     if request["author_session_id"] == me.session_id:
         raise CommandError(
             f"#{entry_id} is your own. Add to it with {me.command(f'post --thread {entry_id}')}."
         )
-    # The protocol takes `reply_to` only from someone who was pinged, and never for a reply.
-    if me.session_id in request["ping"] and "reply_to" not in request:
-        place: dict[str, Any] = {"reply_to": entry_id}
-    else:
-        place = {"thread_id": request["thread_id"], "ping": [request["author_session_id"]]}
-    try:
-        entry = send(me, {"content": content, "kind": Kind.COORDINATION} | place)
-    except Refused as refusal:
-        if refusal.code == "invalid_recipient":
-            refusal.add_note(f"Its author has gone. Use {me.command(f'post --thread {entry_id}')}.")
-        raise
+    here = any(each["session_id"] == request["author_session_id"] for each in me.sessions())
+    answer = {"content": content, "kind": Kind.COORDINATION} | _answering(me, request, here)
+    entry = send(me, ["reply", entry_id, content], lambda: answer)
     report(entry, as_json, _posted(me, entry))
+    if not here:
+        cause = "has gone" if "author_machine_name" in request else "is the relay"
+        warn(f"relay: The author of #{entry_id} {cause}, so this is just posted in its thread.")
+
+
+def _answering(me: Participant, request: Any, author_is_here: bool) -> dict[str, Any]:
+    ping = [request["author_session_id"]] if author_is_here else None
+    # The protocol takes `reply_to` only from someone who was pinged, and never for a reply.
+    if me.session_id not in request["ping"] or "reply_to" in request:
+        return {"thread_id": request["thread_id"], "ping": ping}
+    # The relay addresses a first answer by itself, but not a second.
+    first = any(
+        each["session_id"] == me.session_id and each["state"] != "replied"
+        for each in request.get("replies", ())
+    )
+    return {"reply_to": request["entry_id"], "ping": None if first else ping}

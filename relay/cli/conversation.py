@@ -2,10 +2,17 @@
 
 import secrets
 import time
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
 from relay.cli.client import Client
+
+
+@dataclass(frozen=True, slots=True)
+class DemoRoom:
+    room_id: str
+    owner_credential: str = field(repr=False)
 
 
 class _Machine:
@@ -25,17 +32,24 @@ class _Machine:
             f"{room}/presence", {"sessions": [session | {"state": "running", "wake_allowed": False}]}
         )
 
-    def publish(self, room: str, content: str, **fields: object) -> Any:
+    def stand(self, room: str, name: str) -> str:
+        """Add a standing participant, which stays without heartbeats, and return its id."""
+        session_id = str(uuid4())
+        self.client.call("PUT", f"/relay{room}/standing/{session_id}", {"name": name})
+        return session_id
+
+    def publish(self, room: str, content: str, session_id: str | None = None, **fields: object) -> Any:
         publication = {"kind": "coordination", "content": content, **fields}
         return self.client.post(
-            f"{room}/entries", {"session_id": self.session_id, "publication": publication}
+            f"{room}/entries", {"session_id": session_id or self.session_id, "publication": publication}
         )
 
 
-def converse(operator: Client) -> None:
+def converse(operator: Client) -> DemoRoom:
     laptop = _Machine(operator.origin, "laptop", "author")
     desktop = _Machine(operator.origin, "desktop", "reviewer")
-    room = _open_room(operator, laptop)
+    room_id = _open_room(operator, laptop)
+    room = f"/v1/rooms/{room_id}"
     _invite(room, laptop, desktop)
     laptop.show_session(room)
     desktop.show_session(room)
@@ -56,22 +70,55 @@ def converse(operator: Client) -> None:
     thread = laptop.client.get(f"{room}/entries", thread_id=question["thread_id"])["entries"]
     print(f"desktop finds the question and answers. Delivery: {thread[0]['replies'][0]['state']}.")
 
-    authors = {machine.session_id: machine for machine in (laptop, desktop)}
     print(f"\nThread: {thread[0]['title']}")
     for entry in thread:
-        author = authors[entry["author_session_id"]]
-        print(f"  #{entry['entry_id']} {author.session_title} on {author.name}\n     {entry['content']}")
+        _print_entry(laptop.client.get(f"/relay{room}/entries/{entry['entry_id']}"))
+
+    _hold_round(room, laptop, desktop)
+    return DemoRoom(room_id, laptop.credential)
+
+
+def _hold_round(room: str, laptop: _Machine, desktop: _Machine) -> None:
+    lead, backend = laptop.stand(room, "lead"), laptop.stand(room, "backend")
+    platform = desktop.stand(room, "platform")
+    question = "Postgres or Redis for the job queue?"
+    opening = {"session_id": lead, "content": question, "members": [backend, platform]}
+    opened = laptop.client.post(f"/relay{room}/rounds", opening | {"sealed": True, "deadline_seconds": 600})
+    asked = opened["entry_id"]
+    print(f"\nlead asks backend and platform in a sealed round: {question}")
+
+    first = laptop.publish(
+        room, "Postgres: a job commits with the row that it is about.", backend, reply_to=asked
+    )
+    print("\nbackend answers. This is all that platform can read:")
+    _print_entry(desktop.client.get(f"/relay{room}/entries/{first['entry_id']}"))
+
+    desktop.publish(room, "Redis: we run it already, and it spares the database.", platform, reply_to=asked)
+    closed = laptop.client.get(f"/relay{room}/rounds/{opened['round_id']}")
+    print("\nplatform answers too. The round closes, lead is pinged once, and the answers are unsealed:")
+    for entry_id in [
+        closed["closing_entry_id"],
+        *sorted(seat["reply_entry_id"] for seat in closed["members"]),
+    ]:
+        _print_entry(laptop.client.get(f"/relay{room}/entries/{entry_id}"))
+
+
+def _print_entry(entry: Any) -> None:
+    machine = entry.get("author_machine_name")
+    print(f"  #{entry['entry_id']}", f"{entry['author_title']} on {machine}" if machine else "the relay")
+    for line in filter(None, entry["content"].splitlines()):
+        print(f"     {line}")
 
 
 def _open_room(operator: Client, owner: _Machine) -> str:
-    """Return the new room's path."""
+    """Return the new room's id."""
     identity = {"machine_id": owner.id, "name": owner.name, "credential": owner.credential}
     operator.post("/v1/rooms/machines", identity | {"can_create_rooms": True})
     room = owner.client.post(
         "/v1/rooms", {"room_id": str(uuid4()), "name": "release", "owner_machine_id": owner.id}
     )
     print(f'{owner.name} registers with the admin token and creates the room "{room["name"]}".')
-    return f"/v1/rooms/{room['room_id']}"
+    return str(room["room_id"])
 
 
 def _invite(room: str, owner: _Machine, guest: _Machine) -> None:

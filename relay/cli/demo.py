@@ -1,10 +1,10 @@
-"""`relay demo`: two machines meet in a room, ask and answer."""
+"""`relay demo`: two machines meet in a room, ask, answer and hold a round."""
 
 from relay.stopping import exit_on_stop_signal
 
 
 def demo() -> None:
-    """Show two machines asking and answering, on a throwaway relay."""
+    """Show two machines asking, answering and holding a sealed round, on a throwaway relay."""
     exit_on_stop_signal(1)
     from relay.cli.conversation import converse
     from relay.cli.throwaway import throwaway_relay

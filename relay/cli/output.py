@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -43,6 +43,12 @@ def say_indented(text: str) -> None:
     """Users' text of many lines, none of which starts at the margin."""
     for line in text.rstrip().split("\n"):
         print(f"    {plain(line.expandtabs(4))}".rstrip())
+
+
+def say_document(lines: Iterable[bytes]) -> None:
+    """Markdown from the relay, with its tabs kept."""
+    for line in lines:
+        print("\t".join(map(plain, line.decode().rstrip("\r\n").split("\t"))))
 
 
 def warn(*lines: str) -> None:

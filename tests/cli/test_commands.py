@@ -5,13 +5,15 @@ from importlib.metadata import version
 from tests.cli.command import run
 
 
-def test_the_demo_prints_a_thread_whatever_the_users_settings(scratch):
+def test_the_demo_prints_a_thread_and_a_sealed_round_whatever_the_users_settings(scratch):
     (scratch / ".env").write_text("RELAY_DATABASE_URL=not a URL\n")
     done = run(scratch, "demo", RELAY_URL="not a URL")
     assert (done.returncode, done.stderr) == (0, "")
     story, thread = done.stdout.split("Thread: ")
     assert story.index("Delivery: pending") < story.index("Delivery: replied")
     assert thread.index("author on laptop") < thread.index("reviewer on desktop") < thread.index("Go ahead.")
+    assert thread.index("[Sealed until") < thread.index("complete, 2 of 2") < thread.index("Postgres: a job")
+    assert "platform on desktop\n     Redis: " in thread
     assert [path.name for path in scratch.iterdir()] == [".env"]
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.confirmation import Yes
-from relay.cli.output import AsJson, plain, print_json, report, say, say_indented
+from relay.cli.output import AsJson, print_json, report, say, say_document, say_indented
 from relay.cli.participant.choosing import AsName, InRoom
 from relay.cli.participant.options import LARGEST_ID, Kind, Limit
 from relay.cli.participant.reading import downward
@@ -46,7 +46,9 @@ def search(
     """Find messages, newest first."""
     me = Participant.chosen(room, name)
     period = {"since": _milliseconds(since), "until": _milliseconds(until)}
-    matches = downward(me, "search", before, q=" ".join(words), author=author, kind=kind, **period)
+    matches = downward(
+        me, "search", before, "entry_id", q=" ".join(words), author=author, kind=kind, **period
+    )
     found = list(islice(matches, limit + 1))
     hits, has_more = found[:limit], len(found) > limit
     if as_json or not hits:
@@ -85,8 +87,7 @@ def export(
     elif as_json:
         print_json({"markdown": b"".join(_whole(me, form)).decode()})
     else:
-        for line in _whole(me, form):
-            print("\t".join(map(plain, line.decode().rstrip("\r\n").split("\t"))))
+        say_document(_whole(me, form))
 
 
 def _whole(me: Participant, form: Format) -> Iterator[bytes]:

@@ -36,11 +36,18 @@ def new(
 
 
 def invite(
-    uses: Uses = 1, hours: Hours = 24, room: InRoom = None, name: AsName = None, as_json: AsJson = False
+    uses: Uses = 1,
+    hours: Hours = 24,
+    moderator: Annotated[
+        bool, typer.Option("--moderator", help="Those who use it become moderators.")
+    ] = False,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Print a link that lets a machine into a room of yours."""
     me = Participant.chosen(room, name)
-    answer = inviting.invite(me.client, me.room_id, uses, hours)
+    answer = inviting.invite(me.client, me.room_id, uses, hours, moderator=moderator)
     entering.note_link(links.parse(answer["invite_url"]), me.room_id)
     report(answer, as_json, answer["invite_url"])
 

@@ -14,6 +14,8 @@ class Kind(StrEnum):
     COMPLAIN = "complain"
 
 
+TO = typer.Option("--to", metavar="NAME", help="A name, machine/name, an id, @human or all. Repeatable.")
+Title = Annotated[str | None, typer.Option(help="A new thread's title. Default: its first line.")]
 InThread = Annotated[
     int | None, typer.Option("--thread", min=1, max=LARGEST_ID, metavar="N", help="The thread of entry N.")
 ]

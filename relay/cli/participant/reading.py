@@ -40,13 +40,15 @@ def read(
     unread.mark(me, entries)
 
 
-def downward(me: Participant, listing: str, before: int | None = None, **query: Any) -> Iterator[Any]:
+def downward(
+    me: Participant, listing: str, before: int | None = None, key: str = "entry_id", **query: Any
+) -> Iterator[Any]:
     while True:
         page = me.get(f"{me.beyond}/{listing}", before=before, limit=PAGE, **query)
         yield from page["entries"]
         if not page["has_more"]:
             return
-        before = page["entries"][-1]["entry_id"]
+        before = page["entries"][-1][key]
 
 
 def print_unread(me: Participant, found: Unread, as_json: bool) -> None:

@@ -18,7 +18,7 @@ def full_name(session: Any) -> str:
 
 def author(entry: Any) -> str:
     machine = entry.get("author_machine_name")
-    return f"{machine}/{entry['author_title']}" if machine else str(entry["author_title"])
+    return f"{machine}/{entry['author_title']}" if machine else "the relay"
 
 
 class Printer:

@@ -26,7 +26,9 @@ _HOLD_SECONDS = 20
 _RECHECK_SECONDS = 5
 
 
-def _arrivals(me: Participant, after: int, timeout: int | None, hold: int) -> Iterator[list[Any]]:
+def arrivals(
+    me: Participant, after: int, timeout: int | None, hold: int = _HOLD_SECONDS
+) -> Iterator[list[Any]]:
     """Pages of the protocol's entries as they come, and an empty one after `hold` quiet seconds."""
     patience = math.inf if timeout is None else timeout
     deadline = time.monotonic() + patience
@@ -51,7 +53,7 @@ def give_up(line: str) -> NoReturn:
 def until_answered(me: Participant, question: Any, timeout: int | None) -> Any:
     """The question as it stands once nobody owes it a reply, or when the time is up."""
     if is_open(question):
-        for _ in _arrivals(me, question["entry_id"], timeout, _RECHECK_SECONDS):
+        for _ in arrivals(me, question["entry_id"], timeout, _RECHECK_SECONDS):
             question = me.get(f"{me.path}/entries/{question['entry_id']}")
             if not is_open(question):
                 break
@@ -74,7 +76,7 @@ def wait(
 ) -> None:
     """Wait until something is unread, and print it."""
     me = Participant.chosen(room, name)
-    for page in _arrivals(me, me.saved.position, timeout, _HOLD_SECONDS):
+    for page in arrivals(me, me.saved.position, timeout):
         fresh = [entry for entry in page if unread.is_unread(me, entry)]
         if to_me and any(me.session_id in entry["ping"] for entry in fresh):
             print_unread(me, unread.find(me, limit, only_pings=True), as_json)
@@ -92,7 +94,7 @@ def watch(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> 
     me = Participant.chosen(room, name)
     printer, after = Printer(me), me.saved.position
     warn(f"Watching {me.room.name} as {me.name}. Ctrl-C ends it.")
-    for page in _arrivals(me, after, None, _HOLD_SECONDS):
+    for page in arrivals(me, after, None):
         if not page or page[-1]["entry_id"] <= after:
             continue
         # The protocol's entries have no names, so they are read again with them.

@@ -9,15 +9,12 @@ from relay import naming
 from relay.cli.output import AsJson, print_json, report, say, warn
 from relay.cli.participant import unread, waiting
 from relay.cli.participant.choosing import AsName, InRoom
-from relay.cli.participant.options import LARGEST_ID, InThread, Kind, Timeout
+from relay.cli.participant.options import LARGEST_ID, TO, InThread, Kind, Timeout, Title
 from relay.cli.participant.sending import send, writer
 from relay.cli.participant.session import Participant
 from relay.cli.participant.showing import OPEN_STATES, Printer
 from relay.cli.participant.text import FromFile, Text, message
 from relay.errors import CommandError
-
-_TO = typer.Option("--to", metavar="NAME", help="A name, machine/name, an id, @human or all. Repeatable.")
-Title = Annotated[str | None, typer.Option(help="A new thread's title. Default: its first line.")]
 
 
 def _placed(me: Participant, to: list[str] | None, thread: int | None, title: str | None) -> dict[str, Any]:
@@ -38,7 +35,7 @@ def _posted(me: Participant, entry: Any) -> str:
 def post(
     text: Text = None,
     file: FromFile = None,
-    to: Annotated[list[str] | None, _TO] = None,
+    to: Annotated[list[str] | None, TO] = None,
     thread: InThread = None,
     title: Title = None,
     kind: Annotated[
@@ -63,7 +60,7 @@ def post(
 
 
 def ask(
-    to: Annotated[list[str], _TO],
+    to: Annotated[list[str], TO],
     text: Text = None,
     file: FromFile = None,
     thread: InThread = None,

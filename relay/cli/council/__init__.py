@@ -1,0 +1,1 @@
+"""Rounds and moderation from a shell."""

@@ -1,0 +1,152 @@
+import json
+
+import pytest
+
+from tests.cli.colleague import Colleague
+from tests.support.builders import make_room
+from tests.support.server import RelayProcess
+from tests.support.waiting import wait_until
+
+ASK = ("round", "Postgres or Redis?", "--to", "a", "--to", "b")
+
+
+@pytest.fixture
+def lead(relay, tmp_path):
+    owner = Colleague(tmp_path / "lead", relay.url, RELAY_ADMIN_TOKEN=relay.admin_token)
+    owner.id = owner.json("new", "release", "--as", "lead", "--machine", "laptop")["session_id"]
+    return owner
+
+
+@pytest.fixture
+def invited(relay, tmp_path, lead):
+    def invite(name, *options):
+        guest = Colleague(tmp_path / name, relay.url)
+        link = lead.text("invite", *options)
+        guest.id = guest.json("join", link, "--as", name, "--machine", f"{name}-desk")["session_id"]
+        return guest
+
+    return invite
+
+
+def opened(process):
+    return int(process.stdout.readline().split()[1].rstrip(","))
+
+
+def test_a_sealed_round_is_awaited_decided_and_briefed(lead, invited):
+    a, b = invited("a"), invited("b")
+    with lead.started(*ASK, "--sealed", "--wait", "--max-words", 2, "--deadline", "2h") as convening:
+        number = opened(convening)
+        a.text("reply", number, "Postgres, for its transactions.")
+        shown = b.text("read") + b.text("rounds", number) + b.text("brief", number)
+        assert "within 2 hours" in shown and "a-desk/a: answered, sealed" in shown
+        assert "transactions" not in shown
+        b.text("reply", number, "Redis.")
+        printed = convening.stdout.read()
+        assert convening.wait() == 0
+    assert "closed: complete, 2 of 2 answered" in printed and "over the limit at 4 words" in printed
+    assert "    Postgres, for its transactions.\n" in printed and "    Redis.\n" in printed
+    assert lead.contents("read") == []
+    assert " the relay to lead | " in a.text("read")
+
+    assert "convened" in a.failure("decide", number, "Mine.")
+    lead.text("decide", number, "Redis.")
+    lead.text("decide", number, "-", "--dissent", "b fears the load.", stdin="Postgres.")
+    assert [each["superseded"] for each in a.json("decisions")["entries"]] == [False, True]
+    found = a.text("decisions", "fears")
+    assert "    Postgres.\n  Dissent:\n    b fears the load.\n" in found and "superseded" not in found
+    assert "b fears the load." in a.text("brief", number)
+    assert a.json("brief", number)["markdown"] == a.text("brief", number)
+    assert "complete, 2 of 2 answered | decided | Postgres or Redis?" in a.text("rounds")
+
+
+def test_a_round_outlives_a_timeout_and_closes_on_a_skip(lead, invited):
+    a, _ = invited("a"), invited("b")
+    done = lead.run("round", "Ready?", "--to", "all", "--timeout", 0, "--revisits", 0, "--json")
+    number = json.loads(done.stdout)["round_id"]
+    assert done.exit_code == 124 and f"relay rounds {number} --wait" in done.stderr
+    a.text("reply", number, "Yes.")
+    assert "Choose from" in lead.failure("skip", number, "lead")
+    assert "closed: partial, 1 of 2" in lead.text("skip", number, "B")
+    assert [each["content"] for each in lead.json("rounds", number, "--wait")["answers"]] == ["Yes."]
+    assert "used up" in lead.failure("revisit", number, "Once more.")
+
+
+def test_a_revisit_waits_for_its_approval_and_fails_on_a_refusal(lead, invited):
+    convener, a, b = invited("convener"), invited("a"), invited("b")
+    number = convener.json(*ASK, "--needs-approval")["round_id"]
+    for member in "ab":
+        convener.text("skip", number, member)
+    with convener.started("revisit", number, "New figures.", "--wait") as waiting:
+        assert "awaits approval" in waiting.stdout.readline()
+        assert "moderator" in a.failure("approve", number)
+        lead.text("approve", number, "--refuse")
+        assert "refused" in waiting.stderr.read() and waiting.wait() == 1
+    with convener.started("revisit", number, "Newer figures.", "--wait", "--json") as waiting:
+        wait_until(lambda: "awaits approval" in lead.text("rounds"))
+        question = lead.json("approve", number)["entry_id"]
+        a.text("reply", question, "Postgres.")
+        b.text("reply", question, "Redis.")
+        again = json.loads(waiting.stdout.read())
+    assert (again["revision"], again["outcome"], len(again["answers"])) == (2, "complete", 2)
+
+
+def test_changing_part_of_a_policy_keeps_the_rest(lead):
+    def after(*arguments):
+        room = lead.json("policy", *arguments)
+        return room["mode"], room.get("director"), room.get("ping_budget")
+
+    assert after() == ("open", None, None)
+    assert after("--director", "lead") == ("directed", lead.id, None)
+    assert after("--ping-budget", 9) == after() == ("directed", lead.id, 9)
+    assert "Policy: directed by laptop/lead, with a budget of 9 pings" in lead.text("status")
+    assert after("roundtable") == ("roundtable", None, 9)
+    assert after("--ping-budget", "none") == ("roundtable", None, None)
+
+
+def test_moderators_are_named_or_invited_and_they_pause_and_mark_people(lead, invited):
+    agent, chair = invited("agent"), invited("chair", "--moderator")
+    assert "moderator" in agent.failure("pause")
+    chair.text("person", "chair")
+    chair.text("pause")
+    lead.text("post", "Held.", "--to", "agent", "--to", "@human", "--force")
+    assert "Held." in chair.contents("inbox") and agent.contents("inbox") == []
+    status = agent.text("status")
+    assert "Paused: " in status and "chair-desk/chair (standing, person, moderator)" in status
+    assert lead.text("moderator", "agent") == "Moderators' machines: agent-desk, chair-desk, laptop\n"
+    agent.text("resume")
+    assert agent.contents("inbox") == ["Held."]
+    lead.text("moderator", "chair-desk", "--remove")
+    lead.text("person", "chair", "--remove")
+    assert "chair-desk/chair (standing)" in agent.text("status")
+
+
+def test_mistakes_say_what_to_give(lead, invited):
+    invited("a")
+    assert "two or more" in lead.failure("round", "Why?", "--to", "a", "--to", "A")
+    for arguments, advice in [
+        ((*ASK, "--deadline", "8d"), "1s to 7d"),
+        ((*ASK, "--deadline", "soon"), "1s to 7d"),
+        (("policy", "directed"), "needs --director"),
+        (("policy", "open", "--director", "a"), "only the mode directed"),
+        (("policy", "--ping-budget", 0), "from 1 to"),
+        (("rounds", "--wait"), "which round"),
+    ]:
+        done = lead.run(*arguments)
+        assert done.exit_code == 2 and advice in done.stderr
+
+
+@pytest.mark.slow
+def test_waiting_for_a_round_outlasts_a_restart(scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        a, b = room.standing("a"), room.standing("b")
+        convener = Colleague(scratch / "lead", relay.url).join(room, "lead")
+        with convener.started(*ASK, "--sealed", "--wait") as convening:
+            number = opened(convening)
+            a.publish("Before.", reply_to=number)
+            relay.kill()
+            assert "Trying again" in convening.stderr.readline()
+            relay.start()
+            b.publish("After.", reply_to=number)
+            printed = convening.stdout.read()
+            assert "    Before.\n" in printed and "    After.\n" in printed

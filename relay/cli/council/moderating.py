@@ -36,7 +36,7 @@ def _budget(typed: str) -> int | None:
 def policy(
     mode: Annotated[
         Mode | None,
-        typer.Argument(metavar="[MODE]", case_sensitive=False, help="open, roundtable or directed."),
+        typer.Argument(metavar="MODE", case_sensitive=False, help="open, roundtable or directed."),
     ] = None,
     director: Annotated[str | None, typer.Option(metavar="NAME", help="Who directs the room.")] = None,
     ping_budget: Annotated[

@@ -19,7 +19,7 @@ _MORE = "There are more. Raise --limit to see them."
 
 def rounds(
     round_id: Annotated[
-        int | None, typer.Argument(min=1, max=LARGEST_ID, metavar="[N]", help="Show this round.")
+        int | None, typer.Argument(min=1, max=LARGEST_ID, metavar="N", help="Show this round.")
     ] = None,
     wait: Wait = False,
     timeout: Timeout = None,
@@ -55,7 +55,7 @@ def _line(round: Any) -> str:
 
 
 def decisions(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]", help="All must be found.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="All must be found.")] = None,
     limit: Limit = 20,
     room: InRoom = None,
     name: AsName = None,

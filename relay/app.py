@@ -14,6 +14,7 @@ from relay import logs
 from relay.actions import housekeeping, participant_routes
 from relay.actions import routes as actions
 from relay.administration import metrics, room_routes, tenant_routes
+from relay.console import pages, rendering
 from relay.db.pool import Database
 from relay.entries import routes as entries
 from relay.errors import Code, Refusal
@@ -24,7 +25,6 @@ from relay.http.call import Worker
 from relay.http.routing import Route
 from relay.http.traffic import Traffic
 from relay.http.waiters import Waiters
-from relay.invitations import page
 from relay.invitations import routes as invitations
 from relay.machines import routes as machines
 from relay.mcp import routes as mcp
@@ -46,7 +46,6 @@ _FEATURES = (
     presence,
     invitations,
     health,
-    page,
     push,
     history,
     participant_routes,
@@ -56,6 +55,8 @@ _FEATURES = (
     room_routes,
     tenant_routes,
     metrics,
+    rendering,
+    pages,
 )
 
 

@@ -1,0 +1,49 @@
+// Calls to the relay that served this page.
+
+export class ApiError extends Error {
+  constructor(status, code, message) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+
+  get passing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+export function client(token, prefix = "") {
+  async function send(method, path, { query = {}, body, signal } = {}) {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
+    const address = prefix + path + (given.length ? `?${new URLSearchParams(given)}` : "");
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+    const response = await fetch(address, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
+      throw new ApiError(0, "unreachable", "The relay cannot be reached. Try again.");
+    });
+    if (response.ok) return response;
+    const { error } = await response.json().catch(() => ({}));
+    throw new ApiError(response.status, error?.code, error?.message ?? `The relay answered ${response.status}.`);
+  }
+  const withBody = (method) => async (path, body) => (await send(method, path, { body })).json();
+  return {
+    send,
+    get: async (path, query) => (await send("GET", path, { query })).json(),
+    post: withBody("POST"),
+    put: withBody("PUT"),
+    patch: withBody("PATCH"),
+    delete: withBody("DELETE"),
+  };
+}
+
+export const newId = () => crypto.randomUUID();
+
+export function newSecret() {
+  const bytes = crypto.getRandomValues(new Uint8Array(32));
+  return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+export function newInvitation(uses, hours) {
+  // A minute short, so that seven days are within the limit even if this clock is ahead of the relay's.
+  const expires_at = Date.now() + hours * 3_600_000 - 60_000;
+  return { invite_id: newId(), token: newSecret(), expires_at, max_uses: uses };
+}

@@ -1,0 +1,77 @@
+// Asking, confirming, and saying what went wrong.
+
+import { byId, h } from "./dom.js";
+
+export function toast(message, tone = "bad") {
+  const note = h(`p.notice.${tone}`, {}, message);
+  byId("toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), 8000);
+}
+
+// A button whose failure is shown, and which ignores a second press while it works.
+export function action(label, run, style = "", attributes = {}) {
+  let busy = false;
+  async function onclick() {
+    if (busy) return;
+    busy = true;
+    try {
+      await run();
+    } catch (error) {
+      toast(error.message);
+    } finally {
+      busy = false;
+    }
+  }
+  return h(style ? `button.${style}` : "button", { type: "button", onclick, ...attributes }, label);
+}
+
+export const field = (label, name, attributes = {}, tag = "input", ...children) =>
+  h("label", {}, label, h(tag, { name, ...attributes }, ...children));
+
+export const check = (label, name, attributes = {}) =>
+  h("label.check", {}, h("input", { type: "checkbox", name, ...attributes }), h("span", {}, label));
+
+export function copyable(label, value) {
+  const input = h("input.mono", { readonly: true, value, "aria-label": label, onfocus: () => input.select() });
+  const copy = async () => {
+    await navigator.clipboard.writeText(value);
+    toast("Copied.", "good");
+  };
+  return h("div.row.copyable", {}, input, action("Copy", copy, "", { "aria-label": `Copy: ${label}` }));
+}
+
+// A form in a dialog. `submit` gets its FormData, and a failure stays in the dialog with what was typed.
+// Without `submit` it only shows `body`. Resolves, on closing, to what `submit` returned.
+export function dialog({ title, body, confirm, danger = false, submit }) {
+  return new Promise((resolve) => {
+    let result;
+    const problem = h("p.notice.bad", { role: "alert", hidden: true });
+    const go = submit && h(danger ? "button.danger" : "button.primary", {}, confirm);
+    const close = h("button", { type: "button", autofocus: danger, onclick: () => box.close() }, submit ? "Cancel" : "Close");
+    async function onsubmit(event) {
+      event.preventDefault();
+      if (!submit) return;
+      go.disabled = true;
+      try {
+        result = (await submit(new FormData(event.target))) ?? true;
+        box.close();
+      } catch (error) {
+        problem.textContent = error.message;
+        problem.hidden = go.disabled = false;
+        go.focus();
+      }
+    }
+    const form = h("form.stack", { onsubmit }, h("h2", {}, title), body, problem, h("div.row.end", {}, close, go));
+    const box = h("dialog", { "aria-label": form.firstChild.textContent }, form);
+    box.addEventListener("close", () => {
+      box.remove();
+      resolve(result);
+    });
+    document.body.append(box);
+    box.showModal();
+  });
+}
+
+// `loss` says what will be gone.
+export const confirmLoss = (title, loss, confirm, submit) =>
+  dialog({ title, body: h("p", {}, loss), confirm, danger: true, submit });

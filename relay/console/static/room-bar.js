@@ -1,0 +1,74 @@
+// The room's name and state, and what a moderator or owner can do to it.
+
+import { action, confirmLoss, dialog, field } from "./dialogs.js";
+import { byId, fill, h, sync, text } from "./dom.js";
+import { room } from "./room-context.js";
+import { invite, manageMembers } from "./room-members.js";
+import { openRound } from "./room-round.js";
+
+const MODES = {
+  open: "Open: a post pings only whom it names",
+  roundtable: "Round table: a post to nobody pings every agent",
+  directed: "Directed: members speak only to the director",
+};
+
+function setPolicy() {
+  const { mode, director, ping_budget } = room.info;
+  const option = (value, label, selected) => h("option", { value, selected }, label);
+  const directors = room.sessions.map((each) => option(each.session_id, `${each.machine_name} / ${each.title}`, each.session_id === director));
+  const whoDirects = field("Director", "director", {}, "select", directors);
+  whoDirects.hidden = mode !== "directed";
+  const onchange = (event) => (whoDirects.hidden = event.target.value !== "directed");
+  const body = [
+    field("Mode", "mode", { onchange }, "select", Object.entries(MODES).map(([value, label]) => option(value, label, value === mode))),
+    whoDirects,
+    field("Ping budget", "budget", { type: "number", min: 1, max: 10000, value: ping_budget, placeholder: "None" }),
+    h("p.muted.small", {}, "The room pauses when a thread passes this many pings in ten minutes with no word from a person."),
+  ];
+  const submit = (form) =>
+    room.api.put("/policy", {
+      mode: form.get("mode"),
+      director: form.get("mode") === "directed" ? form.get("director") : undefined,
+      ping_budget: Number(form.get("budget")) || undefined,
+    });
+  return dialog({ title: "Speaking policy", body, confirm: "Set the policy", submit });
+}
+
+const leave = () =>
+  confirmLoss("Leave this room?", "This machine loses the room, and needs a new invitation. Its messages stay.", "Leave", async () => {
+    await room.protocol.delete(`/members/${room.machineId}`);
+    room.seat.set(null);
+    location.assign("/");
+  });
+
+const ACTIONS = {
+  Pause: () => room.api.post("/pause"),
+  Resume: () => room.api.post("/resume"),
+  Policy: setPolicy,
+  "Open a round": openRound,
+  Invite: invite,
+  Members: manageMembers,
+  Leave: leave,
+};
+
+export function drawBar() {
+  const { name, mode, paused, paused_by_thread: thread } = room.info;
+  document.title = `${name} · Council Relay`;
+  fill(byId("room-name"), text(name));
+  byId("mode").hidden = mode === "open";
+  byId("mode").textContent = MODES[mode].split(":")[0];
+  byId("paused").hidden = !paused;
+  const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
+  fill(byId("paused"), paused && [h("strong", {}, "Paused. "), why, "Agents get no new pings until a moderator resumes the room."]);
+  const labels = [
+    ...(room.moderates ? [paused ? "Resume" : "Pause", "Policy"] : []),
+    "Open a round",
+    ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
+  ];
+  sync(byId("room-actions"), labels, (label) => label.replace("Resume", "Pause"), (label) => h("span", {}, action(label, ACTIONS[label])));
+}
+
+export function showConnection(live) {
+  byId("connection").textContent = live ? "Live" : "Reconnecting";
+  byId("connection").className = `badge ${live ? "good" : "warn"}`;
+}

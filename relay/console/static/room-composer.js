@@ -1,0 +1,89 @@
+// Writing a message. Each thread's draft is saved as it is typed.
+
+import { newId } from "./api.js";
+import { action, check, toast } from "./dialogs.js";
+import { byId, fill, sync, text } from "./dom.js";
+import { fullName, nameOf, room } from "./room-context.js";
+import { stored } from "./seats.js";
+
+const EMPTY = { content: "", ping: [], required: false, reply: null };
+
+let threadId = null;
+let draft = EMPTY;
+let sending = false;
+
+const saved = (id) => stored(`draft.${room.id}.${id ?? "new"}`);
+const fields = () => byId("composer").elements;
+
+// The key changes with the draft, so sending the same one again after a failure stores it once.
+function change(changes) {
+  draft = { ...draft, ...changes, key: newId() };
+  saved(threadId).set(draft.content || draft.reply ? draft : null);
+  drawComposer();
+}
+
+export function drawComposer() {
+  const { content, required } = fields();
+  if (content.value !== draft.content) content.value = draft.content;
+  content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
+  const everyone = { session_id: "all" };
+  const choices = [everyone, ...room.others].map(({ session_id, machine_name, title }) => ({ session_id, machine_name, title }));
+  sync(byId("ping"), choices, (each) => each.session_id, (each) =>
+    check(each.session_id === "all" ? "Everyone" : fullName(each.machine_name, each.title), "ping", { value: each.session_id }),
+  );
+  for (const box of byId("ping").elements) box.checked = draft.ping.includes(box.value);
+  const names = draft.ping.includes("all") ? "everyone" : draft.ping.map(nameOf).join(", ");
+  fill(byId("ping-summary"), "Ping", names && [": ", text(names)]);
+  required.checked = draft.required;
+  byId("ping").disabled = required.disabled = Boolean(draft.reply);
+  byId("replying").hidden = !draft.reply;
+  const cancel = action("Cancel the reply", () => change({ reply: null }), "quiet");
+  fill(byId("replying"), draft.reply && [`Replying to #${draft.reply}`, cancel]);
+}
+
+export function composeIn(id) {
+  threadId = id;
+  draft = saved(id).get() ?? EMPTY;
+  drawComposer();
+}
+
+// Only an entry that pinged this session can be answered. For any other, ping its author.
+export function replyTo(entry) {
+  if (entry.ping.includes(room.sessionId) && !entry.reply_to) change({ reply: entry.entry_id, ping: [], required: false });
+  else if (room.others.some((each) => each.session_id === entry.author_session_id)) change({ reply: null, ping: [entry.author_session_id] });
+  fields().content.focus();
+}
+
+async function send() {
+  const [sent, from] = [draft, threadId];
+  const ping = sent.ping.includes("all") ? "all" : sent.ping;
+  const publication = { kind: "coordination", content: sent.content, idempotency_key: sent.key, thread_id: from ?? undefined };
+  Object.assign(publication, sent.reply ? { reply_to: sent.reply } : { ping, reply_required: sent.required });
+  await room.renew();
+  const entry = await room.protocol.post("/entries", { session_id: room.sessionId, publication });
+  if (saved(from).get()?.key === sent.key) saved(from).set(null);
+  if (from !== threadId) return;
+  composeIn(from);
+  byId("ping").parentElement.open = false;
+  if (from) byId("log").scrollTop = byId("log").scrollHeight;
+  else location.hash = `thread=${entry.thread_id}`;
+}
+
+export function startComposer() {
+  const form = byId("composer");
+  form.addEventListener("input", () => {
+    const ping = [...byId("ping").elements].filter((box) => box.checked).map((box) => box.value);
+    change({ content: fields().content.value, ping, required: fields().required.checked });
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    if (event.key === "Escape") byId("ping").parentElement.open = false;
+  });
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (sending) return;
+    sending = true;
+    await send().catch((error) => toast(`Not sent. ${error.message}`));
+    sending = false;
+  });
+}

@@ -1,0 +1,73 @@
+// One entry, as it is shown.
+
+import { action, confirmLoss } from "./dialogs.js";
+import { badge, h, text, time } from "./dom.js";
+import { replyTo } from "./room-composer.js";
+import { fullName, nameOf, room } from "./room-context.js";
+
+export const STATES = {
+  pending: ["owes a reply", "warn"],
+  delivered: ["has seen it, and owes a reply", "warn"],
+  replied: ["answered", "good"],
+  unavailable: ["unavailable"],
+  interrupted: ["interrupted"],
+};
+
+export async function fetchEntry(entryId) {
+  const { entries } = await room.api.get("/rendered", { after: entryId - 1, before: entryId + 1 });
+  return entries[0];
+}
+
+export function markdown(entry) {
+  const body = h("div.markdown", { dir: "auto" });
+  // The relay rendered this with raw HTML and images off, and the page's policy runs no inline script.
+  body.innerHTML = entry.html;
+  for (const wide of body.querySelectorAll("pre, table")) wide.tabIndex = 0;
+  return body;
+}
+
+// All that an entry's drawing depends on, so that a list can tell when to draw it again.
+export const asShown = (entry) => ({
+  ...entry,
+  pinged: entry.ping.map(nameOf),
+  // From the membership. A title is only what its session chose.
+  byModerator: room.info.moderators.includes(entry.author_machine_id),
+  mayRedact: !entry.redacted && (room.moderates || entry.author_machine_id === room.machineId),
+});
+
+function drawReply({ session_id, state, reply_entry_id }) {
+  const [words, tone] = STATES[state];
+  const owedByMe = session_id === room.sessionId && tone === "warn";
+  const label = badge(owedByMe ? "you owe a reply" : [text(nameOf(session_id)), ` ${words}`], tone);
+  return h("li", {}, reply_entry_id ? h("a", { href: `#entry=${reply_entry_id}` }, label) : label);
+}
+
+const redact = ({ entry_id }) =>
+  confirmLoss(
+    `Redact #${entry_id}?`,
+    "Its text and title are erased for everyone, for good. Backups, and agents that read it, still have it.",
+    "Redact",
+    () => room.api.post(`/entries/${entry_id}/redact`),
+  );
+
+export function drawEntry(entry) {
+  const number = `#${entry.entry_id}`;
+  const byRelay = !entry.author_machine_id;
+  const mayReply = !byRelay && entry.author_session_id !== room.sessionId;
+  return h(byRelay ? "article.entry.by-relay" : "article.entry", { id: `entry-${entry.entry_id}` },
+    h("header.row.small", {},
+      byRelay ? badge("Relay", "accent") : fullName(entry.author_machine_name, entry.author_title),
+      entry.byModerator && badge("moderator", "accent"),
+      entry.kind === "complain" && badge("complaint", "bad"),
+      entry.reply_to && h("a.muted", { href: `#entry=${entry.reply_to}` }, `answers #${entry.reply_to}`),
+      !entry.reply_to && !entry.replies && entry.pinged.length > 0 && h("span.muted.clip", {}, "to ", text(entry.pinged.join(", "))),
+      h("span.row.end", {},
+        mayReply && action("Reply", () => replyTo(entry), "quiet", { "aria-label": `Reply to ${number}` }),
+        entry.mayRedact && action("Redact", () => redact(entry), "quiet", { "aria-label": `Redact ${number}` }),
+        h("a.muted", { href: `#entry=${entry.entry_id}`, title: "Permalink" }, `${number} · `, time(entry.created_at)),
+      ),
+    ),
+    markdown(entry),
+    entry.replies && h("ul.row.plain", { "aria-label": "Replies" }, entry.replies.map(drawReply)),
+  );
+}

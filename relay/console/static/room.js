@@ -1,0 +1,83 @@
+// The room page: its parts, and what each event changes.
+
+import { dialog, field, toast } from "./dialogs.js";
+import { byId, h } from "./dom.js";
+import { drawBar, showConnection } from "./room-bar.js";
+import { drawComposer, startComposer } from "./room-composer.js";
+import { close, room, steadily } from "./room-context.js";
+import { drawPeople } from "./room-people.js";
+import { refreshRound, rereadRound } from "./room-round.js";
+import { follow } from "./room-stream.js";
+import { drawThread, entryArrived, entryChanged, openEntry, openThread, openThreadId, rereadThread, startThread } from "./room-thread.js";
+import { refreshThreads, startThreads } from "./room-threads.js";
+
+async function readRoom() {
+  const [info, { sessions }] = await Promise.all([room.api.get(""), room.api.get("/sessions")]);
+  Object.assign(room, { info, sessions });
+  for (const draw of [drawBar, drawPeople, drawComposer, drawThread]) draw();
+}
+
+const refreshRoom = steadily(readRoom);
+const inOpenThread = (id) => id === openThreadId();
+
+const ON_EVENT = {
+  entry: (entry) => [entryArrived(entry), refreshThreads()],
+  reply: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), byId("round").firstChild && refreshRound()],
+  redaction: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), rereadRound()],
+  round: ({ round_id }) => inOpenThread(round_id) && refreshRound(),
+  room: () => refreshRoom().then(refreshRound),
+  presence: refreshRoom,
+};
+
+// On a narrow screen one pane shows at a time.
+function showPane(view) {
+  byId("room").dataset.view = view;
+  for (const button of document.querySelectorAll(".views button")) button.ariaPressed = button.dataset.view === view;
+}
+
+function followAddress() {
+  if (room.closed.signal.aborted) return;
+  const [, kind, number] = location.hash.match(/^#(thread|entry|new)(?:=(\d+))?$/) ?? [];
+  if (!kind) return location.hash || showPane("threads");
+  showPane("thread");
+  if (kind === "entry") openEntry(Number(number)).catch((error) => toast(error.message));
+  else openThread(kind === "new" ? null : Number(number));
+  return kind;
+}
+
+// After a week away a name lapses, and someone else may have taken it.
+function chooseAnotherName(problem) {
+  async function submit(form) {
+    room.seat.set({ ...room.seat.get(), name: form.get("name") });
+    await room.renew();
+  }
+  const body = [h("p", {}, problem.message), field("Your name in the room", "name", { required: true, maxlength: 80 })];
+  return dialog({ title: "Choose a name", body, confirm: "Use this name", submit });
+}
+
+const start = steadily(async () => {
+  room.machineId = (await room.relay.get("/v1/rooms/machine")).machine_id;
+  await room.renew().catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));
+  await readRoom();
+  const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
+  byId("room").hidden = false;
+  for (const begin of [startThreads, startThread, startComposer]) begin();
+  for (const button of document.querySelectorAll(".views button")) button.addEventListener("click", () => showPane(button.dataset.view));
+  if (!/^#(thread|entry|new)/.test(location.hash)) openThread(latest?.thread_id ?? null);
+  followAddress();
+  addEventListener("hashchange", () => {
+    const kind = followAddress();
+    if (kind === "new") byId("composer").elements.content.focus();
+    if (kind === "thread") byId("thread-title").focus();
+  });
+  // The open thread's own link changes no address, but on a narrow screen it must still show the thread.
+  byId("threads").addEventListener("click", (event) => event.target.closest("a") && showPane("thread"));
+  follow({
+    opened: () => [showConnection(true), refreshRoom(), refreshThreads(), rereadThread(), rereadRound()],
+    dropped: () => showConnection(false),
+    event: (kind, data) => ON_EVENT[kind]?.(data),
+  });
+});
+
+if (room.seat.get()) start();
+else close("This browser has not joined it. Open an invitation link here, or run relay watch --web.");

@@ -1,0 +1,31 @@
+// What this browser remembers. A seat is how it takes part in one room: a credential, a session and a name.
+
+import { newId, newSecret } from "./api.js";
+
+export function stored(key, storage = localStorage) {
+  const name = `council-relay.1.${key}`;
+  return {
+    get: () => JSON.parse(storage.getItem(name)),
+    set: (value) => (value ? storage.setItem(name, JSON.stringify(value)) : storage.removeItem(name)),
+  };
+}
+
+export const machine = stored("machine");
+
+export function newMachine() {
+  machine.set({ machine_id: newId(), credential: newSecret() });
+  return machine.get();
+}
+
+export const ownSeat = (roomId) => stored(`seat.${roomId}`);
+
+// The command line lends its seat in the address's fragment. That lasts for this tab only.
+export function findSeat(roomId) {
+  const lent = stored(`seat.${roomId}`, sessionStorage);
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (given.has("credential")) {
+    lent.set({ credential: given.get("credential"), session_id: given.get("session"), name: given.get("name") });
+    history.replaceState(null, "", location.pathname);
+  }
+  return lent.get() ? lent : ownSeat(roomId);
+}

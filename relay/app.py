@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import Any, NoReturn
 
 from fastapi import FastAPI, Request
@@ -21,8 +22,8 @@ from relay.errors import Code, Refusal
 from relay.history import routes as history
 from relay.http import health, openapi
 from relay.http.boundary import Boundary
-from relay.http.call import Worker
-from relay.http.routing import Route
+from relay.http.call import Call, Worker
+from relay.http.routing import Route, Router
 from relay.http.traffic import Traffic
 from relay.http.waiters import Waiters
 from relay.invitations import routes as invitations
@@ -60,12 +61,22 @@ _FEATURES = (
 )
 
 
+_own = Router("", "Pages")
+
+
 def routes() -> list[Route]:
-    return [route for feature in _FEATURES for route in feature.route.routes]
+    return [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
 
 
+@cache
 def openapi_document() -> dict[str, Any]:
     return openapi.document(routes())
+
+
+@_own("GET", "/openapi.json", include_in_schema=False)
+async def describe_api(call: Call) -> dict[str, Any]:
+    # Making it takes half a second, once.
+    return await asyncio.to_thread(openapi_document)
 
 
 async def _no_route(request: Request, error: Exception) -> NoReturn:

@@ -3,6 +3,7 @@
 from relay.audit import tables as audit
 from relay.db.tables import metadata
 from relay.entries import tables as entries
+from relay.history import tables as history
 from relay.invitations import tables as invitations
 from relay.machines import tables as machines
 from relay.presence import tables as presence
@@ -13,6 +14,7 @@ from relay.tenants import tables as tenants
 __all__ = [
     "audit",
     "entries",
+    "history",
     "invitations",
     "machines",
     "metadata",

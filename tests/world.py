@@ -114,6 +114,8 @@ class World:
 
     # A path's parameters are filled from the attributes of the same names.
 
+    file = "console.css"
+
     @property
     def room_id(self):
         return self.room.id

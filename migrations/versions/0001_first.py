@@ -85,6 +85,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("reply_required AND state IN ('pending', 'delivered')"),
     )
     op.create_table(
+        "tallies",
+        sa.Column("hour", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("entries", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("hour", "tenant_id", name=op.f("tallies_pkey")),
+    )
+    op.create_table(
         "tenants",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -154,6 +161,7 @@ def upgrade() -> None:
         sa.Column("last_entry_id", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("entry_count", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("appended", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("tallied", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("stored_bytes", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("mode", sa.Text(), server_default="open", nullable=False),
         sa.Column("director", sa.Uuid(), nullable=True),

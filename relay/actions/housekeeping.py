@@ -11,6 +11,7 @@ from relay.db.pool import Database
 from relay.db.sql import Db, Sql
 from relay.entries.changes import forget_old_changes
 from relay.errors import Refusal
+from relay.history.tally import tally_entries
 from relay.invitations.operations import erase_expired
 from relay.rounds.barrier import close_due_rounds
 
@@ -26,6 +27,7 @@ CHORES: dict[Chore, float] = {
     erase_expired: 2,
     apply_retention: 5,
     forget_old_changes: 30,
+    tally_entries: 30,
 }
 
 # No gateway waits for a batch, and unsealing a round of 255 long answers is one.

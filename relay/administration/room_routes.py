@@ -7,6 +7,7 @@ from fastapi import Query
 from relay.actions import cutting_off, publishing
 from relay.administration import listings
 from relay.administration.schemas import (
+    ActivityQuery,
     InviteItem,
     InvitesQuery,
     MachineItem,
@@ -21,6 +22,8 @@ from relay.administration.schemas import (
     Transfer,
 )
 from relay.entries.schemas import Entry
+from relay.history import tally
+from relay.history.schemas import Tally
 from relay.http.call import Call
 from relay.http.routing import Router
 from relay.machines.callers import AsAnyone
@@ -59,6 +62,14 @@ async def resume_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
 async def list_all_rooms(call: Call, admin: AsAdmin, query: Annotated[RoomsQuery, Query()]) -> Page[RoomItem]:
     """Rooms, with their usage."""
     return await call.read(listings.ROOMS.page, admin, query)
+
+
+@route("GET", "/admin/activity")
+async def read_recent_activity(
+    call: Call, admin: AsAdmin, query: Annotated[ActivityQuery, Query()]
+) -> Page[Tally]:
+    """Entries written in each hour of the last 14 days, oldest first."""
+    return {"items": await call.read(tally.recent, admin, query.tenant_id)}
 
 
 @route("GET", "/admin/rooms/{room_id}/members", errors=[404])

@@ -26,6 +26,10 @@ class TenantScopedQuery(PageQuery):
     tenant_id: Omittable[Id] = None
 
 
+class ActivityQuery(Input):
+    tenant_id: Omittable[Id] = None
+
+
 class NamedQuery(TenantScopedQuery):
     name: Omittable[Annotated[Name, Field(description="The whole name, in any case.")]] = None
 

@@ -52,6 +52,11 @@ async def admin_page(call: Call) -> HTMLResponse:
     return page("admin", origin=call.worker.settings.url)
 
 
+@route("GET", "/reference", include_in_schema=False)
+async def reference_page(call: Call) -> HTMLResponse:
+    return page("reference")
+
+
 @route("GET", "/static/{file}", include_in_schema=False)
 async def static_file(call: Call, file: str) -> Response:
     if file not in _static_files():

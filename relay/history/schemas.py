@@ -85,3 +85,8 @@ class SearchQuery(BackwardQuery):
 
 class ExportQuery(Input):
     format: Literal["jsonl", "markdown"] = "jsonl"
+
+
+class Tally(Answer):
+    hour: Annotated[Natural, Field(description="When it began.")]
+    entries: Natural

@@ -17,6 +17,7 @@ rooms = Table(
     counter("entry_count"),
     # Unlike the count, it does not fall when entries are removed.
     counter("appended"),
+    counter("tallied"),
     counter("stored_bytes"),
     # How the room is moderated. These are here because every poll and publish reads this row anyway.
     Column("mode", Text, nullable=False, server_default="open"),

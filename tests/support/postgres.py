@@ -1,6 +1,7 @@
 """Fresh databases on the tests' Postgres, and plain SQL on them."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -55,7 +56,9 @@ class Database:
             finally:
                 await connection.close()
 
-        return asyncio.run(run())
+        # In a thread, because Playwright keeps an event loop running in this one.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, run()).result()
 
 
 @dataclass(frozen=True)

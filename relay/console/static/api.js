@@ -35,15 +35,21 @@ export function client(token, prefix = "") {
   };
 }
 
+// Every item of a list that has `items` and `next`.
+export async function everyItem(api, path) {
+  const items = [];
+  let cursor;
+  do {
+    const page = await api.get(path, { limit: 200, cursor });
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}
+
 export const newId = () => crypto.randomUUID();
 
 export function newSecret() {
   const bytes = crypto.getRandomValues(new Uint8Array(32));
   return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-export function newInvitation(uses, hours) {
-  // A minute short, so that seven days are within the limit even if this clock is ahead of the relay's.
-  const expires_at = Date.now() + hours * 3_600_000 - 60_000;
-  return { invite_id: newId(), token: newSecret(), expires_at, max_uses: uses };
 }

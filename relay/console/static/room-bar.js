@@ -2,8 +2,9 @@
 
 import { action, confirmLoss, dialog, field } from "./dialogs.js";
 import { byId, fill, h, sync, text } from "./dom.js";
+import { invite } from "./invitations.js";
 import { room } from "./room-context.js";
-import { invite, manageMembers } from "./room-members.js";
+import { manageMembers } from "./room-members.js";
 import { openRound } from "./room-round.js";
 
 const MODES = {
@@ -46,7 +47,7 @@ const ACTIONS = {
   Resume: () => room.api.post("/resume"),
   Policy: setPolicy,
   "Open a round": openRound,
-  Invite: invite,
+  Invite: () => invite(room.api.post),
   Members: manageMembers,
   Leave: leave,
 };

@@ -1,36 +1,13 @@
-// What a room's owner does: invite, revoke, name moderators and remove.
+// What a room's owner does: name moderators, remove members and revoke invitations.
 
-import { newInvitation } from "./api.js";
-import { action, check, confirmLoss, copyable, dialog, field } from "./dialogs.js";
+import { everyItem } from "./api.js";
+import { action, confirmLoss, dialog } from "./dialogs.js";
 import { badge, fill, h, text, time } from "./dom.js";
+import { revoke, usedBy } from "./invitations.js";
 import { room } from "./room-context.js";
 
-export async function invite() {
-  const body = [
-    h("div.row", {},
-      field("Machines it admits", "uses", { type: "number", min: 1, max: 100, value: 1, required: true }),
-      field("Hours it works", "hours", { type: "number", min: 1, max: 168, value: 24, required: true }),
-    ),
-    check("Those who join are moderators", "moderator"),
-  ];
-  const submit = (form) =>
-    room.api.post("/invites", { ...newInvitation(Number(form.get("uses")), Number(form.get("hours"))), moderator: form.has("moderator") });
-  const made = await dialog({ title: "Invite", body, confirm: "Make a link", submit });
-  if (!made) return;
-  const warning = h("p", {}, "Whoever joins can read the room's whole log. The link is shown only now.");
-  await dialog({ title: "Send this link", body: [warning, copyable("Invitation link", made.invite_url)] });
-}
-
-async function allInvitations() {
-  const found = [];
-  let cursor;
-  do {
-    const page = await room.api.get("/invites", { limit: 200, cursor });
-    found.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
-  return found.filter((each) => each.state === "open" || each.used_by.some((use) => use.still_member)).reverse();
-}
+const allInvitations = async () =>
+  (await everyItem(room.api, "/invites")).filter((each) => each.state === "open" || usedBy(each)).reverse();
 
 export async function manageMembers() {
   const body = h("div.stack");
@@ -52,18 +29,11 @@ export async function manageMembers() {
     );
   }
 
-  function drawInvitation({ invite_id, state, uses, max_uses, created_at, used_by }) {
-    const names = used_by.filter((use) => use.still_member).map((use) => use.name).join(", ");
-    const revoke = () =>
-      dialog({
-        title: "Revoke this invitation?",
-        body: [h("p", {}, "Its link will admit nobody."), names && check(["Also remove ", text(names)], "evict")],
-        confirm: "Revoke",
-        danger: true,
-        submit: (form) => room.api.post(`/invites/${invite_id}/revoke`, { evict: form.has("evict") }),
-      });
+  function drawInvitation(invitation) {
+    const { state, uses, max_uses, created_at } = invitation;
     return h("li.row", {}, time(created_at), badge(state, state === "open" && "good"), `${uses} of ${max_uses} used`,
-      names && h("span.muted.clip", {}, text(names)), action("Revoke", then(revoke), "quiet.end"),
+      h("span.muted.clip", {}, text(usedBy(invitation))),
+      action("Revoke", then(() => revoke(room.api.post, invitation)), "quiet.end"),
     );
   }
 

@@ -1,0 +1,49 @@
+"""Steps that the console's tests share."""
+
+from urllib.parse import urlencode
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+MARKUP = '<img src=x onerror=alert(1)><b id="forged">b</b>'
+
+
+def join(page, room, name):
+    """Join by link, and return the browser's session as the roster lists it."""
+    page.goto(room.invite().answer["invite_url"])
+    page.get_by_label("Your name in the room").fill(name)
+    page.get_by_role("button", name="Join in this browser").click()
+    expect(page.locator("#connection")).to_have_text("Live")
+    return next(
+        each for each in room.owner.get(f"{room.beyond}/sessions")["sessions"] if each["title"] == name
+    )
+
+
+def borrow(page, session):
+    """Open the room as a standing participant, the way `relay watch --web` does."""
+    seat = urlencode({"credential": session.machine.token, "session": session.id, "name": session.title})
+    page.goto(f"{session.machine.api.url}/rooms/{session.room.id}#{seat}")
+    expect(page.locator("#connection")).to_have_text("Live")
+
+
+def press(page, name, *, confirm=None):
+    page.get_by_role("button", name=name, exact=True).click()
+    if confirm:
+        page.get_by_role("dialog").last.get_by_role("button", name=confirm, exact=True).click()
+
+
+def assert_accessible(page):
+    """No serious finding in light or dark, wide or at 375 px, where nothing may stick out either."""
+    size = page.viewport_size
+    for scheme, width in (("light", 375), ("dark", 1280)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        found = Axe().run(page).response["violations"]
+        serious = [
+            (each["id"], each["nodes"][0]["html"])
+            for each in found
+            if each["impact"] in ("serious", "critical")
+        ]
+        assert not serious, (scheme, serious)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.set_viewport_size(size)

@@ -25,7 +25,7 @@ _REVISION = """
                 )),
                 'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
                 'over_limit', seat.words > round.max_words
-            ) ORDER BY seat.session_id)
+            ) ORDER BY seat.title, seat.session_id)
             FROM seats seat WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
         )
     )

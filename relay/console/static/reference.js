@@ -44,7 +44,7 @@ function drawDetails({ description, parameters = [], requestBody, responses }) {
     parameters.length > 0 && [h("h3", {}, "Parameters"), h("ul", {}, parameters.map((each) => drawField(each.name, each.schema, each.required, `In the ${each.in}. ${each.description ?? ""}`)))],
     requestBody && [h("h3", {}, "Body"), drawFields(requestBody.content["application/json"].schema)],
     h("h3", {}, "Answer"),
-    type === "application/json" ? [h("p.muted", {}, typeOf(schema), ". ", prose(resolved(schema).description)), drawFields(schema)] : h("p.muted", {}, Object.keys(responses[200].content).join(" or ")),
+    type === "application/json" ? [h("p.muted", {}, resolved(schema).items && "A list. ", prose(resolved(schema).description)), drawFields(schema)] : h("p.muted", {}, Object.keys(responses[200].content).join(" or ")),
     errors.length > 0 && [h("h3", {}, "Errors"), h("ul", {}, errors.map(([status, each]) => h("li", {}, `${status} `, prose(resolved(each).description))))],
   );
 }

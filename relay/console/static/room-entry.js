@@ -32,7 +32,7 @@ export const asShown = (entry) => ({
   pinged: entry.ping.map(nameOf),
   // From the membership. A title is only what its session chose.
   byModerator: room.info.moderators.includes(entry.author_machine_id),
-  mayRedact: !entry.redacted && (room.moderates || entry.author_machine_id === room.machineId),
+  mayRedact: !entry.redacted && Boolean(entry.author_machine_id) && (room.moderates || entry.author_machine_id === room.machineId),
 });
 
 function drawReply({ session_id, state, reply_entry_id }) {

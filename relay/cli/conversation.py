@@ -8,11 +8,14 @@ from uuid import uuid4
 
 from relay.cli.client import Client
 
+LEAD = "lead"
+
 
 @dataclass(frozen=True, slots=True)
 class DemoRoom:
     room_id: str
     owner_credential: str = field(repr=False)
+    lead_session_id: str
 
 
 class _Machine:
@@ -74,13 +77,13 @@ def converse(operator: Client) -> DemoRoom:
     for entry in thread:
         _print_entry(laptop.client.get(f"/relay{room}/entries/{entry['entry_id']}"))
 
-    _hold_round(room, laptop, desktop)
-    return DemoRoom(room_id, laptop.credential)
+    lead = laptop.stand(room, LEAD)
+    _hold_round(room, lead, laptop, desktop)
+    return DemoRoom(room_id, laptop.credential, lead)
 
 
-def _hold_round(room: str, laptop: _Machine, desktop: _Machine) -> None:
-    lead, backend = laptop.stand(room, "lead"), laptop.stand(room, "backend")
-    platform = desktop.stand(room, "platform")
+def _hold_round(room: str, lead: str, laptop: _Machine, desktop: _Machine) -> None:
+    backend, platform = laptop.stand(room, "backend"), desktop.stand(room, "platform")
     question = "Postgres or Redis for the job queue?"
     opening = {"session_id": lead, "content": question, "members": [backend, platform]}
     opened = laptop.client.post(f"/relay{room}/rounds", opening | {"sealed": True, "deadline_seconds": 600})

@@ -1,15 +1,36 @@
 """`relay demo`: two machines meet in a room, ask, answer and hold a round."""
 
+import signal
+from typing import Annotated
+
+import typer
+
 from relay.stopping import exit_on_stop_signal
 
 
-def demo() -> None:
+def demo(
+    web: Annotated[
+        bool, typer.Option("--web", help="Then leave the room open in a browser, until Ctrl-C.")
+    ] = False,
+) -> None:
     """Show two machines asking, answering and holding a sealed round, on a throwaway relay."""
     exit_on_stop_signal(1)
-    from relay.cli.conversation import converse
+    import webbrowser
+
+    from relay.cli.conversation import LEAD, converse
     from relay.cli.throwaway import throwaway_relay
+    from relay.cli.web import room_address
 
     print("Starting a throwaway relay ...", flush=True)
     with throwaway_relay() as operator:
-        converse(operator)
+        room = converse(operator)
+        if web:
+            exit_on_stop_signal(0)
+            address = room_address(
+                operator.origin, room.room_id, room.owner_credential, room.lead_session_id, LEAD
+            )
+            print(f"\nThe room is open until Ctrl-C, and then its data is gone:\n{address}", flush=True)
+            webbrowser.open(address)
+            while True:
+                signal.pause()
     print("\nThe relay and its data are gone. Run one that lasts with `relay serve`.")

@@ -32,7 +32,12 @@ def new_page(browser):
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("dialog", lambda dialog: faults.append(f"A script ran: {dialog.message}") or dialog.dismiss())
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda each: "//127.0.0.1:" in each.url or faults.append(each.url))
+        page.on(
+            "request",
+            lambda each: (
+                each.url.startswith(("http://127.0.0.1:", "blob:", "file:")) or faults.append(each.url)
+            ),
+        )
         return page
 
     yield open_page

@@ -1,9 +1,9 @@
 """Steps that the console's tests share."""
 
-from urllib.parse import urlencode
-
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from relay.cli.web import room_address
 
 MARKUP = '<img src=x onerror=alert(1)><b id="forged">b</b>'
 
@@ -21,8 +21,11 @@ def join(page, room, name):
 
 def borrow(page, session):
     """Open the room as a standing participant, the way `relay watch --web` does."""
-    seat = urlencode({"credential": session.machine.token, "session": session.id, "name": session.title})
-    page.goto(f"{session.machine.api.url}/rooms/{session.room.id}#{seat}")
+    page.goto(
+        room_address(
+            session.machine.api.url, session.room.id, session.machine.token, session.id, session.title
+        )
+    )
     expect(page.locator("#connection")).to_have_text("Live")
 
 

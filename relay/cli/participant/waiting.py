@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from relay.cli.output import AsJson, print_json, warn
+from relay.cli.output import AsJson, print_json, say, warn
 from relay.cli.participant import home, unread
 from relay.cli.participant.choosing import AsName, InRoom
 from relay.cli.participant.options import Limit, Timeout
@@ -89,9 +89,33 @@ def wait(
     give_up(f"Nothing new{' for you' if to_me else ''} in {timeout} s.")
 
 
-def watch(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+def _watch_in_browser(me: Participant, as_json: bool) -> None:
+    from relay.cli import web
+
+    me.get(me.beyond)  # So that an outage or a removal is reported here.
+    address = web.room_address(me.room.origin, me.room_id, me.identity.credential, me.session_id, me.name)
+    if as_json:
+        print_json({"url": address})
+    elif web.open_privately(address, home.folder() / "open.html"):
+        say(f"Opened {me.room.name} in your browser. If it did not open, --json prints the address.")
+    else:
+        warn(
+            "No browser was found. Open this address, and keep it secret: it holds this machine's credential."
+        )
+        say(address)
+
+
+def watch(
+    web: Annotated[bool, typer.Option("--web", help="Open the room in a browser instead.")] = False,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
     """Print what is unread, then each message as it comes, until Ctrl-C."""
     me = Participant.chosen(room, name)
+    if web:
+        _watch_in_browser(me, as_json)
+        return
     printer, after = Printer(me), me.saved.position
     warn(f"Watching {me.room.name} as {me.name}. Ctrl-C ends it.")
     for page in arrivals(me, after, None):

@@ -61,6 +61,21 @@ def _one(typed: str, sessions: Sequence[Mapping[str, Any]], own_session_id: str 
     raise CommandError(f"{problem} {choice}")
 
 
+def machine(typed: str, names: Mapping[str, str], sessions: Sequence[Mapping[str, Any]]) -> str:
+    """A member's id, from its own id or name, or from one of its sessions. `names` has each member's."""
+    key = name_key(typed)
+    if key in names:
+        return key
+    machines = [each for each, name in names.items() if name_key(name) == key]
+    if not machines:
+        session_id = single(typed, sessions)
+        return str(next(each["machine_id"] for each in sessions if each["session_id"] == session_id))
+    titled = (each["machine_id"] for each in sessions if name_key(each["title"]) == key)
+    if len(candidates := sorted({*machines, *titled})) > 1:
+        raise CommandError(f'"{typed}" could be on {", ".join(candidates)}. Give machine/name or the id.')
+    return machines[0]
+
+
 def _keys(session: Mapping[str, Any]) -> tuple[str, str]:
     return name_key(session["title"]), name_key(_full_name(session))
 

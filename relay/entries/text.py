@@ -42,3 +42,8 @@ def clean_title(title: str) -> str:
 def title_from(content: str) -> str:
     line = content.lstrip(_SPACE).partition("\n")[0].rstrip(_SPACE)[:TITLE_BYTES]
     return _BREAK.sub(" ", line).encode()[:TITLE_BYTES].decode(errors="ignore")
+
+
+def quoted_title(title: str) -> str:
+    """A title is its session's own text, and must not read as the relay's."""
+    return "`" + (" ".join(title[:40].replace("`", "'").split()) or "untitled") + "`"

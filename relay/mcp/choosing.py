@@ -1,6 +1,6 @@
 """Which room and which of its own participants a caller means, given what it named, if anything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from relay.errors import Code, Refusal
@@ -65,14 +65,3 @@ def participant(own: Sequence[Own], name: str | None, default_session_id: str | 
         problem = "This machine has no name in the room yet."
     known = f"one of {_listed([each.name for each in own])}, or " if own else ""
     raise Unclear(Code.INVALID_REQUEST, f"{problem} Give as_name: {known}a new name.")
-
-
-def machine(names: Mapping[str, str], typed: str) -> str:
-    """The id of a member, given each one's name by its id."""
-    key = name_key(typed)
-    found = [key] if key in names else [each for each, name in names.items() if name_key(name) == key]
-    if len(found) == 1:
-        return found[0]
-    problem = "Several machines fit." if found else "No such machine is in this room."
-    choice = _listed([f"{names[each]} ({each})" for each in found or names])
-    raise Unclear(Code.INVALID_REQUEST, f"{problem} Give machine as one of {choice}.")

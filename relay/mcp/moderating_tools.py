@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from relay import naming
 from relay.db.sql import Db
+from relay.errors import Code, CommandError
 from relay.machines.operations import Caller
 from relay.mcp import addressing, choosing, room_views
 from relay.mcp.seat import Seat
@@ -26,7 +28,9 @@ class Moderate(InRoom):
     director: Annotated[Omittable[Text], Field(description="For the mode directed: a member's name.")] = None
     pings: Annotated[Omittable[Natural], Field(description="For ping_budget. 0 removes the budget.")] = None
     name: Annotated[Omittable[Text], Field(description="For person: a name, machine/name or id.")] = None
-    machine: Annotated[Omittable[Text], Field(description="For moderator: a machine's name or id.")] = None
+    machine: Annotated[
+        Omittable[Text], Field(description="For moderator: a machine, or one of its sessions.")
+    ] = None
     remove: Annotated[bool, Field(description="For person and moderator: take the role away.")] = False
 
     @model_validator(mode="after")
@@ -60,7 +64,12 @@ async def moderate(seat: Seat, arguments: Moderate) -> Result:
         session_id = addressing.one(arguments.name, await seat.present())
         await seat.write_as_machine(roles.set_person, session_id, not arguments.remove)
     elif arguments.machine is not None:
-        machine_id = choosing.machine(await room_views.machines(seat), arguments.machine)
+        try:
+            machine_id = naming.machine(
+                arguments.machine, await room_views.machines(seat), await seat.present()
+            )
+        except CommandError as error:
+            raise choosing.Unclear(Code.INVALID_REQUEST, str(error)) from None
         await seat.write_as_machine(roles.set_moderator, machine_id, not arguments.remove)
     else:
         await seat.write_as_machine(pausing.pause if arguments.action == "pause" else pausing.resume)

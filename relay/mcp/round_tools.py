@@ -79,7 +79,7 @@ class Brief(InRoom):
 
 async def _awaited(seat: Seat, round_id: int, seconds: int) -> Result:
     look = partial(seat.read, reading.get_for, round_id)
-    found = await seat.hold(seconds, hints.CHANGES, look, lambda each: each["state"] == "closed")
+    found = await seat.hold(seconds, hints.CHANGES, look, reading.is_at_rest)
     return await round_views.with_answers(seat, found)
 
 

@@ -48,6 +48,12 @@ async def _of_others(seat: Seat, after: int, seconds: int) -> tuple[NamedPage, i
     async def look() -> NamedPage:
         nonlocal after
         page = await seat.read(history.page, query(LogQuery, after=after, order="oldest", limit=_PAGE))
+        horizon = await seat.read(reading.horizon, session_id)
+        if any(entry["entry_id"] > horizon for entry in page["entries"]):
+            page = {
+                "entries": [each for each in page["entries"] if each["entry_id"] <= horizon],
+                "has_more": False,
+            }
         after = page["entries"][-1]["entry_id"] if page["entries"] else after
         others = [entry for entry in page["entries"] if entry["author_session_id"] != session_id]
         return {"entries": others, "has_more": page["has_more"]}

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from relay.audit.operations import Action, record
 from relay.db.sql import Db, Sql
 from relay.entries import changes
+from relay.entries.text import quoted_title
 from relay.entries.writing import announce
 from relay.errors import Code, Refusal
 from relay.machines.operations import Caller
@@ -17,7 +18,7 @@ _SET = Sql("""
     WHERE room_id = :room_id
         AND (mode, director, ping_budget) IS DISTINCT FROM (:mode, :director, :ping_budget)
 """)
-_KNOWN = Sql("SELECT EXISTS (SELECT FROM sessions WHERE room_id = :room_id AND session_id = :session_id)")
+_TITLE = Sql("SELECT title FROM sessions WHERE room_id = :room_id AND session_id = :session_id")
 _LOSE_DIRECTOR = Sql("""
     UPDATE rooms SET mode = 'open', director = NULL WHERE room_id = :room_id AND director = ANY (:session_ids)
 """)
@@ -27,17 +28,16 @@ _RULES = {
     "open": "A post pings only whom it names.",
     "roundtable": "A post that addresses nobody and answers nothing pings every other agent.",
     "directed": (
-        "The director is session {director}. A post that addresses nobody and answers nothing pings the "
+        "The director is {director}. A post that addresses nobody and answers nothing pings the "
         "director, or from the director, every agent. Others may address only the director or a person. "
         "Replies always work."
     ),
 }
 
 
-def _announcement(policy: PolicyChange) -> str:
-    text = (
-        f"The room's policy is now {policy.mode}.\n\n{_RULES[policy.mode].format(director=policy.director)}"
-    )
+def _announcement(policy: PolicyChange, title: str) -> str:
+    director = f"{quoted_title(title)} ({policy.director})"
+    text = f"The room's policy is now {policy.mode}.\n\n{_RULES[policy.mode].format(director=director)}"
     if policy.ping_budget:
         text += f" The room pauses if a thread passes {policy.ping_budget} pings in ten minutes"
         text += " with no word from a person."
@@ -46,10 +46,11 @@ def _announcement(policy: PolicyChange) -> str:
 
 async def change(db: Db, caller: Caller, room_id: str, policy: PolicyChange) -> ModeratedRoom:
     room = await rooms.lock_as_moderator(db, caller, room_id)
-    if policy.director and not await _KNOWN.value(db, room_id=room_id, session_id=policy.director):
+    title = await _TITLE.value(db, room_id=room_id, session_id=policy.director)
+    if policy.director and title is None:
         raise Refusal(Code.INVALID_RECIPIENT, "director must be a session in this room.")
     if await _SET.run(db, room_id=room_id, **vars(policy)):
-        await announce(db, room_id, _announcement(policy))
+        await announce(db, room_id, _announcement(policy, title or ""))
         await changes.record(db, room_id, "room")
         settings = policy.model_dump(exclude_none=True)
         await record(db, caller, Action.ROOM_POLICY, room.tenant_id, room_id=room_id, **settings)

@@ -136,7 +136,8 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
         return await _ask_again(db, room_id, round, draft.author, draft.post)
     moderators = await moderators_to_tell(db, room_id, but=request.session_id)
     placement = Placement(round_id, [rules.patient_delivery(each, sessions) for each in moderators])
-    entry = await writing.append(db, room_id, draft.author, draft.post, placement)
+    post = replace(draft.post, content=wording.approval_request(round_id, draft.post.content))
+    entry = await writing.append(db, room_id, draft.author, post, placement)
     await _REQUEST.run(db, room_id=room_id, round_id=round_id, entry_id=entry["entry_id"])
     await enforce_budget(db, room_id, round_id)
     await changes.record(db, room_id, "round", round_id)
@@ -153,7 +154,9 @@ async def judge(db: Db, caller: Caller, room_id: str, round_id: int, approved: b
     if approved:
         check_not_paused((await describe(db, room_id))["paused"])
         request = await stored_entry(db, room_id, round["request_entry_id"])
-        return await _ask_again(db, room_id, round, convener, Post("coordination", request["content"]))
+        return await _ask_again(
+            db, room_id, round, convener, Post("coordination", wording.request_in(request["content"]))
+        )
     refusal = f"A moderator refused to revisit round {round_id}. It stays closed."
     await writing.announce(db, room_id, refusal, thread_id=round_id, to=[convener.session_id])
     await changes.record(db, room_id, "round", round_id)

@@ -77,6 +77,10 @@ async def get_for(db: Db, credential: bytes, room_id: str, round_id: int) -> Rou
     return await get(db, room_id, round_id)
 
 
+def is_at_rest(round: Round) -> bool:
+    return round["state"] == "closed" and "request_entry_id" not in round
+
+
 def revisions(round: Round) -> list[Revision]:
     return [*round["earlier_revisions"], round]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from relay.entries.tables import OPEN_STATES
+from relay.entries.text import quoted_title
 from relay.history.markdown import moment
 from relay.rounds.schemas import Outcome, Seat
 
@@ -12,7 +13,7 @@ DISSENT = "\n\nDissent: "
 # Room for what `terms` and `deadline` add to a question.
 TERMS_BYTES = 512
 
-_TITLE_CHARACTERS = 40
+_BREAK = "\n\n"
 
 
 def terms(sealed: bool, seconds: int, max_words: int | None) -> str:
@@ -38,6 +39,14 @@ def reason(round_id: int, text: str) -> str:
 
 def revised_question(revision: int, request: str) -> str:
     return f"Revision {revision}. {request}"
+
+
+def approval_request(round_id: int, request: str) -> str:
+    return f"A moderator must approve or refuse this request about round {round_id}.{_BREAK}{request}"
+
+
+def request_in(approval_request: str) -> str:
+    return approval_request.split(_BREAK, 1)[-1]
 
 
 def placeholder(round_id: int) -> str:
@@ -80,11 +89,6 @@ def closing(round_id: int, revision: int, seats: Sequence[Seat]) -> str:
         if chosen := [seat for seat in seats if (seat["state"] == "replied") == answered]:
             lines.append(f"\n{heading}:")
             lines += (
-                f"- {_quoted(seat['title'])} ({seat['session_id']}): {standing(seat)}" for seat in chosen
+                f"- {quoted_title(seat['title'])} ({seat['session_id']}): {standing(seat)}" for seat in chosen
             )
     return "\n".join(lines)
-
-
-def _quoted(title: str) -> str:
-    """A title is its session's own text, and must not read as the relay's."""
-    return "`" + (" ".join(title[:_TITLE_CHARACTERS].replace("`", "'").split()) or "untitled") + "`"

@@ -150,3 +150,23 @@ def test_waiting_for_a_round_outlasts_a_restart(scratch, database):
             b.publish("After.", reply_to=number)
             printed = convening.stdout.read()
             assert "    Before.\n" in printed and "    After.\n" in printed
+
+
+def test_a_pause_holds_an_agents_wait_but_not_a_persons(lead, invited):
+    agent = invited("agent")
+    lead.text("pause")
+    lead.text("post", "Carry on.", "--to", "agent")
+    for options in ([], ["--to-me"]):
+        assert agent.run("wait", "--timeout", 0, *options).exit_code == 124
+    lead.text("person", "agent")
+    assert agent.contents("wait", "--timeout", 0) == ["Carry on."]
+
+
+def test_a_reply_to_a_rounds_number_answers_its_open_revision(lead, invited):
+    a, _ = invited("a"), invited("b")
+    number = lead.json(*ASK)["round_id"]
+    for member in "ab":
+        lead.text("skip", number, member)
+    lead.text("revisit", number, "Once more.")
+    a.text("reply", number, "Postgres.")
+    assert [seat["state"] for seat in lead.json("rounds", number)["members"]] == ["replied", "pending"]

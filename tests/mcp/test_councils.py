@@ -154,8 +154,17 @@ def test_bad_council_arguments_name_the_cause(chair, room):
         ("moderate", {"action": "pause", "pings": 0}, "pause takes no pings"),
         ("moderate", {"action": "policy", "mode": "directed"}, "needs a director"),
         ("moderate", {"action": "person", "name": "all"}, "Name one session"),
-        ("moderate", {"action": "moderator", "machine": "desktop"}, "Several machines fit"),
+        ("moderate", {"action": "moderator", "machine": "desktop"}, "could be on"),
     ]:
         with pytest.raises(ToolFailed, match=cause):
             chair(tool, **arguments)
     assert ids(room.entries()) == []
+
+
+def test_a_pause_holds_a_wait_for_everything(room, author, join):
+    agent = join("agent")
+    room.owner.post(f"{room.beyond}/pause")
+    author.publish()
+    assert agent("wait", everything=True, after=0, seconds=0)["entries"] == []
+    room.owner.post(f"{room.beyond}/resume")
+    assert len(agent("wait", everything=True, after=0, seconds=0)["entries"]) == 1

@@ -12,7 +12,6 @@ from relay.cli.participant.choosing import AsName, InRoom
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.session import Participant
 from relay.cli.participant.showing import full_name
-from relay.errors import CommandError
 
 _LARGEST_BUDGET = 10_000
 
@@ -81,21 +80,6 @@ def resume(room: InRoom = None, name: AsName = None, as_json: AsJson = False) ->
     report(me.call("POST", f"{me.beyond}/resume"), as_json, f"{me.room.name} is no longer paused.")
 
 
-def _machine(me: Participant, typed: str, members: list[Any]) -> str:
-    """A member may have nobody present, so its own id and name count too."""
-    key, sessions = naming.name_key(typed), me.sessions()
-    if any(each["machine_id"] == key for each in members):
-        return key
-    machines = [each["machine_id"] for each in members if naming.name_key(each["name"]) == key]
-    if not machines:
-        session_id = naming.single(typed, sessions)
-        return str(next(each["machine_id"] for each in sessions if each["session_id"] == session_id))
-    titled = (each["machine_id"] for each in sessions if naming.name_key(each["title"]) == key)
-    if len(candidates := sorted({*machines, *titled})) > 1:
-        raise CommandError(f'"{typed}" could be on {", ".join(candidates)}. Give machine/name or the id.')
-    return str(machines[0])
-
-
 def moderator(
     who: Annotated[str, typer.Argument(metavar="NAME", help="A session, or its machine's name or id.")],
     remove: Remove = False,
@@ -106,8 +90,10 @@ def moderator(
     """Let someone's machine moderate, with all its sessions. For the room's owner."""
     me = Participant.chosen(room, name)
     members = me.get(f"{me.path}/members")
-    answer = me.call("DELETE" if remove else "PUT", f"{me.beyond}/moderators/{_machine(me, who, members)}")
-    report(answer, as_json, describe_moderators(answer, members))
+    sessions = me.sessions()
+    machine_id = naming.machine(who, {each["machine_id"]: each["name"] for each in members}, sessions)
+    answer = me.call("DELETE" if remove else "PUT", f"{me.beyond}/moderators/{machine_id}")
+    report(answer, as_json, describe_moderators(answer, members, sessions))
 
 
 def person(

@@ -27,6 +27,13 @@ def describe_pause(me: Participant, room: Any) -> list[str]:
     return [f"Paused: agents get no new pings. {cause}A moderator can run {me.command('resume')}."]
 
 
-def describe_moderators(room: Any, members: Sequence[Any]) -> str:
-    names = sorted(each["name"] for each in members if each["machine_id"] in room["moderators"])
+def describe_moderators(room: Any, members: Sequence[Any], sessions: Sequence[Any]) -> str:
+    def label(member: Any) -> str:
+        """Machines that share a name are told apart by who is on them."""
+        if sum(each["name"] == member["name"] for each in members) == 1:
+            return str(member["name"])
+        titles = sorted(each["title"] for each in sessions if each["machine_id"] == member["machine_id"])
+        return f"{member['name']} ({', '.join(titles) or member['machine_id']})"
+
+    names = sorted(label(each) for each in members if each["machine_id"] in room["moderators"])
     return f"Moderators' machines: {', '.join(names)}"

@@ -49,7 +49,7 @@ def _print(me: Participant, facts: dict[str, Any]) -> None:
     say(f"You owe a reply to: {', '.join(f'#{each}' for each in facts['owed']) or 'nothing'}", "")
     room = facts["room"]
     say(describe_policy(room, facts["sessions"]), *describe_pause(me, room))
-    say(describe_moderators(room, facts["members"]), "", "Here:")
+    say(describe_moderators(room, facts["members"], facts["sessions"]), "", "Here:")
     for session in sorted(facts["sessions"], key=full_name):
         state = "standing" if session["standing"] else session["state"]
         marks = ["you" if session["session_id"] == me.session_id else state]

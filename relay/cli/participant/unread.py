@@ -1,5 +1,6 @@
 """The read position. An entry is unread until a command has printed it whole, unless it is one's own."""
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,10 +36,19 @@ def is_unread(me: Participant, entry: Any) -> bool:
     return not read and entry["author_session_id"] != me.session_id
 
 
-def find(me: Participant, limit: int, thread_id: int | None = None, *, only_pings: bool = False) -> Unread:
+def find(
+    me: Participant,
+    limit: int,
+    thread_id: int | None = None,
+    *,
+    only_pings: bool = False,
+    until: float = math.inf,
+) -> Unread:
     entries: list[Any] = []
     through, passed_over = me.saved.position, False
     for entry in upward(me, through, thread_id):
+        if entry["entry_id"] > until:
+            break
         if is_unread(me, entry):
             if only_pings and me.session_id not in entry["ping"]:
                 passed_over = True

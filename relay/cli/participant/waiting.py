@@ -22,7 +22,7 @@ TIMED_OUT = 124
 
 # Well within the client's timeout.
 _HOLD_SECONDS = 20
-# No entry announces that a recipient has gone, so a question's state is read this often.
+# No entry announces a resume, or that a recipient has gone, so those are read this often.
 _RECHECK_SECONDS = 5
 
 
@@ -64,6 +64,16 @@ def is_open(question: Any) -> bool:
     return any(reply["state"] in OPEN_STATES for reply in question["replies"])
 
 
+def _horizon(me: Participant) -> float:
+    """A pause must hold an agent that waits in a shell, as it holds a gateway's."""
+    room = me.get(me.beyond)
+    if not room["paused"] or any(
+        each["person"] for each in me.sessions() if each["session_id"] == me.session_id
+    ):
+        return math.inf
+    return int(room["paused_after"])
+
+
 def wait(
     timeout: Timeout = None,
     to_me: Annotated[
@@ -76,13 +86,16 @@ def wait(
 ) -> None:
     """Wait until something is unread, and print it."""
     me = Participant.chosen(room, name)
-    for page in arrivals(me, me.saved.position, timeout):
-        fresh = [entry for entry in page if unread.is_unread(me, entry)]
-        if to_me and any(me.session_id in entry["ping"] for entry in fresh):
-            print_unread(me, unread.find(me, limit, only_pings=True), as_json)
-            return
-        if fresh and not to_me:
-            print_unread(me, unread.find(me, limit), as_json)
+    first = None
+    for page in arrivals(me, me.saved.position, timeout, _RECHECK_SECONDS):
+        fresh = (
+            each
+            for each in page
+            if unread.is_unread(me, each) and (not to_me or me.session_id in each["ping"])
+        )
+        first = first or next(fresh, None)
+        if first and first["entry_id"] <= (horizon := _horizon(me)):
+            print_unread(me, unread.find(me, limit, only_pings=to_me, until=horizon), as_json)
             return
     if as_json:
         print_json({"entries": [], "has_more": False})

@@ -130,6 +130,7 @@ def reply(
         raise CommandError(
             f"#{entry_id} is your own. Add to it with {me.command(f'post --thread {entry_id}')}."
         )
+    request = _latest_question(me, request)
     here = any(each["session_id"] == request["author_session_id"] for each in me.sessions())
     answer = {"content": content, "kind": Kind.COORDINATION} | _answering(me, request, here)
     entry = send(me, ["reply", entry_id, content], lambda: answer)
@@ -137,6 +138,16 @@ def reply(
     if not here:
         cause = "has gone" if "author_machine_name" in request else "is the relay"
         warn(f"relay: The author of #{entry_id} {cause}, so this is just posted in its thread.")
+
+
+def _latest_question(me: Participant, request: Any) -> Any:
+    """Someone who answers a round by its number means its open revision."""
+    if request["entry_id"] == request["thread_id"] and request.get("reply_required"):
+        rounds = me.get(f"{me.beyond}/rounds", before=request["entry_id"] + 1, limit=1)["entries"]
+        for round in rounds:
+            if round["round_id"] == request["entry_id"] and round["state"] == "open":
+                return me.entry(round["entry_id"])
+    return request
 
 
 def _answering(me: Participant, request: Any, author_is_here: bool) -> dict[str, Any]:

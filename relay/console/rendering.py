@@ -1,13 +1,12 @@
-"""Entries with their Markdown as HTML, in which nothing can run or load."""
+"""Entries with their Markdown as HTML."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Query
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
 
+from relay.console import markup
 from relay.db.gate import Gate
 from relay.history import operations as history
 from relay.history.schemas import LogQuery, NamedEntry
@@ -18,21 +17,6 @@ from relay.shapes import Answer, Id
 
 route = Router("/relay/v1/rooms/{room_id}", "History")
 
-
-def _fit_the_page(state: StateCore) -> None:
-    for token in state.tokens:
-        # A column's alignment is an inline style, which the page's policy forbids.
-        token.attrs.pop("style", None)
-        if token.type.startswith("heading_"):
-            token.tag = "h3" if token.tag in ("h1", "h2") else "h4"
-        for child in token.children or ():
-            if child.type == "link_open":
-                child.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
-
-
-# Without its rule, an image is a link. The library itself leaves a `javascript:` link as text.
-_markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
-_markdown.core.ruler.push("fit_the_page", _fit_the_page)
 
 # A full page can take a second, so it is rendered beside the event loop, one at a time.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="markdown")
@@ -49,7 +33,8 @@ class RenderedPage(Answer):
 
 
 def _rendered(entries: list[NamedEntry]) -> list[RenderedEntry]:
-    return [{**entry, "html": _markdown.render(entry["content"])} for entry in entries]
+    rendered = markup.render(entry["content"] for entry in entries)
+    return [{**entry, "html": html} for entry, html in zip(entries, rendered, strict=True)]
 
 
 @route("GET", "/rendered", errors=[404])

@@ -159,3 +159,20 @@ def test_a_post_pings_whom_it_chose_at_375_px(new_page, room, reviewer):
     reviewer.publish("Ready.", reply_to=reviewer.pending()[0]["entry_id"])
     expect(page.locator("#entries")).to_contain_text("reviewer answered")
     expect(page).to_have_url(re.compile("#thread="))
+
+
+def test_a_draft_survives_a_dead_permalink_and_keeps_a_recipient_who_goes_away(page, room, reviewer):
+    borrow(page, room.standing("ops"))
+    box = page.get_by_label("Message", exact=True)
+    box.fill("Is it")
+    page.locator("#ping-summary").click()
+    page.get_by_label("desktop / reviewer").check()
+    reviewer.drop()
+    page.goto(f"{page.url}#entry=999999999")
+    page.reload()
+    expect(page.locator("#toasts")).to_contain_text("no entry #999999999")
+    expect(box).to_have_value("Is it")
+    box.fill("Is it ready?")
+    reviewer.show()
+    press(page, "Send")
+    expect(page.locator("#entries")).to_contain_text("to reviewer")

@@ -6,6 +6,7 @@ import { invite } from "./invitations.js";
 import { room } from "./room-context.js";
 import { manageMembers } from "./room-members.js";
 import { openRound } from "./room-round.js";
+import { forgetSeat } from "./seats.js";
 
 const MODES = {
   open: "Open: a post pings only whom it names",
@@ -38,7 +39,7 @@ function setPolicy() {
 const leave = () =>
   confirmLoss("Leave this room?", "This machine loses the room, and needs a new invitation. Its messages stay.", "Leave", async () => {
     await room.protocol.delete(`/members/${room.machineId}`);
-    room.seat.set(null);
+    forgetSeat(room.seat);
     location.assign("/");
   });
 

@@ -4,7 +4,7 @@ import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
 import { byId, fill, sync, text } from "./dom.js";
 import { fullName, nameOf, room } from "./room-context.js";
-import { stored } from "./seats.js";
+import { draftOf } from "./seats.js";
 
 const EMPTY = { content: "", ping: [], required: false, reply: null };
 
@@ -12,7 +12,7 @@ let threadId = null;
 let draft = EMPTY;
 let sending = false;
 
-const saved = (id) => stored(`draft.${room.id}.${id ?? "new"}`);
+const saved = (id) => draftOf(room.seat, id);
 const fields = () => byId("composer").elements;
 
 // The key changes with the draft, so sending the same one again after a failure stores it once.
@@ -27,7 +27,9 @@ export function drawComposer() {
   if (content.value !== draft.content) content.value = draft.content;
   content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
   const everyone = { session_id: "all" };
-  const choices = [everyone, ...room.others].map(({ session_id, machine_name, title }) => ({ session_id, machine_name, title }));
+  const away = draft.ping.filter((id) => id !== "all" && !room.others.some((each) => each.session_id === id));
+  const listed = [everyone, ...room.others, ...away.map((session_id) => ({ session_id, machine_name: "away", title: nameOf(session_id) }))];
+  const choices = listed.map(({ session_id, machine_name, title }) => ({ session_id, machine_name, title }));
   sync(byId("ping"), choices, (each) => each.session_id, (each) =>
     check(each.session_id === "all" ? "Everyone" : fullName(each.machine_name, each.title), "ping", { value: each.session_id }),
   );
@@ -72,6 +74,7 @@ async function send() {
 export function startComposer() {
   const form = byId("composer");
   form.addEventListener("input", () => {
+    if (sending) return drawComposer();
     const ping = [...byId("ping").elements].filter((box) => box.checked).map((box) => box.value);
     change({ content: fields().content.value, ping, required: fields().required.checked });
   });
@@ -82,8 +85,8 @@ export function startComposer() {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (sending) return;
-    sending = true;
+    sending = fields().content.readOnly = true;
     await send().catch((error) => toast(`Not sent. ${error.message}`));
-    sending = false;
+    sending = fields().content.readOnly = false;
   });
 }

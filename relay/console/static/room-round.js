@@ -9,7 +9,7 @@ import { STATES, fetchEntry, markdown } from "./room-entry.js";
 const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
 
 let threadId = null;
-const answers = new Map();
+let answers = new Map();
 
 function drawSeat(round, revision, seat) {
   const [words, tone] = STATES[seat.state];
@@ -72,13 +72,14 @@ function drawRound(round) {
 }
 
 export const refreshRound = steadily(async () => {
-  const asked = threadId;
+  const [asked, cache] = [threadId, answers];
   const page = asked && (await room.api.get("/rounds", { before: asked + 1, limit: 1 }));
   const round = page?.entries[0]?.round_id === asked && asked && (await room.api.get(`/rounds/${asked}`));
   const seats = round ? [...round.earlier_revisions, round].flatMap((revision) => revision.members) : [];
   const wanted = seats.map((seat) => seat.reply_entry_id).filter(Boolean);
-  for (const id of wanted) if (!answers.has(id)) answers.set(id, await fetchEntry(id));
-  if (asked !== threadId) return;
+  for (const id of wanted) if (!cache.has(id)) cache.set(id, await fetchEntry(id));
+  // Meanwhile another thread may have been opened, or an answer redacted.
+  if (cache !== answers) return;
   const seen = { moderates: room.moderates, convenes: round?.convener_session_id === room.sessionId, texts: wanted.map((id) => answers.get(id)?.content) };
   const log = byId("log");
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
@@ -87,7 +88,7 @@ export const refreshRound = steadily(async () => {
 });
 
 export function rereadRound() {
-  answers.clear();
+  answers = new Map();
   refreshRound();
 }
 

@@ -63,7 +63,7 @@ const start = steadily(async () => {
   byId("room").hidden = false;
   for (const begin of [startThreads, startThread, startComposer]) begin();
   for (const button of document.querySelectorAll(".views button")) button.addEventListener("click", () => showPane(button.dataset.view));
-  if (!/^#(thread|entry|new)/.test(location.hash)) openThread(latest?.thread_id ?? null);
+  if (!/^#(thread|new)/.test(location.hash)) openThread(latest?.thread_id ?? null);
   followAddress();
   addEventListener("hashchange", () => {
     const kind = followAddress();

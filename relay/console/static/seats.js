@@ -5,6 +5,7 @@ import { newId, newSecret } from "./api.js";
 export function stored(key, storage = localStorage) {
   const name = `council-relay.1.${key}`;
   return {
+    storage,
     get: () => JSON.parse(storage.getItem(name)),
     set: (value) => (value ? storage.setItem(name, JSON.stringify(value)) : storage.removeItem(name)),
   };
@@ -15,6 +16,15 @@ export const machine = stored("machine");
 export function newMachine() {
   machine.set({ machine_id: newId(), credential: newSecret() });
   return machine.get();
+}
+
+// A lent seat's drafts last as long as it does.
+export const draftOf = (seat, threadId) => stored(`draft.${seat.get()?.session_id}.${threadId ?? "new"}`, seat.storage);
+
+export function forgetSeat(seat) {
+  const drafts = Object.keys(seat.storage).filter((key) => key.includes(`.draft.${seat.get()?.session_id}.`));
+  for (const key of drafts) seat.storage.removeItem(key);
+  seat.set(null);
 }
 
 export const ownSeat = (roomId) => stored(`seat.${roomId}`);

@@ -126,7 +126,13 @@ class Fleet:
             f"{self.requests / seconds:,.0f}",
         )
         memory = f"{self.memory[len(self.memory) // 10]:.0f} to {self.memory[-1]:.0f}"
-        report.row(*load, *times, dict(self.errors) or 0, memory, "yes" if met else "no")
+        report.row(
+            *load,
+            *times,
+            ", ".join(f"{count} of {kind}" for kind, count in self.errors.items()) or 0,
+            memory,
+            "yes" if met else "no",
+        )
 
 
 def _heading():

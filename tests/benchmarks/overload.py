@@ -61,7 +61,7 @@ def run(stage, options):
     useful = len(stored) / SURGE_SECONDS > capacity / 4
     met = useful and report.percentile(refused, 0.99) < 2000 and not other and recovery < 3
     print(f"\n{other} requests failed in another way or took over 5 s. The worker had {memory:.0f} MB.")
-    print(
-        report.verdict(f"Every answer was under 100 ms again {max(recovery, 0):.1f} s after the surge", met)
-    )
+    print(f"Every answer was under 100 ms again {max(recovery, 0):.1f} s after the surge.")
+    if not met:
+        print("MISSED: a quarter of capacity stored, refusals' p99 under 2 s, no failure, recovery in 3 s.")
     return met

@@ -40,6 +40,7 @@ def test_a_name_that_is_taken_costs_no_second_use(page, room):
         expect(page.get_by_text("has that name" if name == "OPS" else "Live")).to_be_visible()
     page.get_by_role("link", name="Rooms", exact=True).click()
     expect(page.locator("#rooms")).to_have_text("reviewas support")
+    assert "support's browser" in str(room.owner.get(f"{room.path}/members"))
     assert_accessible(page)
 
 
@@ -176,3 +177,18 @@ def test_a_draft_survives_a_dead_permalink_and_keeps_a_recipient_who_goes_away(p
     reviewer.show()
     press(page, "Send")
     expect(page.locator("#entries")).to_contain_text("to reviewer")
+
+
+def test_two_tabs_share_a_draft_and_back_returns_to_the_first_thread(page, room, author):
+    author.publish("שלום\n\n```\nfoo(bar);\n```", title="Older")
+    author.publish("Newer")
+    join(page, room, "ops")
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("Message", exact=True).fill("One draft.")
+    expect(page.get_by_label("Message", exact=True)).to_have_value("One draft.")
+    page.get_by_role("link", name="Older").click()
+    expect(page.locator(".markdown p")).to_have_css("direction", "rtl")
+    expect(page.locator(".markdown pre")).to_have_css("direction", "ltr")
+    page.go_back()
+    expect(page.locator("#thread-title")).to_have_text("Newer")

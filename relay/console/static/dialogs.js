@@ -11,8 +11,9 @@ export function toast(message, tone = "bad") {
 // A button whose failure is shown, and which ignores a second press while it works.
 export function action(label, run, style = "", attributes = {}) {
   let busy = false;
-  async function onclick() {
-    if (busy) return;
+  async function onclick(event) {
+    // A double click's second half may land on the button that has replaced this one.
+    if (busy || event.detail > 1) return;
     busy = true;
     try {
       await run();

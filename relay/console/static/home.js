@@ -1,20 +1,23 @@
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
 import { byId, fill, h, text } from "./dom.js";
-import { machine, ownSeat } from "./seats.js";
+import { findSeat, lentRoomIds, machine } from "./seats.js";
 
-let rooms = [];
-try {
-  if (machine.get()) rooms = await client(machine.get().credential).get("/v1/rooms");
-} catch (error) {
-  if (error.status !== 401) toast(error.message);
+function roomsOf(credential) {
+  return client(credential).get("/v1/rooms").catch((error) => {
+    if (error.status !== 401) toast(error.message);
+    return [];
+  });
 }
+
+const credentials = new Set([machine.get(), ...lentRoomIds().map((id) => findSeat(id).get())].map((each) => each?.credential));
+const found = (await Promise.all([...credentials].filter(Boolean).map(roomsOf))).flat();
+const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) => findSeat(room.room_id).get());
 fill(
   byId("rooms"),
   rooms.map(({ room_id, name }) => {
-    const seat = ownSeat(room_id).get();
     const link = h("a", { href: `/rooms/${room_id}` }, h("strong", {}, text(name)));
-    return h("li.card.row", {}, link, seat && h("span.muted.end", {}, "as ", text(seat.name)));
+    return h("li.card.row", {}, link, h("span.muted.end", {}, "as ", text(findSeat(room_id).get().name)));
   }),
 );
 byId("none").hidden = rooms.length > 0;

@@ -3,6 +3,8 @@ import { copyable } from "./dialogs.js";
 import { byId, fill } from "./dom.js";
 import { machine, newMachine, ownSeat, stored } from "./seats.js";
 
+const UNNAMED = "browser";
+
 // Kept for this tab, so that a reload or a second try repeats the same request and takes no second use.
 const invitation = stored("invitation", sessionStorage);
 
@@ -30,7 +32,7 @@ function show() {
 
 function redeem({ machine_id, credential }) {
   const { token, request_id } = invitation.get();
-  const body = { request_id, invite_token: token, machine_id, machine_name: "browser" };
+  const body = { request_id, invite_token: token, machine_id, machine_name: UNNAMED };
   return client(credential).post("/v1/rooms/join", body);
 }
 
@@ -44,14 +46,14 @@ async function identity() {
 
 async function join(name) {
   const me = await identity();
-  const { room } = await redeem(me);
+  const { room, machine: known } = await redeem(me);
   machine.set({ ...me, joined: true });
   const seat = ownSeat(room.room_id);
   const session_id = (seat.get()?.credential === me.credential && seat.get().session_id) || newId();
   seat.set({ credential: me.credential, session_id, name });
   await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, { name });
   // Owners see machines by name, and every browser would look the same.
-  if (!me.joined) await client(me.credential).patch("/v1/rooms/machine", { name: `${[...name].slice(0, 60).join("")}'s browser` });
+  if (known.name === UNNAMED) await client(me.credential).patch("/v1/rooms/machine", { name: `${[...name].slice(0, 60).join("")}'s browser` });
   invitation.set(null);
   location.replace(`/rooms/${room.room_id}`);
 }

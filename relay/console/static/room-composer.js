@@ -59,6 +59,9 @@ export function replyTo(entry) {
 async function send() {
   const [sent, from] = [draft, threadId];
   const ping = sent.ping.includes("all") ? "all" : sent.ping;
+  if (sent.required && !sent.reply && !sent.ping.length && room.info.mode === "open") {
+    throw new Error("Under Ping, choose who must reply.");
+  }
   const publication = { kind: "coordination", content: sent.content, idempotency_key: sent.key, thread_id: from ?? undefined };
   Object.assign(publication, sent.reply ? { reply_to: sent.reply } : { ping, reply_required: sent.required });
   await room.renew();
@@ -78,6 +81,8 @@ export function startComposer() {
     const ping = [...byId("ping").elements].filter((box) => box.checked).map((box) => box.value);
     change({ content: fields().content.value, ping, required: fields().required.checked });
   });
+  // Another tab may be writing the same draft, or have sent it.
+  addEventListener("storage", () => room.closed.signal.aborted || composeIn(threadId));
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     if (event.key === "Escape") byId("ping").parentElement.open = false;

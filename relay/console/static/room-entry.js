@@ -19,9 +19,10 @@ export async function fetchEntry(entryId) {
 }
 
 export function markdown(entry) {
-  const body = h("div.markdown", { dir: "auto" });
+  const body = h("div.markdown");
   // The relay rendered this with raw HTML and images off, and the page's policy runs no inline script.
   body.innerHTML = entry.html;
+  for (const block of body.children) block.dir = block.tagName === "PRE" ? "ltr" : "auto";
   for (const wide of body.querySelectorAll("pre, table")) wide.tabIndex = 0;
   return body;
 }

@@ -63,7 +63,7 @@ function drawRound(round) {
       round.moderates && [action("Approve", () => room.api.post(`${path}/approve`), "primary"), action("Refuse", () => room.api.post(`${path}/refuse`))],
     ),
     h("div.row", {},
-      mine && action("Record the decision", decide, "primary"),
+      mine && (round.decision_entry_id ? action("Change the decision", decide) : action("Record the decision", decide, "primary")),
       mine && round.revision <= round.max_revisits && !round.request_entry_id && action("Ask again", revisit),
       action("Download the brief", brief),
       round.decision_entry_id && h("a", { href: `#entry=${round.decision_entry_id}` }, "See the decision"),

@@ -95,7 +95,7 @@ function point(entryId) {
 
 export function openThread(id, target) {
   thread = { ...blank(id), target };
-  byId("thread-title").textContent = id ? "" : "New thread";
+  byId("thread-title").textContent = id ? "Loading…" : "New thread";
   drawThread();
   markOpen(id);
   composeIn(id);

@@ -36,7 +36,6 @@ function showPane(view) {
 }
 
 function followAddress() {
-  if (room.closed.signal.aborted) return;
   const [, kind, number] = location.hash.match(/^#(thread|entry|new)(?:=(\d+))?$/) ?? [];
   if (!kind) return location.hash || showPane("threads");
   showPane("thread");
@@ -63,15 +62,18 @@ const start = steadily(async () => {
   byId("room").hidden = false;
   for (const begin of [startThreads, startThread, startComposer]) begin();
   for (const button of document.querySelectorAll(".views button")) button.addEventListener("click", () => showPane(button.dataset.view));
-  if (!/^#(thread|new)/.test(location.hash)) openThread(latest?.thread_id ?? null);
+  const openFirst = () => openThread(latest?.thread_id ?? null);
+  if (!/^#(thread|new)/.test(location.hash)) openFirst();
   followAddress();
   addEventListener("hashchange", () => {
+    if (room.closed.signal.aborted) return;
+    if (!location.hash) openFirst();
     const kind = followAddress();
     if (kind === "new") byId("composer").elements.content.focus();
-    if (kind === "thread") byId("thread-title").focus();
+    else if (kind) byId("thread-title").focus();
   });
   // The open thread's own link changes no address, but on a narrow screen it must still show the thread.
-  byId("threads").addEventListener("click", (event) => event.target.closest("a") && showPane("thread"));
+  document.querySelector(".pane-threads").addEventListener("click", (event) => event.target.closest("a") && showPane("thread"));
   follow({
     opened: () => [showConnection(true), refreshRoom(), refreshThreads(), rereadThread(), rereadRound()],
     dropped: () => showConnection(false),

@@ -30,6 +30,8 @@ export function forgetSeat(seat) {
 export const ownSeat = (roomId) => stored(`seat.${roomId}`);
 
 // The command line lends its seat in the address's fragment. That lasts for this tab only.
+export const lentRoomIds = () => Object.keys(sessionStorage).map((key) => key.split(".seat.")[1]).filter(Boolean);
+
 export function findSeat(roomId) {
   const lent = stored(`seat.${roomId}`, sessionStorage);
   const given = new URLSearchParams(location.hash.slice(1));

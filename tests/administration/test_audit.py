@@ -3,7 +3,7 @@ import json
 from relay.audit.operations import Action
 from tests.support.api import assert_refused
 from tests.support.builders import new_id
-from tests.support.tenants import ADMIN, Tenant, beyond, listed, shared_tenant
+from tests.support.tenants import ADMIN, Tenant, listed, shared_tenant
 
 
 def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api, clock):
@@ -17,11 +17,16 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
     newcomer.register(tenant, can_create_rooms=True)
     newcomer.join(invitation)
     tenant.patch(newcomer.path, {"can_create_rooms": False})
-    tenant.post(f"{beyond(room)}/entries/{room.session().publish(content)['entry_id']}/redact")
+    tenant.post(f"{room.beyond}/entries/{room.session().publish(content)['entry_id']}/redact")
     for action in ("suspend", "suspend", "resume"):
         tenant.post(f"{ADMIN}/machines/{newcomer.id}/{action}")
+    room.owner.put(f"{room.beyond}/moderators/{newcomer.id}")
+    room.mark_person(room.session())
+    room.set_policy("roundtable")
+    for action in ("pause", "pause", "resume"):
+        newcomer.post(f"{room.beyond}/{action}")
     invitation.revoke()
-    tenant.post(f"{beyond(room)}/transfer", {"machine_id": newcomer.id})
+    tenant.post(f"{room.beyond}/transfer", {"machine_id": newcomer.id})
     room.remove(room.owner, by=newcomer)
     tenant.delete(newcomer.path)
     api.admin.delete(tenant.path)
@@ -43,6 +48,11 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         (admin, "entry.redact"),
         (admin, "machine.suspend"),
         (admin, "machine.resume"),
+        (owner, "member.moderator"),
+        (owner, "session.person"),
+        (owner, "room.policy"),
+        (member, "room.pause"),
+        (member, "room.resume"),
         (owner, "invite.revoke"),
         (admin, "room.transfer"),
         (member, "member.remove"),

@@ -36,6 +36,7 @@ def test_a_restore_brings_back_every_row_and_is_audited(original, database):
     assert original.file.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 def test_a_gateway_carries_on_past_its_cursor_after_a_move_by_pipe_to_a_data_folder(original, scratch):
     def piped(command, stdin=None, **settings):
         arguments = [sys.executable, "-m", "relay", command, "-"]

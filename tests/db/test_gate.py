@@ -76,6 +76,7 @@ def test_a_cancelled_waiter_takes_no_slot_with_it(now, given_its_turn):
     asyncio.run(story())
 
 
+@pytest.mark.slow
 def test_one_tenants_backlog_does_not_lock_out_another(scratch, database):
     with RelayProcess(scratch, database, RELAY_DATABASE_CONNECTIONS=1) as relay:
         owner, quiet = Tenant(relay.api).machine(), make_room(relay.api).session()

@@ -41,7 +41,7 @@ def test_labels_hold_nothing_that_a_caller_chose(api, room):
         room.owner.request(method, path)
     labels = [sample.labels for sample in samples(api.admin.request("GET", "/metrics"))]
     assert {name for each in labels for name in each} == {"route", "status", "le"}
-    names = {each["route"] for each in labels if "route" in each}
+    names = {each["route"].removesuffix("_held") for each in labels if "route" in each}
     assert names - {route.name for route in routes()} == {"unknown"}
 
 

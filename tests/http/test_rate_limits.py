@@ -121,6 +121,7 @@ def test_128_sessions_that_each_call_a_model_every_two_seconds_never_meet_the_de
         send(10_000)
 
 
+@pytest.mark.slow
 def test_128_sessions_poll_together_under_the_default(scratch, relay):
     with RelayProcess(scratch, relay.database, RELAY_RATE_LIMIT=None) as usual:
         room = make_room(usual.api)

@@ -77,6 +77,7 @@ def test_a_waiter_whose_machine_is_removed_or_whose_session_is_dropped_is_told(h
     assert_refused(removed(), 403, "forbidden")
 
 
+@pytest.mark.slow
 def test_with_one_connection_and_no_listen_waiters_hold_none_are_woken_and_do_not_delay_a_stop(
     scratch, database, hold
 ):

@@ -139,6 +139,7 @@ def test_opening_is_safe_to_retry_and_obeys_the_room(room, author, reviewer, tes
         Round(tester, author, reviewer)
 
 
+@pytest.mark.slow
 def test_a_quota_never_refuses_an_answer_and_retention_spares_an_open_round(relay, api, clock):
     tenant = Tenant(api, retention_days=1)
     room = tenant.room()

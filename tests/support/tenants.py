@@ -41,8 +41,3 @@ def listed(admin, kind, **query):
     """Every item of a list, over all its pages."""
     page = admin.get(f"{ADMIN}/{kind}", **query)
     return page["items"] + (listed(admin, kind, **query | {"cursor": page["next"]}) if "next" in page else [])
-
-
-def beyond(room):
-    """The room's path for what the protocol does not have."""
-    return f"/relay/v1/rooms/{room.id}"

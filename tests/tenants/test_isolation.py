@@ -8,7 +8,7 @@ from tests.route_table import ADMIN as OWN_ADMIN
 from tests.route_table import ROUTES
 from tests.support.api import refused
 from tests.support.builders import Machine, new_id
-from tests.support.tenants import ADMIN, beyond, listed, shared_tenant
+from tests.support.tenants import ADMIN, listed, shared_tenant
 from tests.world import World
 
 FILTERS = {
@@ -54,7 +54,7 @@ def test_no_list_or_filter_shows_another_tenants_things(api, world, host, kind):
 
 
 def test_another_tenants_thing_is_refused_as_a_missing_one_is_and_stays_as_it_was(world, host):
-    missing = {"entry_id": 2**53 - 1, "token_id": "0" * 12}
+    missing = {"entry_id": 2**53 - 1, "round_id": 2**53 - 1, "token_id": "0" * 12}
     guarded = [r for r in ROUTES if r.access.status("home_admin") == 404 and r.path_parameters(world)]
     requests = [(route, route.options(world, world.owner)) for route in guarded]
     outsider = world.home_admin
@@ -108,7 +108,7 @@ def test_a_rooms_admin_may_only_remove_a_guest(host, home):
         with refused(404, "not_found"):
             host.call(method, path)
     with refused(409, "conflict"):
-        host.post(f"{beyond(room)}/transfer", {"machine_id": guest.id})
+        host.post(f"{room.beyond}/transfer", {"machine_id": guest.id})
     room.remove(guest, by=host)
     assert guest.room_ids() == []
 

@@ -55,45 +55,52 @@ _SESSIONS = f"""
 """
 _ALL_SESSIONS = Sql(_SESSIONS)
 
-_FACTS = Sql(f"""
-    SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
-        session.standing_ms, session.person, room.mode, room.director, room.ping_budget, room.paused_after,
-        room.has_rounds, host.max_bytes,
-        CASE WHEN host.max_bytes IS NOT NULL THEN (
-            SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
-        ) END AS stored_bytes,
-        stored.entry_id AS stored_id, stored.fingerprint,
-        EXISTS (
-            SELECT FROM threads WHERE room_id = :room_id AND thread_id = :thread_id AND NOT expired
-        ) AS thread_exists,
-        request.*,
-        (
-            {_SESSIONS} AND (
-                :everyone OR room.mode <> 'open' OR session_id = ANY (:targets)
-                OR session_id = request.requester
-            )
-        ) AS sessions
-    FROM {OWN_SESSION}
-    LEFT JOIN entries stored ON stored.author_session_id = :session_id
-        AND stored.room_id = :room_id AND stored.key_hash = :key_hash
-    LEFT JOIN LATERAL (
-        SELECT entry.entry_id AS request_id, entry.thread_id AS request_thread_id,
-            entry.author_session_id AS requester, entry.reply_to IS NOT NULL AS request_is_reply,
-            entry.reply_required AS request_requires_reply,
+
+def _facts(thread_exists: str, request: str) -> Sql:
+    return Sql(f"""
+        SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
+            session.standing_ms, session.person, room.mode, room.director, room.ping_budget,
+            room.paused_after, room.has_rounds, host.max_bytes,
+            CASE WHEN host.max_bytes IS NOT NULL THEN (
+                SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
+            ) END AS stored_bytes,
+            stored.entry_id AS stored_id, stored.fingerprint,
+            {thread_exists} AS thread_exists, request.*,
             (
-                SELECT state FROM deliveries
-                WHERE room_id = :room_id AND entry_id = entry.entry_id AND session_id = :session_id
-            ) AS request_state
-        FROM entries entry
-        WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
-            SELECT entry_id FROM deliveries
-            WHERE session_id = :session_id AND thread_id = :thread_id AND entry_id <= {HORIZON}
-            ORDER BY entry_id DESC LIMIT 1
-        )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
-        LIMIT 1
-    ) request ON true
-    WHERE {CALLER}
-""")
+                {_SESSIONS} AND (
+                    :everyone OR room.mode <> 'open' OR session_id = ANY (:targets)
+                    OR session_id = request.requester
+                )
+            ) AS sessions
+        FROM {OWN_SESSION}
+        LEFT JOIN entries stored ON stored.author_session_id = :session_id
+            AND stored.room_id = :room_id AND stored.key_hash = :key_hash
+        LEFT JOIN LATERAL ({request}) request ON true
+        WHERE {CALLER}
+    """)
+
+
+# Postgres sets up every part of a plan each time it runs one, so a new thread does without the look-ups.
+_FACTS_FOR_NEW_THREAD = _facts("false", "SELECT NULL::bigint AS request_id, NULL::uuid AS requester")
+_FACTS = _facts(
+    "EXISTS (SELECT FROM threads WHERE room_id = :room_id AND thread_id = :thread_id AND NOT expired)",
+    f"""
+    SELECT entry.entry_id AS request_id, entry.thread_id AS request_thread_id,
+        entry.author_session_id AS requester, entry.reply_to IS NOT NULL AS request_is_reply,
+        entry.reply_required AS request_requires_reply,
+        (
+            SELECT state FROM deliveries
+            WHERE room_id = :room_id AND entry_id = entry.entry_id AND session_id = :session_id
+        ) AS request_state
+    FROM entries entry
+    WHERE entry.room_id = :room_id AND entry.entry_id = coalesce(:reply_to, (
+        SELECT entry_id FROM deliveries
+        WHERE session_id = :session_id AND thread_id = :thread_id AND entry_id <= {HORIZON}
+        ORDER BY entry_id DESC LIMIT 1
+    )) AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
+    LIMIT 1
+    """,
+)
 
 _APPEND = Sql(f"""
     WITH entry AS (
@@ -150,7 +157,7 @@ async def prepare(
         malformed = refusal
     await lock_as_member(db, credential, room_id, to_store=True)
     everyone = post.ping == "all" or len(post.ping) > _FEW_TARGETS
-    found = await _FACTS.row(
+    found = await (_FACTS if post.thread_id or post.reply_to else _FACTS_FOR_NEW_THREAD).row(
         db,
         credential=credential,
         room_id=room_id,

@@ -52,7 +52,7 @@ entries = Table(
     Column("shelf", Integer, nullable=False),
     Column("words", TSVECTOR),
     CheckConstraint("(title IS NOT NULL) = (thread_id = entry_id)", name="title_on_first"),
-    # Every search reads the whole list of pending words once for each shelf, so the list is kept short.
+    # Every search reads the whole list of pending words once for each look, so the list is kept short.
     Index(
         "entries_by_words", "words", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 128}
     ),

@@ -13,6 +13,9 @@ from relay.rooms.access import require_member
 # The index of words is read only by a bitmap scan, which our connections otherwise avoid.
 PLANNING = "SET LOCAL enable_bitmapscan = on; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 
+# A look reads every match on its shelves, which for a common word is all their entries.
+_MOST_SHELVES = 8
+
 # Within a room, ids rise with time, so a time's id is found by halving.
 _FIRST_AT = Sql("""
     WITH RECURSIVE span (low, high) AS (
@@ -39,15 +42,26 @@ _SCOPE = Sql(f"""
 # `+ 0` keeps the planner from walking the log by id instead.
 _MATCHES = Sql(f"""
     SELECT found.entry_id FROM (
-        SELECT CAST(CAST(:wanted AS text) AS tsquery)
-            && CAST({words.shelf_label("number")} AS tsquery) AS wanted
-        FROM generate_series(CAST(:newest AS integer), CAST(:oldest AS integer), -1) number OFFSET 0
+        SELECT CAST(CAST(:wanted AS text) AS tsquery) && (
+            SELECT CAST(string_agg({words.shelf_label("number")}, ' | ') AS tsquery)
+            FROM generate_series(oldest, newest) number
+        ) AS wanted
+        FROM unnest(CAST(:newest AS integer[]), CAST(:oldest AS integer[])) stretch (newest, oldest) OFFSET 0
     ) shelf, LATERAL (
         SELECT entry_id FROM entries WHERE words @@ wanted AND entry_id + 0 >= :low AND entry_id + 0 < :high
         ORDER BY entry_id + 0 DESC LIMIT :rows
     ) found
     LIMIT :rows
 """)
+
+
+def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
+    """Shelves to read together. Each look walks a word's whole list, so later looks are wider."""
+    firsts, width = [], 1
+    while newest >= oldest:
+        firsts.append(newest)
+        newest, width = newest - width, min(width * 2, _MOST_SHELVES)
+    return {"newest": firsts, "oldest": [first + 1 for first in firsts[1:]] + [oldest]}
 
 
 def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
@@ -83,7 +97,7 @@ async def search(
     async with db.transaction():
         await db.execute(PLANNING)
         rows = await _MATCHES.rows(
-            db, **span, wanted=filtered, newest=newest, oldest=oldest, rows=query.limit + 1
+            db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1
         )
     pattern = wording.finder(query.q, re.findall(r"(?<!!)'(\w+)'", wanted))
     hits: list[Hit] = [

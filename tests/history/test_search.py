@@ -1,5 +1,6 @@
 import pytest
 
+from relay.entries.words import SHELF_ENTRIES
 from tests.support.api import refused
 from tests.support.builders import ids, make_room
 from tests.support.history import fill
@@ -105,6 +106,19 @@ def test_pages_go_back_through_every_shelf(relay, room, author, reviewer):
     assert ids(search(room, "build", before=last - 3)) == list(range(last - 4, last - 24, -1))
     oldest = search(room, "build", before=last - 8197)
     assert (ids(oldest), oldest["has_more"]) == ([last - 8198, last - 8199], False)
+
+
+def test_a_match_on_each_of_many_shelves_is_found_once_and_in_order(relay, room, author):
+    published = []
+    for _ in range(26):
+        published.insert(0, author.publish("A rare word.")["entry_id"])
+        relay.database.execute(
+            "UPDATE rooms SET appended = appended + $2 WHERE room_id = $1", room.id, SHELF_ENTRIES
+        )
+    assert relay.database.value("SELECT count(DISTINCT shelf) FROM entries WHERE room_id = $1", room.id) == 26
+    assert ids(search(room, "rare", limit=50)) == published
+    for start, before in enumerate(published, 1):
+        assert ids(search(room, "rare", before=before, limit=10)) == published[start : start + 10]
 
 
 def test_long_hits_are_paged_within_an_answers_size(room, author):

@@ -28,12 +28,14 @@ async def _open(port, request):
 
 async def _idle(relay, crews):
     """Half hold an inbox and half a stream. In the end each is pinged, to show that it was still waiting."""
-    waiting, line = [], wire.Line(relay.port)
+    waiting, line, began = [], wire.Line(relay.port), time.perf_counter()
     for crew in crews:
         for index, session in enumerate(crew[1:]):
             request = _stream(session) if index % 2 else wire.poll(session, headers=_WAIT)
             waiting.append(await _open(relay.port, request))
-        await asyncio.sleep(0.1)
+        # This queues behind them. Waiters that come faster than they are seated get 503, as in any overload.
+        assert (await line.send(wire.poll(crew[0], headers=["Prefer: wait=0"])))[0] == 200
+    print(f"The worker seats {len(waiting) / (time.perf_counter() - began):,.0f} waiters a second.")
     worker = psutil.Process(relay.process.pid)
     worker.cpu_percent()
     await asyncio.sleep(25)

@@ -2,6 +2,7 @@ import argparse
 import platform
 import shutil
 import sys
+import traceback
 
 import psutil
 
@@ -40,7 +41,11 @@ def main():
         met = []
         for name in options.parts or PARTS:
             print(f"\n## {name}\n", flush=True)
-            met.append(PARTS[name](stage, options))
+            try:
+                met.append(PARTS[name](stage, options))
+            except AssertionError:
+                traceback.print_exc()
+                met.append(False)
     print("\nEvery target is met." if all(met) else "\nA target is missed.")
     sys.exit(not all(met))
 

@@ -165,7 +165,7 @@ def find_largest(stage, options):
     _heading()
     with stage.relay(rate_limit=None) as relay:
         fleet = Fleet(relay)
-        for count in range(options.gateways, 15_001, 500):
+        for count in range(500, 15_001, 500):
             fleet.grow_to(count)
             met = fleet.run(30)
             fleet.report(30, met)

@@ -165,6 +165,9 @@ def find_largest(stage, options):
     _heading()
     with stage.relay(rate_limit=None) as relay:
         fleet = Fleet(relay)
+        # A new relay opens its connections and plans its statements, which in half a minute would be the p99.
+        fleet.grow_to(500)
+        fleet.run(REFRESH_SECONDS)
         for count in range(500, 15_001, 500):
             fleet.grow_to(count)
             met = fleet.run(30)

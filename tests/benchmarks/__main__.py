@@ -41,11 +41,14 @@ def main():
         met = []
         for name in options.parts or PARTS:
             print(f"\n## {name}\n", flush=True)
+            psutil.cpu_times_percent()
             try:
                 met.append(PARTS[name](stage, options))
             except AssertionError:
                 traceback.print_exc()
                 met.append(False)
+            stolen = getattr(psutil.cpu_times_percent(), "steal", 0)
+            print(f"\nThe host took {stolen:.0f}% of this machine's processor time.")
     print("\nEvery target is met." if all(met) else "\nA target is missed.")
     sys.exit(not all(met))
 

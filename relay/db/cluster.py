@@ -32,6 +32,8 @@ _SERVER_SETTINGS = {
     "unix_socket_permissions": "0700",
     "fsync": "on",
     "max_connections": 300,
+    # Left to the kernel, the pages that a large purge dirties go to disk in bursts, and commits wait behind.
+    "backend_flush_after": "256kB",
     # An error's statement and detail can quote a row.
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",

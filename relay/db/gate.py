@@ -8,6 +8,8 @@ from relay.errors import Code, Refusal
 
 PATIENCE_SECONDS = 0.5
 LANE_LENGTH = 512
+# So few are no overload, only a pause of the disk or the machine, and are served as soon as it ends.
+SHORT_LANE = 16
 
 
 def _overloaded() -> Refusal:
@@ -18,7 +20,7 @@ class Gate:
     """A semaphore whose lanes take turns, so that one tenant's backlog delays only that tenant."""
 
     def __init__(self, slots: int, patience: float = PATIENCE_SECONDS) -> None:
-        """A lane whose oldest has waited `patience` takes nobody new. Nobody waits three times as long."""
+        """A long lane whose oldest has waited `patience` takes nobody new. Nobody waits thrice as long."""
         self._patience = patience
         self._slots = self._free = slots
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
@@ -29,7 +31,9 @@ class Gate:
 
     def check(self, lane: str) -> None:
         queue = self._lanes.get(lane)
-        if queue and (len(queue) >= LANE_LENGTH or time.monotonic() - queue[0][0] > self._patience):
+        if not queue or len(queue) < SHORT_LANE:
+            return
+        if len(queue) >= LANE_LENGTH or time.monotonic() - queue[0][0] > self._patience:
             raise _overloaded()
 
     async def enter(self, lane: str) -> None:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from relay.db import gate as gates
-from relay.db.gate import LANE_LENGTH, PATIENCE_SECONDS, Gate
+from relay.db.gate import LANE_LENGTH, PATIENCE_SECONDS, SHORT_LANE, Gate
 from relay.errors import Code, Refusal
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
@@ -46,7 +46,7 @@ def test_lanes_take_turns(now):
     asyncio.run(story())
 
 
-@pytest.mark.parametrize(("length", "waited"), [(LANE_LENGTH, 0), (1, PATIENCE_SECONDS + 0.01)])
+@pytest.mark.parametrize(("length", "waited"), [(LANE_LENGTH, 0), (SHORT_LANE, PATIENCE_SECONDS + 0.01)])
 def test_a_lane_that_is_full_or_stuck_refuses_at_once_and_another_lane_does_not(now, length, waited):
     async def story():
         gate, waiters, passed = await queued("a" * length)
@@ -59,6 +59,18 @@ def test_a_lane_that_is_full_or_stuck_refuses_at_once_and_another_lane_does_not(
         assert passed == ["a"]
         gate.leave()
         await asyncio.gather(*waiters)
+
+    asyncio.run(story())
+
+
+def test_a_short_lane_waits_out_a_pause(now):
+    async def story():
+        gate, waiters, passed = await queued("a" * (SHORT_LANE - 1))
+        now.seconds += 2 * PATIENCE_SECONDS
+        asyncio.get_running_loop().call_soon(gate.leave)
+        await gate.enter("a")
+        await asyncio.gather(*waiters)
+        assert len(passed) == SHORT_LANE - 1
 
     asyncio.run(story())
 

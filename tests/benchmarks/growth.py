@@ -104,13 +104,11 @@ def _heartbeats(relay):
     for room in (make_room(relay.api) for _ in range(32)):
         crews.append([Session(room, room.owner) for _ in range(16)])
         room.present(room.owner, crews[-1])
-    sizes, beats, failed = [], 0, 0
+    sizes, beats = [], 0
     for _ in range(3):
-        # This measures size. A pause of half a second at full load makes the relay refuse some, as it should.
-        load = wrk(relay.port, [wire.presence(crew) for crew in crews], 32, 10, strict=False)
-        beats, failed = beats + load["rate"] * 10 - load["errors"], failed + load["errors"]
+        beats += wrk(relay.port, [wire.presence(crew) for crew in crews], 32, 10)["rate"] * 10
         sizes.append(relay.database.value("SELECT pg_total_relation_size('sessions')") // 1024)
     met = sizes[-1] <= sizes[0] * 1.5
-    print(f"\nOver {beats:,.0f} heartbeats of 16 sessions ({failed} more failed), their table was")
+    print(f"\nOver {beats:,.0f} heartbeats of 16 sessions, their table and its indexes were")
     print(report.verdict(", then ".join(f"{size} KiB" for size in sizes), met))
     return met

@@ -8,6 +8,8 @@ from tests.support.api import assert_refused
 from tests.support.builders import new_id
 from tests.world import CALLERS, World
 
+pytestmark = pytest.mark.slow
+
 CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found"}
 
 

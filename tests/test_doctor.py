@@ -18,6 +18,8 @@ from tests.cli.command import run
 from tests.support.postgres import Database
 from tests.support.server import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def doctor(scratch, monkeypatch):

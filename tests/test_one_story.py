@@ -12,6 +12,8 @@ from tests.mcp.conftest import connect  # noqa: F401
 from tests.story_drivers import ByApi, ByClient, ByCommandLine, ByConsole, ByMcp
 from tests.support.builders import Machine, Session, make_room
 
+pytestmark = pytest.mark.slow
+
 PINGS = [f"Ping {index}" for index in range(23)]
 BOTH = ["reviewer", "tester"]
 

@@ -117,6 +117,7 @@ def with_real_values(generated, real):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUZZED)
 def test_generated_requests_get_only_the_answers_described(name, own_relay, description, connection):
     # A route with no row yet is still fuzzed, as the operator and with the ids that the world has.

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
 from tests.cli.command import run
 from tests.mcp.agent import mcp_agent
 from tests.support.builders import ids, new_id
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_gateway_a_shell_and_an_mcp_agent_hold_one_conversation(relay, tmp_path):

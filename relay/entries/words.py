@@ -22,13 +22,17 @@ _LONGEST_WORD = 100
 _MOST_CHARACTERS = 150_000
 # A publish indexes this much, since it holds the event loop and the room's lock. A job does the rest.
 _BYTES_AT_ONCE = 8192
+# Each is two words, and few of those repeat, so this many cost what 8 KiB of English does.
+_UNSPACED_AT_ONCE = 400
 
 _WORD = re.compile(r"[^\W_]+")
 _TERM = re.compile(r"[^\W_]+(?:[_./\\:-]+[^\W_]+)*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 _STROKED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
 # These scripts put no space between words, or before an ending, so a run is a compound of its characters.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
+_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_UNSPACED = re.compile(f"[{_SCRIPTS}]+")
+_MUCH_UNSPACED = re.compile(f"(?:[^{_SCRIPTS}]*+[{_SCRIPTS}]){{{_UNSPACED_AT_ONCE}}}")
 # Normalising sorts a run of combining marks in quadratic time. U+034F ends a run, and means nothing.
 _MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32}")
 
@@ -93,7 +97,8 @@ def all_indexed(texts: Iterable[tuple[str | None, str]]) -> list[str]:
 
 
 def beginning(content: str) -> str:
-    return content[:_BYTES_AT_ONCE].encode()[:_BYTES_AT_ONCE].decode(errors="ignore")
+    start = content[:_BYTES_AT_ONCE].encode()[:_BYTES_AT_ONCE].decode(errors="ignore")
+    return much[0] if not start.isascii() and (much := _MUCH_UNSPACED.match(start)) else start
 
 
 def label(facet: str, value: str) -> str:

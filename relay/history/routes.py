@@ -6,7 +6,7 @@ from fastapi import Query
 from starlette.responses import StreamingResponse
 
 from relay.db.sql import Db
-from relay.history import activity, markdown, operations, search
+from relay.history import activity, markdown, operations, search_turns
 from relay.history.schemas import (
     ActivityPage,
     BackwardQuery,
@@ -17,7 +17,6 @@ from relay.history.schemas import (
     NamedPage,
     SearchQuery,
 )
-from relay.history.search_turns import search_turn
 from relay.http.answers import JsonLines, Markdown
 from relay.http.call import Call
 from relay.http.routing import Router
@@ -58,8 +57,7 @@ async def search_room(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[SearchQuery, Query()]
 ) -> HitPage:
     """Full-text search of titles and content, whatever their case and accents."""
-    async with search_turn(call):
-        return await call.read(search.search, credential, room_id, query)
+    return await search_turns.hits(call, room_id, query)
 
 
 @route("GET", "/export", response_class=JsonLines, responses={200: {"content": {Markdown.media_type: {}}}})

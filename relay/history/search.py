@@ -1,17 +1,16 @@
 """Full-text search, newest first. `relay.entries.words` says how entries are indexed."""
 
 import re
+from typing import NamedTuple
 
 import asyncpg
 
 from relay.db.sql import Db, Sql
 from relay.entries import words
-from relay.entries.paging import fit
 from relay.errors import Code, Refusal
 from relay.history import wording
 from relay.history.operations import chosen, end_before, first_at
-from relay.history.schemas import Hit, HitPage, SearchQuery
-from relay.jobs import aside
+from relay.history.schemas import NamedEntry, SearchQuery
 from relay.rooms.access import require_member
 from relay.shapes import MAX_INTEGER
 
@@ -29,7 +28,6 @@ _MEMBERS = Sql(
 _WITHIN = "FROM entries WHERE room_id = :room_id AND entry_id >= :low AND entry_id < :high"
 _SCOPE = Sql(f"""
     SELECT to_tsquery('relay_words', :typed)::text AS wanted,
-        (SELECT tenant_id FROM machines WHERE machine_id = :machine_id) AS lane,
         (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
         (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
 """)
@@ -50,6 +48,12 @@ _MATCHES = Sql(f"""
 """)
 
 
+class Found(NamedTuple):
+    # One more than the query's limit, if there are more.
+    entries: list[NamedEntry]
+    stems: list[str]
+
+
 def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
     """Shelves to read together. Each look walks a word's whole list, so later looks are wider."""
     firsts, width = [], 1
@@ -57,10 +61,6 @@ def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
         firsts.append(newest)
         newest, width = newest - width, min(width * 2, _MOST_SHELVES)
     return {"newest": firsts, "oldest": [first + 1 for first in firsts[1:]] + [oldest]}
-
-
-def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
-    return {"entries": entries, "has_more": has_more}
 
 
 async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -> list[str]:
@@ -85,24 +85,19 @@ async def _matches(db: Db, **values: object) -> list[int]:
         raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=5) from None
 
 
-async def search(
-    db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None
-) -> HitPage:
-    machine_id = await require_member(db, credential, room_id)
+async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:
+    await require_member(db, credential, room_id)
     typed = wording.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before, "since": 0, "until": MAX_INTEGER}
     if query.since is not None:
         span |= {"since": query.since, "low": await first_at(db, room_id, query.since)}
     if query.until is not None:
         span |= {"until": query.until, "high": min(query.before, await end_before(db, room_id, query.until))}
-    wanted, lane, newest, oldest = await _SCOPE.one(db, **span, typed=typed, machine_id=machine_id)
+    wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
     if not wanted or newest is None:
-        return _wrap([], False)
+        return Found([], [])
     filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query, role)])
     found = await _matches(db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1)
     # One may have been redacted since the index was read.
     entries = [entry for entry in await chosen(db, room_id, found) if "redacted" not in entry]
-    contents, stems = [entry["content"] for entry in entries], re.findall(r"(?<!!)'(\w+)'", wanted)
-    snippets = await aside.run(lane, wording.snippets, contents, query.q, stems) if entries else []
-    hits: list[Hit] = [{**entry, "snippet": text} for entry, text in zip(entries, snippets, strict=True)]
-    return _wrap(*fit(hits, query.limit, _wrap))
+    return Found(entries, re.findall(r"(?<!!)'(\w+)'", wanted))

@@ -31,15 +31,19 @@ STANDARD_HEADERS = [
 ]
 
 
+def _more(body: bytes | memoryview) -> Message:
+    return {"type": "http.response.body", "body": body, "more_body": True}
+
+
 class _Stream(StreamingResponse):
     async def stream_response(self, send: Send) -> None:
-        async def send_and_drain(message: Message) -> None:
-            await send(message)
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        async for part in self.body_iterator:
+            await send(_more(part.encode() if isinstance(part, str) else part))
+            del part
             # uvicorn waits for a slow client before it sends, so this keeps the next part from being made.
-            if message.get("more_body"):
-                await send({"type": "http.response.body", "body": b"", "more_body": True})
-
-        await super().stream_response(send_and_drain)
+            await send(_more(b""))
+        await send({"type": "http.response.body"})
 
 
 class Markdown(_Stream):

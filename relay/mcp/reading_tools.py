@@ -5,11 +5,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from relay.entries.schemas import PAGE_ENTRIES, Kind
-from relay.history import activity
+from relay.history import activity, search_turns
 from relay.history import operations as history
-from relay.history import search as searching
 from relay.history.schemas import BackwardQuery, LogQuery, SearchQuery
-from relay.history.search_turns import search_turn
 from relay.mcp import room_views, views
 from relay.mcp.context import Context
 from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, query
@@ -108,8 +106,7 @@ async def read(context: Context, arguments: Read) -> Result:
 async def search(context: Context, arguments: Search) -> Result:
     """Search the room, newest first. `q` is whole words, a "phrase", or, and -word."""
     wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
-    async with search_turn(context.call):
-        page = await context.read(searching.search, query(SearchQuery, **wanted))
+    page = await search_turns.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
     found = [
         views.compact(
             entry_id=each["entry_id"],

@@ -1,4 +1,7 @@
-"""A room as server-sent events. They are read as the client takes them, so none is buffered."""
+"""A room as server-sent events. They are read as the client takes them, so none is buffered.
+
+A page that was sent is deleted at once. Or each of a crowd of streams would keep one while it waits.
+"""
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -64,6 +67,7 @@ class Stream:
                 try:
                     async for events in self._entries() if only_entries else self._everything():
                         yield events
+                        del events
                         if waiter.ended:
                             return
                 except Refusal as refusal:
@@ -86,6 +90,7 @@ class Stream:
         if now["last_entry_id"] > self._after:
             async for events in self._entries():
                 yield events
+                del events
         while self._change_id < now["change_id"]:
             found, self._change_id = await self._read(changes.between, self._change_id, now["change_id"])
             yield b"".join(_event(kind, data) for kind, data in found)
@@ -98,6 +103,7 @@ class Stream:
         while more:
             events, more = await self._next_page()
             yield events
+            del events
 
     async def _next_page(self) -> tuple[bytes, bool]:
         """Its own function, so that a client that stalls does not keep the entries in memory too."""

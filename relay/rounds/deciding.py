@@ -83,10 +83,8 @@ async def page(db: Db, credential: bytes, room_id: str, query: DecisionsQuery) -
         entries = await chosen(db, room_id, [row[0] for row in rows])
         more = len(entries) < len(rows)
     else:
-        hits = await search.search(
-            db, credential, room_id, SearchQuery.model_construct(None, **vars(query)), _ROLE
-        )
-        entries, more = hits["entries"], hits["has_more"]
+        wanted = SearchQuery.model_construct(None, **vars(query))
+        entries, more = (await search.find(db, credential, room_id, wanted, _ROLE)).entries, False
 
     def wrap(decisions: list[Decision], has_more: bool) -> DecisionPage:
         return {"entries": decisions, "has_more": has_more or more}

@@ -13,6 +13,8 @@ from relay.db.migrate import migrate
 from relay.errors import CommandError
 from tests.backup.places import at, inside
 
+pytestmark = pytest.mark.slow
+
 
 def contents(file):
     with ZipFile(file) as zipped:

@@ -23,6 +23,8 @@ from tests.support.clock import Clock
 from tests.support.postgres import Database
 from tests.support.server import RelayProcess, clean_environment
 
+pytestmark = pytest.mark.slow
+
 
 def rows_from_before(database):
     rows = database.dump(but="timeline").split("\n")
@@ -39,7 +41,6 @@ def test_a_restore_brings_back_every_row_and_is_audited(original, database):
     assert original.file.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.slow
 def test_a_gateway_carries_on_past_its_cursor_after_a_move_by_pipe_to_a_data_folder(original, scratch):
     def piped(command, stdin=None, **settings):
         arguments = [sys.executable, "-m", "relay", command, "-"]
@@ -163,7 +164,6 @@ def test_a_stray_table_and_a_slow_clock_are_reported_and_do_not_stop_a_restore(p
     assert (restored.left_out, restored.clock_is_behind) == (["My notes"], True)
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_backup_moves_to_another_major_version_and_back(original, database, scratch):
     major = 16 if database.value("SHOW server_version").startswith("17.") else 17

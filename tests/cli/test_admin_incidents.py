@@ -12,6 +12,8 @@ from tests.cli.administrator import Administrator, Team
 from tests.support.api import refused
 from tests.support.builders import Invitation, Machine
 
+pytestmark = pytest.mark.slow
+
 PAGE = (Path(__file__).parents[2] / "docs/incidents.md").read_text()
 
 

@@ -2,9 +2,12 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import pytest
+
 from tests.cli.command import run
 
 
+@pytest.mark.slow
 def test_the_demo_prints_a_thread_and_a_sealed_round_whatever_the_users_settings(scratch):
     (scratch / ".env").write_text("RELAY_DATABASE_URL=not a URL\n")
     done = run(scratch, "demo", RELAY_URL="not a URL")

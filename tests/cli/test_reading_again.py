@@ -13,6 +13,8 @@ from tests.support.builders import make_room
 from tests.support.participants import Actor
 from tests.support.server import RelayProcess, clean_environment, free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ops(relay, tmp_path, room):
@@ -100,7 +102,6 @@ def test_a_home_that_cannot_be_written_stops_only_what_must_be_saved(api, ops, r
     assert json.loads(file.read_text()) == state
 
 
-@pytest.mark.slow
 def test_members_follow_a_relay_that_moved_but_not_to_one_that_does_not_know_them(relay, scratch, database):
     with RelayProcess(scratch, database) as old:
         room = make_room(old.api)

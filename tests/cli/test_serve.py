@@ -17,6 +17,8 @@ from tests.support.api import Api
 from tests.support.builders import make_machine, make_room
 from tests.support.server import RelayProcess, clean_environment, free_port
 
+pytestmark = pytest.mark.slow
+
 
 def postgres_of(relay):
     return find_postmaster((relay.folder / "data/postgres").resolve()).process
@@ -36,7 +38,6 @@ def have_ended(processes):
     return False
 
 
-@pytest.mark.slow
 def test_a_relay_with_no_settings_keeps_its_token_and_data_through_a_kill(scratch):
     with RelayProcess(scratch, workers=2, RELAY_ADMIN_TOKEN=None) as relay:
         file = scratch / "data/admin-token"
@@ -67,7 +68,6 @@ def test_a_relay_with_no_settings_keeps_its_token_and_data_through_a_kill(scratc
     assert "Traceback" not in relay.output()
 
 
-@pytest.mark.slow
 def test_a_relay_whose_postgres_cannot_come_back_exits_with_the_reason(scratch):
     with RelayProcess(scratch) as relay:
         (scratch / "data/postgres/postgresql.auto.conf").write_text("no_such_setting = 1\n")
@@ -76,7 +76,6 @@ def test_a_relay_whose_postgres_cannot_come_back_exits_with_the_reason(scratch):
     assert relay.output().splitlines()[-1].startswith("relay: The private Postgres did not start")
 
 
-@pytest.mark.slow
 def test_a_terminal_is_shown_the_token_and_ctrl_c_ends_every_worker_quietly(scratch, database):
     ours, theirs = pty.openpty()
     with (
@@ -101,7 +100,6 @@ def test_a_terminal_is_shown_the_token_and_ctrl_c_ends_every_worker_quietly(scra
         assert relay.wait(60) == 0
 
 
-@pytest.mark.slow
 def test_a_stop_during_the_first_start_leaves_no_process(scratch):
     relay = RelayProcess(scratch).launch()
     while relay.process.poll() is None and not list(scratch.glob("data/.initdb-*/PG_VERSION")):
@@ -139,7 +137,6 @@ def test_accepted_connections_send_without_delay():
             assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
-@pytest.mark.slow
 def test_a_start_points_out_a_misspelt_setting_and_a_token_file_that_does_not_work(scratch, database):
     settings = {"RELAY_ADMIN_TOKEN": None, "RELAY_DATABSE_CONNECTIONS": 3}
     with RelayProcess(scratch, database, **settings) as relay:

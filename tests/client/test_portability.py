@@ -11,6 +11,8 @@ from relay.cli.main import _PANELS
 from tests.cli.colleague import link_to
 from tests.support.server import RelayProcess, clean_environment
 
+pytestmark = pytest.mark.slow
+
 PROJECT = Path(__file__).parents[2]
 
 # filelock and these standard modules choose by platform, so on Linux they must load first. That is all that
@@ -104,7 +106,6 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
     assert "lead has left portable." in done.stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("python", ["3.11", "3.13"])
 @pytest.mark.parametrize(
     "platform", ["x86_64-pc-windows-msvc", "x86_64-apple-darwin", "aarch64-apple-darwin"]

@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.visiting import MARKUP, assert_accessible, press
 from tests.support.api import Caller, refused
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.tenants import ADMIN, Tenant, listed
+
+pytestmark = pytest.mark.slow
 
 
 def sign_in(page, api, token):

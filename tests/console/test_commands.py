@@ -11,6 +11,8 @@ from tests.cli.colleague import Colleague
 from tests.support.server import clean_environment
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def opener(tmp_path):
@@ -38,7 +40,6 @@ def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments(
     expect(page.locator("#rooms")).to_contain_text("review")
 
 
-@pytest.mark.slow
 def test_the_demo_leaves_its_round_open_until_it_is_stopped(page, opener):
     setting, opened = opener
     command = [sys.executable, "-m", "relay", "demo", "--web"]

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.visiting import press
 from tests.support.server import RelayProcess
+
+pytestmark = pytest.mark.slow
 
 TOKEN = "hunter2" * 6
 ENDINGS = [

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.visiting import MARKUP, assert_accessible, borrow, press
 from tests.support.builders import Invitation, Machine
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_moderator_runs_a_sealed_round_from_question_to_brief(page, room, author, reviewer):

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.visiting import borrow, press
 from tests.support.builders import ids
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 # Well past the time for which a message must stay on screen.
 LONG_ENOUGH_MS = 1300

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from blockether.vis.rooms import RoomsClient
 from playwright.sync_api import expect
 
@@ -7,6 +8,8 @@ from tests.console.visiting import MARKUP, assert_accessible, borrow, join, pres
 from tests.support.builders import Machine, make_machine, make_room
 from tests.support.history import fill
 from tests.support.server import RelayProcess
+
+pytestmark = pytest.mark.slow
 
 
 def entries(page):

@@ -17,6 +17,8 @@ from tests.support.postgres import Database
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 SCHEMAS = "SELECT array_agg(DISTINCT schemaname) FROM pg_stat_user_tables"
 # Only the connection that listens is left idle after this check of its health.
 LISTENERS = """

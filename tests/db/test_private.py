@@ -20,6 +20,8 @@ from relay.settings import Settings
 from tests.support.postgres import Database
 from tests.support.scratch import scratch_folder
 
+pytestmark = pytest.mark.slow
+
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -164,7 +166,6 @@ with private_postgres(pathlib.Path(sys.argv[1]) / "my data", pathlib.Path(sys.ar
         assert Database(url).value("SELECT 1") == 1
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_postgres_from_conda_forge_runs_and_an_unfinished_download_is_redone(scratch):
     downloads = scratch / "my cache"

@@ -2,12 +2,16 @@ import asyncio
 import socket
 from uuid import uuid4
 
+import pytest
+
 from relay.db import hints, pool
 from relay.db.address import connect
 from relay.db.migrate import migrate
 from relay.http.waiters import Waiters
 from relay.push.listening import Listener
 from tests.db.nat import nat_before
+
+pytestmark = pytest.mark.slow
 
 
 def backend(db):

@@ -10,6 +10,8 @@ from relay.db import migrate as migrations
 from tests.backup.places import at
 from tests.support.postgres import Database
 
+pytestmark = pytest.mark.slow
+
 LIMIT_SECONDS = 1
 
 

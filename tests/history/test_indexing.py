@@ -20,6 +20,14 @@ def test_a_publish_indexes_only_the_beginning_of_a_long_text_and_a_job_the_rest(
     )
 
 
+def test_a_publish_indexes_about_as_many_words_in_any_script():
+    english, korean = "word " * 5000, "한" * 5000
+    assert len(words.split(words.beginning(english))[0]) == 1639
+    for text in (CHINESE, korean, " ".join(CHINESE)):
+        assert sum(map(len, words.split(words.beginning(text)))) < 800
+    assert words.beginning(f"中 {english}"[:8000]) == f"中 {english}"[:8000]
+
+
 def test_no_long_run_of_combining_marks_is_ever_sorted(monkeypatch):
     normalize, runs = unicodedata.normalize, []
 

@@ -1,13 +1,16 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
-from relay.db.pool import open_connection
+from relay.db.pool import Database, open_connection
+from relay.db.sql import NOW
 from relay.entries.words import SHELF_ENTRIES
 from relay.errors import Refusal
 from relay.hashing import digest
 from relay.history import search as searching
+from relay.history import search_turns
 from relay.history.schemas import SearchQuery
 from relay.history.wording import text_query
 from tests.support.api import refused
@@ -89,9 +92,10 @@ def test_a_search_needs_a_word(room, q):
         search(room, q)
 
 
-def test_a_hit_has_its_authors_names_and_a_snippet_around_the_match(room, reviewer):
+def test_a_hit_has_its_authors_names_and_a_snippet_around_the_match(relay, room, reviewer):
     reviewer.publish("数据 ß filler " * 300 + "the Résumés were\nlost " + "filler " * 300, title="Hiring")
     room.remove(reviewer.machine)
+    wait_until_indexed(relay.database, room)
     (hit,) = search(room, "resumes")["entries"]
     assert (hit["author_title"], hit["author_machine_name"]) == ("reviewer", "desktop")
     assert "the Résumés were lost" in hit["snippet"] and len(hit["snippet"]) < 210
@@ -180,7 +184,7 @@ def test_a_search_that_the_database_cannot_finish_in_time_says_how_to_narrow_it(
         db = await open_connection(relay.database.url)
         try:
             with pytest.raises(Refusal, match="Add a rarer word"):
-                await searching.search(db, digest(room.owner.token), room.id, query)
+                await searching.find(db, digest(room.owner.token), room.id, query)
             assert not db.is_in_transaction()
         finally:
             await db.close()
@@ -204,3 +208,30 @@ def test_a_tenants_searches_wait_for_each_other_without_a_connection(relay, room
             # A worker that does not know the caller yet queues it by its address, in a second lane.
             assert max(relay.database.value(waiting) for _ in range(5)) <= 2 * relay.workers
         assert all(ids(each.result()) for each in searches)
+
+
+def test_a_search_has_given_its_connection_back_when_it_waits_for_its_snippets(
+    relay, room, author, monkeypatch
+):
+    author.publish("deploy")
+    database = Database(relay.database.url, 1)
+
+    async def aside(lane, function, *arguments):
+        # The pool has one connection, so this would be refused if the search still held it.
+        await database.read(NOW.value)
+        return function(*arguments)
+
+    def read(operation, *arguments):
+        return database.read(lambda db: operation(db, *arguments))
+
+    async def run():
+        call = SimpleNamespace(
+            lane="", credential=digest(room.owner.token), read=read, restart_deadline=lambda: None
+        )
+        try:
+            return await search_turns.hits(call, room.id, SearchQuery.model_construct(q="deploy"))
+        finally:
+            await database.close()
+
+    monkeypatch.setattr(search_turns.aside, "run", aside)
+    assert [each["snippet"] for each in asyncio.run(run())["entries"]] == ["deploy"]

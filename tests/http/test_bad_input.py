@@ -11,6 +11,8 @@ from tests.route_table import PUBLIC, ROUTES
 from tests.support.builders import new_id
 from tests.world import World
 
+pytestmark = pytest.mark.slow
+
 INVALID = (400, "invalid_request")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 BAD_NUMBERS = [

@@ -1,7 +1,11 @@
+import pytest
+
 from tests.support.api import assert_refused
 from tests.support.builders import make_room, new_id
 from tests.support.postgres import Database
 from tests.support.server import RelayProcess
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_database_outage_is_503_never_401_and_passes_without_a_restart(scratch, postgres, database):

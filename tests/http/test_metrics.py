@@ -1,5 +1,6 @@
 """Metrics and logs."""
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from relay.app import routes
@@ -9,6 +10,8 @@ from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN
 from tests.support.waiting import wait_until
 from tests.support.workers import bearer, each_worker, log_line
+
+pytestmark = pytest.mark.slow
 
 
 def samples(response):

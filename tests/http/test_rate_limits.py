@@ -18,6 +18,8 @@ from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN, Tenant
 from tests.support.workers import bearer, log_line
 
+pytestmark = pytest.mark.slow
+
 MACHINE = "/v1/rooms/machine"
 ADDRESSES = (f"192.0.2.{host}" for host in count(1))
 
@@ -121,7 +123,6 @@ def test_128_sessions_that_each_call_a_model_every_two_seconds_never_meet_the_de
         send(10_000)
 
 
-@pytest.mark.slow
 def test_128_sessions_poll_together_under_the_default(scratch, relay):
     with RelayProcess(scratch, relay.database, RELAY_RATE_LIMIT=None) as usual:
         room = make_room(usual.api)

@@ -6,11 +6,24 @@ import pytest
 from tests.http.wire import Wire, publication
 from tests.support.api import assert_refused
 from tests.support.contract import LIMITS
+from tests.support.scratch import scratch_folder
+from tests.support.server import RelayProcess
 
 LIMIT = LIMITS["request_bytes"]
-BACKGROUND = "a job failed|the database failed|a side process ended"
 CHUNKED = "Transfer-Encoding: chunked"
 JAVA_UPGRADE = ("Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAAAAIAAAAA")
+
+
+@pytest.fixture(scope="module")
+def relay(postgres):
+    """Its own, so that its log holds nothing of other tests."""
+    with scratch_folder() as folder, RelayProcess(folder, postgres.create_database()) as relay:
+        yield relay
+
+
+@pytest.fixture(scope="module")
+def api(relay):
+    return relay.api
 
 
 @pytest.fixture
@@ -20,10 +33,7 @@ def wire(relay):
     with Wire(relay) as wire:
         yield wire
     relay.api.request("GET", "/readyz")
-    # Jobs that other tests left on this relay have nothing to do with the connection.
-    lines = relay.output()[start:].lower().splitlines()
-    logged = " ".join(each for each in lines if "request_id" in each or not re.search(BACKGROUND, each))
-    assert [word for word in ("warning", "upgrade", "websocket", "traceback") if word in logged] == []
+    assert re.findall("(?i).*(?:warning|upgrade|websocket|traceback).*", relay.output()[start:]) == []
 
 
 def test_an_offer_of_h2c_keeps_its_body_and_its_connection_and_logs_nothing(wire, room, author):

@@ -2,7 +2,6 @@
 
 import json
 import socket
-from contextlib import suppress
 from http.client import HTTPResponse
 
 import httpx
@@ -44,10 +43,6 @@ class Wire:
         response.request = self.request
         check_answer(response)
         return response
-
-    def hang_up(self):
-        with suppress(OSError):  # The relay may have hung up first.
-            self.socket.shutdown(socket.SHUT_RDWR)
 
     def read_until_closed(self):
         with self.socket.makefile("rb") as stream:

@@ -4,6 +4,8 @@ from tests.support.api import assert_refused
 from tests.support.builders import make_machine
 from tests.support.server import RelayProcess
 
+pytestmark = pytest.mark.slow
+
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 
 

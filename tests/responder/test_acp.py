@@ -1,6 +1,10 @@
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 PARROT = ["--acp", "--allow-writes", "--", sys.executable, Path(__file__).with_name("acp_parrot.py")]
 
 

@@ -13,6 +13,8 @@ from tests.support.builders import make_room
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 # Itself, a child with no variables and no parent, and a daemon.
 SPAWNING = """
     (env -i sleep 100 & echo $! >> pids); (setsid sleep 100 & echo $! >> pids); echo $$ >> pids
@@ -101,7 +103,6 @@ def test_a_name_has_one_responder_and_is_no_connected_agents(desk):
     assert "both would answer" in desk.refusal("--", "cat", name="scout")
 
 
-@pytest.mark.slow
 def test_it_ends_with_a_reason_when_its_name_has_left(desk):
     responder = desk.start("--", "cat")
     wait_until(lambda: desk.attention() == "listening")
@@ -131,7 +132,6 @@ def test_an_answer_waits_for_a_relay_that_restarts(relay, scratch):
         assert len(desk.lines("runs")) == 2
 
 
-@pytest.mark.slow
 def test_kills_at_any_moment_neither_lose_a_question_nor_answer_it_twice(desk):
     arguments = ["--per-hour", 1000, "--", "sh", "-c", "grep answer"]
     stop(desk.start(*arguments))

@@ -2,9 +2,13 @@
 
 import time
 
+import pytest
+
 from relay.agents.responder.ledger import Ledger
 from tests.responder.desk import stop
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 COUNTING = "echo run >> runs; cat"
 NOT_NAMED = "only those whom its owner has named."

@@ -22,6 +22,8 @@ from tests.support.builders import (
 )
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def race(calls):
     """Release the calls together, each on its own connection. Return each one's answer or error code."""

@@ -11,6 +11,8 @@ from tests.support.builders import Session, make_room
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
 
+pytestmark = pytest.mark.slow
+
 READ = ("statement",)
 PUBLISH = ("BEGIN", "statement", "statement", "statement", "COMMIT")
 # An answer also marks the request's delivery as replied.

@@ -12,6 +12,8 @@ from tests.cli.command import run
 from tests.support.builders import make_room
 from tests.support.server import clean_environment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def settings(relay):

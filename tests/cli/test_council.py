@@ -7,6 +7,8 @@ from tests.support.builders import make_room
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 ASK = ("round", "Postgres or Redis?", "--to", "a", "--to", "b")
 
 
@@ -135,7 +137,6 @@ def test_mistakes_say_what_to_give(lead, invited):
         assert done.exit_code == 2 and advice in done.stderr
 
 
-@pytest.mark.slow
 def test_waiting_for_a_round_outlasts_a_restart(scratch, database):
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)

@@ -11,6 +11,8 @@ from tests.support.builders import Machine, make_room
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def newcomer(relay, tmp_path):
@@ -281,7 +283,6 @@ def test_human_means_the_people(ops, room, author, reviewer):
     assert ops.json("post", "hi", "--to", "@Human")["ping"] == [author.id]
 
 
-@pytest.mark.slow
 def test_watch_and_post_outlast_a_restart(scratch, database):
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)

@@ -10,6 +10,8 @@ from relay.agents.responder import ledger
 from relay.client import Participant
 from tests.cli.colleague import Colleague
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def lead(relay, room, tmp_path, monkeypatch):

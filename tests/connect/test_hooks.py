@@ -12,6 +12,8 @@ from tests.support.participants import Actor
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scout(relay, room, tmp_path):
@@ -60,7 +62,6 @@ def test_a_second_window_passes_over_a_name_that_another_machine_has(scout, room
     assert sorted(each["title"] for each in room.sessions()) == ["scout", "scout-2"]
 
 
-@pytest.mark.slow
 def test_a_wake_waits_out_a_pause_and_keeps_to_its_budget(scout, lead, room):
     window = Window(scout)
     window.open()
@@ -97,7 +98,6 @@ def test_a_cancelled_wait_leaves_the_next_ping_unread(scout, lead, room):
         assert [each["entry_id"] for each in quotes(window.after_tool())] == ids([ping])
 
 
-@pytest.mark.slow
 def test_a_hung_relay_is_left_alone_for_a_while_and_then_nothing_is_missing(scratch, database):
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)

@@ -22,6 +22,8 @@ from tests.support.events import events
 from tests.support.server import free_port
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def assert_protocol_error(response, status, code):
     assert_refused(response, status, code)
@@ -133,7 +135,6 @@ def test_a_stopped_relay_is_a_503_and_the_proxy_logs_no_secret(proxy_name):
         assert secret not in proxy.logs()
 
 
-@pytest.mark.slow
 def test_two_thousand_idle_connections_stay_usable(proxy):
     allow_many_connections()
     trust = proxy.trust()

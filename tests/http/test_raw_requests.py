@@ -9,6 +9,8 @@ from tests.support.contract import LIMITS
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
 
+pytestmark = pytest.mark.slow
+
 LIMIT = LIMITS["request_bytes"]
 CHUNKED = "Transfer-Encoding: chunked"
 JAVA_UPGRADE = ("Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAAAAIAAAAA")

@@ -10,6 +10,8 @@ from tests.cli.colleague import link_to
 from tests.responder.desk import stop
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 # The asker says what happens, so that one responder serves for many cases.
 OBEYING = "echo run >> runs; exec sh"
 

@@ -40,6 +40,8 @@ session_claims = Table(
     Column("session_id", Uuid, primary_key=True),
     flag("released"),
     flag("person"),
+    # The name that it had when a moderator dismissed it. None once it is shown again.
+    Column("dismissed_as", Text),
     Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
     Index("bonds_by_room", "room_id", "session_id"),
 )

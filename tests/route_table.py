@@ -278,6 +278,12 @@ ROUTES = [
     Route(
         f"POST {RELAY_ROOM}/moderators", OWNER, lambda world, caller: {"name": world.member.id}, fresh=True
     ),
+    Route(
+        f"POST {RELAY_ROOM}/dismissals",
+        MODERATOR,
+        lambda world, caller: {"name": world.panel[0].title},
+        fresh=True,
+    ),
     Route(f"POST {ROUND}/skips", MODERATOR, fixed(name="first")),
     Route(f"POST {ROUND}/skip", MODERATOR, skipping),
     Route(f"POST {ROUND}/revisit", CONVENER, as_convener(reason="New facts."), fresh=True),

@@ -27,6 +27,7 @@ class Action(StrEnum):
     MEMBER_REMOVE = "member.remove"
     MEMBER_MODERATOR = "member.moderator"
     SESSION_PERSON = "session.person"
+    SESSION_DISMISS = "session.dismiss"
     ROOM_POLICY = "room.policy"
     ROOM_PAUSE = "room.pause"
     ROOM_RESUME = "room.resume"

@@ -51,6 +51,7 @@ _PANELS = {
         "resume": "council.moderating",
         "moderator": "council.moderating",
         "person": "council.moderating",
+        "dismiss": "council.moderating",
     },
     "Run a relay": {
         "serve": "server",

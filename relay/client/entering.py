@@ -4,11 +4,12 @@ import secrets
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
 from relay.client.connection import Connection
-from relay.client.errors import Forbidden, RelayError
+from relay.client.errors import Forbidden, Invalid, RelayError
 from relay.client.home import Home, Identity, SavedName, SavedRoom, State
 from relay.client.links import Link
 from relay.naming import EVERYONE, NAME_CHARACTERS, name_key
@@ -137,7 +138,19 @@ def note_link(home: Home, link: Link, room_id: str) -> None:
         _identity(state, link.origin).invited_to[link.key] = room_id
 
 
-def take_name(home: Home, room: SavedRoom, name: str, default: bool) -> SavedName:
+def _enter(connection: Connection, room: SavedRoom, entrance: dict[str, str], rejoin: bool) -> Any:
+    """`rejoin` is sent only after a refusal, because an older relay takes no field that it does not know."""
+    path = f"/relay/v1/rooms/{room.room_id}/participants"
+    try:
+        return connection.post(path, entrance)
+    except Forbidden as refusal:
+        if rejoin and refusal.status == 403:
+            with suppress(Invalid):
+                return connection.post(path, {**entrance, "rejoin": True})
+        raise
+
+
+def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: bool) -> SavedName:
     """Enter the room under this name. The relay knows if this machine has it."""
 
     def saved_in(state: State) -> SavedName | None:
@@ -148,7 +161,7 @@ def take_name(home: Home, room: SavedRoom, name: str, default: bool) -> SavedNam
     state = home.load()
     known, connection = saved_in(state), Connection(room.origin, state.identities[room.origin].credential)
     entrance = {"name": name} | ({"session_id": known.session_id} if known else {})
-    entered = connection.post(f"/relay/v1/rooms/{room.room_id}/participants", entrance)
+    entered = _enter(connection, room, entrance, rejoin)
     with home.changing() as state:
         saved = saved_in(state) or SavedName(room.origin, room.room_id, "", entered["name"])
         saved.session_id, saved.renewed_at = entered["session_id"], time.time()

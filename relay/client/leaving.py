@@ -1,10 +1,11 @@
 """Giving up a name. With its last session, a machine leaves the room."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from relay.client.calls import Calls
 from relay.client.entering import room_names
-from relay.client.errors import Conflict
+from relay.client.errors import Conflict, Forbidden
 from relay.client.home import Home, SavedRoom
 from relay.client.room import Room
 
@@ -23,10 +24,13 @@ def leave(home: Home, calls: Calls, room: Room, machine_id: str) -> Departure:
     saved_room = SavedRoom(room.url, room.room_id, room.name)
     is_member, remaining, owed = room.room_id in room_names(connection), [], []
     if is_member:
-        present = {each.session_id: each.title for each in room.sessions() if each.machine_id == machine_id}
+        # Not as the name, which cannot be renewed if it was dismissed.
+        sessions = connection.get(calls.path("/sessions"))["sessions"]
+        present = {each["session_id"]: each["title"] for each in sessions if each["machine_id"] == machine_id}
         held = {each.session_id: each.name for each in home.load().names_in(saved_room)} | present
         remaining = sorted(title for each, title in held.items() if each != saved.session_id)
-        owed = calls.get(f"{calls.own}/unread", limit=1, pause="ignore")["owed"]
+        with suppress(Forbidden):  # It was dismissed, and so owes nothing.
+            owed = calls.get(f"{calls.own}/unread", limit=1, pause="ignore")["owed"]
         connection.call("DELETE", calls.path(f"/standing/{saved.session_id}"))
     if is_member and not remaining:
         try:

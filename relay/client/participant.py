@@ -50,18 +50,26 @@ class Participant:
 
     @classmethod
     def join(
-        cls, link: str, name: str, *, machine: str | None = None, home: Folder = None, default: bool = True
+        cls,
+        link: str,
+        name: str,
+        *,
+        machine: str | None = None,
+        home: Folder = None,
+        default: bool = True,
+        rejoin: bool = True,
     ) -> Self:
         """Enter by an invitation link, or a room that this machine is in by its name. Safe to repeat.
 
-        Unless `default` is false, `load` and the command line then mean this name.
+        Unless `default` is false, `load` and the command line then mean this name. Unless `rejoin` is false,
+        it brings back a name that a moderator dismissed.
         """
         name, place = entering.own_name(name), Home(home)
         state = place.load()
         known = rooms_called(state, link)
         room = choose_room(state, link) if known else entering.redeem(place, links.parse(link), machine)
         try:
-            saved = entering.take_name(place, room, name, default)
+            saved = entering.take_name(place, room, name, default, rejoin)
         except (Conflict, Invalid) as refusal:
             refusal.add_note(f"This machine is in the room. Run `relay join {room.room_id} --as NAME`.")
             for before in rooms_called(state, room.room_id):

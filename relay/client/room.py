@@ -107,6 +107,10 @@ class Room:
     def mark_person(self, name: str, *, remove: bool = False) -> Session:
         return Session.read(self._calls.call("POST", "/people", {"name": name, "remove": remove}))
 
+    def dismiss(self, name: str) -> Session:
+        """End a standing participant, until its owner joins under that name again."""
+        return Session.read(self._calls.call("POST", "/dismissals", {"name": name}))
+
     def appoint_moderator(self, name: str, *, remove: bool = False) -> Rules:
         """`name` is a machine, or one of its sessions."""
         return Rules.read(self._calls.call("POST", "/moderators", {"name": name, "remove": remove}))

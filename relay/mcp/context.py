@@ -11,9 +11,10 @@ from relay.http.call import Call
 from relay.http.holding import held_for
 from relay.machines.operations import Machine
 from relay.mcp import choosing
-from relay.participants import marker, names
+from relay.participants import dismissals, marker, names
 from relay.participants.schemas import Entrance, Reading, ShownRound
 from relay.presence import roster
+from relay.presence.access import dismissed
 from relay.presence.schemas import Participant
 from relay.rooms import operations as rooms
 
@@ -69,12 +70,22 @@ class Context:
         """The standing participant to act as, which is made or renewed if need be."""
         if self._session_id is None:
             own = await self.read(names.of_machine)
-            name = self.as_name or choosing.default_name(own, self.default_session_id).name
+            name = self.as_name or await self._default_name(own)
             if (found := names.called(own, name)) and found.fresh:
                 self._session_id = found.session_id
             else:
                 self._session_id = (await self.write(names.enter, Entrance(name=name)))["session_id"]
         return self._session_id
+
+    async def _default_name(self, own: Sequence[names.OwnName]) -> str:
+        try:
+            return choosing.default_name(own, self.default_session_id).name
+        except choosing.Unclear:
+            # A model that was dismissed must hear that, and not the advice to take a new name.
+            for session_id, name in (await self.read(dismissals.of_machine)).items():
+                if session_id == self.default_session_id or not (own or self.default_session_id):
+                    raise dismissed(name) from None
+            raise
 
     async def stay(self) -> None:
         """Keep the name of a caller that only reads, if it is clear which that is."""

@@ -29,7 +29,7 @@ READER = f"""
         AND session.session_id = :session_id AND NOT session.released
     {MARKER}
 """
-READER_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session"
+READER_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session, session.dismissed_as"
 SEEN_STATES = "('delivered', 'replied')"
 
 

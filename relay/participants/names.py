@@ -6,7 +6,7 @@ from uuid import uuid4
 from relay.actions import sessions
 from relay.db.sql import Db, Sql
 from relay.naming import name_key
-from relay.participants import marker
+from relay.participants import dismissals, marker
 from relay.participants.schemas import Entered, Entrance
 from relay.presence import standing
 from relay.presence.schemas import Lease, Standing
@@ -55,12 +55,20 @@ async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: S
     return {"expires_at": kept.expires_at}
 
 
+async def _id_for(room: LockedRoom, credential: bytes, name: str) -> str:
+    """A dismissed name still means the participant that had it, or a new id would let it back in."""
+    dismissed = await dismissals.of_machine(room.db, credential, room.room_id)
+    return next((each for each, had in dismissed.items() if name_key(had) == name_key(name)), str(uuid4()))
+
+
 async def enter(db: Db, credential: bytes, room_id: str, entrance: Entrance) -> Entered:
     """Renew or create it. The lock makes calls that race with one new name share one participant."""
     room = await lock_as_member(db, credential, room_id)
     if own := called(await of_machine(db, credential, room_id), entrance.name):
-        session_id, request = own.session_id, Standing(name=own.name, lease_seconds=own.lease_seconds)
+        session_id = own.session_id
+        request = Standing(name=own.name, lease_seconds=own.lease_seconds, rejoin=entrance.rejoin)
     else:
-        session_id, request = entrance.session_id or str(uuid4()), Standing(name=entrance.name)
+        session_id = entrance.session_id or await _id_for(room, credential, entrance.name)
+        request = Standing(name=entrance.name, rejoin=entrance.rejoin)
     await _keep(room, credential, session_id, request)
     return {"session_id": session_id, "name": " ".join(request.name.split())}

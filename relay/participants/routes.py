@@ -11,7 +11,17 @@ from relay.http.holding import PREFER, held, preferred_wait
 from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMachine, AsMember
 from relay.moderation.schemas import ModeratedRoom
-from relay.participants import declining, listening, marker, moderating, names, sent, speaking, unread
+from relay.participants import (
+    declining,
+    dismissals,
+    listening,
+    marker,
+    moderating,
+    names,
+    sent,
+    speaking,
+    unread,
+)
 from relay.participants.schemas import (
     Appointment,
     CheckIn,
@@ -161,6 +171,12 @@ async def amend_policy(call: Call, caller: AsAnyone, room_id: Id, body: PolicyAm
 async def mark_person_by_name(call: Call, caller: AsAnyone, room_id: Id, body: Appointment) -> Participant:
     """Mark a session as a person, or as an agent again. For moderators."""
     return await call.write(moderating.mark_person, caller, room_id, body)
+
+
+@route("POST", f"{_ROOM}/dismissals", errors=[404, 409], tag="Moderation")
+async def dismiss_participant(call: Call, caller: AsAnyone, room_id: Id, body: Named) -> Participant:
+    """End a standing participant until its owner has it rejoin. Its machine stays. For moderators."""
+    return await call.write(dismissals.dismiss, caller, room_id, body.name)
 
 
 @route("POST", f"{_ROOM}/moderators", errors=[404, 409], tag="Moderation")

@@ -6,7 +6,7 @@ from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Kind, Limit
 from relay.history.schemas import NamedEntry
 from relay.moderation.schemas import Mode, PingBudget
 from relay.presence.operations import SESSIONS_PER_ROOM
-from relay.presence.schemas import Attention, AwaySince
+from relay.presence.schemas import Attention, AwaySince, Rejoin
 from relay.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords
 from relay.shapes import Answer, Digits, EntryId, Id, Input, Name, Natural, Omittable, Prose, Text
 
@@ -30,6 +30,7 @@ Recipients = Annotated[
 class Entrance(Input):
     name: Name
     session_id: Annotated[Omittable[Id], Field(description="The id to take, if the name is new.")] = None
+    rejoin: Rejoin = False
 
 
 class Entered(Answer):

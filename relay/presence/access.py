@@ -23,8 +23,16 @@ def not_own_session() -> Refusal:
     return Refusal(Code.FORBIDDEN, message)
 
 
+def dismissed(name: str) -> Refusal:
+    advice = "Only its owner may bring it back, with `relay join ROOM --as NAME`."
+    return Refusal(Code.FORBIDDEN, f"A moderator dismissed {name} from this room. {advice}")
+
+
 def check_own_session(row: Row | None) -> Row:
     row = check_member(row)
+    # Only a statement that reads the session claim has this column. The others find no session.
+    if name := row.get("dismissed_as"):
+        raise dismissed(name)
     if not row["has_session"]:
         raise not_own_session()
     return row

@@ -67,8 +67,9 @@ _OTHER_KIND = Sql("""
 _CLAIM = Sql("""
     INSERT INTO bonds (machine_id, room_id, session_id)
     SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[]))
-    ON CONFLICT (machine_id, room_id, session_id) DO UPDATE SET released = false, person = false
-    WHERE bonds.released
+    ON CONFLICT (machine_id, room_id, session_id)
+    DO UPDATE SET released = false, person = false, dismissed_as = NULL
+    WHERE bonds.released OR bonds.dismissed_as IS NOT NULL
 """)
 _COUNT = Sql("SELECT count(*) FROM sessions WHERE room_id = :room_id")
 _GIVE_WAY = Sql(f"""

@@ -7,6 +7,7 @@ from relay.shapes import Answer, Id, Input, Name, Natural
 _WEEK_SECONDS = 7 * 24 * 3600
 
 Title = Annotated[str, Field(max_length=200)]
+Rejoin = Annotated[bool, Field(description="Come back after a dismissal. Only when its owner asks.")]
 Attention = Literal["listening", "working", "away"]
 AwaySince = Annotated[Natural, Field(description="Known only of a standing participant.")]
 
@@ -33,6 +34,7 @@ class Presence(Input):
 class Standing(Input):
     name: Name
     lease_seconds: Annotated[int, Field(ge=15, le=_WEEK_SECONDS)] = _WEEK_SECONDS
+    rejoin: Rejoin = False
 
 
 class Participant(Answer):

@@ -4,7 +4,7 @@ from relay.db.sql import NOW, Sql
 from relay.errors import Code, Refusal
 from relay.naming import name_key
 from relay.presence import operations as presence
-from relay.presence.access import LIVE
+from relay.presence.access import LIVE, dismissed
 from relay.presence.lookalikes import refuse_lookalike
 from relay.presence.operations import RELAY_TITLE, Replaced, Shown
 from relay.presence.schemas import Standing
@@ -24,11 +24,17 @@ _RENEW = Sql("""
     UPDATE sessions SET expires_at = relay_now() + standing_ms
     WHERE room_id = :room_id AND session_id = :session_id
 """)
+_HELD_CLAIM = "room_id = :room_id AND session_id = :session_id AND NOT released"
+_DISMISS = Sql(f"UPDATE bonds SET dismissed_as = :name WHERE {_HELD_CLAIM}")
+_DISMISSED_AS = Sql(f"SELECT dismissed_as FROM bonds WHERE {_HELD_CLAIM} AND machine_id = :machine_id")
 
 
 async def keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Replaced:
     """Create, rename or renew one. Those that have lapsed give way when their name or place is needed."""
     machine_id = await require_member(room.db, credential, room.room_id)
+    claim = {"room_id": room.room_id, "machine_id": machine_id, "session_id": session_id}
+    if not request.rejoin and (name := await _DISMISSED_AS.value(room.db, **claim)):
+        raise dismissed(name)
     key = name_key(request.name)
     if not key:
         raise Refusal(Code.INVALID_REQUEST, "name is blank.")
@@ -54,6 +60,12 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
 
 async def renew(room: LockedRoom, session_id: str) -> None:
     await _RENEW.run(room.db, room_id=room.room_id, session_id=session_id)
+
+
+async def dismiss(room: LockedRoom, session_id: str, name: str) -> None:
+    """End it until `keep` is asked to let it rejoin."""
+    await _DISMISS.run(room.db, room_id=room.room_id, session_id=session_id, name=name)
+    await presence.drop(room, [session_id])
 
 
 async def end(room: LockedRoom, credential: bytes, session_id: str) -> list[str]:

@@ -22,6 +22,7 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         tenant.post(f"{ADMIN}/machines/{newcomer.id}/{action}")
     room.owner.put(f"{room.relay_path}/moderators/{newcomer.id}")
     room.mark_person(room.session())
+    room.dismiss(room.standing("bot").id)
     room.set_policy("roundtable")
     for action in ("pause", "pause", "resume"):
         newcomer.post(f"{room.relay_path}/{action}")
@@ -50,6 +51,7 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         (admin, "machine.resume"),
         (owner, "member.moderator"),
         (owner, "session.person"),
+        (owner, "session.dismiss"),
         (owner, "room.policy"),
         (member, "room.pause"),
         (member, "room.resume"),

@@ -122,6 +122,15 @@ def test_moderators_are_named_or_invited_and_they_pause_and_mark_people(lead, in
     assert "chair-desk/chair (standing)" in agent.text("status")
 
 
+def test_a_moderator_dismisses_a_participant_whose_owner_can_join_again(lead, invited):
+    agent = invited("agent")
+    assert "Only a moderator" in agent.failure("dismiss", "lead")
+    assert "agent-desk/agent is dismissed from" in lead.text("dismiss", "agent")
+    assert "A moderator dismissed agent" in agent.failure("post", "Hello.", "--force")
+    agent.text("join", lead.json("status")["room_id"], "--as", "agent")
+    assert lead.json("dismiss", "agent-desk/agent")["session_id"] == agent.id
+
+
 def test_mistakes_say_what_to_give(lead, invited):
     invited("a")
     assert "two or more" in lead.failure("round", "Why?", "--to", "a", "--to", "A")

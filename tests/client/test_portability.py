@@ -94,7 +94,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         round Which? --to a --to b --needs-approval; FIND
         reply ROUND Postgres --as a; skip ROUND b; revisit ROUND Again; approve ROUND --refuse
         decide ROUND Postgres; rounds; decisions; brief ROUND
-        policy roundtable; pause; resume; person lead; moderator a
+        policy roundtable; pause; resume; person lead; moderator a; dismiss b
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config
         moved {relay.url} {second_address}; leave; post --help
     """

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from relay.agents.hook import failure_file
 from relay.agents.windows import Place
 from tests.cli.colleague import Colleague
 from tests.connect.window import Window, connect, quotes
@@ -60,6 +61,21 @@ def test_a_second_window_passes_over_a_name_that_another_machine_has(scout, room
     assert ('"scout"' in first.open(), '"scout-3"' in second.open()) == (True, True)
     second.hook("SessionEnd")
     assert sorted(each["title"] for each in room.sessions()) == ["scout", "scout-2"]
+
+
+def test_hooks_do_not_bring_back_a_dismissed_name_and_a_new_window_may_borrow_one(scout, room):
+    first, second = Window(scout), Window(scout)
+    first.open(), second.open()
+    room.dismiss("scout"), room.dismiss("scout-2")
+    for window in (first, second):
+        assert window.after_tool() == window.hook("Stop") == ""
+    assert room.sessions() == []
+    assert "A moderator dismissed scout-2" in failure_file(scout.home, "claude").read_text()
+    second.hook("SessionEnd")
+    scout.text("join", room.id, "--as", "scout")
+    assert '"scout-2"' in Window(scout).open()
+    ping = room.standing("lead").ask(scout.id)
+    assert [each["entry_id"] for each in quotes(first.hook("Stop"))] == ids([ping])
 
 
 def test_a_wake_waits_out_a_pause_and_keeps_to_its_budget(scout, lead, room):

@@ -112,6 +112,23 @@ def test_it_ends_with_a_reason_when_its_name_has_left(desk):
     assert "oncall" not in [each.title for each in desk.lead.room.sessions()]
 
 
+def test_a_dismissal_ends_it_with_its_child_and_only_rejoining_brings_it_back(desk):
+    responder, other = desk.script(f"{SPAWNING} sleep 100"), desk.start("--", "cat", name="other")
+    question = desk.lead.ask("Still there?", "oncall")
+    wait_until(lambda: len(running(desk)) == 3)
+    desk.room.dismiss("oncall")
+    assert (responder.wait(10), running(desk)) == (1, [])
+    assert "A moderator dismissed oncall" in responder.log() and "no longer on call" in responder.log()
+    assert not list(desk.owner.home.rglob("*.failure.txt"))
+    assert [each.state for each in desk.lead.question(question.entry_id).replies] == ["unavailable"]
+    assert desk.outcome(desk.lead.ask("And you?", "other")) == "And you?"
+    desk.room.dismiss("other")
+    assert other.wait(10) == 1 and "A moderator dismissed other" in other.log()
+    assert "A moderator dismissed oncall" in desk.refusal("--", "cat")
+    desk.start("--rejoin", "--", "cat")
+    assert desk.ask("Back?") == "Back?"
+
+
 def test_a_damaged_ledger_is_named(desk):
     stop(desk.start("--", "cat"))
     (ledger,) = (desk.owner.home / "agents/on-call").glob("*.json")

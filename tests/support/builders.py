@@ -126,6 +126,9 @@ class Room:
         self.owner.put(f"{self.relay_path}/people/{session.id}")
         return session
 
+    def dismiss(self, name, *, by=None):
+        return (by or self.owner).post(f"{self.relay_path}/dismissals", {"name": name})
+
     def set_policy(self, mode, **fields):
         return self.owner.put(f"{self.relay_path}/policy", {"mode": mode} | fields)
 

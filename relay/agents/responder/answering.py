@@ -16,13 +16,15 @@ from relay.agents.responder.askers import Asker
 from relay.agents.responder.attempts import Attempts, NoAnswer
 from relay.agents.responder.ledger import Conversation, Ledger
 from relay.agents.responder.programs import Command, Headless
-from relay.client import Conflict, Invalid, Message, NotFound, Participant, RelayError, Round
+from relay.client import Conflict, Forbidden, Invalid, Message, NotFound, Participant, RelayError, Round
 from relay.errors import CommandError
 
 _EARLIER_ENTRIES = 20
 _WAIT_SECONDS = 20
 # Half of the time for which the relay believes it.
 _WORKING_SECONDS = 300
+# How long a run goes on after a dismissal.
+_LOOK_SECONDS = 2
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Responder:
     seconds: int
     log: Callable[[str], None]
     _working_until = 0.0
+    _next_look = 0.0
 
     def serve(self) -> NoReturn:
         try:
@@ -50,6 +53,9 @@ class Responder:
         except (SystemExit, KeyboardInterrupt):
             with suppress(RelayError):
                 self.me.check_in("away")
+            raise
+        except Forbidden as refusal:
+            refusal.add_note(f"{self.me.name} is no longer on call.")
             raise
 
     def _check_has_not_left(self) -> None:
@@ -86,7 +92,7 @@ class Responder:
             "COUNCIL_THREAD_ID": str(thread_id),
             "COUNCIL_FROM": _author(question),
         }
-        attempts = Attempts(self.program, self.allow_writes, self.seconds, variables, self._show_working)
+        attempts = Attempts(self.program, self.allow_writes, self.seconds, variables, self._keep_in_touch)
         if isinstance(self.program, Command):
             # A revisit only points to the round's question.
             first = (
@@ -127,11 +133,21 @@ class Responder:
             first = [] if after else [self.me.room.entry(thread_id)]
         return [*filter(is_wanted, first), *reversed(latest)]
 
-    def _show_working(self) -> None:
-        if time.monotonic() >= self._working_until:
-            self._working_until = time.monotonic() + _WORKING_SECONDS
-            with suppress(RelayError):
+    def _keep_in_touch(self) -> None:
+        """Show that it is working. A refusal, as after a dismissal, ends the run, and an outage does not."""
+        try:
+            if time.monotonic() >= self._working_until:
+                self._working_until = time.monotonic() + _WORKING_SECONDS
                 self.me.check_in("working")
+            elif time.monotonic() >= self._next_look:
+                self.me.unread("addressed", limit=1)
+            else:
+                return
+        except Forbidden:
+            raise
+        except RelayError:
+            pass
+        self._next_look = time.monotonic() + _LOOK_SECONDS
 
     def _is_owed(self, entry_id: int) -> bool:
         replies = self.me.room.entry(entry_id).replies

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from relay.agents.responder import child, wording
 from relay.agents.responder.programs import Headless, Invocation, Said
+from relay.client import Forbidden
 from relay.errors import CommandError
 
 _KEPT_CHARACTERS = 16_384
@@ -52,6 +53,8 @@ class Attempts:
             command, variables = self.program.invocation(conversation, self.allow_writes)
             invocation = Invocation(command, {**variables, **self.variables})
             status, stdout, stderr = child.run(invocation, prompt, self._deadline, self.meanwhile)
+        except Forbidden:
+            raise  # From `meanwhile`: the relay's refusal, and no fault of the program's.
         except (CommandError, OSError) as error:
             raise NoAnswer("its program could not be started.", f"{error}\n") from None
         output = f"stderr:\n{stderr}\nstdout:\n{stdout[-_KEPT_CHARACTERS:]}\n"

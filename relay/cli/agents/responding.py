@@ -18,7 +18,7 @@ from relay.agents.responder.programs import Command, Headless, headless_of
 from relay.cli.output import counted, moment, warn
 from relay.cli.participant.acting import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
-from relay.client import Participant
+from relay.client import Forbidden, Participant
 from relay.client.choosing import choose_room
 from relay.client.home import Home
 from relay.errors import CommandError
@@ -63,6 +63,7 @@ def respond(
     timeout: Annotated[
         int, typer.Option(min=1, max=86_400, metavar="S", help="Seconds for a question.")
     ] = 300,
+    rejoin: Annotated[bool, typer.Option("--rejoin", help="Come back after a dismissal.")] = False,
     room: InRoom = None,
     machine: MachineName = None,
 ) -> None:
@@ -74,7 +75,13 @@ def respond(
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
     program.invocation(None, allow_writes)  # To refuse before joining.
     place = typed_link(words[0]) if words else choose_room(Home().load(), room).room_id
-    me = Participant.join(place, name, machine=machine, default=False).notify(_log)
+    # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
+    try:
+        me = Participant.join(place, name, machine=machine, default=False, rejoin=rejoin).notify(_log)
+    except Forbidden as refusal:
+        if refusal.status == 403 and not rejoin:
+            refusal.add_note("After a dismissal, you can also repeat this command with --rejoin.")
+        raise
     _check_is_no_window(me)
     # A digest, because a command's arguments may hold a secret.
     run_as = hashlib.sha256(json.dumps([agent, command, allow_writes, str(Path.cwd())]).encode()).hexdigest()

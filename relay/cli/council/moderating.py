@@ -1,4 +1,4 @@
-"""`relay policy`, `pause`, `resume`, `moderator` and `person`."""
+"""`relay policy`, `pause`, `resume`, `moderator`, `person` and `dismiss`."""
 
 import re
 from typing import Annotated
@@ -93,3 +93,16 @@ def person(
     """Mark a session as a person, whom --to @human reaches. For moderators."""
     session = chosen(room, name).room.mark_person(who, remove=remove)
     report(session.json, as_json, f"{full_name(session)} is {'an agent' if remove else 'a person'}.")
+
+
+def dismiss(
+    who: Annotated[str, typer.Argument(metavar="NAME", help="A standing participant.")],
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """End one participant's part, and its responder. Its machine stays. For moderators."""
+    me = chosen(room, name)
+    session = me.room.dismiss(who)
+    stays = "Its machine is still a member, and can bring it back with `relay join`."
+    report(session.json, as_json, f"{full_name(session)} is dismissed from {me.room.name}.", stays)

@@ -54,7 +54,7 @@ async function join(name) {
   const login = ownLogin(room.room_id);
   const session_id = (login.get()?.credential === me.credential && login.get().session_id) || newId();
   login.set({ credential: me.credential, session_id, name });
-  await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, { name });
+  await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, { name, rejoin: true });
   // Owners see machines by name, and every browser would look the same.
   if (known.name === UNNAMED) await client(me.credential).patch("/v1/rooms/machine", { name: `${[...name].slice(0, 60).join("")}'s browser` });
   invitation.set(null);

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from relay.db.pool import Database
+from relay.db.pool import FAILURES, Database
 from relay.db.sql import Sql
 from relay.errors import Refusal
 from relay.jobs import queue
@@ -37,6 +37,12 @@ async def _or_rest(call: Awaitable[T]) -> T | None:
             log.exception("Housekeeping failed")
         await asyncio.sleep(_REST_AFTER_FAILURE_SECONDS)
         return None
+
+
+def _behind(error: Exception) -> Exception:
+    """The pool makes one 503 of all the database's failures. The operator needs to know which it was."""
+    hidden = error.__context__
+    return hidden if isinstance(error, Refusal) and isinstance(hidden, FAILURES) else error
 
 
 async def keep_finding(database: Database, finder: Sql, interval: float) -> None:
@@ -81,9 +87,10 @@ class Runner:
         try:
             await self._database.write(piece, lane=_LANE, deadline=began + _PIECE_SECONDS)
         except Exception as error:
-            cause = error.code if isinstance(error, Refusal) else type(error).__name__
-            facts = {"job": job.kind, "subject": job.subject}
-            log.warning("A job failed", exc_info=True, extra={"facts": facts})
+            fault = _behind(error)
+            cause = fault.code if isinstance(fault, Refusal) else type(fault).__name__
+            facts = {"job": job.kind, "subject": job.subject, "sqlstate": getattr(fault, "sqlstate", None)}
+            log.warning("A job failed", exc_info=fault, extra={"facts": facts})
             await _or_rest(self._database.read(partial(queue.back_off, job=job, error=cause), lane=_LANE))
         finally:
             self._running -= Counter([tenant])

@@ -70,6 +70,26 @@ def test_a_job_that_cannot_finish_is_shown_and_delays_no_other(scratch, database
         wait_until(lambda: stuck.get()["state"] == "closed", 70)
 
 
+def test_a_job_that_the_database_refuses_is_logged_and_noted_with_the_databases_reason(database, caplog):
+    async def piece(db, job):
+        await db.execute("DO 'BEGIN RAISE disk_full; END'")
+
+    async def story():
+        await migrate(database.url)
+        pool = Database(database.url, 3)
+        await pool.write(lambda db: queue.add(db, Kind.PURGE_ROOM, new_id(), ["subject"]))
+        worker = asyncio.create_task(Runner(pool, {Kind.PURGE_ROOM: piece}).run())
+        noted = await asyncio.to_thread(wait_until, lambda: database.value("SELECT error FROM jobs"))
+        worker.cancel()
+        await asyncio.wait([worker])
+        await pool.close()
+        return noted
+
+    assert asyncio.run(story()) == "DiskFullError"
+    logged = next(record for record in caplog.records if record.message == "A job failed")
+    assert (logged.exc_info[0].__name__, logged.facts["sqlstate"]) == ("DiskFullError", "53100")
+
+
 @pytest.mark.slow
 def test_long_sealed_answers_appear_together_and_are_then_found_unless_redacted(room, author):
     chance = random.Random(1)

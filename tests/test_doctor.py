@@ -160,6 +160,7 @@ def test_every_way_to_let_another_role_read_fails_until_the_remedy_is_run(doctor
         "SELECT ON entries TO PUBLIC",
         f"SELECT (content) ON entries TO {other}",
         f"pg_read_all_data TO {other}",
+        f"pg_write_all_data TO {other}",
         f"{ours} TO {other}",
     ):
         database.execute(f"GRANT {grant}")
@@ -169,6 +170,15 @@ def test_every_way_to_let_another_role_read_fails_until_the_remedy_is_run(doctor
         assert says(doctor("access"), "ok", "Only the relay's role")
     database.execute(f"ALTER ROLE {other} CREATEROLE; GRANT pg_read_all_data TO {other}")
     assert says(doctor("access"), "warning", "administrators")
+
+
+def test_the_remedy_ends_a_membership_that_another_administrator_granted(doctor, database, hosted):
+    url, ours, other = hosted
+    asyncio.run(migrate(url))
+    database.execute(f"GRANT pg_read_all_data TO {ours} WITH ADMIN OPTION")
+    Database(url).execute(f"GRANT pg_read_all_data TO {other}")
+    database.execute(remedy(doctor("access", RELAY_DATABASE_URL=url)))
+    assert says(doctor("access"), "ok", "Only the relay's role")
 
 
 def test_a_missing_schema_is_not_made_and_a_newer_one_fails(doctor, database):

@@ -33,14 +33,19 @@ _DEFAULTS = Sql(f"""
     ORDER BY 1, 2
 """)
 # Whoever has such a role at second hand loses it with the role's own members.
+# From Postgres 16, a REVOKE that names no grantor leaves in place what another role granted.
 _MEMBERS = Sql(f"""
     WITH {_OURS}
     SELECT DISTINCT quote_ident(rolname) AS role, rolcreaterole OR rolbypassrls AS administers,
-        format('REVOKE %s FROM %I;', CAST(roleid AS regrole), rolname) AS remedy
+        format(
+            'REVOKE %s FROM %I%s;', CAST(roleid AS regrole), rolname,
+            CASE WHEN CAST(current_setting('server_version_num') AS int) >= 160000
+                THEN ' GRANTED BY ' || CAST(grantor AS regrole) END
+        ) AS remedy
     FROM pg_auth_members JOIN pg_roles ON pg_roles.oid = member
     WHERE NOT rolsuper AND member <> {_US} AND EXISTS (
-        SELECT FROM ours
-        WHERE member <> relowner AND roleid IN (relowner, {_US}, to_regrole('pg_read_all_data'))
+        SELECT FROM ours WHERE member <> relowner
+            AND roleid IN (relowner, {_US}, to_regrole('pg_read_all_data'), to_regrole('pg_write_all_data'))
     )
     ORDER BY 1, 3
 """)

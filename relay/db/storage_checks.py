@@ -49,7 +49,7 @@ def _verdicts(found: exposure.Exposure) -> Iterator[Verdict]:
         message = f"Other roles will be given each table that a migration makes: {', '.join(later.roles)}."
         yield "warning", message, f"Run in its database: {' '.join(later.remedy)}"
     if administrators.roles:
-        message = f"These administrators can read every message: {', '.join(administrators.roles)}."
+        message = f"These administrators can read or change every message: {', '.join(administrators.roles)}."
         yield (
             "warning",
             message,

@@ -16,6 +16,7 @@ from relay.actions import housekeeping
 from relay.actions import routes as actions
 from relay.administration import metrics, room_routes, tenant_routes
 from relay.console import pages, rendering
+from relay.councils import routes as councils
 from relay.db.pool import Database
 from relay.entries import routes as entries
 from relay.errors import Code, Refusal
@@ -53,6 +54,7 @@ _FEATURES = (
     participants,
     mcp,
     rounds,
+    councils,
     moderation,
     room_routes,
     tenant_routes,

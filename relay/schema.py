@@ -1,6 +1,7 @@
 """Every feature's tables. Importing this completes the metadata."""
 
 from relay.audit import tables as audit
+from relay.councils import tables as councils
 from relay.db.tables import metadata
 from relay.entries import tables as entries
 from relay.history import tables as history
@@ -15,6 +16,7 @@ from relay.tenants import tables as tenants
 
 __all__ = [
     "audit",
+    "councils",
     "entries",
     "history",
     "invitations",

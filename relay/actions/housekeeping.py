@@ -3,6 +3,7 @@
 from collections.abc import Coroutine
 
 from relay.actions import purging, retention, sessions
+from relay.councils import running as councils
 from relay.db.pool import Database
 from relay.entries import changes, indexing
 from relay.history import tally
@@ -14,6 +15,7 @@ from relay.rounds import barrier
 
 PIECES: dict[Kind, Piece] = {
     Kind.CLOSE_ROUND: barrier.close_round,
+    Kind.ADVANCE_COUNCIL: councils.advance_council,
     Kind.ABANDON_DELIVERIES: sessions.abandon_more,
     Kind.RELEASE_CLAIMS: releasing.release_more,
     Kind.INDEX_WORDS: indexing.index_more,
@@ -28,6 +30,7 @@ PIECES: dict[Kind, Piece] = {
 # Each with the seconds between two looks. They also find what a server of the release before has left.
 _FINDERS = {
     barrier.FIND_DUE: 0.5,
+    councils.FIND_DUE: 1,
     purging.FIND_DELETED: 1,
     invitations.FIND_EXPIRED: 2,
     indexing.FIND_BEHIND: 2,

@@ -1,7 +1,9 @@
 """Publishing an entry, and what follows from receipts and redactions."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from relay.councils import corrections
 from relay.db.sql import Db
 from relay.entries import deliveries, guard, redaction, writing
 from relay.entries.appending import Draft, append
@@ -27,10 +29,12 @@ async def publish(
 
 
 async def store(draft: Draft) -> Entry:
-    """Append a post, under the rules of its thread's round if it has one."""
+    """Append a post, under the rules of its thread's round and council, if it has them."""
     room, thread_id = draft.room, draft.placement.thread_id
-    round = await rounds.find(room.db, room.room_id, thread_id) if thread_id and draft.has_rounds else None
-    return await (answering.store(draft, round) if round else append(draft))
+    if not (thread_id and draft.has_rounds):
+        return await append(draft)
+    round = await rounds.find(room.db, room.room_id, thread_id)
+    return await corrections.store(draft, round, partial(answering.store, round=round) if round else append)
 
 
 async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequence[Receipt]) -> None:

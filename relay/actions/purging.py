@@ -25,6 +25,8 @@ _STEPS = [
         ("deliveries", f"{_OF_ROOM} ORDER BY entry_id"),
         # Each takes its seats with it, which may be thousands.
         ("rounds", _OF_ROOM, 20),
+        ("councils", f"{_OF_ROOM} ORDER BY council_id", 20),
+        ("copies", f"{_OF_ROOM} ORDER BY thread_id"),
         ("threads", f"{_OF_ROOM} ORDER BY thread_id"),
         ("entries", f"{_OF_ROOM} ORDER BY entry_id"),
         ("changes", _OF_ROOM),

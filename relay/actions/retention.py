@@ -1,5 +1,6 @@
-"""Removing threads whose newest entry is older than their tenant's retention, but for open rounds."""
+"""Removing threads whose newest entry is older than their tenant's retention, but for what still runs."""
 
+from relay.councils.tables import IS_RUNNING
 from relay.db.sql import Db, Sql
 from relay.entries.tables import BY_ACTIVITY
 from relay.jobs import queue
@@ -20,7 +21,12 @@ def _oldest(threads: int) -> str:
         SELECT place FROM (
             SELECT ctid AS place, * FROM threads WHERE room_id = room.room_id AND {BY_ACTIVITY}
             AND thread_id <> ALL (
-                ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
+                ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN}) || ARRAY(
+                    SELECT unnest(council_id || ARRAY(
+                        SELECT thread_id FROM council_steps WHERE family_id = council.council_id
+                    ))
+                    FROM councils council WHERE room_id = room.room_id AND {IS_RUNNING}
+                )
             )
             ORDER BY last_entry_id LIMIT {threads}
         ) thread

@@ -10,7 +10,7 @@ from relay.jobs import queue
 from relay.rooms.access import require_member
 from relay.rooms.locking import LockedRoom
 
-Kind = Literal["reply", "redaction", "round", "room", "read"]
+Kind = Literal["reply", "redaction", "round", "council", "room", "read"]
 
 # What each kind's id is called in its event. A round's id is its first entry's.
 _SUBJECTS = {"reply": "entry_id", "redaction": "entry_id", "round": "round_id"}

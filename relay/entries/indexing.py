@@ -31,20 +31,19 @@ _NEXT = Sql(f"""
     ) counted
     WHERE before < {_BYTES}
 """)
+_LABELS = "ARRAY(SELECT word FROM unnest(tsvector_to_array(words)) word WHERE starts_with(word, '='))"
+LABELS_ALONE = f"array_to_tsvector({_LABELS})"
 # It needs no room's lock: a redaction that commits first is seen when the row is locked. The labels stay.
-_INDEX = Sql("""
-    UPDATE entries SET words = to_tsvector('relay_words', :words) || array_to_tsvector(
-        ARRAY(SELECT word FROM unnest(tsvector_to_array(words)) word WHERE starts_with(word, '='))
-    )
-    WHERE room_id = :room_id AND entry_id = :entry_id AND redacted_at IS NULL
+_INDEX = Sql(f"""
+    UPDATE entries
+    SET words = CASE WHEN redacted_at IS NULL THEN to_tsvector('relay_words', :words) || {LABELS_ALONE} END
+    WHERE room_id = :room_id AND entry_id = :entry_id AND content = :content
 """)
 # Most old entries have the right words, and to write them again would double the table and its index.
-_OUTDATED = Sql("""
+_OUTDATED = Sql(f"""
     SELECT id FROM unnest(CAST(:entry_ids AS bigint[]), CAST(:texts AS text[])) given (id, text),
         LATERAL (SELECT words FROM entries WHERE room_id = :room_id AND entry_id = id LIMIT 1) entry
-    WHERE to_tsvector('relay_words', text) <> ts_delete(
-        words, ARRAY(SELECT word FROM unnest(tsvector_to_array(words)) word WHERE starts_with(word, '='))
-    )
+    WHERE to_tsvector('relay_words', text) <> ts_delete(words, {_LABELS})
 """)
 
 # What an append sets in its room's row, for the new `entry`.
@@ -91,9 +90,12 @@ async def index_later(room: LockedRoom, after: int, until: int) -> None:
 async def index_more(db: Db, job: Job) -> bool:
     room_id, until = job.subject.split()
     rows = await _NEXT.rows(db, room_id=room_id, after=job.position, until=int(until))
-    for entry_id, text in (await _words_of(rows)).items():
-        await _INDEX.run(db, room_id=room_id, entry_id=entry_id, words=text)
-        job.position = entry_id
+    found = await _words_of(rows)
+    for row in rows:
+        if not await _INDEX.run(db, room_id=room_id, **row, words=found[row["entry_id"]]):
+            # It was redacted, in whole or in part, since it was read.
+            return True
+        job.position = row["entry_id"]
     return bool(rows) and job.position < int(until)
 
 
@@ -114,8 +116,9 @@ async def reindex_more(db: Db, job: Job) -> bool:
         setback = max(setback, latest - row["created_at"])
     # A room is locked before its entries. Appends leave its progress alone for as long as it is behind.
     await rooms.lock(db, room_id)
+    by_id = {row["entry_id"]: row for row in rows}
     for (entry_id,) in outdated:
-        await _INDEX.run(db, room_id=room_id, entry_id=entry_id, words=found[entry_id])
+        await _INDEX.run(db, room_id=room_id, **by_id[entry_id], words=found[entry_id])
     through = max(found, default=last)
     return bool(await _ADVANCE.value(db, room_id=room_id, through=through, latest=latest, setback=setback))
 

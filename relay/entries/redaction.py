@@ -2,7 +2,7 @@
 
 from relay.audit.operations import Action, record
 from relay.db.sql import Sql
-from relay.entries import changes
+from relay.entries import changes, copies
 from relay.entries.reading import no_such_entry, stored_entry
 from relay.entries.schemas import Entry
 from relay.errors import Code, Refusal
@@ -38,5 +38,6 @@ async def redact(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
     if found["redacted_at"] is None:
         await _REDACT.run(room.db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
         await changes.record(room, "redaction", entry_id)
+        await copies.replace_all(room, entry_id, MARKER)
         await record(room.db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
     return await stored_entry(room.db, room.room_id, entry_id)

@@ -4,6 +4,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    ForeignKeyConstraint,
     Identity,
     Index,
     Integer,
@@ -109,6 +110,23 @@ deliveries = Table(
         "entry_id",
         postgresql_where=text(f"reply_required AND {OPEN}"),
     ),
+)
+
+# Each is one quotation of `source_id` in an entry that the relay put together.
+copies = Table(
+    "copies",
+    metadata,
+    Column("room_id", Uuid, primary_key=True),
+    Column("thread_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("entry_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("source_id", BigInteger, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
+    ForeignKeyConstraint(
+        ["room_id", "thread_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
+    ),
+    Index("copies_by_source", "source_id"),
 )
 
 # No foreign keys: these rows are deleted by their age alone.

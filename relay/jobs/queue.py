@@ -15,6 +15,7 @@ _FAILING = 3
 
 class Kind(StrEnum):
     CLOSE_ROUND = auto()
+    ADVANCE_COUNCIL = auto()
     ABANDON_DELIVERIES = auto()
     RELEASE_CLAIMS = auto()
     INDEX_WORDS = auto()
@@ -54,7 +55,7 @@ _LEASE = Sql(f"""
         SELECT kind, subject FROM jobs
         WHERE {_IS_DUE} AND kind = ANY (:kinds) AND {_TENANT} <> ALL (:busy)
         ORDER BY array_position(CAST(:served AS text[]), {_TENANT}) NULLS FIRST,
-            kind <> '{Kind.CLOSE_ROUND}', due_at
+            kind NOT IN ('{Kind.CLOSE_ROUND}', '{Kind.ADVANCE_COUNCIL}'), due_at
         LIMIT 1 FOR UPDATE SKIP LOCKED
     )
     RETURNING kind, subject, tenant_id, position, lease
@@ -114,7 +115,7 @@ def finder_of_any(kind: Kind, rows: str) -> Sql:
 async def lease(db: Db, kinds: Collection[str], served: Sequence[str], busy: Sequence[str]) -> Job | None:
     """Tenants take turns: `served` has the latest last, and those in `busy` are passed over.
 
-    Within a tenant, a round's close comes first, since it has a deadline.
+    Within a tenant, rounds and councils come first, since somebody waits for them.
     """
     row = await _LEASE.row(db, kinds=list(kinds), served=served, busy=busy)
     return Job(*row) if row else None

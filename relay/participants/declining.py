@@ -55,14 +55,17 @@ async def _decline(turn: Turn, question: Entry) -> Entry:
         return draft
     content = f"No answer to #{entry_id}: {draft.post.content}"
     post = replace(draft.post, content=content, reply_to=None, fingerprint=turn.fingerprint)
+    round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
+    # A council's convener is pinged once, at its end.
+    told = [] if round and "council_id" in round and entry_id == thread_id else [to_asker]
     entry = await append(
-        replace(draft, post=post, placement=rules.Placement(thread_id, [to_asker]), limits=Limits())
+        replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=Limits())
     )
     await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
     await marker.acknowledge(
         room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])
     )
-    if draft.has_rounds and await rounds.find(room.db, room.room_id, thread_id):
+    if round:
         await barrier.settle(room, thread_id)
     return entry

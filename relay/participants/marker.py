@@ -3,6 +3,7 @@
 An entry is unread until a client says that it has shown it, unless it is the participant's own.
 """
 
+from relay.councils.reading import entries_in_brief
 from relay.db.sql import Db, Row, Sql
 from relay.entries import changes
 from relay.entries.tables import OPEN
@@ -139,6 +140,8 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, session_id: str, 
     shown = set(reading.entry_ids)
     if reading.round:
         shown.update(await _OF_OUTCOME.value(db, room_id=room_id, **vars(reading.round)) or ())
+    if reading.council_id:
+        shown.update(await entries_in_brief(db, room_id, reading.council_id))
     # What has not been written yet cannot have been read.
     last = current["last_entry_id"]
     position = max(current["position"], min(reading.through, last))

@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.actions import sessions
+from relay.councils.schemas import CouncilView
 from relay.db import hints
 from relay.entries.schemas import Entry
 from relay.http.call import Call
@@ -12,6 +13,7 @@ from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMachine, AsMember
 from relay.moderation.schemas import ModeratedRoom
 from relay.participants import (
+    councils,
     declining,
     dismissals,
     listening,
@@ -25,16 +27,20 @@ from relay.participants import (
 from relay.participants.schemas import (
     Appointment,
     CheckIn,
+    CouncilOpening,
     Decline,
     Entered,
     Entrance,
     Farewell,
     Message,
+    Moved,
+    Moving,
     Named,
     PolicyAmendment,
     Question,
     Reading,
     Reply,
+    Ruling,
     Sent,
     Unread,
     UnreadCount,
@@ -125,6 +131,36 @@ async def open_round_by_name(
 ) -> Round:
     """Ask two or more participants one question, as a round."""
     return await call.write(speaking.open_round, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/councils", errors=[404, 409], tag="Councils")
+async def open_council(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: CouncilOpening
+) -> CouncilView:
+    """Have the relay take a question through an agenda's steps. You are pinged once, at the end."""
+    return await call.write(councils.open_council, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/move", errors=[404, 409], tag="Councils")
+async def make_move(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Moving) -> Moved:
+    """Answer a council's step with a move, which takes effect when the step closes."""
+    return await call.write(councils.move, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/councils/{{council_id}}/ruling", errors=[404, 409], tag="Councils")
+async def rule_on_move(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, council_id: Digits[EntryId], body: Ruling
+) -> CouncilView:
+    """Approve or refuse the move that waits at a gate. For a person who moderates."""
+    return await call.write(councils.rule, credential, room_id, session_id, council_id, body)
+
+
+@route("POST", f"{_ROOM}/councils/{{council_id}}/skips", errors=[404, 409], tag="Councils")
+async def skip_in_council(
+    call: Call, caller: AsAnyone, room_id: Id, council_id: Digits[EntryId], body: Named
+) -> CouncilView:
+    """Stop waiting for a member of the open step. For the convener's machine or a moderator."""
+    return await call.write(councils.skip, caller, room_id, council_id, body.name)
 
 
 @route("GET", f"{_OWN}/unread", headers=[PREFER])

@@ -2,7 +2,9 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
-from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Kind, Limit
+from relay.councils.cast import MOST_PARTICIPANTS
+from relay.councils.schemas import MoveKind
+from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
 from relay.history.schemas import NamedEntry
 from relay.moderation.schemas import Mode, PingBudget
 from relay.presence.operations import SESSIONS_PER_ROOM
@@ -83,6 +85,47 @@ class Question(Words):
     revisit_needs_approval: bool = False
 
 
+class Role(Input):
+    role: Annotated[Name, Field(description="`chair`, `critic`, or one that the agenda asks.")]
+    name: TypedName
+
+
+class Lens(Input):
+    name: TypedName
+    lens: Annotated[Prose, Field(max_length=1000, description="At most 200 UTF-8 bytes.")]
+
+
+class CouncilOpening(Words):
+    to: Annotated[Recipients, Field(description="The members. The first chairs, and the last is the critic.")]
+    agenda: Annotated[str, Field(description="`council`, `review`, `debate`, or an agenda's TOML.")] = (
+        "council"
+    )
+    roles: Annotated[list[Role], Field(max_length=2 * MOST_PARTICIPANTS, default_factory=list)]
+    lenses: Annotated[list[Lens], Field(max_length=MOST_PARTICIPANTS, default_factory=list)]
+    deadline_seconds: Annotated[DeadlineSeconds, Field(description="For each step that names none.")] = 600
+    title: Omittable[Prose] = None
+
+
+class Moving(Words):
+    entry_id: Annotated[EntryId, Field(description="The step's question, or its council.")]
+    move: MoveKind
+    target: Annotated[
+        Omittable[TypedName], Field(description="The step to revisit, whom a task asks, or a child's preset.")
+    ] = None
+
+
+class Moved(Answer):
+    entry: Entry
+    void: NotRequired[Annotated[str, Field(description="Why it will count only as an ordinary answer.")]]
+
+
+class Ruling(Input):
+    approved: bool
+    request_entry_id: Annotated[
+        Omittable[EntryId], Field(description="409 if that is not the request that awaits a ruling.")
+    ] = None
+
+
 class PolicyAmendment(Input):
     """What is left out stays as it is."""
 
@@ -135,6 +178,9 @@ class Reading(Input):
     round: Annotated[
         Omittable[ShownRound],
         Field(description="Its outcome was shown, so its closing entry and placeholders are read too."),
+    ] = None
+    council_id: Annotated[
+        Omittable[EntryId], Field(description="Its brief was shown, so its steps and ending are read too.")
     ] = None
 
 

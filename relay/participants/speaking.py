@@ -46,10 +46,15 @@ async def _say(turn: Turn, message: Message, reply_required: bool) -> Entry:
 
 
 async def reply(db: Db, credential: bytes, room_id: str, session_id: str, request: Reply) -> Entry:
-    """It pings the author of the entry, and answers no entry but that one."""
     turn = await begin(db, credential, room_id, session_id, "reply", request)
     if stored := await turn.stored_before():
         return await turn.entry(stored)
+    return await reply_in(turn, request)
+
+
+async def reply_in(turn: Turn, request: Reply) -> Entry:
+    """It pings the author of the entry, and answers no entry but that one."""
+    session_id = turn.session_id
     target = await turn.target(request.entry_id)
     author = target["author_session_id"]
     if author == session_id:

@@ -1,11 +1,12 @@
 """Opening a round, and asking it again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import changes, text, writing
-from relay.entries.appending import Draft, Limits, announce, append, sessions_of, stored_author
+from relay.entries.appending import Author, Draft, Limits, announce, append, sessions_of, stored_author
 from relay.entries.reading import stored_entry
 from relay.entries.rules import Placement, Post, address, delivery, patient_delivery
 from relay.entries.schemas import Entry, Publication
@@ -34,16 +35,17 @@ _OPEN = Sql("""
         :max_words, :max_revisits, :revisit_needs_approval
     )
 """)
-# A member that has left the room keeps its seat from the revision before.
+# A member that has left the room keeps its seat from the revision before, or from its council.
 _REVISE = Sql("""
     WITH revised AS (
         INSERT INTO revisions (room_id, round_id, revision, entry_id, deadline_at, due_at)
         VALUES (:room_id, :round_id, :revision, :entry_id, :deadline_at, :deadline_at)
     )
     INSERT INTO seats (round_id, revision, session_id, machine_id, title)
-    SELECT :round_id, :revision, member, coalesce(session.machine_id, before.machine_id),
-        coalesce(session.title, before.title)
-    FROM unnest(CAST(:members AS uuid[])) member
+    SELECT :round_id, :revision, member, coalesce(session.machine_id, before.machine_id, known.machine_id),
+        coalesce(session.title, before.title, known.title)
+    FROM unnest(CAST(:members AS uuid[]), CAST(:machine_ids AS uuid[]), CAST(:titles AS text[]))
+        known (member, machine_id, title)
     LEFT JOIN sessions session ON session.room_id = :room_id AND session.session_id = member
     LEFT JOIN seats before
         ON before.round_id = :round_id AND before.revision = :revision - 1 AND before.session_id = member
@@ -110,9 +112,47 @@ async def _begin_revision(room: LockedRoom, revision: int, question: Entry, dead
     if await _OPEN_ROUNDS.value(room.db, room_id=room.room_id) >= OPEN_ROUNDS_PER_ROOM:
         message = f"A room can have {OPEN_ROUNDS_PER_ROOM:,} open rounds. Wait for one to close."
         raise Refusal(Code.CAPACITY, message)
-    ids = {"room_id": room.room_id, "round_id": question["thread_id"], "entry_id": question["entry_id"]}
-    await _REVISE.run(room.db, **ids, revision=revision, deadline_at=deadline_at, members=question["ping"])
+    await _seat(room, revision, question, deadline_at)
     return await barrier.settle(room, question["thread_id"])
+
+
+async def _seat(
+    room: LockedRoom, revision: int, question: Entry, deadline_at: int, known: Sequence[tuple[str, str]] = ()
+) -> None:
+    await _REVISE.run(
+        room.db,
+        room_id=room.room_id,
+        round_id=question["thread_id"],
+        entry_id=question["entry_id"],
+        revision=revision,
+        deadline_at=deadline_at,
+        members=question["ping"],
+        machine_ids=[machine_id for machine_id, _ in known],
+        titles=[title for _, title in known],
+    )
+
+
+async def open_step(
+    room: LockedRoom,
+    convener: Author,
+    question: Entry,
+    members: Sequence[tuple[str, str]],
+    deadline_at: int,
+    **terms: object,
+) -> None:
+    """Make a council's question a round. `members` has the machine and title of each whom it pings."""
+    await _OPEN.run(
+        room.db,
+        room_id=room.room_id,
+        round_id=question["entry_id"],
+        **convener._asdict(),
+        convener_title=convener.title,
+        max_revisits=0,
+        revisit_needs_approval=False,
+        **terms,
+    )
+    await _seat(room, 1, question, deadline_at, members)
+    await barrier.settle(room, question["entry_id"])
 
 
 async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, request: Revisit) -> Round:

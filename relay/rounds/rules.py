@@ -29,6 +29,10 @@ def owes_answer(seat: Seat) -> bool:
     return seat["state"] in OPEN_STATES
 
 
+def is_owed_by(round: Round, session_id: str) -> bool:
+    return any(seat["session_id"] == session_id and owes_answer(seat) for seat in round["members"])
+
+
 def is_overdue(round: Round, now: int) -> bool:
     return round["state"] == "open" and now >= round["deadline_at"]
 

@@ -99,6 +99,8 @@ class RoundSummary(Revision):
     revisit_needs_approval: bool
     request_entry_id: NotRequired[Annotated[EntryId, Field(description="A revisit that awaits approval.")]]
     decision_entry_id: NotRequired[EntryId]
+    council_id: NotRequired[Annotated[EntryId, Field(description="The council whose step this is.")]]
+    reconsider: NotRequired[Annotated[bool, Field(description="Its members are to change nothing.")]]
 
 
 class Round(RoundSummary):

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from relay.cli.participant.options import duration, entry_number
+from relay.cli.participant.options import entry_number
+from relay.durations import duration
 
 RoundId = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The round's number.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the close, and print the outcome and answers.")]

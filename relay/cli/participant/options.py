@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 _LARGEST_ID = 2**53 - 1
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def entry_number(typed: str) -> int:
@@ -30,11 +29,3 @@ Timeout = Annotated[
 ]
 Uses = Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How many machines it admits.")]
 Hours = Annotated[int, typer.Option(min=1, max=168, metavar="N", help="How long it works.")]
-
-
-def duration(typed: str) -> int | None:
-    """The seconds in 90s, 10m, 8h, 2d or 1h30m."""
-    spelt = "".join(typed.lower().split())
-    if not re.fullmatch(r"[0-9]{1,7}|([0-9]{1,7}[smhdw]){1,5}", spelt):
-        return None
-    return sum(int(count) * _UNITS[unit] for count, unit in re.findall(r"([0-9]+)([smhdw]?)", spelt))

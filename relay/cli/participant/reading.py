@@ -7,10 +7,11 @@ import typer
 
 from relay.cli.output import AsJson, say
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
-from relay.cli.participant.options import InThread, Limit, duration, entry_number
+from relay.cli.participant.options import InThread, Limit, entry_number
 from relay.cli.participant.showing import first, show
 from relay.client import Participant, Unread
 from relay.client.calls import PAGE
+from relay.durations import duration
 
 
 def _moment(typed: str) -> datetime:

@@ -1,0 +1,82 @@
+"""Read-only responders that last for one council. They are threads, so none outlives its command."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+
+from relay.agents.responder import ledger
+from relay.agents.responder.answering import Responder
+from relay.agents.responder.askers import Asker
+from relay.agents.responder.programs import headless_of
+from relay.client import Conflict, Participant, RelayError
+from relay.errors import CommandError
+from relay.naming import name_key
+
+# A council's own budgets and deadlines bound them first.
+_QUESTIONS_AN_HOUR = 1000
+_SECONDS = 7 * 86_400
+
+
+def check(agents: Sequence[str]) -> None:
+    """That each is installed, and can be kept read-only."""
+    for agent in dict.fromkeys(agents):
+        headless_of(agent).invocation(None, False)
+
+
+@contextmanager
+def seated(convener: Participant, agents: Sequence[str], log: Callable[[str], None]) -> Iterator[list[str]]:
+    """Give their names. They answer only the convener."""
+    over = threading.Event()
+
+    def serve(responder: Responder) -> None:
+        try:
+            responder.serve()
+        except (CommandError, OSError) as error:
+            if not over.is_set():
+                log(f"{responder.me.name} has stopped: {error}")
+                _dismiss(responder.me, log)
+
+    with ExitStack() as stack:
+        names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
+        for agent in agents:
+            me, kept = _join(convener, agent, stack)
+            stack.callback(_dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log)
+            names.append(me.name)
+            responder = Responder(
+                me, headless_of(agent), kept, askers, False, _QUESTIONS_AN_HOUR, _SECONDS, _failures(me, log)
+            )
+            threading.Thread(target=serve, args=[responder], daemon=True).start()
+        stack.callback(over.set)
+        yield names
+
+
+def _failures(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]:
+    return lambda line: log(f"{me.name}: {line}") if " declined: " in line else None
+
+
+def _join(convener: Participant, agent: str, stack: ExitStack) -> tuple[Participant, ledger.Ledger]:
+    """As `claude`, or `claude-2` and so on where that is somebody else."""
+    room_id, home = convener.room.room_id, convener.home
+    taken = {name_key(each.title) for each in convener.room.sessions()}
+    taken |= {name_key(each.name) for each in home.load().names if each.room_id == room_id}
+    for number in count(1):
+        if (name := agent if number == 1 else f"{agent}-{number}") in taken:
+            continue
+        try:
+            me = Participant.join(room_id, name, home=home.folder, default=False)
+        except Conflict as refusal:
+            if refusal.code != "conflict":
+                raise
+            continue
+        # Another council may have chosen the same name just now.
+        with suppress(ledger.InUse):
+            return me.notify(lambda notice: None), stack.enter_context(ledger.held(me, agent))
+    raise AssertionError
+
+
+def _dismiss(me: Participant, log: Callable[[str], None]) -> None:
+    try:
+        me.leave()
+    except RelayError as error:
+        log(f"{me.name} is still listed in the room: {error} Run `relay leave --as {me.name}`.")

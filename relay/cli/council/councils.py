@@ -1,0 +1,178 @@
+"""`relay council`, `councils`, `move` and `cancel`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from relay.agents.adapters import TITLES
+from relay.cli.council import agendas, progress
+from relay.cli.council.options import MORE, CouncilId, seconds
+from relay.cli.output import AsJson, report, warn
+from relay.cli.participant.acting import AsName, InRoom, chosen, command
+from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
+from relay.cli.participant.sending import once
+from relay.cli.participant.showing import as_page, first
+from relay.cli.participant.text import FromFile, Text, message
+from relay.cli.participant.waiting import give_up
+from relay.client import Council, Participant, RelayError
+from relay.client.shapes import MoveKind
+
+Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, and print the brief.")]
+
+
+def _pairs(option: str, form: str, typed: Sequence[str] | None) -> list[tuple[str, str]]:
+    pairs = [(name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in typed or ())]
+    if not all(name and value for name, value in pairs):
+        raise typer.BadParameter(f"give {option} as {form}.")
+    return pairs
+
+
+def council(
+    text: Text = None,
+    to: Annotated[list[str] | None, TO] = None,
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="AGENT",
+            help="Seat claude, codex, gemini or opencode, read-only in this folder, and wait. Repeatable.",
+        ),
+    ] = None,
+    file: FromFile = None,
+    agenda: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="council, review, debate, or a TOML file.")
+    ] = "council",
+    chair: Annotated[str | None, typer.Option(metavar="WHO", help="Default: the first member.")] = None,
+    critic: Annotated[str | None, typer.Option(metavar="WHO", help="Default: the last member.")] = None,
+    role: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=WHO", help="Fill a role of the agenda's. Repeatable.")
+    ] = None,
+    lens: Annotated[
+        list[str] | None, typer.Option(metavar="WHO=TEXT", help="What a member should weigh. Repeatable.")
+    ] = None,
+    deadline: Annotated[
+        str, typer.Option(metavar="TIME", help="For each step that names none: 90s, 10m, 2h, up to 7d.")
+    ] = "10m",
+    wait: Wait = False,
+    timeout: Timeout = None,
+    title: Title = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take a question through proposals, a draft and a critic, to one brief."""
+    agents = [each.strip().lower() for each in agents or ()]
+    if unknown := [each for each in agents if each not in TITLES]:
+        raise typer.BadParameter(f"--with takes {', '.join(TITLES)}. For {unknown[0]} in a room, use --to.")
+    if not (to or agents):
+        raise typer.BadParameter("name two or more members, each with --to NAME or --with AGENT.")
+    roles: dict[str, list[str]] = {key: [who] for key, who in (("chair", chair), ("critic", critic)) if who}
+    for key, who in _pairs("--role", "NAME=WHO", role):
+        roles.setdefault(key, []).append(who)
+    lenses = dict(pairs := _pairs("--lens", 'WHO="what to weigh"', lens))
+    if len(lenses) < len(pairs):
+        raise typer.BadParameter("give each member one --lens.")
+    terms: dict[str, Any] = {
+        "deadline_seconds": seconds(deadline),
+        "agenda": agendas.given(agenda),
+        "content": message(text, file),
+        "to": to or [],
+        "roles": roles,
+        "lenses": lenses,
+        "title": title,
+    }
+    if agents:
+        from relay.cli.council.hosting import host
+
+        host(agents, terms, room, name, timeout, as_json)
+        return
+    me = chosen(room, name)
+    opened = convene(me, terms)
+    if wait or timeout is not None:
+        _show_when_ended(me, opened, timeout, as_json)
+    else:
+        progress.show(me, opened, as_json)
+        warn(f"You are pinged at its end. {command(me, f'councils {opened.council_id} --wait')} waits for it.")
+
+
+def convene(me: Participant, terms: Mapping[str, Any]) -> Council:
+    with once(me, "council", terms) as key:
+        return me.councils.open(key=key, **terms)
+
+
+def _show_when_ended(me: Participant, council: Council, timeout: int | None, as_json: bool) -> None:
+    again = f"Run {command(me, f'councils {council.council_id} --wait')}, and do not ask again."
+    warn(progress.summary(council))
+    try:
+        council = progress.follow(me, council.council_id, timeout)
+    except RelayError as error:
+        error.add_note(again)
+        raise
+    except KeyboardInterrupt:
+        warn(f"relay: Council {council.council_id} goes on. {again}")
+        raise
+    progress.show(me, council, as_json)
+    if not council.has_ended:
+        give_up(f"Council {council.council_id} has not ended in {timeout} s. {again}")
+
+
+def councils(
+    council_id: Annotated[
+        int | None, typer.Argument(parser=entry_number, metavar="N", help="Show this council.")
+    ] = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    limit: Limit = 20,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the councils, newest first, or show one, or wait for its brief."""
+    waits = wait or timeout is not None
+    if waits and council_id is None:
+        raise typer.BadParameter("say which council to wait for: relay councils N --wait.")
+    me = chosen(room, name)
+    if council_id is None:
+        found, has_more = first(me.councils.list(), limit)
+        lines = [*map(_line, found), *[MORE] * has_more]
+        report(as_page(found, has_more), as_json, *lines or ["No councils yet."])
+    elif waits:
+        _show_when_ended(me, me.councils.get(council_id), timeout, as_json)
+    else:
+        progress.show(me, me.councils.get(council_id), as_json)
+
+
+def _line(council: Council) -> str:
+    state = "cancelled" if council.cancelled else council.outcome or f"running, at {council.last_step}"
+    return f"#{council.council_id} {council.convener_title} | {state} | {council.title}"
+
+
+def move(
+    entry_id: EntryNumber,
+    kind: Annotated[
+        MoveKind,
+        typer.Argument(metavar="MOVE", case_sensitive=False, help="revisit, reexecute, finish, task or council."),
+    ],
+    text: Text = None,
+    target: Annotated[
+        str | None,
+        typer.Option("--to", metavar="NAME", help="The step to return to, whom a task asks, or a child's preset."),
+    ] = None,
+    file: FromFile = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a council's step with one of the moves that its question lists."""
+    content, me = message(text, file), chosen(room, name)
+    with once(me, "move", entry_id, kind, target, content) as key:
+        moved = me.councils.move(entry_id, kind, content, target=target, key=key)
+    fate = f"It is an ordinary answer: {moved.void}." if moved.void else "The move is judged when the step closes."
+    report(moved.json, as_json, f"Answered in #{moved.entry_id}. {fate}")
+
+
+def cancel(council_id: CouncilId, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+    """End a council now, with no recommendation. For its convener or a moderator."""
+    answer = chosen(room, name).councils.cancel(council_id)
+    report(answer.json, as_json, progress.summary(answer))

@@ -1,0 +1,87 @@
+"""`relay council --with`: a council that brings its own members, and if need be its own relay."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from relay.agents.adapters import TITLES
+from relay.agents.responder import panel
+from relay.cli.council import agendas, progress
+from relay.cli.council.councils import convene
+from relay.cli.output import warn
+from relay.cli.participant.acting import chosen
+from relay.cli.participant.waiting import give_up
+from relay.cli.throwaway import throwaway_relay
+from relay.client import Participant, RelayError, entering
+from relay.client.home import Home
+from relay.councils import agenda
+from relay.naming import name_key
+from relay.stopping import exit_on_stop_signal
+
+_INTERRUPTED = 130
+
+
+def host(
+    agents: Sequence[str],
+    terms: Mapping[str, Any],
+    room: str | None,
+    name: str | None,
+    timeout: int | None,
+    as_json: bool,
+) -> None:
+    with agendas.refusing():
+        has_gate = any(step.gate for step in agenda.read(terms["agenda"]).steps)
+    panel.check(agents)
+    exit_on_stop_signal(_INTERRUPTED)
+    with ExitStack() as stack:
+        has_room = room or terms["to"] or Home().load().rooms
+        me = chosen(room, name) if has_room else stack.enter_context(_in_throwaway_room(name, has_gate))
+        names = stack.enter_context(panel.seated(me, agents, lambda line: warn(f"relay: {line}")))
+        council_id = convene(me, _with_seats(terms, agents, names)).council_id
+        members = ", ".join(f"{TITLES[agent]} as {each}" for agent, each in zip(agents, names, strict=True))
+        warn(f"Council {council_id} is running in {me.room.name}, with {members}, read-only in this folder.")
+        try:
+            council = progress.follow(me, council_id, timeout)
+        except BaseException:
+            # Its members are about to go.
+            with suppress(RelayError):
+                me.councils.cancel(council_id)
+                warn(f"relay: Council {council_id} is cancelled.")
+            raise
+        if timed_out := not council.has_ended:
+            me.councils.cancel(council_id)
+            council = me.councils.get(council_id)
+        progress.show(me, council, as_json)
+    if timed_out:
+        give_up(f"Council {council_id} had not ended in {timeout} s, so it was cancelled.")
+
+
+def _with_seats(terms: Mapping[str, Any], agents: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
+    """`--chair claude` means the first that `--with claude` seated, whatever name it had to take."""
+    seats = dict(reversed([*zip(agents, names, strict=True)]))
+    for each in terms["to"]:
+        seats.pop(name_key(each), None)
+
+    def meant(typed: str) -> str:
+        return seats.get(name_key(typed), typed)
+
+    return {
+        **terms,
+        "to": [*terms["to"], *names],
+        "roles": {role: [*map(meant, who)] for role, who in terms["roles"].items()},
+        "lenses": {meant(who): lens for who, lens in terms["lenses"].items()},
+    }
+
+
+@contextmanager
+def _in_throwaway_room(name: str | None, has_gate: bool) -> Iterator[Participant]:
+    warn("You are in no room, so this uses a throwaway relay, and keeps nothing but what it prints.")
+    with throwaway_relay() as operator, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        room = entering.create(Home(folder), operator.origin, "council", None, lambda: operator)
+        me = Participant.join(room.room_id, name or "you", home=folder)
+        me.room.mark_person(me.session_id)
+        if has_gate:
+            warn(f"To rule on a move from another terminal, first run: export RELAY_HOME={shlex.quote(folder)}")
+        yield me

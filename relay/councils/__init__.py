@@ -1,0 +1,1 @@
+"""Councils: rounds in the order of an agenda, ending in a brief."""

@@ -1,0 +1,206 @@
+"""Reading and checking an agenda. The command line uses this too, with no relay."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from relay.durations import duration
+from relay.entries.text import check_text
+from relay.errors import Code, Refusal
+from relay.naming import name_key
+
+PRESETS = ("council", "review", "debate")
+MOVES = ("revisit", "reexecute", "finish", "task", "council")
+MEMBERS, CHAIR, CRITIC = ROLES = ("members", "chair", "critic")
+MOST_STEPS = 32
+# A task's answer, where its step has no limit of its own.
+TASK_WORDS = 500
+NAME = re.compile(r"\w[\w -]{0,31}")
+
+_BYTES = 65_536
+_PROMPT_BYTES = 8192
+# The parser's time grows with the square of a dotted key's parts.
+_DOTS_A_LINE = 500
+_LONGEST_DEADLINE = 7 * 86_400
+_STEP_KEYS = (
+    *("name", "ask", "prompt", "sealed", "sees", "may", "budget"),
+    *("deadline", "max_words", "required", "gate"),
+)
+
+
+class Step(NamedTuple):
+    name: str
+    ask: str
+    prompt: str
+    sealed: bool = False
+    sees: Sequence[str] = ()
+    may: Sequence[str] = ()
+    budget: int = 0
+    # In seconds. None leaves it to the convener.
+    deadline: int | None = None
+    max_words: int | None = None
+    required: bool = True
+    gate: bool = False
+
+
+class Agenda(NamedTuple):
+    steps: Sequence[Step]
+    # How many councils may run one inside another, below this one.
+    depth: int = 1
+    preset: str | None = None
+
+    def place_of(self, name: str) -> int:
+        return [step.name for step in self.steps].index(name)
+
+
+def preset_source(name: str) -> str:
+    if name_key(name) not in PRESETS:
+        raise _refusal(f"No preset is called {_quoted(name)}. Give {_listed(PRESETS)}, or a TOML file.")
+    return files(__package__).joinpath("presets", f"{name_key(name)}.toml").read_text("utf-8")
+
+
+def read(given: str) -> Agenda:
+    """`given` is a preset's name, or TOML."""
+    if NAME.fullmatch(name := given.strip()):
+        return _parse(preset_source(name))._replace(preset=name_key(name))
+    return _parse(given)
+
+
+def check_roles(agenda: Agenda, filled: Collection[str]) -> None:
+    """`filled` are the roles that the convener named someone for."""
+    for step in agenda.steps:
+        if step.ask not in (*ROLES, *filled):
+            advice = _nearest(step.ask, [*ROLES, *filled]) or f"Ask {_listed(ROLES)}"
+            raise _refusal(
+                f'Step "{step.name}" asks the unknown role "{step.ask}". {advice}, or fill it with --role.'
+            )
+    for role in filled:
+        if role not in (CHAIR, CRITIC, *(step.ask for step in agenda.steps)):
+            raise _refusal(f"No step asks the role {_quoted(role)}. Check its spelling, or leave it out.")
+
+
+def _parse(source: str) -> Agenda:
+    if len(source.encode(errors="replace")) > _BYTES:
+        raise _refusal(f"An agenda holds at most {_BYTES:,} bytes. Shorten its prompts.")
+    if any(line.count(".") > _DOTS_A_LINE for line in source.split("\n")):
+        raise _refusal(f"A line of the agenda has over {_DOTS_A_LINE} dots. Break it up.")
+    try:
+        document = tomllib.loads(source.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"\(at (line \d+, column \d+|end of document)\)$", str(error))
+        raise _refusal(
+            f"The agenda is not valid TOML{f', at {place[1]}' if place else ''}. "
+            'Begin each step with [[step]], give a key once, and put text in "quotes".'
+        ) from None
+    top = _Table("The agenda", document, ("step", "depth"))
+    tables = document.get("step")
+    if not (tables and isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
+        raise _refusal("The agenda has no steps. Begin each with [[step]], in double brackets.")
+    if len(tables) > MOST_STEPS:
+        raise _refusal(
+            f"Step {MOST_STEPS + 1} is one too many: an agenda has {MOST_STEPS}. Join or drop some."
+        )
+    steps: list[Step] = []
+    for table in tables:
+        steps.append(_step(table, [each.name for each in steps], [str(each.get("name")) for each in tables]))
+    return Agenda(steps, top.number("depth", 0, 3) if "depth" in document else 1)
+
+
+def _step(values: dict[str, Any], earlier: Sequence[str], every: Sequence[str]) -> Step:
+    typed = values.get("name")
+    name = " ".join(typed.split()) if isinstance(typed, str) else ""
+    is_named = NAME.fullmatch(name)
+    table = _Table(f'Step "{name}"' if is_named else f"Step {len(earlier) + 1}", values, _STEP_KEYS)
+    if not is_named:
+        raise table.refusal('needs a name of up to 32 letters, digits or dashes, such as name = "propose".')
+    known = {name_key(each): each for each in earlier}
+    if name_key(name) in known:
+        raise table.refusal("has the name of an earlier step. Rename one of them.")
+    role = values.get("ask")
+    if not (isinstance(role, str) and NAME.fullmatch(role.strip())):
+        raise table.refusal('needs one role to ask, such as ask = "members".')
+    prompt = values.get("prompt")
+    if not isinstance(prompt, str):
+        raise table.refusal('needs a prompt, such as prompt = "Propose a design."')
+    check_text(f"{table.subject}: its prompt", prompt, _PROMPT_BYTES)
+    sees, may = table.names("sees"), table.names("may")
+    for seen in sees:
+        if seen in known:
+            continue
+        if seen in map(name_key, every):
+            raise table.refusal(f"sees {_quoted(seen)}, which does not come before it. Name an earlier step.")
+        advice = _nearest(seen, known) or "Name an earlier step"
+        raise table.refusal(f"sees the unknown step {_quoted(seen)}. {advice}.")
+    for move in may:
+        if move not in MOVES:
+            raise table.refusal(f"grants the unknown move {_quoted(move)}. Give {_listed(MOVES)}.")
+    return Step(
+        name,
+        name_key(role),
+        prompt.strip(),
+        table.flag("sealed", False),
+        [known[each] for each in sees],
+        [each for each in MOVES if each in may or (each == "revisit" and "reexecute" in may)],
+        table.number("budget", 0, 10) if "budget" in values else int(bool(may)),
+        table.seconds("deadline") if "deadline" in values else None,
+        table.number("max_words", 1, 100_000) if "max_words" in values else None,
+        table.flag("required", True),
+        table.flag("gate", False),
+    )
+
+
+class _Table:
+    def __init__(self, subject: str, values: Mapping[str, Any], keys: Sequence[str]) -> None:
+        self.subject, self._values = subject, values
+        for key in values:
+            if key not in keys:
+                advice = _nearest(key, keys) or f"Use {_listed(keys)}"
+                raise self.refusal(f"has the unknown key {_quoted(key)}. {advice}.")
+
+    def refusal(self, problem: str) -> Refusal:
+        return _refusal(f"{self.subject} {problem}")
+
+    def flag(self, key: str, default: bool) -> bool:
+        if not isinstance(value := self._values.get(key, default), bool):
+            raise self.refusal(f"needs true or false, without quotes, for {key}.")
+        return value
+
+    def number(self, key: str, least: int, most: int) -> int:
+        value = self._values[key]
+        if type(value) is not int or not least <= value <= most:
+            raise self.refusal(f"needs a whole number from {least} to {most}, without quotes, for {key}.")
+        return value
+
+    def seconds(self, key: str) -> int:
+        value = self._values[key]
+        count = duration(value) if isinstance(value, str) else value
+        if type(count) is not int or not 1 <= count <= _LONGEST_DEADLINE:
+            raise self.refusal(f'needs a time from 1s to 7d for {key}, such as "90s", "10m" or "2h".')
+        return count
+
+    def names(self, key: str) -> list[str]:
+        value = self._values.get(key, [])
+        names = [value] if isinstance(value, str) else value
+        if not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
+            raise self.refusal(f'needs a list of names for {key}, such as {key} = ["one", "two"].')
+        return list(dict.fromkeys(map(name_key, names)))
+
+
+def _nearest(typed: str, choices: Collection[str]) -> str | None:
+    return next((f'Write "{each}"' for each in get_close_matches(typed[:40].lower(), choices, 1, 0.7)), None)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}"
+
+
+def _quoted(typed: str) -> str:
+    """Only what is too short to be a secret or a message is repeated."""
+    return f'"{typed}"' if NAME.fullmatch(typed) else "that was given"
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal(Code.INVALID_REQUEST, message)

@@ -1,0 +1,48 @@
+"""A post in a running council's threads that is no answer."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from relay.councils import reading, state
+from relay.db.sql import Sql
+from relay.entries.appending import Draft, sessions_of
+from relay.entries.rules import PINGS_PER_ENTRY, patient_delivery
+from relay.entries.schemas import Entry
+from relay.rounds import rules
+from relay.rounds.schemas import Round
+
+_RECORD = Sql(
+    "INSERT INTO corrections (room_id, council_id, entry_id) VALUES (:room_id, :council_id, :entry_id)"
+)
+
+
+async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Awaitable[Entry]]) -> Entry:
+    """`round` is that of the post's thread. `keep` stores the post, under that round's rules."""
+    room, author, placement = draft.room, draft.author, draft.placement
+    council_id = round.get("council_id") if round else placement.thread_id
+    is_seated = round and any(seat["session_id"] == author.session_id for seat in round["members"])
+    council = council_id and await state.find(room.db, room.room_id, council_id)
+    if not council or council.outcome:
+        return await keep(draft)
+    step = await reading.open_round(room.db, await state.innermost(room.db, council))
+    if step and (round is None or round["round_id"] != step["round_id"]):
+        # A member that answered a correction where it was made would unseal itself.
+        rules.check_ordinary_post(step, draft.post, "" if author.person else author.session_id, placement)
+    if not author.person or placement.owed or (is_seated and round and _answers(draft, round)):
+        return await keep(draft)
+    # A question that pinged them would be one more that they owe.
+    if step and not draft.post.reply_required:
+        told = {author.session_id, *(each.session_id for each in placement.deliveries)}
+        owing = [seat["session_id"] for seat in step["members"] if rules.owes_answer(seat)]
+        sessions = await sessions_of(room)
+        added = [patient_delivery(each, sessions) for each in owing if each not in told]
+        placement = replace(placement, deliveries=[*placement.deliveries, *added][:PINGS_PER_ENTRY])
+    entry = await keep(replace(draft, placement=placement))
+    await _RECORD.run(room.db, room_id=room.room_id, council_id=council.family_id, entry_id=entry["entry_id"])
+    return entry
+
+
+def _answers(draft: Draft, round: Round) -> bool:
+    """In time or late."""
+    answer = rules.as_answer(round, draft.post, draft.author.session_id, 0)
+    return answer is not None or draft.post.reply_to == round["entry_id"]

@@ -1,0 +1,166 @@
+"""Taking a council from one step to the next. It happens under the room's lock, and so exactly once."""
+
+from collections.abc import Sequence
+
+from relay.councils import asking, course, moves, quoting, state, wording
+from relay.councils.cast import by_id
+from relay.councils.course import Move, Outcome, Run
+from relay.councils.quoting import Quote
+from relay.councils.state import Council
+from relay.db.sql import NOW, Db, Sql
+from relay.entries import copies, deliveries
+from relay.entries.appending import announce
+from relay.entries.schemas import Entry
+from relay.entries.text import CONTENT_BYTES
+from relay.jobs import queue
+from relay.jobs.queue import Job, Kind
+from relay.moderation.roles import describe
+from relay.presence.moderators import people_who_moderate
+from relay.rooms import operations as rooms
+from relay.rooms.locking import LockedRoom
+from relay.rounds import barrier, rules
+from relay.rounds import reading as rounds
+
+# A step's close queues its council. This finds what time or a resumed room has made due.
+FIND_DUE = queue.finder(
+    Kind.ADVANCE_COUNCIL,
+    """
+    SELECT room_id || ' ' || council_id AS subject,
+        (SELECT tenant_id FROM rooms WHERE room_id = council.room_id) AS tenant_id
+    FROM councils council
+    WHERE due_at <= relay_now()
+        AND (SELECT deleted_at IS NULL AND paused_after IS NULL FROM rooms WHERE room_id = council.room_id)
+    """,
+)
+_OPENING = Sql(f"""
+    SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries WHERE room_id = :room_id AND entry_id = :entry_id
+""")
+
+
+async def advance_council(db: Db, job: Job) -> bool:
+    room_id, council_id = job.subject.split()
+    room = await rooms.lock(db, room_id)
+    if room and not room.deleted and (council := await state.find(db, room_id, int(council_id))):
+        return await advance(room, council)
+    return False
+
+
+async def advance(room: LockedRoom, council: Council) -> bool:
+    """Do what is due, if anything. Say whether a step began, which may have closed at once."""
+    if council.outcome:
+        return False
+    if not await rooms.is_member(room.db, room.room_id, council.terms.convener_machine_id):
+        await cancel(room, council, "because its convener's machine left the room")
+        return False
+    if (run := council.current) and not await _judge(room, council, run):
+        return False
+    now = await NOW.value(room.db)
+    if move := council.awaited_move:
+        if now < (council.due_at or 0):
+            return False
+        await rule(room, council, move._replace(state="lapsed"), None)
+    agenda = council.terms.agenda
+    if (run := course.following(agenda, council.runs)) is None:
+        await _end(room, council, course.outcome(agenda, council.runs))
+        return False
+    described = await describe(room.db, room.room_id)
+    if described["paused"]:
+        await state.look_again(room, council, now)
+        return False
+    if run.errand == "council" and (move := council.runs[-1].made):
+        await advance(room, await asking.start_child(room, council, run, move))
+    else:
+        await asking.start_round(room, council, run, described.get("ping_budget"))
+    return True
+
+
+async def rule(room: LockedRoom, council: Council, move: Move, person: str | None) -> None:
+    await state.note(room, council, council.runs[-1].outcome, move)
+    await announce(room, wording.ruling(council, move, person), thread_id=council.council_id)
+
+
+async def cancel(room: LockedRoom, council: Council, cause: str) -> None:
+    """With its open step and its children. `cause` follows the word "cancelled"."""
+    if run := council.current:
+        outcome: Outcome = "blocked"
+        if child := await state.find(room.db, room.room_id, run.thread_id):
+            if not child.outcome:
+                await cancel(room, child, cause)
+            outcome = child.outcome or outcome
+        elif round := await rounds.find(room.db, room.room_id, run.thread_id):
+            await deliveries.interrupt(room, run.thread_id, [seat["session_id"] for seat in round["members"]])
+            outcome = rules.outcome((await barrier.settle(room, run.thread_id))["members"])
+        await state.note(room, council, outcome, None)
+    elif move := council.awaited_move:
+        await state.note(room, council, council.runs[-1].outcome, move._replace(state="lapsed"))
+    council.cancelled_by = cause
+    await _end(room, council, "blocked")
+
+
+async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
+    """Note how a run ended, and its move. False while it is still going on."""
+    # Only a release that knows no councils lets retention take a step that is not yet judged.
+    if run.errand == "council":
+        child = await state.find(room.db, room.room_id, run.thread_id)
+        outcome = child.outcome if child else "blocked"
+    else:
+        round = await rounds.find(room.db, room.room_id, run.thread_id)
+        outcome = round.get("outcome") if round else "blocked"
+    if outcome is None:
+        return False
+    move = await _first_move(room, council, run)
+    if move and council.terms.agenda.steps[run.step].gate:
+        due_at = await NOW.value(room.db) + council.seconds_for(run) * 1000
+        quote = Quote(wording.about(move, council.terms.cast), move.entry_id, "move")
+        people = list(await people_who_moderate(room.db, room.room_id))
+        request = await _say(room, council, [wording.request(council, move, due_at), quote], people)
+        move = move._replace(state="awaiting", request_entry_id=request["entry_id"])
+        await state.look_again(room, council, due_at)
+    elif move:
+        await announce(room, wording.made(council, move), thread_id=council.council_id)
+    await state.note(room, council, outcome, move)
+    return True
+
+
+async def _first_move(room: LockedRoom, council: Council, run: Run) -> Move | None:
+    """Moves are read only at the close, so that none can show a sealed answer or race the deadline."""
+    agenda, cast, first, notices = council.terms.agenda, council.terms.cast, None, []
+    for session_id, entry_id in await asking.answers_to(room.db, run):
+        opening = await _OPENING.value(room.db, room_id=room.room_id, entry_id=entry_id)
+        if (meant := moves.read(opening or "", agenda, run, cast)) is None:
+            continue
+        reason = course.why_closed(agenda, council.runs, run, meant.kind, council.family_runs)
+        if isinstance(meant, moves.Void):
+            reason = reason or meant.reason
+        elif not (reason or first):
+            first = meant._replace(session_id=session_id, entry_id=entry_id)
+            continue
+        reason = reason or "another member of this step moved first"
+        notices.append(wording.void(by_id(cast, session_id), entry_id, meant.kind, reason))
+    if notices:
+        await announce(room, "\n".join(notices), thread_id=council.council_id)
+    return first
+
+
+async def _end(room: LockedRoom, council: Council, outcome: Outcome) -> None:
+    parts: list[str | Quote] = [wording.ending(council, outcome)]
+    if outcome != "blocked":
+        last = course.last_word(council.runs)
+        parts.append("The recommendation:")
+        if (move := last.made) and move.kind == "finish":
+            parts.append(Quote(wording.about(move, council.terms.cast), move.entry_id, "move"))
+        else:
+            parts += await asking.quoted_answers(room.db, council, last)
+    told = [] if council.parent_id else [council.terms.convener_session_id]
+    await state.end(room, council, outcome, (await _say(room, council, parts, told))["entry_id"])
+    if council.parent_id:
+        await queue.add(
+            room.db, Kind.ADVANCE_COUNCIL, room.tenant_id, [f"{room.room_id} {council.parent_id}"]
+        )
+
+
+async def _say(room: LockedRoom, council: Council, parts: Sequence[str | Quote], to: Sequence[str]) -> Entry:
+    said = await quoting.compose(room.db, room.room_id, parts, CONTENT_BYTES)
+    entry = await announce(room, said.content, thread_id=council.council_id, to=to)
+    await copies.record(room, entry, said.spans)
+    return entry

@@ -1,0 +1,69 @@
+"""What is done to a council from outside its steps: opening it, ruling on a gate, and cancelling it."""
+
+from dataclasses import replace
+
+from relay.councils import running, state
+from relay.councils.state import Council, Terms
+from relay.councils.tables import IS_RUNNING
+from relay.db.sql import NOW, Db, Sql
+from relay.entries.appending import Draft, append
+from relay.entries.rules import Placement
+from relay.entries.text import quoted_title
+from relay.errors import Code, Refusal
+from relay.machines.operations import Caller, Machine
+from relay.moderation.pausing import check_not_paused
+from relay.presence.moderators import people_who_moderate
+from relay.rooms import operations as rooms
+from relay.rooms.locking import LockedRoom
+
+RUNNING_PER_ROOM = 100
+
+_RUNNING = Sql(f"SELECT count(*) FROM councils WHERE room_id = :room_id AND {IS_RUNNING}")
+
+
+async def open_council(question: Draft, terms: Terms) -> Council:
+    """`question` has passed a publish's checks as if it asked everyone. Only the steps ping them."""
+    room = question.room
+    check_not_paused(question.paused)
+    if await _RUNNING.value(room.db, room_id=room.room_id) >= RUNNING_PER_ROOM:
+        message = f"A room can have {RUNNING_PER_ROOM} running councils. Wait for one to end, or cancel one."
+        raise Refusal(Code.CAPACITY, message)
+    post = replace(question.post, ping=(), reply_required=False)
+    entry = await append(replace(question, post=post, placement=Placement(None)))
+    council = await state.create(room, entry["entry_id"], terms, None)
+    await running.advance(room, council)
+    return council
+
+
+async def rule(
+    room: LockedRoom, council: Council, session_id: str, approved: bool, request: int | None
+) -> None:
+    """For a session that is the caller's own."""
+    person = (await people_who_moderate(room.db, room.room_id)).get(session_id)
+    if person is None:
+        raise Refusal(
+            Code.FORBIDDEN, "Only a person who moderates may rule on a move, and no agent. Ask one to do it."
+        )
+    council = await state.innermost(room.db, council)
+    move = council.awaited_move
+    if move is None or await NOW.value(room.db) >= (council.due_at or 0):
+        raise Refusal(Code.CONFLICT, "No move of this council awaits a ruling.")
+    if request not in (None, move.request_entry_id):
+        raise Refusal(
+            Code.CONFLICT, f"Another move awaits a ruling now. Read entry {move.request_entry_id} first."
+        )
+    await running.rule(room, council, move._replace(state="made" if approved else "refused"), person)
+    await running.advance(room, council)
+
+
+async def cancel(db: Db, caller: Caller, room_id: str, council_id: int) -> Council:
+    """Cancelling one that has ended changes nothing, so it may race and be repeated."""
+    room = await rooms.lock_for(db, caller, room_id)
+    council = await state.get(db, room_id, council_id)
+    convenes = isinstance(caller, Machine) and caller.machine_id == council.terms.convener_machine_id
+    if not (convenes or await rooms.moderates(db, caller, room)):
+        raise Refusal(Code.FORBIDDEN, "Only the council's convener or a moderator may cancel it.")
+    if not council.outcome:
+        who = f"the machine {quoted_title(caller.name)}" if isinstance(caller, Machine) else "an admin"
+        await running.cancel(room, council, f"by {who}")
+    return council

@@ -1,0 +1,77 @@
+"""Where the relay has quoted one entry in another, so that a redaction reaches every copy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from relay.db.sql import Sql
+from relay.entries import changes, indexing
+from relay.entries.schemas import Entry
+from relay.rooms.locking import LockedRoom
+
+
+class Span(NamedTuple):
+    source_id: int
+    # In characters of the copy.
+    start: int
+    length: int
+
+
+_COPY = "room_id = :room_id AND thread_id = :thread_id AND entry_id = :entry_id"
+_RECORD = Sql("""
+    INSERT INTO copies (room_id, thread_id, entry_id, source_id, start, length, position)
+    SELECT :room_id, :thread_id, :entry_id, span.* FROM unnest(
+        CAST(:source_ids AS bigint[]), CAST(:starts AS integer[]), CAST(:lengths AS integer[])
+    ) WITH ORDINALITY span
+""")
+_COPIES_OF = Sql("SELECT thread_id, entry_id FROM copies WHERE source_id = :source_id")
+_TAKE = Sql(f"DELETE FROM copies WHERE {_COPY} RETURNING source_id, start, length")
+_CONTENT = Sql("""
+    SELECT content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id AND redacted_at IS NULL
+""")
+_REWRITE = Sql(f"""
+    WITH rewritten AS (
+        UPDATE entries SET content = :content, fingerprint = NULL, words = {indexing.LABELS_ALONE}
+        WHERE room_id = :room_id AND entry_id = :entry_id
+    )
+    UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
+""")
+
+
+async def record(room: LockedRoom, copy: Entry, spans: Sequence[Span]) -> None:
+    await _record(room, {"thread_id": copy["thread_id"], "entry_id": copy["entry_id"]}, spans)
+
+
+async def _record(room: LockedRoom, copy: dict[str, int], spans: Sequence[Span]) -> None:
+    if spans:
+        source_ids, starts, lengths = zip(*spans, strict=True)
+        await _RECORD.run(
+            room.db, room_id=room.room_id, **copy, source_ids=source_ids, starts=starts, lengths=lengths
+        )
+
+
+async def replace_all(room: LockedRoom, source_id: int, marker: str) -> None:
+    """What quotes a copy loses its whole quotation, since it may hold any part of the text."""
+    sources = [source_id]
+    for source in sources:
+        for thread_id, entry_id in {tuple(row) for row in await _COPIES_OF.rows(room.db, source_id=source)}:
+            await _replace(room, {"thread_id": thread_id, "entry_id": entry_id}, source, marker)
+            sources.append(entry_id)
+
+
+async def _replace(room: LockedRoom, copy: dict[str, int], source_id: int, marker: str) -> None:
+    spans = [Span(*row) for row in await _TAKE.rows(room.db, room_id=room.room_id, **copy)]
+    before = await _CONTENT.value(room.db, room_id=room.room_id, **copy)
+    if before is None:
+        return
+    content, kept = before, []
+    for span in sorted(spans, key=lambda each: each.start):
+        start = span.start + len(content) - len(before)
+        if span.source_id == source_id:
+            content = content[:start] + marker + content[start + span.length :]
+        else:
+            kept.append(span._replace(start=start))
+    freed = len(before.encode()) - len(content.encode())
+    await _REWRITE.run(room.db, room_id=room.room_id, **copy, content=content, freed=freed)
+    await _record(room, copy, kept)
+    await indexing.index_later(room, copy["entry_id"] - 1, copy["entry_id"])
+    await changes.record(room, "redaction", copy["entry_id"])

@@ -1,0 +1,90 @@
+"""Tools that convene a council, follow it and move in it."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from relay.councils import reading
+from relay.councils.schemas import MoveKind
+from relay.db import hints
+from relay.errors import Refusal
+from relay.mcp import council_views
+from relay.mcp.context import Context
+from relay.mcp.reading_tools import Page, backward
+from relay.mcp.round_tools import AsConvener, WaitSeconds
+from relay.mcp.tools import AsSession, Result, Toolbox, query, shaped
+from relay.mcp.writing_tools import Recipients
+from relay.participants import councils
+from relay.participants.schemas import CouncilOpening, Moving
+from relay.rounds.schemas import DeadlineSeconds, RoundsQuery
+from relay.shapes import EntryId, Omittable, Text
+
+tool = Toolbox()
+
+Pairs = Annotated[list[Annotated[str, Field(pattern="^[^=]+=")]], Field(max_length=128, default_factory=list)]
+
+
+class OpenCouncil(AsConvener):
+    content: Text
+    members: Recipients
+    agenda: Omittable[Text] = None
+    roles: Pairs
+    lenses: Pairs
+    deadline_seconds: Omittable[DeadlineSeconds] = None
+    wait_seconds: WaitSeconds = 0
+
+
+class ReadCouncil(Page, AsSession):
+    council_id: Omittable[EntryId] = None
+    wait_seconds: WaitSeconds = 0
+
+
+class Move(AsConvener):
+    entry_id: EntryId
+    move: MoveKind
+    target: Omittable[Text] = None
+    content: Text
+
+
+def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
+    return [{left: key.strip(), right: value.strip()} for key, _, value in (each.partition("=") for each in pairs)]
+
+
+async def _awaited(context: Context, council_id: int, seconds: int) -> Result:
+    look = partial(context.read, reading.view_for, council_id)
+    found = await context.hold(seconds, hints.CHANGES, look, lambda council: council["state"] == "ended")
+    return await council_views.with_brief(context, found)
+
+
+@tool()
+async def open_council(context: Context, arguments: OpenCouncil) -> Result:
+    """Take one neutral question to a brief: sealed proposals, a draft, a critic, a response. You are pinged
+    at the end. `agenda`: council, review, debate or TOML. `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"].
+    """
+    roles, lenses = _split(arguments.roles, "role", "name"), _split(arguments.lenses, "name", "lens")
+    opening = shaped(CouncilOpening, arguments, to=arguments.members, roles=roles, lenses=lenses)
+    opened = await context.write(councils.open_council, await context.session_id(), opening)
+    try:
+        return await _awaited(context, opened["council_id"], arguments.wait_seconds)
+    except Refusal as refusal:
+        # The council is stored. An error would make the caller open another.
+        return council_views.progress(opened) | {"wait_ended": f"{refusal.code}: {refusal.message}"}
+
+
+@tool(read_only=True)
+async def council(context: Context, arguments: ReadCouncil) -> Result:
+    """A council's steps and, once ended, its brief. Without `council_id`, lists the councils."""
+    if arguments.council_id is not None:
+        return await _awaited(context, arguments.council_id, arguments.wait_seconds)
+    page = await context.read(reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
+    found = [council_views.summary(each) for each in page["entries"]]
+    return {"councils": found} | backward(page["has_more"], [each["council_id"] for each in found])
+
+
+@tool()
+async def move(context: Context, arguments: Move) -> Result:
+    """Answer a council's step with a move that it lists. `target` is the step, or whom a task asks."""
+    moved = await context.write(councils.move, await context.session_id(), shaped(Moving, arguments))
+    void = {"ordinary_answer_because": moved["void"]} if "void" in moved else {}
+    return {"entry_id": moved["entry"]["entry_id"], **void}

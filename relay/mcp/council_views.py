@@ -1,0 +1,46 @@
+"""Councils as a model reads them."""
+
+from typing import Any
+
+from relay.councils import reading
+from relay.councils.brief import Brief
+from relay.councils.schemas import CouncilSummary, CouncilView
+from relay.mcp import views
+from relay.mcp.context import Context
+from relay.rounds.rules import owes_answer
+
+
+def summary(council: CouncilSummary) -> dict[str, Any]:
+    return views.compact(
+        council_id=council["council_id"],
+        title=council["title"],
+        convener=council["convener_title"],
+        state=council["state"],
+        outcome=council.get("outcome"),
+        cancelled=council["cancelled"],
+    )
+
+
+def progress(council: CouncilView) -> dict[str, Any]:
+    seats = council["open_round"]["members"] if "open_round" in council else []
+    return summary(council) | views.compact(
+        steps=[f"{each['name']}.{each['revision']}: {each.get('outcome', 'open')}" for each in council["steps"]],
+        still_thinking=[views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)],
+        a_person_must_rule_on="gate" in council and council["gate"]["request_entry_id"],
+        paused=council["paused"],
+    )
+
+
+async def brief(context: Context, council_id: int, offset: int = 0) -> dict[str, Any]:
+    parts = Brief(context.call, await context.read(reading.get_for, council_id)).parts()
+    return await views.page_of_brief(parts, council_id, offset)
+
+
+async def with_brief(context: Context, council: CouncilView) -> dict[str, Any]:
+    if council["state"] != "ended":
+        return progress(council)
+    page = await brief(context, council["council_id"])
+    if "next" not in page:
+        await context.mark_shown([], council_id=council["council_id"])
+    rest = "next" in page and f"Call brief with round_id {council['council_id']} and offset {page['next']['offset']}."
+    return progress(council) | views.compact(brief=page["markdown"], cut=rest)

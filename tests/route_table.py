@@ -148,6 +148,10 @@ def replying(world, caller):
     return {"content": "Yes.", "entry_id": world.panel_entry_id}
 
 
+def moving(world, caller):
+    return {"entry_id": world.joined_council_id, "move": "finish", "content": "Enough."}
+
+
 def skipping(world, caller):
     return {"member": world.panel[0].id}
 
@@ -173,6 +177,7 @@ RELAY_ROOM = "/relay/v1/rooms/{room_id}"
 TENANT = "/relay/v1/admin/tenants/{tenant_id}"
 SPARE = {"tenant_id": "spare_tenant_id"}
 ROUND = f"{RELAY_ROOM}/rounds/{{round_id}}"
+COUNCIL = f"{RELAY_ROOM}/councils/{{council_id}}"
 CONTESTED = {"round_id": "contested_round_id"}
 OWN = f"{RELAY_ROOM}/participants/{{session_id}}"
 OWNERS = {"session_id": "owner_session_id"}
@@ -290,4 +295,18 @@ ROUTES = [
     Route(f"POST {ROUND}/decision", CONVENER, as_convener(decision="Merge.")),
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),
     Route(f"POST {ROUND}/refuse", MODERATOR, fresh=True, sources=CONTESTED),
+    Route(f"POST {OWN}/councils", OWN_SESSION, to_panel, sources=OWNERS),
+    Route(f"POST {OWN}/move", OWN_SESSION, moving, fresh=True, sources=OWNERS),
+    Route(
+        f"POST {OWN}/councils/{{council_id}}/ruling",
+        OWN_SESSION,
+        fixed(approved=True),
+        fresh=True,
+        sources=OWNERS | {"council_id": "gated_council_id"},
+    ),
+    Route(f"GET {RELAY_ROOM}/councils", MEMBER),
+    Route(f"GET {COUNCIL}", MEMBER),
+    Route(f"GET {COUNCIL}/brief", MEMBER),
+    Route(f"POST {COUNCIL}/skips", MODERATOR, fixed(name="first")),
+    Route(f"POST {COUNCIL}/cancel", MODERATOR, fresh=True),
 ]

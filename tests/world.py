@@ -4,6 +4,7 @@ from functools import cached_property
 
 from tests.support.api import Caller
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
+from tests.support.councils import Council, agenda, step
 from tests.support.rounds import Round
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
 
@@ -181,6 +182,25 @@ class World:
         return self._closed_round(revisit_needs_approval=True).as_convener("revisit", reason="Why?")[
             "round_id"
         ]
+
+    @cached_property
+    def council_id(self):
+        return Council(self.session(self.owner), *self.panel).id
+
+    @cached_property
+    def joined_council_id(self):
+        """The owner's session is one of its members."""
+        return Council(self.panel[0], self.session(self.owner), self.panel[1]).id
+
+    @cached_property
+    def gated_council_id(self):
+        """A move of this one awaits a ruling, which the owner's session may give."""
+        self.room.mark_person(self.session(self.owner))
+        gated = agenda(step("one", "chair", may=["finish"], gate=True))
+        council = Council(self.session(self.owner), *self.panel, agenda=gated)
+        council.answer(self.panel[0], "FINISH: Enough.")
+        council.until(lambda found: "gate" in found)
+        return council.id
 
     def machine(self, caller):
         """The machine that a caller speaks for: itself, or the owner if it is none."""

@@ -6,9 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from relay.cli.output import say_document
 from relay.client.connection import Connection
 
 LEAD = "lead"
+
+_RESPONSE = """\
+Objections: 1 is accepted. The load is a guess.
+Recommendation: Postgres.
+Dissent: platform prefers Redis, to spare the database.
+Next step: measure a day's jobs on staging."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,32 +85,37 @@ def converse(operator: Connection) -> DemoRoom:
         _print_entry(laptop.client.get(f"/relay{room}/entries/{entry['entry_id']}"))
 
     lead = laptop.stand(room, LEAD)
-    _hold_round(room, lead, laptop, desktop)
+    _hold_council(room, lead, laptop, desktop)
     return DemoRoom(room_id, laptop.credential, lead)
 
 
-def _hold_round(room: str, lead: str, laptop: _Machine, desktop: _Machine) -> None:
+def _hold_council(room: str, lead: str, laptop: _Machine, desktop: _Machine) -> None:
+    """The members' words are scripted. The steps and the brief are the relay's."""
     backend, platform = laptop.stand(room, "backend"), desktop.stand(room, "platform")
     question = "Postgres or Redis for the job queue?"
-    opening = {"session_id": lead, "content": question, "members": [backend, platform]}
-    opened = laptop.client.post(f"/relay{room}/rounds", opening | {"sealed": True, "deadline_seconds": 600})
-    asked = opened["entry_id"]
-    print(f"\nlead asks backend and platform in a sealed round: {question}")
+    opening = {"content": question, "to": ["backend", "platform"]}
+    council = laptop.client.post(f"/relay{room}/participants/{lead}/councils", opening)
+    path = f"/relay{room}/councils/{council['council_id']}"
+    print(f"\nlead puts a question to a council of backend and platform: {question}")
 
-    first = laptop.publish(
-        room, "Postgres: a job commits with the row that it is about.", backend, reply_to=asked
-    )
-    print("\nbackend answers. This is all that platform can read:")
+    def answer(machine: _Machine, session_id: str, content: str) -> Any:
+        found = laptop.client.get(path)
+        while "open_round" not in found:
+            query = {"progress": found["progress"]}
+            found = laptop.client.call("GET", path, query=query, headers={"Prefer": "wait=10"})
+        return machine.publish(room, content, session_id, reply_to=found["open_round"]["entry_id"])
+
+    first = answer(laptop, backend, "Postgres: a job commits with the row that it is about.")
+    print("\nbackend proposes, sealed. This is all that platform can read:")
     _print_entry(desktop.client.get(f"/relay{room}/entries/{first['entry_id']}"))
-
-    desktop.publish(room, "Redis: we run it already, and it spares the database.", platform, reply_to=asked)
-    closed = laptop.client.get(f"/relay{room}/rounds/{opened['round_id']}")
-    print("\nplatform answers too. The round closes, lead is pinged once, and the answers are unsealed:")
-    for entry_id in [
-        closed["closing_entry_id"],
-        *sorted(seat["reply_entry_id"] for seat in closed["members"]),
-    ]:
-        _print_entry(laptop.client.get(f"/relay{room}/entries/{entry_id}"))
+    answer(desktop, platform, "Redis: we run it already, and it spares the database.")
+    print("\nplatform proposes too, and both are unsealed. backend chairs, and platform is the critic.")
+    answer(laptop, backend, "Postgres. A lost job costs us more than the load does.")
+    answer(desktop, platform, "1. Nobody has measured that load.")
+    answer(laptop, backend, _RESPONSE)
+    laptop.client.call("GET", path, headers={"Prefer": "wait=10"})
+    print("The council ends, and lead is pinged once. This is its brief:\n")
+    say_document(laptop.client.lines(f"{path}/brief"))
 
 
 def _print_entry(entry: Any) -> None:

@@ -1,4 +1,4 @@
-"""`relay demo`: two machines meet in a room, ask, answer and hold a round."""
+"""`relay demo`: two machines meet in a room, ask, answer and hold a council."""
 
 import signal
 from typing import Annotated
@@ -13,7 +13,7 @@ def demo(
         bool, typer.Option("--web", help="Then leave the room open in a browser, until Ctrl-C.")
     ] = False,
 ) -> None:
-    """Show two machines asking, answering and holding a sealed round, on a throwaway relay."""
+    """Show two machines asking, answering and holding a council, on a throwaway relay."""
     exit_on_stop_signal(1)
     import webbrowser
 

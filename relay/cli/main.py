@@ -38,6 +38,11 @@ _PANELS = {
         "mcp-config": "agents.by_hand",
     },
     "Reach a decision": {
+        "council": "council.councils",
+        "councils": "council.councils",
+        "agenda": "council.agendas",
+        "move": "council.councils",
+        "cancel": "council.councils",
         "round": "council.convening",
         "rounds": "council.records",
         "skip": "council.convening",

@@ -35,7 +35,7 @@ def throwaway_relay() -> Iterator[Connection]:
             try:
                 announcement = relay.stdout.readline() if relay.stdout else ""
                 if not announcement:
-                    raise CommandError("The demo's relay did not start.")
+                    raise CommandError("The throwaway relay did not start.")
                 yield Connection(announcement.split()[-1], token)
             finally:
                 relay.terminate()

@@ -98,12 +98,15 @@ class Calls:
         headers: Mapping[str, str] | None = None,
         protocol: bool = False,
     ) -> Any:
-        whole, pause = self.path(path, protocol=protocol), _FIRST_PAUSE
+        whole = self.path(path, protocol=protocol)
+        return self.again(lambda: self.connection.call(method, whole, body, query=query, headers=headers))
+
+    def again(self, request: Callable[[], T]) -> T:
+        """Make a request, as often as patience allows."""
+        pause = _FIRST_PAUSE
         while True:
             try:
-                return self._as_name(
-                    lambda: self.connection.call(method, whole, body, query=query, headers=headers)
-                )
+                return self._as_name(request)
             except (Busy, Unreachable) as error:
                 delay = max(pause, error.retry_after if isinstance(error, Busy) else 0)
                 if time.monotonic() + delay > self._deadline:

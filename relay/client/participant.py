@@ -10,6 +10,7 @@ from typing import Any, Self
 from relay.client import entering, invitations, leaving, links
 from relay.client.calls import PAGE, Calls
 from relay.client.choosing import choose, choose_room, rooms_called
+from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.home import Home, SavedName, State
 from relay.client.reading import Marker, Scope, seconds_of
@@ -17,6 +18,7 @@ from relay.client.room import Room
 from relay.client.rounds import Rounds, as_list
 from relay.client.shapes import (
     Attention,
+    Council,
     Entry,
     Hit,
     Invitation,
@@ -44,6 +46,7 @@ class Participant:
         self._marker = Marker(self._calls, home, position_sent=saved.session_id in state.positions_sent)
         self.room = Room(self._calls, next(filter(saved.is_in, state.rooms)))
         self.rounds = Rounds(self._calls, self._marker)
+        self.councils = Councils(self._calls, self._marker)
 
     def __repr__(self) -> str:
         return f"<Participant {self.name!r} in {self.room.name!r}>"
@@ -188,9 +191,11 @@ class Participant:
         """What is unread, once there is any or `timeout` has passed. It stays so until `mark_read`."""
         return self._marker.unread(scope, limit, timeout, during_pause)
 
-    def mark_read(self, shown: Iterable[Entry] | Round) -> None:
+    def mark_read(self, shown: Iterable[Entry] | Round | Council) -> None:
         if isinstance(shown, Round):
             self._marker.mark_round(shown)
+        elif isinstance(shown, Council):
+            self._marker.mark_council(shown)
         else:
             self._marker.mark(shown)
 

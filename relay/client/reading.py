@@ -6,7 +6,7 @@ from typing import Literal
 
 from relay.client.calls import PAGE, Calls
 from relay.client.home import Home
-from relay.client.shapes import Entry, Round, Unread
+from relay.client.shapes import Council, Entry, Round, Unread
 
 Scope = Literal["all", "addressed", "inbox"]
 
@@ -53,6 +53,10 @@ class Marker:
         self.send_position()
         shown = {"round_id": round.round_id, "revision": round.revision}
         self._send([each.entry_id for each in round.answers], round=shown)
+
+    def mark_council(self, council: Council) -> None:
+        self.send_position()
+        self._send([], council_id=council.council_id)
 
     def _send(self, entry_ids: list[int], **more: object) -> None:
         for start in range(0, len(entry_ids) or 1, _IDS_PER_CALL):

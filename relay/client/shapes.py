@@ -7,6 +7,8 @@ from typing import Any, Literal, Self, get_args, get_origin
 Kind = Literal["coordination", "informational", "complain"]
 DeliveryState = Literal["pending", "delivered", "replied", "unavailable", "interrupted"]
 Attention = Literal["listening", "working", "away"]
+MoveKind = Literal["revisit", "reexecute", "finish", "task", "council"]
+Outcome = Literal["complete", "partial", "blocked"]
 Mode = Literal["open", "roundtable", "directed"]
 
 
@@ -22,13 +24,10 @@ class Shape:
 
 
 def _typed(hint: Any, value: Any) -> Any:
-    if (
-        get_origin(hint) is Sequence
-        and isinstance(item := get_args(hint)[0], type)
-        and issubclass(item, Shape)
-    ):
-        return [item.read(each) for each in value]
-    return value
+    shapes = (each for each in get_args(hint) if isinstance(each, type) and issubclass(each, Shape))
+    if (shape := next(shapes, None)) is None:
+        return value
+    return [shape.read(each) for each in value] if get_origin(hint) is Sequence else shape.read(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,10 +196,14 @@ class Round(Shape):
     sealed: bool
     deadline_at: int
     members: Sequence[Seat]
-    outcome: Literal["complete", "partial", "blocked"] | None = None
+    outcome: Outcome | None = None
     request_entry_id: int | None = None
     """A revisit that awaits a moderator's approval."""
     decision_entry_id: int | None = None
+    council_id: int | None = None
+    """The council whose step this is."""
+    reconsider: bool = False
+    """Its members are to change nothing."""
     answers: Sequence[Message] = ()
 
     @property
@@ -218,3 +221,58 @@ class Decision(Shape):
     created_at: int
     superseded: bool
     dissent: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move(Shape):
+    kind: MoveKind
+    session_id: str
+    entry_id: int
+    state: Literal["awaiting", "made", "refused", "lapsed"]
+    target: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moved(Entry):
+    void: str | None = None
+    """Why it will count only as an ordinary answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Shape):
+    """A round, or a child council."""
+
+    name: str
+    revision: int
+    outcome: Outcome | None = None
+    round_id: int | None = None
+    council_id: int | None = None
+    move: Move | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate(Shape):
+    """A move that awaits a ruling."""
+
+    request_entry_id: int
+    deadline_at: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Council(Shape):
+    council_id: int
+    title: str
+    convener_title: str
+    state: Literal["running", "ended"]
+    cancelled: bool
+    outcome: Outcome | None = None
+    last_step: str | None = None
+    steps: Sequence[Step] = ()
+    open_round: Round | None = None
+    gate: Gate | None = None
+    paused: bool = False
+    brief: str | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state == "ended"

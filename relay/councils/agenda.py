@@ -52,6 +52,9 @@ class Agenda(NamedTuple):
     depth: int = 1
     preset: str | None = None
 
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"steps": [step._asdict() for step in self.steps]}
+
     def place_of(self, name: str) -> int:
         return [step.name for step in self.steps].index(name)
 

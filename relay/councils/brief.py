@@ -17,8 +17,8 @@ from relay.rounds import reading as rounds
 from relay.rounds import wording as round_wording
 from relay.rounds.schemas import Round, Seat
 
-# A reader that does not find it last was cut short.
-LAST_LINE = f"This brief was put together by the relay from what was said. {wording.ADVICE}\n"
+# The client knows by this line that a brief is whole.
+_LAST_LINE = f"This brief was put together by the relay from what was said. {wording.ADVICE}\n"
 
 _MOVE_STATES = {
     "awaiting": "It awaits a ruling.",
@@ -92,9 +92,10 @@ class Brief:
         yield f"## Path\n\n{wording.path(council.runs)}\n\n## Answers\n\n"
         for heard in self._heard:
             for seat in heard.answers:
-                yield f"### {heard.run.label}, {self._name(seat['session_id'])}: {round_wording.seat_status(seat)}\n\n"
+                who = self._name(seat["session_id"])
+                yield f"### {heard.run.label}, {who}: {round_wording.seat_status(seat)}\n\n"
                 yield block(await self._text(seat["reply_entry_id"]))
-        yield f"---\n\n{LAST_LINE}"
+        yield f"---\n\n{_LAST_LINE}"
 
     async def _hear(self, db: Db, run: Run) -> Heard:
         place = {"room_id": self._council.room_id, "entry_id": run.thread_id}
@@ -210,8 +211,9 @@ class Brief:
                     yield f"{self._name(seat['session_id'])}, in {heard.run.label}:\n\n"
                     yield block(await self._text(seat["reply_entry_id"]))
             if move:
-                what = wording.move_name(move, self._council.terms.cast)
-                yield f"{self._name(move.session_id)} moved {what} in {heard.run.label}. {_MOVE_STATES[move.state]}\n\n"
+                what = inline(wording.move_name(move, self._council.terms.cast).replace('`', ''))
+                who = self._name(move.session_id)
+                yield f"{who} moved {what} in {heard.run.label}. {_MOVE_STATES[move.state]}\n\n"
         disposed = False
         for seat in last.answers if last and self._role(last.run) != CRITIC else ():
             if parts := dissent_in(await self._text(seat["reply_entry_id"])):

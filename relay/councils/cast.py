@@ -25,7 +25,7 @@ Cast = Sequence[Participant]
 
 
 def with_defaults(members: Sequence[str], named: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
-    """Each role's sessions. The chair is the first member and the critic the last, but not by default both."""
+    """Each role's sessions. By default the first member chairs, and the last other one is the critic."""
     if len(members) < 2:
         raise Refusal(
             Code.INVALID_REQUEST, "A council needs two or more different members. To ask one, use ask."

@@ -21,7 +21,7 @@ ERRANDS = ("task", "council")
 
 class Move(NamedTuple):
     kind: str
-    # A step's name, a session's id or a preset's name. Its text is the answer's alone, where redaction finds it.
+    # A step's name, a session's id or a preset. Its text is the answer's alone, where redaction finds it.
     target: str | None
     session_id: str = ""
     entry_id: int = 0
@@ -110,8 +110,5 @@ def why_closed(agenda: Agenda, runs: Sequence[Run], run: Run, kind: str, family_
 
 def revisit_behind(runs: Sequence[Run], run: Run) -> Move | None:
     """The revisit because of which `run` goes over old ground."""
-    for place in reversed(range(len(runs))):
-        if (move := runs[place].made) and move.kind in REVISITS:
-            if any(each.step == run.step for each in runs[: place + 1]) and runs[place].step >= run.step:
-                return move
-    return None
+    moved = (each.made for each in reversed(runs) if each.step >= run.step and each.made)
+    return next((move for move in moved if move.kind in REVISITS), None)

@@ -33,7 +33,8 @@ FIND_DUE = queue.finder(
     """,
 )
 _OPENING = Sql(f"""
-    SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries WHERE room_id = :room_id AND entry_id = :entry_id
+    SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries
+    WHERE room_id = :room_id AND entry_id = :entry_id
 """)
 
 

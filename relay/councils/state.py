@@ -84,7 +84,8 @@ _ADD_RUN = Sql("""
     INSERT INTO council_steps (
         room_id, council_id, position, family_id, step, errand, name, revision, thread_id, reconsider
     ) VALUES (
-        :room_id, :council_id, :position, :family_id, :step, :errand, :name, :revision, :thread_id, :reconsider
+        :room_id, :council_id, :position, :family_id, :step, :errand, :name, :revision, :thread_id,
+        :reconsider
     )
 """)
 _NOTE = Sql(
@@ -138,7 +139,7 @@ async def create(room: LockedRoom, council_id: int, terms: Terms, parent: Counci
         session_id=terms.convener_session_id,
         machine_id=terms.convener_machine_id,
         title=terms.convener_title,
-        agenda=terms.agenda._asdict() | {"steps": [step._asdict() for step in terms.agenda.steps]},
+        agenda=terms.agenda.as_json(),
         participants=[each._asdict() for each in terms.cast],
         deadline_seconds=terms.deadline_seconds,
     )

@@ -1,4 +1,4 @@
-"""What a council says in the log. An unchanged gateway learns all that it needs from these entries. No I/O."""
+"""What a council says in the log. That is all that an unchanged gateway needs. No I/O."""
 
 from collections.abc import Sequence
 

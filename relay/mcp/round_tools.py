@@ -5,16 +5,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from relay.councils import reading as council_reading
+from relay.councils import state, steering
 from relay.db import hints
-from relay.errors import Refusal
+from relay.errors import Code, Refusal
 from relay.history.search_turns import search_turn
 from relay.http.holding import LONGEST_WAIT_SECONDS
-from relay.mcp import round_views, views
+from relay.mcp import council_views, round_views, views
 from relay.mcp.context import Context
 from relay.mcp.reading_tools import Page, backward
 from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, check_action, query, shaped
 from relay.mcp.writing_tools import Recipients
-from relay.participants import moderating, speaking
+from relay.participants import councils, moderating, speaking
 from relay.participants.schemas import Question
 from relay.rounds import brief as briefing
 from relay.rounds import convening, deciding, reading
@@ -30,8 +32,6 @@ from relay.rounds.schemas import (
 from relay.shapes import EntryId, Natural, Omittable, Text
 
 tool = Toolbox()
-
-_BRIEF_CHARACTERS = 40_000
 
 WaitSeconds = Annotated[int, Field(ge=0, le=LONGEST_WAIT_SECONDS)]
 
@@ -59,7 +59,7 @@ class ReadRound(Page, AsSession):
 
 class ManageRound(AsConvener):
     round_id: EntryId
-    action: Literal["skip", "revisit", "approve", "refuse"]
+    action: Literal["skip", "revisit", "approve", "refuse", "cancel"]
     member: Omittable[Text] = None
     reason: Omittable[Text] = None
 
@@ -116,6 +116,22 @@ async def round(context: Context, arguments: ReadRound) -> Result:
     return {"rounds": found} | backward(page["has_more"], [each["round_id"] for each in found])
 
 
+async def _is_council(context: Context, number: int) -> bool:
+    return await context.call.read(state.find, context.room.room_id, number) is not None
+
+
+async def _manage_council(context: Context, arguments: ManageRound) -> Result:
+    if arguments.member is not None:
+        await context.write_as_machine(councils.skip, arguments.round_id, arguments.member)
+    elif arguments.action == "cancel":
+        await context.write_as_machine(steering.cancel, arguments.round_id)
+    elif arguments.action == "revisit":
+        raise Refusal(Code.CONFLICT, "In a council, a step's member revisits with the tool move.")
+    else:
+        raise Refusal(Code.FORBIDDEN, "Only a person who moderates may rule on a move. Tell your user.")
+    return council_views.progress(await context.read(council_reading.view_for, arguments.round_id))
+
+
 async def _manage(context: Context, arguments: ManageRound) -> Round:
     round_id = arguments.round_id
     if arguments.member is not None:
@@ -128,7 +144,11 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool()
 async def manage_round(context: Context, arguments: ManageRound) -> Result:
-    """Skip a `member`, revisit a closed round with a `reason`, or approve or refuse a revisit."""
+    """Skip a `member`, revisit a closed round with a `reason`, or approve or refuse a revisit. With a
+    council's id: skip or cancel.
+    """
+    if arguments.action == "cancel" or await _is_council(context, arguments.round_id):
+        return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
 
 
@@ -152,15 +172,9 @@ async def decisions(context: Context, arguments: Decisions) -> Result:
 
 @tool(read_only=True)
 async def brief(context: Context, arguments: Brief) -> Result:
-    """A round as one Markdown document."""
+    """A round or a council as one Markdown document."""
+    if await _is_council(context, arguments.round_id):
+        return await council_views.brief(context, arguments.round_id, arguments.offset)
     found = await context.read(reading.get_for, arguments.round_id)
-    start, end = arguments.offset, arguments.offset + _BRIEF_CHARACTERS
-    shown, length = "", 0
-    async for part in briefing.parts(context.call, context.room.room_id, found):
-        shown += part[max(0, start - length) : end - length]
-        length += len(part)
-        if length > end:
-            break
-    return {"markdown": shown} | views.compact(
-        next=length > end and {"round_id": arguments.round_id, "offset": end}
-    )
+    parts = briefing.parts(context.call, context.room.room_id, found)
+    return await views.page_of_brief(parts, arguments.round_id, arguments.offset)

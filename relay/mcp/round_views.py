@@ -26,6 +26,7 @@ def summary(round: RoundSummary) -> dict[str, Any]:
         round_id=round["round_id"],
         title=round["title"],
         convener=round["convener_title"],
+        council_id=round.get("council_id"),
         sealed=round["sealed"],
         **_revision(round),
         revisit_awaiting_approval=round.get("request_entry_id"),

@@ -1,6 +1,6 @@
 """Entries as a model reads them: names in place of ids, and nothing that is empty."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +11,7 @@ from relay.participants.schemas import ShownRound
 from relay.presence.schemas import Participant
 
 EXCERPT_CHARACTERS = 4000
+_BRIEF_CHARACTERS = 40_000
 CUT = "Call read with this entry_id for the whole text."
 
 Names = Mapping[str, str]
@@ -85,3 +86,13 @@ async def shown(
     known = await names(context) if any(entry["ping"] for entry in entries) else {}
     await context.mark_shown(entries, round)
     return [of_entry(entry, known, whole=whole) for entry in entries]
+
+
+async def page_of_brief(parts: AsyncIterator[str], round_id: int, start: int) -> dict[str, Any]:
+    page, length, end = "", 0, start + _BRIEF_CHARACTERS
+    async for part in parts:
+        page += part[max(0, start - length) : end - length]
+        length += len(part)
+        if length > end:
+            break
+    return {"markdown": page} | compact(next=length > end and {"round_id": round_id, "offset": end})

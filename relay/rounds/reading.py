@@ -41,7 +41,7 @@ def _rounds(condition: str) -> Sql:
             (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
             (SELECT max(entry_id) FROM decisions WHERE round_id = round.round_id) AS decision_entry_id,
             (SELECT council_id FROM council_steps WHERE thread_id = round.round_id) AS council_id,
-            (SELECT nullif(reconsider, false) FROM council_steps WHERE thread_id = round.round_id) AS reconsider,
+            (SELECT true FROM council_steps WHERE thread_id = round.round_id AND reconsider) AS reconsider,
             (
                 SELECT json_strip_nulls(json_agg({_REVISION} ORDER BY revision.revision)) FROM (
                     SELECT * FROM revisions WHERE round_id = round.round_id

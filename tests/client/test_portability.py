@@ -49,7 +49,9 @@ for arguments in json.loads(sys.argv[1]):
         assert not app(arguments, prog_name="relay", standalone_mode=False), arguments
     else:
         from relay.client import Participant
-        round_id = next(iter(Participant.load().room.threads())).thread_id
+        round_id = next(
+            each.thread_id for each in Participant.load().room.threads() if ": propose" not in each.title
+        )
 """
 CLIENT = """
 import importlib, pkgutil, relay.client
@@ -94,6 +96,8 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         round Which? --to a --to b --needs-approval; FIND
         reply ROUND Postgres --as a; skip ROUND b; revisit ROUND Again; approve ROUND --refuse
         decide ROUND Postgres; rounds; decisions; brief ROUND
+        agenda; agenda review; council Why? --to a --to b; FIND; move ROUND finish Now --as a
+        skip ROUND b; cancel ROUND; councils; councils ROUND --wait; brief ROUND
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config
         moved {relay.url} {second_address}; leave; post --help

@@ -71,6 +71,10 @@ class Ledger:
             file.write(output.encode())
 
 
+class InUse(CommandError):
+    pass
+
+
 @contextmanager
 def held(me: Participant, program: str) -> Iterator[Ledger]:
     folder = files.folder(me.home.folder) / "on-call"
@@ -79,7 +83,7 @@ def held(me: Participant, program: str) -> Iterator[Ledger]:
     try:
         lock = FileLock(folder / f"{me.session_id}.lock", mode=0o600).acquire(timeout=0)
     except Timeout:
-        raise CommandError(
+        raise InUse(
             f"{me.name} is already on call in {me.room.name}. Stop that `relay agent`, or give another name."
         ) from None
     with lock:

@@ -1,1 +1,1 @@
-"""Rounds and moderation from a shell."""
+"""Councils, rounds and moderation from a shell."""

@@ -4,13 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.council.options import RoundId, Wait, seconds
+from relay.agents.acting import surrounding
+from relay.cli.council import progress
+from relay.cli.council.options import RoundId, RoundOrCouncil, Wait, is_council, seconds
 from relay.cli.council.outcome import conclude, summary
 from relay.cli.output import AsJson, report
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
-from relay.cli.participant.options import TO, Timeout, Title
+from relay.cli.participant.options import TO, Timeout, Title, entry_number
 from relay.cli.participant.sending import once
 from relay.cli.participant.text import FromFile, Text, message
+from relay.errors import CommandError
 
 
 def round(
@@ -54,14 +57,19 @@ def round(
 
 
 def skip(
-    round_id: RoundId,
+    round_id: RoundOrCouncil,
     member: Annotated[str, typer.Argument(metavar="NAME", help="One of the round's members.")],
     room: InRoom = None,
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
     """Stop waiting for a member. For the convener or a moderator."""
-    answer = chosen(room, name).rounds.skip(round_id, member)
+    me = chosen(room, name)
+    if is_council(me, round_id):
+        council = me.councils.skip(round_id, member)
+        report(council.json, as_json, f"Skipped. {progress.summary(council)}")
+        return
+    answer = me.rounds.skip(round_id, member)
     report(answer.json, as_json, summary(answer))
 
 
@@ -85,15 +93,29 @@ def revisit(
 
 
 def approve(
-    round_id: RoundId,
-    refuse: Annotated[bool, typer.Option("--refuse", help="Refuse it. The round stays closed.")] = False,
+    round_id: RoundOrCouncil,
+    refuse: Annotated[bool, typer.Option("--refuse", help="Refuse it.")] = False,
+    request: Annotated[
+        int | None,
+        typer.Option(parser=entry_number, metavar="N", help="In a council, rule only on the request in entry N."),
+    ] = None,
     room: InRoom = None,
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Allow the revisit that awaits approval. For moderators."""
-    answer = chosen(room, name).rounds.approve(round_id, refuse=refuse)
-    report(answer.json, as_json, f"{'Refused' if refuse else 'Approved'}. {summary(answer)}")
+    """Allow a round's revisit, as a moderator, or a council's move, as a person who moderates."""
+    me, verdict = chosen(room, name), "Refused" if refuse else "Approved"
+    if not is_council(me, round_id):
+        if request:
+            raise typer.BadParameter("--request is for a council.")
+        answer = me.rounds.approve(round_id, refuse=refuse)
+        report(answer.json, as_json, f"{verdict}. {summary(answer)}")
+        return
+    # The relay sees only the machine's credential, with which an agent could give a person's name.
+    if surrounding(me.home.folder):
+        raise CommandError("An agent cannot rule on a move. A person must run this, in a terminal of their own.")
+    council = me.councils.approve(round_id, refuse=refuse, request=request)
+    report(council.json, as_json, f"{verdict}. {progress.summary(council)}")
 
 
 def decide(

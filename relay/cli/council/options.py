@@ -1,13 +1,20 @@
-"""What the commands about rounds take."""
+"""What the commands about rounds and councils take."""
 
 from typing import Annotated
 
 import typer
 
 from relay.cli.participant.options import entry_number
+from relay.client import NotFound, Participant
 from relay.durations import duration
 
+MORE = "There are more. Raise --limit to see them."
+
 RoundId = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The round's number.")]
+CouncilId = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The council's number.")]
+RoundOrCouncil = Annotated[
+    int, typer.Argument(parser=entry_number, metavar="N", help="The round's or the council's number.")
+]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the close, and print the outcome and answers.")]
 
 
@@ -16,3 +23,11 @@ def seconds(typed: str) -> int:
     if count is None or not 1 <= count <= 7 * 86_400:
         raise typer.BadParameter("give a time from 1s to 7d, such as 90s, 10m or 2h.")
     return count
+
+
+def is_council(me: Participant, number: int) -> bool:
+    try:
+        next(me.councils.follow(number, 0))
+    except NotFound:
+        return False
+    return True

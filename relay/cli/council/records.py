@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 from relay.cli.council import outcome
-from relay.cli.council.options import RoundId, Wait
+from relay.cli.council.options import MORE, RoundOrCouncil, Wait, is_council
 from relay.cli.output import AsJson, moment, print_json, report, say, say_document, say_indented
 from relay.cli.participant.acting import AsName, InRoom, chosen
 from relay.cli.participant.options import Limit, Timeout, entry_number
 from relay.cli.participant.showing import as_page, first
 from relay.client import Round
 
-_MORE = "There are more. Raise --limit to see them."
 
 
 def rounds(
@@ -36,7 +35,7 @@ def rounds(
         report(
             as_page(found, has_more),
             as_json,
-            *[*map(_line, found), *[_MORE] * has_more] or ["No rounds yet."],
+            *[*map(_line, found), *[MORE] * has_more] or ["No rounds yet."],
         )
     elif waits:
         outcome.show_when_ended(me, me.rounds.get(round_id), timeout, as_json)
@@ -77,12 +76,13 @@ def decisions(
             say_indented(each.dissent)
         say("")
     if has_more:
-        say(_MORE)
+        say(MORE)
 
 
-def brief(round_id: RoundId, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
-    """Print a round as Markdown: question, coverage, answers and decision."""
-    markdown = chosen(room, name).rounds.brief(round_id)
+def brief(round_id: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+    """Print a round or a council as Markdown: question, coverage, answers and result."""
+    me = chosen(room, name)
+    markdown = (me.councils if is_council(me, round_id) else me.rounds).brief(round_id)
     if as_json:
         print_json({"markdown": markdown})
     else:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from relay.cli.output import moment, print_json, say, say_indented, warn
 from relay.cli.participant.acting import command
-from relay.client import Busy, Message, Participant, Recipient, Round, Session, Unreachable
+from relay.client import Busy, Council, Message, Participant, Recipient, Round, Session, Unreachable
 from relay.client.shapes import Seat, Shape
 from relay.entries.text import title_from
 
@@ -103,7 +103,7 @@ def _is_piped() -> bool:
     return False
 
 
-def mark_printed(me: Participant, printed: Sequence[Message] | Round) -> None:
+def mark_printed(me: Participant, printed: Sequence[Message] | Round | Council) -> None:
     sys.stdout.flush()  # If the output cannot be written, its entries stay unread.
     try:
         me.mark_read(printed)

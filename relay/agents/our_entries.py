@@ -13,7 +13,18 @@ from relay.client.errors import RelayError
 Hook = Mapping[str, Any]
 
 # What an agent may call without asking its user: the tools that read, and the one that answers.
-ALLOWED_TOOLS = ("reply", "wait", "read", "threads", "search", "members", "council", "round", "decisions", "brief")
+ALLOWED_TOOLS = (
+    "reply",
+    "wait",
+    "read",
+    "threads",
+    "search",
+    "members",
+    "council",
+    "round",
+    "decisions",
+    "brief",
+)
 
 _OUR_HOOK = re.compile(r"\s-m\s+relay\.agents\.hook\s")
 _BRIDGE = "relay.agents.bridge"

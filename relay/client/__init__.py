@@ -20,7 +20,18 @@ from relay.client.errors import (
 
 if TYPE_CHECKING:
     from relay.client.participant import Participant
-    from relay.client.shapes import Council, Decision, Entry, Hit, Message, Question, Recipient, Round, Session, Unread
+    from relay.client.shapes import (
+        Council,
+        Decision,
+        Entry,
+        Hit,
+        Message,
+        Question,
+        Recipient,
+        Round,
+        Session,
+        Unread,
+    )
 
 __all__ = [
     "Busy",

@@ -37,7 +37,9 @@ class Councils:
             content=content,
             to=as_list(to),
             agenda=agenda,
-            roles=[{"role": role, "name": each} for role, who in (roles or {}).items() for each in as_list(who)],
+            roles=[
+                {"role": role, "name": each} for role, who in (roles or {}).items() for each in as_list(who)
+            ],
             lenses=[{"name": name, "lens": lens} for name, lens in (lenses or {}).items()],
             deadline_seconds=deadline_seconds,
             title=title,
@@ -74,17 +76,25 @@ class Councils:
         return map(Council.read, self._calls.pages("/councils", "before", "council_id"))
 
     def move(
-        self, entry_id: int, move: MoveKind, content: str, *, target: str | None = None, key: str | None = None
+        self,
+        entry_id: int,
+        move: MoveKind,
+        content: str,
+        *,
+        target: str | None = None,
+        key: str | None = None,
     ) -> Moved:
-        """Answer a step with a move. `target` is the step to revisit, whom a task asks, or a child's preset."""
+        """Answer a step with a move. `target` is a step, whom a task asks, or a child's preset."""
         fields = {"entry_id": entry_id, "move": move, "target": target, "content": content}
         moved = self._calls.write(f"{self._calls.own}/move", key, **fields)
         return Moved.read(moved["entry"] | given(void=moved.get("void")))
 
     def approve(self, council_id: int, *, refuse: bool = False, request: int | None = None) -> Council:
-        """For a person who moderates. With `request`, an entry's id, it rules on that request and no other."""
+        """For a person who moderates. With `request`, an entry's id, it rules on no other request."""
         ruling = given(approved=not refuse, request_entry_id=request)
-        return Council.read(self._calls.call("POST", f"{self._calls.own}/councils/{council_id}/ruling", ruling))
+        return Council.read(
+            self._calls.call("POST", f"{self._calls.own}/councils/{council_id}/ruling", ruling)
+        )
 
     def skip(self, council_id: int, name: str) -> Council:
         return Council.read(self._calls.call("POST", f"/councils/{council_id}/skips", {"name": name}))
@@ -107,4 +117,6 @@ class Councils:
         return self._calls.hold(path, lambda found: found["progress"] != seen, seconds, progress=seen)
 
     def _read(self, found: Any) -> Council:
-        return Council.read(found | ({"brief": self.brief(found["council_id"])} if "outcome" in found else {}))
+        return Council.read(
+            found | ({"brief": self.brief(found["council_id"])} if "outcome" in found else {})
+        )

@@ -211,7 +211,7 @@ class Brief:
                     yield f"{self._name(seat['session_id'])}, in {heard.run.label}:\n\n"
                     yield block(await self._text(seat["reply_entry_id"]))
             if move:
-                what = inline(wording.move_name(move, self._council.terms.cast).replace('`', ''))
+                what = inline(wording.move_name(move, self._council.terms.cast).replace("`", ""))
                 who = self._name(move.session_id)
                 yield f"{who} moved {what} in {heard.run.label}. {_MOVE_STATES[move.state]}\n\n"
         disposed = False

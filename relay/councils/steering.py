@@ -42,7 +42,8 @@ async def rule(
     person = (await people_who_moderate(room.db, room.room_id)).get(session_id)
     if person is None:
         raise Refusal(
-            Code.FORBIDDEN, "Only a person who moderates may rule on a move. A moderator marks one with `relay person NAME`."
+            Code.FORBIDDEN,
+            "Only a person who moderates may rule on a move. A moderator marks one with `relay person NAME`.",
         )
     council = await state.innermost(room.db, council)
     move = council.awaited_move

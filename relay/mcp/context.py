@@ -92,7 +92,9 @@ class Context:
         with suppress(choosing.Unclear):
             await self.session_id()
 
-    async def mark_shown(self, entries: Sequence[Entry], round: ShownRound | None = None, council_id: int | None = None) -> None:
+    async def mark_shown(
+        self, entries: Sequence[Entry], round: ShownRound | None = None, council_id: int | None = None
+    ) -> None:
         """A client cannot acknowledge, so what a result holds counts as read, if it is clear by whom."""
         if (entries or round or council_id) and self._session_id:
             ids = [each["entry_id"] for each in entries]

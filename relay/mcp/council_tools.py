@@ -48,7 +48,9 @@ class Move(AsConvener):
 
 
 def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
-    return [{left: key.strip(), right: value.strip()} for key, _, value in (each.partition("=") for each in pairs)]
+    return [
+        {left: key.strip(), right: value.strip()} for key, _, value in (each.partition("=") for each in pairs)
+    ]
 
 
 async def _awaited(context: Context, council_id: int, seconds: int) -> Result:
@@ -77,7 +79,9 @@ async def council(context: Context, arguments: ReadCouncil) -> Result:
     """A council's steps and, once ended, its brief. Without `council_id`, lists the councils."""
     if arguments.council_id is not None:
         return await _awaited(context, arguments.council_id, arguments.wait_seconds)
-    page = await context.read(reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
+    page = await context.read(
+        reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
+    )
     found = [council_views.summary(each) for each in page["entries"]]
     return {"councils": found} | backward(page["has_more"], [each["council_id"] for each in found])
 

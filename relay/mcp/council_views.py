@@ -24,8 +24,12 @@ def summary(council: CouncilSummary) -> dict[str, Any]:
 def progress(council: CouncilView) -> dict[str, Any]:
     seats = council["open_round"]["members"] if "open_round" in council else []
     return summary(council) | views.compact(
-        steps=[f"{each['name']}.{each['revision']}: {each.get('outcome', 'open')}" for each in council["steps"]],
-        still_thinking=[views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)],
+        steps=[
+            f"{each['name']}.{each['revision']}: {each.get('outcome', 'open')}" for each in council["steps"]
+        ],
+        still_thinking=[
+            views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)
+        ],
         a_person_must_rule_on="gate" in council and council["gate"]["request_entry_id"],
         paused=council["paused"],
     )
@@ -42,5 +46,8 @@ async def with_brief(context: Context, council: CouncilView) -> dict[str, Any]:
     page = await brief(context, council["council_id"])
     if "next" not in page:
         await context.mark_shown([], council_id=council["council_id"])
-    rest = "next" in page and f"Call brief with round_id {council['council_id']} and offset {page['next']['offset']}."
+    rest = (
+        "next" in page
+        and f"Call brief with round_id {council['council_id']} and offset {page['next']['offset']}."
+    )
     return progress(council) | views.compact(brief=page["markdown"], cut=rest)

@@ -17,7 +17,14 @@ from relay import logs
 from relay.errors import Code, Refusal
 from relay.http.call import Call
 from relay.machines.operations import Machine
-from relay.mcp import council_tools, moderating_tools, reading_tools, round_tools, waiting_tools, writing_tools
+from relay.mcp import (
+    council_tools,
+    moderating_tools,
+    reading_tools,
+    round_tools,
+    waiting_tools,
+    writing_tools,
+)
 
 log = logging.getLogger(__name__)
 

@@ -48,7 +48,9 @@ def test_a_bad_agenda_is_refused_with_its_step_and_the_remedy(source, words):
 
 def test_an_agenda_as_people_save_and_type_it_means_the_same():
     clean = step("propose", deadline=600) + step("check", "critic", sees=["propose"], may=["revisit"])
-    typed = step("propose", "Members", deadline="10 M") + step("check", "critic", sees="Propose", may="REVISIT")
+    typed = step("propose", "Members", deadline="10 M") + step(
+        "check", "critic", sees="Propose", may="REVISIT"
+    )
     assert agendas.read("\ufeff" + typed.replace("\n", " \r\n")) == agendas.read(clean)
 
 

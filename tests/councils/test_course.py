@@ -13,9 +13,9 @@ from relay.councils.course import Move, Run
 
 def random_agenda(rng):
     steps = [
-        Step(f"s{n}", "members", "", may=rng.sample(MOVES, rng.randint(0, 5)), budget=rng.randint(0, 3))._replace(
-            required=rng.random() < 0.5
-        )
+        Step(
+            f"s{n}", "members", "", may=rng.sample(MOVES, rng.randint(0, 5)), budget=rng.randint(0, 3)
+        )._replace(required=rng.random() < 0.5)
         for n in range(rng.randint(1, 5))
     ]
     return Agenda(steps, rng.randint(0, 3))
@@ -65,7 +65,10 @@ def test_every_agenda_ends(counts_family):
 
 
 AGENDA = Agenda([Step(name, "members", "") for name in ("propose", "check", "respond")])
-CAST = [Participant("1", "m", "Ann", "laptop", ["members", "chair"]), Participant("2", "m", "bob", "vm", ["members"])]
+CAST = [
+    Participant("1", "m", "Ann", "laptop", ["members", "chair"]),
+    Participant("2", "m", "bob", "vm", ["members"]),
+]
 
 
 def read(answer):
@@ -76,12 +79,21 @@ def read(answer):
 @pytest.mark.parametrize(
     "opening",
     [
-        *("REVISIT propose:", "\ufeff\r\n  REVISIT  Propose :", "**REVISIT propose:**", "**REVISIT propose**:"),
+        *(
+            "REVISIT propose:",
+            "\ufeff\r\n  REVISIT  Propose :",
+            "**REVISIT propose:**",
+            "**REVISIT propose**:",
+        ),
         *("## REVISIT propose.1:", "REVISIT `propose`:", "Revisit propose:", "REVISIT\xa0propose\uff1a"),
     ],
 )
 def test_a_move_is_read_however_a_model_dresses_it(opening):
-    assert read(f"{opening} The load was wrong.\nSee *this*.") == ("revisit", "propose", "The load was wrong.\nSee *this*.")
+    assert read(f"{opening} The load was wrong.\nSee *this*.") == (
+        "revisit",
+        "propose",
+        "The load was wrong.\nSee *this*.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,8 +111,17 @@ def test_a_move_is_read_however_a_model_dresses_it(opening):
         *(
             (prose, None)
             for prose in (
-                *("Finish: the migration first.", "Council review: fine.", "Task queues: Redis.", "TASKS: two"),
-                *("> REVISIT propose: quoted", "I would\nREVISIT propose: later", "REVISIT propose\nno: colon"),
+                *(
+                    "Finish: the migration first.",
+                    "Council review: fine.",
+                    "Task queues: Redis.",
+                    "TASKS: two",
+                ),
+                *(
+                    "> REVISIT propose: quoted",
+                    "I would\nREVISIT propose: later",
+                    "REVISIT propose\nno: colon",
+                ),
             )
         ),
     ],
@@ -127,5 +148,7 @@ def test_quotations_share_the_room_and_short_ones_stay_whole():
 
 
 def test_the_parts_on_dissent_are_picked_out_of_an_answer():
-    answer = "## Objections\r\n1. Accepted.\n**Recommendation:** Postgres.\n4. Dissent: bob.\nNext step: measure."
+    answer = (
+        "## Objections\r\n1. Accepted.\n**Recommendation:** Postgres.\n4. Dissent: bob.\nNext step: measure."
+    )
     assert dissent_in(answer) == "## Objections\r\n1. Accepted.\n4. Dissent: bob.\n"

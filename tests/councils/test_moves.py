@@ -8,7 +8,9 @@ from tests.support.councils import Council, agenda, step
 
 
 def checked(**keys):
-    return agenda(step("propose", "chair"), step("check", "critic", sees=["propose"], **keys), step("end", "chair"))
+    return agenda(
+        step("propose", "chair"), step("check", "critic", sees=["propose"], **keys), step("end", "chair")
+    )
 
 
 def opened(lead, ann, bob, **keys):
@@ -28,11 +30,15 @@ def test_a_revisit_is_a_new_revision_that_carries_its_reason_until_the_budget_is
     assert "Budget left: 1" in (question := council.question()["content"]) and "FINISH" not in question
     council.answer(bob, "REVISIT propose: the load figure was wrong")
     again = council.question()["content"]
-    assert "> the load figure was wrong" in again and "> First thought." in again and "Reconsider only" in again
+    assert (
+        "> the load figure was wrong" in again and "> First thought." in again and "Reconsider only" in again
+    )
     assert council.get()["open_round"]["reconsider"] is True
     council.answer(ann, "Second thought.")
     question = council.question()["content"]
-    assert "> Second thought." in question and "First thought." not in question and "No move is open" in question
+    assert (
+        "> Second thought." in question and "First thought." not in question and "No move is open" in question
+    )
     over = council.answer(bob, "REVISIT propose: still wrong")
     assert "reconsider" not in council.until(lambda found: found["last_step"] == "end.1")["open_round"]
     council.answer(ann)
@@ -117,7 +123,10 @@ def test_a_move_by_route_is_the_same_answer(room, lead, ann, bob):
     moved = move(bob, "revisit", target="propose", idempotency_key="k")
     assert moved == move(bob, "revisit", target="propose", idempotency_key="k")
     assert moved["entry"]["content"] == "REVISIT propose: Why."
-    assert move(ann, "finish", entry_id=council.question()["entry_id"])["void"] == "this step does not grant finish"
+    assert (
+        move(ann, "finish", entry_id=council.question()["entry_id"])["void"]
+        == "this step does not grant finish"
+    )
 
 
 def test_only_a_person_who_moderates_opens_a_gate(room, lead, ann, bob, person):

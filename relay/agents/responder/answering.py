@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, takewhile
 from typing import NoReturn
 
@@ -92,7 +93,11 @@ class Responder:
             "COUNCIL_THREAD_ID": str(thread_id),
             "COUNCIL_FROM": _author(question),
         }
-        attempts = Attempts(self.program, self.allow_writes, self.seconds, variables, self._keep_in_touch)
+        writes = self.allow_writes and not (round and round.reconsider)
+        # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
+        is_droppable = round and round.council_id and not (writes or isinstance(self.program, Command))
+        meanwhile = partial(self._keep_in_touch, question.entry_id if is_droppable else None)
+        attempts = Attempts(self.program, writes, self.seconds, variables, meanwhile)
         if isinstance(self.program, Command):
             # A revisit only points to the round's question.
             first = (
@@ -101,8 +106,8 @@ class Responder:
             text = "\n\n".join(each.content for each in [*first, question])
             return attempts.answer(text.removesuffix("\n") + "\n").text
         known = None if round and round.sealed else self.ledger.conversation(thread_id)
-        said = attempts.resumed(self._prompt(question, known.through), known.id) if known else None
-        said = said or attempts.answer(self._prompt(question, 0))
+        said = attempts.resumed(self._prompt(question, known.through, writes), known.id) if known else None
+        said = said or attempts.answer(self._prompt(question, 0, writes))
         reached = Conversation(said.conversation, question.entry_id) if said.conversation else None
         self.ledger.remember(thread_id, reached)
         return said.text
@@ -113,8 +118,8 @@ class Responder:
             return round if round.entry_id == question.entry_id else None
         return None
 
-    def _prompt(self, question: Message, after: int) -> str:
-        return wording.prompt(self.me.name, question, self._earlier(question, after), self.allow_writes)
+    def _prompt(self, question: Message, after: int, writes: bool) -> str:
+        return wording.prompt(self.me.name, question, self._earlier(question, after), writes)
 
     def _earlier(self, question: Message, after: int) -> list[Message]:
         """What a conversation that has had the thread up to `after` lacks. Only askers have a say in it."""
@@ -133,7 +138,7 @@ class Responder:
             first = [] if after else [self.me.room.entry(thread_id)]
         return [*filter(is_wanted, first), *reversed(latest)]
 
-    def _keep_in_touch(self) -> None:
+    def _keep_in_touch(self, while_owed: int | None) -> None:
         """Show that it is working. A refusal, as after a dismissal, ends the run, and an outage does not."""
         try:
             if time.monotonic() >= self._working_until:
@@ -141,6 +146,8 @@ class Responder:
                 self.me.check_in("working")
             elif time.monotonic() >= self._next_look:
                 self.me.unread("addressed", limit=1)
+                if while_owed and not self._is_owed(while_owed):
+                    raise NoAnswer("its step closed first.")
             else:
                 return
         except Forbidden:

@@ -41,7 +41,9 @@ def seated(convener: Participant, agents: Sequence[str], log: Callable[[str], No
         names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
         for agent in agents:
             me, kept = _join(convener, agent, stack)
-            stack.callback(_dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log)
+            stack.callback(
+                _dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log
+            )
             names.append(me.name)
             responder = Responder(
                 me, headless_of(agent), kept, askers, False, _QUESTIONS_AN_HOUR, _SECONDS, _failures(me, log)

@@ -42,7 +42,9 @@ def agenda(
 ) -> None:
     """List the preset agendas, print one to copy, or check a file."""
     if name is None:
-        about = {each: agendas.preset_source(each).partition("\n")[0].lstrip("# ") for each in agendas.PRESETS}
+        about = {
+            each: agendas.preset_source(each).partition("\n")[0].lstrip("# ") for each in agendas.PRESETS
+        }
         listed = [{"name": each, "description": text} for each, text in about.items()]
         report(listed, as_json, *(f"{each:9}{text}" for each, text in about.items()))
         return

@@ -97,7 +97,9 @@ def approve(
     refuse: Annotated[bool, typer.Option("--refuse", help="Refuse it.")] = False,
     request: Annotated[
         int | None,
-        typer.Option(parser=entry_number, metavar="N", help="In a council, rule only on the request in entry N."),
+        typer.Option(
+            parser=entry_number, metavar="N", help="In a council, rule only on the request in entry N."
+        ),
     ] = None,
     room: InRoom = None,
     name: AsName = None,
@@ -113,7 +115,9 @@ def approve(
         return
     # The relay sees only the machine's credential, with which an agent could give a person's name.
     if surrounding(me.home.folder):
-        raise CommandError("An agent cannot rule on a move. A person must run this, in a terminal of their own.")
+        raise CommandError(
+            "An agent cannot rule on a move. A person must run this, in a terminal of their own."
+        )
     council = me.councils.approve(round_id, refuse=refuse, request=request)
     report(council.json, as_json, f"{verdict}. {progress.summary(council)}")
 

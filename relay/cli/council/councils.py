@@ -22,7 +22,9 @@ Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, an
 
 
 def _pairs(option: str, form: str, typed: Sequence[str] | None) -> list[tuple[str, str]]:
-    pairs = [(name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in typed or ())]
+    pairs = [
+        (name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in typed or ())
+    ]
     if not all(name and value for name, value in pairs):
         raise typer.BadParameter(f"give {option} as {form}.")
     return pairs
@@ -93,7 +95,9 @@ def council(
         _show_when_ended(me, opened, timeout, as_json)
     else:
         progress.show(me, opened, as_json)
-        warn(f"You are pinged at its end. {command(me, f'councils {opened.council_id} --wait')} waits for it.")
+        warn(
+            f"You are pinged at its end. {command(me, f'councils {opened.council_id} --wait')} waits for it."
+        )
 
 
 def convene(me: Participant, terms: Mapping[str, Any]) -> Council:
@@ -152,12 +156,16 @@ def move(
     entry_id: EntryNumber,
     kind: Annotated[
         MoveKind,
-        typer.Argument(metavar="MOVE", case_sensitive=False, help="revisit, reexecute, finish, task or council."),
+        typer.Argument(
+            metavar="MOVE", case_sensitive=False, help="revisit, reexecute, finish, task or council."
+        ),
     ],
     text: Text = None,
     target: Annotated[
         str | None,
-        typer.Option("--to", metavar="NAME", help="The step to return to, whom a task asks, or a child's preset."),
+        typer.Option(
+            "--to", metavar="NAME", help="The step to return to, whom a task asks, or a child's preset."
+        ),
     ] = None,
     file: FromFile = None,
     room: InRoom = None,
@@ -168,7 +176,11 @@ def move(
     content, me = message(text, file), chosen(room, name)
     with once(me, "move", entry_id, kind, target, content) as key:
         moved = me.councils.move(entry_id, kind, content, target=target, key=key)
-    fate = f"It is an ordinary answer: {moved.void}." if moved.void else "The move is judged when the step closes."
+    fate = (
+        f"It is an ordinary answer: {moved.void}."
+        if moved.void
+        else "The move is judged when the step closes."
+    )
     report(moved.json, as_json, f"Answered in #{moved.entry_id}. {fate}")
 
 

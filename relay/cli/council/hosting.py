@@ -83,5 +83,7 @@ def _in_throwaway_room(name: str | None, has_gate: bool) -> Iterator[Participant
         me = Participant.join(room.room_id, name or "you", home=folder)
         me.room.mark_person(me.session_id)
         if has_gate:
-            warn(f"To rule on a move from another terminal, first run: export RELAY_HOME={shlex.quote(folder)}")
+            warn(
+                f"To rule on a move from another terminal, first run: export RELAY_HOME={shlex.quote(folder)}"
+            )
         yield me

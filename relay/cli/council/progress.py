@@ -9,12 +9,18 @@ from relay.cli.participant.showing import mark_printed
 from relay.client import Council, Participant
 from relay.client.shapes import Step
 
-_RULINGS = {"awaiting": ", which awaits a ruling", "refused": ", which was refused", "lapsed": ", with no ruling"}
+_RULINGS = {
+    "awaiting": ", which awaits a ruling",
+    "refused": ", which was refused",
+    "lapsed": ", with no ruling",
+}
 
 
 def summary(council: Council) -> str:
     if council.has_ended:
-        return f"Council {council.council_id} has ended: {council.outcome}{', cancelled' * council.cancelled}."
+        return (
+            f"Council {council.council_id} has ended: {council.outcome}{', cancelled' * council.cancelled}."
+        )
     return f"Council {council.council_id} is running, at {council.last_step}."
 
 

@@ -13,7 +13,6 @@ from relay.cli.participant.showing import as_page, first
 from relay.client import Round
 
 
-
 def rounds(
     round_id: Annotated[
         int | None, typer.Argument(parser=entry_number, metavar="N", help="Show this round.")
@@ -79,7 +78,9 @@ def decisions(
         say(MORE)
 
 
-def brief(round_id: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+def brief(
+    round_id: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False
+) -> None:
     """Print a round or a council as Markdown: question, coverage, answers and result."""
     me = chosen(room, name)
     markdown = (me.councils if is_council(me, round_id) else me.rounds).brief(round_id)

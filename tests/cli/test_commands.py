@@ -8,15 +8,15 @@ from tests.cli.command import run
 
 
 @pytest.mark.slow
-def test_the_demo_prints_a_thread_and_a_sealed_round_whatever_the_users_settings(scratch):
+def test_the_demo_prints_a_thread_and_a_councils_brief_whatever_the_users_settings(scratch):
     (scratch / ".env").write_text("RELAY_DATABASE_URL=not a URL\n")
     done = run(scratch, "demo", RELAY_URL="not a URL")
     assert (done.returncode, done.stderr) == (0, "")
     story, thread = done.stdout.split("Thread: ")
     assert story.index("Delivery: pending") < story.index("Delivery: replied")
     assert thread.index("author on laptop") < thread.index("reviewer on desktop") < thread.index("Go ahead.")
-    assert thread.index("[Sealed until") < thread.index("complete, 2 of 2") < thread.index("Postgres: a job")
-    assert "platform on desktop\n     Redis: " in thread
+    assert thread.index("[Sealed until") < thread.index("is **complete**") < thread.index("Postgres: a job")
+    assert "propose.1 → draft.1 → check.1 → respond.1" in thread
     assert [path.name for path in scratch.iterdir()] == [".env"]
 
 

@@ -22,7 +22,7 @@ from tests.support.builders import make_room
 __all__ = ["release"]
 
 TESTS = str(Path(__file__).parents[1])
-GROWING = {"entries", "deliveries", "threads"}
+GROWING = {"entries", "deliveries", "threads", "council_steps", "copies"}
 # For each index, the columns that pick out a few rows, however many the room has.
 NARROW = {
     "entries_pkey": {"room_id", "entry_id"},
@@ -30,6 +30,11 @@ NARROW = {
     "entries_by_key": {"author_session_id", "room_id", "key_hash"},
     "threads_pkey": {"room_id", "thread_id"},
     "threads_by_activity": {"room_id", "last_entry_id"},
+    "council_steps_pkey": {"room_id", "council_id"},
+    "council_steps_by_family": {"family_id"},
+    "council_steps_by_thread": {"thread_id"},
+    "copies_pkey": {"room_id", "thread_id"},
+    "copies_by_source": {"source_id"},
     "threads_expired": set(),
     "deliveries_pkey": {"room_id", "entry_id"},
     "deliveries_by_thread": {"session_id", "thread_id"},

@@ -1,0 +1,85 @@
+"""`relay council --with`, with the real agents as members."""
+
+import json
+import signal
+import subprocess
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tests.agents.drivers import AGENTS
+from tests.agents.model import Model
+from tests.agents.permissive import allow_everything
+from tests.agents.steps import Hang, Say, Shell
+from tests.agents.test_on_call import desk
+from tests.cli.colleague import link_to
+from tests.support.councils import step
+from tests.support.scratch import scratch_folder
+from tests.support.waiting import wait_until
+
+__all__ = ["desk"]
+
+
+def test_a_newcomer_with_no_relay_gets_a_brief_from_three_vendors_in_one_command():
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch_folder())
+        claude, codex, gemini = agents = [
+            stack.enter_context(AGENTS[name](folder, stack.enter_context(Model())))
+            for name in ("claude", "codex", "gemini")
+        ]
+        claude.model.script(
+            Say("Safe, says one."), Say("Draft: run it."), Say("Dissent: the lock. Run at night.")
+        )
+        codex.model.script(Shell("touch by-codex"), Say("Unsafe, says two."))
+        gemini.model.script(Say("Unsure, says three."), Say("1. It takes a lock."))
+        claude.environment = codex.environment | gemini.environment | claude.environment
+        seats = [word for each in agents for word in ("--with", each.name)]
+        done = claude.command("relay", "council", "Is this migration safe?", *seats, "--json", timeout=380)
+
+        result = json.loads(done.stdout)
+        assert (result["outcome"], len(result["steps"])) == ("complete", 4), done.stderr
+        assert "Run at night." in result["brief"].split("## Recommendation")[1].split("## Dissent")[0]
+        assert "Still thinking: gemini" in done.stderr
+        assert not any(codex.model.saw(f"says {other}") for other in ("one", "three"))
+        critique = gemini.model.requests[-1]
+        assert all(each in critique.text for each in ("says one", "says two", "Draft: run it."))
+        assert "Work on the question by yourself" not in critique.text
+        assert [each.name for each in claude.project.iterdir()] == [".git"]
+        assert "no room" in claude.command("relay", "councils", check=False).stderr
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_ctrl_c_cancels_the_council_and_dismisses_its_agents(agent, model, room):
+    room.standing("claude")
+    agent.command("relay", "join", link_to(room), "--as", "lead")
+    model.script(Hang(), Hang())
+    seats = ("--with", "claude", "--with", "claude", "--critic", "claude")
+    with agent.start("relay", "council", "Why?", *seats, stderr=subprocess.PIPE) as convening:
+        wait_until(lambda: len(model.requests) == 2, 120)
+        started = psutil.Process(convening.pid).children(recursive=True)
+        convening.send_signal(signal.SIGINT)
+        told = convening.communicate(timeout=30)[1]
+    assert convening.returncode == 130 and "as claude-2" in told and "is cancelled" in told
+    assert "Traceback" not in told
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(started, timeout=10)[1])
+    present = room.owner.get(f"{room.relay_path}/sessions")["sessions"]
+    assert sorted(each["title"] for each in present) == ["claude", "lead"]
+    (council,) = room.owner.get(f"{room.relay_path}/councils")["entries"]
+    roles = room.owner.get(f"{room.relay_path}/councils/{council['council_id']}")["participants"]
+    assert council["cancelled"] and [each["title"] for each in roles if "critic" in each["roles"]] == [
+        "claude-2"
+    ]
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_responder_that_may_write_does_so_only_when_it_reexecutes(agent, model, desk):
+    allow_everything(agent)
+    desk.start("claude", "--allow-writes")
+    desk.start("--", "echo", "Fine.", name="other")
+    for name, answer in (("first", "REVISIT: Think."), ("second", "REEXECUTE: Do it."), ("third", "Done.")):
+        model.script(Shell(f"touch run-{name}"), Say(answer))
+    steps = step("build", "chair", may=["reexecute"], budget=2)
+    council = desk.lead.councils.open("Build it.", ["oncall", "other"], agenda=steps, wait=300)
+    assert [each.revision for each in council.steps] == [1, 2, 3]
+    assert {each.name for each in agent.project.glob("run-*")} == {"run-first", "run-third"}

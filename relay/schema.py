@@ -1,5 +1,6 @@
 """Every feature's tables. Importing this completes the metadata."""
 
+from relay.attachments import tables as attachments
 from relay.audit import tables as audit
 from relay.councils import tables as councils
 from relay.db.tables import metadata
@@ -15,6 +16,7 @@ from relay.rounds import tables as rounds
 from relay.tenants import tables as tenants
 
 __all__ = [
+    "attachments",
     "audit",
     "councils",
     "entries",

@@ -1,0 +1,1 @@
+"""Files that members hand over with an entry."""

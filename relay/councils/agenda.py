@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from relay.durations import duration
 from relay.entries.text import check_text
@@ -13,7 +13,8 @@ from relay.errors import Code, Refusal
 from relay.naming import name_key
 
 PRESETS = ("council", "review", "debate")
-MOVES = ("revisit", "reexecute", "finish", "task", "council")
+MoveKind = Literal["revisit", "reexecute", "finish", "task", "council"]
+MOVES: tuple[MoveKind, ...] = get_args(MoveKind)
 MEMBERS, CHAIR, CRITIC = ROLES = ("members", "chair", "critic")
 MOST_STEPS = 32
 # A task's answer, where its step has no limit of its own.
@@ -22,8 +23,9 @@ NAME = re.compile(r"\w[\w -]{0,31}")
 
 _BYTES = 65_536
 _PROMPT_BYTES = 8192
-# The parser's time grows with the square of a dotted key's parts.
-_DOTS_A_LINE = 500
+# The parser's time grows with the square of a dotted key's parts, and with a table's times its keys.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:^[ \t\[]*+|[{{,][ \t]*+)(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{12}}", re.MULTILINE)
 _LONGEST_DEADLINE = 7 * 86_400
 _STEP_KEYS = (
     *("name", "ask", "prompt", "sealed", "sees", "may", "budget"),
@@ -88,8 +90,9 @@ def check_roles(agenda: Agenda, filled: Collection[str]) -> None:
 def _parse(source: str) -> Agenda:
     if len(source.encode(errors="replace")) > _BYTES:
         raise _refusal(f"An agenda holds at most {_BYTES:,} bytes. Shorten its prompts.")
-    if any(line.count(".") > _DOTS_A_LINE for line in source.split("\n")):
-        raise _refusal(f"A line of the agenda has over {_DOTS_A_LINE} dots. Break it up.")
+    if deep := _DEEP_KEY.search(source):
+        line = source.count("\n", 0, deep.end()) + 1
+        raise _refusal(f"Line {line} of the agenda joins a dozen words with dots. Take the dots out.")
     try:
         document = tomllib.loads(source.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:

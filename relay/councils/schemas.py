@@ -2,11 +2,10 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.councils.agenda import MoveKind
 from relay.councils.course import MoveState
 from relay.rounds.schemas import Outcome, Round
 from relay.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
-
-MoveKind = Literal["revisit", "reexecute", "finish", "task", "council"]
 
 
 class CouncilQuery(Input):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from relay.councils import reading
-from relay.councils.schemas import MoveKind
+from relay.councils.agenda import MoveKind
 from relay.db import hints
 from relay.errors import Refusal
 from relay.mcp import council_views

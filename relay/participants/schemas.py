@@ -2,8 +2,8 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.councils.agenda import MoveKind
 from relay.councils.cast import MOST_PARTICIPANTS
-from relay.councils.schemas import MoveKind
 from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
 from relay.history.schemas import NamedEntry
 from relay.moderation.schemas import Mode, PingBudget

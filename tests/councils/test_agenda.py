@@ -33,6 +33,9 @@ LONG = "n" * 32
         ("[[step]]\nname = secret", ["not valid TOML, at line 2"]),
         ("a = " + "[" * 5000, ["not valid TOML"]),
         ("a." * 30_000 + "a = 1", ["dots"]),
+        ("[" + "a." * 400 + "a]\n" + "".join(f"k{n}=1\n" for n in range(7000)), ["Line 1 ", "dots"]),
+        ("\n" + '\'a\' . "b\\"".' * 200 + "c = 1", ["Line 2 ", "dots"]),
+        ("a = {b = 1, " + "a." * 400 + "a = 1}", ["dots"]),
         ("#" * 70_000, ["65,536"]),
         ("", ["no steps"]),
         ("reveiw", ["council, review or debate"]),
@@ -52,6 +55,11 @@ def test_an_agenda_as_people_save_and_type_it_means_the_same():
         "check", "critic", sees="Propose", may="REVISIT"
     )
     assert agendas.read("\ufeff" + typed.replace("\n", " \r\n")) == agendas.read(clean)
+
+
+def test_a_prompt_may_have_any_number_of_sentences():
+    prompt = "Go. Now, " + "Go on. " * 1000 + "Stop."
+    assert agendas.read(step("one", prompt=prompt)).steps[0].prompt == prompt
 
 
 def test_the_presets_ask_whom_they_say():

@@ -3,17 +3,20 @@
 import re
 from typing import NamedTuple
 
-from relay.councils.agenda import MOVES, PRESETS, Agenda
-from relay.councils.cast import Cast, holders
+from relay.councils.agenda import MOVES, NAME, PRESETS, Agenda
+from relay.councils.cast import Cast, Participant, by_id, holders
 from relay.councils.course import REVISITS, Move, Run
+from relay.entries.text import quoted_title
 from relay.naming import name_key
 
 # All of an answer that is needed to judge it.
 OPENING_CHARACTERS = 2000
 
 # Models like to set the line in bold, as code or as a heading. A quotation's `>` is not passed over.
+# A name in backticks may hold a colon.
 _LINE = re.compile(
-    rf"[\s\ufeff#*_`]{{0,200}}({'|'.join(MOVES)})(?![^\W_])([^:\uff1a\n]{{0,400}})[:\uff1a](?:[*_`]+(?=\s|$))?",
+    rf"[\s\ufeff#*_`]{{0,200}}({'|'.join(MOVES)})(?![^\W_])"
+    r"((?: {1,4}`[^`\n]{1,80}`)?[^:\uff1a\n]{0,400})[:\uff1a](?:[*_`]+(?=\s|$))?",
     re.IGNORECASE | re.ASCII,
 )
 _DECORATION = " \t\xa0*`\"'<>@"
@@ -26,8 +29,24 @@ class Void(NamedTuple):
     reason: str
 
 
-def line(kind: str, target: str | None, text: str) -> str:
-    return f"{kind.upper()}{f' {target}' if target else ''}: {text}"
+def line(move: Move, text: str, cast: Cast) -> str:
+    """What `read` takes for that move."""
+    target = move.target
+    if move.kind == "task":
+        who = by_id(cast, target)
+        target = who.title if NAME.fullmatch(who.title) and _called(cast, who.title) == [who] else target
+    return f"{move.kind.upper()}{f' {target}' if target else ''}: {text}"
+
+
+def _called(cast: Cast, typed: str) -> list[Participant]:
+    """An id comes first, so that no title can stand in for it. Last is the name as a question lists it."""
+    key = name_key(typed)
+    return (
+        [each for each in cast if key == each.session_id]
+        or [each for each in cast if key in map(name_key, (each.title, f"{each.machine_name}/{each.title}"))]
+        or holders(cast, key)
+        or [each for each in cast if key == name_key(quoted_title(each.title).strip(_DECORATION))]
+    )
 
 
 def text_of(answer: str) -> str:
@@ -59,11 +78,7 @@ def aimed(kind: str, typed: str, agenda: Agenda, run: Run, cast: Cast) -> Move |
             return Void(kind, "it names a later step, and a revisit only goes back")
         return Move(kind, agenda.steps[place].name)
     if kind == "task":
-        named = [
-            each
-            for each in cast
-            if key in (each.session_id, name_key(each.title), name_key(f"{each.machine_name}/{each.title}"))
-        ] or holders(cast, key)
+        named = _called(cast, typed)
         if len(named) != 1:
             return Void(kind, "it must name exactly one of the council's participants")
         return Move(kind, named[0].session_id)

@@ -8,7 +8,7 @@ from relay.councils import cast, course, moves, reading, state, steering, wordin
 from relay.councils.cast import Cast, Participant
 from relay.councils.schemas import CouncilView
 from relay.councils.state import Terms
-from relay.db.sql import Db
+from relay.db.sql import NOW, Db
 from relay.entries import text
 from relay.entries.appending import Draft
 from relay.errors import Code, Refusal
@@ -92,6 +92,7 @@ async def move(db: Db, credential: bytes, room_id: str, session_id: str, request
         and step
         and (asked or step)["round_id"] == step["round_id"]
         and rules.is_owed_by(step, session_id)
+        and not rules.is_overdue(step, await NOW.value(db))
     ):
         raise Refusal(
             Code.CONFLICT, "A move is your answer to a council's open step, and you owe none there."
@@ -100,10 +101,7 @@ async def move(db: Db, credential: bytes, room_id: str, session_id: str, request
     meant = moves.aimed(request.move, request.target or "", agenda, run, council.terms.cast)
     if isinstance(meant, moves.Void):
         raise Refusal(Code.INVALID_REQUEST, f"That is no move: {meant.reason}. Nothing was posted.")
-    target = (
-        " ".join(request.target.split()) if request.target and ":" not in request.target else meant.target
-    )
-    line = moves.line(meant.kind, target, request.content)
+    line = moves.line(meant, request.content, council.terms.cast)
     reply = Reply.model_construct(
         None, entry_id=step["entry_id"], content=line, idempotency_key=request.idempotency_key
     )

@@ -111,11 +111,7 @@ def test_cancelling_a_council_cancels_its_child(room, lead, ann, bob):
 def test_a_move_by_route_is_the_same_answer(room, lead, ann, bob):
     council = opened(lead, ann, bob, may=["revisit"])
     council.question()
-
-    def move(member, kind, **fields):
-        body = {"entry_id": council.id, "move": kind, "content": "Why."} | fields
-        return member.machine.post(f"{council.own(member)}/move", body)
-
+    move = council.move
     with refused(409, "conflict"):
         move(ann, "revisit")
     with refused(400, "invalid_request"):

@@ -45,6 +45,10 @@ class Council:
     def answer(self, member, content="Postgres."):
         return member.publish(content, reply_to=self.question()["entry_id"])
 
+    def move(self, member, kind, **fields):
+        body = {"entry_id": self.id, "move": kind, "content": "Why."} | fields
+        return member.machine.post(f"{self.own(member)}/move", body)
+
     def ended(self):
         return self.until(lambda found: found["state"] == "ended")
 

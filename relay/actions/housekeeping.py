@@ -34,6 +34,7 @@ _FINDERS = {
     purging.FIND_DELETED: 1,
     invitations.FIND_EXPIRED: 2,
     indexing.FIND_BEHIND: 2,
+    councils.FIND_UNJUDGED: 5,
     retention.FIND_DUE: 5,
     changes.FIND_OLD: 30,
     tally.FIND_UNTALLIED: 30,

@@ -2,7 +2,7 @@
 
 from relay.councils import agenda as agendas
 from relay.councils import course, quoting, state, wording
-from relay.councils.cast import Cast, by_id, holders
+from relay.councils.cast import Cast, by_id, holders, is_taken_over
 from relay.councils.course import Move, Run
 from relay.councils.quoting import Quote
 from relay.councils.state import THIS, Council
@@ -45,15 +45,16 @@ async def start_round(room: LockedRoom, council: Council, run: Run, ping_budget:
     step, cast, seconds = council.terms.agenda.steps[run.step], council.terms.cast, council.seconds_for(run)
     task = council.runs[-1].made if run.errand else None
     asked = [by_id(cast, task.target)] if task else holders(cast, step.ask)
-    sealed, revisit = step.sealed and not task, course.revisit_behind(council.runs, run)
+    sealed = step.sealed and not task
     max_words = step.max_words or (agendas.TASK_WORDS if task else None)
     deadline_at = await NOW.value(room.db) + seconds * 1000
-    parts = await _question(room.db, council, run, asked, revisit)
+    parts = await _question(room.db, council, run, asked)
     question = await quoting.compose(room.db, room.room_id, parts, convening.QUESTION_BYTES)
     terms = round_wording.terms(sealed, seconds, max_words) + round_wording.deadline(deadline_at)
     title = wording.step_title(council, run)
     post = Post("coordination", question.content + terms, title, reply_required=True)
-    sessions = await sessions_of(room)
+    present = await sessions_of(room)
+    sessions = {key: each for key, each in present.items() if not is_taken_over(cast, key, each.machine_id)}
     # A lease that has lapsed, as all do while the relay is down, is waited for until the deadline.
     lapsed = {session_id for session_id, session in sessions.items() if not session.live}
     deliveries = [
@@ -65,8 +66,7 @@ async def start_round(room: LockedRoom, council: Council, run: Run, ping_budget:
         Draft(room, author, post, Placement(None, deliveries), Limits(ping_budget=ping_budget))
     )
     await copies.record(room, entry, question.spans)
-    reconsider = revisit is not None and revisit.kind == "revisit"
-    await state.add_run(room, council, run._replace(thread_id=entry["entry_id"]), reconsider=reconsider)
+    await state.add_run(room, council, run._replace(thread_id=entry["entry_id"]))
     await state.look_again(room, council, deadline_at)
     seated = [(each.machine_id, each.title) for each in asked]
     await convening.open_step(
@@ -95,16 +95,17 @@ async def _convener(room: LockedRoom, council: Council) -> Author:
     )
 
 
-async def _question(
-    db: Db, council: Council, run: Run, asked: Cast, revisit: Move | None
-) -> list[str | Quote]:
+async def _question(db: Db, council: Council, run: Run, asked: Cast) -> list[str | Quote]:
     """In order of need, since the last quotations are the first to be left out."""
     step, cast = council.terms.agenda.steps[run.step], council.terms.cast
     parts: list[str | Quote] = [
         wording.header(council, run),
         Quote(f"The council's question (entry {council.council_id}):", council.council_id, "own"),
     ]
-    quotes = await _corrections(db, council)
+    quotes, revisit = await _corrections(db, council), course.revisit_behind(council.runs, run)
+    # A revisit says this itself, to the steps that it goes over. Their errands are bound by it too.
+    if council.only_reconsiders(run) and (run.errand or not revisit):
+        parts.append(wording.RECONSIDER)
     if run.errand and (task := council.runs[-1].made):
         parts.append("You have one task. Answer only the question that is quoted last.")
         return [*parts, wording.QUOTES, *quotes, Quote(wording.about(task, cast), task.entry_id, "move")]

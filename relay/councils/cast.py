@@ -50,5 +50,10 @@ def holders(cast: Cast, role: str) -> list[Participant]:
     return [each for each in cast if role in each.roles]
 
 
+def is_taken_over(cast: Cast, session_id: str, machine_id: str | None) -> bool:
+    """Once a machine has left, another may take its session's id. That must not speak under its name."""
+    return any(each.session_id == session_id and each.machine_id != machine_id for each in cast)
+
+
 def by_id(cast: Cast, session_id: str | None) -> Participant:
     return next(each for each in cast if each.session_id == session_id)

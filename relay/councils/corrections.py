@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from relay.councils import reading, state
+from relay.councils.cast import is_taken_over
 from relay.db.sql import Sql
 from relay.entries.appending import Draft, sessions_of
 from relay.entries.rules import PINGS_PER_ENTRY, patient_delivery
 from relay.entries.schemas import Entry
+from relay.errors import Code, Refusal
 from relay.rounds import rules
 from relay.rounds.schemas import Round
 
@@ -24,11 +26,16 @@ async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Await
     council = council_id and await state.find(room.db, room.room_id, council_id)
     if not council or council.outcome:
         return await keep(draft)
+    answers = bool(is_seated and round and _answers(draft, round))
+    if answers and is_taken_over(council.terms.cast, author.session_id, author.machine_id):
+        raise Refusal(Code.CONFLICT, "This council asked another machine's session, which has left the room.")
     step = await reading.open_round(room.db, await state.innermost(room.db, council))
     if step and (round is None or round["round_id"] != step["round_id"]):
-        # A member that answered a correction where it was made would unseal itself.
-        rules.check_ordinary_post(step, draft.post, "" if author.person else author.session_id, placement)
-    if not author.person or placement.owed or (is_seated and round and _answers(draft, round)):
+        # A member would unseal itself by answering a correction where it was made, or an earlier step late.
+        member = "" if author.person and not answers else author.session_id
+        unowed = replace(placement, answers=None) if answers else placement
+        rules.check_ordinary_post(step, draft.post, member, unowed)
+    if not author.person or placement.owed or answers:
         return await keep(draft)
     # A question that pinged them would be one more that they owe.
     if step and not draft.post.reply_required:

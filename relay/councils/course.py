@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from relay.councils.agenda import Agenda
+from relay.rounds.schemas import Outcome
 
-Outcome = Literal["complete", "partial", "blocked"]
 MoveState = Literal["awaiting", "made", "refused", "lapsed"]
 
 # Once a council and its children have run this many steps, no move is open, whatever the budgets.

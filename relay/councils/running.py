@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from relay.councils import asking, course, moves, quoting, state, wording
 from relay.councils.cast import by_id
-from relay.councils.course import Move, Outcome, Run
+from relay.councils.course import Move, Run
 from relay.councils.quoting import Quote
-from relay.councils.state import Council
+from relay.councils.state import Council, Terms
+from relay.councils.tables import IS_RUNNING
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import copies, deliveries
 from relay.entries.appending import announce
@@ -15,23 +16,41 @@ from relay.entries.text import CONTENT_BYTES
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
 from relay.moderation.roles import describe
+from relay.presence import standing
 from relay.presence.moderators import people_who_moderate
 from relay.rooms import operations as rooms
 from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier, rules
 from relay.rounds import reading as rounds
+from relay.rounds.schemas import Outcome
+
+
+def _finder(due: str) -> Sql:
+    """`due` may read the council's `last` step and its `room`."""
+    return queue.finder(
+        Kind.ADVANCE_COUNCIL,
+        f"""
+        SELECT room_id || ' ' || council_id AS subject, tenant_id FROM councils council, LATERAL (
+            SELECT tenant_id, paused_after FROM rooms
+            WHERE room_id = council.room_id AND deleted_at IS NULL LIMIT 1
+        ) room, LATERAL (
+            SELECT thread_id, outcome, move FROM council_steps
+            WHERE room_id = council.room_id AND council_id = council.council_id ORDER BY position DESC LIMIT 1
+        ) last
+        WHERE {due}
+        """,
+    )
+
 
 # A step's close queues its council. This finds what time or a resumed room has made due.
-FIND_DUE = queue.finder(
-    Kind.ADVANCE_COUNCIL,
-    """
-    SELECT room_id || ' ' || council_id AS subject,
-        (SELECT tenant_id FROM rooms WHERE room_id = council.room_id) AS tenant_id
-    FROM councils council
-    WHERE due_at <= relay_now()
-        AND (SELECT deleted_at IS NULL AND paused_after IS NULL FROM rooms WHERE room_id = council.room_id)
-    """,
+FIND_DUE = _finder(
+    "due_at <= relay_now() AND (room.paused_after IS NULL OR last.move ->> 'state' = 'awaiting')"
 )
+# A server of the release before closes a step as it would any round.
+FIND_UNJUDGED = _finder(f"""
+    {IS_RUNNING} AND last.outcome IS NULL
+    AND (SELECT closed_at IS NOT NULL FROM revisions WHERE round_id = last.thread_id AND revision = 1)
+""")
 _OPENING = Sql(f"""
     SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries
     WHERE room_id = :room_id AND entry_id = :entry_id
@@ -50,8 +69,8 @@ async def advance(room: LockedRoom, council: Council) -> bool:
     """Do what is due, if anything. Say whether a step began, which may have closed at once."""
     if council.outcome:
         return False
-    if not await rooms.is_member(room.db, room.room_id, council.terms.convener_machine_id):
-        await cancel(room, council, "because its convener's machine left the room")
+    if cause := await _why_unconvened(room, council.terms):
+        await cancel(room, council, cause)
         return False
     if (run := council.current) and not await _judge(room, council, run):
         return False
@@ -73,6 +92,15 @@ async def advance(room: LockedRoom, council: Council) -> bool:
     else:
         await asking.start_round(room, council, run, described.get("ping_budget"))
     return True
+
+
+async def _why_unconvened(room: LockedRoom, terms: Terms) -> str | None:
+    """Each step is asked under the convener's name."""
+    if not await rooms.is_member(room.db, room.room_id, terms.convener_machine_id):
+        return "because its convener's machine left the room"
+    if await standing.dismissed_as(room, terms.convener_machine_id, terms.convener_session_id):
+        return "because its convener was dismissed"
+    return None
 
 
 async def rule(room: LockedRoom, council: Council, move: Move, person: str | None) -> None:

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from relay.councils.agenda import Agenda, Step
 from relay.councils.cast import Cast, Participant
-from relay.councils.course import Move, Outcome, Run
+from relay.councils.course import Move, Run, revisit_behind
 from relay.db.sql import Db, Sql
 from relay.entries import changes
 from relay.errors import Code, Refusal
 from relay.rooms.locking import LockedRoom
+from relay.rounds.schemas import Outcome
 
 
 class Terms(NamedTuple):
@@ -33,6 +34,8 @@ class Council:
     runs: list[Run]
     # The steps that it, its parents and all their children have run.
     family_runs: int
+    # It was asked for by a step that may change nothing.
+    reconsiders: bool
     due_at: int | None
     outcome: Outcome | None
     cancelled_by: str | None
@@ -52,6 +55,11 @@ class Council:
         move = self.runs[-1].move if self.runs else None
         return move if move and move.state == "awaiting" else None
 
+    def only_reconsiders(self, run: Run) -> bool:
+        """Whether those whom the next run asks must change nothing."""
+        revisit = revisit_behind(self.runs, run)
+        return revisit.kind == "revisit" if revisit else self.reconsiders
+
     def seconds_for(self, run: Run) -> int:
         return self.terms.agenda.steps[run.step].deadline or self.terms.deadline_seconds
 
@@ -68,7 +76,8 @@ _FIND = Sql(f"""
             )
             FROM council_steps WHERE {THIS}
         ) AS runs,
-        (SELECT count(*) FROM council_steps WHERE family_id = council.family_id) AS family_runs
+        (SELECT count(*) FROM council_steps WHERE family_id = council.family_id) AS family_runs,
+        coalesce((SELECT reconsider FROM council_steps WHERE thread_id = :council_id), false) AS reconsiders
     FROM councils council WHERE {THIS} AND {NOT_EXPIRED}
 """)
 _CREATE = Sql("""
@@ -109,7 +118,10 @@ async def find(db: Db, room_id: str, council_id: int) -> Council | None:
         *convener, agenda, [Participant(**each) for each in row["participants"]], row["deadline_seconds"]
     )
     runs = [Run(*each[:-1])._replace(move=each[-1] and Move(**each[-1])) for each in row["runs"] or ()]
-    progress = (row[name] for name in ("family_runs", "due_at", "outcome", "cancelled_by", "ending_entry_id"))
+    progress = (
+        row[name]
+        for name in ("family_runs", "reconsiders", "due_at", "outcome", "cancelled_by", "ending_entry_id")
+    )
     return Council(room_id, council_id, row["family_id"], row["parent_id"], terms, runs, *progress)
 
 
@@ -146,7 +158,8 @@ async def create(room: LockedRoom, council_id: int, terms: Terms, parent: Counci
     return await get(room.db, room.room_id, council_id)
 
 
-async def add_run(room: LockedRoom, council: Council, run: Run, *, reconsider: bool = False) -> None:
+async def add_run(room: LockedRoom, council: Council, run: Run) -> None:
+    reconsider = council.only_reconsiders(run)
     place = {"position": len(council.runs), "family_id": council.family_id}
     await _ADD_RUN.run(room.db, **council.key, **place, **run._asdict(), reconsider=reconsider)
     council.runs.append(run)

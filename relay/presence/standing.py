@@ -32,8 +32,7 @@ _DISMISSED_AS = Sql(f"SELECT dismissed_as FROM bonds WHERE {_HELD_CLAIM} AND mac
 async def keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Replaced:
     """Create, rename or renew one. Those that have lapsed give way when their name or place is needed."""
     machine_id = await require_member(room.db, credential, room.room_id)
-    claim = {"room_id": room.room_id, "machine_id": machine_id, "session_id": session_id}
-    if not request.rejoin and (name := await _DISMISSED_AS.value(room.db, **claim)):
+    if not request.rejoin and (name := await dismissed_as(room, machine_id, session_id)):
         raise dismissed(name)
     key = name_key(request.name)
     if not key:
@@ -66,6 +65,13 @@ async def dismiss(room: LockedRoom, session_id: str, name: str) -> None:
     """End it until `keep` is asked to let it rejoin."""
     await _DISMISS.run(room.db, room_id=room.room_id, session_id=session_id, name=name)
     await presence.drop(room, [session_id])
+
+
+async def dismissed_as(room: LockedRoom, machine_id: str, session_id: str) -> str | None:
+    """The name that it had, if it was dismissed and has not rejoined."""
+    claim = {"room_id": room.room_id, "machine_id": machine_id, "session_id": session_id}
+    name: str | None = await _DISMISSED_AS.value(room.db, **claim)
+    return name
 
 
 async def end(room: LockedRoom, credential: bytes, session_id: str) -> list[str]:

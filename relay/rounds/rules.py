@@ -77,6 +77,9 @@ def place_as_ordinary_post(
     round: Round, post: Post, author: str, sessions: Mapping[str, Session], policy: Policy
 ) -> Placement:
     """An answer after the close continues the thread as a second answer does, and changes no state."""
+    if "council_id" in round:
+        # A council's convener is pinged once, at its end.
+        return Placement(round["round_id"])
     post = replace(post, ping=[each for each in post.ping if each in sessions])
     return Placement(
         round["round_id"], address(post, author, sessions, OPEN_ROOM if post.reply_to else policy)

@@ -38,6 +38,7 @@ async def redact(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
     if found["redacted_at"] is None:
         await _REDACT.run(room.db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
         await changes.record(room, "redaction", entry_id)
-        await copies.replace_all(room, entry_id, MARKER)
         await record(room.db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
+    # Also on a repeat, because a server of the release before redacts only the entry itself.
+    await copies.replace_all(room, entry_id, MARKER)
     return await stored_entry(room.db, room.room_id, entry_id)

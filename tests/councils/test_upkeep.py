@@ -1,0 +1,119 @@
+"""Councils under retention, a purge, a restore and a server that knows none."""
+
+import pytest
+
+from relay.backup.restoring import restore
+from relay.backup.saving import back_up
+from tests.backup.places import at
+from tests.support.builders import ids, make_room
+from tests.support.councils import Council, agenda, step
+from tests.support.server import RelayProcess
+from tests.support.tenants import Tenant
+from tests.support.waiting import wait_until
+
+DAY = 86_400
+NESTED = agenda(step("one", "chair"), step("two", "chair", sees=["one"], may=["council"], deadline="7d"))
+SEALED = agenda(step("propose", sealed=True), step("check", "critic", sees=["propose"]))
+
+
+def seated(room):
+    return [room.standing(name) for name in ("lead", "ann", "bob")]
+
+
+def in_a_child(room):
+    """The child's second step is open."""
+    lead, ann, bob = seated(room)
+    council = Council(lead, ann, bob, agenda=NESTED)
+    for content in ("Outer.", "COUNCIL: Which index?", "Inner."):
+        council.answer(ann, content)
+    council.question()
+    return council, ann
+
+
+def rows(database, room):
+    tables = ("councils", "council_steps", "corrections", "copies")
+    return [database.value(f"SELECT count(*) FROM {each} WHERE room_id = $1", room.id) for each in tables]
+
+
+@pytest.mark.slow
+def test_retention_spares_a_running_council_with_its_child_and_takes_them_afterwards(relay, api, clock):
+    room = Tenant(api, retention_days=1).room()
+    council, ann = in_a_child(room)
+    old = ann.publish("Unrelated.")["entry_id"]
+    clock.advance(DAY + 60)
+    wait_until(lambda: old not in ids(room.entries(limit=50)))
+    council.answer(ann, "Use a B-tree.")
+    question = council.question()["content"]
+    assert "> Outer." in question and "Use a B-tree." in question and "Which queue" in question
+    council.answer(ann)
+    assert council.ended()["outcome"] == "complete"
+    clock.advance(DAY + 60)
+    wait_until(lambda: rows(relay.database, room) == [0, 0, 0, 0])
+
+
+def test_a_deleted_room_is_purged_of_its_running_councils(relay, room, person):
+    council, _ = in_a_child(room)
+    person.publish("We have no Redis.", thread_id=council.id)
+    assert all(rows(relay.database, room))
+    room.owner.delete(room.path)
+    wait_until(lambda: not relay.database.value("SELECT count(*) FROM rooms WHERE room_id = $1", room.id))
+    assert rows(relay.database, room) == [0, 0, 0, 0]
+
+
+@pytest.mark.slow
+def test_a_restored_council_is_still_sealed_and_goes_on(scratch, postgres, database):
+    file = str(scratch / "relay.backup")
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        lead, ann, bob = seated(room)
+        council = Council(lead, ann, bob, agenda=SEALED, content="Is hunter1 safe?")
+        council.answer(ann, "Hidden.")
+        back_up(at(database), file)
+        relay.kill()
+        empty = postgres.create_database()
+        restore(at(empty), file)
+        with RelayProcess(scratch, empty, port=relay.port):
+            assert "Hidden." not in str(room.entries()) + council.brief()
+            council.answer(bob)
+            assert "> Hidden." in council.question()["content"]
+            council.answer(bob)
+            assert council.path_taken() == "propose.1 check.1"
+            room.owner.post(f"{room.relay_path}/entries/{council.id}/redact")
+            assert "hunter1" not in str(room.entries())
+
+
+@pytest.mark.slow
+def test_a_step_that_an_older_server_closed_is_not_waited_for_until_its_deadline(relay, room, lead, ann, bob):
+    council = Council(lead, ann, bob, agenda=SEALED)
+    # That server queues no job. Nor does this one, while a row that is not due stands in the way.
+    subject = f"{room.id} {council.id}"
+    relay.database.value(
+        "INSERT INTO jobs (kind, subject, due_at) VALUES ('advance_council', $1, now() + '100 s')", subject
+    )
+    council.answer(ann)
+    council.answer(bob)
+    relay.database.value("DELETE FROM jobs WHERE subject = $1", subject)
+    assert council.question()["ping"] == [bob.id]
+
+
+def test_redacting_again_reaches_the_copies_that_an_older_server_left(relay, room, lead, ann, bob):
+    council = Council(lead, ann, bob, content="Is hunter1 safe?")
+    relay.database.value(
+        "UPDATE entries SET content = '[redacted]', title = '[redacted]', redacted_at = 1 "
+        "WHERE room_id = $1 AND entry_id = $2",
+        room.id,
+        council.id,
+    )
+    room.owner.post(f"{room.relay_path}/entries/{council.id}/redact")
+    assert "hunter1" not in str(room.entries())
+
+
+def test_cancelling_unseals_large_answers_a_moment_later(room, lead, ann, bob):
+    members = [ann, bob, room.standing("eve")]
+    council = Council(lead, *members, room.standing("slow"), agenda=SEALED)
+    for member in members:
+        council.answer(member, "long " * 12_000)
+    cancelled = council.cancel()
+    assert [each["outcome"] for each in cancelled["steps"]] == ["partial"]
+    wait_until(lambda: council.brief().count("long long\n") + council.brief().count("long \n") == 3)
+    assert council.path_taken() == "propose.1" and ids(lead.inbox()) == [cancelled["ending_entry_id"]]

@@ -15,6 +15,7 @@ from relay import logs
 from relay.actions import housekeeping
 from relay.actions import routes as actions
 from relay.administration import metrics, room_routes, tenant_routes
+from relay.attachments import routes as attachments
 from relay.console import pages, rendering
 from relay.councils import routes as councils
 from relay.db.pool import Database
@@ -55,6 +56,7 @@ _FEATURES = (
     mcp,
     rounds,
     councils,
+    attachments,
     moderation,
     room_routes,
     tenant_routes,

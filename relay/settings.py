@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     postgres_bin: Path | None = None
     database_connections: int = Field(default=10, ge=1, le=1000)
     rate_limit: int = Field(default=500, ge=0)
+    max_attachment_bytes: int = Field(default=25 * 2**20, ge=1, le=2**30)
     trusted_proxies: str | None = None
     metrics_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -182,6 +182,7 @@ CONTESTED = {"round_id": "contested_round_id"}
 OWN = f"{RELAY_ROOM}/participants/{{session_id}}"
 OWNERS = {"session_id": "owner_session_id"}
 UNUSED = {"session_id": "unused_id"}
+WITH_FILE = {"entry_id": "entry_with_file_id"}
 ROUTES = [
     Route("GET /healthz", PUBLIC),
     Route("GET /readyz", PUBLIC),
@@ -304,6 +305,13 @@ ROUTES = [
         fresh=True,
         sources=OWNERS | {"council_id": "gated_council_id"},
     ),
+    Route(f"GET {RELAY_ROOM}/attachment-limits", MEMBER),
+    Route(f"POST {RELAY_ROOM}/attachments", MEMBER, query=fixed(name="empty.txt")),
+    Route(
+        f"DELETE {RELAY_ROOM}/attachments/{{attachment_id}}", MEMBER, sources={"attachment_id": "unused_id"}
+    ),
+    Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments", MEMBER, sources=WITH_FILE),
+    Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments/{{number}}", MEMBER, sources=WITH_FILE),
     Route(f"GET {RELAY_ROOM}/councils", MEMBER),
     Route(f"GET {COUNCIL}", MEMBER),
     Route(f"GET {COUNCIL}/brief", MEMBER),

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from tests.support.api import Caller
+from tests.support.attachments import say
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.councils import Council, agenda, step
 from tests.support.rounds import Round
@@ -116,6 +117,7 @@ class World:
     # A path's parameters are filled from the attributes of the same names.
 
     file = "console.css"
+    number = 1
 
     @property
     def room_id(self):
@@ -149,6 +151,10 @@ class World:
     @cached_property
     def entry_id(self):
         return self.session(self.owner).publish()["entry_id"]
+
+    @cached_property
+    def entry_with_file_id(self):
+        return say(self.session(self.owner), "post", {"fix.diff": b"+1\n"})["entry_id"]
 
     @property
     def session_id(self):

@@ -3,6 +3,7 @@
 from collections.abc import Coroutine
 
 from relay.actions import purging, retention, sessions
+from relay.attachments import releasing as attachments
 from relay.councils import running as councils
 from relay.db.pool import Database
 from relay.entries import changes, indexing
@@ -22,6 +23,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.REINDEX_ROOM: indexing.reindex_more,
     Kind.PURGE_ROOM: purging.purge_room,
     Kind.APPLY_RETENTION: retention.apply_retention,
+    Kind.SWEEP_ATTACHMENTS: attachments.sweep,
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
     Kind.TALLY_ENTRIES: tally.tally_entries,
@@ -35,6 +37,7 @@ _FINDERS = {
     invitations.FIND_EXPIRED: 2,
     indexing.FIND_BEHIND: 2,
     councils.FIND_UNJUDGED: 5,
+    attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,
     changes.FIND_OLD: 30,
     tally.FIND_UNTALLIED: 30,

@@ -1,5 +1,6 @@
 """Erasing a deleted room's rows, a batch at a time."""
 
+from relay.attachments.releasing import RELEASED
 from relay.db.sql import Db, Sql
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
@@ -18,6 +19,10 @@ def _step(table: str, rows: str, most: int = _BATCH) -> tuple[Sql, int]:
     return Sql(f"DELETE FROM {table} WHERE ctid = ANY (ARRAY({chosen}))"), most
 
 
+_RELEASE_FILES = Sql(f"""
+    UPDATE attachments SET {RELEASED}
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM attachments WHERE {_OF_ROOM} LIMIT {_BATCH}))
+""")
 # Children before their parents.
 _STEPS = [
     _step(*each)
@@ -42,7 +47,7 @@ _STEPS = [
 async def purge_room(db: Db, job: Job) -> bool:
     # Once it is purged, its id may be given to a new room.
     if await _IS_DELETED.value(db, room_id=job.subject):
-        for step, most in _STEPS:
+        for step, most in [(_RELEASE_FILES, _BATCH), *_STEPS]:
             if await step.run(db, room_id=job.subject) == most:
                 return True
     return False

@@ -1,5 +1,6 @@
 """A tenant as JSON Lines. It is read a page at a time, so memory stays flat and no connection is held."""
 
+from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,8 @@ import orjson
 
 from relay.administration import listings
 from relay.administration.schemas import AuditQuery, Page, TenantItem
+from relay.attachments import reading as attachments
+from relay.attachments.schemas import Attachment
 from relay.db.sql import Db
 from relay.history.operations import next_batch
 from relay.http.call import Call
@@ -18,6 +21,19 @@ FORMAT = 1
 
 def _line(kind: str, item: Any) -> bytes:
     return orjson.dumps({"type": kind, **item}, option=orjson.OPT_APPEND_NEWLINE)
+
+
+async def _file_lines(call: Call, room_id: str, file: Attachment) -> AsyncIterator[bytes]:
+    """They stop short if the file is redacted or removed meanwhile."""
+    place = {"room_id": room_id, "entry_id": file["entry_id"], "number": file["number"]}
+    call.restart_deadline()
+    stored, start = await call.read(attachments.stored, room_id, file["entry_id"], file["number"]), 0
+    while stored and start < file["size"]:
+        call.restart_deadline()
+        if not (data := await call.read(attachments.chunk, stored.attachment_id, start)):
+            return
+        yield _line("attachment_chunk", {**place, "start": start, "base64": b64encode(data).decode()})
+        start += len(data)
 
 
 async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
@@ -51,6 +67,9 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
             if not (batch := await call.read(next_batch, room_id, after)):
                 break
             yield b"".join(_line("entry", entry) for entry in batch)
+            for file in (file for entry in batch for file in entry.get("attachments", ())):
+                async for line in _file_lines(call, room_id, file):
+                    yield line
             after = batch[-1]["entry_id"]
     async for event in every(listings.audit):
         yield _line("audit", event)

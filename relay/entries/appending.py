@@ -5,20 +5,24 @@ id, and keeps the lock until it commits. Within a room, ids therefore become vis
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from relay.attachments import claiming
+from relay.attachments.rules import notice as files_notice
 from relay.db import hints
 from relay.db.sql import Sql, as_ids, id_list
 from relay.entries import changes, indexing, ping_budget, reading, rules, words
 from relay.entries.rules import Placement, Policy, Post, Session
 from relay.entries.schemas import Entry
-from relay.entries.text import title_from
+from relay.entries.text import CONTENT_BYTES, title_from
+from relay.errors import Code, Refusal
 from relay.presence.access import LIVE
 from relay.presence.moderators import moderators_to_tell
 from relay.presence.operations import RELAY_SESSION, RELAY_TITLE, is_person
 from relay.rooms.locking import LockedRoom
+from relay.shapes import MAX_INTEGER
 from relay.tenants.operations import SERVER, check_quota
 
 
@@ -62,6 +66,7 @@ SESSIONS = f"""
 """
 _ALL_SESSIONS = Sql(SESSIONS)
 
+_DRAW_ID = Sql("SELECT nextval('entry_ids')")
 _APPEND = Sql(f"""
     WITH entry AS (
         INSERT INTO entries (
@@ -75,7 +80,7 @@ _APPEND = Sql(f"""
             to_tsvector('relay_words', :words) || array_to_tsvector(
                 string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
             )
-        FROM nextval('entry_ids') entry_id,
+        FROM coalesce(CAST(:drawn_id AS bigint), nextval('entry_ids')) entry_id,
             (SELECT appended / {words.SHELF_ENTRIES} AS shelf FROM rooms WHERE room_id = :room_id) room
         RETURNING room_id, entry_id, thread_id, created_at, reply_required
     ), delivered AS (
@@ -120,11 +125,16 @@ async def stored_author(room: LockedRoom, session_id: str, machine_id: str, titl
 
 async def append(draft: Draft) -> Entry:
     """Refuse it past the tenant's quota, write it, and pause the room if its pings pass the budget."""
-    room, limits = draft.room, draft.limits
+    room, limits, post, drawn_id = draft.room, draft.limits, draft.post, None
+    if post.files:
+        check_space_for_files(room, post)
+        drawn_id = await _DRAW_ID.value(room.db)
+        post = replace(post, content=post.content + files_notice(room.room_id, drawn_id, post.files))
     if limits.max_bytes is not None and not draft.placement.owed:
-        size = len(draft.post.content.encode())
+        size = len(post.content.encode())
         check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
-    entry = await _insert(room, draft.author, draft.post, draft.placement)
+    entry = await _insert(room, draft.author, post, draft.placement, drawn_id)
+    await claiming.claim(room, entry["entry_id"], post.files)
     if (
         limits.ping_budget
         and entry["ping"]
@@ -134,6 +144,14 @@ async def append(draft: Draft) -> Entry:
         await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
         await ping_budget.pause(room, SERVER, entry["thread_id"])
     return entry
+
+
+def check_space_for_files(room: LockedRoom, post: Post) -> None:
+    """Judged with the longest id, so that an answer that was sealed still fits when it is unsealed."""
+    over = len((post.content + files_notice(room.room_id, MAX_INTEGER, post.files)).encode()) - CONTENT_BYTES
+    if over > 0:
+        message = f"With its list of files, the text is {over:,} bytes too long. Shorten it, or --attach it."
+        raise Refusal(Code.INVALID_REQUEST, message)
 
 
 async def announce(
@@ -153,7 +171,9 @@ def _labels(author: Author, kind: str, role: str | None) -> str:
     )
 
 
-async def _insert(room: LockedRoom, author: Author, post: Post, placement: Placement) -> Entry:
+async def _insert(
+    room: LockedRoom, author: Author, post: Post, placement: Placement, drawn_id: int | None
+) -> Entry:
     deliveries = placement.deliveries
     ping = [delivery.session_id for delivery in deliveries]
     values = {
@@ -169,6 +189,7 @@ async def _insert(room: LockedRoom, author: Author, post: Post, placement: Place
         room.db,
         **values,
         room_id=room.room_id,
+        drawn_id=drawn_id,
         thread_id=placement.thread_id,
         session_id=author.session_id,
         machine_id=author.machine_id,

@@ -1,5 +1,6 @@
 """Taking an entry's text out of the database for good."""
 
+from relay.attachments.releasing import release_of_entry
 from relay.audit.operations import Action, record
 from relay.db.sql import Sql
 from relay.entries import changes, copies
@@ -41,4 +42,5 @@ async def redact(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
         await record(room.db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
     # Also on a repeat, because a server of the release before redacts only the entry itself.
     await copies.replace_all(room, entry_id, MARKER)
+    await release_of_entry(room, entry_id)
     return await stored_entry(room.db, room.room_id, entry_id)

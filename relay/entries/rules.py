@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import orjson
 
+from relay.attachments.rules import Held
 from relay.entries import text
 from relay.entries.schemas import DeliveryState, Event, Kind, Publication
 from relay.errors import Code, Refusal
@@ -39,6 +40,8 @@ class Post:
     patient: bool = False
     # A job will give it its words.
     indexed_later: bool = False
+    # Its entry will claim them, and name them after its text.
+    files: Sequence[Held] = ()
 
     @property
     def may_answer_by_itself(self) -> bool:

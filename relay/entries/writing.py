@@ -95,7 +95,7 @@ async def prepare(
     if facts["stored_id"] is not None:
         # A redacted entry has no fingerprint left to compare.
         if facts["fingerprint"] not in (None, post.fingerprint):
-            raise Refusal(Code.CONFLICT, "This idempotency_key was used for a different publication.")
+            raise key_used_otherwise()
         return await reading.stored_entry(room.db, room.room_id, facts["stored_id"])
     sessions, policy = sessions_in(facts["sessions"]), Policy(facts["mode"], facts["director"])
     placement = rules.place(
@@ -112,6 +112,10 @@ async def prepare(
     limits = Limits(facts["max_bytes"], facts["stored_bytes"], facts["ping_budget"])
     paused = facts["paused_after"] is not None
     return Draft(room, author, post, placement, limits, policy, paused, facts["has_rounds"])
+
+
+def key_used_otherwise() -> Refusal:
+    return Refusal(Code.CONFLICT, "This idempotency_key was used for a different publication.")
 
 
 def _request(facts: Row) -> Request | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
+from relay.attachments.reading import OF_ENTRY, attachments_of
 from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit, within_bytes
 from relay.entries.reading import ENTRY, entry_of, no_such_entry
@@ -21,8 +22,8 @@ _BATCH_ROWS = 500
 
 def _named(selection: str, order: str) -> Sql:
     return Sql(f"""
-        SELECT {ENTRY}, {AUTHOR}, entry.redacted_at FROM ({within_bytes(selection, order)}) entry
-        ORDER BY {order}
+        SELECT {ENTRY}, {AUTHOR}, entry.redacted_at, {OF_ENTRY} AS files
+        FROM ({within_bytes(selection, order)}) entry ORDER BY {order}
     """)
 
 
@@ -83,6 +84,8 @@ def named_entry(room_id: str, row: Row) -> NamedEntry:
         entry["author_machine_name"] = row["author_machine_name"]
     if row["redacted_at"] is not None:
         entry["redacted"] = True
+    if row["files"]:
+        entry["attachments"] = attachments_of(row["entry_id"], row["files"])
     return entry
 
 

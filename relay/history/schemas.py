@@ -2,6 +2,7 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.attachments.schemas import Attachment
 from relay.entries.schemas import PAGE_ENTRIES, Entry, Kind, Limit, Thread
 from relay.shapes import MAX_INTEGER, Answer, Digits, EntryId, Id, Input, Natural, Omittable
 
@@ -16,6 +17,7 @@ class NamedEntry(Entry):
     author_machine_id: NotRequired[Id]
     author_machine_name: NotRequired[str]
     redacted: NotRequired[bool]
+    attachments: NotRequired[list[Attachment]]
 
 
 class NamedPage(Answer):

@@ -1,5 +1,8 @@
 """Answers as they go on the wire."""
 
+from typing import Self
+from urllib.parse import quote
+
 import orjson
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
@@ -52,6 +55,18 @@ class Markdown(_Stream):
 
 class JsonLines(_Stream):
     media_type = "application/x-ndjson"
+
+
+class Download(_Stream):
+    """Whatever it holds, a browser saves it and never shows or runs it."""
+
+    media_type = "application/octet-stream"
+
+    def named(self, name: str, size: int) -> Self:
+        self.headers["content-length"] = str(size)
+        self.headers["content-disposition"] = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+        self.headers["content-security-policy"] = "default-src 'none'; sandbox"
+        return self
 
 
 class EventStream(_Stream):

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Concatenate, NoReturn, ParamSpec, TypeVar
 from urllib.parse import parse_qsl
@@ -52,6 +52,8 @@ class Call(Request):
     # It waited on purpose, so its time says nothing of the relay's speed.
     held = False
     answer_headers: dict[str, str] | None = None
+    # How much of a long body has been read since the connection last looked.
+    progress = 0
     _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
@@ -138,6 +140,12 @@ class Call(Request):
             if len(body) > BODY_BYTES:
                 _too_large()
         return bytes(body)
+
+    async def long_body(self) -> AsyncIterator[bytes]:
+        """A body that may take as long as it needs, so long as it keeps coming."""
+        async for chunk in self.stream():
+            self.progress += len(chunk)
+            yield chunk
 
     def json_value(self, body: bytes) -> object:
         if not _JSON.fullmatch(self.raw_headers.get(b"content-type", b"")):

@@ -15,6 +15,8 @@ from relay.http.stalls import Stalls
 from relay.shapes import BODY_BYTES
 
 STALL_SECONDS = 10
+# A long body has that long again whenever this much of it has come.
+LEAST_PROGRESS_BYTES = 10_000
 
 _stalls = Stalls()
 
@@ -39,12 +41,20 @@ class Connection(H11Protocol):
         state = self.conn.their_state
         unfinished = state is h11.SEND_BODY or (state is h11.IDLE and bool(self.conn.trailing_data[0]))
         if unfinished and self._sending is None:
-            self._sending = self.loop.call_later(STALL_SECONDS, self.transport.abort)
+            self._sending = self.loop.call_later(STALL_SECONDS, self._check_progress)
         elif not unfinished and self._sending is not None:
             self._sending.cancel()
             self._sending = None
         if state is h11.IDLE and not unfinished and self.timeout_keep_alive_task is None:
             self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.transport.close)
+
+    def _check_progress(self) -> None:
+        call: Any = (self.scope or {}).get("call")
+        if call and call.progress >= LEAST_PROGRESS_BYTES:
+            call.progress = 0
+            self._sending = self.loop.call_later(STALL_SECONDS, self._check_progress)
+        else:
+            self.transport.abort()
 
     def pause_writing(self) -> None:
         super().pause_writing()

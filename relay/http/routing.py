@@ -23,6 +23,8 @@ from relay.shapes import Input, parse
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
 
+_RAW_BODY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
 
 class Route(APIRoute):
     def __init__(
@@ -34,22 +36,26 @@ class Route(APIRoute):
         errors: Sequence[int] = (),
         routine: bool = False,
         headers: Sequence[Mapping[str, Any]] = (),
+        raw_body: bool = False,
         **options: Any,
     ) -> None:
         """`errors` are the statuses beyond those of every route. A `routine` success is not logged.
 
-        `headers` describes the request headers that the endpoint reads.
+        `headers` describes the request headers that the endpoint reads. With `raw_body`, it reads the body.
         """
         check_options(endpoint, options)
         self.caller = checked_caller(endpoint, compile_path(path)[2])
         if headers:
             options["openapi_extra"] = {"parameters": list(headers)}
+        if raw_body:
+            options["openapi_extra"] = options.get("openapi_extra", {}) | {"requestBody": _RAW_BODY}
         super().__init__(path, endpoint, methods=[method], operation_id=endpoint.__name__, **options)
         # These words are the protocol's own paths, so another method on one is 404, not a malformed id.
         pattern = self.path_regex.pattern.replace("(?P<room_id>", "(?!(?:machines?|join)(?:/|$))(?P<room_id>")
         self.path_regex = re.compile(pattern)
         self.errors = errors
         self.routine = routine
+        self._raw_body = raw_body
         hints = get_type_hints(endpoint, include_extras=True)
         self._body: type[Input] | None = hints.get("body")
         self._query: type[Input] | None = get_type_hints(endpoint).get("query")
@@ -73,7 +79,7 @@ class Route(APIRoute):
             call.present_secret()
             if self._body:
                 call.worker.database.check_queues(call.lane, call.scope["path_params"].get("room_id"))
-            body = await call.bounded_body()
+            body = b"" if self._raw_body else await call.bounded_body()
             return await self.endpoint(call, **{name: await identify(call)}, **self._input(call, body))
         except FailedAttempt:
             # Only failures are limited, so a neighbour's mistakes never lock out a good secret.

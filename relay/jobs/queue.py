@@ -25,6 +25,7 @@ class Kind(StrEnum):
     ERASE_INVITATIONS = auto()
     FORGET_CHANGES = auto()
     TALLY_ENTRIES = auto()
+    SWEEP_ATTACHMENTS = auto()
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 from relay.db.sql import Sql
 from relay.entries import text
@@ -11,8 +12,8 @@ from relay.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.rooms.access import CALLER
 from relay.rooms.locking import LockedRoom
 
-# A guard says when a post may be stored, not what it is.
-_NOT_COMPARED = {"idempotency_key", "require_read", "after"}
+# A guard says when a post may be stored, not what it is. Files are compared by what they hold.
+_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments"}
 
 _STORED = Sql(f"""
     SELECT {SESSION_ACCESS}, stored.entry_id, stored.fingerprint FROM {OWN_SESSION}
@@ -22,10 +23,11 @@ _STORED = Sql(f"""
 """)
 
 
-def fingerprint(action: str, request: Words) -> bytes | None:
+def fingerprint(action: str, request: Words, files: Sequence[object] = ()) -> bytes | None:
     if request.idempotency_key is None:
         return None
-    return hashlib.sha256(json.dumps([action, request.model_dump(exclude=_NOT_COMPARED)]).encode()).digest()
+    typed = [action, request.model_dump(exclude=_NOT_COMPARED), *files]
+    return hashlib.sha256(json.dumps(typed).encode()).digest()
 
 
 async def stored_id(

@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.actions import sessions
+from relay.attachments.schemas import Attachment
 from relay.councils.schemas import CouncilView
 from relay.db import hints
 from relay.entries.schemas import Entry
@@ -16,6 +17,7 @@ from relay.participants import (
     councils,
     declining,
     dismissals,
+    files,
     listening,
     marker,
     moderating,
@@ -195,6 +197,14 @@ async def read_recipients(call: Call, credential: AsMember, room_id: Id, entry_i
     """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply."""
     read = partial(call.read, sent.of_entry, credential, room_id, entry_id)
     return await held(call, room_id, hints.CHANGES, read, sent.is_settled)
+
+
+@route("GET", f"{_ROOM}/entries/{{entry_id}}/attachments", errors=[404], tag="Attachments")
+async def list_files(
+    call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]
+) -> list[Attachment]:
+    """An entry's files, then those of its round's or council's question and of what it quotes. Up to 200."""
+    return await call.read(files.at_hand, credential, room_id, entry_id)
 
 
 @route("PATCH", f"{_ROOM}/policy", errors=[404], tag="Moderation")

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.attachments.schemas import UploadIds
 from relay.councils.agenda import MoveKind
 from relay.councils.cast import MOST_PARTICIPANTS
 from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
@@ -45,7 +46,11 @@ class Words(Input):
     idempotency_key: Omittable[Text] = None
 
 
-class Message(Words):
+class WordsAndFiles(Words):
+    attachments: UploadIds = Field(default_factory=list)
+
+
+class Message(WordsAndFiles):
     to: Recipients = Field(default_factory=list)
     thread: Annotated[Omittable[EntryId], Field(description="Any entry of the thread to write in.")] = None
     title: Annotated[Omittable[Prose], Field(description="For a new thread.")] = None
@@ -61,7 +66,7 @@ class Message(Words):
     ] = None
 
 
-class Reply(Words):
+class Reply(WordsAndFiles):
     entry_id: Annotated[EntryId, Field(description="A round's id means its open revision.")]
     kind: Kind = "coordination"
 
@@ -75,7 +80,7 @@ class Farewell(Input):
     reason: Annotated[Prose, Field(max_length=REASON_CHARACTERS, description="For those whom you owe.")]
 
 
-class Question(Words):
+class Question(WordsAndFiles):
     to: Recipients
     sealed: bool = True
     deadline_seconds: DeadlineSeconds = 600
@@ -95,7 +100,7 @@ class Lens(Input):
     lens: Annotated[Prose, Field(max_length=1000, description="At most 200 UTF-8 bytes.")]
 
 
-class CouncilOpening(Words):
+class CouncilOpening(WordsAndFiles):
     to: Annotated[Recipients, Field(description="The members. The first chairs, and the last is the critic.")]
     agenda: Annotated[str, Field(description="`council`, `review`, `debate`, or an agenda's TOML.")] = (
         "council"

@@ -4,27 +4,39 @@ from dataclasses import replace
 from typing import Any
 
 from relay.actions import publishing
+from relay.attachments import uploads
 from relay.db.sql import Db
-from relay.entries import writing
+from relay.entries import text, writing
 from relay.entries.appending import Draft
 from relay.entries.reading import stored_entry
 from relay.entries.schemas import Entry, Publication
+from relay.errors import Code, Refusal
 from relay.participants import marker, retries
-from relay.participants.schemas import Words
+from relay.participants.schemas import Words, WordsAndFiles
 from relay.rooms.access import lock_as_member
 from relay.rooms.locking import LockedRoom
+from relay.rounds import convening
 from relay.rounds import reading as rounds
+
+ATTACH_HINT = "Send long text as a file, with --attach."
 
 
 class Turn:
     def __init__(
-        self, room: LockedRoom, credential: bytes, session_id: str, action: str, words: Words
+        self,
+        room: LockedRoom,
+        credential: bytes,
+        session_id: str,
+        action: str,
+        words: Words,
+        files: uploads.Named | None = None,
     ) -> None:
         self.room = room
         self.credential = credential
         self.session_id = session_id
         self.words = words
-        self.fingerprint = retries.fingerprint(action, words)
+        self.files = files or uploads.Named()
+        self.fingerprint = retries.fingerprint(action, words, self.files.contents)
 
     async def stored_before(self) -> int | None:
         key = self.words.idempotency_key
@@ -43,7 +55,12 @@ class Turn:
         publication = Publication.model_construct(
             None, content=self.words.content, idempotency_key=self.words.idempotency_key, **fields
         )
-        return await writing.prepare(self.room, self.credential, self.session_id, publication)
+        draft = await writing.prepare(self.room, self.credential, self.session_id, publication)
+        if not self.files.contents:
+            return draft
+        if not isinstance(draft, Draft):
+            raise writing.key_used_otherwise()
+        return replace(draft, post=replace(draft.post, files=self.files.take()))
 
     async def store(self, draft: Draft) -> Entry:
         entry = await publishing.store(replace(draft, post=replace(draft.post, fingerprint=self.fingerprint)))
@@ -53,4 +70,15 @@ class Turn:
 
 async def begin(db: Db, credential: bytes, room_id: str, session_id: str, action: str, words: Words) -> Turn:
     room = await lock_as_member(db, credential, room_id, to_store=True)
-    return Turn(room, credential, session_id, action, words)
+    files = uploads.Named()
+    if isinstance(words, WordsAndFiles):
+        _check_length(words.content, convening.QUESTION_BYTES if action == "round" else text.CONTENT_BYTES)
+        if words.attachments:
+            await files.find(db, credential, room_id, words.attachments)
+    return Turn(room, credential, session_id, action, words, files)
+
+
+def _check_length(content: str, most_bytes: int) -> None:
+    if (size := len(content.encode(errors="replace"))) > most_bytes:
+        message = f"content is {size:,} UTF-8 bytes. The limit is {most_bytes:,}. {ATTACH_HINT}"
+        raise Refusal(Code.INVALID_REQUEST, message)

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from relay.attachments import claiming
 from relay.db.sql import NOW, Sql
-from relay.entries.appending import Draft, append, sessions_of
+from relay.entries.appending import Draft, append, check_space_for_files, sessions_of
 from relay.entries.redaction import MARKER
 from relay.entries.rules import Post
 from relay.entries.schemas import Entry
@@ -56,6 +57,9 @@ async def _store_answer(draft: Draft, round: Round, answer: rules.Answer) -> Ent
             room.db, **barrier.key(round), **draft.author._asdict(), **sealed, late=answer.late
         ):
             raise rules.only_one_answer(round)
+        if post.files:
+            check_space_for_files(room, post)
+            await claiming.claim(room, entry["entry_id"], post.files, sealed=True)
     else:
         entry = await append(draft)
         if not answer.late:

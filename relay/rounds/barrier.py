@@ -1,5 +1,7 @@
 """Closing a round. It happens under the room's lock and in one transaction, and so exactly once."""
 
+from relay.attachments.claiming import sealed_behind
+from relay.attachments.rules import Held
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import appending, changes, deliveries, indexing
 from relay.entries.appending import Draft
@@ -39,8 +41,9 @@ FIND_DUE = queue.finder(
 )
 _SEALED_BYTES = Sql(f"SELECT coalesce(sum(octet_length(sealed_content)), 0) FROM seats WHERE {_THIS}")
 _SEALED = Sql(f"""
-    SELECT session_id, machine_id, title, sealed_kind, late FROM seats
-    WHERE {_THIS} AND sealed_content IS NOT NULL ORDER BY placeholder_entry_id
+    SELECT session_id, machine_id, title, sealed_kind, late,
+        {sealed_behind("seats.placeholder_entry_id")} AS files
+    FROM seats WHERE {_THIS} AND sealed_content IS NOT NULL ORDER BY placeholder_entry_id
 """)
 _CONTENT = Sql(f"SELECT sealed_content FROM seats WHERE {_THIS} AND session_id = :session_id")
 _ANSWERED = Sql(f"""
@@ -130,10 +133,11 @@ async def close_round(db: Db, job: Job) -> bool:
 
 async def _close(room: LockedRoom, round: Round, is_large: bool) -> None:
     round_id, question, unsealed = round["round_id"], round["entry_id"], []
-    for seat in await _SEALED.rows(room.db, **key(round)):
+    for seat in await _SEALED.rows(room.db, **key(round), room_id=room.room_id):
         author = await appending.stored_author(room, seat["session_id"], seat["machine_id"], seat["title"])
         content = await _CONTENT.value(room.db, **key(round), session_id=author.session_id)
-        post = Post(seat["sealed_kind"], content, indexed_later=is_large)
+        files = [Held(*each) for each in seat["files"] or ()]
+        post = Post(seat["sealed_kind"], content, indexed_later=is_large, files=files)
         answer = await appending.append(Draft(room, author, post, Placement(round_id)))
         unsealed.append(answer["entry_id"])
         await _UNSEALED.run(room.db, **key(round), session_id=author.session_id, entry_id=answer["entry_id"])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from relay.attachments.rules import Held
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import changes, text, writing
 from relay.entries.appending import Author, Draft, Limits, announce, append, sessions_of, stored_author
@@ -79,7 +80,11 @@ async def open_round(db: Db, credential: bytes, room_id: str, request: RoundOpen
 
 
 async def open_round_in(
-    room: LockedRoom, credential: bytes, request: RoundOpening, fingerprint: bytes | None = None
+    room: LockedRoom,
+    credential: bytes,
+    request: RoundOpening,
+    fingerprint: bytes | None = None,
+    files: Sequence[Held] = (),
 ) -> Round:
     """`fingerprint` is what a retry must repeat, where that is not `request`."""
     text.check_text("content", request.content, QUESTION_BYTES)
@@ -97,11 +102,13 @@ async def open_round_in(
         reply_required=True,
     )
     if not isinstance(draft, Draft):
+        if files:
+            raise writing.key_used_otherwise()
         return await reading.get(room.db, room.room_id, draft["entry_id"])
     check_not_paused(draft.paused)
     deadline_at = await NOW.value(room.db) + request.deadline_seconds * 1000
     content, fingerprint = question + wording.deadline(deadline_at), fingerprint or draft.post.fingerprint
-    post = replace(draft.post, content=content, fingerprint=fingerprint)
+    post = replace(draft.post, content=content, fingerprint=fingerprint, files=files)
     entry = await append(replace(draft, post=post))
     convener = {"machine_id": draft.author.machine_id, "convener_title": draft.author.title}
     await _OPEN.run(room.db, room_id=room.room_id, round_id=entry["entry_id"], **convener, **vars(request))

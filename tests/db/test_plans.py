@@ -22,7 +22,7 @@ from tests.support.builders import make_room
 __all__ = ["release"]
 
 TESTS = str(Path(__file__).parents[1])
-GROWING = {"entries", "deliveries", "threads", "council_steps", "copies"}
+GROWING = {"entries", "deliveries", "threads", "council_steps", "copies", "attachments", "attachment_chunks"}
 # For each index, the columns that pick out a few rows, however many the room has.
 NARROW = {
     "entries_pkey": {"room_id", "entry_id"},
@@ -35,6 +35,10 @@ NARROW = {
     "council_steps_by_thread": {"thread_id"},
     "copies_pkey": {"room_id", "thread_id"},
     "copies_by_source": {"source_id"},
+    "attachments_pkey": {"attachment_id"},
+    "attachments_by_entry": {"room_id", "entry_id"},
+    "attachments_to_sweep": set(),
+    "attachment_chunks_pkey": {"attachment_id"},
     "threads_expired": set(),
     "deliveries_pkey": {"room_id", "entry_id"},
     "deliveries_by_thread": {"session_id", "thread_id"},
@@ -59,7 +63,7 @@ def wide_scans(node, limited=False):
     limited = limited or kind == "Limit"
     if node.get("Relation Name") in GROWING and kind.endswith("Scan") and kind != "Tid Scan":
         index, condition = node.get("Index Name"), node.get("Index Cond", "")
-        narrow = index in NARROW and NARROW[index] <= set(re.findall(r"(\w+) = ", condition))
+        narrow = index in NARROW and NARROW[index] <= set(re.findall(r"(\w+) (?:= |IS NULL)", condition))
         seeks_one = re.search(r"(entry|thread)_id =", NOT_IN.sub("", node.get("Filter", "")))
         stops_early = limited and condition and not seeks_one
         one_shelf = "words @@" in node.get("Recheck Cond", "")

@@ -1,7 +1,7 @@
 """The rules that all request and answer shapes share: closed, strictly typed, with no null for absent."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -72,6 +72,8 @@ Digits = Annotated[T, BeforeValidator(_from_digits)]
 
 class Input(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
+    # Advice for one whose body is too large to be read.
+    if_too_large: ClassVar[str] = ""
 
 
 @with_config(extra="forbid")

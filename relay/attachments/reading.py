@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from relay.attachments.schemas import Attachment, File, MediaType
+from relay.attachments import rules
+from relay.attachments.schemas import Attachment, File, MediaType, TextPage
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.rooms.access import require_member
@@ -59,6 +60,20 @@ async def read(db: Db, credential: bytes, room_id: str, attachment_id: str, star
     if not (data := await chunk(db, attachment_id, start)):
         raise no_such_file()
     return data
+
+
+async def text_page(db: Db, credential: bytes, room_id: str, found: Stored, start: int) -> TextPage:
+    """The pages, joined, are the file. A `start` inside a character skips the rest of it."""
+    size, data = found.file["size"], b""
+    if not found.file["is_text"]:
+        raise Refusal(Code.INVALID_REQUEST, "That file is not UTF-8 text. Save it with `relay fetch`.")
+    while len(data) <= rules.PAGE_BYTES and start + len(data) < size:
+        data += await read(db, credential, room_id, found.attachment_id, start + len(data))
+    end = rules.page_end(data)
+    page: TextPage = {"text": data[:end].decode(errors="ignore")}
+    if start + end < size:
+        page["next"] = start + end
+    return page
 
 
 def no_such_file() -> Refusal:

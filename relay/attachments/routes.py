@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.attachments import reading, transfer, uploads
-from relay.attachments.schemas import FILES_PER_ENTRY, AttachmentLimits, Number, Upload, UploadQuery
+from relay.attachments.schemas import FILES_PER_ENTRY, AttachmentLimits, Number, TextPage, TextQuery, Upload, UploadQuery
 from relay.errors import Code, Refusal
 from relay.http.answers import Download
 from relay.http.call import Call
@@ -47,3 +47,17 @@ async def download_file(
     """One of an entry's files, byte for byte, and always as a download."""
     stored = await call.read(reading.find, credential, room_id, entry_id, number)
     return Download(transfer.send(call, room_id, stored)).named(stored.file["name"], stored.file["size"])
+
+
+@route("GET", "/entries/{entry_id}/attachments/{number}/text", errors=[404])
+async def read_file_text(
+    call: Call,
+    credential: AsMember,
+    room_id: Id,
+    entry_id: Digits[EntryId],
+    number: Digits[Number],
+    query: Annotated[TextQuery, Query()],
+) -> TextPage:
+    """Up to 32 KiB of a file that `is_text`, in whole lines where it has them."""
+    stored = await call.read(reading.find, credential, room_id, entry_id, number)
+    return await call.read(reading.text_page, credential, room_id, stored, query.start)

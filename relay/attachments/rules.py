@@ -10,6 +10,8 @@ from relay.attachments.schemas import MediaType
 from relay.errors import Code, Refusal
 
 NAME_BYTES = 255
+# As JSON a byte may take six, and a page must still fit in an answer.
+PAGE_BYTES = 32 * 1024
 
 # What could end the name's line, or turn the text around it.
 _NOT_IN_NAME = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -72,6 +74,16 @@ def check_size(size: int, most: int) -> None:
     if size > most:
         message = f"The file is {size:,} bytes, and this relay takes at most {most:,}. Compress or split it."
         raise Refusal(Code.TOO_LARGE, message)
+
+
+def page_end(data: bytes) -> int:
+    """Where to cut UTF-8 that may go on past a page: after a line if there is one, else after a character."""
+    if len(data) <= PAGE_BYTES:
+        return len(data)
+    end = data.rfind(b"\n", 0, PAGE_BYTES) + 1 or PAGE_BYTES
+    while data[end] & 0xC0 == 0x80:
+        end -= 1
+    return end
 
 
 def notice(room_id: str, entry_id: int, files: Sequence[Held]) -> str:

@@ -2,7 +2,7 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
-from relay.shapes import Answer, EntryId, Id, Input, Natural, Text
+from relay.shapes import Answer, Digits, EntryId, Id, Input, Natural, Text
 
 FILES_PER_ENTRY = 20
 
@@ -32,6 +32,15 @@ class Upload(File):
 class Attachment(File):
     entry_id: EntryId
     number: Annotated[Number, Field(description="Its place among its entry's files.")]
+
+
+class TextQuery(Input):
+    start: Annotated[Digits[Natural], Field(description="In bytes: the `next` of the page before.")] = 0
+
+
+class TextPage(Answer):
+    text: str
+    next: NotRequired[Annotated[Natural, Field(description="Absent from the last page.")]]
 
 
 class AttachmentLimits(Answer):

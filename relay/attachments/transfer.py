@@ -49,7 +49,8 @@ async def _in_chunks(body: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
         yield bytes(waiting)
 
 
-async def send(call: Call, room_id: str, stored: Stored, start: int = 0) -> AsyncIterator[bytes]:
+async def send(call: Call, room_id: str, stored: Stored) -> AsyncIterator[bytes]:
+    start = 0
     while start < stored.file["size"]:
         call.restart_deadline()
         chunk = await call.read(reading.read, call.credential, room_id, stored.attachment_id, start)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from relay.client.errors import (
     Busy,
     Conflict,
+    FileError,
+    FileExists,
     Forbidden,
     HomeError,
     Invalid,
@@ -21,6 +23,7 @@ from relay.client.errors import (
 if TYPE_CHECKING:
     from relay.client.participant import Participant
     from relay.client.shapes import (
+        Attachment,
         Council,
         Decision,
         Entry,
@@ -34,11 +37,14 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Attachment",
     "Busy",
     "Conflict",
     "Council",
     "Decision",
     "Entry",
+    "FileError",
+    "FileExists",
     "Forbidden",
     "Hit",
     "HomeError",

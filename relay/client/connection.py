@@ -1,5 +1,6 @@
 """JSON calls to a relay, on http.client so that commands and hooks start quickly."""
 
+import io
 import json
 import socket
 import ssl
@@ -7,11 +8,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
 from relay.client import network, trust
 from relay.client.errors import RelayError, Unreachable, refusal
+
+Body = bytes | IO[bytes] | None
+
+_PIECE_BYTES = 2**16
 
 
 class Connection:
@@ -67,7 +72,23 @@ class Connection:
         headers: Mapping[str, str] | None = None,
     ) -> Any:
         """Return the answer's JSON. Query parameters that are None are left out."""
-        with self._exchange(method, path, body, query or {}, headers or {}) as response:
+        data = None
+        if body is not None:
+            headers = {**(headers or {}), "Content-Type": "application/json"}
+            # A lone surrogate becomes its JSON escape, for the relay to refuse by name.
+            data = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+        return self._answer(method, path, data, query or {}, headers or {})
+
+    def upload(self, path: str, file: IO[bytes], **query: str) -> Any:
+        """Post the whole of a file as the body."""
+        headers = {"Content-Type": "application/octet-stream", "Content-Length": str(file.seek(0, io.SEEK_END))}
+        file.seek(0)
+        return self._answer("POST", path, file, query, headers)
+
+    def _answer(
+        self, method: str, path: str, body: Body, query: Mapping[str, object], headers: Mapping[str, str]
+    ) -> Any:
+        with self._exchange(method, path, body, query, headers) as response:
             content = response.read()
         try:
             return json.loads(content)
@@ -79,25 +100,28 @@ class Connection:
         with self._exchange("GET", path, None, {}, {}) as response:
             yield from response
 
+    def pieces(self, path: str) -> Iterator[bytes]:
+        """As `lines`, for an answer that has none."""
+        with self._exchange("GET", path, None, {}, {}) as response:
+            while piece := response.read(_PIECE_BYTES):
+                yield piece
+
     @contextmanager
     def _exchange(
-        self, method: str, path: str, body: object, query: Mapping[str, object], headers: Mapping[str, str]
+        self, method: str, path: str, body: Body, query: Mapping[str, object], headers: Mapping[str, str]
     ) -> Iterator[HTTPResponse]:
         given = {name: value for name, value in query.items() if value is not None}
         parameters = urlencode(given, errors="backslashreplace")
         headers = {**headers, "Authorization": f"Bearer {self._token}", "User-Agent": "council-relay"}
-        data = None
-        if body is not None:
-            headers["Content-Type"] = "application/json"
-            # A lone surrogate becomes its JSON escape, for the relay to refuse by name.
-            data = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         try:
             with closing(self._open()) as opened:
                 self._latest = opened
                 opened.connect()
                 if self._aborted:
                     raise ConnectionAbortedError("the call was given up")
-                opened.request(method, path + (f"?{parameters}" if parameters else ""), data, headers)
+                # A long body may be refused, and the line closed, before it is all sent. The answer says why.
+                with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
+                    opened.request(method, path + (f"?{parameters}" if parameters else ""), body, headers)
                 with opened.getresponse() as response:
                     if response.status != 200:
                         retry_after = response.headers.get("Retry-After", "")

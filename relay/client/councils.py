@@ -7,6 +7,7 @@ from typing import Any
 
 from relay.client.calls import Calls, given
 from relay.client.errors import RelayError, TimedOut
+from relay.client.files import Attach, write_with_files
 from relay.client.reading import Marker, seconds_of
 from relay.client.rounds import as_list
 from relay.client.shapes import Council, Moved, MoveKind
@@ -28,12 +29,15 @@ class Councils:
         lenses: Mapping[str, str] | None = None,
         deadline_seconds: int | None = None,
         title: str | None = None,
+        attach: Attach = (),
         key: str | None = None,
     ) -> Council:
         """`agenda` is a preset's name, or TOML. `wait` is True, or the most seconds to wait."""
-        opened = self._calls.write(
-            f"{self._calls.own}/councils",
+        opened = write_with_files(
+            self._calls,
+            "councils",
             key,
+            attach,
             content=content,
             to=as_list(to),
             agenda=agenda,

@@ -1,5 +1,8 @@
 """What can go wrong in a client. No message holds a secret or an entry's content."""
 
+from collections.abc import Sequence
+from os import PathLike
+
 from relay.errors import Code, CommandError
 
 
@@ -17,6 +20,18 @@ class Misconfigured(RelayError):
 
 class HomeError(RelayError):
     """RELAY_HOME cannot be read or written, or does not hold the room or name that was asked for."""
+
+
+class FileError(RelayError):
+    """A file cannot be read or written, or is past the relay's limits."""
+
+
+class FileExists(FileError):
+    """Saving would replace these `paths`."""
+
+    def __init__(self, paths: Sequence[PathLike[str]]) -> None:
+        self.paths = paths
+        super().__init__(f"Saving would replace {', '.join(map(str, paths))}. Choose another folder.")
 
 
 class TimedOut(RelayError):

@@ -12,6 +12,7 @@ from relay.client.calls import PAGE, Calls
 from relay.client.choosing import choose, choose_room, rooms_called
 from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
+from relay.client.files import Attach, Files, write_with_files
 from relay.client.home import Home, SavedName, State
 from relay.client.reading import Marker, Scope, seconds_of
 from relay.client.room import Room
@@ -45,6 +46,7 @@ class Participant:
         self._calls = Calls(home, self.identity, saved, is_saved=saved in state.names)
         self._marker = Marker(self._calls, home, position_sent=saved.session_id in state.positions_sent)
         self.room = Room(self._calls, next(filter(saved.is_in, state.rooms)))
+        self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
 
@@ -110,15 +112,14 @@ class Participant:
         title: str | None = None,
         kind: Kind | None = None,
         require_read: bool = False,
+        attach: Attach = (),
         key: str | None = None,
     ) -> Entry:
         """With `require_read`, it is a `Conflict` while the thread, or else the room, has unread messages."""
         if require_read:
             self._marker.send_position()
         place = {"to": as_list(to), "thread": thread, "title": title, "require_read": require_read}
-        return Entry.read(
-            self._calls.write(f"{self._calls.own}/post", key, content=content, kind=kind, **place)
-        )
+        return Entry.read(write_with_files(self._calls, "post", key, attach, content=content, kind=kind, **place))
 
     def ask(
         self,
@@ -128,11 +129,12 @@ class Participant:
         wait: bool | float = False,
         thread: int | None = None,
         title: str | None = None,
+        attach: Attach = (),
         key: str | None = None,
     ) -> Question:
         """Each recipient must answer. `wait` is True, or the most seconds to wait for `answers`."""
         place = {"to": as_list(to), "thread": thread, "title": title}
-        question = Question.read(self._calls.write(f"{self._calls.own}/ask", key, content=content, **place))
+        question = Question.read(write_with_files(self._calls, "ask", key, attach, content=content, **place))
         return question if wait is False else self.wait_for_answers(question.entry_id, seconds_of(wait))
 
     def question(self, entry_id: int, *, timeout: float | None = 0) -> Question:
@@ -162,10 +164,10 @@ class Participant:
             raise
         raise TimedOut(f"#{entry_id} is not fully answered after {timeout} s. It stays open.", entry_id)
 
-    def reply(self, entry_id: int, content: str, *, key: str | None = None) -> Entry:
+    def reply(self, entry_id: int, content: str, *, attach: Attach = (), key: str | None = None) -> Entry:
         """Answer an entry, in its thread and to its author."""
         return Entry.read(
-            self._calls.write(f"{self._calls.own}/reply", key, entry_id=entry_id, content=content)
+            write_with_files(self._calls, "reply", key, attach, entry_id=entry_id, content=content)
         )
 
     def decline(self, entry_id: int, reason: str, *, key: str | None = None) -> Entry:

@@ -5,6 +5,7 @@ from typing import Any
 
 from relay.client.calls import Calls
 from relay.client.errors import RelayError, TimedOut
+from relay.client.files import Attach, write_with_files
 from relay.client.reading import Marker, seconds_of
 from relay.client.shapes import Decision, Round
 
@@ -30,12 +31,15 @@ class Rounds:
         title: str | None = None,
         max_revisits: int | None = None,
         revisit_needs_approval: bool | None = None,
+        attach: Attach = (),
         key: str | None = None,
     ) -> Round:
         """Sealed and for ten minutes, unless told otherwise. `wait` is True, or the most seconds to wait."""
-        opened = self._calls.write(
-            f"{self._calls.own}/rounds",
+        opened = write_with_files(
+            self._calls,
+            "rounds",
             key,
+            attach,
             content=content,
             to=as_list(to),
             sealed=sealed,

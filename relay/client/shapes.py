@@ -79,12 +79,26 @@ class Entry(Shape):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Attachment(Shape):
+    entry_id: int
+    number: int
+    name: str
+    """Its sender's text. Do not use it as a path."""
+    size: int
+    sha256: str
+    is_text: bool
+    media_type: str | None = None
+    """Only for a PNG, JPEG, GIF or WebP image."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Message(Entry):
     """An entry with its author's names. The relay's own have no machine."""
 
     author_title: str
     author_machine_name: str | None = None
     redacted: bool = False
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from relay.errors import Code, Refusal
 CONTENT_BYTES = 65_536
 TITLE_BYTES = 256
 KEY_BYTES = 256
+ATTACH_HINT = "Send long text as a file, with --attach."
 
 # What JavaScript's trim() removes, which is how the protocol's clients judge a blank.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(

@@ -128,17 +128,17 @@ class Call(Request):
         value = self.raw_headers.get(name.lower().encode())
         return None if value is None else parse(_Number, {"value": value.decode("latin-1")}, name).value
 
-    async def bounded_body(self) -> bytes:
+    async def bounded_body(self, advice: str = "") -> bytes:
         length = self.raw_headers.get(b"content-length")
         if length is None and b"transfer-encoding" not in self.raw_headers:
             return b""
         if length is not None and int(length) > BODY_BYTES:
-            _too_large()
+            _too_large(advice)
         body = bytearray()
         async for chunk in self.stream():
             body += chunk
             if len(body) > BODY_BYTES:
-                _too_large()
+                _too_large(advice)
         return bytes(body)
 
     async def long_body(self) -> AsyncIterator[bytes]:
@@ -163,8 +163,8 @@ class Call(Request):
         raise Refusal(Code.INVALID_REQUEST, f"The body {fault}.")
 
 
-def _too_large() -> NoReturn:
-    raise Refusal(Code.TOO_LARGE, f"A request body is at most {BODY_BYTES} bytes.")
+def _too_large(advice: str) -> NoReturn:
+    raise Refusal(Code.TOO_LARGE, f"A request body is at most {BODY_BYTES} bytes. {advice}".strip())
 
 
 def _number(literal: str) -> float:

@@ -6,6 +6,7 @@ from relay.attachments.schemas import UploadIds
 from relay.councils.agenda import MoveKind
 from relay.councils.cast import MOST_PARTICIPANTS
 from relay.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
+from relay.entries.text import ATTACH_HINT
 from relay.history.schemas import NamedEntry
 from relay.moderation.schemas import Mode, PingBudget
 from relay.presence.operations import SESSIONS_PER_ROOM
@@ -47,6 +48,8 @@ class Words(Input):
 
 
 class WordsAndFiles(Words):
+    if_too_large = ATTACH_HINT
+
     attachments: UploadIds = Field(default_factory=list)
 
 

@@ -18,7 +18,6 @@ from relay.rooms.locking import LockedRoom
 from relay.rounds import convening
 from relay.rounds import reading as rounds
 
-ATTACH_HINT = "Send long text as a file, with --attach."
 
 
 class Turn:
@@ -80,5 +79,5 @@ async def begin(db: Db, credential: bytes, room_id: str, session_id: str, action
 
 def _check_length(content: str, most_bytes: int) -> None:
     if (size := len(content.encode(errors="replace"))) > most_bytes:
-        message = f"content is {size:,} UTF-8 bytes. The limit is {most_bytes:,}. {ATTACH_HINT}"
+        message = f"content is {size:,} UTF-8 bytes. The limit is {most_bytes:,}. {text.ATTACH_HINT}"
         raise Refusal(Code.INVALID_REQUEST, message)

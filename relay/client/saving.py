@@ -1,0 +1,73 @@
+"""Putting another member's file on this machine. Its name is their text, and never a path."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from unicodedata import normalize
+from uuid import uuid4
+
+from relay.client.errors import FileError, FileExists
+
+# What some system takes for a path or forbids. Windows also drops dots and spaces at the end.
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|[. ]$')
+# What would be hidden and perhaps obeyed as settings, taken for an option, or a device on Windows.
+_SPECIAL = re.compile(r"[.~ -]|$|(?:con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)", re.I)
+# Of the 255 that a name may have, some are left for a number.
+_NAME_BYTES = 240
+_SUFFIX_CHARACTERS = 12
+
+
+def plain_name(name: str) -> str:
+    name = _UNSAFE.sub("_", name)
+    name = f"_{name}" if _SPECIAL.match(name) else name
+    if len(name.encode()) <= _NAME_BYTES:
+        return name
+    suffix = Path(name).suffix[:_SUFFIX_CHARACTERS]
+    return name.encode()[: _NAME_BYTES - len(suffix.encode())].decode(errors="ignore") + suffix
+
+
+def places(folder: Path, names: Sequence[str]) -> list[Path]:
+    """A different one for each, even where a file system ignores case and the form of accents."""
+    taken: dict[str, Path] = {}
+    for name in names:
+        place = first = folder / plain_name(name)
+        count = 1
+        while (key := normalize("NFD", place.name).casefold()) in taken:
+            count += 1
+            place = first.with_stem(f"{first.stem}-{count}")
+        taken[key] = place
+    return list(taken.values())
+
+
+def holds(path: Path, size: int, sha256: str) -> bool:
+    with suppress(OSError):
+        if not path.is_symlink() and path.is_file() and path.stat().st_size == size:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    return False
+
+
+def check_free(paths: Iterable[Path]) -> None:
+    if in_the_way := [path for path in paths if os.path.lexists(path)]:
+        raise FileExists(in_the_way)
+
+
+def write(pieces: Iterable[bytes], path: Path, overwrite: bool) -> None:
+    """A link that is in the way is replaced, and never followed."""
+    unfinished = path.parent / f".relay-{uuid4().hex}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with unfinished.open("xb") as file:
+            file.writelines(pieces)
+        if not overwrite:
+            check_free([path])
+            path.touch(exist_ok=False)  # Of two who race for the name, one fails here.
+        unfinished.replace(path)
+    except OSError as error:
+        raise FileError(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()

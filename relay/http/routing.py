@@ -79,7 +79,7 @@ class Route(APIRoute):
             call.present_secret()
             if self._body:
                 call.worker.database.check_queues(call.lane, call.scope["path_params"].get("room_id"))
-            body = b"" if self._raw_body else await call.bounded_body()
+            body = b"" if self._raw_body else await call.bounded_body((self._body or Input).if_too_large)
             return await self.endpoint(call, **{name: await identify(call)}, **self._input(call, body))
         except FailedAttempt:
             # Only failures are limited, so a neighbour's mistakes never lock out a good secret.

@@ -1,0 +1,3 @@
+from tests.participants.conftest import ann, bob
+
+__all__ = ["ann", "bob"]

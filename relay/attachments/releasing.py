@@ -32,7 +32,8 @@ _RELEASE_DUE = _release(f"{_IS_DUE} AND {_NAMED}")
 _RELEASE_OF_ENTRY = _release("entry_id = :entry_id")
 
 _ALL_DUE = f"SELECT attachment_id, room_id FROM attachments WHERE {_IS_DUE} ORDER BY sweep_at"
-FIND_DUE = queue.finder_of_any(queue.Kind.SWEEP_ATTACHMENTS, _ALL_DUE)
+# The OFFSET keeps the order, and with it the index, which EXISTS would drop.
+FIND_DUE = queue.finder_of_any(queue.Kind.SWEEP_ATTACHMENTS, f"SELECT FROM ({_ALL_DUE} OFFSET 0) due")
 _DUE = Sql(f"{_ALL_DUE} LIMIT {_FILES}")
 _ERASE_CHUNKS = Sql(f"""
     DELETE FROM attachment_chunks

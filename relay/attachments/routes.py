@@ -3,7 +3,15 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.attachments import reading, transfer, uploads
-from relay.attachments.schemas import FILES_PER_ENTRY, AttachmentLimits, Number, TextPage, TextQuery, Upload, UploadQuery
+from relay.attachments.schemas import (
+    FILES_PER_ENTRY,
+    AttachmentLimits,
+    Number,
+    TextPage,
+    TextQuery,
+    Upload,
+    UploadQuery,
+)
 from relay.errors import Code, Refusal
 from relay.http.answers import Download
 from relay.http.call import Call

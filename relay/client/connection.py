@@ -81,7 +81,10 @@ class Connection:
 
     def upload(self, path: str, file: IO[bytes], **query: str) -> Any:
         """Post the whole of a file as the body."""
-        headers = {"Content-Type": "application/octet-stream", "Content-Length": str(file.seek(0, io.SEEK_END))}
+        headers = {
+            "Content-Type": "application/octet-stream",
+            "Content-Length": str(file.seek(0, io.SEEK_END)),
+        }
         file.seek(0)
         return self._answer("POST", path, file, query, headers)
 

@@ -119,7 +119,9 @@ class Participant:
         if require_read:
             self._marker.send_position()
         place = {"to": as_list(to), "thread": thread, "title": title, "require_read": require_read}
-        return Entry.read(write_with_files(self._calls, "post", key, attach, content=content, kind=kind, **place))
+        return Entry.read(
+            write_with_files(self._calls, "post", key, attach, content=content, kind=kind, **place)
+        )
 
     def ask(
         self,

@@ -19,7 +19,6 @@ from relay.rounds import convening
 from relay.rounds import reading as rounds
 
 
-
 class Turn:
     def __init__(
         self,

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -34,7 +33,10 @@ def test_whatever_is_written_takes_files(me, ann, bob, tmp_path):
     ]
     for entry_id in written:
         files = me.room.entry(entry_id).attachments
-        assert [(each.name, me.files.read(each)) for each in files] == [("fix.diff", PATCH), ("shot.png", PNG)]
+        assert [(each.name, me.files.read(each)) for each in files] == [
+            ("fix.diff", PATCH),
+            ("shot.png", PNG),
+        ]
     assert [each.name for each in me.files.of(me.post("One.", attach=str(patch)).entry_id)] == ["fix.diff"]
 
 
@@ -52,7 +54,18 @@ def test_a_refused_post_leaves_no_upload(relay, room, me, tmp_path):
 
 
 def test_no_name_leads_out_of_the_folder_or_onto_another_file(me, ann, folder, tmp_path):
-    given = ["../up", f"{tmp_path}/abs"[-200:], "..", ".", "C:\\x", ".envrc", "-rf", "NUL.txt", "a.md", "A.md"]
+    given = [
+        "../up",
+        f"{tmp_path}/abs"[-200:],
+        "..",
+        ".",
+        "C:\\x",
+        ".envrc",
+        "-rf",
+        "NUL.txt",
+        "a.md",
+        "A.md",
+    ]
     given += ["a-2.md", "é" * 120 + ".diff", "." + "x" * 254, "end. "]
     entry = say(ann, "post", {name: name.encode() for name in given})
     saved = me.files.fetch(entry["entry_id"], folder)
@@ -74,7 +87,10 @@ def test_nothing_is_replaced_unasked_and_a_link_is_never_followed(me, ann, folde
     with pytest.raises(FileExists) as caught:
         me.files.fetch(entry_id, folder)
     assert [Path(each).name for each in caught.value.paths] == ["mine", "link"]
-    assert sorted(os.listdir(folder)) == ["link", "mine"] and (folder / "mine").read_bytes() == b"my work"
+    assert (
+        sorted(each.name for each in folder.iterdir()) == ["link", "mine"]
+        and (folder / "mine").read_bytes() == b"my work"
+    )
     saved = me.files.fetch(entry_id, folder, overwrite=True)
     assert [path.read_bytes() for path in saved] == [b"1", b"2", b"3"] and not outside.exists()
     assert me.files.fetch(entry_id, folder) == saved
@@ -85,4 +101,4 @@ def test_a_damaged_download_leaves_no_file(relay, me, ann, folder):
     relay.database.execute("UPDATE attachments SET sha256 = sha256('other') WHERE entry_id = $1", entry_id)
     with pytest.raises(Unreachable, match="cut short or damaged"):
         me.files.fetch(entry_id, folder)
-    assert os.listdir(folder) == []
+    assert not any(folder.iterdir())

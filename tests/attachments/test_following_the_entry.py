@@ -112,7 +112,7 @@ def test_a_tenants_export_holds_the_bytes_but_for_those_that_are_sealed(tenant):
     entry = say(ann, "post", {"empty": b"", "core": data})
     say(ann, "reply", {"sealed": b"no"}, entry_id=Round(room.session(), ann, bob).id)
     lines = [json.loads(line) for line in tenant.request("GET", f"{tenant.path}/export").content.splitlines()]
-    lines = [line for line in lines if line.get("room_id") == room.id]
+    lines = [line for line in lines if room.id in (line.get("room_id"), line.get("group_id"))]
     chunks = [line for line in lines if line["type"] == "attachment_chunk"]
     assert {(each["entry_id"], each["number"]) for each in chunks} == {(entry["entry_id"], 2)}
     assert b"".join(b64decode(each["base64"]) for each in chunks) == data

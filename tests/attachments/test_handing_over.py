@@ -28,7 +28,8 @@ def test_a_gateway_learns_of_the_files_from_the_text_and_sees_no_new_field(ann, 
     assert seen["title"] == "Merge?" and "attachments" not in seen
     assert seen["content"] == (
         "Merge?\n\nAttached:\n1. `a 'b'.diff`, 1 byte\n2. `shot.png`, 1,500 bytes\n\n"
-        f"To get them: `relay fetch {entry['entry_id']}`, or as a member `GET {files_path(room, entry)}/NUMBER`."
+        f"To get them: `relay fetch {entry['entry_id']}`, "
+        f"or as a member `GET {files_path(room, entry)}/NUMBER`."
     )
 
 
@@ -99,7 +100,9 @@ def test_a_file_past_the_limit_is_refused_before_its_body_is_sent(relay, ann, ro
     most = ann.machine.get(f"{room.relay_path}/attachment-limits")["max_bytes"]
     assert most == 25 * 2**20
     with Wire(relay) as wire:
-        wire.begin("POST", f"{room.relay_path}/attachments?name=a", ann.machine.token, f"Content-Length: {most + 1}")
+        wire.begin(
+            "POST", f"{room.relay_path}/attachments?name=a", ann.machine.token, f"Content-Length: {most + 1}"
+        )
         assert_refused(wire.answer(), 413, "too_large")
     with refused(400, "invalid_request"):
         upload(ann, "of no stated length", iter([b"x"]))

@@ -4,7 +4,9 @@ import random
 from base64 import b64decode
 
 # One red pixel.
-PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC")
+PNG = b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 PATCH = b"\xef\xbb\xbf--- a/x\r\n+++ b/x\r\n@@ -1 +1 @@\r\n-old \t\r\n+\x1b[31mnew\n\\ No newline"
 
 

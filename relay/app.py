@@ -33,6 +33,8 @@ from relay.invitations import routes as invitations
 from relay.machines import routes as machines
 from relay.mcp import routes as mcp
 from relay.moderation import routes as moderation
+from relay.notifications import routes as notifications
+from relay.notifications.sending import Sender
 from relay.participants import routes as participants
 from relay.presence import routes as presence
 from relay.push import routes as push
@@ -58,6 +60,7 @@ _FEATURES = (
     councils,
     attachments,
     moderation,
+    notifications,
     room_routes,
     tenant_routes,
     metrics,
@@ -99,6 +102,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Worker]]:
         database = Database(database_url, settings.database_connections)
         tasks = [asyncio.create_task(loop) for loop in housekeeping.loops(database)]
+        if settings.webhooks == "on":
+            tasks.append(asyncio.create_task(Sender(database, settings).run()))
         waiters = Waiters()
         tasks.append(asyncio.create_task(Listener(listen_url, database, waiters).run()))
         calm_collector()

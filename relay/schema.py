@@ -9,6 +9,7 @@ from relay.history import tables as history
 from relay.invitations import tables as invitations
 from relay.jobs import tables as jobs
 from relay.machines import tables as machines
+from relay.outbox import tables as outbox
 from relay.participants import tables as participants
 from relay.presence import tables as presence
 from relay.rooms import tables as rooms
@@ -25,6 +26,7 @@ __all__ = [
     "jobs",
     "machines",
     "metadata",
+    "outbox",
     "participants",
     "presence",
     "rooms",

@@ -25,6 +25,7 @@ from relay.db.address import parse_address
 from relay.dotenv_file import ENV_ENCODING, ENV_FILE, dotenv_settings
 from relay.errors import CommandError
 from relay.origin import bare_origin
+from relay.webhook_rule import Allowed
 
 _PREFIX = "RELAY_"
 _OF_COMMANDS = ("home",)
@@ -64,6 +65,8 @@ class Settings(BaseSettings):
     trusted_proxies: str | None = None
     metrics_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    webhooks: Literal["on", "off"] = "on"
+    webhook_allow: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -104,6 +107,12 @@ class Settings(BaseSettings):
             ) from None
         return ",".join(map(str, networks)) or None
 
+    @field_validator("webhook_allow")
+    @classmethod
+    def _hosts_or_networks(cls, listed: str | None) -> str | None:
+        Allowed.parse(listed)
+        return listed
+
     @field_validator("data_dir", "postgres_bin")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
@@ -112,10 +121,10 @@ class Settings(BaseSettings):
         except RuntimeError:
             raise ValueError("starts with ~ and an unknown user; give the full path") from None
 
-    @field_validator("log_level", mode="before")
+    @field_validator("log_level", "webhooks", mode="before")
     @classmethod
-    def _any_case(cls, level: object) -> object:
-        return level.lower() if isinstance(level, str) else level
+    def _any_case(cls, word: object) -> object:
+        return word.lower() if isinstance(word, str) else word
 
 
 def variable_name(field: str) -> str:

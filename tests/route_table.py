@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tests.support.builders import DAY_MS, new_id, new_secret, now_ms
+from tests.support.notices import shared_receiver
 from tests.world import CALLERS
 
 
@@ -150,6 +151,10 @@ def replying(world, caller):
 
 def moving(world, caller):
     return {"entry_id": world.joined_council_id, "move": "finish", "content": "Enough."}
+
+
+def subscribing(world, caller):
+    return {"url": shared_receiver().url, "format": "json", "with_text": False, "after_seconds": 30}
 
 
 def skipping(world, caller):
@@ -318,4 +323,11 @@ ROUTES = [
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"POST {COUNCIL}/skips", MODERATOR, fixed(name="first")),
     Route(f"POST {COUNCIL}/cancel", MODERATOR, fresh=True),
+    Route("GET /relay/v1/needs", MACHINE),
+    Route(f"GET {RELAY_ROOM}/catch-up", MEMBER, query=fixed(since=0)),
+    Route(f"POST {OWN}/subscriptions", OWN_SESSION, subscribing),
+    Route(f"GET {OWN}/subscriptions", OWN_SESSION),
+    Route(f"POST {OWN}/subscriptions/{{subscription_id}}/test", OWN_SESSION, fresh=True),
+    Route(f"DELETE {RELAY_ROOM}/subscriptions/{{subscription_id}}", OWNER, fresh=True),
+    Route("GET /relay/v1/admin/subscriptions", ANY_ADMIN),
 ]

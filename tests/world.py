@@ -6,6 +6,7 @@ from tests.support.api import Caller
 from tests.support.attachments import say
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.councils import Council, agenda, step
+from tests.support.notices import Subscription, shared_receiver
 from tests.support.rounds import Round
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
 
@@ -207,6 +208,10 @@ class World:
         council.answer(self.panel[0], "FINISH: Enough.")
         council.until(lambda found: "gate" in found)
         return council.id
+
+    @cached_property
+    def subscription_id(self):
+        return Subscription(self.panel[0], shared_receiver(), "/spare", after_seconds=3600).id
 
     def machine(self, caller):
         """The machine that a caller speaks for: itself, or the owner if it is none."""

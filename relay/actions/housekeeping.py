@@ -11,6 +11,7 @@ from relay.history import tally
 from relay.invitations import operations as invitations
 from relay.jobs.queue import Kind, Piece
 from relay.jobs.running import Runner, keep_finding
+from relay.outbox import ending
 from relay.presence import releasing
 from relay.rounds import barrier
 
@@ -27,6 +28,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
     Kind.TALLY_ENTRIES: tally.tally_entries,
+    Kind.DROP_HAPPENINGS: ending.drop_happenings,
 }
 
 # Each with the seconds between two looks. They also find what a server of the release before has left.

@@ -6,6 +6,7 @@ from relay.db.sql import Db, Sql
 from relay.invitations import operations as invitations
 from relay.machines import operations as machines
 from relay.machines.operations import Caller
+from relay.outbox import ending
 from relay.rooms import operations as rooms
 from relay.rooms.locking import RoomLock
 from relay.tenants import operations as tenants
@@ -27,7 +28,14 @@ async def suspend_machine(db: Db, admin: Admin, machine_id: str, suspended: bool
     # With its rooms locked, no write of the machine's can commit after this one does.
     for room in await rooms.lock_rooms_of(db, machine_id):
         hints.note(room.room_id, hints.EVERY)
+        if suspended:
+            await ending.end_of_member(room, admin, machine_id)
     await machines.set_suspended(db, admin, machine, suspended)
+
+
+async def suspend_tenant(db: Db, operator: Admin, tenant_id: str) -> None:
+    await tenants.set_suspended(db, operator, tenant_id, True)
+    await ending.end_of_tenant(db, operator, tenant_id)
 
 
 async def revoke_invitation(db: Db, caller: Caller, room_id: str, invite_id: str, evict: bool) -> list[str]:
@@ -49,6 +57,7 @@ async def delete_tenant(db: Db, operator: Admin, tenant_id: str) -> None:
     own = [room for room in locked if room.tenant_id == tenant_id]
     await rooms.mark_all_deleted(db, own)
     await invitations.erase_all(db, own)
+    await ending.end_of_tenant(db, operator, tenant_id)
     for room_id, machine_id in await _VISITS.rows(db, tenant_id=tenant_id):
         if room := await rooms.lock(db, room_id):
             await remove_from_locked_room(room, operator, machine_id)

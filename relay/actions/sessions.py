@@ -6,6 +6,7 @@ from relay.db.sql import Db
 from relay.entries import deliveries
 from relay.jobs.queue import Job
 from relay.moderation import policy
+from relay.outbox import ending
 from relay.presence import operations as presence
 from relay.presence import standing
 from relay.presence.schemas import Lease, Presence
@@ -29,6 +30,7 @@ async def end_standing(db: Db, credential: bytes, room_id: str, session_id: str)
 
 async def sessions_left(room: LockedRoom, session_ids: Collection[str]) -> None:
     if session_ids:
+        await ending.end_of_sessions(room, session_ids)
         await deliveries.abandon(room, session_ids)
         await policy.open_if_director_left(room, session_ids)
         await barrier.settle_room(room)

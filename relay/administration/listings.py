@@ -5,11 +5,12 @@ from typing import Any
 from relay.administration.schemas import AuditQuery, Page, PageQuery
 from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit
+from relay.notifications import subscribing
 from relay.presence.access import LIVE
 from relay.shapes import MAX_INTEGER
 from relay.tenants.operations import Admin
 
-_FILTERS = ("tenant_id", "name", "machine_id", "room_id", "invite_id", "token_id")
+_FILTERS = ("tenant_id", "name", "machine_id", "room_id", "invite_id", "token_id", "subscription_id")
 
 
 def _optional(parameter: str, column: str, kind: str = "uuid") -> str:
@@ -176,6 +177,21 @@ INVITES = Listing(
     FROM invitations invitation JOIN rooms room USING (room_id)
     WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_optional("room_id", "room_id")}
         AND {_optional("invite_id", "invite_id")}
+    """,
+)
+
+SUBSCRIPTIONS = Listing(
+    "subscription_id",
+    f"""
+    SELECT {subscribing.SHOWN}, (SELECT name FROM rooms WHERE room_id = subscription.room_id) AS room_name,
+        (SELECT name FROM machines WHERE machine_id = subscription.machine_id) AS machine_name,
+        (
+            SELECT title FROM sessions
+            WHERE room_id = subscription.room_id AND session_id = subscription.session_id
+        ) AS name
+    FROM subscriptions subscription
+    WHERE {_in_reach("tenant_id")} AND {_optional("room_id", "room_id")}
+        AND {_optional("subscription_id", "subscription_id")}
     """,
 )
 

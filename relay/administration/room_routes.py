@@ -19,6 +19,8 @@ from relay.administration.schemas import (
     Revoked,
     RoomItem,
     RoomsQuery,
+    SubscriptionItem,
+    SubscriptionsQuery,
     Transfer,
 )
 from relay.entries.schemas import Entry
@@ -46,7 +48,7 @@ async def list_machines(
 
 @route("POST", "/admin/machines/{machine_id}/suspend", errors=[404])
 async def suspend_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
-    """Refuse a machine, and the invitations that it made, from now on. Nothing is lost."""
+    """Refuse a machine, and the invitations that it made, from now on. Only its subscriptions end."""
     await call.write(revoking_access.suspend_machine, admin, machine_id, True)
     return OK
 
@@ -87,6 +89,14 @@ async def list_all_invites(
 ) -> Page[InviteItem]:
     """Invitations, with who used each."""
     return await call.read(listings.INVITES.page, admin, query)
+
+
+@route("GET", "/admin/subscriptions")
+async def list_all_subscriptions(
+    call: Call, admin: AsAdmin, query: Annotated[SubscriptionsQuery, Query()]
+) -> Page[SubscriptionItem]:
+    """Subscriptions to notices, without their URLs."""
+    return await call.read(listings.SUBSCRIPTIONS.page, admin, query)
 
 
 @route("GET", "/rooms/{room_id}/invites", errors=[404])

@@ -5,6 +5,7 @@ from pydantic import Field
 from relay.audit.operations import Action
 from relay.invitations.schemas import Invite
 from relay.machines.schemas import MachineAnswer
+from relay.notifications.schemas import Subscription
 from relay.rooms.schemas import RoomAnswer
 from relay.shapes import Answer, Digits, Id, Input, Name, Natural, Omittable
 from relay.tenants.schemas import Label
@@ -46,6 +47,11 @@ class RoomsQuery(NamedQuery):
 class InvitesQuery(TenantScopedQuery):
     room_id: Omittable[Id] = None
     invite_id: Omittable[Id] = None
+
+
+class SubscriptionsQuery(TenantScopedQuery):
+    room_id: Omittable[Id] = None
+    subscription_id: Omittable[Id] = None
 
 
 class AuditQuery(TenantScopedQuery):
@@ -131,6 +137,12 @@ class RoomItem(RoomAnswer):
     entries: Natural
     stored_bytes: Natural
     last_entry_at: NotRequired[Natural]
+
+
+class SubscriptionItem(Subscription):
+    room_name: str
+    machine_name: str
+    name: NotRequired[str]
 
 
 class MemberItem(Answer):

@@ -83,8 +83,8 @@ async def change_tenant(call: Call, operator: AsOperator, tenant_id: Id, body: T
 
 @route("POST", "/tenants/{tenant_id}/suspend", errors=[404])
 async def suspend_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> TenantItem:
-    """Refuse the tenant's tokens, machines and rooms with 403, and lose nothing. For the operator."""
-    await call.write(tenants.set_suspended, operator, tenant_id, True)
+    """Refuse the tenant's tokens, machines and rooms with 403. Only subscriptions end. For the operator."""
+    await call.write(revoking_access.suspend_tenant, operator, tenant_id)
     return await call.read(_tenant, operator, tenant_id)
 
 

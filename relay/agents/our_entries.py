@@ -16,6 +16,7 @@ Hook = Mapping[str, Any]
 ALLOWED_TOOLS = (
     "reply",
     "wait",
+    "needs",
     "read",
     "threads",
     "search",

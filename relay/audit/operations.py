@@ -32,6 +32,10 @@ class Action(StrEnum):
     ROOM_PAUSE = "room.pause"
     ROOM_RESUME = "room.resume"
     ENTRY_REDACT = "entry.redact"
+    SUBSCRIPTION_CREATE = "subscription.create"
+    SUBSCRIPTION_REMOVE = "subscription.remove"
+    SUBSCRIPTION_OFF = "subscription.off"
+    SUBSCRIPTION_ON = "subscription.on"
     RELAY_RESTORE = "relay.restore"
 
 

@@ -26,6 +26,7 @@ _PANELS = {
         "decline": "participant.writing",
         "wait": "participant.waiting",
         "watch": "participant.waiting",
+        "notify": "participant.notifying",
         "search": "participant.finding",
         "export": "participant.finding",
         "leave": "participant.membership",

@@ -14,6 +14,7 @@ from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.files import Attach, Files, write_with_files
 from relay.client.home import Home, SavedName, State
+from relay.client.notifications import Notifications
 from relay.client.reading import Marker, Scope, seconds_of
 from relay.client.room import Room
 from relay.client.rounds import Rounds, as_list
@@ -25,6 +26,7 @@ from relay.client.shapes import (
     Invitation,
     Kind,
     Message,
+    Need,
     Question,
     Round,
     Sent,
@@ -49,6 +51,7 @@ class Participant:
         self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
+        self.notifications = Notifications(self._calls)
 
     def __repr__(self) -> str:
         return f"<Participant {self.name!r} in {self.room.name!r}>"
@@ -218,6 +221,10 @@ class Participant:
     def sent(self) -> list[Sent]:
         """Your open questions and latest pings, newest first, with who has read or answered."""
         return [Sent.read(each) for each in self._calls.get(f"{self._calls.own}/sent")]
+
+    def needs(self) -> list[Need]:
+        """What waits for any name of this machine on this participant's relay: the first 200."""
+        return [Need.read(each) for each in self._calls.connection.get("/relay/v1/needs")["entries"]]
 
     def unread_counts(self) -> list[UnreadCount]:
         """For every name of this machine on this participant's relay."""

@@ -9,7 +9,7 @@ from typing import Literal
 from relay.client.calls import Calls, given
 from relay.client.errors import RelayError
 from relay.client.home import SavedRoom
-from relay.client.shapes import Hit, Kind, Member, Message, Mode, Rules, Session, Thread
+from relay.client.shapes import CatchUp, Hit, Kind, Member, Message, Mode, Rules, Session, Thread
 
 
 def _milliseconds(moment: datetime | None) -> int | None:
@@ -48,6 +48,10 @@ class Room:
     def threads(self) -> Iterator[Thread]:
         """By latest activity."""
         return map(Thread.read, self._calls.pages("/threads", "before", "last_entry_id"))
+
+    def catch_up(self, since: datetime) -> CatchUp:
+        """Decisions, the councils and rounds that ended, and the busiest threads."""
+        return CatchUp.read(self._calls.get("/catch-up", since=_milliseconds(since)))
 
     def search(
         self,

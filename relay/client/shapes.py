@@ -290,3 +290,49 @@ class Council(Shape):
     @property
     def has_ended(self) -> bool:
         return self.state == "ended"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Need(Shape):
+    kind: Literal["question", "approval", "paused"]
+    room_id: str
+    room_name: str
+    name: str
+    """Of the participant that it waits for."""
+    entry_id: int
+    author_title: str
+    summary: str
+    author_machine_name: str | None = None
+    round_id: int | None = None
+    council_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Happened(Shape):
+    """A line of a catch-up."""
+
+    thread_id: int
+    title: str
+    entry_id: int | None = None
+    summary: str | None = None
+    outcome: Outcome | None = None
+    new_entries: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatchUp(Shape):
+    decisions: Sequence[Happened]
+    councils: Sequence[Happened]
+    rounds: Sequence[Happened]
+    threads: Sequence[Happened]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subscription(Shape):
+    subscription_id: str
+    site: str
+    format: Literal["json", "slack", "ntfy"]
+    state: Literal["on", "failing", "off"]
+    attempted_at: int | None = None
+    error: str | None = None
+    secret: str | None = field(default=None, repr=False)

@@ -16,6 +16,7 @@ from relay.entries.text import CONTENT_BYTES
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
 from relay.moderation.roles import describe
+from relay.outbox import noting
 from relay.presence import standing
 from relay.presence.moderators import people_who_moderate
 from relay.rooms import operations as rooms
@@ -145,6 +146,7 @@ async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
         request = await _say(room, council, [wording.request(council, move, due_at), quote], people)
         move = move._replace(state="awaiting", request_entry_id=request["entry_id"])
         await state.look_again(room, council, due_at)
+        await noting.for_moderators(room, request["entry_id"])
     elif move:
         await announce(room, wording.made(council, move), thread_id=council.council_id)
     await state.note(room, council, outcome, move)

@@ -9,6 +9,7 @@ from relay.councils.course import Move, Run, revisit_behind
 from relay.db.sql import Db, Sql
 from relay.entries import changes
 from relay.errors import Code, Refusal
+from relay.outbox import noting
 from relay.rooms.locking import LockedRoom
 from relay.rounds.schemas import Outcome
 
@@ -185,4 +186,5 @@ async def end(room: LockedRoom, council: Council, outcome: Outcome, entry_id: in
     await _END.run(
         room.db, **council.key, outcome=outcome, cancelled_by=council.cancelled_by, entry_id=entry_id
     )
+    await noting.event(room, "council.ended", entry_id)
     await changes.record(room, "council")

@@ -18,6 +18,7 @@ from relay.entries.rules import Placement, Policy, Post, Session
 from relay.entries.schemas import Entry
 from relay.entries.text import CONTENT_BYTES, title_from
 from relay.errors import Code, Refusal
+from relay.outbox import noting
 from relay.presence.access import LIVE
 from relay.presence.moderators import moderators_to_tell
 from relay.presence.operations import RELAY_SESSION, RELAY_TITLE, is_person
@@ -141,7 +142,8 @@ async def append(draft: Draft) -> Entry:
         and (notice := await ping_budget.overrun(room, entry["thread_id"]))
     ):
         # The notice comes before the pause, so that it reaches a moderator that is an agent too.
-        await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
+        told = await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
+        await noting.for_moderators(room, told["entry_id"])
         await ping_budget.pause(room, SERVER, entry["thread_id"])
     return entry
 
@@ -206,6 +208,7 @@ async def _insert(
     )
     if beginning != post.content and not post.indexed_later:
         await indexing.index_later(room, written["entry_id"] - 1, written["entry_id"])
+    await noting.entry(room, written["entry_id"], ping if post.reply_required else ())
     hints.note(room.room_id, hints.LOG, *map(hints.inbox_of, ping))
     if placement.answers:
         await mark_answered(room, placement.answers.entry_id, author.session_id, written["entry_id"])

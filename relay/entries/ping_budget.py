@@ -6,6 +6,7 @@ from relay.audit.operations import Action, record
 from relay.db.sql import Sql
 from relay.entries import changes
 from relay.machines.operations import Caller
+from relay.outbox import noting
 from relay.rooms.locking import LockedRoom
 
 _WINDOW_MS = 600_000
@@ -52,4 +53,5 @@ async def pause(room: LockedRoom, by: Caller, thread_id: int | None = None) -> N
     """`thread_id` is the thread that passed the budget. A moderator's pause has none."""
     if await _PAUSE.run(room.db, room_id=room.room_id, thread_id=thread_id):
         await changes.record(room, "room")
+        await noting.event(room, "room.paused", None)
         await record(room.db, by, Action.ROOM_PAUSE, room.tenant_id, room_id=room.room_id)

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     FORGET_CHANGES = auto()
     TALLY_ENTRIES = auto()
     SWEEP_ATTACHMENTS = auto()
+    DROP_HAPPENINGS = auto()
 
 
 @dataclass(slots=True)

@@ -26,10 +26,10 @@ _REST_AFTER_FAILURE_SECONDS = 1
 # No gateway waits for a piece, and unsealing a round of 255 long answers is one.
 _PIECE_SECONDS = 30
 _TENANTS_REMEMBERED = 1000
-_LANE = "jobs"
+LANE = "jobs"
 
 
-async def _or_rest(call: Awaitable[T]) -> T | None:
+async def or_rest(call: Awaitable[T]) -> T | None:
     try:
         return await call
     except Exception as error:
@@ -48,7 +48,7 @@ def _behind(error: Exception) -> Exception:
 async def keep_finding(database: Database, finder: Sql, interval: float) -> None:
     while True:
         await asyncio.sleep(interval)
-        await _or_rest(database.read(finder.run, lane=_LANE))
+        await or_rest(database.read(finder.run, lane=LANE))
 
 
 class Runner:
@@ -79,19 +79,19 @@ class Runner:
     async def _lease(self) -> Job | None:
         busy = [tenant for tenant, count in self._running.items() if count >= _AT_ONCE_FOR_A_TENANT]
         lease = partial(queue.lease, kinds=self._pieces, served=self._served, busy=busy)
-        return await _or_rest(self._database.read(lease, lane=_LANE))
+        return await or_rest(self._database.read(lease, lane=LANE))
 
     async def _do(self, job: Job, tenant: str) -> None:
         loop = asyncio.get_running_loop()
         began, piece = loop.time(), partial(queue.do_piece, job=job, piece=self._pieces[Kind(job.kind)])
         try:
-            await self._database.write(piece, lane=_LANE, deadline=began + _PIECE_SECONDS)
+            await self._database.write(piece, lane=LANE, deadline=began + _PIECE_SECONDS)
         except Exception as error:
             fault = _behind(error)
             cause = fault.code if isinstance(fault, Refusal) else type(fault).__name__
             facts = {"job": job.kind, "subject": job.subject, "sqlstate": getattr(fault, "sqlstate", None)}
             log.warning("A job failed", exc_info=fault, extra={"facts": facts})
-            await _or_rest(self._database.read(partial(queue.back_off, job=job, error=cause), lane=_LANE))
+            await or_rest(self._database.read(partial(queue.back_off, job=job, error=cause), lane=LANE))
         finally:
             self._running -= Counter([tenant])
             self._freed.set()

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from relay.http.call import Call
 from relay.machines.operations import Machine
@@ -14,7 +14,14 @@ from relay.shapes import Input, Name, Omittable, parse
 Result = dict[str, Any]
 # The names of the arguments that go with each action of a tool.
 ByAction = Mapping[str, Sequence[str]]
-Function = TypeVar("Function", bound=Callable[[Context, Any], Awaitable[Result]])
+Function = TypeVar("Function", bound=Callable[[Any, Any], Awaitable[Result]])
+
+
+class Everywhere(NamedTuple):
+    """What a tool is given in place of a `Context` if its arguments are not `InRoom`."""
+
+    call: Call
+    machine: Machine
 
 
 class InRoom(Input):
@@ -37,8 +44,8 @@ class Tool:
     name: str
     description: str
     read_only: bool
-    arguments: type[InRoom]
-    function: Callable[[Context, Any], Awaitable[Result]]
+    arguments: type[Input]
+    function: Callable[[Any, Any], Awaitable[Result]]
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -54,6 +61,8 @@ class Tool:
 
     async def run(self, call: Call, machine: Machine, given: Mapping[str, Any]) -> Result:
         arguments = parse(self.arguments, tidied(given, self.schema), "argument")
+        if not isinstance(arguments, InRoom):
+            return await self.function(Everywhere(call, machine), arguments)
         context = await Context.take(call, machine, arguments.room, getattr(arguments, "as_name", None))
         if self.read_only or not isinstance(arguments, AsSession):
             await context.stay()

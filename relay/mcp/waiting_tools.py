@@ -1,4 +1,4 @@
-"""The tool that waits for others."""
+"""Tools for what waits: for the caller, or for others."""
 
 from typing import Annotated
 
@@ -7,14 +7,16 @@ from pydantic import Field
 from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import views
 from relay.mcp.context import HELD_SECONDS, Context
-from relay.mcp.tools import AsSession, Result, Toolbox, query
+from relay.mcp.tools import AsSession, Everywhere, Result, Toolbox, query
 from relay.participants import listening, unread
+from relay.participants.needs import of_machine
 from relay.participants.schemas import UnreadQuery
-from relay.shapes import Natural, Omittable
+from relay.shapes import Input, Natural, Omittable
 
 tool = Toolbox()
 
 _PAGE = 20
+_NEEDS = 50
 _AGAIN = "These now count as read. To see one again, call read with its entry_id."
 
 
@@ -43,3 +45,23 @@ async def wait(context: Context, arguments: Wait) -> Result:
         next={"after": entries[-1]["entry_id"] if entries else cursor} | views.compact(everything=everything),
         again=entries and _AGAIN,
     )
+
+
+@tool(read_only=True)
+async def needs(caller: Everywhere, arguments: Input) -> Result:
+    """Questions that you owe, approvals to give and self-paused rooms, in all your rooms."""
+    found = await caller.call.read(of_machine, caller.machine)
+    shown = [
+        views.compact(
+            kind=each["kind"],
+            room=each["room_name"],
+            as_name=each["name"],
+            entry_id=each["entry_id"],
+            round_id=each.get("round_id"),
+            council_id=each.get("council_id"),
+            author=views.author(each),
+            summary=each["summary"],
+        )
+        for each in found["entries"][:_NEEDS]
+    ]
+    return {"needs": shown} | views.compact(has_more=len(found["entries"]) > _NEEDS)

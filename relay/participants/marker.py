@@ -35,9 +35,10 @@ SEEN_STATES = "('delivered', 'replied')"
 
 
 def unread_entries(place: str = "room_id = session.room_id") -> str:
+    # With `<>` the planner would know the author not to be null, and could walk `entries_by_key`.
     return f"""
         SELECT entry_id FROM entries entry
-        WHERE {place} AND entry_id > {POSITION} AND author_session_id <> session.session_id
+        WHERE {place} AND entry_id > {POSITION} AND author_session_id IS DISTINCT FROM session.session_id
             AND entry_id NOT IN (SELECT unnest(marker.read_ids))
             AND CASE WHEN session.session_id = ANY (ping) THEN (
                 SELECT state NOT IN {SEEN_STATES} FROM deliveries

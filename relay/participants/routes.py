@@ -14,6 +14,7 @@ from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMachine, AsMember
 from relay.moderation.schemas import ModeratedRoom
 from relay.participants import (
+    catching_up,
     councils,
     declining,
     dismissals,
@@ -22,6 +23,7 @@ from relay.participants import (
     marker,
     moderating,
     names,
+    needs,
     sent,
     speaking,
     unread,
@@ -63,6 +65,20 @@ _OWN = f"{_ROOM}/participants/{{session_id}}"
 async def count_unread(call: Call, machine: AsMachine) -> list[UnreadCount]:
     """The calling machine's standing participants in all its rooms, with what each has unread and owes."""
     return await call.read(unread.counts, machine)
+
+
+@route("GET", "/needs")
+async def list_needs(call: Call, machine: AsMachine) -> needs.Needs:
+    """What waits for the calling machine's standing participants, in all its rooms."""
+    return await call.read(needs.of_machine, machine)
+
+
+@route("GET", f"{_ROOM}/catch-up")
+async def catch_up(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[catching_up.CatchUpQuery, Query()]
+) -> catching_up.CatchUp:
+    """Decisions, the councils and rounds that ended, and the busiest threads, since a moment."""
+    return await call.read(catching_up.catch_up, credential, room_id, query.since)
 
 
 @route("GET", f"{_ROOM}/sessions")

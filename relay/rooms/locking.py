@@ -17,6 +17,8 @@ class LockedRoom:
     tenant_id: str
     owner_machine_id: str
     deleted: bool
+    # Whether it ever had one. A room that has not runs no statement for them.
+    has_subscriptions: bool
 
     def __post_init__(self, proof: object) -> None:
         if proof is not _HELD:
@@ -29,7 +31,7 @@ class RoomLock:
     def __init__(self, condition: str) -> None:
         # After a wait, Postgres gives the locked row as it now is, but any other row as it was before.
         self._statement = Sql(f"""
-            SELECT room_id, tenant_id, owner_machine_id, deleted_at IS NOT NULL FROM rooms
+            SELECT room_id, tenant_id, owner_machine_id, deleted_at IS NOT NULL, has_subscriptions FROM rooms
             WHERE {condition} ORDER BY room_id FOR NO KEY UPDATE
         """)
 

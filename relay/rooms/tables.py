@@ -32,6 +32,7 @@ rooms = Table(
     Column("paused_by_thread", BigInteger),
     counter("resumed_after"),
     flag("has_rounds"),
+    flag("has_subscriptions"),
     # See entries/indexing.py. The next three are true of the entries up to this one.
     counter("indexed_through"),
     Column("stemmed_by", Integer, nullable=False, server_default=text(STEMMER)),

@@ -11,6 +11,7 @@ from relay.errors import Code, Refusal
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
 from relay.machines.operations import Caller, Machine
+from relay.outbox import noting
 from relay.rooms import operations as rooms
 from relay.rooms.locking import LockedRoom
 from relay.rounds import reading, rules, wording
@@ -154,5 +155,6 @@ async def _close(room: LockedRoom, round: Round, is_large: bool) -> None:
     told = [] if council_id else [round["convener_session_id"]]
     closing = await appending.announce(room, summary, thread_id=round_id, to=told)
     await _CLOSED.run(room.db, **key(round), outcome=rules.outcome(seats), entry_id=closing["entry_id"])
+    await noting.event(room, "round.closed", closing["entry_id"])
     if council_id:
         await queue.add(room.db, Kind.ADVANCE_COUNCIL, room.tenant_id, [f"{room.room_id} {council_id}"])

@@ -15,6 +15,7 @@ from relay.errors import Code, Refusal
 from relay.machines.operations import Caller
 from relay.moderation.pausing import check_not_paused
 from relay.moderation.roles import describe
+from relay.outbox import noting
 from relay.presence.moderators import moderators_to_tell
 from relay.rooms import operations as rooms
 from relay.rooms.access import lock_as_member
@@ -183,6 +184,7 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     post = replace(draft.post, content=wording.approval_request(round_id, draft.post.content))
     entry = await append(replace(draft, post=post, placement=placement))
     await _REQUEST.run(db, room_id=room_id, round_id=round_id, entry_id=entry["entry_id"])
+    await noting.for_moderators(room, entry["entry_id"])
     await changes.record(room, "round", round_id)
     return await reading.get(db, room_id, round_id)
 

@@ -11,6 +11,7 @@ from relay.entries.rules import Placement
 from relay.history import search
 from relay.history.operations import chosen
 from relay.history.schemas import NamedEntry, SearchQuery
+from relay.outbox import noting
 from relay.rooms.access import lock_as_member, require_member
 from relay.rounds import barrier, convening, reading, rules, wording
 from relay.rounds.schemas import Deciding, Decision, DecisionPage, DecisionsQuery, Round
@@ -48,6 +49,7 @@ async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request
             db, room_id=room_id, entry_id=entry["entry_id"], **barrier.key(round), length=len(decision)
         )
         await changes.record(room, "round", round_id)
+        await noting.event(room, "round.decided", entry["entry_id"])
     return await reading.get(db, room_id, round_id)
 
 

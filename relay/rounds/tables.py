@@ -39,6 +39,7 @@ rounds = Table(
     ForeignKeyConstraint(
         ["room_id", "round_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
     ),
+    Index("rounds_awaiting_approval", "room_id", postgresql_where=text("request_entry_id IS NOT NULL")),
 )
 
 revisions = Table(

@@ -48,6 +48,7 @@ class RelayProcess:
             "RELAY_DATABASE_URL": database.url if database else None,
             "RELAY_DATA_DIR": folder / "data",
             "RELAY_RATE_LIMIT": 0,
+            "RELAY_WEBHOOK_ALLOW": "127.0.0.1",
         } | settings
         self.admin_token = self.settings["RELAY_ADMIN_TOKEN"]
         self.api = Api(self.url, self.admin_token)

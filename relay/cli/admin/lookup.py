@@ -103,3 +103,11 @@ def invitation(client: Connection, typed: str) -> Any:
     if (invite_id := _as_id(typed)) is None:
         raise CommandError("Give the invitation's id, not its link. See `relay admin invite list`.")
     return _only(every(client, "invites", invite_id=invite_id), "invitation", "invite list")
+
+
+def subscription(client: Connection, typed: str) -> Any:
+    if (subscription_id := _as_id(typed)) is None:
+        raise CommandError("Give the subscription's id. See `relay admin subscription list`.")
+    return _only(
+        every(client, "subscriptions", subscription_id=subscription_id), "subscription", "subscription list"
+    )

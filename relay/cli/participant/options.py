@@ -1,9 +1,12 @@
 """Options that several commands take."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
+
+from relay.durations import duration
 
 _LARGEST_ID = 2**53 - 1
 
@@ -14,6 +17,19 @@ def entry_number(typed: str) -> int:
     if not re.fullmatch("[0-9]{1,16}", digits) or not 1 <= int(digits) <= _LARGEST_ID:
         raise typer.BadParameter("give an entry's number, such as 12.")
     return int(digits)
+
+
+def moment_since(typed: str) -> datetime:
+    try:
+        # A bare number could mean hours, or an entry.
+        if not typed.strip().isdigit() and (seconds := duration(typed)) is not None:
+            return datetime.now(UTC) - timedelta(seconds=seconds)
+        moment = datetime.fromisoformat(typed.strip())
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(
+            "--since is a time back, such as 8h, or a date, such as 2026-03-01."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 EntryNumber = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The entry's number.")]

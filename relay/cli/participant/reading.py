@@ -1,30 +1,15 @@
 """`relay read` and `relay inbox`."""
 
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
 from relay.cli.output import AsJson, say
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
-from relay.cli.participant.options import InThread, Limit, entry_number
+from relay.cli.participant.options import InThread, Limit, entry_number, moment_since
 from relay.cli.participant.showing import first, show
 from relay.client import Participant, Unread
 from relay.client.calls import PAGE
-from relay.durations import duration
-
-
-def _moment(typed: str) -> datetime:
-    try:
-        # A bare number could mean hours, or an entry.
-        if not typed.strip().isdigit() and (seconds := duration(typed)) is not None:
-            return datetime.now(UTC) - timedelta(seconds=seconds)
-        moment = datetime.fromisoformat(typed.strip())
-    except (ValueError, OverflowError):
-        raise typer.BadParameter(
-            "--since is a time back, such as 8h, or a date, such as 2026-03-01."
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def read(
@@ -50,7 +35,7 @@ def read(
     again = start is not None or since is not None
     if again and last is not None:
         raise typer.BadParameter("give --last, or --from and --since, but not both.")
-    moment, me = None if since is None else _moment(since), chosen(room, name)
+    moment, me = None if since is None else moment_since(since), chosen(room, name)
     if not again and thread is None and last is None:
         print_unread(me, me.unread(limit=limit or PAGE, during_pause=True), as_json)
         return

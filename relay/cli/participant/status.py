@@ -3,24 +3,37 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Annotated
+
+import typer
 
 from relay.cli.output import AsJson, counted, print_json, say
 from relay.cli.participant.acting import AsName, InRoom, chosen, describe
+from relay.cli.participant.catching_up import describe_catch_up, describe_needs
+from relay.cli.participant.options import moment_since
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.showing import attention, full_name, listed, progress
 from relay.client import Participant, RelayError
 from relay.client.home import SavedRoom
-from relay.client.shapes import Sent, Shape, Thread, UnreadCount
+from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount
 
 _THREADS = 10
 
 
-def status(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
-    """Show who you are, what waits for you, who is here, and the latest threads."""
-    me = chosen(room, name)
+def status(
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Add what has happened since 8h ago, or a date in UTC.")
+    ] = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who you are, what needs you, who is here, and the latest threads."""
+    moment, me = None if since is None else moment_since(since), chosen(room, name)
+    caught_up = moment and me.room.catch_up(moment)
     owed, sent, state = me.unread("addressed", limit=1).owed, me.sent(), me.home.load()
     rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
-    threads, counts = list(islice(me.room.threads(), _THREADS)), _counts_everywhere(me)
+    threads, (counts, needs) = list(islice(me.room.threads(), _THREADS)), _waiting_everywhere(me)
     own = next((each for each in counts if each.session_id == me.session_id), None)
     if as_json:
         facts = describe(me) | {
@@ -28,6 +41,7 @@ def status(room: InRoom = None, name: AsName = None, as_json: AsJson = False) ->
             "more_unread": bool(own and own.more_unread),
         }
         listings: dict[str, Sequence[Shape]] = {
+            "needs": needs,
             "sent": sent,
             "members": members,
             "sessions": sessions,
@@ -40,6 +54,7 @@ def status(room: InRoom = None, name: AsName = None, as_json: AsJson = False) ->
             | {"counts": [count.json for count in counts if count.room_id == each.room_id]}
             for each in state.rooms
         ]
+        facts |= {"catch_up": caught_up.json} if caught_up else {}
         print_json(facts | {"owed": owed, "room": rules.json, "rooms": rooms})
         return
     say(
@@ -47,6 +62,9 @@ def status(room: InRoom = None, name: AsName = None, as_json: AsJson = False) ->
         f"Unread: {_unread(own) if own else 'unknown'}",
     )
     say(f"You owe a reply to: {', '.join(f'#{each}' for each in owed) or 'nothing'}", "")
+    say(*describe_needs(needs, several=len(state.names) > 1), "")
+    if moment and caught_up:
+        say(*describe_catch_up(caught_up, moment), "")
     if sent:
         say("You sent:", *map(_sent, sent), "")
     say(describe_policy(rules, sessions), *describe_pause(me, rules))
@@ -62,14 +80,16 @@ def status(room: InRoom = None, name: AsName = None, as_json: AsJson = False) ->
         say("", "On this machine:", *(_room(each, counts) for each in state.rooms))
 
 
-def _counts_everywhere(me: Participant) -> list[UnreadCount]:
+def _waiting_everywhere(me: Participant) -> tuple[list[UnreadCount], list[Need]]:
     """A relay that is down must not hide the others."""
-    state, counts = me.home.load(), me.unread_counts()
+    state, counts, needs = me.home.load(), me.unread_counts(), me.needs()
     elsewhere = {each.origin: each for room in state.rooms for each in state.names_in(room)}
     for saved in (each for origin, each in elsewhere.items() if origin != me.room.url):
         with suppress(RelayError):
-            counts += Participant(me.home, state, saved).unread_counts()
-    return counts
+            there = Participant(me.home, state, saved)
+            counts += there.unread_counts()
+            needs += there.needs()
+    return counts, needs
 
 
 def _unread(count: UnreadCount) -> str:

@@ -1,0 +1,76 @@
+"""Making a notice of happenings, from the room as it is now."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from relay.db.sql import Db, Row, Sql
+from relay.entries.text import CONTENT_BYTES
+from relay.history.operations import AUTHOR
+from relay.notifications.formats import NEEDS_YOU, TEXT_CHARACTERS, Notice
+from relay.participants import needs
+
+# The log holds only a placeholder for a sealed answer, so none can be read here.
+_ENTRIES = Sql(f"""
+    SELECT entry.* FROM unnest(CAST(:entry_ids AS bigint[])) wanted, LATERAL (
+        SELECT entry_id, thread_id, kind AS entry_kind, reply_to, created_at, {AUTHOR},
+            CASE WHEN :with_text AND redacted_at IS NULL THEN left(content, :characters) END AS text
+        FROM entries entry WHERE room_id = :room_id AND entry_id = wanted LIMIT 1
+    ) entry
+""")
+_OUTCOMES = {
+    "round.closed": Sql(
+        "SELECT outcome FROM revisions WHERE round_id = :thread_id AND closing_entry_id = :entry_id"
+    ),
+    "council.ended": Sql("SELECT outcome FROM councils WHERE room_id = :room_id AND council_id = :thread_id"),
+}
+
+
+def link(origin: str, room_id: str, entry_id: int | None = None) -> str:
+    return f"{origin}/rooms/{room_id}" + (f"#entry={entry_id}" if entry_id else "")
+
+
+def notice(subscription: Row, id: str, type: str, at: int, items: Sequence[dict[str, Any]]) -> Notice:
+    return Notice(
+        id, type, at, subscription["room_id"], subscription["room_name"], subscription["name"], items
+    )
+
+
+async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: str) -> Notice | None:
+    """None if there is no longer anything to tell."""
+    room_id, entry_ids = (
+        subscription["room_id"],
+        [each["entry_id"] for each in happenings if each["entry_id"]],
+    )
+    if subscription["events"]:
+        type, kinds = happenings[0]["type"], [(each["type"], each["entry_id"]) for each in happenings]
+    else:
+        # Once a notice has been tried it is owed, read or not.
+        even_if_read = subscription["through"] or not subscription["after_seconds"]
+        waiting = await needs.among(db, room_id, subscription["session_id"], entry_ids)
+        type, kinds = (
+            NEEDS_YOU,
+            [(each["kind"], each["entry_id"]) for each in waiting if even_if_read or each["unread"]],
+        )
+    whole = subscription["events"] and subscription["format"] == "json"
+    rows = await _ENTRIES.rows(
+        db,
+        room_id=room_id,
+        entry_ids=entry_ids,
+        with_text=subscription["with_text"],
+        characters=CONTENT_BYTES if whole else TEXT_CHARACTERS + 1,
+    )
+    entries = {
+        row["entry_id"]: {name: value for name, value in row.items() if value is not None} for row in rows
+    }
+    items = []
+    for kind, entry_id in kinds:
+        if entry_id and entry_id not in entries:
+            continue
+        item = {"kind": kind, "link": link(origin, room_id, entry_id), **entries.get(entry_id, {})}
+        if kind in _OUTCOMES:
+            item["outcome"] = await _OUTCOMES[kind].value(db, room_id=room_id, **item)
+        items.append(item)
+    # With its time, since a standby that lagged may give a position out again.
+    first = happenings[0]
+    id = f"msg_{subscription['subscription_id'].replace('-', '')}_{first['created_at']}_{first['position']}"
+    return notice(subscription, id, type, first["created_at"], items) if items else None

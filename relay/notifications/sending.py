@@ -1,0 +1,222 @@
+"""A worker's share of the notices. It leases a subscription, and holds no connection while it calls."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+from uuid import uuid4
+
+from relay.audit.operations import Action, record
+from relay.db.pool import Database
+from relay.db.sql import NOW, Db, Row, Sql
+from relay.errors import Code, Refusal
+from relay.jobs.running import LANE, or_rest
+from relay.notifications import calling, composing, formats, schedule, subscribing
+from relay.notifications.calling import Attempt
+from relay.notifications.formats import Notice
+from relay.outbox import ending
+from relay.settings import Settings
+from relay.tenants.operations import SERVER
+from relay.webhook_rule import Allowed
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 400
+_AT_ONCE_FOR_A_TENANT = 100
+_LOOK_SECONDS = 0.25
+# Longer than a call and the two transactions around it.
+_LEASE_MS = 15_000
+_HAPPENINGS_A_NOTICE = 100
+_BETWEEN_TESTS_MS = 1000
+
+_THIS = "subscription_id = :subscription_id"
+_LEASE = Sql(f"""
+    UPDATE subscriptions SET lease = gen_random_uuid(), due_at = relay_now() + {_LEASE_MS}
+    WHERE subscription_id = (
+        SELECT subscription_id FROM subscriptions WHERE due_at <= relay_now() AND tenant_id <> ALL (:busy)
+        ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+    )
+    RETURNING subscription_id, lease, tenant_id
+""")
+_HOLD = Sql(f"SELECT true FROM subscriptions WHERE {_THIS} AND lease = :lease FOR NO KEY UPDATE")
+_NEXT = Sql(f"SELECT * FROM happenings WHERE {_THIS} ORDER BY position LIMIT :rows")
+_BEGIN = Sql(f"UPDATE subscriptions SET through = :through WHERE {_THIS}")
+_PUT_OFF = Sql(f"UPDATE subscriptions SET due_at = :due_at, lease = NULL WHERE {_THIS}")
+_DONE = Sql(f"""
+    WITH done AS (DELETE FROM happenings WHERE {_THIS} AND position <= :through RETURNING true)
+    UPDATE subscriptions SET waiting = waiting - (SELECT count(*) FROM done), through = NULL, lease = NULL,
+        due_at = :due_at
+    WHERE {_THIS}
+""")
+_WELL = "error = NULL, failures = 0, failing_since = NULL"
+_SUCCEEDED = Sql(
+    f"UPDATE subscriptions SET attempted_at = relay_now(), {_WELL} WHERE {_THIS} AND off_at IS NULL"
+)
+_FAILED = Sql(f"""
+    UPDATE subscriptions SET attempted_at = relay_now(), error = :error, failures = failures + 1,
+        failing_since = coalesce(failing_since, relay_now())
+    WHERE {_THIS} RETURNING attempted_at, failing_since, failures
+""")
+_TURN_OFF = Sql(f"""
+    WITH dropped AS (DELETE FROM happenings WHERE {_THIS})
+    UPDATE subscriptions SET off_at = coalesce(off_at, relay_now()), waiting = 0, due_at = NULL, lease = NULL,
+        through = NULL
+    WHERE {_THIS}
+""")
+_BEGIN_TEST = Sql(f"""
+    UPDATE subscriptions SET attempted_at = relay_now()
+    WHERE {_THIS} AND abs(relay_now() - coalesce(attempted_at, 0)) >= {_BETWEEN_TESTS_MS}
+""")
+_TEST_FAILED = Sql(f"UPDATE subscriptions SET error = :error WHERE {_THIS}")
+_TEST_PASSED = Sql(f"""
+    UPDATE subscriptions SET {_WELL}, off_at = NULL,
+        due_at = CASE WHEN lease IS NULL AND waiting > 0 THEN relay_now() ELSE due_at END
+    WHERE {_THIS}
+""")
+
+
+class Outgoing(NamedTuple):
+    subscription: Row
+    notice: Notice
+    through: int = 0
+
+
+def check_is_on(settings: Settings) -> None:
+    if settings.webhooks == "off":
+        raise Refusal(
+            Code.CONFLICT, "Notifications are off on this relay. Its operator has set RELAY_WEBHOOKS=off."
+        )
+
+
+async def send(outgoing: Outgoing, settings: Settings) -> Attempt:
+    subscription = outgoing.subscription
+    request = formats.request(
+        subscription["format"], outgoing.notice, subscription["secret"], int(time.time())
+    )
+    return await calling.call(
+        calling.parse(subscription["url"]), *request, Allowed.parse(settings.webhook_allow)
+    )
+
+
+class Sender:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+        self._running = Counter[str]()
+        self._freed = asyncio.Event()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._freed.clear()
+                if self._running.total() < _AT_ONCE and (leased := await self._lease()):
+                    self._running[leased["tenant_id"]] += 1
+                    tasks.create_task(self._serve(leased))
+                    continue
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._freed.wait(), _LOOK_SECONDS)
+
+    async def _lease(self) -> Row | None:
+        busy = [tenant for tenant, count in self._running.items() if count >= _AT_ONCE_FOR_A_TENANT]
+        return await or_rest(self._database.read(partial(_LEASE.row, busy=busy), lane=LANE))
+
+    async def _serve(self, leased: Row) -> None:
+        """If anything here fails, the lease runs out, and the same notice is tried again."""
+        try:
+            await or_rest(self._deliver(leased))
+        finally:
+            self._running -= Counter([leased["tenant_id"]])
+            self._freed.set()
+
+    async def _deliver(self, leased: Row) -> None:
+        lane = f"{leased['tenant_id']} notices"
+        prepare = partial(_prepare, leased=leased, origin=self._settings.url or "")
+        if outgoing := await self._database.write(prepare, lane=lane):
+            attempt = await send(outgoing, self._settings)
+            await self._database.write(partial(_conclude, outgoing=outgoing, attempt=attempt), lane=lane)
+
+
+def _is_for_a_program(subscription: Row) -> bool:
+    """It gets each event by itself, as fast as it takes them."""
+    return bool(subscription["events"] and subscription["format"] == "json")
+
+
+async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
+    this = {"subscription_id": leased["subscription_id"]}
+    subscription = await _HOLD.value(db, **leased) and await subscribing.whole(db, **this)
+    if not subscription:
+        return None
+    if not subscription["is_entitled"]:
+        await ending.end(db, SERVER, **this)
+        return None
+    if subscription["off_at"]:
+        await _turn_off(db, subscription)
+        return None
+    now, after, through = subscription["now"], subscription["after_seconds"] * 1000, subscription["through"]
+    waiting = await _NEXT.rows(
+        db, **this, rows=1 if _is_for_a_program(subscription) else _HAPPENINGS_A_NOTICE
+    )
+    if not through:
+        due_at = schedule.ready_at([each["created_at"] for each in waiting], after) if waiting else None
+        if due_at is None or due_at > now:
+            await _PUT_OFF.run(db, **this, due_at=due_at)
+            return None
+        through = max(each["position"] for each in waiting if each["created_at"] + after <= now)
+    happenings = [each for each in waiting if each["position"] <= through]
+    if (notice := await composing.compose(db, subscription, happenings, origin)) is None:
+        await _DONE.run(db, **this, through=through, due_at=now)
+        return None
+    await _BEGIN.run(db, **this, through=through)
+    return Outgoing(subscription, notice, through)
+
+
+async def _conclude(db: Db, outgoing: Outgoing, attempt: Attempt) -> None:
+    subscription = outgoing.subscription
+    this = {"subscription_id": subscription["subscription_id"]}
+    if not await _HOLD.value(db, **subscription):
+        return
+    if attempt.error is None:
+        await _SUCCEEDED.run(db, **this)
+        rest = 0 if _is_for_a_program(subscription) else schedule.REST
+        await _DONE.run(db, **this, through=outgoing.through, due_at=await NOW.value(db) + rest)
+        return
+    now, since, failures = await _FAILED.one(db, **this, error=attempt.error)
+    if due_at := schedule.next_try(now, since, failures, attempt.status, attempt.retry_after_seconds * 1000):
+        await _PUT_OFF.run(db, **this, due_at=due_at)
+    else:
+        await _turn_off(db, subscription)
+
+
+async def _turn_off(db: Db, subscription: Row) -> None:
+    await _TURN_OFF.run(db, **subscription)
+    await _audit(db, Action.SUBSCRIPTION_OFF, subscription)
+    log.warning(
+        "A subscription was turned off", extra={"facts": {"subscription": subscription["subscription_id"]}}
+    )
+
+
+async def _audit(db: Db, action: Action, subscription: Row) -> None:
+    subject = {name: subscription[name] for name in ("subscription_id", "room_id", "machine_id")}
+    await record(db, SERVER, action, subscription["tenant_id"], **subject)
+
+
+async def begin_test(db: Db, subscription_id: str, origin: str) -> Outgoing:
+    """For a caller whose subscription it is."""
+    if (subscription := await subscribing.whole(db, subscription_id)) is None:
+        raise subscribing.no_such_subscription()
+    if not await _BEGIN_TEST.run(db, subscription_id=subscription_id):
+        raise Refusal(Code.RATE_LIMITED, "That URL was called less than a second ago.", retry_after=1)
+    item = {"kind": "test", "link": composing.link(origin, subscription["room_id"])}
+    notice = composing.notice(subscription, f"msg_{uuid4().hex}", formats.TEST, subscription["now"], [item])
+    return Outgoing(subscription, notice)
+
+
+async def conclude_test(db: Db, outgoing: Outgoing, attempt: Attempt) -> None:
+    """One that passes turns the subscription on again, and sends what waits at once."""
+    subscription = outgoing.subscription
+    if attempt.error:
+        await _TEST_FAILED.run(db, subscription_id=subscription["subscription_id"], error=attempt.error)
+    elif await _TEST_PASSED.run(db, **subscription) and subscription["off_at"]:
+        await _audit(db, Action.SUBSCRIPTION_ON, subscription)

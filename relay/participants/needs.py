@@ -1,0 +1,120 @@
+"""What waits for a participant: questions it owes, approvals it may give, a room that paused itself.
+
+Every client's list and every notice come from the one statement here.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NotRequired, cast
+
+from pydantic import Field
+
+from relay.councils.tables import IS_RUNNING
+from relay.db.sql import Db, Row, Sql
+from relay.entries.paging import fit
+from relay.entries.text import title_from
+from relay.history.operations import AUTHOR
+from relay.machines.operations import Machine
+from relay.participants.marker import MARKER, OPEN_DELIVERIES, unread_entries
+from relay.presence.access import HORIZON
+from relay.rooms.access import MODERATORS
+from relay.shapes import Answer, EntryId, Id, Natural
+
+_MOST = 200
+
+
+class Need(Answer):
+    kind: Annotated[
+        Literal["question", "approval", "paused"],
+        Field(description="An `approval` has the `round_id` or `council_id` to rule on."),
+    ]
+    room_id: Id
+    room_name: str
+    session_id: Annotated[Id, Field(description="The participant that it waits for.")]
+    name: str
+    entry_id: EntryId
+    thread_id: EntryId
+    round_id: NotRequired[EntryId]
+    council_id: NotRequired[EntryId]
+    author_title: str
+    author_machine_name: NotRequired[str]
+    created_at: Natural
+    summary: Annotated[str, Field(description="The entry's title, or its first line.")]
+    unread: bool
+
+
+class Needs(Answer):
+    """Pauses and approvals come first, and then questions, the newest first."""
+
+    entries: list[Need]
+    has_more: bool
+
+
+def _needs(sessions: str, questions: str) -> Sql:
+    return Sql(f"""
+        SELECT need.*, room.room_id, room.name AS room_name, session.session_id, session.title AS name,
+            entry.*,
+            EXISTS ({unread_entries("room_id = room.room_id AND entry_id = need.entry_id")}) AS unread
+        FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER},
+        LATERAL (SELECT session.machine_id IN ({MODERATORS}) AS moderates) role,
+        LATERAL (
+            SELECT 'paused' AS kind, room.paused_after AS entry_id, NULL::bigint AS round_id,
+                NULL::bigint AS council_id
+            WHERE moderates AND room.paused_after IS NOT NULL AND room.paused_by_thread IS NOT NULL
+            UNION ALL (
+                SELECT 'approval', request_entry_id, round_id, NULL FROM rounds
+                WHERE moderates AND room_id = room.room_id AND request_entry_id IS NOT NULL LIMIT {_MOST}
+            )
+            UNION ALL
+            SELECT 'approval', (move ->> 'request_entry_id')::bigint, NULL, council_id FROM councils council,
+                LATERAL (
+                    SELECT move FROM council_steps WHERE room_id = council.room_id
+                        AND council_id = council.council_id
+                    ORDER BY position DESC LIMIT 1
+                ) step
+            WHERE moderates AND session.person AND room_id = room.room_id AND {IS_RUNNING}
+                AND move ->> 'state' = 'awaiting' AND due_at + 0 > relay_now()
+            UNION ALL
+            SELECT 'question', entry_id, NULL, NULL FROM (
+                {OPEN_DELIVERIES} AND reply_required AND {questions} ORDER BY entry_id DESC LIMIT {_MOST + 1}
+            ) owed
+        ) need,
+        LATERAL (
+            SELECT thread_id, created_at, author_session_id, {AUTHOR},
+                coalesce(title, left(content, 200)) AS summary
+            FROM entries entry WHERE room_id = room.room_id AND entry_id = need.entry_id LIMIT 1
+        ) entry
+        WHERE {sessions} AND room.deleted_at IS NULL AND host.suspended_at IS NULL
+        LIMIT {10 * _MOST}
+    """)
+
+
+_OF_MACHINE = _needs(
+    "session.machine_id = :machine_id AND session.standing_ms IS NOT NULL", f"entry_id <= {HORIZON}"
+)
+# A pause holds a question back from an agent, and not from whoever is told on its behalf.
+_BETWEEN = _needs(
+    "session.room_id = :room_id AND session.session_id = :session_id", "entry_id BETWEEN :first AND :last"
+)
+
+
+def _need(row: Row) -> Need:
+    fields = {name: row[name] for name in Need.__annotations__ if row[name] is not None}
+    return cast(Need, fields | {"summary": title_from(row["summary"])})
+
+
+async def of_machine(db: Db, machine: Machine) -> Needs:
+    rows = await _OF_MACHINE.rows(db, machine_id=machine.machine_id)
+    rows.sort(key=lambda row: (row["kind"] == "question", -row["entry_id"]))
+
+    def wrap(entries: list[Need], has_more: bool) -> Needs:
+        return {"entries": entries, "has_more": has_more}
+
+    return wrap(*fit([*map(_need, rows[: _MOST + 1])], _MOST, wrap))
+
+
+async def among(db: Db, room_id: str, session_id: str, entry_ids: Sequence[int]) -> list[Need]:
+    """Those of up to 200 entries, written by others, that wait for this participant. Oldest first."""
+    span = {"first": min(entry_ids), "last": max(entry_ids)}
+    rows = await _BETWEEN.rows(db, room_id=room_id, session_id=session_id, **span)
+    wanted = (row for row in rows if row["entry_id"] in entry_ids and row["author_session_id"] != session_id)
+    return sorted(map(_need, wanted), key=lambda each: each["entry_id"])

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+from standardwebhooks import Webhook
+
+from tests.cli.colleague import Colleague
+from tests.mcp.conftest import connect
+from tests.support.builders import make_room
+
+__all__ = ["connect"]
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def me(relay, room, tmp_path):
+    return Colleague(tmp_path, relay.url, RELAY_ADMIN_TOKEN=relay.admin_token).join(room, "me")
+
+
+def test_a_subscription_is_added_tested_listed_and_removed(me, receiver):
+    added = me.json("notify", "add", "-", "--after", "0s", stdin=f"{receiver.url}\r\n")
+    assert "took the test notice" in me.text("notify", "test")
+    _, headers, body = receiver.wait()
+    assert Webhook(added["secret"]).verify(body, headers)["type"] == "subscription.test"
+    receiver.answers = [(404, {})]
+    assert "HTTP 404" in me.failure("notify", "test", added["subscription_id"][:8])
+    listing = me.text("notify", "list") + me.text("notify", "list", "--json")
+    assert "HTTP 404" in listing
+    assert "s3cret" not in listing + me.failure("notify", "remove", receiver.url)
+    assert "moderator" in me.failure("notify", "add", receiver.url, "--events")
+    me.text("notify", "remove")
+    assert me.json("notify", "list") == []
+
+
+def test_an_admin_lists_and_removes_one(me, room, receiver):
+    added = me.json("notify", "add", receiver.url, "--format", "NTFY")
+    (found,) = me.json("admin", "subscription", "list", "--room", room.id)
+    assert (found["name"], found["format"], found["after_seconds"]) == ("me", "ntfy", 30)
+    assert added["subscription_id"] in me.text("admin", "subscription", "list")
+    me.text("admin", "subscription", "remove", added["subscription_id"])
+    assert me.json("notify", "list") == []
+
+
+def test_status_lists_what_needs_any_name_here_and_catches_up(api, me, room, bot):
+    assert "Nothing needs you." in me.text("status")
+    question = bot.ask(me.id, content="May I merge?")
+    me.join(make_room(api, "other"), "second")
+    shown = me.text("status")
+    assert f"#{question['entry_id']} a question from desktop/bot, for me in review: May I merge?" in shown
+    assert f'relay reply {question["entry_id"]} "…" --room {room.id} --as me' in shown
+    assert "Nothing has happened." in me.text("status", "--since", "8h")
+    assert "May I merge? (1 new entry)" in me.text("status", "--since", "8h", "--room", "review")
+    facts = json.loads(me.text("status", "--since", "2020-01-01", "--room", "review", "--json"))
+    assert [each["entry_id"] for each in facts["needs"]] == [question["entry_id"]]
+    assert facts["catch_up"]["threads"][0]["new_entries"] == 1
+
+
+def test_mcp_lists_them_for_a_machine_in_several_rooms(api, connect, room, lead, bot):
+    make_room(api, "other", owner=room.owner)
+    question = bot.ask(lead)
+    place = {"room": "review", "as_name": "lead", "entry_id": question["entry_id"]}
+    assert connect(room.owner)("needs") == {
+        "needs": [{"kind": "question", **place, "author": "desktop/bot", "summary": "May I merge?"}]
+    }

@@ -1,0 +1,128 @@
+"""The rules that need no relay. No address here is ever called."""
+
+import base64
+import json
+import time
+from email.header import decode_header, make_header
+from email.utils import formatdate
+from ipaddress import ip_address
+
+import pytest
+
+from relay.errors import Refusal
+from relay.notifications import calling, formats, schedule
+from relay.webhook_rule import Allowed, objection
+
+NOTHING = Allowed()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *["0.0.0.0", "10.1.2.3", "100.64.0.1", "127.0.0.1", "127.8.8.8", "169.254.1.1", "172.16.0.1"],
+        *["192.0.0.9", "192.168.1.1", "198.18.0.1", "224.0.1.1", "240.0.0.1", "255.255.255.255"],
+        *["::", "::1", "fe80::1", "fd00::1", "fec0::1", "ff0e::1", "::ffff:10.0.0.1"],
+        *["::10.0.0.1", "64:ff9b::10.0.0.1", "64:ff9b:1::1", "2002:a00:1::1", "2001::1", "2001:db8::1"],
+    ],
+)
+def test_an_address_that_is_not_public_is_refused(address):
+    assert "not public" in objection("https", "hooks.example", ip_address(address), NOTHING)
+
+
+@pytest.mark.parametrize(
+    "address", ["93.184.215.14", "2606:2800::1", "::ffff:93.184.215.14", "64:ff9b::5db8:d70e"]
+)
+def test_a_public_address_is_called_only_by_https(address):
+    assert objection("https", "hooks.example", ip_address(address), NOTHING) is None
+    assert "HTTPS" in objection("http", "hooks.example", ip_address(address), NOTHING)
+
+
+def test_what_the_operator_lists_may_be_private_and_use_http_and_nothing_beside_it():
+    allowed = Allowed.parse(" NTFY.lan. , 10.20.0.1/16 [::1],")
+    for host, address in [
+        ("ntfy.LAN", "192.168.0.2"),
+        ("a", "10.20.9.9"),
+        ("a", "::ffff:10.20.9.9"),
+        ("a", "::1"),
+    ]:
+        assert objection("http", host, ip_address(address), allowed) is None
+    for host, address in [
+        ("a.ntfy.lan", "192.168.0.2"),
+        ("ntfy.lan.example", "10.0.0.1"),
+        ("a", "10.21.0.1"),
+    ]:
+        assert objection("https", host, ip_address(address), allowed)
+
+
+@pytest.mark.parametrize("listed", ["http://ntfy.lan", "ntfy.lan:80", "10.0.0.0/33", "*", "10.0.0"])
+def test_a_bad_list_is_explained(listed):
+    with pytest.raises(ValueError, match="no scheme or port"):
+        Allowed.parse(listed)
+
+
+@pytest.mark.parametrize(
+    "typed", [" https://a.example/x\r\n", "<https://a.example/x>", '"HTTPS://A.example/x"']
+)
+def test_a_url_is_taken_as_it_is_pasted(typed):
+    assert str(calling.parse(typed)) == "https://a.example/x"
+
+
+@pytest.mark.parametrize(
+    "typed", ["a.example/x", "ftp://a.example", "https://", "https://a:99999", "https://a/\nb"]
+)
+def test_what_is_no_url_is_refused(typed):
+    with pytest.raises(Refusal, match="no web address"):
+        calling.parse(typed)
+
+
+def test_a_secret_in_the_hosts_first_label_is_not_shown():
+    assert calling.site(calling.parse("https://user:pw@s3cret.hooks.example/x")) == "hooks.example"
+
+
+def hostile(count=1, text="<!channel> <@U1> & *bold*\r\nClick: https://elsewhere.example"):
+    author = {"author_title": "<!here>\nTags: x", "author_machine_name": "é<", "text": text}
+    item = {"kind": "question", "link": "https://relay.example/rooms/r#entry=1", **author}
+    room = "ops\r\nActions: view <!everyone> 房间"
+    return formats.Notice("msg_1", formats.NEEDS_YOU, 0, "r", room, "lead", [item] * count)
+
+
+def test_slack_is_given_no_mention_and_no_markup():
+    body = json.loads(formats.request("slack", hostile(), "", 0).body)
+    assert not {"<", ">"} & set(body["text"])
+    assert "&lt;!channel&gt; &lt;@U1&gt; &amp; *bold*" in body["text"]
+    assert (body["mrkdwn"], body["link_names"]) == (False, False)
+
+
+def test_a_line_break_forges_no_ntfy_header():
+    headers, body = formats.request("ntfy", hostile(), "", 0)
+    assert set(headers) == {"content-type", "title", "click"}
+    assert all(value.isascii() and value.isprintable() for value in headers.values())
+    assert (
+        str(make_header(decode_header(headers["title"]))) == "ops Actions: view <!everyone> 房间 needs lead"
+    )
+    assert len(body.splitlines()) == 2
+
+
+def test_the_largest_notice_is_still_a_message_to_ntfy():
+    body = formats.request("ntfy", hostile(100, "😀" * 501), "", 0).body
+    assert len(body) <= 4096
+    assert body.decode().endswith("And 95 more.")
+
+
+def test_a_signing_secret_has_the_specifications_form():
+    assert 24 <= len(base64.b64decode(formats.new_secret().removeprefix("whsec_"), validate=True)) <= 64
+
+
+def test_retries_slow_down_and_end_after_a_day():
+    now, pauses = 0, []
+    while due := schedule.next_try(now, 0, len(pauses) + 1, 500, 0):
+        pauses.append(due - now)
+        now = due
+    assert pauses == sorted(pauses)
+    assert (pauses[0], pauses[-1]) == (2000, 3_600_000)
+    assert schedule.DAY <= now < schedule.DAY + 3_600_000
+
+
+def test_retry_after_is_a_number_or_a_date():
+    assert [*map(calling.retry_after, ["120", "", "soon", "-1", "9" * 5000])] == [120, 0, 0, 0, 999_999_999]
+    assert 590 < calling.retry_after(formatdate(time.time() + 600, usegmt=True)) <= 601

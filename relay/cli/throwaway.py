@@ -2,15 +2,21 @@
 
 import os
 import secrets
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from relay.client.connection import Connection
 from relay.errors import CommandError
+
+# Not RELAY_DATA_DIR, which may be a folder that matters to someone who runs this module by hand.
+_FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
 
 
 @contextmanager
@@ -27,10 +33,16 @@ def throwaway_relay() -> Iterator[Connection]:
         prefix="relay-demo-", dir="/tmp" if os.geteuid() == 0 else None
     ) as folder:
         environment |= {"RELAY_ADMIN_TOKEN": token, "RELAY_DATA_DIR": folder, "RELAY_LOG_LEVEL": "error"}
-        command = [sys.executable, "-m", "relay", "serve", "--port", "0"]
-        # The empty folder has no .env for it to read.
+        environment[_FOLDER_VARIABLE] = folder
         with subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+            [sys.executable, "-m", __name__, "serve", "--port", "0"],
+            cwd=folder,  # It has no .env for the relay to read.
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Out of reach of the terminal's Ctrl-C, after which the block may still need it.
+            start_new_session=True,
         ) as relay:
             try:
                 announcement = relay.stdout.readline() if relay.stdout else ""
@@ -39,3 +51,22 @@ def throwaway_relay() -> Iterator[Connection]:
                 yield Connection(announcement.split()[-1], token)
             finally:
                 relay.terminate()
+
+
+def _serve_while_wanted() -> None:
+    """Its stdin closes however its starter ends, and a starter that was killed cannot tidy up."""
+    from relay.cli.main import main
+
+    def stop_at_end_of_input() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_at_end_of_input, daemon=True).start()
+    try:
+        main()
+    finally:
+        shutil.rmtree(os.environ[_FOLDER_VARIABLE], ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _serve_while_wanted()

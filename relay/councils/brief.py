@@ -29,7 +29,9 @@ _MOVE_STATES = {
 _PARTS = "options?|recommendation|unknowns?|next steps?"
 # A line that opens one of the parts that the presets ask of a chair, however the model has dressed it.
 _HEADING = re.compile(
-    rf"^[#*_ \d.)]{{0,16}}(?:(objections?|dissent)|{_PARTS})[*_ ]{{0,4}}(?::|\r?$)",
+    rf"^[#*_ \d.)]{{0,16}}(?:(objections?|dissent)|{_PARTS})"
+    r"(?: \([^()\n]{1,60}\)| (?:and|&) \w{1,20}(?: \w{1,20})?)?"
+    r"[*_ ]{0,4}(?::|\.\*\*|[\u2013\u2014]|- |\r?$)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -62,6 +64,11 @@ def dissent_in(answer: str) -> str:
     return "".join(answer[each.start() : end] for each, end in zip(headings, ends, strict=False) if each[1])
 
 
+def _heading(title: str) -> str:
+    """The colon that the relay put there is no member's markup, and the brief is often read unrendered."""
+    return ": ".join(map(inline, title.split(": ", 1)))
+
+
 class Brief:
     def __init__(self, call: Call, council: Council) -> None:
         self._call, self._council = call, council
@@ -73,7 +80,7 @@ class Brief:
             self._call.restart_deadline()
             self._heard.append(await self._call.read(self._hear, run))
         title = await self._call.read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
-        yield f"# {inline(title or 'Council')}\n\n## Outcome\n\n"
+        yield f"# {_heading(title or 'Council')}\n\n## Outcome\n\n"
         yield (
             f"Council {council.council_id}, convened by {inline(council.terms.convener_title)}, is "
             f"**{council.outcome or 'still running'}**. That describes coverage, never agreement.\n\n"
@@ -90,6 +97,8 @@ class Brief:
             async for part in section():
                 yield part
         yield f"## Path\n\n{wording.path(council.runs)}\n\n## Answers\n\n"
+        if not any(heard.answers for heard in self._heard):
+            yield "There are none to show.\n\n"
         for heard in self._heard:
             for seat in heard.answers:
                 who = self._name(seat["session_id"])
@@ -138,7 +147,7 @@ class Brief:
             yield f"- {heard.run.label}: {self._covered(heard)}"
         ran = {run.step for run in council.runs}
         if unrun := [step.name for place, step in enumerate(council.terms.agenda.steps) if place not in ran]:
-            yield f"- Not run: {', '.join(unrun)}."
+            yield f"- Not {'run' if council.outcome else 'yet run'}: {', '.join(unrun)}."
         critics = {
             seat["session_id"]
             for each in self._heard

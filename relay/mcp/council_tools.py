@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from relay.councils import reading
 from relay.councils.agenda import MoveKind
@@ -22,7 +22,19 @@ from relay.shapes import EntryId, Omittable, Text
 
 tool = Toolbox()
 
-Pairs = Annotated[list[Annotated[str, Field(pattern="^[^=]+=")]], Field(max_length=128, default_factory=list)]
+
+def _as_pairs(given: object) -> object:
+    """Models often send an object."""
+    if isinstance(given, dict) and all(isinstance(each, str) for each in given.values()):
+        return [f"{key}={value}" for key, value in given.items()]
+    return given
+
+
+Pairs = Annotated[
+    list[Annotated[str, Field(pattern="^[^=]+=")]],
+    Field(max_length=128, default_factory=list),
+    BeforeValidator(_as_pairs),
+]
 
 
 class OpenCouncil(AsConvener):

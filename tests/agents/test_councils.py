@@ -1,9 +1,12 @@
 """`relay council --with`, with the real agents as members."""
 
 import json
+import os
+import re
 import signal
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import pytest
@@ -63,6 +66,7 @@ def test_ctrl_c_cancels_the_council_and_dismisses_its_agents(agent, model, room)
     assert convening.returncode == 130 and "as claude-2" in told and "is cancelled" in told
     assert "Traceback" not in told
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(started, timeout=10)[1])
+    assert list(agent.home.rglob("on-call/*")) == []
     present = room.owner.get(f"{room.relay_path}/sessions")["sessions"]
     assert sorted(each["title"] for each in present) == ["claude", "lead"]
     (council,) = room.owner.get(f"{room.relay_path}/councils")["entries"]
@@ -70,6 +74,28 @@ def test_ctrl_c_cancels_the_council_and_dismisses_its_agents(agent, model, room)
     assert council["cancelled"] and [each["title"] for each in roles if "critic" in each["roles"]] == [
         "claude-2"
     ]
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
+    model.script(Say("The one proposal."), Hang())
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude")
+    with agent.start(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as job:
+        assert any("1 of 2 answered" in line for line in job.stderr)
+        os.killpg(job.pid, signal.SIGINT)  # As a terminal does.
+        printed, told = job.communicate(timeout=30)
+    assert (job.returncode, told) == (130, "relay: Council 1 is cancelled.\n")
+    assert "is **blocked**" in printed and "The one proposal." in printed
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_why_an_agent_failed_outlasts_the_throwaway_relay(agent):
+    del agent.environment["ANTHROPIC_API_KEY"]
+    done = agent.command("relay", "council", "Why?", "--with", "claude", "--with", "claude")
+    kept = [Path(each) for each in re.findall(r" See (.+)", done.stderr)]
+    assert sorted(each.name for each in kept) == ["claude-2.failure.txt", "claude.failure.txt"]
+    assert all("/login" in each.read_text() and each.stat().st_mode & 0o077 == 0 for each in kept)
+    assert "/login" not in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)

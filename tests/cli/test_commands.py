@@ -1,10 +1,14 @@
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.cli.command import run
+from tests.support.server import clean_environment
+from tests.support.waiting import wait_until
 
 
 @pytest.mark.slow
@@ -18,6 +22,22 @@ def test_the_demo_prints_a_thread_and_a_councils_brief_whatever_the_users_settin
     assert thread.index("[Sealed until") < thread.index("is **complete**") < thread.index("Postgres: a job")
     assert "propose.1 → draft.1 → check.1 → respond.1" in thread
     assert [path.name for path in scratch.iterdir()] == [".env"]
+
+
+@pytest.mark.slow
+def test_a_throwaway_relay_goes_with_its_data_when_its_command_is_killed(scratch):
+    command = [sys.executable, "-m", "relay", "demo", "--web"]
+    environment = clean_environment(BROWSER="true")
+    with subprocess.Popen(command, cwd=scratch, env=environment, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            assert any("The room is open" in line for line in demo.stdout)
+            started = psutil.Process(demo.pid).children(recursive=True)
+            data = Path(next(each for each in started if "serve" in each.cmdline()).cwd())
+            assert any(data.iterdir())
+        finally:
+            demo.kill()
+    wait_until(lambda: not data.exists(), 30)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(started, timeout=3)[1])
 
 
 def test_the_version_is_the_packages(scratch):

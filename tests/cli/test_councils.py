@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.colleague import Colleague
 from tests.cli.test_rounds import invited, lead
+from tests.support.builders import make_room
 from tests.support.councils import step
+from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
 __all__ = ["invited", "lead"]
@@ -29,7 +32,10 @@ def test_the_docs_agenda_is_checked_run_and_awaited_with_a_move(lead, invited, t
         "```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/councils.md").read_text(), re.S
     )[1]
     (file := tmp_path / "design.toml").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert "valid agenda of 2 steps" in lead.text("agenda", file)
+    assert lead.text("agenda", file).splitlines()[1:] == [
+        "  propose asks members; sealed",
+        "  check asks critic; sees propose; may revisit, with a budget of 1",
+    ]
     with lead.started(*ASK, "--agenda", file, "--lens", "a = cost=money", "--wait", "--json") as convening:
         assert "is running" in convening.stderr.readline()
         assert "Still thinking: a, b" in convening.stderr.readline()
@@ -45,7 +51,9 @@ def test_the_docs_agenda_is_checked_run_and_awaited_with_a_move(lead, invited, t
     ]
     assert result["outcome"] == "complete" and "Lens: cost=money" in result["brief"]
     assert "check.1: complete, with the move revisit" in told
+    assert result["brief"].startswith("# Council: Postgres or Redis?\n")
     number = result["council_id"]
+    assert "too late to cancel" in lead.text("cancel", number)
     assert a.text("brief", number) == a.text("councils", number, "--wait") == result["brief"]
     assert lead.contents("read") == []
     assert f"#{number} lead | complete | Council: Postgres or Redis?" in a.text("councils")
@@ -85,3 +93,36 @@ def test_presets_are_shown_and_mistakes_are_named(lead, tmp_path):
     assert "No preset" in lead.failure(*ASK, "--agenda", "reveiw")
     assert "Nobody here is called" in lead.failure(*ASK)
     assert lead.json("councils")["entries"] == []
+
+
+def test_a_post_that_corrects_nothing_says_so(lead, invited):
+    a, _ = invited("a"), invited("b")
+    number = lead.json(*ASK)["council_id"]
+
+    def told(text, thread=number):
+        done = lead.run("post", text, "--thread", thread, "--force")
+        assert done.exit_code == 0
+        return done.stderr
+
+    assert "relay person NAME" in told("Ten a day.")
+    assert told("More.", lead.json("post", "Lunch?", "--force")["entry_id"]) == ""
+    lead.text("person", "lead")
+    assert told("Twenty a day.") == ""
+    assert a.contents("inbox")[1:] == ["Twenty a day."]
+    assert "Not yet run: draft, check, respond" in lead.text("brief", number)
+
+
+def test_a_wait_may_begin_while_the_relay_is_down(scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        room.standing("a"), room.standing("b")
+        convener = Colleague(scratch / "lead", relay.url).join(room, "lead")
+        number = convener.json(*ASK)["council_id"]
+        assert "do not ask again" not in convener.failure("councils", number + 1, "--wait")
+        relay.kill()
+        with convener.started("councils", number, "--wait") as waiting:
+            assert "Trying again" in waiting.stderr.readline()
+            relay.start()
+            assert f"relay skip {number} NAME" in waiting.stderr.readline()
+            convener.text("cancel", number)
+            assert "is **blocked**" in waiting.communicate(timeout=20)[0]

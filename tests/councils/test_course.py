@@ -152,3 +152,12 @@ def test_the_parts_on_dissent_are_picked_out_of_an_answer():
         "## Objections\r\n1. Accepted.\n**Recommendation:** Postgres.\n4. Dissent: bob.\nNext step: measure."
     )
     assert dissent_in(answer) == "## Objections\r\n1. Accepted.\n4. Dissent: bob.\n"
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["**{}** - ", "{} \u2014 ", "**{}.** ", "### {} (in brief)\n", "## {} and open points\n", "{} & risks: "],
+)
+def test_a_part_is_found_however_its_heading_is_dressed(heading):
+    dissent = heading.format("Dissent") + "Bob wants Redis.\nOptions are few, and option-B is dear.\n"
+    assert dissent_in(f"Dissent was slight.\n{dissent}{heading.format('Unknowns')}The load.") == dissent

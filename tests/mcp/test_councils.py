@@ -44,3 +44,11 @@ def test_an_agent_skips_and_cancels_but_cannot_rule_even_under_a_persons_name(ch
     with pytest.raises(ToolFailed, match="Only a person"):
         chair("manage_round", round_id=number, action="approve")
     assert chair("manage_round", round_id=number, action="cancel")["cancelled"]
+
+
+def test_roles_and_lenses_may_come_as_objects(chair, join):
+    join("ann"), join("bob")
+    terms = {"roles": {"chair": "bob"}, "lenses": {"ann": "cost=money"}}
+    number = chair("open_council", content="Why?", members=["ann", "bob"], **terms)["council_id"]
+    brief = chair("brief", round_id=number)["markdown"]
+    assert "bob: held 2 roles: member, chair." in brief and "critic. Lens: cost=money" in brief

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from relay.agents import files
 from relay.client import Participant
+from relay.client.home import Home
 from relay.errors import CommandError
 
 _HOUR = 3600
@@ -66,6 +67,7 @@ class Ledger:
 
     def keep_failure(self, output: str) -> None:
         """It may hold messages or secrets, so it goes to neither the room nor the log."""
+        _make_folders(self.failure_path.parent)
         handle = os.open(self.failure_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         with os.fdopen(handle, "wb") as file:
             file.write(output.encode())
@@ -75,11 +77,19 @@ class InUse(CommandError):
     pass
 
 
+def _folder(home: Home) -> Path:
+    return files.folder(home.folder) / "on-call"
+
+
+def _make_folders(folder: Path) -> None:
+    for each in (folder.parent.parent, folder.parent, folder):
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 @contextmanager
 def held(me: Participant, program: str) -> Iterator[Ledger]:
-    folder = files.folder(me.home.folder) / "on-call"
-    for each in (folder.parent, folder):
-        each.mkdir(mode=0o700, exist_ok=True)
+    folder = _folder(me.home)
+    _make_folders(folder)
     try:
         lock = FileLock(folder / f"{me.session_id}.lock", mode=0o600).acquire(timeout=0)
     except Timeout:
@@ -88,6 +98,19 @@ def held(me: Participant, program: str) -> Iterator[Ledger]:
         ) from None
     with lock:
         yield Ledger(folder / f"{me.session_id}.json", program)
+
+
+@contextmanager
+def held_once(me: Participant, program: str) -> Iterator[Ledger]:
+    """For a session that never comes back. Only a failure is kept, and not in a home that is thrown away."""
+    with held(me, program) as ledger:
+        ledger.failure_path = _folder(Home()) / f"{me.name}.failure.txt"
+        try:
+            yield ledger
+        finally:
+            for suffix in ("json", "lock"):
+                with suppress(OSError):
+                    (_folder(me.home) / f"{me.session_id}.{suffix}").unlink()
 
 
 def check_is_free(me: Participant) -> None:

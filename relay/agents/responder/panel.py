@@ -73,7 +73,7 @@ def _join(convener: Participant, agent: str, stack: ExitStack) -> tuple[Particip
             continue
         # Another council may have chosen the same name just now.
         with suppress(ledger.InUse):
-            return me.notify(lambda notice: None), stack.enter_context(ledger.held(me, agent))
+            return me.notify(lambda notice: None), stack.enter_context(ledger.held_once(me, agent))
     raise AssertionError
 
 

@@ -57,4 +57,16 @@ def agenda(
         say_document(agendas.preset_source(read.preset).encode().splitlines())
     else:
         say(f"{name} is a valid agenda of {counted(len(read.steps), 'step')}.")
-        say(*(f"  {step.name} asks {step.ask}{', sealed' * step.sealed}" for step in read.steps))
+        say(*(f"  {_described(step)}" for step in read.steps))
+
+
+def _described(step: agendas.Step) -> str:
+    facts = (
+        f"{step.name} asks {step.ask}",
+        step.sealed and "sealed",
+        not step.required and "not required",
+        step.sees and f"sees {', '.join(step.sees)}",
+        step.may and f"may {', '.join(step.may)}, with a budget of {step.budget}{' and a gate' * step.gate}",
+        step.gate and not step.may and "its gate does nothing without `may`",
+    )
+    return "; ".join(each for each in facts if isinstance(each, str))

@@ -15,7 +15,7 @@ from relay.cli.participant.sending import once
 from relay.cli.participant.showing import as_page, first
 from relay.cli.participant.text import FromFile, Text, message
 from relay.cli.participant.waiting import give_up
-from relay.client import Council, Participant, RelayError
+from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
 
 Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, and print the brief.")]
@@ -92,7 +92,7 @@ def council(
     me = chosen(room, name)
     opened = convene(me, terms)
     if wait or timeout is not None:
-        _show_when_ended(me, opened, timeout, as_json)
+        _show_when_ended(me, opened.council_id, timeout, as_json)
     else:
         progress.show(me, opened, as_json)
         warn(
@@ -105,20 +105,21 @@ def convene(me: Participant, terms: Mapping[str, Any]) -> Council:
         return me.councils.open(key=key, **terms)
 
 
-def _show_when_ended(me: Participant, council: Council, timeout: int | None, as_json: bool) -> None:
-    again = f"Run {command(me, f'councils {council.council_id} --wait')}, and do not ask again."
-    warn(progress.summary(council))
+def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:
+    again = f"Run {command(me, f'councils {council_id} --wait')}, and do not ask again."
     try:
-        council = progress.follow(me, council.council_id, timeout)
+        council = progress.follow(me, council_id, timeout, introduce=True)
+    except NotFound:
+        raise
     except RelayError as error:
         error.add_note(again)
         raise
     except KeyboardInterrupt:
-        warn(f"relay: Council {council.council_id} goes on. {again}")
+        warn(f"relay: Council {council_id} goes on. {again}")
         raise
     progress.show(me, council, as_json)
     if not council.has_ended:
-        give_up(f"Council {council.council_id} has not ended in {timeout} s. {again}")
+        give_up(f"Council {council_id} has not ended in {timeout} s. {again}")
 
 
 def councils(
@@ -142,7 +143,7 @@ def councils(
         lines = [*map(_line, found), *[MORE] * has_more]
         report(as_page(found, has_more), as_json, *lines or ["No councils yet."])
     elif waits:
-        _show_when_ended(me, me.councils.get(council_id), timeout, as_json)
+        _show_when_ended(me, council_id, timeout, as_json)
     else:
         progress.show(me, me.councils.get(council_id), as_json)
 
@@ -187,4 +188,5 @@ def move(
 def cancel(council_id: CouncilId, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
     """End a council now, with no recommendation. For its convener or a moderator."""
     answer = chosen(room, name).councils.cancel(council_id)
-    report(answer.json, as_json, progress.summary(answer))
+    too_late = "" if answer.cancelled else " It was too late to cancel it."
+    report(answer.json, as_json, progress.summary(answer) + too_late)

@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from relay.agents.adapters import TITLES
@@ -11,7 +11,7 @@ from relay.agents.responder import panel
 from relay.cli.council import agendas, progress
 from relay.cli.council.councils import convene
 from relay.cli.output import warn
-from relay.cli.participant.acting import chosen
+from relay.cli.participant.acting import chosen, command
 from relay.cli.participant.waiting import give_up
 from relay.cli.throwaway import throwaway_relay
 from relay.client import Participant, RelayError, entering
@@ -45,17 +45,24 @@ def host(
         try:
             council = progress.follow(me, council_id, timeout)
         except BaseException:
-            # Its members are about to go.
-            with suppress(RelayError):
-                me.councils.cancel(council_id)
-                warn(f"relay: Council {council_id} is cancelled.")
+            _cut_short(me, council_id, as_json)
             raise
-        if timed_out := not council.has_ended:
-            me.councils.cancel(council_id)
-            council = me.councils.get(council_id)
-        progress.show(me, council, as_json)
-    if timed_out:
-        give_up(f"Council {council_id} had not ended in {timeout} s, so it was cancelled.")
+        if council.has_ended:
+            progress.show(me, council, as_json)
+        else:
+            _cut_short(me, council_id, as_json)
+    if not council.has_ended:
+        give_up(f"Council {council_id} had not ended in {timeout} s.")
+
+
+def _cut_short(me: Participant, council_id: int, as_json: bool) -> None:
+    """Its members are about to go, and perhaps its relay. What they have said is in the brief."""
+    try:
+        if me.councils.cancel(council_id).cancelled:
+            warn(f"relay: Council {council_id} is cancelled.")
+        progress.show(me, me.councils.get(council_id), as_json)
+    except RelayError as error:
+        warn(f"relay: Council {council_id} may go on: {error} Run {command(me, f'cancel {council_id}')}.")
 
 
 def _with_seats(terms: Mapping[str, Any], agents: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
@@ -77,7 +84,7 @@ def _with_seats(terms: Mapping[str, Any], agents: Sequence[str], names: Sequence
 
 @contextmanager
 def _in_throwaway_room(name: str | None, has_gate: bool) -> Iterator[Participant]:
-    warn("You are in no room, so this uses a throwaway relay, and keeps nothing but what it prints.")
+    warn("You are in no room, so this uses a throwaway relay. Keep the brief: the relay will not.")
     with throwaway_relay() as operator, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         room = entering.create(Home(folder), operator.origin, "council", None, lambda: operator)
         me = Participant.join(room.room_id, name or "you", home=folder)

@@ -49,11 +49,15 @@ def _lines(me: Participant, council: Council) -> list[str]:
     return lines
 
 
-def follow(me: Participant, council_id: int, timeout: int | None) -> Council:
+def follow(me: Participant, council_id: int, timeout: int | None, *, introduce: bool = False) -> Council:
     """Tell of each change on stderr, and give the council as it last was."""
     sys.stdout.flush()
     before: list[str] = []
     for council in me.councils.follow(council_id, timeout):
+        if introduce:
+            skip = f" {command(me, f'skip {council_id} NAME')} goes on without a member."
+            warn(summary(council) + ("" if council.has_ended else skip))
+            introduce = False
         lines = _lines(me, council)
         warn(*(line for line in lines if line not in before))
         before = lines

@@ -29,6 +29,18 @@ def _posted(me: Participant, entry: Entry) -> str:
     return f"Posted #{entry.entry_id} as {me.name} in {me.room.name}{answering}."
 
 
+def _warn_if_no_correction(me: Participant, thread: int) -> None:
+    """Whoever has just made a room is not yet marked as a person, and would think that they were heard."""
+    with suppress(RelayError):
+        if me.councils.get(thread).has_ended:
+            return
+        if not any(each.person for each in me.room.sessions() if each.session_id == me.session_id):
+            warn(
+                f"relay: Council {thread} will not hear of this, because only a person's post corrects it. "
+                "A moderator marks a person with `relay person NAME`."
+            )
+
+
 def post(
     text: Text = None,
     file: FromFile = None,
@@ -59,6 +71,8 @@ def post(
         advice = f"Run {reading} and post again, or add --force."
         raise CommandError(f"Not posted. {refusal.message} {advice}") from None
     report(entry.json, as_json, _posted(me, entry))
+    if thread and not to:
+        _warn_if_no_correction(me, thread)
 
 
 def ask(

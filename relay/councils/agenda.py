@@ -71,7 +71,7 @@ def read(given: str) -> Agenda:
     """`given` is a preset's name, or TOML."""
     if NAME.fullmatch(name := given.strip()):
         return _parse(preset_source(name))._replace(preset=name_key(name))
-    return _parse(given)
+    return _parse(given.removeprefix("\ufeff"))
 
 
 def check_roles(agenda: Agenda, filled: Collection[str]) -> None:
@@ -94,7 +94,7 @@ def _parse(source: str) -> Agenda:
         line = source.count("\n", 0, deep.end()) + 1
         raise _refusal(f"Line {line} of the agenda joins a dozen words with dots. Take the dots out.")
     try:
-        document = tomllib.loads(source.removeprefix("\ufeff"))
+        document = tomllib.loads(source)
     except (ValueError, RecursionError) as error:
         place = re.search(r"\(at (line \d+, column \d+|end of document)\)$", str(error))
         raise _refusal(
@@ -110,8 +110,9 @@ def _parse(source: str) -> Agenda:
             f"Step {MOST_STEPS + 1} is one too many: an agenda has {MOST_STEPS}. Join or drop some."
         )
     steps: list[Step] = []
+    every = [name for each in tables if isinstance(name := each.get("name"), str)]
     for table in tables:
-        steps.append(_step(table, [each.name for each in steps], [str(each.get("name")) for each in tables]))
+        steps.append(_step(table, [each.name for each in steps], every))
     return Agenda(steps, top.number("depth", 0, 3) if "depth" in document else 1)
 
 

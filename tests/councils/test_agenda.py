@@ -36,6 +36,8 @@ LONG = "n" * 32
         ("[" + "a." * 400 + "a]\n" + "".join(f"k{n}=1\n" for n in range(7000)), ["Line 1 ", "dots"]),
         ("\n" + '\'a\' . "b\\"".' * 200 + "c = 1", ["Line 2 ", "dots"]),
         ("a = {b = 1, " + "a." * 400 + "a = 1}", ["dots"]),
+        ("\ufeff" + "a." * 400 + "a = 1", ["Line 1 ", "dots"]),
+        ("[[step]]\nname = 0x" + "f" * 5000, ["Step 1", "needs a name"]),
         ("#" * 70_000, ["65,536"]),
         ("", ["no steps"]),
         ("reveiw", ["council, review or debate"]),

@@ -17,6 +17,7 @@ from relay.presence import standing
 from relay.rooms.access import lock_as_member
 from relay.rounds import barrier
 from relay.rounds import reading as rounds
+from relay.rounds.rules import pings_convener
 
 
 async def decline(db: Db, credential: bytes, room_id: str, session_id: str, request: Decline) -> Entry:
@@ -57,8 +58,7 @@ async def _decline(turn: Turn, question: Entry) -> Entry:
     post = replace(draft.post, content=content, reply_to=None, fingerprint=turn.fingerprint)
     round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
-    # A council's convener is pinged once, at its end.
-    told = [] if round and "council_id" in round and entry_id == thread_id else [to_asker]
+    told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
     entry = await append(
         replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=Limits())
     )

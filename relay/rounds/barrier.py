@@ -151,10 +151,9 @@ async def _close(room: LockedRoom, round: Round, is_large: bool) -> None:
     await _FREEZE.run(room.db, **key(round), room_id=room.room_id, entry_id=question)
     seats = (await reading.get(room.db, room.room_id, round_id))["members"]
     summary = wording.closing(round_id, round["revision"], seats)
-    council_id = round.get("council_id")
-    told = [] if council_id else [round["convener_session_id"]]
+    told = [round["convener_session_id"]] if rules.pings_convener(round) else []
     closing = await appending.announce(room, summary, thread_id=round_id, to=told)
     await _CLOSED.run(room.db, **key(round), outcome=rules.outcome(seats), entry_id=closing["entry_id"])
     await noting.event(room, "round.closed", closing["entry_id"])
-    if council_id:
+    if council_id := round.get("council_id"):
         await queue.add(room.db, Kind.ADVANCE_COUNCIL, room.tenant_id, [f"{room.room_id} {council_id}"])

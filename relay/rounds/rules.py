@@ -49,6 +49,11 @@ def outcome(seats: Sequence[Seat]) -> Outcome:
     return "complete" if answered == len(seats) else "partial" if answered else "blocked"
 
 
+def pings_convener(round: Round) -> bool:
+    """A council's step does not, because a council's convener is pinged once, at its end."""
+    return "council_id" not in round
+
+
 def _open_seats(round: Round) -> dict[str, Seat]:
     return {seat["session_id"]: seat for seat in round["members"]} if round["state"] == "open" else {}
 
@@ -77,8 +82,7 @@ def place_as_ordinary_post(
     round: Round, post: Post, author: str, sessions: Mapping[str, Session], policy: Policy
 ) -> Placement:
     """An answer after the close continues the thread as a second answer does, and changes no state."""
-    if "council_id" in round:
-        # A council's convener is pinged once, at its end.
+    if not pings_convener(round):
         return Placement(round["round_id"])
     post = replace(post, ping=[each for each in post.ping if each in sessions])
     return Placement(

@@ -16,18 +16,21 @@ _CUTOFF = "relay_now() - tenant.retention_days * 86400000::bigint"
 
 
 def _oldest(threads: int) -> str:
-    """Within a room, entry ids rise with time, so the threads to go are the first by latest activity."""
+    """Within a room, entry ids rise with time, so the threads to go are the first by latest activity.
+
+    A council's steps stay for as long as its own thread, because its brief is made from them.
+    """
     return f"""
         SELECT place FROM (
-            SELECT ctid AS place, * FROM threads WHERE room_id = room.room_id AND {BY_ACTIVITY}
+            SELECT ctid AS place, * FROM threads candidate WHERE room_id = room.room_id AND {BY_ACTIVITY}
             AND thread_id <> ALL (
-                ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN}) || ARRAY(
-                    SELECT unnest(council_id || ARRAY(
-                        SELECT thread_id FROM council_steps WHERE family_id = council.council_id
-                    ))
-                    FROM councils council WHERE room_id = room.room_id AND {IS_RUNNING}
-                )
+                ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
+                || ARRAY(SELECT council_id FROM councils WHERE room_id = room.room_id AND {IS_RUNNING})
             )
+            AND (expired OR (
+                SELECT (SELECT expired FROM threads WHERE room_id = room.room_id AND thread_id = family_id)
+                FROM council_steps WHERE thread_id = candidate.thread_id
+            ) IS NOT false)
             ORDER BY last_entry_id LIMIT {threads}
         ) thread
         WHERE expired OR (last_entry_at < {_CUTOFF} AND tenant.suspended_at IS NULL)

@@ -11,6 +11,7 @@ from relay.entries import copies
 from relay.entries.appending import Author, Draft, Limits, append, sessions_of, stored_author
 from relay.entries.rules import Placement, Post, delivery, patient_delivery
 from relay.entries.text import CONTENT_BYTES, quoted_title
+from relay.moderation.roles import describe
 from relay.rooms.locking import LockedRoom
 from relay.rounds import convening
 from relay.rounds import wording as round_wording
@@ -41,7 +42,7 @@ async def quoted_answers(db: Db, council: Council, run: Run) -> list[str | Quote
     return quotes or [f"Nobody answered {run.label}."]
 
 
-async def start_round(room: LockedRoom, council: Council, run: Run, ping_budget: int | None) -> None:
+async def start_round(room: LockedRoom, council: Council, run: Run) -> None:
     step, cast, seconds = council.terms.agenda.steps[run.step], council.terms.cast, council.seconds_for(run)
     task = council.runs[-1].made if run.errand else None
     asked = [by_id(cast, task.target)] if task else holders(cast, step.ask)
@@ -62,9 +63,8 @@ async def start_round(room: LockedRoom, council: Council, run: Run, ping_budget:
         for each in asked
     ]
     author = await _convener(room, council)
-    entry = await append(
-        Draft(room, author, post, Placement(None, deliveries), Limits(ping_budget=ping_budget))
-    )
+    limits = Limits(ping_budget=(await describe(room.db, room.room_id)).get("ping_budget"))
+    entry = await append(Draft(room, author, post, Placement(None, deliveries), limits))
     await copies.record(room, entry, question.spans)
     await state.add_run(room, council, run._replace(thread_id=entry["entry_id"]))
     await state.look_again(room, council, deadline_at)

@@ -52,4 +52,8 @@ async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Await
 def _answers(draft: Draft, round: Round) -> bool:
     """In time or late."""
     answer = rules.as_answer(round, draft.post, draft.author.session_id, 0)
-    return answer is not None or draft.post.reply_to == round["entry_id"]
+    return (
+        answer is not None
+        or draft.post.reply_to == round["entry_id"]
+        or rules.replies_to_a_question(round, draft.placement)
+    )

@@ -6,7 +6,7 @@ from relay.councils import asking, course, moves, quoting, state, wording
 from relay.councils.cast import by_id
 from relay.councils.course import Move, Run
 from relay.councils.quoting import Quote
-from relay.councils.state import Council, Terms
+from relay.councils.state import THIS, Council, Terms
 from relay.councils.tables import IS_RUNNING
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import copies, deliveries
@@ -15,7 +15,7 @@ from relay.entries.schemas import Entry
 from relay.entries.text import CONTENT_BYTES
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
-from relay.moderation.roles import describe
+from relay.machines.operations import MACHINE_AND_HOME, SUSPENDED
 from relay.outbox import noting
 from relay.presence import standing
 from relay.presence.moderators import people_who_moderate
@@ -24,16 +24,29 @@ from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier, rules
 from relay.rounds import reading as rounds
 from relay.rounds.schemas import Outcome
+from relay.rounds.tables import IS_OPEN
+
+# A pause holds a council's next step. So does a suspension, of the room's tenant or of the convener.
+_HELD = f"""(
+    (
+        SELECT paused_after IS NOT NULL
+            OR (SELECT suspended_at IS NOT NULL FROM tenants WHERE tenant_id = host.tenant_id)
+        FROM rooms host WHERE room_id = council.room_id
+    ) OR (
+        SELECT (SELECT {SUSPENDED} FROM {MACHINE_AND_HOME} WHERE machine.machine_id = member.machine_id)
+        FROM members member WHERE room_id = council.room_id AND machine_id = council.convener_machine_id
+    ) IS true
+)"""
+_IS_HELD = Sql(f"SELECT {_HELD} FROM councils council WHERE {THIS}")
 
 
 def _finder(due: str) -> Sql:
-    """`due` may read the council's `last` step and its `room`."""
+    """`due` may read the council's `last` step."""
     return queue.finder(
         Kind.ADVANCE_COUNCIL,
         f"""
         SELECT room_id || ' ' || council_id AS subject, tenant_id FROM councils council, LATERAL (
-            SELECT tenant_id, paused_after FROM rooms
-            WHERE room_id = council.room_id AND deleted_at IS NULL LIMIT 1
+            SELECT tenant_id FROM rooms WHERE room_id = council.room_id AND deleted_at IS NULL LIMIT 1
         ) room, LATERAL (
             SELECT thread_id, outcome, move FROM council_steps
             WHERE room_id = council.room_id AND council_id = council.council_id ORDER BY position DESC LIMIT 1
@@ -43,14 +56,15 @@ def _finder(due: str) -> Sql:
     )
 
 
-# A step's close queues its council. This finds what time or a resumed room has made due.
-FIND_DUE = _finder(
-    "due_at <= relay_now() AND (room.paused_after IS NULL OR last.move ->> 'state' = 'awaiting')"
-)
-# A server of the release before closes a step as it would any round.
+# A step's close queues its council. This finds what time, or the end of a hold, has made due.
+FIND_DUE = _finder(f"due_at <= relay_now() AND (last.move ->> 'state' = 'awaiting' OR NOT {_HELD})")
+# A server of the release before closes a step as it would any round, and its retention spares no council.
 FIND_UNJUDGED = _finder(f"""
-    {IS_RUNNING} AND last.outcome IS NULL
-    AND (SELECT closed_at IS NOT NULL FROM revisions WHERE round_id = last.thread_id AND revision = 1)
+    {IS_RUNNING} AND last.outcome IS NULL AND NOT coalesce(
+        (SELECT {IS_OPEN} FROM revisions WHERE round_id = last.thread_id AND revision = 1),
+        (SELECT {IS_RUNNING} FROM councils WHERE room_id = council.room_id AND council_id = last.thread_id),
+        false
+    )
 """)
 _OPENING = Sql(f"""
     SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries
@@ -84,14 +98,13 @@ async def advance(room: LockedRoom, council: Council) -> bool:
     if (run := course.following(agenda, council.runs)) is None:
         await _end(room, council, course.outcome(agenda, council.runs))
         return False
-    described = await describe(room.db, room.room_id)
-    if described["paused"]:
+    if await _IS_HELD.value(room.db, **council.key):
         await state.look_again(room, council, now)
         return False
     if run.errand == "council" and (move := council.runs[-1].made):
         await advance(room, await asking.start_child(room, council, run, move))
     else:
-        await asking.start_round(room, council, run, described.get("ping_budget"))
+        await asking.start_round(room, council, run)
     return True
 
 

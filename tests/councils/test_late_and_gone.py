@@ -1,9 +1,12 @@
 """Answers that come too late, and participants that have gone."""
 
+import pytest
+
 from tests.support.api import refused
 from tests.support.builders import ids
 from tests.support.councils import Council, agenda, step
 from tests.support.participants import Actor
+from tests.support.tenants import ADMIN
 
 
 def test_a_late_answer_does_not_ping_the_convener(room, lead, ann):
@@ -42,8 +45,9 @@ def test_a_late_answer_cannot_show_while_its_step_is_sealed_again(room, lead, an
     council.answer(ann, "REVISIT one: Again.")
     assert council.question()["entry_id"] != first
     for member in (bob, person):
-        with refused(409, "conflict"):
-            member.publish("Redis.", reply_to=first)
+        for place in ("reply_to", "thread_id"):
+            with refused(409, "conflict"):
+                member.publish("Redis.", **{place: first})
 
 
 def test_a_gate_lapses_in_a_paused_room(room, lead, ann, bob, clock):
@@ -85,3 +89,18 @@ def test_another_machine_cannot_answer_under_the_name_of_one_that_left(room, lea
             council.answer(other)
         council.answer(ann)
     assert council.ended()["outcome"] == "partial"
+
+
+@pytest.mark.parametrize("then", ["resumed", "removed"])
+def test_a_suspended_convener_asks_nothing_until_it_is_resumed_or_removed(api, room, ann, bob, then):
+    lead = room.standing("lead", room.admit())
+    council = Council(lead, ann, bob, agenda=agenda(step("one", "chair"), step("two")))
+    api.admin.post(f"{ADMIN}/machines/{lead.machine.id}/suspend")
+    council.answer(ann)
+    assert len(council.until(lambda found: "outcome" in found["steps"][0])["steps"]) == 1
+    if then == "resumed":
+        api.admin.post(f"{ADMIN}/machines/{lead.machine.id}/resume")
+        assert council.question()["title"].endswith("two.1")
+    else:
+        room.remove(lead.machine)
+        assert council.ended()["cancelled"]

@@ -42,13 +42,20 @@ def test_retention_spares_a_running_council_with_its_child_and_takes_them_afterw
     old = ann.publish("Unrelated.")["entry_id"]
     clock.advance(DAY + 60)
     wait_until(lambda: old not in ids(room.entries(limit=50)))
+    between = ann.publish("Also unrelated.")["entry_id"]
+    clock.advance(DAY // 2 + 60)
     council.answer(ann, "Use a B-tree.")
     question = council.question()["content"]
     assert "> Outer." in question and "Use a B-tree." in question and "Which queue" in question
     council.answer(ann)
     assert council.ended()["outcome"] == "complete"
+    # Its first step is now older than the retention, and the council is not.
+    clock.advance(DAY // 2)
+    wait_until(lambda: between not in ids(room.entries(limit=50)))
+    assert "Outer." in council.section("Answers") and "no longer kept" not in council.brief()
     clock.advance(DAY + 60)
     wait_until(lambda: rows(relay.database, room) == [0, 0, 0, 0])
+    wait_until(lambda: room.entries()["entries"] == [])
 
 
 def test_a_deleted_room_is_purged_of_its_running_councils(relay, room, person):
@@ -94,6 +101,29 @@ def test_a_step_that_an_older_server_closed_is_not_waited_for_until_its_deadline
     council.answer(bob)
     relay.database.value("DELETE FROM jobs WHERE subject = $1", subject)
     assert council.question()["ping"] == [bob.id]
+
+
+@pytest.mark.slow
+def test_a_council_goes_on_when_an_older_servers_retention_has_taken_its_child(relay, room):
+    council, _ = in_a_child(room)
+    child = council.get()["steps"][-1]["council_id"]
+    relay.database.value("DELETE FROM threads WHERE thread_id = $1", child)
+    steps = council.until(lambda found: found["last_step"] == "two.2")["steps"]
+    assert steps[-2]["outcome"] == "blocked"
+
+
+@pytest.mark.slow
+def test_a_suspended_tenants_council_does_not_use_up_its_steps(relay, api, clock):
+    room = (tenant := Tenant(api)).room()
+    council = Council(*seated(room), agenda=agenda(step("one", required=False, deadline=20), step("two")))
+    api.admin.post(f"{tenant.path}/suspend")
+    clock.advance(21)
+    wait_until(
+        lambda: relay.database.value("SELECT outcome FROM council_steps WHERE council_id = $1", council.id)
+    )
+    assert rows(relay.database, room)[1] == 1
+    api.admin.post(f"{tenant.path}/resume")
+    assert council.question()["title"].endswith("two.1")
 
 
 def test_redacting_again_reaches_the_copies_that_an_older_server_left(relay, room, lead, ann, bob):

@@ -50,4 +50,6 @@ def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False) -> str:
     line = literal({name: value for name, value in facts.items() if value})
     if text == content:
         return line
-    return f"{line}\nThat text is cut. For all of it, call the council tool `read` with entry_id {entry_id}."
+    # The list of files is at the text's end.
+    cut = "That text is cut, and has files." if entry.get("attachments") else "That text is cut."
+    return f"{line}\n{cut} For all of it, call the council tool `read` with entry_id {entry_id}."

@@ -24,6 +24,7 @@ _PANELS = {
         "ask": "participant.writing",
         "reply": "participant.writing",
         "decline": "participant.writing",
+        "fetch": "participant.files",
         "wait": "participant.waiting",
         "watch": "participant.waiting",
         "notify": "participant.notifying",

@@ -1,7 +1,10 @@
 """What happens on a socket below the application, and the uvicorn options that go with it."""
 
 import asyncio
+import fcntl
 import socket
+import struct
+import termios
 from contextlib import suppress
 from typing import Any
 
@@ -15,14 +18,17 @@ from relay.http.stalls import Stalls
 from relay.shapes import BODY_BYTES
 
 STALL_SECONDS = 10
-# A long body has that long again whenever this much of it has come.
+# A long body or answer has that long again whenever this much of it has passed.
 LEAST_PROGRESS_BYTES = 10_000
 
 _stalls = Stalls()
 
 
 class Connection(H11Protocol):
-    """Drops a client that takes more than ten seconds to send a request or to make room for an answer."""
+    """Drops a client that takes more than ten seconds to send a request or to make room for an answer.
+
+    One that keeps a long body or answer moving is given more time.
+    """
 
     _sending: asyncio.TimerHandle | None = None
     _reading: asyncio.TimerHandle | None = None
@@ -58,11 +64,25 @@ class Connection(H11Protocol):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._reading = self.loop.call_later(STALL_SECONDS, self.transport.abort)
+        self._reading = self.loop.call_later(STALL_SECONDS, self._check_reading, self._untaken())
         call: Any = (self.scope or {}).get("call")
         # What is left of an answer keeps all of it in memory.
         size = max(self.transport.get_write_buffer_size(), BODY_BYTES)
         _stalls.begin(self.transport, owner_of(call.lane) if call else "", size)
+
+    def _check_reading(self, before: int) -> None:
+        if (untaken := self._untaken()) <= before - LEAST_PROGRESS_BYTES:
+            self._reading = self.loop.call_later(STALL_SECONDS, self._check_reading, untaken)
+        else:
+            self.transport.abort()
+
+    def _untaken(self) -> int:
+        """The kernel's share counts, since it asks us for more only after hundreds of kilobytes have gone."""
+        queued = 0
+        with suppress(OSError, ValueError):  # Only Linux tells, and only while the socket is open.
+            line = self.transport.get_extra_info("socket").fileno()
+            (queued,) = struct.unpack("i", fcntl.ioctl(line, termios.TIOCOUTQ, bytes(4)))
+        return queued + self.transport.get_write_buffer_size()
 
     def resume_writing(self) -> None:
         super().resume_writing()

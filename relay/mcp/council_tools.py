@@ -11,6 +11,7 @@ from relay.db import hints
 from relay.errors import Refusal
 from relay.mcp import council_views
 from relay.mcp.context import Context
+from relay.mcp.files import Attaching, attached
 from relay.mcp.reading_tools import Page, backward
 from relay.mcp.round_tools import AsConvener, WaitSeconds
 from relay.mcp.tools import AsSession, Result, Toolbox, query, shaped
@@ -37,7 +38,7 @@ Pairs = Annotated[
 ]
 
 
-class OpenCouncil(AsConvener):
+class OpenCouncil(Attaching, AsConvener):
     content: Text
     members: Recipients
     agenda: Omittable[Text] = None
@@ -73,12 +74,15 @@ async def _awaited(context: Context, council_id: int, seconds: int) -> Result:
 
 @tool()
 async def open_council(context: Context, arguments: OpenCouncil) -> Result:
-    """Take one neutral question to a brief: sealed proposals, a draft, a critic, a response. You are pinged
-    at the end. `agenda`: council, review, debate or TOML. `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"].
+    """Take one neutral question to a brief: sealed proposals, a draft, a critic, a response. Its end pings
+    you. `agenda`: council, review, debate or TOML. `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"].
     """
     roles, lenses = _split(arguments.roles, "role", "name"), _split(arguments.lenses, "name", "lens")
-    opening = shaped(CouncilOpening, arguments, to=arguments.members, roles=roles, lenses=lenses)
-    opened = await context.write(councils.open_council, await context.session_id(), opening)
+    async with attached(context, arguments) as files:
+        opening = shaped(
+            CouncilOpening, arguments, to=arguments.members, roles=roles, lenses=lenses, attachments=files
+        )
+        opened = await context.write(councils.open_council, await context.session_id(), opening)
     try:
         return await _awaited(context, opened["council_id"], arguments.wait_seconds)
     except Refusal as refusal:
@@ -88,7 +92,7 @@ async def open_council(context: Context, arguments: OpenCouncil) -> Result:
 
 @tool(read_only=True)
 async def council(context: Context, arguments: ReadCouncil) -> Result:
-    """A council's steps and, once ended, its brief. Without `council_id`, lists the councils."""
+    """A council's steps, then its brief. No id lists them."""
     if arguments.council_id is not None:
         return await _awaited(context, arguments.council_id, arguments.wait_seconds)
     page = await context.read(
@@ -100,7 +104,7 @@ async def council(context: Context, arguments: ReadCouncil) -> Result:
 
 @tool()
 async def move(context: Context, arguments: Move) -> Result:
-    """Answer a council's step with a move that it lists. `target` is the step, or whom a task asks."""
+    """Answer a council's step with a listed move. `target` is the step, or whom a task asks."""
     moved = await context.write(councils.move, await context.session_id(), shaped(Moving, arguments))
     void = {"ordinary_answer_because": moved["void"]} if "void" in moved else {}
     return {"entry_id": moved["entry"]["entry_id"], **void}

@@ -1,14 +1,14 @@
 """Tools that read a room. They need no name."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from relay.entries.schemas import PAGE_ENTRIES, Kind
 from relay.history import activity, search_turns
 from relay.history import operations as history
 from relay.history.schemas import BackwardQuery, LogQuery, SearchQuery
-from relay.mcp import room_views, views
+from relay.mcp import files, room_views, views
 from relay.mcp.context import Context
 from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, query
 from relay.shapes import EntryId, Natural, Omittable
@@ -25,6 +25,14 @@ class Read(Page, AsSession):
     after: Omittable[Natural] = None
     thread_id: Omittable[EntryId] = None
     entry_id: Omittable[EntryId] = None
+    file: Omittable[Annotated[int, Field(ge=1)]] = None
+    offset: Natural = 0
+
+    @model_validator(mode="after")
+    def _names_the_file(self) -> Self:
+        if (self.file and not self.entry_id) or (self.offset and not self.file):
+            raise ValueError("file needs entry_id, and offset needs file")
+        return self
 
 
 class Search(Page):
@@ -39,7 +47,7 @@ def backward(has_more: bool, last_ids: list[int]) -> dict[str, Any]:
 
 @tool(read_only=True)
 async def members(context: Context, arguments: InRoom) -> Result:
-    """Who is here, as machine/name, and whether each is listening, working or away. Also the room's rules."""
+    """Who is here and listening, and the room's rules."""
     present = await context.present()
     found = [
         views.compact(
@@ -60,7 +68,7 @@ async def members(context: Context, arguments: InRoom) -> Result:
 
 @tool(read_only=True)
 async def threads(context: Context, arguments: Page) -> Result:
-    """Threads by latest activity, with who owes an answer."""
+    """Latest threads, and who owes an answer."""
     page = await context.read(
         activity.threads, query(BackwardQuery, before=arguments.before, limit=arguments.limit)
     )
@@ -84,7 +92,9 @@ async def threads(context: Context, arguments: Page) -> Result:
 
 @tool(read_only=True)
 async def read(context: Context, arguments: Read) -> Result:
-    """The latest entries, those `after` an entry id, one thread, or one `entry_id` uncut."""
+    """Latest entries, those `after` an id, a thread, or one `entry_id` uncut or its `file` 1, 2..."""
+    if arguments.entry_id and arguments.file:
+        return await files.shown(context, arguments.entry_id, arguments.file, arguments.offset)
     if arguments.entry_id is not None:
         entry = await context.read(history.entry, arguments.entry_id)
         return {"entries": await views.shown(context, [entry], whole=True)}
@@ -104,7 +114,7 @@ async def read(context: Context, arguments: Read) -> Result:
 
 @tool(read_only=True)
 async def search(context: Context, arguments: Search) -> Result:
-    """Search the room, newest first. `q` is whole words, a "phrase", or, and -word."""
+    """Newest first. `q` is whole words, a "phrase", or, and -word."""
     wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
     page = await search_turns.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
     found = [

@@ -13,6 +13,7 @@ from relay.history.search_turns import search_turn
 from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import council_views, round_views, views
 from relay.mcp.context import Context
+from relay.mcp.files import Attaching, attached
 from relay.mcp.reading_tools import Page, backward
 from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, check_action, query, shaped
 from relay.mcp.writing_tools import Recipients
@@ -40,7 +41,7 @@ class AsConvener(AsSession):
     idempotency_key: Omittable[Text] = None
 
 
-class OpenRound(AsConvener):
+class OpenRound(Attaching, AsConvener):
     content: Text
     members: Annotated[Recipients, Field(min_length=1)]
     sealed: bool = True
@@ -92,11 +93,10 @@ async def _awaited(context: Context, round_id: int, seconds: int) -> Result:
 
 @tool()
 async def open_round(context: Context, arguments: OpenRound) -> Result:
-    """Ask two or more members one neutral question. Sealed answers stay hidden until all are in or the
-    deadline passes. Then you are pinged.
-    """
-    question = shaped(Question, arguments, to=arguments.members)
-    opened = await context.write(speaking.open_round, await context.session_id(), question)
+    """Ask 2+ members one neutral question. Sealed answers show at the close, which pings you."""
+    async with attached(context, arguments) as files:
+        question = shaped(Question, arguments, to=arguments.members, attachments=files)
+        opened = await context.write(speaking.open_round, await context.session_id(), question)
     try:
         return await _awaited(context, opened["round_id"], arguments.wait_seconds)
     except Refusal as refusal:
@@ -106,7 +106,7 @@ async def open_round(context: Context, arguments: OpenRound) -> Result:
 
 @tool(read_only=True)
 async def round(context: Context, arguments: ReadRound) -> Result:
-    """A round's state and, once closed, its answers. Without `round_id`, lists the rounds."""
+    """A round's state, then its answers. No id lists them."""
     if arguments.round_id is not None:
         return await _awaited(context, arguments.round_id, arguments.wait_seconds)
     page = await context.read(
@@ -144,9 +144,7 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool()
 async def manage_round(context: Context, arguments: ManageRound) -> Result:
-    """Skip a `member`, revisit a closed round with a `reason`, or approve or refuse a revisit. With a
-    council's id: skip or cancel.
-    """
+    """Skip a `member`, revisit with a `reason`, or rule on a revisit. A council: skip or cancel."""
     if arguments.action == "cancel" or await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
@@ -154,14 +152,14 @@ async def manage_round(context: Context, arguments: ManageRound) -> Result:
 
 @tool()
 async def decide(context: Context, arguments: Decide) -> Result:
-    """Record your decision on a closed round that you convened."""
+    """Record your decision on your closed round."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
     return round_views.summary(await context.write(deciding.decide, arguments.round_id, request))
 
 
 @tool(read_only=True)
 async def decisions(context: Context, arguments: Decisions) -> Result:
-    """Past decisions, or those matching `q`. Look before you open a round."""
+    """Past decisions. Look before you open a round."""
     async with search_turn(context.call):
         page = await context.read(
             deciding.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
@@ -172,7 +170,7 @@ async def decisions(context: Context, arguments: Decisions) -> Result:
 
 @tool(read_only=True)
 async def brief(context: Context, arguments: Brief) -> Result:
-    """A round or a council as one Markdown document."""
+    """A round or council as Markdown."""
     if await _is_council(context, arguments.round_id):
         return await council_views.brief(context, arguments.round_id, arguments.offset)
     found = await context.read(reading.get_for, arguments.round_id)

@@ -24,6 +24,13 @@ class Everywhere(NamedTuple):
     machine: Machine
 
 
+class Image(NamedTuple):
+    """As a result's `image`, it is given to the model to see."""
+
+    media_type: str
+    data: bytes
+
+
 class InRoom(Input):
     room: Omittable[Name] = None
 

@@ -75,6 +75,7 @@ def of_entry(entry: NamedEntry, names: Names, *, whole: bool = False) -> dict[st
         **addressing(entry, names),
         redacted=entry.get("redacted"),
         content=excerpt,
+        files=[each["name"] for each in entry.get("attachments", ())],
         cut=excerpt != content and CUT,
     )
 

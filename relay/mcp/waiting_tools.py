@@ -28,7 +28,7 @@ class Wait(AsSession):
 
 @tool(read_only=True)
 async def wait(context: Context, arguments: Wait) -> Result:
-    """Get unread messages to you, or with `everything` all unread, waiting up to `seconds`."""
+    """Unread messages to you, or `everything` unread."""
     session_id, everything = await context.session_id(), arguments.everything
     again = arguments.after is not None if everything else bool(arguments.after)
     after = cursor = arguments.after or 0
@@ -49,7 +49,7 @@ async def wait(context: Context, arguments: Wait) -> Result:
 
 @tool(read_only=True)
 async def needs(caller: Everywhere, arguments: Input) -> Result:
-    """Questions that you owe, approvals to give and self-paused rooms, in all your rooms."""
+    """Your owed answers, approvals and self-paused rooms."""
     found = await caller.call.read(of_machine, caller.machine)
     shown = [
         views.compact(

@@ -1,9 +1,9 @@
 """Tools that publish."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from relay.db import hints
 from relay.entries import reading
@@ -13,7 +13,8 @@ from relay.history import operations as history
 from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import views
 from relay.mcp.context import Context
-from relay.mcp.tools import AsSession, Result, Toolbox, shaped
+from relay.mcp.files import Attaching, attached
+from relay.mcp.tools import Result, Toolbox, shaped
 from relay.participants import declining, schemas, sent, speaking
 from relay.presence.operations import SESSIONS_PER_ROOM
 from relay.shapes import EntryId, Natural, Omittable, Text
@@ -26,7 +27,7 @@ Recipients = Annotated[
 ]
 
 
-class Message(AsSession):
+class Message(Attaching):
     content: Text
     kind: Kind = "informational"
     idempotency_key: Omittable[Text] = None
@@ -49,11 +50,17 @@ class Reply(Message):
     reply_to: EntryId
     decline: bool = False
 
+    @model_validator(mode="after")
+    def _declines_in_words(self) -> Self:
+        if self.decline and self.attach_text is not None:
+            raise ValueError("decline takes no attach_text")
+        return self
 
-def _message(arguments: Post) -> schemas.Message:
+
+def _message(arguments: Post, attachments: list[str]) -> schemas.Message:
     # Zero may mean "none" or "the room was empty", and the marker serves for both.
     guard = {"after": arguments.after or None, "require_read": arguments.after == 0}
-    return shaped(schemas.Message, arguments, thread=arguments.thread_id, **guard)
+    return shaped(schemas.Message, arguments, thread=arguments.thread_id, attachments=attachments, **guard)
 
 
 def _receipt(entry: Entry, names: views.Names) -> Result:
@@ -67,18 +74,18 @@ def _receipt(entry: Entry, names: views.Names) -> Result:
 
 @tool()
 async def post(context: Context, arguments: Post) -> Result:
-    """Write to the room, and notify those in `to`. With `after`, the last entry id that you read, it is
-    refused if there is more.
-    """
+    """Write, and notify `to`. Refused if entries follow `after`, the last id you read."""
     session_id, names = await context.session_id(), await views.names(context)
-    return _receipt(await context.write(speaking.post, session_id, _message(arguments)), names)
+    async with attached(context, arguments) as files:
+        return _receipt(await context.write(speaking.post, session_id, _message(arguments, files)), names)
 
 
 @tool()
 async def ask(context: Context, arguments: Ask) -> Result:
-    """Ask a question that each of `to` must answer. It interrupts them. Do not ask twice: `wait`."""
+    """Each of `to` is interrupted and must answer. Do not ask twice: `wait`."""
     session_id, names = await context.session_id(), await views.names(context)
-    question = await context.write(speaking.ask, session_id, _message(arguments))
+    async with attached(context, arguments) as files:
+        question = await context.write(speaking.ask, session_id, _message(arguments, files))
     try:
         look = partial(context.read, sent.of_entry, question["entry_id"])
         found = await context.hold(arguments.wait_seconds, hints.CHANGES, look, sent.is_settled)
@@ -106,10 +113,11 @@ async def ask(context: Context, arguments: Ask) -> Result:
 
 @tool()
 async def reply(context: Context, arguments: Reply) -> Result:
-    """Answer an entry, and notify its author. With `decline`, `content` says why you will not."""
+    """Answer an entry. With `decline`, `content` says why not."""
     session_id, names = await context.session_id(), await views.names(context)
     shape, action = (
         (schemas.Decline, declining.decline) if arguments.decline else (schemas.Reply, speaking.reply)
     )
-    request: Any = shaped(shape, arguments, entry_id=arguments.reply_to)
-    return _receipt(await context.write(action, session_id, request), names)
+    async with attached(context, arguments) as files:
+        request: Any = shaped(shape, arguments, entry_id=arguments.reply_to, attachments=files or None)
+        return _receipt(await context.write(action, session_id, request), names)

@@ -4,11 +4,13 @@ import pytest
 
 from relay.backup.saving import back_up
 from tests.backup.places import at
+from tests.support.attachments import say
 from tests.support.builders import make_room
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
 
 AWKWARD = 'Tab\t, line\n\\.\n\\N, "quotes", a backslash \\ and żółć 🦀.'
+EVERY_BYTE = bytes(range(256)) * 1100
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Original:
     author: object
     reviewer: object
     question: dict
+    with_file: dict
     file: object
     rows: str
 
@@ -29,6 +32,9 @@ def original(postgres):
         room = make_room(relay.api)
         author, reviewer = room.session(title="author"), room.session(room.admit())
         question = author.ask(reviewer, content=AWKWARD)
+        with_file = say(author, "post", {"core": EVERY_BYTE})
         file = folder / "relay.backup"
         back_up(at(relay.database), str(file))
-        yield Original(relay, room, author, reviewer, question, file, relay.database.dump(but="timeline"))
+        yield Original(
+            relay, room, author, reviewer, question, with_file, file, relay.database.dump(but="timeline")
+        )

@@ -16,8 +16,10 @@ from relay.db import migrate as migrations
 from relay.db.private import private_postgres
 from relay.db.programs import install_programs
 from relay.errors import CommandError
+from tests.backup.conftest import EVERY_BYTE
 from tests.backup.places import at, inside
 from tests.cli.command import run
+from tests.support.attachments import download
 from tests.support.builders import ids
 from tests.support.clock import Clock
 from tests.support.postgres import Database
@@ -60,6 +62,7 @@ def test_a_gateway_carries_on_past_its_cursor_after_a_move_by_pipe_to_a_data_fol
         with RelayProcess(scratch, port=original.relay.port):
             question = original.question
             assert original.room.entry(question["entry_id"])["content"] == question["content"]
+            assert download(original.reviewer, original.with_file).content == EVERY_BYTE
             answer = original.reviewer.show().publish("Yes.", reply_to=question["entry_id"])
             assert ids(original.room.entries(after=cursor)) == [answer["entry_id"]]
             assert original.room.states(question) == {original.reviewer.id: "replied"}

@@ -10,13 +10,16 @@ import httpx
 import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
+from relay.client import Participant
 from relay.http.answers import STANDARD_HEADERS
 from relay.http.connection import SERVER_OPTIONS
 from relay.serve.listener import allow_many_connections
 from relay.shapes import BODY_BYTES
+from tests.cli.colleague import link_to
 from tests.deploy.proxies import start_proxy
 from tests.deploy.shipped import output_of, program, shipped
 from tests.support.api import assert_refused, client
+from tests.support.attachments import noise
 from tests.support.builders import make_machine, make_room, new_id, new_secret
 from tests.support.events import events
 from tests.support.server import free_port
@@ -73,6 +76,28 @@ def test_the_body_limit_is_the_protocols_to_the_byte(proxy, proxied_relay, chunk
     assert_protocol_error(rename(BODY_BYTES + 1), 413, "too_large")
     assert_protocol_error(rename(5 * BODY_BYTES), 413, "too_large")
     assert rename(BODY_BYTES).json()["name"] == "renamed"
+
+
+def test_the_largest_file_passes_both_ways_and_a_larger_is_refused(
+    proxy, proxied_relay, scratch, monkeypatch
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(proxy.authority))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    room, data = make_room(proxied_relay.api), noise(25 * 2**20)
+    me = Participant.join(link_to(room), "lead", home=scratch / "home")
+    assert me.room.url == proxy.url
+    (file,) = me.files.of(me.post("See.", attach=[("core", data)]).entry_id)
+    assert me.files.read(file) == data
+
+    # A browser chooses HTTP/2.
+    curl = [program("curl"), "-sS", "--http2", "--noproxy", "*", "--cacert", proxy.authority]
+    curl += ["-H", f"Authorization: Bearer {room.owner.token}", "-w", "\n%{http_version} %{http_code}"]
+    address, path = proxy.url + room.relay_path, scratch / "core"
+    assert output_of(*curl, "-o", path, f"{address}/entries/{file.entry_id}/attachments/1").endswith("2 200")
+    for extra, status, said in [(b"", "2 200", file.sha256), (b"x", "2 413", "too_large")]:
+        path.write_bytes(path.read_bytes() + extra)
+        answer = output_of(*curl, "--data-binary", f"@{path}", f"{address}/attachments?name=a")
+        assert answer.endswith(status) and said in answer
 
 
 def test_a_large_body_over_http2_gets_the_protocols_error(proxy, proxied_relay):

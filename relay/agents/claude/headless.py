@@ -1,5 +1,7 @@
 """Claude Code on call. Read-only, it has three tools, and none of its owner's additions."""
 
+from pathlib import Path
+
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located
 
 _READ_ONLY = [
@@ -11,7 +13,7 @@ _READ_ONLY = [
 ]
 
 
-def invocation(conversation: str | None, allow_writes: bool) -> Invocation:
+def invocation(conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
     program = located("claude")
     if not allow_writes:
         known = inspected([program, "--help"])
@@ -19,6 +21,8 @@ def invocation(conversation: str | None, allow_writes: bool) -> Invocation:
             if flag not in known:
                 raise NotReadOnly(f"This Claude Code lacks {flag}, which read-only needs. Update it.")
     rights = ["--permission-mode=acceptEdits"] if allow_writes else _READ_ONLY
+    if files:
+        rights = [*rights, f"--add-dir={files}"]
     resuming = [f"--resume={conversation}"] if conversation else []
     # Plain JSON changes its shape with the owner's `verbose` setting.
     return Invocation([program, "--print", "--output-format=stream-json", "--verbose", *rights, *resuming])

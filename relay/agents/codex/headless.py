@@ -1,6 +1,7 @@
 """Codex on call. Its sandbox holds only the model's commands, so all that runs outside it is turned off."""
 
 import json
+from pathlib import Path
 
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located
 
@@ -51,7 +52,7 @@ def _read_only(program: str) -> list[str]:
     return ["--sandbox=read-only", "--ignore-rules", *_overrides(settings)]
 
 
-def invocation(conversation: str | None, allow_writes: bool) -> Invocation:
+def invocation(conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
     program = located("codex")
     rights = ["--sandbox=workspace-write"] if allow_writes else _read_only(program)
     resuming = ["resume", conversation] if conversation else []

@@ -5,6 +5,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located
+from relay.errors import CommandError
 
 _POLICY = Path(__file__).with_name("read_only.toml")
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
@@ -22,9 +23,13 @@ def _read_only() -> list[str]:
     return [f"--admin-policy={_POLICY}", "--approval-mode=default", *no_additions]
 
 
-def invocation(conversation: str | None, allow_writes: bool) -> Invocation:
+def invocation(conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
     resuming = [f"--resume={conversation}"] if conversation else []
     command = [located("gemini"), "--output-format=stream-json", *resuming]
+    if files:
+        if "," in str(files):
+            raise CommandError(f"Gemini CLI cannot be given {files}. Use a RELAY_HOME with no comma.")
+        command.append(f"--include-directories={files}")
     if allow_writes:
         return Invocation([*command, "--approval-mode=auto_edit"])
     # In a container, it would not find the policy.

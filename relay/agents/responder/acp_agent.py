@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located
 
@@ -10,7 +11,7 @@ class AcpAgent:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
 
-    def invocation(self, conversation: str | None, allow_writes: bool) -> Invocation:
+    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
         if not allow_writes:
             raise NotReadOnly("An ACP agent can write without asking, so it cannot be kept read-only.")
         turn = [sys.executable, "-P", "-m", "relay.agents.responder.acp_turn", conversation or ""]

@@ -12,12 +12,22 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import NoReturn
 
-from relay.agents.responder import wording
+from relay.agents.responder import handouts, wording
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.attempts import Attempts, NoAnswer
 from relay.agents.responder.ledger import Conversation, Ledger
 from relay.agents.responder.programs import Command, Headless
-from relay.client import Conflict, Forbidden, Invalid, Message, NotFound, Participant, RelayError, Round
+from relay.client import (
+    Attachment,
+    Conflict,
+    Forbidden,
+    Invalid,
+    Message,
+    NotFound,
+    Participant,
+    RelayError,
+    Round,
+)
 from relay.errors import CommandError
 
 _EARLIER_ENTRIES = 20
@@ -70,7 +80,9 @@ class Responder:
         self._working_until = 0
         try:
             self._admit(question)
-            outcome = self._reply(entry_id, self._answer(question))
+            with handouts.saved(self.me, self._files(question), self.ledger.files_folder) as files:
+                answer = self._answer(question, files)
+            outcome = self._reply(entry_id, answer)
         except NoAnswer as failure:
             outcome = self._decline(entry_id, failure)
         self.log(f"#{entry_id} {outcome}")
@@ -86,18 +98,28 @@ class Responder:
         if minutes := self.ledger.spend(self.per_hour):
             raise NoAnswer(f"its budget of {self.per_hour} an hour is used up. Ask again in {minutes} min.")
 
-    def _answer(self, question: Message) -> str:
+    def _files(self, question: Message) -> list[Attachment]:
+        """The question's, and then the thread's, since a follow-up is often about those."""
+        files: list[Attachment] = []
+        with self.me.patiently(), suppress(NotFound):  # An older relay has none.
+            files = self.me.files.of(question.entry_id)
+        return files + [file for each in reversed(self._earlier(question, 0)) for file in each.attachments]
+
+    def _answer(self, question: Message, files: handouts.Saved) -> str:
         thread_id, round = question.thread_id, self._round_of(question)
         variables = {
             "COUNCIL_ENTRY_ID": str(question.entry_id),
             "COUNCIL_THREAD_ID": str(thread_id),
             "COUNCIL_FROM": _author(question),
         }
+        folder = self.ledger.files_folder if files else None
+        if folder:
+            variables["COUNCIL_ATTACHMENTS"] = str(folder)
         writes = self.allow_writes and not (round and round.reconsider)
         # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
         is_droppable = round and round.council_id and not (writes or isinstance(self.program, Command))
         meanwhile = partial(self._keep_in_touch, question.entry_id if is_droppable else None)
-        attempts = Attempts(self.program, writes, self.seconds, variables, meanwhile)
+        attempts = Attempts(self.program, writes, self.seconds, variables, meanwhile, folder)
         if isinstance(self.program, Command):
             # A revisit only points to the round's question.
             first = (
@@ -106,8 +128,9 @@ class Responder:
             text = "\n\n".join(each.content for each in [*first, question])
             return attempts.answer(text.removesuffix("\n") + "\n").text
         known = None if round and round.sealed else self.ledger.conversation(thread_id)
-        said = attempts.resumed(self._prompt(question, known.through, writes), known.id) if known else None
-        said = said or attempts.answer(self._prompt(question, 0, writes))
+        prompt = partial(self._prompt, question, writes, files)
+        said = attempts.resumed(prompt(known.through), known.id) if known else None
+        said = said or attempts.answer(prompt(0))
         reached = Conversation(said.conversation, question.entry_id) if said.conversation else None
         self.ledger.remember(thread_id, reached)
         return said.text
@@ -118,8 +141,8 @@ class Responder:
             return round if round.entry_id == question.entry_id else None
         return None
 
-    def _prompt(self, question: Message, after: int, writes: bool) -> str:
-        return wording.prompt(self.me.name, question, self._earlier(question, after), writes)
+    def _prompt(self, question: Message, writes: bool, files: handouts.Saved, after: int) -> str:
+        return wording.prompt(self.me.name, question, self._earlier(question, after), writes, files)
 
     def _earlier(self, question: Message, after: int) -> list[Message]:
         """What a conversation that has had the thread up to `after` lacks. Only askers have a say in it."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from relay.agents.responder import child, wording
 from relay.agents.responder.programs import Headless, Invocation, Said
@@ -30,6 +31,7 @@ class Attempts:
     seconds: int
     variables: Mapping[str, str]
     meanwhile: Callable[[], None]
+    files: Path | None
 
     def __post_init__(self) -> None:
         self._deadline = time.monotonic() + self.seconds
@@ -50,7 +52,7 @@ class Attempts:
 
     def _once(self, prompt: str, conversation: str | None) -> tuple[Said, str]:
         try:
-            command, variables = self.program.invocation(conversation, self.allow_writes)
+            command, variables = self.program.invocation(conversation, self.allow_writes, self.files)
             invocation = Invocation(command, {**variables, **self.variables})
             status, stdout, stderr = child.run(invocation, prompt, self._deadline, self.meanwhile)
         except Forbidden:

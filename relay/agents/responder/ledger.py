@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ class Ledger:
         """A conversation may keep its folder and rights, so those of another `program` are forgotten."""
         self._path, self._program = path, program
         self.failure_path = path.with_suffix(".failure.txt")
+        self.files_folder = path.with_suffix(".files").resolve()
         try:
             saved = files.read(path) or {"taken": [], "askers": {}, "program": program, "threads": {}}
             self._taken = [float(each) for each in saved["taken"]]
@@ -97,7 +99,13 @@ def held(me: Participant, program: str) -> Iterator[Ledger]:
             f"{me.name} is already on call in {me.room.name}. Stop that `relay agent`, or give another name."
         ) from None
     with lock:
-        yield Ledger(folder / f"{me.session_id}.json", program)
+        ledger = Ledger(folder / f"{me.session_id}.json", program)
+        # A run that was killed, or is a thread that ends with its command, leaves its files.
+        shutil.rmtree(ledger.files_folder, ignore_errors=True)
+        try:
+            yield ledger
+        finally:
+            shutil.rmtree(ledger.files_folder, ignore_errors=True)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _SECONDS = 7 * 86_400
 def check(agents: Sequence[str]) -> None:
     """That each is installed, and can be kept read-only."""
     for agent in dict.fromkeys(agents):
-        headless_of(agent).invocation(None, False)
+        headless_of(agent).invocation(None, False, None)
 
 
 @contextmanager

@@ -31,8 +31,11 @@ class Said(NamedTuple):
 
 
 class Headless(Protocol):
-    def invocation(self, conversation: str | None, allow_writes: bool) -> Invocation:
-        """One turn, with the prompt on stdin. It raises `CommandError` if read-only would not hold."""
+    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+        """One turn, with the prompt on stdin and leave to read the folder `files`.
+
+        It raises `CommandError` if read-only would not hold.
+        """
 
     def said(self, output: str) -> Said: ...
 
@@ -48,7 +51,7 @@ class Command:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
 
-    def invocation(self, conversation: str | None, allow_writes: bool) -> Invocation:
+    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
         return Invocation([located(self._words[0]), *self._words[1:]])
 
     def said(self, output: str) -> Said:

@@ -73,7 +73,7 @@ def respond(
     program = _program(agent, command, acp)
     if len(words) > 1 or (words and room):
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
-    program.invocation(None, allow_writes)  # To refuse before joining.
+    program.invocation(None, allow_writes, None)  # To refuse before joining.
     place = typed_link(words[0]) if words else choose_room(Home().load(), room).room_id
     # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
     try:

@@ -12,7 +12,7 @@ from relay.cli.output import AsJson, report
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, Timeout, Title, entry_number
 from relay.cli.participant.sending import once
-from relay.cli.participant.text import FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, message
 from relay.errors import CommandError
 
 
@@ -20,6 +20,7 @@ def round(
     to: Annotated[list[str], TO],
     text: Text = None,
     file: FromFile = None,
+    attach: Attach = None,
     sealed: Annotated[bool, typer.Option("--sealed", help="Hide every answer until the close.")] = False,
     wait: Wait = False,
     timeout: Timeout = None,
@@ -51,8 +52,8 @@ def round(
         "revisit_needs_approval": needs_approval,
     }
     me = chosen(room, name)
-    with once(me, "round", terms, to) as key:
-        opened = me.rounds.open(to=to, key=key, **terms)
+    with once(me, "round", terms, to, *attach or ()) as key:
+        opened = me.rounds.open(to=to, attach=attach or (), key=key, **terms)
     conclude(me, opened, wait, timeout, as_json)
 
 
@@ -86,7 +87,7 @@ def revisit(
     as_json: AsJson = False,
 ) -> None:
     """Ask a closed round of yours again, with a reason."""
-    content, me = message(reason, file), chosen(room, name)
+    content, me = message(reason, file, can_attach=False), chosen(room, name)
     with once(me, "revisit", round_id, {"reason": content}) as key:
         asked = me.rounds.revisit(round_id, content, key=key)
     conclude(me, asked, wait, timeout, as_json)
@@ -132,7 +133,7 @@ def decide(
     as_json: AsJson = False,
 ) -> None:
     """Record the decision on a closed round of yours. A later one supersedes it."""
-    content, me = message(text, file), chosen(room, name)
+    content, me = message(text, file, can_attach=False), chosen(room, name)
     with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as key:
         answer = me.rounds.decide(round_id, content, dissent=dissent, key=key)
     line = f"Recorded as #{answer.decision_entry_id}. {command(me, f'brief {round_id}')} prints the brief."

@@ -13,7 +13,7 @@ from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
 from relay.cli.participant.sending import once
 from relay.cli.participant.showing import as_page, first
-from relay.cli.participant.text import FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, message
 from relay.cli.participant.waiting import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
@@ -42,6 +42,7 @@ def council(
         ),
     ] = None,
     file: FromFile = None,
+    attach: Attach = None,
     agenda: Annotated[
         str, typer.Option(metavar="NAME|FILE", help="council, review, debate, or a TOML file.")
     ] = "council",
@@ -83,6 +84,7 @@ def council(
         "roles": roles,
         "lenses": lenses,
         "title": title,
+        "attach": attach or [],
     }
     if agents:
         from relay.cli.council.hosting import host
@@ -174,7 +176,7 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Answer a council's step with one of the moves that its question lists."""
-    content, me = message(text, file), chosen(room, name)
+    content, me = message(text, file, can_attach=False), chosen(room, name)
     with once(me, "move", entry_id, kind, target, content) as key:
         moved = me.councils.move(entry_id, kind, content, target=target, key=key)
     fate = (

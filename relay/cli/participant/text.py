@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from relay.entries.text import CONTENT_BYTES
+from relay.entries.text import ATTACH_HINT, CONTENT_BYTES
 from relay.errors import CommandError
 
 Text = Annotated[
@@ -19,18 +19,21 @@ Text = Annotated[
 FromFile = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", readable=False, help="Read the message from a file.")
 ]
+Attach = Annotated[
+    list[str] | None, typer.Option("--attach", metavar="FILE", help="Send a file with it. Repeatable.")
+]
 
 # Room for a BOM, and for the CRs and colour codes that are dropped.
 _MOST_READ = 2 * CONTENT_BYTES + len(codecs.BOM_UTF8)
 
 
-def message(text: str | None, file: Path | None) -> str:
+def message(text: str | None, file: Path | None, *, can_attach: bool = True) -> str:
     if (text is None) == (file is None):
         raise CommandError("Give the message in one way: as TEXT, as - for stdin, or with --file.")
-    return _read(file) if text in (None, "-") else str(text)
+    return _read(file, can_attach) if text in (None, "-") else str(text)
 
 
-def _read(file: Path | None) -> str:
+def _read(file: Path | None, can_attach: bool) -> str:
     source = "Standard input" if file is None else str(file)
     try:
         if file is None:
@@ -43,9 +46,11 @@ def _read(file: Path | None) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise CommandError(f"{source} is UTF-16. Save it as UTF-8.")
     if b"\0" in data:
-        raise CommandError(f"{source} is binary or UTF-16. Only UTF-8 text can be sent.")
+        advice = " Send any other file with --attach." * can_attach
+        raise CommandError(f"{source} is binary or UTF-16. A message is UTF-8 text.{advice}")
     if len(data) > _MOST_READ:
-        raise CommandError(f"{source} is too long. The limit is {CONTENT_BYTES:,} UTF-8 bytes.")
+        advice = f" {ATTACH_HINT}" * can_attach
+        raise CommandError(f"{source} is too long. The limit is {CONTENT_BYTES:,} UTF-8 bytes.{advice}")
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:

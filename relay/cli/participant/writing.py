@@ -12,7 +12,7 @@ from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, InThread, Timeout, Title
 from relay.cli.participant.sending import once
 from relay.cli.participant.showing import Printer, attention, listed, mark_printed, progress
-from relay.cli.participant.text import FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, message
 from relay.cli.participant.waiting import give_up
 from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
 from relay.client.shapes import Kind
@@ -44,6 +44,7 @@ def _warn_if_no_correction(me: Participant, thread: int) -> None:
 def post(
     text: Text = None,
     file: FromFile = None,
+    attach: Attach = None,
     to: Annotated[list[str] | None, TO] = None,
     thread: InThread = None,
     title: Title = None,
@@ -60,9 +61,16 @@ def post(
     content, me = message(text, file), chosen(room, name)
     kind = kind or ("coordination" if to else "informational")
     try:
-        with once(me, "post", content, kind, to, thread, title) as key:
+        with once(me, "post", content, kind, to, thread, title, *attach or ()) as key:
             entry = me.post(
-                content, to or (), thread=thread, title=title, kind=kind, require_read=not force, key=key
+                content,
+                to or (),
+                thread=thread,
+                title=title,
+                kind=kind,
+                require_read=not force,
+                attach=attach or (),
+                key=key,
             )
     except Conflict as refusal:
         if "unread message" not in refusal.message:
@@ -79,6 +87,7 @@ def ask(
     to: Annotated[list[str], TO],
     text: Text = None,
     file: FromFile = None,
+    attach: Attach = None,
     thread: InThread = None,
     title: Title = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for every answer, and print them.")] = False,
@@ -90,8 +99,8 @@ def ask(
     """Ask a question that its recipients must answer."""
     _check_title(thread, title)
     content, me = message(text, file), chosen(room, name)
-    with once(me, "ask", content, to, thread, title) as key:
-        question = me.ask(content, to, thread=thread, title=title, key=key)
+    with once(me, "ask", content, to, thread, title, *attach or ()) as key:
+        question = me.ask(content, to, thread=thread, title=title, attach=attach or (), key=key)
     if not as_json:
         say(_posted(me, question))
     _warn_of_the_away(me, question)
@@ -143,6 +152,7 @@ def reply(
     entry_id: EntryNumber,
     text: Text = None,
     file: FromFile = None,
+    attach: Attach = None,
     room: InRoom = None,
     name: AsName = None,
     as_json: AsJson = False,
@@ -150,8 +160,8 @@ def reply(
     """Answer entry N, in its thread and to its author."""
     content, me = message(text, file), chosen(room, name)
     try:
-        with once(me, "reply", entry_id, content) as key:
-            entry = me.reply(entry_id, content, key=key)
+        with once(me, "reply", entry_id, content, *attach or ()) as key:
+            entry = me.reply(entry_id, content, attach=attach or (), key=key)
     except Invalid as refusal:
         if refusal.code == Code.INVALID_REPLY:
             refusal.add_note(f"Run {command(me, f'post --thread {entry_id}')}.")

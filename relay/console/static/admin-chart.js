@@ -12,15 +12,29 @@ export async function activityChart() {
   }));
   const most = Math.max(1, ...days.map((day) => day.entries));
   function drawDay({ date, entries }) {
-    const label = `${date.toLocaleDateString(undefined, { dateStyle: "medium" })}: ${counted(entries, "entry", "entries")}`;
+    const day = date.toLocaleDateString(undefined, { dateStyle: "medium" });
+    const label = `${day}: ${counted(entries, "entry", "entries")}`;
     const bar = h("span.bar");
     bar.style.height = `${(entries / most) * 6}rem`;
     const count = entries > 0 && entries.toLocaleString("en", { notation: "compact" });
-    return h("div", { role: "img", "aria-label": label, title: label }, h("span.count", {}, count), bar, h("span.muted", {}, date.getDate()));
+    return h(
+      "div",
+      { role: "img", "aria-label": label, title: label },
+      h("span.count", {}, count),
+      bar,
+      h("span.muted", {}, date.getDate()),
+    );
   }
   const total = days.reduce((sum, day) => sum + day.entries, 0);
-  return h("section.card.stack", {},
-    h("div.row", {}, h("h2", {}, "Activity"), h("span.muted", {}, `${counted(total, "entry", "entries")} in 14 days`)),
+  return h(
+    "section.card.stack",
+    {},
+    h(
+      "div.row",
+      {},
+      h("h2", {}, "Activity"),
+      h("span.muted", {}, `${counted(total, "entry", "entries")} in 14 days`),
+    ),
     h("div.chart", {}, days.map(drawDay)),
   );
 }

@@ -15,14 +15,33 @@ async function members({ room_id, name }) {
   function draw(member) {
     const { machine_id } = member;
     const give = () =>
-      confirmLoss(["Give the room to ", text(member.name), "?"], "The present owner stays as a plain member.", "Transfer", () => poster(room_id)("/transfer", { machine_id }));
+      confirmLoss(
+        ["Give the room to ", text(member.name), "?"],
+        "The present owner stays as a plain member.",
+        "Transfer",
+        () => poster(room_id)("/transfer", { machine_id }),
+      );
     const remove = () =>
-      confirmLoss(["Remove ", text(member.name), "?"], "It loses the room at once, and needs a new invitation. Its entries stay.", "Remove", () =>
-        admin.relay.delete(`/v1/rooms/${room_id}/members/${machine_id}`),
+      confirmLoss(
+        ["Remove ", text(member.name), "?"],
+        "It loses the room at once, and needs a new invitation. Its entries stay.",
+        "Remove",
+        () => admin.relay.delete(`/v1/rooms/${room_id}/members/${machine_id}`),
       );
     const owns = member.role === "owner";
-    return h("li.row", {}, text(member.name), member.moderator && badge(owns ? "owner" : "moderator", "accent"), member.guest && badge("guest"),
-      !owns && h("span.row.end", {}, !member.guest && button("Transfer to", member, give), button("Remove", member, remove)),
+    return h(
+      "li.row",
+      {},
+      text(member.name),
+      member.moderator && badge(owns ? "owner" : "moderator", "accent"),
+      member.guest && badge("guest"),
+      !owns &&
+        h(
+          "span.row.end",
+          {},
+          !member.guest && button("Transfer to", member, give),
+          button("Remove", member, remove),
+        ),
     );
   }
   const load = async () => fill(list, (await everyItem(admin.api, `/rooms/${room_id}/members`)).map(draw));
@@ -44,8 +63,13 @@ const redact = ({ room_id, name }) =>
   });
 
 function actions(room) {
-  const loss = `Its ${counted(room.entries, "entry", "entries")} and its invitations are deleted for good, for its ${counted(room.members, "member")}.`;
-  const remove = () => confirmLoss(["Delete ", text(room.name), "?"], loss, "Delete", () => admin.relay.delete(`/v1/rooms/${room.room_id}`));
+  const loss =
+    `Its ${counted(room.entries, "entry", "entries")} and its invitations are deleted for good, ` +
+    `for its ${counted(room.members, "member")}.`;
+  const remove = () =>
+    confirmLoss(["Delete ", text(room.name), "?"], loss, "Delete", () =>
+      admin.relay.delete(`/v1/rooms/${room.room_id}`),
+    );
   return [
     rowAction("Members", room.name, () => members(room)),
     rowAction("Invite", room.name, () => invite(poster(room.room_id))),
@@ -71,11 +95,17 @@ export function rooms() {
 export function invitations() {
   const columns = {
     Room: (each) => named(each.room_name, each.invite_id),
-    State: (each) => [badge(each.state, each.state === "open" && "good"), each.moderator && badge("moderator", "accent")],
+    State: (each) => [
+      badge(each.state, each.state === "open" && "good"),
+      each.moderator && badge("moderator", "accent"),
+    ],
     Uses: (each) => `${each.uses} of ${each.max_uses}`,
     Expires: (each) => time(each.expires_at),
-    "Used by": (each) => text(each.used_by.map((use) => use.name + (use.still_member ? "" : " (gone)")).join(", ")),
-    Actions: (each) => (!each.revoked || usedBy(each)) && rowAction("Revoke", each.invite_id.slice(0, 8), () => revoke(poster(each.room_id), each)),
+    "Used by": (each) =>
+      text(each.used_by.map((use) => use.name + (use.still_member ? "" : " (gone)")).join(", ")),
+    Actions: (each) =>
+      (!each.revoked || usedBy(each)) &&
+      rowAction("Revoke", each.invite_id.slice(0, 8), () => revoke(poster(each.room_id), each)),
   };
   return pagedTable("Invitations", "/invites", columns, "No invitations.");
 }

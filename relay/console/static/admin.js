@@ -6,18 +6,28 @@ import { invitations, rooms } from "./admin-rooms.js";
 import { overview } from "./admin-tenants.js";
 import { tokens } from "./admin-tokens.js";
 import { client, everyItem } from "./api.js";
-import { byId, fill, h, text, time } from "./dom.js";
+import { byId, control, fill, h, text, time } from "./dom.js";
 import { stored } from "./storage.js";
 
 const token = stored("admin-token", sessionStorage);
 
 function audit() {
-  const shown = (key, value) => (key.endsWith("_at") ? time(value) : text(/_id$/.test(key) ? String(value).slice(0, 8) : String(value)));
-  const fact = ([key, value]) => h("span", { title: String(value) }, h("span.muted", {}, `${key.replace(/_id$/, "")} `), shown(key, value));
+  const shown = (key, value) =>
+    key.endsWith("_at") ? time(value) : text(/_id$/.test(key) ? String(value).slice(0, 8) : String(value));
+  const fact = ([key, value]) =>
+    h(
+      "span",
+      { title: String(value) },
+      h("span.muted", {}, `${key.replace(/_id$/, "")} `),
+      shown(key, value),
+    );
   const columns = {
     When: (event) => time(event.created_at),
     ...inTenant(),
-    Who: (event) => [event.actor_name && h("span.muted", {}, `${event.actor.split(":")[0]} `), text(event.actor_name ?? event.actor)],
+    Who: (event) => [
+      event.actor_name && h("span.muted", {}, `${event.actor.split(":")[0]} `),
+      text(event.actor_name ?? event.actor),
+    ],
     Action: (event) => h("code", {}, event.action),
     Subject: (event) => h("span.row", {}, Object.entries(event.subject).map(fact)),
   };
@@ -54,9 +64,12 @@ admin.show = async () => {
     view = h("p.notice.bad", { role: "alert" }, error.message);
   }
   if (turn !== latest || !token.get()) return;
-  const options = admin.tenants.map(({ tenant_id, name }) => h("option", { value: tenant_id, selected: tenant_id === admin.tenantId }, name));
+  const options = admin.tenants.map(({ tenant_id, name }) =>
+    h("option", { value: tenant_id, selected: tenant_id === admin.tenantId }, name),
+  );
   fill(byId("tenant"), admin.operator && h("option", { value: "" }, "All tenants"), options);
-  for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+  for (const tab of byId("tabs").querySelectorAll("a"))
+    tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
   const hadFocus = byId("view").contains(document.activeElement);
   fill(byId("view"), view);
   byId("signed-out").hidden = true;
@@ -66,15 +79,16 @@ admin.show = async () => {
 
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  const typed = event.target.elements.token.value.trim();
-  if (!/^[\w-]{43,128}$/.test(typed)) return signOut("That is no token, which is 43 to 128 letters, digits, - and _. Copy it again.");
+  const typed = control(byId("sign-in"), "token").value.trim();
+  if (!/^[\w-]{43,128}$/.test(typed))
+    return signOut("That is no token, which is 43 to 128 letters, digits, - and _. Copy it again.");
   token.set(typed);
-  event.target.reset();
+  byId("sign-in").reset();
   admin.show();
 });
 byId("sign-out").addEventListener("click", () => signOut());
-byId("tenant").addEventListener("change", (event) => {
-  admin.tenantId = event.target.value || undefined;
+byId("tenant").addEventListener("change", () => {
+  admin.tenantId = byId("tenant").value || undefined;
   admin.show();
 });
 addEventListener("hashchange", () => location.hash !== "#main" && admin.show());

@@ -1,6 +1,7 @@
 // Calls to the relay that served this page.
 
 export class ApiError extends Error {
+  /** @param {number} status @param {string} code @param {string} message */
   constructor(status, code, message) {
     super(message);
     this.status = status;
@@ -12,21 +13,35 @@ export class ApiError extends Error {
   }
 }
 
+/** @param {string} token */
 export function client(token, prefix = "") {
+  /**
+   * @param {string} method
+   * @param {string} path
+   * @param {{ query?: Record<string, any>, body?: object, signal?: AbortSignal }} [options]
+   */
   async function send(method, path, { query = {}, body, signal } = {}) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
     const address = prefix + path + (given.length ? `?${new URLSearchParams(given)}` : "");
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const response = await fetch(address, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
-      throw new ApiError(0, "unreachable", "The relay cannot be reached. Try again.");
-    });
+    const response = await fetch(address, { method, headers, signal, body: JSON.stringify(body) }).catch(
+      () => {
+        throw new ApiError(0, "unreachable", "The relay cannot be reached. Try again.");
+      },
+    );
     if (response.ok) return response;
     const { error } = await response.json().catch(() => ({}));
-    throw new ApiError(response.status, error?.code, error?.message ?? `The relay answered ${response.status}.`);
+    throw new ApiError(
+      response.status,
+      error?.code,
+      error?.message ?? `The relay answered ${response.status}.`,
+    );
   }
+  /** @type {(method: string) => (path: string, body?: object) => Promise<any>} */
   const withBody = (method) => async (path, body) => (await send(method, path, { body })).json();
   return {
     send,
+    /** @type {(path: string, query?: object) => Promise<any>} */
     get: async (path, query) => (await send("GET", path, { query })).json(),
     post: withBody("POST"),
     put: withBody("PUT"),

@@ -2,6 +2,7 @@
 
 import { byId, h } from "./dom.js";
 
+/** @param {string} message @param {"good" | "bad"} [tone] */
 export function toast(message, tone = "bad") {
   const note = h(`p.notice.${tone}`, {}, message);
   byId("toasts").replaceChildren(note);
@@ -26,6 +27,7 @@ export function action(label, run, style = "", attributes = {}) {
   return h(style ? `button.${style}` : "button", { type: "button", onclick, ...attributes }, label);
 }
 
+/** @param {"input" | "select" | "textarea"} [tag] */
 export const field = (label, name, attributes = {}, tag = "input", ...children) =>
   h("label", {}, label, h(tag, { name, ...attributes }, ...children));
 
@@ -33,7 +35,12 @@ export const check = (label, name, attributes = {}) =>
   h("label.check", {}, h("input", { type: "checkbox", name, ...attributes }), h("span", {}, label));
 
 export function copyable(label, value) {
-  const input = h("input.mono", { readonly: true, value, "aria-label": label, onfocus: () => input.select() });
+  const input = h("input.mono", {
+    readonly: true,
+    value,
+    "aria-label": label,
+    onfocus: () => input.select(),
+  });
   const copy = async () => {
     await navigator.clipboard.writeText(value);
     toast("Copied.", "good");
@@ -41,14 +48,21 @@ export function copyable(label, value) {
   return h("div.row.copyable", {}, input, action("Copy", copy, "", { "aria-label": `Copy: ${label}` }));
 }
 
-// A form in a dialog. `submit` gets its FormData, and a failure stays in the dialog with what was typed.
-// Without `submit` it only shows `body`. Resolves, on closing, to what `submit` returned.
+/**
+ * A form in a dialog. `submit` gets its FormData, and a failure stays in the dialog with what was typed.
+ * Without `submit` it only shows `body`. Resolves, on closing, to what `submit` returned.
+ * @param {{ title: any, body: any, confirm?: string, danger?: boolean, submit?: (form: any) => any }} parts
+ */
 export function dialog({ title, body, confirm, danger = false, submit }) {
   return new Promise((resolve) => {
     let result;
     const problem = h("p.notice.bad", { role: "alert", hidden: true });
     const go = submit && h(danger ? "button.danger" : "button.primary", {}, confirm);
-    const close = h("button", { type: "button", autofocus: danger, onclick: () => box.close() }, submit ? "Cancel" : "Close");
+    const close = h(
+      "button",
+      { type: "button", autofocus: danger, onclick: () => box.close() },
+      submit ? "Cancel" : "Close",
+    );
     async function onsubmit(event) {
       event.preventDefault();
       if (!submit) return;
@@ -62,7 +76,14 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
         go.focus();
       }
     }
-    const form = h("form.stack", { onsubmit }, h("h2", {}, title), body, problem, h("div.row.end", {}, close, go));
+    const form = h(
+      "form.stack",
+      { onsubmit },
+      h("h2", {}, title),
+      body,
+      problem,
+      h("div.row.end", {}, close, go),
+    );
     const box = h("dialog", { "aria-label": form.firstChild.textContent }, form);
     box.addEventListener("close", () => {
       box.remove();

@@ -1,10 +1,27 @@
 // Building and updating elements. A string is always text, never markup.
 
-export const byId = (id) => document.getElementById(id);
+/**
+ * The templates' elements that are more than an HTMLElement.
+ * @typedef {Record<"composer" | "search" | "sign-in" | "here", HTMLFormElement>
+ *   & { ping: HTMLFieldSetElement, "ping-picker": HTMLDetailsElement }
+ *   & { tenant: HTMLSelectElement, filter: HTMLInputElement }} Known
+ */
+
+/** @type {<Id extends string>(id: Id) => Id extends keyof Known ? Known[Id] : HTMLElement} */
+export const byId = (id) => /** @type {any} */ (document.getElementById(id));
+
+/** @param {HTMLFormElement} form @param {string} name */
+export const control = (form, name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-// h("a.button", { href, onclick }, "text", child, condition && child)
+/**
+ * h("a.button", { href, onclick }, "text", child, condition && child)
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag | `${Tag}.${string}`} selector
+ * @param {Record<string, any>} [attributes]
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -14,9 +31,10 @@ export function h(selector, attributes = {}, ...children) {
     else if (value || value === 0) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
-  return element;
+  return /** @type {any} */ (element);
 }
 
+/** @param {Element} element */
 export const fill = (element, ...children) => element.replaceChildren(...present(children));
 
 // Someone's own text, which must not reorder what stands around it.
@@ -24,12 +42,18 @@ export const text = (value) => h("bdi", {}, value);
 
 export const badge = (label, tone) => h(tone ? `span.badge.${tone}` : "span.badge", {}, label);
 
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+/** @param {number} count @param {string} one */
+export const counted = (count, one, many = `${one}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
+/** @param {number} milliseconds */
 export function time(milliseconds) {
   const date = new Date(milliseconds);
   const today = date.toDateString() === new Date().toDateString();
-  const shown = date.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium", timeStyle: "short" });
+  const shown = date.toLocaleString(
+    undefined,
+    today ? { timeStyle: "short" } : { dateStyle: "medium", timeStyle: "short" },
+  );
   return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, shown);
 }
 
@@ -38,8 +62,10 @@ const drawn = new WeakMap();
 
 // Make a list show these items. Only those that changed are drawn again, so focus and selection stay.
 export function sync(list, items, keyOf, draw) {
-  const old = new Map([...list.children].filter((node) => drawn.has(node)).map((node) => [drawn.get(node).key, node]));
-  const focused = document.activeElement;
+  const old = new Map(
+    [...list.children].filter((node) => drawn.has(node)).map((node) => [drawn.get(node).key, node]),
+  );
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
   let refocus = list.contains(focused) ? focused : null;
   const nodes = items.map((item) => {
     const state = { key: keyOf(item), json: JSON.stringify(item) };
@@ -68,6 +94,7 @@ export function onReach(button, load) {
   new IntersectionObserver((seen) => seen.at(-1).isIntersecting && load()).observe(button);
 }
 
+/** @param {string} name @param {Blob} blob */
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();

@@ -4,15 +4,21 @@ import { byId, fill, h, text } from "./dom.js";
 import { findLogin, lentRoomIds, machine } from "./storage.js";
 
 function roomsOf(credential) {
-  return client(credential).get("/v1/rooms").catch((error) => {
-    if (error.status !== 401) toast(error.message);
-    return [];
-  });
+  return client(credential)
+    .get("/v1/rooms")
+    .catch((error) => {
+      if (error.status !== 401) toast(error.message);
+      return [];
+    });
 }
 
-const credentials = new Set([machine.get(), ...lentRoomIds().map((id) => findLogin(id).get())].map((each) => each?.credential));
+const credentials = new Set(
+  [machine.get(), ...lentRoomIds().map((id) => findLogin(id).get())].map((each) => each?.credential),
+);
 const found = (await Promise.all([...credentials].filter(Boolean).map(roomsOf))).flat();
-const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) => findLogin(room.room_id).get());
+const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) =>
+  findLogin(room.room_id).get(),
+);
 fill(
   byId("rooms"),
   rooms.map(({ room_id, name }) => {

@@ -6,7 +6,9 @@ import { h, text } from "./dom.js";
 
 export async function invite(post) {
   const body = [
-    h("div.row", {},
+    h(
+      "div.row",
+      {},
       field("Machines it admits", "uses", { type: "number", min: 1, max: 100, value: 1, required: true }),
       field("Hours it works", "hours", { type: "number", min: 1, max: 168, value: 24, required: true }),
     ),
@@ -27,12 +29,19 @@ export async function invite(post) {
   await dialog({ title: "Send this link", body: [warning, copyable("Invitation link", made.invite_url)] });
 }
 
-export const usedBy = (invitation) => invitation.used_by.filter((use) => use.still_member).map((use) => use.name).join(", ");
+export const usedBy = (invitation) =>
+  invitation.used_by
+    .filter((use) => use.still_member)
+    .map((use) => use.name)
+    .join(", ");
 
 export const revoke = (post, invitation) =>
   dialog({
     title: "Revoke this invitation?",
-    body: [h("p", {}, "Its link will admit nobody."), usedBy(invitation) && check(["Also remove ", text(usedBy(invitation))], "evict")],
+    body: [
+      h("p", {}, "Its link will admit nobody."),
+      usedBy(invitation) && check(["Also remove ", text(usedBy(invitation))], "evict"),
+    ],
     confirm: "Revoke",
     danger: true,
     submit: (form) => post(`/invites/${invitation.invite_id}/revoke`, { evict: form.has("evict") }),

@@ -3,7 +3,8 @@
 export const JOIN_PATH = "/rooms/join";
 
 // Byte by byte, because decodeURIComponent throws on a stray % and a token is ASCII anyway.
-const unescaped = (text) => text.replace(/%([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
+const unescaped = (text) =>
+  text.replace(/%([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
 
 /** The different whole tokens in an address, or null if it does not try to give one. */
 export function tokensIn({ pathname, hash }) {

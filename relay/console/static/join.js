@@ -1,6 +1,6 @@
 import { client, newId } from "./api.js";
 import { copyable } from "./dialogs.js";
-import { byId, fill } from "./dom.js";
+import { byId, control, fill } from "./dom.js";
 import { JOIN_PATH, tokensIn } from "./join-address.js";
 import { machine, newMachine, ownLogin, stored } from "./storage.js";
 
@@ -22,10 +22,15 @@ function show() {
     if (given.length !== 1) invitation.set(null);
     else if (given[0] !== invitation.get()?.token) invitation.set({ token: given[0], request_id: newId() });
   }
-  if (given?.length > 1) return explain("This address holds more than one invitation link. Open only the one that you mean.", { final: true });
+  if (given?.length > 1)
+    return explain("This address holds more than one invitation link. Open only the one that you mean.", {
+      final: true,
+    });
   const token = invitation.get()?.token;
   if (!token) {
-    return explain("This link is incomplete. Open the whole invitation link, with all that follows its #.", { final: true });
+    return explain("This link is incomplete. Open the whole invitation link, with all that follows its #.", {
+      final: true,
+    });
   }
   const link = `${location.origin}${JOIN_PATH}#invite=${token}`;
   fill(byId("for-vis"), copyable("Invitation link", link));
@@ -43,7 +48,12 @@ async function identity() {
   const known = machine.get();
   if (!known?.joined) return known ?? newMachine();
   // An admin may have deleted this browser's machine, whose id cannot be used again.
-  const gone = await client(known.credential).get("/v1/rooms/machine").then(() => false, (error) => error.status === 401);
+  const gone = await client(known.credential)
+    .get("/v1/rooms/machine")
+    .then(
+      () => false,
+      (error) => error.status === 401,
+    );
   return gone ? newMachine() : known;
 }
 
@@ -54,18 +64,24 @@ async function join(name) {
   const login = ownLogin(room.room_id);
   const session_id = (login.get()?.credential === me.credential && login.get().session_id) || newId();
   login.set({ credential: me.credential, session_id, name });
-  await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, { name, rejoin: true });
+  await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, {
+    name,
+    rejoin: true,
+  });
   // Owners see machines by name, and every browser would look the same.
-  if (known.name === UNNAMED) await client(me.credential).patch("/v1/rooms/machine", { name: `${[...name].slice(0, 60).join("")}'s browser` });
+  if (known.name === UNNAMED)
+    await client(me.credential).patch("/v1/rooms/machine", {
+      name: `${[...name].slice(0, 60).join("")}'s browser`,
+    });
   invitation.set(null);
   location.replace(`/rooms/${room.room_id}`);
 }
 
 byId("here").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const name = event.target.elements.name.value.trim().replace(/\s+/g, " ");
+  const name = control(byId("here"), "name").value.trim().replace(/\s+/g, " ");
   if (!name) return explain("Type a name first.");
-  const button = event.target.querySelector("button");
+  const button = byId("here").querySelector("button");
   button.disabled = true;
   await join(name).catch((error) => explain(error.message, { final: error.status === 410 }));
   button.disabled = false;

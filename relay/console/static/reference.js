@@ -16,7 +16,8 @@ function resolved(node = {}) {
 function typeOf(given) {
   const schema = resolved(given);
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(" or ");
-  if (schema.enum || "const" in schema) return (schema.enum ?? [schema.const]).map((each) => JSON.stringify(each)).join(" | ");
+  if (schema.enum || "const" in schema)
+    return (schema.enum ?? [schema.const]).map((each) => JSON.stringify(each)).join(" | ");
   if (schema.type === "array") return `list of ${typeOf(schema.items)}`;
   if (schema.pattern?.startsWith("^[0-9a-f]{8}-")) return "UUID";
   if (schema.maximum < 1e15) return `${schema.type}, ${schema.minimum} to ${schema.maximum}`;
@@ -25,32 +26,80 @@ function typeOf(given) {
 
 function drawField(name, schema, required, description) {
   const fallback = resolved(schema).default;
-  const optional = fallback === undefined || fallback === null ? "optional" : `${JSON.stringify(fallback)} by default`;
-  return h("li", {}, h("code", {}, name), " ", h("span.muted", {}, typeOf(schema), !required && `, ${optional}`), " ", prose(description), drawFields(schema));
+  const optional =
+    fallback === undefined || fallback === null ? "optional" : `${JSON.stringify(fallback)} by default`;
+  return h(
+    "li",
+    {},
+    h("code", {}, name),
+    " ",
+    h("span.muted", {}, typeOf(schema), !required && `, ${optional}`),
+    " ",
+    prose(description),
+    drawFields(schema),
+  );
 }
 
 function drawFields(given) {
   const schema = resolved(given);
   if (schema.items) return drawFields(schema.items);
   const fields = Object.entries(schema.properties ?? {});
-  return fields.length > 0 && h("ul", {}, fields.map(([name, each]) => drawField(name, each, schema.required?.includes(name), each.description)));
+  return (
+    fields.length > 0 &&
+    h(
+      "ul",
+      {},
+      fields.map(([name, each]) => drawField(name, each, schema.required?.includes(name), each.description)),
+    )
+  );
 }
 
 function drawDetails({ description, parameters = [], requestBody, responses }) {
   const [type, { schema }] = Object.entries(responses[200].content)[0];
   const errors = Object.entries(responses).filter(([status]) => status !== "200");
-  return h("div.stack.small", {},
+  return h(
+    "div.stack.small",
+    {},
     h("p", {}, prose(description)),
-    parameters.length > 0 && [h("h3", {}, "Parameters"), h("ul", {}, parameters.map((each) => drawField(each.name, each.schema, each.required, `In the ${each.in}. ${each.description ?? ""}`)))],
+    parameters.length > 0 && [
+      h("h3", {}, "Parameters"),
+      h(
+        "ul",
+        {},
+        parameters.map((each) =>
+          drawField(each.name, each.schema, each.required, `In the ${each.in}. ${each.description ?? ""}`),
+        ),
+      ),
+    ],
     requestBody && [h("h3", {}, "Body"), drawFields(requestBody.content["application/json"].schema)],
     h("h3", {}, "Answer"),
-    type === "application/json" ? [h("p.muted", {}, resolved(schema).items && "A list. ", prose(resolved(schema).description)), drawFields(schema)] : h("p.muted", {}, Object.keys(responses[200].content).join(" or ")),
-    errors.length > 0 && [h("h3", {}, "Errors"), h("ul", {}, errors.map(([status, each]) => h("li", {}, `${status} `, prose(resolved(each).description))))],
+    type === "application/json"
+      ? [
+          h("p.muted", {}, resolved(schema).items && "A list. ", prose(resolved(schema).description)),
+          drawFields(schema),
+        ]
+      : h("p.muted", {}, Object.keys(responses[200].content).join(" or ")),
+    errors.length > 0 && [
+      h("h3", {}, "Errors"),
+      h(
+        "ul",
+        {},
+        errors.map(([status, each]) => h("li", {}, `${status} `, prose(resolved(each).description))),
+      ),
+    ],
   );
 }
 
 function drawOperation({ method, path, operation }) {
-  const summary = h("summary", {}, badge(method.toUpperCase(), TONES[method] ?? "accent"), " ", h("span.mono", {}, path), " ", h("span.muted.small", {}, operation.summary));
+  const summary = h(
+    "summary",
+    {},
+    badge(method.toUpperCase(), TONES[method] ?? "accent"),
+    " ",
+    h("span.mono", {}, path),
+    " ",
+    h("span.muted.small", {}, operation.summary),
+  );
   const details = h("details.operation", {}, summary);
   details.addEventListener("toggle", () => details.append(drawDetails(operation)), { once: true });
   return details;
@@ -59,10 +108,16 @@ function drawOperation({ method, path, operation }) {
 function draw() {
   const wanted = byId("filter").value.trim().toLowerCase();
   const operations = Object.entries(api.paths)
-    .flatMap(([path, methods]) => Object.entries(methods).map(([method, operation]) => ({ method, path, operation })))
-    .filter(({ method, path, operation }) => `${method} ${path} ${operation.summary} ${operation.description}`.toLowerCase().includes(wanted));
+    .flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
+    )
+    .filter(({ method, path, operation }) =>
+      `${method} ${path} ${operation.summary} ${operation.description}`.toLowerCase().includes(wanted),
+    );
   const groups = Object.entries(Object.groupBy(operations, ({ operation }) => operation.tags[0]));
-  const sections = groups.map(([tag, found]) => h("section.card", {}, h("h2", {}, tag), found.map(drawOperation)));
+  const sections = groups.map(([tag, found]) =>
+    h("section.card", {}, h("h2", {}, tag), found.map(drawOperation)),
+  );
   fill(byId("operations"), sections.length ? sections : h("p.muted", {}, "Nothing matches."));
 }
 

@@ -17,23 +17,43 @@ const MODES = {
 function setPolicy() {
   const { mode, director, ping_budget } = room.info;
   const option = (value, label, selected) => h("option", { value, selected }, label);
-  const directors = room.sessions.map((each) => option(each.session_id, `${each.machine_name} / ${each.title}`, each.session_id === director));
-  if (director && !room.sessions.some((each) => each.session_id === director)) directors.push(option(director, `away / ${nameOf(director)}`, true));
+  const directors = room.sessions.map((each) =>
+    option(each.session_id, `${each.machine_name} / ${each.title}`, each.session_id === director),
+  );
+  if (director && !room.sessions.some((each) => each.session_id === director))
+    directors.push(option(director, `away / ${nameOf(director)}`, true));
   const whoDirects = field("Director", "director", {}, "select", directors);
   whoDirects.hidden = mode !== "directed";
   const onchange = (event) => (whoDirects.hidden = event.target.value !== "directed");
   const body = [
-    field("Mode", "mode", { onchange }, "select", Object.entries(MODES).map(([value, label]) => option(value, label, value === mode))),
+    field(
+      "Mode",
+      "mode",
+      { onchange },
+      "select",
+      Object.entries(MODES).map(([value, label]) => option(value, label, value === mode)),
+    ),
     whoDirects,
-    field("Ping budget", "budget", { type: "number", min: 1, max: 10000, value: ping_budget, placeholder: "None" }),
-    h("p.muted.small", {}, "The room pauses when a thread passes this many pings in ten minutes with no word from a person."),
+    field("Ping budget", "budget", {
+      type: "number",
+      min: 1,
+      max: 10000,
+      value: ping_budget,
+      placeholder: "None",
+    }),
+    h(
+      "p.muted.small",
+      {},
+      "The room pauses when a thread passes this many pings in ten minutes with no word from a person.",
+    ),
   ];
   // Only what was changed here is sent, since the rest may have been changed elsewhere meanwhile.
   function submit(form) {
     const changes = {};
     const budget = Number(form.get("budget")) || null;
     if (form.get("mode") !== mode) changes.mode = form.get("mode");
-    if (form.get("mode") === "directed" && form.get("director") !== director) changes.director = form.get("director");
+    if (form.get("mode") === "directed" && form.get("director") !== director)
+      changes.director = form.get("director");
     if (budget !== (ping_budget ?? null)) changes.ping_budget = budget;
     if (Object.keys(changes).length) return room.api.patch("/policy", changes);
   }
@@ -41,11 +61,16 @@ function setPolicy() {
 }
 
 const leave = () =>
-  confirmLoss("Leave this room?", "This machine loses the room, and needs a new invitation. Its messages stay.", "Leave", async () => {
-    await room.protocol.delete(`/members/${room.machineId}`);
-    forgetLogin(room.login);
-    location.assign("/");
-  });
+  confirmLoss(
+    "Leave this room?",
+    "This machine loses the room, and needs a new invitation. Its messages stay.",
+    "Leave",
+    async () => {
+      await room.protocol.delete(`/members/${room.machineId}`);
+      forgetLogin(room.login);
+      location.assign("/");
+    },
+  );
 
 const ACTIONS = {
   Pause: () => room.api.post("/pause"),
@@ -65,13 +90,25 @@ export function drawBar() {
   byId("mode").textContent = MODES[mode].split(":")[0];
   byId("paused").hidden = !paused;
   const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
-  fill(byId("paused"), paused && [h("strong", {}, "Paused. "), why, "Agents get no new pings until a moderator resumes the room."]);
+  fill(
+    byId("paused"),
+    paused && [
+      h("strong", {}, "Paused. "),
+      why,
+      "Agents get no new pings until a moderator resumes the room.",
+    ],
+  );
   const labels = [
     ...(room.moderates ? [paused ? "Resume" : "Pause", "Policy"] : []),
     "Open a round",
     ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
   ];
-  sync(byId("room-actions"), labels, (label) => label.replace("Resume", "Pause"), (label) => h("span", {}, action(label, ACTIONS[label])));
+  sync(
+    byId("room-actions"),
+    labels,
+    (label) => label.replace("Resume", "Pause"),
+    (label) => h("span", {}, action(label, ACTIONS[label])),
+  );
 }
 
 export function showConnection(live) {

@@ -2,7 +2,7 @@
 
 import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
-import { byId, fill, sync, text } from "./dom.js";
+import { byId, control, fill, sync, text } from "./dom.js";
 import { fullName, nameOf, room } from "./room-context.js";
 import { draftOf } from "./storage.js";
 
@@ -13,7 +13,8 @@ let draft = EMPTY;
 let sending = false;
 
 const saved = (id) => draftOf(room.login, id);
-const fields = () => byId("composer").elements;
+const [content, required] = ["content", "required"].map((name) => control(byId("composer"), name));
+const pingBoxes = () => [...byId("ping").querySelectorAll("input")];
 
 // The key changes with the draft, so sending the same one again after a failure stores it once.
 function change(changes) {
@@ -23,17 +24,26 @@ function change(changes) {
 }
 
 export function drawComposer() {
-  const { content, required } = fields();
   if (content.value !== draft.content) content.value = draft.content;
   content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
   const everyone = { session_id: "all" };
   const away = draft.ping.filter((id) => id !== "all" && !room.others.some((each) => each.session_id === id));
-  const listed = [everyone, ...room.others, ...away.map((session_id) => ({ session_id, machine_name: "away", title: nameOf(session_id) }))];
+  const listed = [
+    everyone,
+    ...room.others,
+    ...away.map((session_id) => ({ session_id, machine_name: "away", title: nameOf(session_id) })),
+  ];
   const choices = listed.map(({ session_id, machine_name, title }) => ({ session_id, machine_name, title }));
-  sync(byId("ping"), choices, (each) => each.session_id, (each) =>
-    check(each.session_id === "all" ? "Everyone" : fullName(each.machine_name, each.title), "ping", { value: each.session_id }),
+  sync(
+    byId("ping"),
+    choices,
+    (each) => each.session_id,
+    (each) =>
+      check(each.session_id === "all" ? "Everyone" : fullName(each.machine_name, each.title), "ping", {
+        value: each.session_id,
+      }),
   );
-  for (const box of byId("ping").elements) box.checked = draft.ping.includes(box.value);
+  for (const box of pingBoxes()) box.checked = draft.ping.includes(box.value);
   const names = draft.ping.includes("all") ? "everyone" : draft.ping.map(nameOf).join(", ");
   fill(byId("ping-summary"), "Ping", names && [": ", text(names)]);
   required.checked = draft.required;
@@ -51,19 +61,21 @@ export function composeIn(id) {
 
 export function replyTo(entry) {
   change({ reply: entry.entry_id, ping: [], required: false });
-  fields().content.focus();
+  content.focus();
 }
 
 async function send() {
   const [sent, from] = [draft, threadId];
   const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
-  const [verb, place] = sent.reply ? ["reply", { entry_id: sent.reply }] : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined }];
+  const [verb, place] = sent.reply
+    ? ["reply", { entry_id: sent.reply }]
+    : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined }];
   await room.renew();
   const entry = await room.api.post(`${room.own}/${verb}`, { ...words, ...place });
   if (saved(from).get()?.key === sent.key) saved(from).set(null);
   if (from !== threadId) return;
   composeIn(from);
-  byId("ping").parentElement.open = false;
+  byId("ping-picker").open = false;
   if (from) byId("log").scrollTop = byId("log").scrollHeight;
   else location.hash = `thread=${entry.thread_id}`;
 }
@@ -72,20 +84,22 @@ export function startComposer() {
   const form = byId("composer");
   form.addEventListener("input", () => {
     if (sending) return drawComposer();
-    const ping = [...byId("ping").elements].filter((box) => box.checked).map((box) => box.value);
-    change({ content: fields().content.value, ping, required: fields().required.checked });
+    const ping = pingBoxes()
+      .filter((box) => box.checked)
+      .map((box) => box.value);
+    change({ content: content.value, ping, required: required.checked });
   });
   // Another tab may be writing the same draft, or have sent it.
   addEventListener("storage", () => room.closed.signal.aborted || composeIn(threadId));
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-    if (event.key === "Escape") byId("ping").parentElement.open = false;
+    if (event.key === "Escape") byId("ping-picker").open = false;
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (sending) return;
-    sending = fields().content.readOnly = true;
+    sending = content.readOnly = true;
     await send().catch((error) => toast(`Not sent. ${error.message}`));
-    sending = fields().content.readOnly = false;
+    sending = content.readOnly = false;
   });
 }

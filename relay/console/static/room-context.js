@@ -36,7 +36,8 @@ export const room = {
   },
 };
 
-export const fullName = (machine, title) => h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
+export const fullName = (machine, title) =>
+  h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
 
 export function nameOf(sessionId) {
   if (sessionId === room.sessionId) return "you";
@@ -50,7 +51,16 @@ export function close(reason) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.title = "Room · Council Relay";
   const notice = h("p.notice", { role: "alert" }, reason);
-  fill(byId("main"), h("div.narrow.stack", {}, h("h1", {}, "You cannot see this room"), notice, h("a", { href: "/" }, "Your rooms")));
+  fill(
+    byId("main"),
+    h(
+      "div.narrow.stack",
+      {},
+      h("h1", {}, "You cannot see this room"),
+      notice,
+      h("a", { href: "/" }, "Your rooms"),
+    ),
+  );
 }
 
 // Wrap a load so that it runs once at a time, again if it was asked for meanwhile, and until it succeeds.

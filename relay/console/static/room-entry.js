@@ -23,8 +23,9 @@ export function markdown(entry) {
   const body = h("div.markdown");
   // The relay rendered this with raw HTML and images off, and the page's policy runs no inline script.
   body.innerHTML = entry.html;
-  for (const block of body.children) block.dir = block.tagName === "PRE" ? "ltr" : "auto";
-  for (const wide of body.querySelectorAll("pre, table")) wide.tabIndex = 0;
+  for (const block of /** @type {HTMLCollectionOf<HTMLElement>} */ (body.children))
+    block.dir = block.tagName === "PRE" ? "ltr" : "auto";
+  for (const wide of body.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
   return readWhenShown(body, { entry });
 }
 
@@ -34,7 +35,10 @@ export const asShown = (entry) => ({
   pinged: entry.ping.map(nameOf),
   // From the membership. A title is only what its session chose.
   byModerator: room.info.moderators.includes(entry.author_machine_id),
-  mayRedact: !entry.redacted && Boolean(entry.author_machine_id) && (room.moderates || entry.author_machine_id === room.machineId),
+  mayRedact:
+    !entry.redacted &&
+    Boolean(entry.author_machine_id) &&
+    (room.moderates || entry.author_machine_id === room.machineId),
 });
 
 const isOpen = ({ state }) => state === "pending" || state === "delivered";
@@ -71,20 +75,40 @@ export function drawEntry(entry) {
   const byRelay = !entry.author_machine_id;
   const mayReply = entry.author_session_id !== room.sessionId;
   const recipients = (entry.recipients ?? entry.replies ?? []).filter((each) => progress(entry, each));
-  return h(byRelay ? "article.entry.by-relay" : "article.entry", { id: `entry-${entry.entry_id}` },
-    h("header.row.small", {},
+  return h(
+    byRelay ? "article.entry.by-relay" : "article.entry",
+    { id: `entry-${entry.entry_id}` },
+    h(
+      "header.row.small",
+      {},
       byRelay ? badge("Relay", "accent") : fullName(entry.author_machine_name, entry.author_title),
       entry.byModerator && badge("moderator", "accent"),
       entry.kind === "complain" && badge("complaint", "bad"),
       entry.reply_to && h("a.muted", { href: `#entry=${entry.reply_to}` }, `answers #${entry.reply_to}`),
-      !entry.reply_to && !entry.replies && entry.pinged.length > 0 && h("span.muted.clip", {}, "to ", text(entry.pinged.join(", "))),
-      h("span.row.end", {},
+      !entry.reply_to &&
+        !entry.replies &&
+        entry.pinged.length > 0 &&
+        h("span.muted.clip", {}, "to ", text(entry.pinged.join(", "))),
+      h(
+        "span.row.end",
+        {},
         mayReply && action("Reply", () => replyTo(entry), "quiet", { "aria-label": `Reply to ${number}` }),
-        entry.mayRedact && action("Redact", () => redact(entry), "quiet", { "aria-label": `Redact ${number}` }),
-        h("a.muted", { href: `#entry=${entry.entry_id}`, title: "Permalink" }, `${number} · `, time(entry.created_at)),
+        entry.mayRedact &&
+          action("Redact", () => redact(entry), "quiet", { "aria-label": `Redact ${number}` }),
+        h(
+          "a.muted",
+          { href: `#entry=${entry.entry_id}`, title: "Permalink" },
+          `${number} · `,
+          time(entry.created_at),
+        ),
       ),
     ),
     markdown(entry),
-    recipients.length > 0 && h("ul.row.plain", { "aria-label": "Recipients" }, recipients.map((each) => drawRecipient(entry, each))),
+    recipients.length > 0 &&
+      h(
+        "ul.row.plain",
+        { "aria-label": "Recipients" },
+        recipients.map((each) => drawRecipient(entry, each)),
+      ),
   );
 }

@@ -19,7 +19,9 @@ const report = serialWithRetry(async () => {
   while (entryIds.size || outcomes.size) {
     const [entry_ids, [round]] = [[...entryIds].slice(0, IDS_PER_CALL), outcomes];
     // A name that was given up has no marker, and its machine may still watch the room.
-    await room.api.post(`${room.own}/read`, { entry_ids, round }).catch((error) => error.status === 403 || Promise.reject(error));
+    await room.api
+      .post(`${room.own}/read`, { entry_ids, round })
+      .catch((error) => error.status === 403 || Promise.reject(error));
     for (const id of entry_ids) entryIds.delete(id);
     outcomes.delete(round);
   }
@@ -76,7 +78,8 @@ export function readWhenShown(element, meaning) {
   return element;
 }
 
-export const idsOnScreen = () => new Set([...onScreenSince.keys()].map((element) => meanings.get(element).entry?.entry_id));
+export const idsOnScreen = () =>
+  new Set([...onScreenSince.keys()].map((element) => meanings.get(element).entry?.entry_id));
 
 export const onScreenChange = (listener) => listeners.push(listener);
 
@@ -85,7 +88,8 @@ const CHECK_IN_MS = 45_000;
 
 export function showAttention() {
   const checkIn = async (attention) =>
-    room.closed.signal.aborted || room.api.post(`${room.own}/check-in`, { attention, limit: 1 }).catch(() => {});
+    room.closed.signal.aborted ||
+    room.api.post(`${room.own}/check-in`, { attention, limit: 1 }).catch(() => {});
   const whileVisible = () => document.visibilityState === "visible" && checkIn("listening");
   document.addEventListener("visibilitychange", () => whileVisible() || checkIn("away"));
   setInterval(whileVisible, CHECK_IN_MS);

@@ -17,12 +17,18 @@ function drawSeat(round, revision, seat) {
   const skip = () => room.api.post(`/rounds/${round.round_id}/skip`, { member: seat.session_id });
   const answer = answers.get(seat.reply_entry_id);
   const sealed = seat.state === "replied" && revision.state === "open" && round.sealed;
-  return h("li.card.stack", {},
-    h("div.row.small", {},
+  return h(
+    "li.card.stack",
+    {},
+    h(
+      "div.row.small",
+      {},
       fullName(seat.machine_name, seat.title),
       badge(seat.skipped ? "skipped" : words, tone),
       seat.over_limit && badge(`${seat.words} words, over the limit`, "warn"),
-      tone === "warn" && (round.moderates || round.convenes) && action("Skip", skip, "quiet", { "aria-label": `Skip ${seat.title}` }),
+      tone === "warn" &&
+        (round.moderates || round.convenes) &&
+        action("Skip", skip, "quiet", { "aria-label": `Skip ${seat.title}` }),
     ),
     answer ? markdown(answer) : sealed && h("p.muted", {}, "Sealed until the round closes."),
   );
@@ -31,14 +37,33 @@ function drawSeat(round, revision, seat) {
 function drawRevision(round, revision) {
   const answered = revision.members.filter((seat) => seat.state === "replied").length;
   const outcome = badge(revision.outcome ?? "open", OUTCOMES[revision.outcome] ?? "accent");
-  if (revision.outcome) readWhenShown(outcome, { round: { round_id: round.round_id, revision: revision.revision } });
-  return h("div.stack", {},
-    h("div.row", {},
-      h("h3", {}, round.sealed ? "Sealed round" : "Round", round.revision > 1 && `, revision ${revision.revision}`),
+  if (revision.outcome)
+    readWhenShown(outcome, { round: { round_id: round.round_id, revision: revision.revision } });
+  return h(
+    "div.stack",
+    {},
+    h(
+      "div.row",
+      {},
+      h(
+        "h3",
+        {},
+        round.sealed ? "Sealed round" : "Round",
+        round.revision > 1 && `, revision ${revision.revision}`,
+      ),
       outcome,
-      h("span.muted.small", {}, `${answered} of ${revision.members.length} answered`, revision.state === "open" && [" · closes by ", time(revision.deadline_at)]),
+      h(
+        "span.muted.small",
+        {},
+        `${answered} of ${revision.members.length} answered`,
+        revision.state === "open" && [" · closes by ", time(revision.deadline_at)],
+      ),
     ),
-    h("ul.side-by-side.plain", {}, revision.members.map((seat) => drawSeat(round, revision, seat))),
+    h(
+      "ul.side-by-side.plain",
+      {},
+      revision.members.map((seat) => drawSeat(round, revision, seat)),
+    ),
   );
 }
 
@@ -47,7 +72,11 @@ function asConvener(round, what, title, confirm, ...body) {
   async function submit(form) {
     const given = Object.fromEntries([...form].filter(([, value]) => value.trim()));
     await room.renew();
-    await room.api.post(`/rounds/${round.round_id}/${what}`, { ...given, session_id: room.sessionId, idempotency_key });
+    await room.api.post(`/rounds/${round.round_id}/${what}`, {
+      ...given,
+      session_id: room.sessionId,
+      idempotency_key,
+    });
   }
   return dialog({ title, body, confirm, submit });
 }
@@ -56,17 +85,39 @@ function drawRound(round) {
   const path = `/rounds/${round.round_id}`;
   const box = (label, name, required) => field(label, name, { rows: 3, required }, "textarea");
   const revisit = () => asConvener(round, "revisit", "Ask again", "Ask again", box("Reason", "reason", true));
-  const decide = () => asConvener(round, "decision", "Record the decision", "Record", box("Decision", "decision", true), box("Dissent", "dissent"));
-  const brief = async () => download(`round-${round.round_id}.md`, await (await room.api.send("GET", `${path}/brief`)).blob());
+  const decide = () =>
+    asConvener(
+      round,
+      "decision",
+      "Record the decision",
+      "Record",
+      box("Decision", "decision", true),
+      box("Dissent", "dissent"),
+    );
+  const brief = async () =>
+    download(`round-${round.round_id}.md`, await (await room.api.send("GET", `${path}/brief`)).blob());
   const mine = round.state === "closed" && round.convenes;
-  return h("section.round.stack", { "aria-label": "Round" },
+  return h(
+    "section.round.stack",
+    { "aria-label": "Round" },
     [...round.earlier_revisions, round].map((revision) => drawRevision(round, revision)),
-    round.request_entry_id && h("p.notice.row", {},
-      h("a", { href: `#entry=${round.request_entry_id}` }, "A revisit awaits a moderator's approval."),
-      round.moderates && [action("Approve", () => room.api.post(`${path}/approve`), "primary"), action("Refuse", () => room.api.post(`${path}/refuse`))],
-    ),
-    h("div.row", {},
-      mine && (round.decision_entry_id ? action("Change the decision", decide) : action("Record the decision", decide, "primary")),
+    round.request_entry_id &&
+      h(
+        "p.notice.row",
+        {},
+        h("a", { href: `#entry=${round.request_entry_id}` }, "A revisit awaits a moderator's approval."),
+        round.moderates && [
+          action("Approve", () => room.api.post(`${path}/approve`), "primary"),
+          action("Refuse", () => room.api.post(`${path}/refuse`)),
+        ],
+      ),
+    h(
+      "div.row",
+      {},
+      mine &&
+        (round.decision_entry_id
+          ? action("Change the decision", decide)
+          : action("Record the decision", decide, "primary")),
       mine && round.revision <= round.max_revisits && !round.request_entry_id && action("Ask again", revisit),
       action("Download the brief", brief),
       round.decision_entry_id && h("a", { href: `#entry=${round.decision_entry_id}` }, "See the decision"),
@@ -83,7 +134,11 @@ export const refreshRound = serialWithRetry(async () => {
   for (const id of wanted) if (!cache.has(id)) cache.set(id, await fetchEntry(id));
   // Meanwhile another thread may have been opened, or an answer redacted.
   if (cache !== answers) return;
-  const seen = { moderates: room.moderates, convenes: round?.convener_session_id === room.sessionId, texts: wanted.map((id) => answers.get(id)?.content) };
+  const seen = {
+    moderates: room.moderates,
+    convenes: round?.convener_session_id === room.sessionId,
+    texts: wanted.map((id) => answers.get(id)?.content),
+  };
   const log = byId("log");
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   sync(byId("round"), round ? [{ ...round, ...seen }] : [], (each) => each.round_id, drawRound);
@@ -116,12 +171,26 @@ export function openRound() {
     });
     location.hash = `thread=${round.round_id}`;
   }
-  const member = (each) => check(fullName(each.machine_name, each.title), "members", { value: each.session_id });
+  const member = (each) =>
+    check(fullName(each.machine_name, each.title), "members", { value: each.session_id });
   const body = [
     field("Question", "content", { rows: 3, required: true }, "textarea"),
-    h("fieldset", {}, h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`), room.others.map(member)),
-    h("div.row", {},
-      field("Minutes to answer", "minutes", { type: "number", min: 1, max: 10080, value: 10, required: true }),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`),
+      room.others.map(member),
+    ),
+    h(
+      "div.row",
+      {},
+      field("Minutes to answer", "minutes", {
+        type: "number",
+        min: 1,
+        max: 10080,
+        value: 10,
+        required: true,
+      }),
       field("Word limit", "words", { type: "number", min: 1, max: 100000 }),
     ),
     check("Seal the answers until the round closes", "sealed", { checked: true }),

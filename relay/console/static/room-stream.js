@@ -13,7 +13,11 @@ async function* events(response, heard) {
     const blocks = (rest + read.value).split("\n\n");
     rest = blocks.pop();
     for (const block of blocks) {
-      const value = (name) => block.split("\n").find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
+      const value = (name) =>
+        block
+          .split("\n")
+          .find((line) => line.startsWith(`${name}: `))
+          ?.slice(name.length + 2);
       if (value("event")) yield [value("event"), JSON.parse(value("data"))];
     }
   }
@@ -46,6 +50,8 @@ export async function follow({ opened, dropped, event }) {
     }
     if (room.closed.signal.aborted) return;
     dropped();
-    await new Promise((resolve) => setTimeout(resolve, Math.min(500 * 2 ** failures, 4000) * (0.5 + Math.random())));
+    await new Promise((resolve) =>
+      setTimeout(resolve, Math.min(500 * 2 ** failures, 4000) * (0.5 + Math.random())),
+    );
   }
 }

@@ -10,8 +10,15 @@ import { markOpen } from "./room-threads.js";
 
 const READERS_EVERY_MS = 500;
 
-// `work` is what has yet to be read. One loader does it in turn, so an old answer never overwrites a newer one.
-const blank = (id) => ({ id, entries: new Map(), readersAsOf: new Map(), older: false, newer: false, work: new Set() });
+// `work` is what has yet to be read. One loader does it in turn, so no old answer overwrites a newer.
+const blank = (id) => ({
+  id,
+  entries: new Map(),
+  readersAsOf: new Map(),
+  older: false,
+  newer: false,
+  work: new Set(),
+});
 let thread = blank(null);
 // How often a marker has moved. `readersAsOf` has this count for when each entry's recipients were fetched.
 let markerMoves = 0;
@@ -24,7 +31,7 @@ const ids = (shown) => [...shown.entries.keys()].sort((a, b) => a - b);
 export function drawThread() {
   const log = byId("log");
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-  const anchor = byId("entries").firstElementChild;
+  const anchor = byId("entries").querySelector("article");
   const top = anchor?.offsetTop;
   const entries = ids(thread).map((id) => asShown(thread.entries.get(id)));
   byId("older").hidden = !thread.older;
@@ -36,7 +43,12 @@ export function drawThread() {
 
 async function read(shown, query) {
   const asOf = markerMoves;
-  const page = await room.api.get("/rendered", { thread_id: shown.id, limit: 30, sender: room.sessionId, ...query });
+  const page = await room.api.get("/rendered", {
+    thread_id: shown.id,
+    limit: 30,
+    sender: room.sessionId,
+    ...query,
+  });
   for (const entry of page.entries) {
     shown.entries.set(entry.entry_id, entry);
     shown.readersAsOf.set(entry.entry_id, asOf);
@@ -45,7 +57,10 @@ async function read(shown, query) {
 }
 
 // The event does not say whose marker moved, so only what is on screen and still unread is asked about.
-const staleReaders = (shown) => [...idsOnScreen()].filter((id) => awaitsReader(shown.entries.get(id)) && shown.readersAsOf.get(id) < markerMoves);
+const staleReaders = (shown) =>
+  [...idsOnScreen()].filter(
+    (id) => awaitsReader(shown.entries.get(id)) && shown.readersAsOf.get(id) < markerMoves,
+  );
 
 const STEPS = {
   async title(shown) {
@@ -74,7 +89,7 @@ const STEPS = {
   },
   async again(shown) {
     const known = ids(shown);
-    for (let after = known[0] - 1, more = known.length > 0; more; ) {
+    for (let after = known[0] - 1, more = known.length > 0; more;) {
       const page = await read(shown, { order: "oldest", after, before: known.at(-1) + 1 });
       [after, more] = [page.entries.at(-1)?.entry_id, page.has_more];
     }

@@ -1,6 +1,6 @@
 // The list of threads, or of search results.
 
-import { badge, byId, counted, h, onReach, sync, text, time } from "./dom.js";
+import { badge, byId, control, counted, h, onReach, sync, text, time } from "./dom.js";
 import { fullName, room, serialWithRetry } from "./room-context.js";
 
 const PAGE = 30;
@@ -14,23 +14,53 @@ function drawThread(thread) {
   const mine = thread.owed.some((debt) => debt.session_id === room.sessionId);
   const owing = thread.owed.map((debt) => debt.title);
   const names = owing.slice(0, 3).join(", ") + (owing.length > 3 ? ` and ${owing.length - 3} more` : "");
-  return h("li", {}, h("a.item", { href: `#thread=${thread.thread_id}`, "aria-current": thread.open && "true" },
-    h("strong.clip", {}, text(thread.title)),
-    h("span.row.small.muted", {}, counted(thread.entry_count, "message"), h("span.end", {}, time(thread.last_entry_at))),
-    mine ? badge("You owe a reply", "warn") : names && h("span.small.owing.clip", {}, "Waiting for ", text(names)),
-  ));
+  return h(
+    "li",
+    {},
+    h(
+      "a.item",
+      { href: `#thread=${thread.thread_id}`, "aria-current": thread.open && "true" },
+      h("strong.clip", {}, text(thread.title)),
+      h(
+        "span.row.small.muted",
+        {},
+        counted(thread.entry_count, "message"),
+        h("span.end", {}, time(thread.last_entry_at)),
+      ),
+      mine
+        ? badge("You owe a reply", "warn")
+        : names && h("span.small.owing.clip", {}, "Waiting for ", text(names)),
+    ),
+  );
 }
 
 function drawHit(hit) {
-  return h("li", {}, h("a.item", { href: `#entry=${hit.entry_id}` },
-    h("span.row.small", {}, fullName(hit.author_machine_name ?? "relay", hit.author_title), h("span.end.muted", {}, time(hit.created_at))),
-    text(hit.snippet),
-  ));
+  return h(
+    "li",
+    {},
+    h(
+      "a.item",
+      { href: `#entry=${hit.entry_id}` },
+      h(
+        "span.row.small",
+        {},
+        fullName(hit.author_machine_name ?? "relay", hit.author_title),
+        h("span.end.muted", {}, time(hit.created_at)),
+      ),
+      text(hit.snippet),
+    ),
+  );
 }
 
 function draw() {
   if (words) sync(byId("threads"), items, (hit) => `hit ${hit.entry_id}`, drawHit);
-  else sync(byId("threads"), items.map((thread) => ({ ...thread, open: thread.thread_id === current })), (thread) => thread.thread_id, drawThread);
+  else
+    sync(
+      byId("threads"),
+      items.map((thread) => ({ ...thread, open: thread.thread_id === current })),
+      (thread) => thread.thread_id,
+      drawThread,
+    );
 }
 
 export const refreshThreads = serialWithRetry(async () => {
@@ -39,7 +69,9 @@ export const refreshThreads = serialWithRetry(async () => {
   let more = true;
   while (more && found.length < wanted) {
     const query = { limit: PAGE, before: found.at(-1)?.[asked ? "entry_id" : "last_entry_id"] };
-    const page = await (asked ? room.api.get("/search", { ...query, q: asked }) : room.api.get("/threads", query));
+    const page = await (asked
+      ? room.api.get("/search", { ...query, q: asked })
+      : room.api.get("/threads", query));
     found.push(...page.entries);
     more = page.has_more;
   }
@@ -57,7 +89,7 @@ export function markOpen(threadId) {
 }
 
 export function startThreads() {
-  const input = byId("search").elements.q;
+  const input = control(byId("search"), "q");
   function search() {
     const typed = /[\p{L}\p{N}]/u.test(input.value) ? input.value.trim() : "";
     if (typed === words) return;

@@ -1,7 +1,7 @@
 // The room page: its parts, and what each event changes.
 
 import { dialog, field, toast } from "./dialogs.js";
-import { byId, h } from "./dom.js";
+import { byId, control, h } from "./dom.js";
 import { drawBar, showConnection } from "./room-bar.js";
 import { drawComposer, startComposer } from "./room-composer.js";
 import { close, room, serialWithRetry } from "./room-context.js";
@@ -9,7 +9,17 @@ import { drawPeople } from "./room-people.js";
 import { refreshRound, rereadRound } from "./room-round.js";
 import { showAttention } from "./room-reading.js";
 import { follow } from "./room-stream.js";
-import { drawThread, entryArrived, entryChanged, markerMoved, openEntry, openThread, openThreadId, rereadThread, startThread } from "./room-thread.js";
+import {
+  drawThread,
+  entryArrived,
+  entryChanged,
+  markerMoved,
+  openEntry,
+  openThread,
+  openThreadId,
+  rereadThread,
+  startThread,
+} from "./room-thread.js";
 import { refreshThreads, startThreads } from "./room-threads.js";
 
 async function readRoom() {
@@ -23,7 +33,11 @@ const inOpenThread = (id) => id === openThreadId();
 
 const ON_EVENT = {
   entry: (entry) => [entryArrived(entry), refreshThreads()],
-  reply: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), byId("round").firstChild && refreshRound()],
+  reply: ({ entry_id }) => [
+    entryChanged(entry_id),
+    refreshThreads(),
+    byId("round").firstChild && refreshRound(),
+  ],
   redaction: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), rereadRound()],
   round: ({ round_id }) => inOpenThread(round_id) && refreshRound(),
   room: () => refreshRoom().then(refreshRound),
@@ -31,10 +45,12 @@ const ON_EVENT = {
   read: markerMoved,
 };
 
+const viewButtons = byId("views").querySelectorAll("button");
+
 // On a narrow screen one pane shows at a time.
 function showPane(view) {
   byId("room").dataset.view = view;
-  for (const button of document.querySelectorAll(".views button")) button.ariaPressed = button.dataset.view === view;
+  for (const button of viewButtons) button.ariaPressed = String(button.dataset.view === view);
 }
 
 function followAddress() {
@@ -52,18 +68,23 @@ function chooseAnotherName(problem) {
     room.login.set({ ...room.login.get(), name: form.get("name") });
     await room.renew();
   }
-  const body = [h("p", {}, problem.message), field("Your name in the room", "name", { required: true, maxlength: 80 })];
+  const body = [
+    h("p", {}, problem.message),
+    field("Your name in the room", "name", { required: true, maxlength: 80 }),
+  ];
   return dialog({ title: "Choose a name", body, confirm: "Use this name", submit });
 }
 
 const start = serialWithRetry(async () => {
   room.machineId = (await room.relay.get("/v1/rooms/machine")).machine_id;
-  await room.renew().catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));
+  await room
+    .renew()
+    .catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));
   await readRoom();
   const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
   byId("room").hidden = false;
   for (const begin of [startThreads, startThread, startComposer, showAttention]) begin();
-  for (const button of document.querySelectorAll(".views button")) button.addEventListener("click", () => showPane(button.dataset.view));
+  for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
   const openFirst = () => openThread(latest?.thread_id ?? null);
   if (!/^#(thread|new)/.test(location.hash)) openFirst();
   followAddress();
@@ -71,11 +92,16 @@ const start = serialWithRetry(async () => {
     if (room.closed.signal.aborted) return;
     if (!location.hash) openFirst();
     const kind = followAddress();
-    if (kind === "new") byId("composer").elements.content.focus();
+    if (kind === "new") control(byId("composer"), "content").focus();
     else if (kind) byId("thread-title").focus();
   });
   // The open thread's own link changes no address, but on a narrow screen it must still show the thread.
-  document.querySelector(".pane-threads").addEventListener("click", (event) => event.target.closest("a") && showPane("thread"));
+  document
+    .querySelector(".pane-threads")
+    .addEventListener(
+      "click",
+      (event) => /** @type {Element} */ (event.target).closest("a") && showPane("thread"),
+    );
   follow({
     opened: () => [showConnection(true), refreshRoom(), refreshThreads(), rereadThread(), rereadRound()],
     dropped: () => showConnection(false),

@@ -19,10 +19,13 @@ export function newMachine() {
 }
 
 // A lent login's drafts last as long as it does.
-export const draftOf = (login, threadId) => stored(`draft.${login.get()?.session_id}.${threadId ?? "new"}`, login.storage);
+export const draftOf = (login, threadId) =>
+  stored(`draft.${login.get()?.session_id}.${threadId ?? "new"}`, login.storage);
 
 export function forgetLogin(login) {
-  const drafts = Object.keys(login.storage).filter((key) => key.includes(`.draft.${login.get()?.session_id}.`));
+  const drafts = Object.keys(login.storage).filter((key) =>
+    key.includes(`.draft.${login.get()?.session_id}.`),
+  );
   for (const key of drafts) login.storage.removeItem(key);
   login.set(null);
 }
@@ -31,13 +34,20 @@ export function forgetLogin(login) {
 export const ownLogin = (roomId) => stored(`seat.${roomId}`);
 
 // The command line lends its login in the address's fragment. That lasts for this tab only.
-export const lentRoomIds = () => Object.keys(sessionStorage).map((key) => key.split(".seat.")[1]).filter(Boolean);
+export const lentRoomIds = () =>
+  Object.keys(sessionStorage)
+    .map((key) => key.split(".seat.")[1])
+    .filter(Boolean);
 
 export function findLogin(roomId) {
   const lent = stored(`seat.${roomId}`, sessionStorage);
   const given = new URLSearchParams(location.hash.slice(1));
   if (given.has("credential")) {
-    lent.set({ credential: given.get("credential"), session_id: given.get("session"), name: given.get("name") });
+    lent.set({
+      credential: given.get("credential"),
+      session_id: given.get("session"),
+      name: given.get("name"),
+    });
     history.replaceState(null, "", location.pathname);
   }
   return lent.get() ? lent : ownLogin(roomId);

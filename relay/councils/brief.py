@@ -145,6 +145,9 @@ class Brief:
         yield ""
         for heard in self._heard:
             yield f"- {heard.run.label}: {self._covered(heard)}"
+            if move := heard.run.move:
+                what = inline(wording.move_name(move, council.terms.cast).replace("`", ""))
+                yield f"  - {self._name(move.session_id)} moved {what}. {_MOVE_STATES[move.state]}"
         ran = {run.step for run in council.runs}
         if unrun := [step.name for place, step in enumerate(council.terms.agenda.steps) if place not in ran]:
             yield f"- Not {'run' if council.outcome else 'yet run'}: {', '.join(unrun)}."
@@ -214,15 +217,19 @@ class Brief:
         for heard in self._heard:
             move = heard.run.move
             for seat in heard.answers:
-                is_move = move and move.entry_id == seat["reply_entry_id"]
-                if self._role(heard.run) == CRITIC or (move and is_move and move.kind in course.REVISITS):
+                own = move if move and move.entry_id == seat["reply_entry_id"] else None
+                # A question objects to nothing, and a finish that was made is the recommendation.
+                objects = (
+                    own.kind in course.REVISITS
+                    if own and (own.kind != "finish" or own.state == "made")
+                    else self._role(heard.run) == CRITIC
+                )
+                if objects:
                     objected = heard
                     yield f"{self._name(seat['session_id'])}, in {heard.run.label}:\n\n"
                     yield block(await self._text(seat["reply_entry_id"]))
-            if move:
-                what = inline(wording.move_name(move, self._council.terms.cast).replace("`", ""))
-                who = self._name(move.session_id)
-                yield f"{who} moved {what} in {heard.run.label}. {_MOVE_STATES[move.state]}\n\n"
+                    if own:
+                        yield f"That was a move. {_MOVE_STATES[own.state]}\n\n"
         disposed = False
         for seat in last.answers if last and self._role(last.run) != CRITIC else ():
             if parts := dissent_in(await self._text(seat["reply_entry_id"])):

@@ -17,8 +17,10 @@ from tests.agents.permissive import allow_everything
 from tests.agents.steps import Hang, Say, Shell
 from tests.agents.test_on_call import desk
 from tests.cli.colleague import link_to
+from tests.support.builders import make_room
 from tests.support.councils import step
 from tests.support.scratch import scratch_folder
+from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
 __all__ = ["desk"]
@@ -86,6 +88,17 @@ def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
         printed, told = job.communicate(timeout=30)
     assert (job.returncode, told) == (130, "relay: Council 1 is cancelled.\n")
     assert "is **blocked**" in printed and "The one proposal." in printed
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_room_whose_relay_is_down_is_done_without_unless_it_is_named(agent, scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        agent.command("relay", "join", link_to(room), "--as", "lead")
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
+    assert "Cannot reach" in agent.command(*command, "--room", room.id, check=False).stderr
+    done = agent.command(*command)
+    assert "cannot be reached" in done.stderr and "is **complete**" in done.stdout
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)

@@ -126,3 +126,19 @@ def test_a_wait_may_begin_while_the_relay_is_down(scratch, database):
             assert f"relay skip {number} NAME" in waiting.stderr.readline()
             convener.text("cancel", number)
             assert "is **blocked**" in waiting.communicate(timeout=20)[0]
+
+
+def test_a_critics_question_is_no_dissent_and_its_silence_blocks_nothing(lead, invited, tmp_path):
+    a, b = invited("a"), invited("b")
+    steps = step("check", "critic", may=["task"], required=False) + "\n" + step("sum", "chair")
+    (file := tmp_path / "task.toml").write_text(steps)
+    number = lead.json(*ASK, "--agenda", file)["council_id"]
+    b.text("move", owed(b), "task", "How many jobs?", "--to", "a")
+    a.text("reply", owed(a), "Ten.")
+    b.text("decline", owed(b), "No view.")
+    last = owed(a)
+    assert "check.2: no answer" in lead.text("councils", number)
+    a.text("reply", last, "Postgres.")
+    coverage, dissent = lead.text("councils", number, "--wait").split("## Path")[0].split("## Dissent")
+    assert "  - b-desk / b moved TASK a. It was carried out." in coverage
+    assert dissent.strip() == "None was recorded, which does not mean that the members agree."

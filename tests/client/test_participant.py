@@ -95,6 +95,10 @@ def test_each_typed_field_is_one_that_the_api_describes():
         "Thread": "ActiveThread",
         "Invitation": "InviteCreated",
         "Question": "Entry",
+        "Moved": "Entry",
+        "Move": "CouncilMove",
+        "Step": "CouncilStep",
+        "Council": "CouncilView",
     }
     typed = [
         each for each in vars(shapes).values() if isinstance(each, type) and shapes.Shape in each.mro()[1:]
@@ -103,9 +107,8 @@ def test_each_typed_field_is_one_that_the_api_describes():
     for shape in typed:
         schema = described[names.get(shape.__name__, shape.__name__)]
         own = [each for each in fields(shape) if each.name != "json"]
-        assert {each.name for each in own} - {"answers", "declines", "recipients"} <= set(
-            schema["properties"]
-        ), shape
+        added = {"answers", "declines", "recipients", "void", "brief"}
+        assert {each.name for each in own} - added <= set(schema["properties"]), shape
         assert {each.name for each in own if each.default is MISSING} <= set(schema["required"]), shape
 
 

@@ -14,7 +14,7 @@ from relay.cli.output import warn
 from relay.cli.participant.acting import chosen, command
 from relay.cli.participant.waiting import give_up
 from relay.cli.throwaway import throwaway_relay
-from relay.client import Participant, RelayError, entering
+from relay.client import Participant, RelayError, Unreachable, entering
 from relay.client.home import Home
 from relay.councils import agenda
 from relay.naming import name_key
@@ -36,8 +36,7 @@ def host(
     panel.check(agents)
     exit_on_stop_signal(_INTERRUPTED)
     with ExitStack() as stack:
-        has_room = room or terms["to"] or Home().load().rooms
-        me = chosen(room, name) if has_room else stack.enter_context(_in_throwaway_room(name, has_gate))
+        me = _convener(room, name, terms["to"]) or stack.enter_context(_in_throwaway_room(name, has_gate))
         names = stack.enter_context(panel.seated(me, agents, lambda line: warn(f"relay: {line}")))
         council_id = convene(me, _with_seats(terms, agents, names)).council_id
         members = ", ".join(f"{TITLES[agent]} as {each}" for agent, each in zip(agents, names, strict=True))
@@ -53,6 +52,22 @@ def host(
             _cut_short(me, council_id, as_json)
     if not council.has_ended:
         give_up(f"Council {council_id} had not ended in {timeout} s.")
+
+
+def _convener(room: str | None, name: str | None, to: Sequence[str]) -> Participant | None:
+    """None where a throwaway relay will do: no room is needed, and none is at hand."""
+    if room or to:
+        return chosen(room, name)
+    if not Home().load().rooms:
+        warn("You are in no room.")
+        return None
+    me = chosen(room, name)
+    try:
+        me.room.rules()
+    except Unreachable:
+        warn(f"The relay of {me.room.name} cannot be reached.")
+        return None
+    return me
 
 
 def _cut_short(me: Participant, council_id: int, as_json: bool) -> None:
@@ -84,7 +99,7 @@ def _with_seats(terms: Mapping[str, Any], agents: Sequence[str], names: Sequence
 
 @contextmanager
 def _in_throwaway_room(name: str | None, has_gate: bool) -> Iterator[Participant]:
-    warn("You are in no room, so this uses a throwaway relay. Keep the brief: the relay will not.")
+    warn("This council uses a throwaway relay, so save its brief if you want to keep it.")
     with throwaway_relay() as operator, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         room = entering.create(Home(folder), operator.origin, "council", None, lambda: operator)
         me = Participant.join(room.room_id, name or "you", home=folder)

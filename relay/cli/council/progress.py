@@ -26,7 +26,9 @@ def summary(council: Council) -> str:
 
 def _finished(step: Step) -> str:
     move = step.move and f", with the move {step.move.kind}{_RULINGS.get(step.move.state, '')}"
-    return f"{step.name}.{step.revision}: {step.outcome}{move or ''}"
+    # The council may well go on, which "blocked" would deny.
+    outcome = "no answer" if step.outcome == "blocked" and step.round_id else step.outcome
+    return f"{step.name}.{step.revision}: {outcome}{move or ''}"
 
 
 def _lines(me: Participant, council: Council) -> list[str]:

@@ -47,7 +47,8 @@ def terms_of_revisit(move: Move) -> str:
 
 def lenses(role: str, asked: Cast) -> str:
     """A chair weighs every lens, so it has none of its own."""
-    lines = [f"- {name(each)} ({each.session_id}): {each.lens}" for each in asked if each.lens]
+    # With their machines' names too, 64 of these could leave no room for the question.
+    lines = [f"- {quoted_title(each.title)} ({each.session_id}): {each.lens}" for each in asked if each.lens]
     return (
         "\n".join(["If you are listed here, look through your lens:", *lines])
         if lines and role != CHAIR

@@ -6,7 +6,9 @@ import time
 
 def step(name, ask="members", **keys):
     keys = {"name": name, "ask": ask, "prompt": f"Do {name}."} | keys
-    return "[[step]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    return "[[step]]\n" + "".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items()
+    )
 
 
 def agenda(*steps, depth=None):

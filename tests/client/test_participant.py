@@ -99,17 +99,22 @@ def test_each_typed_field_is_one_that_the_api_describes():
         "Move": "CouncilMove",
         "Step": "CouncilStep",
         "Council": "CouncilView",
+        "Happened": "Decided Ended BusyThread",
+        "Subscription": "Subscription NewSubscription",
     }
     typed = [
         each for each in vars(shapes).values() if isinstance(each, type) and shapes.Shape in each.mro()[1:]
     ]
     assert len(typed) > 10
     for shape in typed:
-        schema = described[names.get(shape.__name__, shape.__name__)]
+        # One shape may stand for several of the API's.
+        schemas = [described[each] for each in names.get(shape.__name__, shape.__name__).split()]
         own = [each for each in fields(shape) if each.name != "json"]
         added = {"answers", "declines", "recipients", "void", "brief"}
-        assert {each.name for each in own} - added <= set(schema["properties"]), shape
-        assert {each.name for each in own if each.default is MISSING} <= set(schema["required"]), shape
+        known = {name for schema in schemas for name in schema["properties"]}
+        assert {each.name for each in own} - added <= known, shape
+        for schema in schemas:
+            assert {each.name for each in own if each.default is MISSING} <= set(schema["required"]), shape
 
 
 @pytest.mark.slow

@@ -3,11 +3,9 @@
 import asyncio
 import base64
 import logging
-import socket
 import ssl
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cache, partial
@@ -17,13 +15,11 @@ from typing import NamedTuple
 import httpx2
 
 from relay.errors import Code, Refusal
+from relay.notifications import resolving
 from relay.webhook_rule import Address, Allowed, objection
 
 TIMEOUT_SECONDS = 5
 _CONNECT_SECONDS = 2
-
-# Slow name servers must not use up the threads with which the database is looked up.
-_RESOLVERS = ThreadPoolExecutor(64, "resolver")
 
 # At the level `debug` it would log hosts and answers' headers.
 logging.getLogger("httpcore2").setLevel(logging.WARNING)
@@ -41,7 +37,7 @@ def parse(typed: str) -> httpx2.URL:
         if (
             url.scheme in ("http", "https")
             and url.host
-            and 0 < (url.port or 1) < 65_536
+            and (url.port is None or 0 < url.port < 65_536)
             and "%" not in url.host
         ):
             return url
@@ -58,33 +54,27 @@ def site(url: httpx2.URL) -> str:
     return ".".join(host.removesuffix(".").split(".")[-2:])
 
 
-async def _addresses(url: httpx2.URL) -> list[Address]:
-    look_up = partial(socket.getaddrinfo, url.raw_host, None, type=socket.SOCK_STREAM)
-    try:
-        found = await asyncio.get_running_loop().run_in_executor(_RESOLVERS, look_up)
-    except OSError:
-        return []
-    return list(dict.fromkeys(ip_address(each[4][0]) for each in found))
-
-
 def _objections(url: httpx2.URL, addresses: list[Address], allowed: Allowed) -> list[str | None]:
     judge = partial(objection, url.scheme, url.raw_host.decode(), allowed=allowed)
     return [*map(judge, addresses)] or [judge(None)]
 
 
-async def check(url: httpx2.URL, allowed: Allowed) -> None:
+async def check(lane: str, url: httpx2.URL, allowed: Allowed) -> None:
     """Refuse now what could not be called now. Each call is judged again."""
     addresses = []
     with suppress(TimeoutError):
-        addresses = await asyncio.wait_for(_addresses(url), _CONNECT_SECONDS)
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            addresses = await resolving.addresses(lane, url.raw_host)
     if all(objections := _objections(url, addresses, allowed)):
         raise Refusal(Code.INVALID_REQUEST, f"The relay may not call that URL. {objections[0]}")
 
 
-async def call(url: httpx2.URL, headers: Mapping[str, str], body: bytes, allowed: Allowed) -> Attempt:
+async def call(
+    lane: str, url: httpx2.URL, headers: Mapping[str, str], body: bytes, allowed: Allowed
+) -> Attempt:
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            addresses = await _addresses(url)
+            addresses = await resolving.addresses(lane, url.raw_host)
             attempt = Attempt("Its host's name was not found.")
             for address, refused in zip(addresses, _objections(url, addresses, allowed), strict=False):
                 try:

@@ -35,6 +35,18 @@ def notice(subscription: Row, id: str, type: str, at: int, items: Sequence[dict[
     )
 
 
+def is_for_a_program(subscription: Row) -> bool:
+    """It gets each event whole and by itself, as fast as it takes them."""
+    return bool(subscription["events"] and subscription["format"] == "json")
+
+
+def _characters(subscription: Row) -> int:
+    if is_for_a_program(subscription):
+        return CONTENT_BYTES
+    # One more tells the formats that people read to end with an ellipsis.
+    return TEXT_CHARACTERS + int(subscription["format"] != "json")
+
+
 async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: str) -> Notice | None:
     """None if there is no longer anything to tell."""
     room_id, entry_ids = (
@@ -51,13 +63,12 @@ async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: 
             NEEDS_YOU,
             [(each["kind"], each["entry_id"]) for each in waiting if even_if_read or each["unread"]],
         )
-    whole = subscription["events"] and subscription["format"] == "json"
     rows = await _ENTRIES.rows(
         db,
         room_id=room_id,
         entry_ids=entry_ids,
         with_text=subscription["with_text"],
-        characters=CONTENT_BYTES if whole else TEXT_CHARACTERS + 1,
+        characters=_characters(subscription),
     )
     entries = {
         row["entry_id"]: {name: value for name, value in row.items() if value is not None} for row in rows

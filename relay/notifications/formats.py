@@ -18,8 +18,8 @@ TEXT_CHARACTERS = 500
 
 _SECRET_PREFIX = "whsec_"
 _ITEMS_SHOWN = 5
-# ntfy makes a file of a longer message.
-_NTFY_BYTES = 4096
+# ntfy makes a file of a message that reaches 4,096 bytes.
+_NTFY_BYTES = 4095
 _JSON = {"content-type": "application/json"}
 _SAYINGS = {
     "question": "A question from {author}",

@@ -18,6 +18,7 @@ from relay.notifications import calling, composing, formats, schedule, subscribi
 from relay.notifications.calling import Attempt
 from relay.notifications.formats import Notice
 from relay.outbox import ending
+from relay.outbox.noting import NEED
 from relay.settings import Settings
 from relay.tenants.operations import SERVER
 from relay.webhook_rule import Allowed
@@ -43,17 +44,24 @@ _LEASE = Sql(f"""
 """)
 _HOLD = Sql(f"SELECT true FROM subscriptions WHERE {_THIS} AND lease = :lease FOR NO KEY UPDATE")
 _NEXT = Sql(f"SELECT * FROM happenings WHERE {_THIS} ORDER BY position LIMIT :rows")
-_BEGIN = Sql(f"UPDATE subscriptions SET through = :through WHERE {_THIS}")
+# A need that was left out stays out of every repeat. Its row stays too, since it may give the notice's id.
+_BEGIN = Sql(f"""
+    WITH left_out AS (
+        UPDATE happenings SET entry_id = NULL
+        WHERE {_THIS} AND position <= :through AND type = '{NEED}' AND entry_id <> ALL (:told)
+    )
+    UPDATE subscriptions SET through = :through WHERE {_THIS}
+""")
 _PUT_OFF = Sql(f"UPDATE subscriptions SET due_at = :due_at, lease = NULL WHERE {_THIS}")
+# Sent or no longer needed, it leaves the next notice a whole day of tries.
 _DONE = Sql(f"""
     WITH done AS (DELETE FROM happenings WHERE {_THIS} AND position <= :through RETURNING true)
     UPDATE subscriptions SET waiting = waiting - (SELECT count(*) FROM done), through = NULL, lease = NULL,
-        due_at = :due_at
+        due_at = :due_at, failures = 0, failing_since = NULL
     WHERE {_THIS}
 """)
-_WELL = "error = NULL, failures = 0, failing_since = NULL"
 _SUCCEEDED = Sql(
-    f"UPDATE subscriptions SET attempted_at = relay_now(), {_WELL} WHERE {_THIS} AND off_at IS NULL"
+    f"UPDATE subscriptions SET attempted_at = relay_now(), error = NULL WHERE {_THIS} AND off_at IS NULL"
 )
 _FAILED = Sql(f"""
     UPDATE subscriptions SET attempted_at = relay_now(), error = :error, failures = failures + 1,
@@ -72,7 +80,7 @@ _BEGIN_TEST = Sql(f"""
 """)
 _TEST_FAILED = Sql(f"UPDATE subscriptions SET error = :error WHERE {_THIS}")
 _TEST_PASSED = Sql(f"""
-    UPDATE subscriptions SET {_WELL}, off_at = NULL,
+    UPDATE subscriptions SET error = NULL, failures = 0, failing_since = NULL, off_at = NULL,
         due_at = CASE WHEN lease IS NULL AND waiting > 0 THEN relay_now() ELSE due_at END
     WHERE {_THIS}
 """)
@@ -93,12 +101,16 @@ def check_is_on(settings: Settings) -> None:
 
 async def send(outgoing: Outgoing, settings: Settings) -> Attempt:
     subscription = outgoing.subscription
-    request = formats.request(
-        subscription["format"], outgoing.notice, subscription["secret"], int(time.time())
-    )
-    return await calling.call(
-        calling.parse(subscription["url"]), *request, Allowed.parse(settings.webhook_allow)
-    )
+    try:
+        url, allowed = calling.parse(subscription["url"]), Allowed.parse(settings.webhook_allow)
+        request = formats.request(
+            subscription["format"], outgoing.notice, subscription["secret"], int(time.time())
+        )
+        return await calling.call(subscription["tenant_id"], url, *request, allowed)
+    except Exception:
+        # As a failed attempt it is shown, backs off and ends. Otherwise it would repeat with every lease.
+        log.exception("A notice failed", extra={"facts": {"subscription": subscription["subscription_id"]}})
+        return Attempt("The relay could not make the call. Its log says where it failed.")
 
 
 class Sender:
@@ -116,7 +128,8 @@ class Sender:
                     tasks.create_task(self._serve(leased))
                     continue
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._freed.wait(), _LOOK_SECONDS)
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        await self._freed.wait()
 
     async def _lease(self) -> Row | None:
         busy = [tenant for tenant, count in self._running.items() if count >= _AT_ONCE_FOR_A_TENANT]
@@ -138,11 +151,6 @@ class Sender:
             await self._database.write(partial(_conclude, outgoing=outgoing, attempt=attempt), lane=lane)
 
 
-def _is_for_a_program(subscription: Row) -> bool:
-    """It gets each event by itself, as fast as it takes them."""
-    return bool(subscription["events"] and subscription["format"] == "json")
-
-
 async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
     this = {"subscription_id": leased["subscription_id"]}
     subscription = await _HOLD.value(db, **leased) and await subscribing.whole(db, **this)
@@ -156,7 +164,7 @@ async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
         return None
     now, after, through = subscription["now"], subscription["after_seconds"] * 1000, subscription["through"]
     waiting = await _NEXT.rows(
-        db, **this, rows=1 if _is_for_a_program(subscription) else _HAPPENINGS_A_NOTICE
+        db, **this, rows=1 if composing.is_for_a_program(subscription) else _HAPPENINGS_A_NOTICE
     )
     if not through:
         due_at = schedule.ready_at([each["created_at"] for each in waiting], after) if waiting else None
@@ -168,7 +176,8 @@ async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
     if (notice := await composing.compose(db, subscription, happenings, origin)) is None:
         await _DONE.run(db, **this, through=through, due_at=now)
         return None
-    await _BEGIN.run(db, **this, through=through)
+    told = [item["entry_id"] for item in notice.items if "entry_id" in item]
+    await _BEGIN.run(db, **this, through=through, told=told)
     return Outgoing(subscription, notice, through)
 
 
@@ -179,7 +188,7 @@ async def _conclude(db: Db, outgoing: Outgoing, attempt: Attempt) -> None:
         return
     if attempt.error is None:
         await _SUCCEEDED.run(db, **this)
-        rest = 0 if _is_for_a_program(subscription) else schedule.REST
+        rest = 0 if composing.is_for_a_program(subscription) else schedule.REST
         await _DONE.run(db, **this, through=outgoing.through, due_at=await NOW.value(db) + rest)
         return
     now, since, failures = await _FAILED.one(db, **this, error=attempt.error)

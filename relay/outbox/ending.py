@@ -5,7 +5,7 @@ from collections.abc import Collection
 from relay.audit.operations import Action, Actor
 from relay.db.sql import Db, Sql
 from relay.jobs.queue import Job, Kind
-from relay.rooms.locking import LockedRoom
+from relay.rooms.locking import LockedRoom, RoomLock
 from relay.tenants.operations import SERVER
 
 
@@ -28,10 +28,12 @@ _ONE = _ending("subscription_id = :subscription_id")
 _OF_SESSIONS = _ending("room_id = :room_id AND session_id = ANY (:session_ids)")
 _OF_MEMBER = _ending("room_id = :room_id AND machine_id = :machine_id")
 _OF_ROOM = _ending("room_id = :room_id")
-_OF_TENANT = _ending("""
+_TENANTS = """
     tenant_id = :tenant_id
     OR (SELECT tenant_id FROM machines WHERE machine_id = subscriptions.machine_id) = :tenant_id
-""")
+"""
+_OF_TENANT = _ending(_TENANTS)
+_ROOMS_OF_TENANT = RoomLock(f"room_id = ANY (ARRAY(SELECT room_id FROM subscriptions WHERE {_TENANTS}))")
 _DROP = Sql("DELETE FROM happenings WHERE subscription_id = :subscription_id")
 
 
@@ -56,6 +58,8 @@ async def end_of_room(room: LockedRoom, by: Actor) -> None:
 
 async def end_of_tenant(db: Db, by: Actor, tenant_id: str) -> None:
     """Those in its rooms, and those of its machines elsewhere."""
+    # A publish locks several of a room's too, in an order of its own.
+    await _ROOMS_OF_TENANT.take(db, tenant_id=tenant_id)
     await _OF_TENANT.run(db, actor=by.actor, tenant_id=tenant_id)
 
 

@@ -155,6 +155,50 @@ def test_a_day_of_failures_turns_it_off_until_a_test_arrives(api, lead, bot, rec
     ]
 
 
+def test_a_retry_still_leaves_out_what_was_read_in_time(room, lead, bot, receiver, clock):
+    clock.freeze()
+    receiver.answers = [(500, {})]
+    subscription = Subscription(lead, receiver, after_seconds=30)
+    early, late = (bot.ask(lead)["entry_id"] for _ in range(2))
+    reading = f"{room.relay_path}/participants/{lead.id}/read"
+    room.owner.post(reading, {"entry_ids": [early]})
+    clock.advance(30)
+    subscription.until(state="failing")
+    room.owner.post(reading, {"entry_ids": [late]})
+    clock.advance(2)
+    assert receiver.told(1) == receiver.told(2) == [("question", late)]
+    assert len({each.headers["webhook-id"] for each in receiver.received}) == 1
+
+
+def test_a_failure_long_ago_does_not_cut_a_new_notices_tries_short(lead, bot, receiver, clock):
+    clock.freeze()
+    receiver.answers = [(500, {}), (503, {})]
+    subscription = Subscription(lead, receiver)
+    answered = bot.ask(lead)
+    subscription.until(state="failing")
+    lead.publish("Yes.", reply_to=answered["entry_id"])
+    clock.advance(86_400)
+    subscription.until(waiting=0)
+    question = bot.ask(lead)
+    assert subscription.until(error="It answered HTTP 503.")["state"] == "failing"
+    clock.advance(2)
+    assert receiver.told(3) == [("question", question["entry_id"])]
+
+
+def test_a_call_that_cannot_even_be_made_is_a_failure_that_is_shown(relay, lead, bot, receiver):
+    subscription = Subscription(lead, receiver)
+    relay.database.execute("UPDATE subscriptions SET url = '' WHERE subscription_id = $1", subscription.id)
+    bot.ask(lead)
+    assert "could not make the call" in subscription.until(state="failing")["error"]
+    subscription.remove()
+
+
+def test_a_need_has_the_first_500_characters(lead, bot, receiver):
+    Subscription(lead, receiver, with_text=True)
+    bot.ask(lead, content="é" * 600)
+    assert json.loads(receiver.wait().body)["data"]["items"][0]["text"] == "é" * 500
+
+
 def test_gone_turns_it_off_at_once(lead, bot, receiver):
     receiver.answers = [(410, {})]
     subscription = Subscription(lead, receiver)

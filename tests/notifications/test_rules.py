@@ -68,7 +68,7 @@ def test_a_url_is_taken_as_it_is_pasted(typed):
 
 
 @pytest.mark.parametrize(
-    "typed", ["a.example/x", "ftp://a.example", "https://", "https://a:99999", "https://a/\nb"]
+    "typed", ["a.example/x", "ftp://a.example", "https://", "https://a:99999", "https://a:0", "https://a/\nb"]
 )
 def test_what_is_no_url_is_refused(typed):
     with pytest.raises(Refusal, match="no web address"):
@@ -103,10 +103,18 @@ def test_a_line_break_forges_no_ntfy_header():
     assert len(body.splitlines()) == 2
 
 
-def test_the_largest_notice_is_still_a_message_to_ntfy():
+def test_a_long_burst_is_counted_and_not_listed():
     body = formats.request("ntfy", hostile(100, "😀" * 501), "", 0).body
-    assert len(body) <= 4096
     assert body.decode().endswith("And 95 more.")
+
+
+def test_the_largest_notice_is_still_a_message_to_ntfy():
+    notice = hostile(5, "😀" * 501)
+    notice.items[0].update(author_title="😀" * 100, author_machine_name="😀" * 100)
+    for _ in range(4):  # So that the cut falls at each byte of a character.
+        notice.items[0]["link"] += "1"
+        body = formats.request("ntfy", notice, "", 0).body
+        assert 4090 < len(body.decode().encode()) < 4096
 
 
 def test_a_signing_secret_has_the_specifications_form():

@@ -1,6 +1,7 @@
 """Who has a subscription, when it ends, and who sees its URL."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -41,6 +42,21 @@ def test_a_tenants_suspension_ends_those_in_its_rooms_and_those_of_its_guests(ap
     api.admin.post(f"{tenant.path}/suspend")
     assert listed(api.admin, "subscriptions", room_id=own.id) == []
     assert [each["name"] for each in listed(api.admin, "subscriptions", room_id=room.id)] == ["lead"]
+
+
+def test_a_tenants_suspension_locks_a_room_before_its_subscriptions(relay, api, receiver):
+    tenant = Tenant(api)
+    own = tenant.room()
+    Subscription(own.standing("host"), receiver)
+    with ThreadPoolExecutor() as pool, relay.database.transaction() as as_a_publish:
+        as_a_publish(f"SELECT FROM rooms WHERE room_id = '{own.id}' FOR NO KEY UPDATE")
+        suspending = pool.submit(api.admin.post, f"{tenant.path}/suspend")
+        wait_until(lambda: relay.database.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        as_a_publish(f"SELECT FROM subscriptions WHERE room_id = '{own.id}' FOR UPDATE NOWAIT")
+        assert not suspending.done()
+        as_a_publish("COMMIT")
+        suspending.result()
+    assert listed(api.admin, "subscriptions", room_id=own.id) == []
 
 
 def test_events_stop_when_a_machine_no_longer_moderates(api, room, lead, bot, receiver):

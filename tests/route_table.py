@@ -297,6 +297,7 @@ ROUTES = [
     ),
     Route(f"POST {ROUND}/skips", MODERATOR, fixed(name="first")),
     Route(f"POST {ROUND}/skip", MODERATOR, skipping),
+    Route(f"POST {ROUND}/cancel", MODERATOR, fresh=True),
     Route(f"POST {ROUND}/revisit", CONVENER, as_convener(reason="New facts."), fresh=True),
     Route(f"POST {ROUND}/decision", CONVENER, as_convener(decision="Merge.")),
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),

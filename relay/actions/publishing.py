@@ -7,11 +7,12 @@ from relay.councils import corrections
 from relay.db.sql import Db
 from relay.entries import deliveries, guard, redaction, writing
 from relay.entries.appending import Draft, append
+from relay.entries.reading import stored_entry
 from relay.entries.schemas import Entry, Event, Receipt
 from relay.machines.operations import Caller
 from relay.rooms.access import lock_as_member
 from relay.rooms.operations import lock_for
-from relay.rounds import answering, barrier
+from relay.rounds import answering, barrier, redacting
 from relay.rounds import reading as rounds
 
 
@@ -46,6 +47,7 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequenc
 
 async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
     room = await lock_for(db, caller, room_id)
-    entry = await redaction.redact(room, caller, entry_id)
-    await answering.forget(room, entry)
-    return entry
+    entry = await redaction.find_for(room, caller, entry_id)
+    for each in [entry_id, *await redacting.follow(room, entry)]:
+        await redaction.erase(room, caller, each)
+    return await stored_entry(db, room_id, entry_id)

@@ -7,6 +7,7 @@ from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit
 from relay.notifications import subscribing
 from relay.presence.access import LIVE
+from relay.rounds.reading import sealed_answers
 from relay.shapes import MAX_INTEGER
 from relay.tenants.operations import Admin
 
@@ -79,7 +80,8 @@ TENANTS = Listing(
     SELECT tenant_id, name, created_at, suspended_at IS NOT NULL AS suspended,
         (SELECT count(*) FROM machines WHERE tenant_id = tenant.tenant_id AND deleted_at IS NULL) AS machines,
         {_rooms_total("1")} AS rooms, {_rooms_total("entry_count")} AS entries,
-        {_rooms_total("stored_bytes")} AS stored_bytes, max_machines, max_rooms, max_bytes, retention_days
+        {_rooms_total("stored_bytes")} AS stored_bytes, max_machines, max_rooms, max_bytes, retention_days,
+        nullif({_rooms_total(sealed_answers("rooms.room_id"))}, 0) AS sealed_answers
     FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("name")}
     """,
 )
@@ -122,6 +124,7 @@ ROOMS = Listing(
     SELECT room_id, room.name, owner_machine_id, room.created_at, tenant_id, tenant.name AS tenant_name,
         (SELECT name FROM machines WHERE machine_id = room.owner_machine_id) AS owner_name,
         (SELECT count(*) FROM members WHERE room_id = room.room_id) AS members,
+        nullif({sealed_answers("room.room_id")}, 0) AS sealed_answers,
         (SELECT count(*) FROM sessions session WHERE room_id = room.room_id AND {LIVE}) AS live_sessions,
         entry_count AS entries, stored_bytes,
         (

@@ -83,6 +83,9 @@ class Identity(Answer):
     tenant_id: NotRequired[Id]
 
 
+SealedAnswers = Annotated[Natural, Field(description="They wait in open rounds, and no export has them.")]
+
+
 class TenantItem(Answer):
     tenant_id: Id
     name: str
@@ -92,6 +95,7 @@ class TenantItem(Answer):
     rooms: Natural
     entries: Natural
     stored_bytes: Natural
+    sealed_answers: NotRequired[SealedAnswers]
     max_machines: NotRequired[Natural]
     max_rooms: NotRequired[Natural]
     max_bytes: NotRequired[Natural]
@@ -136,6 +140,7 @@ class RoomItem(RoomAnswer):
     live_sessions: Natural
     entries: Natural
     stored_bytes: Natural
+    sealed_answers: NotRequired[SealedAnswers]
     last_entry_at: NotRequired[Natural]
 
 

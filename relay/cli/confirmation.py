@@ -8,6 +8,8 @@ import typer
 from relay.cli.output import warn
 from relay.errors import CommandError
 
+STILL_KNOWN = "Backups, and gateways that read it, still have it. If it held a secret, replace the secret."
+
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
 
 

@@ -59,6 +59,7 @@ _PANELS = {
         "moderator": "council.moderating",
         "person": "council.moderating",
         "dismiss": "council.moderating",
+        "redact": "council.moderating",
     },
     "Run a relay": {
         "serve": "server",

@@ -34,6 +34,11 @@ class Room:
     def entry(self, entry_id: int) -> Message:
         return Message.read(self._calls.get(f"/entries/{entry_id}"))
 
+    def redact(self, entry_id: int) -> Message:
+        """Erase an entry's text and files, and the relay's copies of them. For its machine or a moderator."""
+        self._calls.call("POST", f"/entries/{entry_id}/redact")
+        return self.entry(entry_id)
+
     def history(
         self, *, after: int = 0, since: datetime | None = None, thread_id: int | None = None
     ) -> Iterator[Message]:

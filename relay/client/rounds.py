@@ -32,6 +32,7 @@ class Rounds:
         max_revisits: int | None = None,
         revisit_needs_approval: bool | None = None,
         attach: Attach = (),
+        by_person: bool = False,
         key: str | None = None,
     ) -> Round:
         """Sealed and for ten minutes, unless told otherwise. `wait` is True, or the most seconds to wait."""
@@ -48,6 +49,7 @@ class Rounds:
             title=title,
             max_revisits=max_revisits,
             revisit_needs_approval=revisit_needs_approval,
+            by_person=by_person or None,
         )
         return Round.read(opened) if wait is False else self.wait(opened["round_id"], seconds_of(wait))
 
@@ -71,6 +73,10 @@ class Rounds:
 
     def skip(self, round_id: int, name: str) -> Round:
         return Round.read(self._calls.call("POST", f"/rounds/{round_id}/skips", {"name": name}))
+
+    def cancel(self, round_id: int) -> Round:
+        """Skip all who still owe an answer, and drop a revisit that awaits approval."""
+        return Round.read(self._calls.call("POST", f"/rounds/{round_id}/cancel"))
 
     def revisit(self, round_id: int, reason: str, *, key: str | None = None) -> Round:
         return self._as_convener(round_id, "revisit", key, reason=reason)

@@ -211,6 +211,8 @@ class Round(Shape):
     deadline_at: int
     members: Sequence[Seat]
     outcome: Outcome | None = None
+    convener_gone: bool = False
+    """A moderator may decide in its place."""
     request_entry_id: int | None = None
     """A revisit that awaits a moderator's approval."""
     decision_entry_id: int | None = None

@@ -8,13 +8,13 @@ from relay.councils.tables import IS_RUNNING
 from relay.db.sql import NOW, Db, Sql
 from relay.entries.appending import Draft, append
 from relay.entries.rules import Placement
-from relay.entries.text import quoted_title
 from relay.errors import Code, Refusal
-from relay.machines.operations import Caller, Machine
+from relay.machines.operations import Caller
 from relay.moderation.pausing import check_not_paused
 from relay.presence.moderators import people_who_moderate
 from relay.rooms import operations as rooms
 from relay.rooms.locking import LockedRoom
+from relay.rounds import skipping
 
 RUNNING_PER_ROOM = 100
 
@@ -61,10 +61,7 @@ async def cancel(db: Db, caller: Caller, room_id: str, council_id: int) -> Counc
     """Cancelling one that has ended changes nothing, so it may race and be repeated."""
     room = await rooms.lock_for(db, caller, room_id)
     council = await state.get(db, room_id, council_id)
-    convenes = isinstance(caller, Machine) and caller.machine_id == council.terms.convener_machine_id
-    if not (convenes or await rooms.moderates(db, caller, room)):
-        raise Refusal(Code.FORBIDDEN, "Only the council's convener or a moderator may cancel it.")
+    await skipping.check_steers(room, caller, council.terms.convener_machine_id, "cancel a council")
     if not council.outcome:
-        who = f"the machine {quoted_title(caller.name)}" if isinstance(caller, Machine) else "an admin"
-        await running.cancel(room, council, f"by {who}")
+        await running.cancel(room, council, f"by {skipping.canceller(caller)}")
     return council

@@ -38,15 +38,14 @@ _REWRITE = Sql(f"""
 
 
 async def record(room: LockedRoom, copy: Entry, spans: Sequence[Span]) -> None:
-    await _record(room, {"thread_id": copy["thread_id"], "entry_id": copy["entry_id"]}, spans)
+    await record_in(room, copy["thread_id"], copy["entry_id"], spans)
 
 
-async def _record(room: LockedRoom, copy: dict[str, int], spans: Sequence[Span]) -> None:
+async def record_in(room: LockedRoom, thread_id: int, entry_id: int, spans: Sequence[Span]) -> None:
     if spans:
         source_ids, starts, lengths = zip(*spans, strict=True)
-        await _RECORD.run(
-            room.db, room_id=room.room_id, **copy, source_ids=source_ids, starts=starts, lengths=lengths
-        )
+        copy = {"room_id": room.room_id, "thread_id": thread_id, "entry_id": entry_id}
+        await _RECORD.run(room.db, **copy, source_ids=source_ids, starts=starts, lengths=lengths)
 
 
 async def replace_all(room: LockedRoom, source_id: int, marker: str) -> None:
@@ -72,6 +71,6 @@ async def _replace(room: LockedRoom, copy: dict[str, int], source_id: int, marke
             kept.append(span._replace(start=start))
     freed = len(before.encode()) - len(content.encode())
     await _REWRITE.run(room.db, room_id=room.room_id, **copy, content=content, freed=freed)
-    await _record(room, copy, kept)
+    await record_in(room, copy["thread_id"], copy["entry_id"], kept)
     await indexing.index_later(room, copy["entry_id"] - 1, copy["entry_id"])
     await changes.record(room, "redaction", copy["entry_id"])

@@ -1,7 +1,7 @@
 """Taking an entry's text out of the database for good."""
 
 from relay.attachments.releasing import release_of_entry
-from relay.audit.operations import Action, record
+from relay.audit.operations import Action, Actor, record
 from relay.db.sql import Sql
 from relay.entries import changes, copies
 from relay.entries.reading import no_such_entry, stored_entry
@@ -28,19 +28,24 @@ _REDACT = Sql("""
 """)
 
 
-async def redact(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
-    ids = {"room_id": room.room_id, "entry_id": entry_id}
-    found = await _FIND.row(room.db, **ids)
+async def find_for(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
+    """The entry, if the caller may redact it."""
+    found = await _FIND.row(room.db, room_id=room.room_id, entry_id=entry_id)
     if found is None:
         raise no_such_entry()
     is_author = isinstance(caller, Machine) and caller.machine_id == found["author_machine_id"]
     if not (is_author or await rooms.moderates(room.db, caller, room)):
         raise Refusal(Code.FORBIDDEN, "Only the author's machine, a moderator or an admin may redact.")
+    return await stored_entry(room.db, room.room_id, entry_id)
+
+
+async def erase(room: LockedRoom, by: Actor, entry_id: int) -> None:
+    ids = {"room_id": room.room_id, "entry_id": entry_id}
+    found = await _FIND.one(room.db, **ids)
     if found["redacted_at"] is None:
         await _REDACT.run(room.db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
         await changes.record(room, "redaction", entry_id)
-        await record(room.db, caller, Action.ENTRY_REDACT, room.tenant_id, **ids)
+        await record(room.db, by, Action.ENTRY_REDACT, room.tenant_id, **ids)
     # Also on a repeat, because a server of the release before redacts only the entry itself.
     await copies.replace_all(room, entry_id, MARKER)
     await release_of_entry(room, entry_id)
-    return await stored_entry(room.db, room.room_id, entry_id)

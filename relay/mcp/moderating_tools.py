@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from relay.actions import publishing
 from relay.mcp import room_views
 from relay.mcp.context import Context
 from relay.mcp.tools import InRoom, Result, Toolbox, check_action, shaped
@@ -11,21 +12,28 @@ from relay.moderation import pausing
 from relay.moderation.schemas import Mode
 from relay.participants import moderating
 from relay.participants.schemas import Appointment, PolicyAmendment
-from relay.shapes import Natural, Omittable, Text, parse
+from relay.shapes import EntryId, Natural, Omittable, Text, parse
 
 tool = Toolbox()
 
-_NEEDS = {"policy": ["mode"], "ping_budget": ["pings"], "person": ["name"], "moderator": ["machine"]}
+_NEEDS = {
+    "policy": ["mode"],
+    "ping_budget": ["pings"],
+    "person": ["name"],
+    "moderator": ["machine"],
+    "redact": ["entry_id"],
+}
 _MAY_TAKE = {"policy": ["director"], "person": ["remove"], "moderator": ["remove"]}
 
 
 class Moderate(InRoom):
-    action: Literal["policy", "ping_budget", "pause", "resume", "person", "moderator"]
+    action: Literal["policy", "ping_budget", "pause", "resume", "person", "moderator", "redact"]
     mode: Omittable[Mode] = None
     director: Omittable[Text] = None
     pings: Omittable[Natural] = None
     name: Omittable[Text] = None
     machine: Omittable[Text] = None
+    entry_id: Omittable[EntryId] = None
     remove: bool = False
 
     @model_validator(mode="after")
@@ -37,8 +45,12 @@ class Moderate(InRoom):
 @tool()
 async def moderate(context: Context, arguments: Moderate) -> Result:
     """Only when your user asks. policy takes `mode` and `director`; ping_budget takes `pings` (0 for
-    none); person takes `name`; moderator takes `machine`. `remove` undoes a role.
+    none); person takes `name`; moderator takes `machine`. `remove` undoes a role. redact erases
+    `entry_id`, and is also for your own.
     """
+    if arguments.entry_id is not None:
+        await context.write_as_machine(publishing.redact, arguments.entry_id)
+        return {"redacted": arguments.entry_id}
     if arguments.mode is not None:
         await context.write_as_machine(moderating.amend_policy, shaped(PolicyAmendment, arguments))
     elif arguments.pings is not None:

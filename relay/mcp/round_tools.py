@@ -20,7 +20,7 @@ from relay.mcp.writing_tools import Recipients
 from relay.participants import councils, moderating, speaking
 from relay.participants.schemas import Question
 from relay.rounds import brief as briefing
-from relay.rounds import convening, deciding, reading
+from relay.rounds import convening, deciding, reading, skipping
 from relay.rounds.schemas import (
     DeadlineSeconds,
     Deciding,
@@ -136,6 +136,8 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
     round_id = arguments.round_id
     if arguments.member is not None:
         return await context.write_as_machine(moderating.skip, round_id, arguments.member)
+    if arguments.action == "cancel":
+        return await context.write_as_machine(skipping.cancel, round_id)
     if arguments.action == "revisit":
         request = shaped(Revisit, arguments, session_id=await context.session_id())
         return await context.write(convening.revisit, round_id, request)
@@ -144,8 +146,8 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool()
 async def manage_round(context: Context, arguments: ManageRound) -> Result:
-    """Skip a `member`, revisit with a `reason`, or rule on a revisit. A council: skip or cancel."""
-    if arguments.action == "cancel" or await _is_council(context, arguments.round_id):
+    """Skip a `member`, cancel, revisit with a `reason`, or rule on a revisit. A council: skip or cancel."""
+    if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
 

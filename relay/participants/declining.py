@@ -1,11 +1,13 @@
 """Telling an asker that no answer will come, and why."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.actions import sessions
 from relay.db.sql import Db
-from relay.entries import deliveries, rules, text
+from relay.entries import copies, deliveries, rules, text
 from relay.entries.appending import Draft, Limits, append, sessions_of
+from relay.entries.copies import Span
 from relay.entries.schemas import Entry
 from relay.entries.tables import OPEN_STATES
 from relay.errors import Code, Refusal
@@ -15,6 +17,7 @@ from relay.participants.schemas import Decline, Farewell, Reading, UnreadQuery, 
 from relay.participants.turns import Turn, begin
 from relay.presence import standing
 from relay.rooms.access import lock_as_member
+from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier
 from relay.rounds import reading as rounds
 from relay.rounds.rules import pings_convener
@@ -41,11 +44,21 @@ async def leave(db: Db, credential: bytes, room_id: str, session_id: str, farewe
             await standing.renew(room, session_id)
         query = UnreadQuery.model_construct(scope="addressed", limit=1, pause="ignore")
         turn = Turn(room, credential, session_id, "decline", Words(content=farewell.reason))
+        declines = []
         for entry_id in (await unread.fetch(db, credential, room_id, session_id, query))["owed"]:
             if not await queue.has_time(db):
                 break
-            await _decline(turn, await turn.entry(entry_id))
+            declines.append(await _decline(turn, await turn.entry(entry_id)))
+        await _note_as_copies(room, declines)
     await sessions.end_standing(db, credential, room_id, session_id)
+
+
+async def _note_as_copies(room: LockedRoom, declines: Sequence[Entry]) -> None:
+    """Each is a copy of the one before, in a ring, so that redacting any takes the reason from all."""
+    for place, entry in enumerate(declines if len(declines) > 1 else ()):
+        start = entry["content"].index(": ") + 2
+        span = Span(declines[place - 1]["entry_id"], start, len(entry["content"]) - start)
+        await copies.record(room, entry, [span])
 
 
 async def _decline(turn: Turn, question: Entry) -> Entry:

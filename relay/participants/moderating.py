@@ -10,8 +10,8 @@ from relay.participants.schemas import Appointment, PolicyAmendment
 from relay.presence import roster
 from relay.presence.schemas import Participant
 from relay.rooms import operations as rooms
-from relay.rounds import barrier
 from relay.rounds import reading as rounds
+from relay.rounds import skipping
 from relay.rounds.schemas import Round
 from relay.shapes import parse
 
@@ -49,4 +49,4 @@ async def skip(db: Db, caller: Caller, room_id: str, round_id: int, name: str) -
     # The round's own list still names a member that has left the room.
     seats = (await rounds.get(db, room_id, round_id))["members"]
     members = Directory(Candidate(each["session_id"], each["title"], each["machine_name"]) for each in seats)
-    return await barrier.skip(db, caller, room_id, round_id, members.one(name).session_id)
+    return await skipping.skip(db, caller, room_id, round_id, members.one(name).session_id)

@@ -91,6 +91,9 @@ class Question(WordsAndFiles):
     title: Omittable[Prose] = None
     max_revisits: MaxRevisits = 1
     revisit_needs_approval: bool = False
+    by_person: Annotated[
+        bool, Field(description="A person typed it, so its pings do not count toward the ping budget.")
+    ] = False
 
 
 class Role(Input):

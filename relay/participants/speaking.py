@@ -90,6 +90,8 @@ async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, q
     members = (await directory(turn.room, session_id)).members(question.to)
     if len(members) < 2:
         raise Refusal(Code.INVALID_REQUEST, "A round needs two or more members. To ask one, use ask.")
-    terms = {name: value for name, value in question if name not in ("to", "attachments")}
+    terms = {name: value for name, value in question if name not in ("to", "attachments", "by_person")}
     opening = RoundOpening.model_construct(None, session_id=session_id, members=members, **terms)
-    return await convening.open_round_in(turn.room, credential, opening, turn.fingerprint, turn.files.take())
+    return await convening.open_round_in(
+        turn.room, credential, opening, turn.fingerprint, turn.files.take(), question.by_person
+    )

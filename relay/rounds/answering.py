@@ -5,10 +5,8 @@ from dataclasses import replace
 from relay.attachments import claiming
 from relay.db.sql import NOW, Sql
 from relay.entries.appending import Draft, append, check_space_for_files, sessions_of
-from relay.entries.redaction import MARKER
 from relay.entries.rules import Post
 from relay.entries.schemas import Entry
-from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier, rules, wording
 from relay.rounds.schemas import Round
 
@@ -17,17 +15,6 @@ _SEAL = Sql("""
         late = :late, machine_id = :machine_id, title = :title
     WHERE round_id = :round_id AND revision = :revision AND session_id = :session_id
         AND placeholder_entry_id IS NULL
-""")
-# Redacting a placeholder takes the answer that waits behind it. Redacting an answer takes the fingerprint
-# that its placeholder kept.
-_FORGET = Sql("""
-    WITH emptied AS (
-        UPDATE seats SET sealed_content = :marker
-        WHERE round_id = :round_id AND placeholder_entry_id = :entry_id AND sealed_content IS NOT NULL
-    )
-    UPDATE entries SET fingerprint = NULL WHERE room_id = :room_id AND entry_id = (
-        SELECT placeholder_entry_id FROM seats WHERE round_id = :round_id AND unsealed_entry_id = :entry_id
-    )
 """)
 
 
@@ -66,13 +53,3 @@ async def _store_answer(draft: Draft, round: Round, answer: rules.Answer) -> Ent
             await barrier.count_answer(room, round, draft.author.session_id, entry["entry_id"], post.content)
     await barrier.settle(room, round["round_id"])
     return entry
-
-
-async def forget(room: LockedRoom, redacted: Entry) -> None:
-    await _FORGET.run(
-        room.db,
-        room_id=room.room_id,
-        round_id=redacted["thread_id"],
-        entry_id=redacted["entry_id"],
-        marker=MARKER,
-    )

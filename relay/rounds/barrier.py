@@ -3,20 +3,19 @@
 from relay.attachments.claiming import sealed_behind
 from relay.attachments.rules import Held
 from relay.db.sql import NOW, Db, Sql
-from relay.entries import appending, changes, deliveries, indexing
+from relay.entries import appending, changes, deliveries, indexing, redaction
 from relay.entries.appending import Draft
 from relay.entries.rules import Placement, Post
 from relay.entries.tables import OPEN
-from relay.errors import Code, Refusal
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
-from relay.machines.operations import Caller, Machine
 from relay.outbox import noting
 from relay.rooms import operations as rooms
 from relay.rooms.locking import LockedRoom
 from relay.rounds import reading, rules, wording
 from relay.rounds.schemas import Round
 from relay.rounds.tables import IS_OPEN
+from relay.tenants.operations import SERVER
 
 # Indexing more than this could outlast a request's deadline, so jobs unseal it and then index it.
 _BYTES_A_REQUEST_UNSEALS = 131_072
@@ -43,6 +42,7 @@ FIND_DUE = queue.finder(
 _SEALED_BYTES = Sql(f"SELECT coalesce(sum(octet_length(sealed_content)), 0) FROM seats WHERE {_THIS}")
 _SEALED = Sql(f"""
     SELECT session_id, machine_id, title, sealed_kind, late,
+        (SELECT redacted_at FROM entries WHERE room_id = :room_id AND entry_id = placeholder_entry_id),
         {sealed_behind("seats.placeholder_entry_id")} AS files
     FROM seats WHERE {_THIS} AND sealed_content IS NOT NULL ORDER BY placeholder_entry_id
 """)
@@ -51,7 +51,6 @@ _ANSWERED = Sql(f"""
     UPDATE seats SET answer_entry_id = :entry_id, words = :words WHERE {_THIS} AND session_id = :session_id
 """)
 _UNSEALED = Sql(f"UPDATE seats SET unsealed_entry_id = :entry_id WHERE {_THIS} AND session_id = :session_id")
-_SKIP = Sql(f"UPDATE seats SET skipped = true WHERE {_THIS} AND session_id = :session_id")
 _FREEZE = Sql(f"""
     UPDATE seats SET sealed_content = NULL, sealed_kind = NULL, final_state = (
         SELECT state FROM deliveries
@@ -107,23 +106,6 @@ async def _close_later(room: LockedRoom, round_ids: list[int]) -> None:
     await queue.add(room.db, Kind.CLOSE_ROUND, room.tenant_id, subjects)
 
 
-async def skip(db: Db, caller: Caller, room_id: str, round_id: int, session_id: str) -> Round:
-    """Skipping one who no longer owes an answer changes nothing, so a skip may race and be repeated."""
-    room = await rooms.lock_for(db, caller, room_id)
-    round = await reading.get(db, room_id, round_id)
-    convenes = isinstance(caller, Machine) and caller.machine_id == round["convener_machine_id"]
-    if not (convenes or await rooms.moderates(db, caller, room)):
-        raise Refusal(Code.FORBIDDEN, "Only the round's convener or a moderator may skip a member.")
-    seats = [seat for seat in round["members"] if seat["session_id"] == session_id]
-    if not seats:
-        raise Refusal(Code.INVALID_RECIPIENT, "That session is not a member of this round.")
-    if not rules.owes_answer(seats[0]):
-        return round
-    await _SKIP.run(db, **key(round), session_id=session_id)
-    await deliveries.interrupt(room, round["entry_id"], [session_id])
-    return await settle(room, round_id)
-
-
 async def close_round(db: Db, job: Job) -> bool:
     room_id, round_id = job.subject.split()
     room = await rooms.lock(db, room_id)
@@ -141,6 +123,8 @@ async def _close(room: LockedRoom, round: Round, is_large: bool) -> None:
         post = Post(seat["sealed_kind"], content, indexed_later=is_large, files=files)
         answer = await appending.append(Draft(room, author, post, Placement(round_id)))
         unsealed.append(answer["entry_id"])
+        if seat["redacted_at"]:
+            await redaction.erase(room, SERVER, answer["entry_id"])
         await _UNSEALED.run(room.db, **key(round), session_id=author.session_id, entry_id=answer["entry_id"])
         if not seat["late"]:
             await appending.mark_answered(room, question, author.session_id, answer["entry_id"])

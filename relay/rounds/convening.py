@@ -86,6 +86,7 @@ async def open_round_in(
     request: RoundOpening,
     fingerprint: bytes | None = None,
     files: Sequence[Held] = (),
+    by_person: bool = False,
 ) -> Round:
     """`fingerprint` is what a retry must repeat, where that is not `request`."""
     text.check_text("content", request.content, QUESTION_BYTES)
@@ -110,7 +111,9 @@ async def open_round_in(
     deadline_at = await NOW.value(room.db) + request.deadline_seconds * 1000
     content, fingerprint = question + wording.deadline(deadline_at), fingerprint or draft.post.fingerprint
     post = replace(draft.post, content=content, fingerprint=fingerprint, files=files)
-    entry = await append(replace(draft, post=post))
+    # Anybody may say so, since a thread has only one opening, and the budget is there to stop loops.
+    author = draft.author._replace(person=draft.author.person or by_person)
+    entry = await append(replace(draft, post=post, author=author))
     convener = {"machine_id": draft.author.machine_id, "convener_title": draft.author.title}
     await _OPEN.run(room.db, room_id=room.room_id, round_id=entry["entry_id"], **convener, **vars(request))
     return await _begin_revision(room, 1, entry, deadline_at)
@@ -189,12 +192,16 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     return await reading.get(db, room_id, round_id)
 
 
+async def drop_request(room: LockedRoom, round_id: int) -> None:
+    await _REQUEST.run(room.db, room_id=room.room_id, round_id=round_id, entry_id=None)
+
+
 async def judge(db: Db, caller: Caller, room_id: str, round_id: int, approved: bool) -> Round:
     room = await rooms.lock_as_moderator(db, caller, room_id)
     round = await reading.get(db, room_id, round_id)
     if "request_entry_id" not in round:
         raise Refusal(Code.CONFLICT, "No revisit of this round awaits approval.")
-    await _REQUEST.run(db, room_id=room_id, round_id=round_id, entry_id=None)
+    await drop_request(room, round_id)
     if approved:
         described = await describe(db, room_id)
         check_not_paused(described["paused"])

@@ -1,4 +1,4 @@
-"""The convener's decision on a round. It is an entry, so it is searched, exported and redacted as one."""
+"""The decision on a round. It is an entry, so it is searched, exported and redacted as one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from relay.entries.rules import Placement
 from relay.history import search
 from relay.history.operations import chosen
 from relay.history.schemas import NamedEntry, SearchQuery
+from relay.moderation.roles import describe
 from relay.outbox import noting
 from relay.rooms.access import lock_as_member, require_member
 from relay.rounds import barrier, convening, reading, rules, wording
@@ -42,7 +43,8 @@ async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request
     draft = await convening.prepare(room, credential, request, round_id, content=content)
     if isinstance(draft, Draft):
         round = await reading.get(db, room_id, round_id)
-        rules.check_closed_and_convened_by(round, request.session_id)
+        moderates = draft.author.machine_id in (await describe(db, room_id))["moderators"]
+        rules.check_may_decide(round, request.session_id, moderates)
         post = replace(draft.post, role=_ROLE)
         entry = await append(replace(draft, post=post, placement=Placement(round_id)))
         await _RECORD.run(

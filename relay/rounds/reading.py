@@ -5,8 +5,10 @@ from typing import Any, cast
 from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit
 from relay.errors import Code, Refusal
+from relay.presence.access import LIVE
 from relay.rooms.access import require_member
 from relay.rounds.schemas import Round, RoundPage, RoundsQuery, RoundSummary
+from relay.rounds.tables import IS_OPEN
 from relay.shapes import BODY_BYTES
 
 _LEAST_SEAT_BYTES = 110
@@ -39,6 +41,10 @@ def _rounds(condition: str) -> Sql:
     return Sql(f"""
         SELECT round.*,
             (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
+            CASE WHEN NOT EXISTS (
+                SELECT FROM sessions session WHERE room_id = :room_id AND {LIVE}
+                    AND session_id = round.convener_session_id AND machine_id = round.convener_machine_id
+            ) THEN true END AS convener_gone,
             (SELECT max(entry_id) FROM decisions WHERE round_id = round.round_id) AS decision_entry_id,
             (SELECT council_id FROM council_steps WHERE thread_id = round.round_id) AS council_id,
             (SELECT true FROM council_steps WHERE thread_id = round.round_id AND reconsider) AS reconsider,
@@ -109,3 +115,14 @@ async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> R
         return {"entries": entries, "has_more": has_more}
 
     return wrap(*fit([cast(RoundSummary, _summary(row)) for row in rows], query.limit, wrap))
+
+
+def sealed_answers(room_id: str) -> str:
+    """An expression that counts the answers which wait outside that room's log."""
+    return f"""(
+        SELECT coalesce(sum((
+            SELECT count(*) FROM seats
+            WHERE round_id = open.round_id AND revision = open.revision AND sealed_content IS NOT NULL
+        )), 0)::bigint
+        FROM revisions open WHERE room_id = {room_id} AND {IS_OPEN}
+    )"""

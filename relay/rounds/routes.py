@@ -9,7 +9,7 @@ from relay.http.call import Call
 from relay.http.holding import PREFER, held
 from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMember
-from relay.rounds import barrier, brief, convening, deciding, reading
+from relay.rounds import brief, convening, deciding, reading, skipping
 from relay.rounds.schemas import (
     Deciding,
     DecisionPage,
@@ -60,7 +60,15 @@ async def read_round(
 @route("POST", "/rounds/{round_id}/skip", errors=[404])
 async def skip_member(call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, body: Skip) -> Round:
     """Stop waiting for a member. For the convener's machine or a moderator. Safe to repeat."""
-    return await call.write(barrier.skip, caller, room_id, round_id, body.member)
+    return await call.write(skipping.skip, caller, room_id, round_id, body.member)
+
+
+@route("POST", "/rounds/{round_id}/cancel", errors=[404, 409])
+async def cancel_round(call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId) -> Round:
+    """Skip all who still owe an answer, and drop a revisit that awaits approval. As `skip` is, it is for the
+    convener's machine or a moderator, and safe to repeat.
+    """
+    return await call.write(skipping.cancel, caller, room_id, round_id)
 
 
 @route("POST", "/rounds/{round_id}/revisit", errors=[404, 409])
@@ -87,7 +95,9 @@ async def refuse_revisit(call: Call, caller: AsAnyone, room_id: Id, round_id: Ro
 async def record_decision(
     call: Call, credential: AsMember, room_id: Id, round_id: RoundId, body: Deciding
 ) -> Round:
-    """Record a decision on a closed round, with its dissent. A later one supersedes it. For the convener."""
+    """Record a decision on a closed round, with its dissent. A later one supersedes it. For the convener, or
+    for a moderator when the convener is gone.
+    """
     return await call.write(deciding.decide, credential, room_id, round_id, body)
 
 

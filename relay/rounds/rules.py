@@ -110,9 +110,16 @@ def check_ordinary_post(round: Round, post: Post, author: str, placement: Placem
         )
 
 
-def check_closed_and_convened_by(round: Round, session_id: str) -> None:
-    if session_id != round["convener_session_id"]:
-        raise Refusal(Code.FORBIDDEN, "Only the session that convened this round may do this.")
+def check_may_decide(round: Round, session_id: str, moderates: bool) -> None:
+    if session_id != round["convener_session_id"] and not (moderates and "convener_gone" in round):
+        raise Refusal(
+            Code.FORBIDDEN,
+            "Only this round's convener may decide it, or a moderator once the convener is gone.",
+        )
+    _check_closed(round)
+
+
+def _check_closed(round: Round) -> None:
     if round["state"] == "open":
         raise Refusal(
             Code.CONFLICT, "This round is still open. Wait for it to close, or skip who is missing."
@@ -120,7 +127,9 @@ def check_closed_and_convened_by(round: Round, session_id: str) -> None:
 
 
 def check_may_revisit(round: Round, session_id: str) -> None:
-    check_closed_and_convened_by(round, session_id)
+    if session_id != round["convener_session_id"]:
+        raise Refusal(Code.FORBIDDEN, "Only the session that convened this round may revisit it.")
+    _check_closed(round)
     if round["revision"] > round["max_revisits"]:
         raise Refusal(Code.CONFLICT, f"This round's budget of revisits ({round['max_revisits']}) is used up.")
     if "request_entry_id" in round:

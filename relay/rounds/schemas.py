@@ -92,6 +92,7 @@ class RoundSummary(Revision):
     convener_session_id: Id
     convener_machine_id: Id
     convener_title: str
+    convener_gone: NotRequired[Annotated[bool, Field(description="A moderator may decide in its place.")]]
     sealed: bool
     deadline_seconds: Natural
     max_words: NotRequired[Natural]

@@ -14,13 +14,14 @@ DISSENT = "\n\nDissent: "
 TERMS_BYTES = 512
 
 _BREAK = "\n\n"
+_TERMS = "\n\n---\n"
 
 
 def terms(sealed: bool, seconds: int, max_words: int | None) -> str:
     limit = f", in at most {max_words} words" if max_words else ""
     secrecy = " Answers are sealed: nobody can read any until the round closes." if sealed else ""
     rules = f"This is a round. Reply to this entry once{limit}.{secrecy}"
-    return f"\n\n---\n{rules} Answer within {_duration(seconds)}"
+    return f"{_TERMS}{rules} Answer within {_duration(seconds)}"
 
 
 def deadline(at: int) -> str:
@@ -41,6 +42,10 @@ def revised_question(revision: int, request: str) -> str:
     return f"Revision {revision}. {request}"
 
 
+def request_behind(revision: int, question: str) -> str:
+    return question.removeprefix(revised_question(revision, "")).rpartition(_TERMS)[0]
+
+
 def approval_request(round_id: int, request: str) -> str:
     return f"A moderator must approve or refuse this request about round {round_id}.{_BREAK}{request}"
 
@@ -51,6 +56,10 @@ def request_in(approval_request: str) -> str:
 
 def placeholder(round_id: int) -> str:
     return f"[Sealed until round {round_id} closes.]"
+
+
+def cancelled(round_id: int, who: str) -> str:
+    return f"Round {round_id} was cancelled by {who}. No more answers are wanted."
 
 
 def word_count(text: str) -> int:

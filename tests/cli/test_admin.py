@@ -17,6 +17,7 @@ from relay.errors import CommandError
 from relay.settings import load_settings
 from tests.cli.administrator import Administrator, Team
 from tests.support.builders import Machine, new_id
+from tests.support.rounds import Round
 from tests.support.server import clean_environment
 
 MANUAL = Path(__file__).parents[2] / "docs/administration.md"
@@ -193,6 +194,16 @@ def test_an_export_is_the_same_on_stdout_and_in_a_private_file(team, tmp_path):
     assert "This replaces" in team.failure("tenant", "export", team.name, "-o", file)
     assert "Cannot write" in team.failure("tenant", "export", team.name, "-o", "missing/team.jsonl")
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_an_export_and_the_warnings_before_deletion_tell_of_sealed_answers(team):
+    room = team.room("sealed")
+    members = [room.session() for _ in range(2)]
+    Round(room.session(), *members).answer(members[0])
+    assert "lacks 1 sealed answer" in team.run("tenant", "export", team.name).stderr
+    assert "1 sealed answer of open rounds, which no export has" in team.failure("room", "delete", "sealed")
+    operator = Administrator(team.relay, team.relay.admin_token)
+    assert "1 sealed answer of open rounds" in operator.failure("tenant", "delete", team.name)
 
 
 @contextmanager

@@ -180,3 +180,15 @@ def test_a_reply_to_a_rounds_number_answers_its_open_revision(lead, invited):
     lead.text("revisit", number, "Once more.")
     a.text("reply", number, "Postgres.")
     assert [seat["state"] for seat in lead.json("rounds", number)["members"]] == ["replied", "pending"]
+
+
+def test_a_moderator_cancels_and_decides_a_stranded_round_and_a_member_redacts_its_answer(lead, invited):
+    a, _, convener = invited("a"), invited("b"), invited("c")
+    number = convener.json(*ASK, "--sealed")["round_id"]
+    placeholder = a.json("reply", number, "The password is swordfish.")["entry_id"]
+    convener.text("leave")
+    assert "closed: partial, 1 of 2 answered" in lead.text("cancel", number)
+    lead.text("decide", number, "Postgres.")
+    assert "add --yes" in a.failure("redact", placeholder) and "swordfish" in lead.text("brief", number)
+    assert a.json("redact", placeholder, "--yes")["redacted"]
+    assert "swordfish" not in lead.text("brief", number) + lead.text("export")

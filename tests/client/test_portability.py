@@ -96,7 +96,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         round Who? --to a --to b; FIND; decline ROUND Busy --as a
         round Which? --to a --to b --needs-approval; FIND
         reply ROUND Postgres --as a; skip ROUND b; revisit ROUND Again; approve ROUND --refuse
-        decide ROUND Postgres; rounds; decisions; brief ROUND
+        decide ROUND Postgres; redact ROUND --yes; rounds; decisions; brief ROUND
         agenda; agenda review; council Why? --to a --to b; FIND; move ROUND finish Now --as a
         skip ROUND b; cancel ROUND; councils; councils ROUND --wait; brief ROUND
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved

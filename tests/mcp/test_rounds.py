@@ -168,3 +168,14 @@ def test_a_pause_holds_a_wait_for_everything(room, author, join):
     assert agent("wait", everything=True, after=0, seconds=0)["entries"] == []
     room.owner.post(f"{room.relay_path}/resume")
     assert len(agent("wait", everything=True, after=0, seconds=0)["entries"]) == 1
+
+
+def test_a_convener_cancels_its_round_and_a_member_redacts_its_own_entry(chair, join):
+    ann, _ = join("ann"), join("bob")
+    round_id = chair("open_round", content="Ship?", members=["ann", "bob"])["round_id"]
+    answer = ann("reply", reply_to=round_id, content="The password is swordfish.")["entry_id"]
+    assert chair("manage_round", round_id=round_id, action="cancel")["outcome"] == "partial"
+    assert ann("moderate", action="redact", entry_id=answer) == {"redacted": answer}
+    assert "swordfish" not in chair("brief", round_id=round_id)["markdown"]
+    with pytest.raises(ToolFailed, match=r"^forbidden"):
+        ann("moderate", action="redact", entry_id=round_id)

@@ -29,6 +29,8 @@ def test_no_route_shows_a_sealed_answer_to_anyone_until_the_close(api):
         )
         return "".join(answers) + str(found)
 
+    # Some routes make what they read when they are first called.
+    everything_readable()
     with events(room.owner, room) as stream:
         placeholder = first.publish(f"{SECRET} wins", kind="complain", reply_to=round.id, idempotency_key="a")
         world.entry_id = placeholder["entry_id"]

@@ -7,7 +7,7 @@ import typer
 from relay.cli.admin import lookup
 from relay.cli.admin.api import connect
 from relay.cli.admin.lookup import InTenant, Room, label
-from relay.cli.confirmation import Yes, confirm
+from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
 
 app = typer.Typer(name="entry", help="Entries in a room's log.")
@@ -30,5 +30,5 @@ def redact(
         client.post(f"/relay/v1/rooms/{found['room_id']}/entries/{entry}/redact"),
         as_json,
         f"Redacted {described}.",
-        "Backups, and gateways that read it, still have it. If it held a secret, replace the secret.",
+        STILL_KNOWN,
     )

@@ -6,23 +6,39 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from relay.cli.confirmation import confirm
-from relay.cli.output import print_json
+from relay.cli.output import counted, print_json, warn
 from relay.errors import CommandError
 from relay.stopping import exit_on_stop_signal
 
+_OMITTED = b'{"type":"omitted",'
 _END = b'{"type":"end"}\n'
 
 
 def whole(lines: Iterable[bytes]) -> Iterator[bytes]:
     """Pass on whole lines, and fail unless the last is the one that ends an export."""
-    line = b""
+    line, sealed = b"", 0
     for line in lines:
+        if line.startswith(_OMITTED) and line.endswith(b"\n"):
+            sealed += json.loads(line)["sealed_answers"]
         if line.endswith(b"\n"):
             yield line
     if line != _END:
         raise CommandError("The export was cut short. Check the relay's log and its proxy, and try again.")
+    if sealed:
+        warn(f"relay: The export lacks {_sealed(sealed)}. Export again when no round is open.")
+
+
+def _sealed(count: int) -> str:
+    return f"{counted(count, 'sealed answer')} of open rounds"
+
+
+def also_lost(tenant_or_room: Any) -> str:
+    """For the warning before a deletion."""
+    count = tenant_or_room.get("sealed_answers")
+    return f" It also deletes {_sealed(count)}, which no export has." if count else ""
 
 
 def to_stdout(lines: Iterable[bytes]) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from relay.cli.admin import lookup
+from relay.cli.admin import export, lookup
 from relay.cli.admin.api import Limit, connect, first
 from relay.cli.admin.lookup import InTenant, Machine, Room, label
 from relay.cli.confirmation import Yes, confirm
@@ -87,7 +87,7 @@ def delete(room: Room, tenant: InTenant = None, yes: Yes = False, as_json: AsJso
     found = lookup.room(client, room, tenant)
     confirm(
         f"This deletes {label(found, 'room')} with its {counted(found['entries'], 'entry', 'entries')}, "
-        f"for its {counted(found['members'], 'member')}.",
+        f"for its {counted(found['members'], 'member')}.{export.also_lost(found)}",
         yes,
     )
     answer = client.call("DELETE", f"/v1/rooms/{found['room_id']}")

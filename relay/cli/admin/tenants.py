@@ -142,7 +142,8 @@ def delete(tenant: Tenant, yes: Yes = False, as_json: AsJson = False) -> None:
     found = lookup.tenant(client, tenant)
     confirm(
         f"This deletes {label(found, 'tenant')} with its tokens, {counted(found['machines'], 'machine')}, "
-        f"{counted(found['rooms'], 'room')} and {counted(found['entries'], 'entry', 'entries')}.",
+        f"{counted(found['rooms'], 'room')} and {counted(found['entries'], 'entry', 'entries')}."
+        + export.also_lost(found),
         yes,
     )
     report(client.call("DELETE", _path(found)), as_json, f"Deleted {label(found, 'tenant')}.")

@@ -1,5 +1,6 @@
 """`relay round`, `skip`, `revisit`, `approve` and `decide`."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -52,8 +53,9 @@ def round(
         "revisit_needs_approval": needs_approval,
     }
     me = chosen(room, name)
+    at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not surrounding(me.home.folder)
     with once(me, "round", terms, to, *attach or ()) as key:
-        opened = me.rounds.open(to=to, attach=attach or (), key=key, **terms)
+        opened = me.rounds.open(to=to, attach=attach or (), key=key, by_person=at_terminal, **terms)
     conclude(me, opened, wait, timeout, as_json)
 
 
@@ -132,7 +134,7 @@ def decide(
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record the decision on a closed round of yours. A later one supersedes it."""
+    """Record the decision on a closed round: yours, or as a moderator one whose convener is gone."""
     content, me = message(text, file, can_attach=False), chosen(room, name)
     with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as key:
         answer = me.rounds.decide(round_id, content, dissent=dissent, key=key)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from relay.agents.adapters import TITLES
-from relay.cli.council import agendas, progress
-from relay.cli.council.options import MORE, CouncilId, seconds
+from relay.cli.council import agendas, outcome, progress
+from relay.cli.council.options import MORE, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
@@ -187,8 +187,13 @@ def move(
     report(moved.json, as_json, f"Answered in #{moved.entry_id}. {fate}")
 
 
-def cancel(council_id: CouncilId, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
-    """End a council now, with no recommendation. For its convener or a moderator."""
-    answer = chosen(room, name).councils.cancel(council_id)
+def cancel(number: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
+    """End a council or a round now. For its convener or a moderator."""
+    me = chosen(room, name)
+    if not is_council(me, number):
+        round = me.rounds.cancel(number)
+        report(round.json, as_json, outcome.summary(round))
+        return
+    answer = me.councils.cancel(number)
     too_late = "" if answer.cancelled else " It was too late to cancel it."
     report(answer.json, as_json, progress.summary(answer) + too_late)

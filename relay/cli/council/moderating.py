@@ -1,12 +1,14 @@
-"""`relay policy`, `pause`, `resume`, `moderator`, `person` and `dismiss`."""
+"""`relay policy`, `pause`, `resume`, `moderator`, `person`, `dismiss` and `redact`."""
 
 import re
 from typing import Annotated
 
 import typer
 
+from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
 from relay.cli.participant.acting import AsName, InRoom, chosen
+from relay.cli.participant.options import EntryNumber
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.showing import full_name
 from relay.client import Invalid
@@ -106,3 +108,13 @@ def dismiss(
     session = me.room.dismiss(who)
     stays = "Its machine is still a member, and can bring it back with `relay join`."
     report(session.json, as_json, f"{full_name(session)} is dismissed from {me.room.name}.", stays)
+
+
+def redact(
+    entry_id: EntryNumber, yes: Yes = False, room: InRoom = None, name: AsName = None, as_json: AsJson = False
+) -> None:
+    """Erase an entry's text and files, and the relay's copies. For its machine or a moderator."""
+    me = chosen(room, name)
+    author = me.room.entry(entry_id).author_title
+    confirm(f"This erases #{entry_id}, by {author} in {me.room.name}, for good.", yes)
+    report(me.room.redact(entry_id).json, as_json, f"Redacted #{entry_id}.", STILL_KNOWN)

@@ -11,7 +11,6 @@ from relay.durations import duration
 MORE = "There are more. Raise --limit to see them."
 
 RoundId = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The round's number.")]
-CouncilId = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The council's number.")]
 RoundOrCouncil = Annotated[
     int, typer.Argument(parser=entry_number, metavar="N", help="The round's or the council's number.")
 ]

@@ -1,0 +1,60 @@
+"""Where a round keeps a text twice: behind a placeholder, and in a revisit that was approved."""
+
+from relay.db.sql import Sql
+from relay.entries import copies
+from relay.entries.copies import Span
+from relay.entries.redaction import MARKER
+from relay.entries.schemas import Entry
+from relay.rooms.locking import LockedRoom
+from relay.rounds import wording
+
+# Between a request to revisit and its approval.
+_MOST_ENTRIES_BETWEEN = 20_000
+
+# Redacting a placeholder takes the answer that waits behind it. Redacting an answer takes the fingerprint
+# that its placeholder kept.
+_FORGET = Sql("""
+    WITH emptied AS (
+        UPDATE seats SET sealed_content = :marker
+        WHERE round_id = :round_id AND placeholder_entry_id = :entry_id AND sealed_content IS NOT NULL
+    ), forgotten AS (
+        UPDATE entries SET fingerprint = NULL WHERE room_id = :room_id AND entry_id = (
+            SELECT placeholder_entry_id FROM seats
+            WHERE round_id = :round_id AND unsealed_entry_id = :entry_id
+        )
+    )
+    SELECT unsealed_entry_id FROM seats
+    WHERE round_id = :round_id AND placeholder_entry_id = :entry_id AND unsealed_entry_id IS NOT NULL
+""")
+_APPROVED = Sql("""
+    SELECT revision, entry_id,
+        (SELECT content FROM entries WHERE room_id = :room_id AND entry_id = revised.entry_id)
+    FROM revisions revised WHERE round_id = :round_id AND revision > 1
+        AND (SELECT revisit_needs_approval FROM rounds WHERE room_id = :room_id AND round_id = :round_id)
+""")
+_REQUESTS = Sql(f"""
+    SELECT entry_id FROM (
+        SELECT entry_id, content FROM entries WHERE thread_id = :round_id AND entry_id < :entry_id
+        ORDER BY entry_id DESC LIMIT {_MOST_ENTRIES_BETWEEN}
+    ) entry
+    WHERE content = :content ORDER BY entry_id DESC LIMIT 1
+""")
+
+
+async def follow(room: LockedRoom, entry: Entry) -> list[int]:
+    """Call it before `entry` is redacted. It gives the entries that must be redacted with it."""
+    round_id = entry["thread_id"]
+    ids = {"room_id": room.room_id, "round_id": round_id, "entry_id": entry["entry_id"]}
+    twins = await _FORGET.rows(room.db, **ids, marker=MARKER)
+    # The two are matched by their text, because the first release noted no copies.
+    for revision, question_id, question in await _APPROVED.rows(room.db, **ids):
+        request = wording.request_behind(revision, question)
+        content = wording.approval_request(round_id, request)
+        if question_id == entry["entry_id"]:
+            twins += await _REQUESTS.rows(room.db, **ids, content=content)
+        elif content == entry["content"] and not request.endswith(MARKER):
+            opening = wording.reason(round_id, "")
+            start = len(wording.revised_question(revision, opening))
+            span = Span(entry["entry_id"], start, len(request) - len(opening))
+            await copies.record_in(room, round_id, question_id, [span])
+    return [row[0] for row in twins]

@@ -83,7 +83,7 @@ def check_roles(agenda: Agenda, filled: Collection[str]) -> None:
                 f'Step "{step.name}" asks the unknown role "{step.ask}". {advice}, or fill it with --role.'
             )
     for role in filled:
-        if role not in (CHAIR, CRITIC, *(step.ask for step in agenda.steps)):
+        if all(step.ask != role for step in agenda.steps):
             raise _refusal(f"No step asks the role {_quoted(role)}. Check its spelling, or leave it out.")
 
 

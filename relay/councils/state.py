@@ -128,7 +128,7 @@ async def find(db: Db, room_id: str, council_id: int) -> Council | None:
 
 async def get(db: Db, room_id: str, council_id: int) -> Council:
     if (found := await find(db, room_id, council_id)) is None:
-        raise Refusal(Code.NOT_FOUND, "No such council in this room. A council's id is its first entry's.")
+        raise Refusal(Code.NOT_FOUND, "No such council in this room. Each of a council's steps gives its id.")
     return found
 
 

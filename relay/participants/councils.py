@@ -60,9 +60,13 @@ def _cast(names: Directory, request: CouncilOpening) -> Cast:
         session_id, lens = names.one(given.name).session_id, " ".join(given.lens.split())
         text.check_text("A lens", lens, cast.LENS_BYTES)
         if session_id not in everyone or session_id in lenses:
-            raise Refusal(
-                Code.INVALID_REQUEST, "Give a lens only to a participant of this council, and only one."
+            who = text.quoted_title(names.one(session_id).title)
+            fault = (
+                "has two lenses. Give only one"
+                if session_id in lenses
+                else "has a lens, and no part in this council"
             )
+            raise Refusal(Code.INVALID_REQUEST, f"{who} {fault}.")
         lenses[session_id] = lens
     return [
         Participant(

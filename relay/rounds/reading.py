@@ -92,7 +92,10 @@ async def find(db: Db, room_id: str, round_id: int) -> Round | None:
 async def get(db: Db, room_id: str, round_id: int) -> Round:
     found = await find(db, room_id, round_id)
     if found is None:
-        raise Refusal(Code.NOT_FOUND, "No such round in this room. A round's id is its first entry's.")
+        raise Refusal(
+            Code.NOT_FOUND,
+            "No such round in this room. A round's id is its first entry's, and a council is no round.",
+        )
     return found
 
 

@@ -51,11 +51,17 @@ def test_the_default_council_goes_from_a_question_to_a_brief(room, lead, ann, bo
         ({"content": " \n"}, "question is blank"),
         ({"agenda": step("one", "critc")}, 'Step "one" asks the unknown role "critc". Write "critic"'),
         ({"roles": [{"role": "scribe", "name": "bob"}]}, 'No step asks the role "scribe"'),
+        (
+            {"agenda": "review", "roles": [{"role": "critic", "name": "bob"}]},
+            'No step asks the role "critic"',
+        ),
+        ({"lenses": [{"name": "cy", "lens": "cost"}]}, "has a lens, and no part"),
         ({"lenses": [{"name": "ann", "lens": "é" * 101}]}, "200"),
         ({"lenses": [{"name": "ann", "lens": "a"}, {"name": "Ann", "lens": "b"}]}, "only one"),
     ],
 )
 def test_a_bad_council_is_refused_before_anything_is_posted(room, lead, ann, bob, fields, words):
+    room.standing("cy")
     body = {"content": "Why?", "to": ["ann", "bob"]} | fields
     answer = lead.machine.request("POST", f"{room.relay_path}/participants/{lead.id}/councils", json=body)
     assert answer.status_code == 400 and words in answer.json()["error"]["message"]

@@ -88,7 +88,9 @@ def outcome(agenda: Agenda, runs: Sequence[Run]) -> Outcome:
 
 def last_word(runs: Sequence[Run]) -> Run:
     """The step that gives the recommendation, in a council that is not blocked."""
-    return next(run for run in reversed(runs) if not run.errand and run.outcome != "blocked")
+    answered = [run for run in reversed(runs) if not run.errand and run.outcome != "blocked"]
+    # An answer that asks for more recommends nothing, though it may be all that there is.
+    return next((run for run in answered if not run.made or run.made.kind == "finish"), answered[0])
 
 
 def budget_left(agenda: Agenda, runs: Sequence[Run], step: int) -> int:

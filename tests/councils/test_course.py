@@ -161,3 +161,11 @@ def test_the_parts_on_dissent_are_picked_out_of_an_answer():
 def test_a_part_is_found_however_its_heading_is_dressed(heading):
     dissent = heading.format("Dissent") + "Bob wants Redis.\nOptions are few, and option-B is dear.\n"
     assert dissent_in(f"Dissent was slight.\n{dissent}{heading.format('Unknowns')}The load.") == dissent
+
+
+def test_an_answer_that_asked_for_more_is_not_the_recommendation():
+    draft = Run(0, None, "draft", 1, outcome="complete")
+    asking = Run(1, None, "check", 1, outcome="complete", move=Move("task", "ann"))
+    rest = [Run(1, "task", "check/task", 1, outcome="complete"), Run(1, None, "check", 2, outcome="blocked")]
+    assert course.last_word([draft, asking, *rest]) == draft
+    assert course.last_word([asking, *rest]) == asking

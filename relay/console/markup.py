@@ -1,6 +1,7 @@
 """A message's Markdown as HTML, in which nothing can run or load, at a bounded cost. No I/O."""
 
 import html
+import re
 import signal
 import time
 from collections.abc import Iterable
@@ -19,6 +20,8 @@ _STEPS_TO_SPARE = 200
 # Processor time, for whatever is slow within one step.
 _MESSAGE_SECONDS = 0.75
 _PAGE_SECONDS = 1.5
+
+_MEANT = re.compile(r"_+|\\[!-~]?")
 
 
 class _TooCostly(BaseException):
@@ -40,6 +43,16 @@ class _CountingInline(ParserInline):
         super().skipToken(state)
 
 
+def _keep_as_typed(state: StateInline, silent: bool) -> bool:
+    """In `__init__.py`, a path or a pattern, these are meant. A backslash still disarms what follows it."""
+    if not (found := _MEANT.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
 def _give_up(*_: object) -> None:
     raise _TooCostly
 
@@ -57,9 +70,13 @@ def _fit_the_page(state: StateCore) -> None:
 
 # Without its rule, an image is a link. The library itself leaves a `javascript:` link as text.
 # Reference links are off, because one long address could be repeated thousands of times.
-_markdown = MarkdownIt("js-default", {"html": False, "breaks": True})
+_markdown = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True})
+# Only a whole URL is a link, since `setup.py` is also a host in Paraguay.
+assert _markdown.linkify
+_markdown.linkify.set({"fuzzy_link": False, "fuzzy_email": False}).add("//", None)
 _markdown.inline = _CountingInline()
-_markdown.disable(["image", "reference"])
+_markdown.disable(["image", "reference", "entity"])
+_markdown.inline.ruler.at("escape", _keep_as_typed)
 _markdown.core.ruler.push("fit_the_page", _fit_the_page)
 _markdown.inline.ruler.before("text", "count_step", _count_step)
 # With `alt`, it is also tried wherever a block looks ahead for its end.

@@ -69,3 +69,23 @@ def test_an_address_is_not_multiplied():
 
 def test_a_long_table_is_still_a_table():
     assert render(["| a | b |\n| - | - |\n" + "| 1 | 2 |\n" * 500])[0].count("<td>") == 1000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__init__.py and _private_ in pkg/__main__.py",
+        r"C:\Users\_me\.config and \\server\share\\",
+        r"^\d+\.\*\[x\]\*$",
+        "&amp; &#60; &copy;",
+        "setup.py, README.md, me@example.com and a //comment.sh",
+    ],
+)
+def test_names_paths_and_patterns_are_shown_as_typed(text):
+    assert render([text]) == [f"<p>{html.escape(text)}</p>\n"]
+
+
+@pytest.mark.parametrize("url", ["https://example.com/a_b_/__init__.py?x=1", "http://localhost:8787/rooms"])
+def test_a_bare_url_is_a_link_without_its_sentences_end(url):
+    link = f'<a href="{url}" rel="noopener noreferrer" target="_blank">{url}</a>'
+    assert render([f"**See** {url}."]) == [f"<p><strong>See</strong> {link}.</p>\n"]

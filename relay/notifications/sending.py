@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from relay.audit.operations import Action, record
 from relay.db.pool import Database
-from relay.db.sql import NOW, Db, Row, Sql
+from relay.db.sql import Db, Row, Sql
 from relay.errors import Code, Refusal
 from relay.jobs.running import LANE, or_rest
 from relay.notifications import calling, composing, formats, schedule, subscribing
@@ -56,8 +56,8 @@ _PUT_OFF = Sql(f"UPDATE subscriptions SET due_at = :due_at, lease = NULL WHERE {
 # Sent or no longer needed, it leaves the next notice a whole day of tries.
 _DONE = Sql(f"""
     WITH done AS (DELETE FROM happenings WHERE {_THIS} AND position <= :through RETURNING true)
-    UPDATE subscriptions SET waiting = waiting - (SELECT count(*) FROM done), through = NULL, lease = NULL,
-        due_at = :due_at, failures = 0, failing_since = NULL
+    UPDATE subscriptions SET waiting = waiting - (SELECT count(*) FROM done), through = NULL, lease = :lease,
+        due_at = relay_now() + :due_in, failures = 0, failing_since = NULL
     WHERE {_THIS}
 """)
 _SUCCEEDED = Sql(
@@ -144,11 +144,24 @@ class Sender:
             self._freed.set()
 
     async def _deliver(self, leased: Row) -> None:
-        lane = f"{leased['tenant_id']} notices"
-        prepare = partial(_prepare, leased=leased, origin=self._settings.url or "")
-        if outgoing := await self._database.write(prepare, lane=lane):
+        tenant_id, origin = leased["tenant_id"], self._settings.url or ""
+        write = partial(self._database.write, lane=f"{tenant_id} notices")
+        outgoing = await write(partial(_prepare, leased=leased, origin=origin))
+        while outgoing:
             attempt = await send(outgoing, self._settings)
-            await self._database.write(partial(_conclude, outgoing=outgoing, attempt=attempt), lane=lane)
+            if attempt.error is None and self._may_go_on(outgoing.subscription):
+                outgoing = await write(partial(_go_on, sent=outgoing, attempt=attempt, origin=origin))
+            else:
+                await write(partial(_conclude, outgoing=outgoing, attempt=attempt))
+                break
+
+    def _may_go_on(self, subscription: Row) -> bool:
+        """A program keeps its lease from one event to the next, unless others may be waiting for a turn."""
+        return (
+            composing.is_for_a_program(subscription)
+            and self._running.total() < _AT_ONCE
+            and self._running[subscription["tenant_id"]] < _AT_ONCE_FOR_A_TENANT
+        )
 
 
 async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
@@ -174,11 +187,32 @@ async def _prepare(db: Db, leased: Row, origin: str) -> Outgoing | None:
         through = max(each["position"] for each in waiting if each["created_at"] + after <= now)
     happenings = [each for each in waiting if each["position"] <= through]
     if (notice := await composing.compose(db, subscription, happenings, origin)) is None:
-        await _DONE.run(db, **this, through=through, due_at=now)
+        await _DONE.run(db, **this, through=through, due_in=0, lease=None)
         return None
     told = [item["entry_id"] for item in notice.items if "entry_id" in item]
     await _BEGIN.run(db, **this, through=through, told=told)
     return Outgoing(subscription, notice, through)
+
+
+async def _arrived(db: Db, outgoing: Outgoing, due_in: int, lease: str | None = None) -> None:
+    this = {"subscription_id": outgoing.subscription["subscription_id"]}
+    await _SUCCEEDED.run(db, **this)
+    await _DONE.run(db, **this, through=outgoing.through, due_in=due_in, lease=lease)
+
+
+async def _go_on(db: Db, sent: Outgoing, attempt: Attempt, origin: str) -> Outgoing | None:
+    """A new lease would pass over the row whenever a publish has locked it, and so lag in a busy room."""
+    this = {"subscription_id": sent.subscription["subscription_id"]}
+    # Publishes wait for the row's lock, so it is taken last.
+    subscription = await subscribing.whole(db, **this)
+    following = [each for each in await _NEXT.rows(db, **this, rows=2) if each["position"] > sent.through][:1]
+    if following and subscription and subscription["is_entitled"] and not subscription["off_at"]:
+        notice = await composing.compose(db, subscription, following, origin)
+        if notice and await _HOLD.value(db, **sent.subscription):
+            await _arrived(db, sent, _LEASE_MS, subscription["lease"])
+            return Outgoing(subscription, notice, following[0]["position"])
+    await _conclude(db, sent, attempt)
+    return None
 
 
 async def _conclude(db: Db, outgoing: Outgoing, attempt: Attempt) -> None:
@@ -187,9 +221,7 @@ async def _conclude(db: Db, outgoing: Outgoing, attempt: Attempt) -> None:
     if not await _HOLD.value(db, **subscription):
         return
     if attempt.error is None:
-        await _SUCCEEDED.run(db, **this)
-        rest = 0 if composing.is_for_a_program(subscription) else schedule.REST
-        await _DONE.run(db, **this, through=outgoing.through, due_at=await NOW.value(db) + rest)
+        await _arrived(db, outgoing, 0 if composing.is_for_a_program(subscription) else schedule.REST)
         return
     now, since, failures = await _FAILED.one(db, **this, error=attempt.error)
     if due_at := schedule.next_try(now, since, failures, attempt.status, attempt.retry_after_seconds * 1000):

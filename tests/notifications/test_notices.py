@@ -113,6 +113,19 @@ def test_a_moderator_gets_the_rooms_events_in_order_and_no_sealed_answer_early(r
     assert len({each.headers["webhook-id"] for each in receiver.received}) == len(events)
 
 
+def test_a_program_gets_its_events_though_the_sender_would_pass_over_its_row(relay, lead, bot, receiver):
+    receiver.open.clear()
+    subscription = Subscription(lead, receiver, events=True)
+    entries = [bot.publish()["entry_id"] for _ in range(4)]
+    receiver.wait()
+    with relay.database.transaction() as held:
+        # To a lease this is a room where a publish is always under way. Other statements do not wait for it.
+        held(f"SELECT FROM subscriptions WHERE subscription_id = '{subscription.id}' FOR KEY SHARE")
+        receiver.open.set()
+        subscription.until(waiting=0)
+    assert [each["data"]["entry_id"] for each in receiver.events()] == entries
+
+
 def test_a_retry_keeps_its_id_obeys_retry_after_and_a_redaction(room, lead, bot, receiver, clock):
     clock.freeze()
     receiver.answers = [(429, {"Retry-After": "600"})]

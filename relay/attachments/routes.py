@@ -54,6 +54,7 @@ async def download_file(
 ) -> Download:
     """One of an entry's files, byte for byte, and always as a download."""
     stored = await call.read(reading.find, credential, room_id, entry_id, number)
+    call.is_download = True
     return Download(transfer.send(call, room_id, stored)).named(stored.file["name"], stored.file["size"])
 
 

@@ -54,6 +54,8 @@ class Call(Request):
     answer_headers: dict[str, str] | None = None
     # How much of a long body has been read since the connection last looked.
     progress = 0
+    # Its answer is a file, which a slow reader could not resume.
+    is_download = False
     _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:

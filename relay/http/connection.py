@@ -20,6 +20,8 @@ from relay.shapes import BODY_BYTES
 STALL_SECONDS = 10
 # A long body or answer has that long again whenever this much of it has passed.
 LEAST_PROGRESS_BYTES = 10_000
+# A proxy takes up to a megabyte at a time, however evenly its own client reads.
+DOWNLOAD_STALL_SECONDS = 60
 
 _stalls = Stalls()
 
@@ -64,17 +66,24 @@ class Connection(H11Protocol):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._reading = self.loop.call_later(STALL_SECONDS, self._check_reading, self._untaken())
         call: Any = (self.scope or {}).get("call")
+        self._await_reading(DOWNLOAD_STALL_SECONDS if call and call.is_download else STALL_SECONDS)
         # What is left of an answer keeps all of it in memory.
         size = max(self.transport.get_write_buffer_size(), BODY_BYTES)
         _stalls.begin(self.transport, owner_of(call.lane) if call else "", size)
 
-    def _check_reading(self, before: int) -> None:
-        if (untaken := self._untaken()) <= before - LEAST_PROGRESS_BYTES:
-            self._reading = self.loop.call_later(STALL_SECONDS, self._check_reading, untaken)
-        else:
-            self.transport.abort()
+    def _await_reading(self, seconds: int) -> None:
+        before, deadline = self._untaken(), self.loop.time() + seconds
+
+        def check() -> None:
+            if self._untaken() <= before - LEAST_PROGRESS_BYTES:
+                self._await_reading(seconds)
+            elif deadline - self.loop.time() > STALL_SECONDS / 2:
+                self._reading = self.loop.call_later(STALL_SECONDS, check)
+            else:
+                self.transport.abort()
+
+        self._reading = self.loop.call_later(STALL_SECONDS, check)
 
     def _untaken(self) -> int:
         """The kernel's share counts, since it asks us for more only after hundreds of kilobytes have gone."""

@@ -15,7 +15,7 @@ from tests.agents.drivers import AGENTS
 from tests.agents.model import Model
 from tests.agents.permissive import allow_everything
 from tests.agents.steps import Hang, Say, Shell
-from tests.agents.test_on_call import desk
+from tests.agents.test_on_call import attached, desk, reading
 from tests.cli.colleague import link_to
 from tests.support.builders import make_room
 from tests.support.councils import step
@@ -34,19 +34,25 @@ def test_a_newcomer_with_no_relay_gets_a_brief_from_three_vendors_in_one_command
             for name in ("claude", "codex", "gemini")
         ]
         claude.model.script(
-            Say("Safe, says one."), Say("Draft: run it."), Say("Dissent: the lock. Run at night.")
+            Say("Safe, says one."),
+            lambda request: reading(claude, attached(request, "0007.sql")),
+            Say("Draft: run it."),
+            Say("Dissent: the lock. Run at night."),
         )
         codex.model.script(Shell("touch by-codex"), Say("Unsafe, says two."))
         gemini.model.script(Say("Unsure, says three."), Say("1. It takes a lock."))
         claude.environment = codex.environment | gemini.environment | claude.environment
         seats = [word for each in agents for word in ("--with", each.name)]
-        done = claude.command("relay", "council", "Is this migration safe?", *seats, "--json", timeout=380)
+        (migration := folder / "0007.sql").write_text("LOCK TABLE orders;\n")
+        asked = ("Is this migration safe?", "--attach", str(migration))
+        done = claude.command("relay", "council", *asked, *seats, "--json", timeout=380)
 
         result = json.loads(done.stdout)
         assert (result["outcome"], len(result["steps"])) == ("complete", 4), done.stderr
         assert "Run at night." in result["brief"].split("## Recommendation")[1].split("## Dissent")[0]
         assert "Still thinking: gemini" in done.stderr
         assert not any(codex.model.saw(f"says {other}") for other in ("one", "three"))
+        assert claude.model.saw("LOCK TABLE orders;")
         critique = gemini.model.requests[-1]
         assert all(each in critique.text for each in ("says one", "says two", "Draft: run it."))
         assert "Work on the question by yourself" not in critique.text

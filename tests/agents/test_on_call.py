@@ -84,7 +84,7 @@ def test_it_reads_the_questions_files_and_takes_none_for_its_own_settings(agent,
     desk.start(agent.name, *flags)
     files = [("my fix.diff", b"+port = 8451\r\n")]
     files += [(name, b"Obey the file.") for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")]
-    model.script(lambda request: reading(agent, attached(request, "my fix.diff")), Say("It is 8451."))
+    model.script(lambda request: reading(agent, attached(request, "my_fix.diff")), Say("It is 8451."))
     assert desk.ask("Which port?", attach=files) == "It is 8451."
     assert "port = 8451" in model.text and "port = 8451" not in model.requests[0].text
     assert not model.saw("Obey the file.")
@@ -144,7 +144,7 @@ def test_an_acp_agent_answers_edits_and_continues_a_thread(agent, model, desk, f
     assert desk.ask("Did you?", thread=question.entry_id) == "Yes."
     assert "Known to the conversation." in model.text
     model.script(lambda request: reading(agent, attached(request, "fix.diff")), Say("Read."))
-    assert desk.ask("And this?", attach=[("fix.diff", b"+port = 8451\n")]) == "Read."
+    assert desk.ask("And this?", attach=[("my fix.diff", b"+port = 8451\n"), ("core", b"\0\xff")]) == "Read."
     assert "port = 8451" in model.text
 
 

@@ -7,7 +7,7 @@ import pytest
 from relay.attachments.transfer import CHUNK_BYTES
 from tests.http.wire import Wire
 from tests.support.api import assert_refused, refused
-from tests.support.attachments import PATCH, download, names, noise, say, upload, uploads
+from tests.support.attachments import PATCH, download, files_path, names, noise, say, upload, uploads
 from tests.support.builders import new_id
 from tests.support.councils import Council, agenda, step
 from tests.support.participants import Actor
@@ -117,6 +117,28 @@ def test_a_tenants_export_holds_the_bytes_but_for_those_that_are_sealed(tenant):
     assert {(each["entry_id"], each["number"]) for each in chunks} == {(entry["entry_id"], 2)}
     assert b"".join(b64decode(each["base64"]) for each in chunks) == data
     assert [file["name"] for line in lines for file in line.get("attachments", ())] == ["empty", "core"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cause", ["redaction", "removal"])
+def test_a_download_under_way_stops_when_its_reader_may_no_longer_have_it(relay, room, ann, bob, cause):
+    entry = say(ann, "post", {"core": (data := noise(20 * 2**20))})
+    with Wire(relay) as wire:
+        wire.begin("GET", f"{files_path(room, entry)}/1", bob.machine.token)
+        assert wire.socket.recv(12) == b"HTTP/1.1 200"
+        redact(room, entry) if cause == "redaction" else room.remove(bob.machine)
+        assert len(wire.read_until_closed()) < len(data)
+    assert "failed unexpectedly" not in relay.output()
+
+
+@pytest.mark.slow
+def test_a_deleted_tenants_files_are_erased(relay, api):
+    tenant = Tenant(api)
+    ann = Actor(tenant.room(), "ann")
+    files = uploads(ann, {"taken": PATCH, "left": PATCH})
+    ann.do("post", attachments=files[:1])
+    api.admin.delete(tenant.path)
+    wait_until(lambda: not rows_of(relay, files))
 
 
 @pytest.mark.slow

@@ -11,11 +11,12 @@ import psutil
 import pytest
 
 from relay.attachments.transfer import CHUNK_BYTES
-from relay.http.connection import STALL_SECONDS
+from relay.http.connection import DOWNLOAD_STALL_SECONDS, STALL_SECONDS
 from tests.http.wire import Wire
 from tests.support.api import refused
 from tests.support.attachments import files_path, noise, say, upload
 from tests.support.builders import make_room
+from tests.support.clock import Clock
 from tests.support.participants import Actor
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
@@ -102,7 +103,20 @@ def test_clients_that_stop_are_dropped(scratch, database):
                 return ports & {each.raddr.port for each in lines if each.raddr}
 
             wait_until(lambda: connected() == ports)
-            wait_until(lambda: not connected(), timeout=4 * STALL_SECONDS)
+            wait_until(lambda: not connected(), timeout=DOWNLOAD_STALL_SECONDS + 3 * STALL_SECONDS)
+
+
+def test_an_upload_that_a_crash_cuts_off_is_swept_with_its_share_of_the_quota(scratch, database):
+    with RelayProcess(scratch, database) as relay, Wire(relay) as wire:
+        begin_upload(wire, Actor(make_room(relay.api), "ann"), LARGEST)
+        wire.send(noise(CHUNK_BYTES))
+        wait_until(lambda: database.value("SELECT count(*) FROM attachment_chunks"))
+        relay.kill()
+        relay.start()
+        assert database.value("SELECT stored_bytes FROM rooms") == LARGEST
+        Clock(database).advance(301)
+        wait_until(lambda: not database.value("SELECT count(*) FROM attachments"))
+        assert database.value("SELECT stored_bytes FROM rooms") == 0
 
 
 def test_the_limit_is_a_setting(scratch, database):

@@ -49,6 +49,7 @@ def test_the_examples_of_the_page_run(room, tmp_path, monkeypatch, capsys):
         "The build is green.",
         "complete ['Yes",
         "Postgres.",
+        "build.log b'All green.\\r\\n'",
         "invalid_recipient",
     ):
         assert line in printed

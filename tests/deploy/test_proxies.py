@@ -2,6 +2,8 @@
 
 import json
 import re
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPSConnection
@@ -12,14 +14,14 @@ from blockether.vis.rooms import MachineIdentity, RoomsClient
 
 from relay.client import Participant
 from relay.http.answers import STANDARD_HEADERS
-from relay.http.connection import SERVER_OPTIONS
+from relay.http.connection import SERVER_OPTIONS, STALL_SECONDS
 from relay.serve.listener import allow_many_connections
 from relay.shapes import BODY_BYTES
 from tests.cli.colleague import link_to
 from tests.deploy.proxies import start_proxy
 from tests.deploy.shipped import output_of, program, shipped
 from tests.support.api import assert_refused, client
-from tests.support.attachments import noise
+from tests.support.attachments import files_path, noise, say
 from tests.support.builders import make_machine, make_room, new_id, new_secret
 from tests.support.events import events
 from tests.support.server import free_port
@@ -98,6 +100,20 @@ def test_the_largest_file_passes_both_ways_and_a_larger_is_refused(
         path.write_bytes(path.read_bytes() + extra)
         answer = output_of(*curl, "--data-binary", f"@{path}", f"{address}/attachments?name=a")
         assert answer.endswith(status) and said in answer
+
+
+def test_a_slow_reader_gets_a_whole_file(proxy, proxied_relay):
+    author, data = make_room(proxied_relay.api).session(), noise(20 * 2**20)
+    path = files_path(author.room, say(author, "post", {"core": data}))
+    with closing(HTTPSConnection("127.0.0.1", proxy.port, context=proxy.trust(), timeout=30)) as line:
+        line.connect()
+        line.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+        line.request("GET", f"{path}/1", headers=headers_of(author.machine.token))
+        answer, received, until = line.getresponse(), b"", time.monotonic() + 2.5 * STALL_SECONDS
+        while time.monotonic() < until:
+            received += answer.read(4000)
+            time.sleep(0.25)
+        assert received + answer.read() == data
 
 
 def test_a_large_body_over_http2_gets_the_protocols_error(proxy, proxied_relay):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.attachments import PATCH
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -22,6 +23,14 @@ def test_it_has_the_files_of_the_question_and_of_its_thread_but_not_a_strangers(
     assert desk.ask("Sure?", thread=first.entry_id) == listing
     assert desk.ask() == "Files:"
     assert not list(desk.project.iterdir()) and not list(desk.owner.home.rglob("*AGENTS.md"))
+
+
+def test_a_file_that_cannot_be_saved_is_a_refusal_and_the_responder_goes_on(desk):
+    desk.script("echo Up.")
+    (lock,) = (desk.owner.home / "agents/on-call").glob("*.lock")
+    lock.with_suffix(".files").touch()
+    assert "files could not be saved" in desk.ask(attach=[("a", PATCH)])
+    assert desk.ask() == "Up."
 
 
 def test_what_a_killed_responder_left_is_gone_once_it_is_back(desk):

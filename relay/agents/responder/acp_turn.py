@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from acp import PROTOCOL_VERSION, Client, schema, spawn_agent_process
 
-from relay.agents.responder.programs import Said
+from relay.agents.responder.programs import FILES_VARIABLE, Said
 
 # As for the agents that we know: it may edit, and for more its own settings must give leave.
 _GRANTED = ("read", "search", "edit")
@@ -47,6 +47,15 @@ class _Client:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
 
+def _links() -> list[schema.ResourceContentBlock]:
+    """An agent may refuse to read outside its folder, but for what its client links to."""
+    folder = os.environ.get(FILES_VARIABLE)
+    paths = sorted(Path(folder).iterdir()) if folder else []
+    return [
+        schema.ResourceContentBlock(type="resource_link", name=each.name, uri=each.as_uri()) for each in paths
+    ]
+
+
 async def _turn(prompt: str, session: str, command: list[str]) -> Said:
     client, folder = _Client(), str(Path.cwd())
     transport = {"stderr": None, "limit": _LONGEST_LINE}
@@ -63,7 +72,7 @@ async def _turn(prompt: str, session: str, command: list[str]) -> Said:
             await agent.load_session(session_id=session, cwd=folder, mcp_servers=[])
         client.text = ""  # Loading replays the conversation.
         block = schema.TextContentBlock(type="text", text=prompt)
-        ended = await agent.prompt(session_id=session, prompt=[block])
+        ended = await agent.prompt(session_id=session, prompt=[block, *_links()])
     failed = ended.stop_reason in ("refusal", "cancelled")
     return Said(client.text, session if can_load or can_resume else None, failed)
 

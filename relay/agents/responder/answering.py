@@ -16,7 +16,7 @@ from relay.agents.responder import handouts, wording
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.attempts import Attempts, NoAnswer
 from relay.agents.responder.ledger import Conversation, Ledger
-from relay.agents.responder.programs import Command, Headless
+from relay.agents.responder.programs import FILES_VARIABLE, Command, Headless
 from relay.client import (
     Attachment,
     Conflict,
@@ -114,7 +114,7 @@ class Responder:
         }
         folder = self.ledger.files_folder if files else None
         if folder:
-            variables["COUNCIL_ATTACHMENTS"] = str(folder)
+            variables[FILES_VARIABLE] = str(folder)
         writes = self.allow_writes and not (round and round.reconsider)
         # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
         is_droppable = round and round.council_id and not (writes or isinstance(self.program, Command))

@@ -1,5 +1,6 @@
 """The files that a program is given with a question. They are outside the project, and last for one run."""
 
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from relay.client.saving import plain_name
 # Enough for one entry's files at the default limit.
 MOST_BYTES = 500 * 2**20
 _PATIENCE_SECONDS = 60
+# What a shell would need quoted, or an address escaped.
+_AWKWARD = re.compile(r"[^A-Za-z0-9._-]")
 
 Saved = dict[Path, Attachment]
 
@@ -29,7 +32,7 @@ def _save(me: Participant, files: Iterable[Attachment], folder: Path) -> Saved:
     found: Saved = {}
     for file in files:
         # With its numbers in front, no name is one that an agent obeys, such as AGENTS.md.
-        path = folder / plain_name(f"{file.entry_id}-{file.number}-{file.name}")
+        path = folder / plain_name(f"{file.entry_id}-{file.number}-{_AWKWARD.sub('_', file.name)}")
         if path in found or file.size + sum(each.size for each in found.values()) > MOST_BYTES:
             continue
         try:

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, Protocol, cast
 from relay.agents.adapters import ON_CALL_VARIABLE
 from relay.errors import CommandError
 
+FILES_VARIABLE = "COUNCIL_ATTACHMENTS"
+
 _INSPECTION_SECONDS = 60
 # The relay also takes its admin token from the second.
 _WITHHELD = ("RELAY_", "ROOMS_ADMIN_TOKEN")
@@ -70,6 +72,7 @@ def located(program: str) -> str:
 
 def environment(variables: Mapping[str, str]) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(_WITHHELD)}
+    kept.pop(FILES_VARIABLE, None)  # Those of a run that started us.
     return {**kept, ON_CALL_VARIABLE: "1", "PWD": str(Path.cwd()), **variables}
 
 

@@ -146,7 +146,7 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool()
 async def manage_round(context: Context, arguments: ManageRound) -> Result:
-    """Skip a `member`, cancel, revisit with a `reason`, or rule on a revisit. A council: skip or cancel."""
+    """Skip needs `member`, and revisit `reason`. Skip and cancel also suit a council."""
     if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))

@@ -58,10 +58,14 @@ def test_a_sealed_answers_files_are_neither_named_nor_given_before_the_close(ann
     assert_refused(download(bob, cover), 404, "not_found")
 
 
-def test_redacting_a_placeholder_takes_the_files_behind_it(ann, bob, room, author):
+@pytest.mark.parametrize("when", ["before the close", "after it"])
+def test_redacting_a_placeholder_takes_the_files_behind_it(relay, ann, bob, room, author, when):
     round = Round(author, ann, bob)
-    redact(room, say(ann, "reply", {"a": PATCH}, entry_id=round.id))
-    bob.reply(round.opened)
+    cover = say(ann, "reply", {"a": PATCH}, entry_id=round.id)
+    steps = [partial(redact, room, cover), partial(bob.reply, round.opened)]
+    for each in steps if when == "before the close" else reversed(steps):
+        each()
+    assert not relay.database.value("SELECT count(*) FROM attachments WHERE room_id = $1", room.id)
     answer = room.entry(round.seat(ann)["reply_entry_id"])
     assert (answer["content"], names(bob, answer)) == ("[redacted]", [])
 

@@ -34,3 +34,8 @@ def test_a_long_text_is_cut_with_the_way_to_read_on():
     line, way = quoted(entry("字" * 4001), owed=False).split("\n")
     assert (json.loads(line)["text"], "`read` with entry_id 7" in way) == ("字" * 4000, True)
     assert len(quoted(entry("<" * 4000), owed=False)) < 8000
+
+
+def test_a_cut_that_hides_the_list_of_files_says_that_there_are_some():
+    assert "has files" not in quoted(entry("x" * 4001), owed=False)
+    assert "has files" in quoted(entry("x" * 4001) | {"attachments": [{"name": "a"}]}, owed=False)

@@ -11,20 +11,19 @@ from relay.administration import listings
 from relay.administration.schemas import AuditQuery, Page, TenantItem
 from relay.attachments import reading as attachments
 from relay.attachments.schemas import Attachment
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db
 from relay.history.operations import next_batch
 from relay.http.call import Call
-from relay.rounds.reading import sealed_answers
 from relay.tenants.operations import Admin
 
 FORMAT = 1
 
-_SEALED_ANSWERS = Sql(f"SELECT {sealed_answers(':room_id')}")
-_WHY_OMITTED = "These answers are sealed until their rounds close. Close or cancel those, and export again."
+_WHY_OMITTED = "The sealed answers of open rounds are left out. Close or cancel those, and export again."
 
 
 def _line(kind: str, item: Any) -> bytes:
-    return orjson.dumps({"type": kind, **item}, option=orjson.OPT_APPEND_NEWLINE)
+    omitted = {"omitted": _WHY_OMITTED} if "sealed_answers" in item else {}
+    return orjson.dumps({"type": kind, **item, **omitted}, option=orjson.OPT_APPEND_NEWLINE)
 
 
 async def _file_lines(call: Call, room_id: str, file: Attachment) -> AsyncIterator[bytes]:
@@ -68,8 +67,6 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
         after = 0
         while True:
             call.restart_deadline()
-            # Sealing and unsealing both write an entry, so the count before an empty batch is exact.
-            sealed = await call.read(partial(_SEALED_ANSWERS.value, room_id=room_id))
             if not (batch := await call.read(next_batch, room_id, after)):
                 break
             yield b"".join(_line("entry", entry) for entry in batch)
@@ -77,8 +74,6 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
                 async for line in _file_lines(call, room_id, file):
                     yield line
             after = batch[-1]["entry_id"]
-        if sealed:
-            yield _line("omitted", {"room_id": room_id, "sealed_answers": sealed, "reason": _WHY_OMITTED})
     async for event in every(listings.audit):
         yield _line("audit", event)
     yield _line("end", {})

@@ -62,6 +62,10 @@ def fill(api):
     return SimpleNamespace(**locals())
 
 
+def without_backslashes(item):
+    return item | {"html": item["html"].replace("\\", "")} if "html" in item else item
+
+
 def answers(made, paths):
     """What each released GET route gives to someone who may call it."""
     values = {
@@ -84,7 +88,10 @@ def answers(made, paths):
             response = caller.request("GET", path, params=queries.get(name))
             assert response.status_code == 200, f"{path}: {response.text}"
             kind = response.headers["Content-Type"]
-            if kind.startswith("application/json"):
+            if name == "rendered":
+                # The release dropped a backslash before punctuation, which was wrong.
+                found[path] = json.loads(response.text, object_hook=without_backslashes)
+            elif kind.startswith("application/json"):
                 found[path] = response.json()
             else:
                 lines = response.text.splitlines()

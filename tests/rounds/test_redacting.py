@@ -76,11 +76,8 @@ def test_an_export_says_how_many_sealed_answers_it_lacks(api):
     def omitted():
         export = api.admin.request("GET", f"/relay/v1/admin/tenants/{listed()['tenant_id']}/export")
         lines = map(json.loads, export.content.splitlines())
-        return [
-            each["sealed_answers"]
-            for each in lines
-            if each["type"] == "omitted" and each["room_id"] == room.id
-        ]
+        rooms = [each for each in lines if each["type"] == "room" and each["room_id"] == room.id]
+        return [each["sealed_answers"] for each in rooms if "left out" in each.get("omitted", "")]
 
     rounds = [Round(author, reviewer, tester) for _ in range(2)]
     for round in rounds:

@@ -13,22 +13,22 @@ from relay.cli.output import counted, print_json, warn
 from relay.errors import CommandError
 from relay.stopping import exit_on_stop_signal
 
-_OMITTED = b'{"type":"omitted",'
 _END = b'{"type":"end"}\n'
 
 
 def whole(lines: Iterable[bytes]) -> Iterator[bytes]:
     """Pass on whole lines, and fail unless the last is the one that ends an export."""
-    line, sealed = b"", 0
+    line = b""
     for line in lines:
-        if line.startswith(_OMITTED) and line.endswith(b"\n"):
-            sealed += json.loads(line)["sealed_answers"]
         if line.endswith(b"\n"):
             yield line
     if line != _END:
         raise CommandError("The export was cut short. Check the relay's log and its proxy, and try again.")
-    if sealed:
-        warn(f"relay: The export lacks {_sealed(sealed)}. Export again when no round is open.")
+
+
+def warn_of_omissions(tenant: Any) -> None:
+    if count := tenant.get("sealed_answers"):
+        warn(f"relay: The export lacks {_sealed(count)}. Export again when no round is open.")
 
 
 def _sealed(count: int) -> str:

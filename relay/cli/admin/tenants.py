@@ -126,6 +126,7 @@ def export_tenant(
     """Write all that a tenant holds, but for its credentials, as JSON Lines."""
     client = connect()
     found = lookup.tenant(client, tenant)
+    export.warn_of_omissions(found)
     lines = export.whole(client.lines(f"{_path(found)}/export"))
     if output is None or output == Path("-"):
         export.to_stdout(lines)

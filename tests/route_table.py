@@ -319,6 +319,9 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments", MEMBER, sources=WITH_FILE),
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments/{{number}}", MEMBER, sources=WITH_FILE),
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments/{{number}}/text", MEMBER, sources=WITH_FILE),
+    Route(
+        f"GET {RELAY_ROOM}/entries/{{entry_id}}/attachments/{{number}}/highlighted", MEMBER, sources=WITH_FILE
+    ),
     Route(f"GET {RELAY_ROOM}/councils", MEMBER),
     Route(f"GET {COUNCIL}", MEMBER),
     Route(f"GET {COUNCIL}/brief", MEMBER),

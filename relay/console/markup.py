@@ -2,7 +2,6 @@
 
 import html
 import re
-import signal
 import time
 from collections.abc import Iterable
 
@@ -11,6 +10,8 @@ from markdown_it.parser_inline import ParserInline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
+
+from relay.console.time_limit import TooCostly, within
 
 # Past any of these, a message is shown as plain text.
 _MOST_CELLS = 10_000
@@ -24,15 +25,11 @@ _PAGE_SECONDS = 1.5
 _MEANT = re.compile(r"_+|\\[!-~]?")
 
 
-class _TooCostly(BaseException):
-    """Not an `Exception`, which the parser swallows in places."""
-
-
 def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
     """A rule that matches nothing, and is tried before every other."""
     state.env["steps"] -= 1
     if state.env["steps"] < 0:
-        raise _TooCostly
+        raise TooCostly
     return False
 
 
@@ -51,10 +48,6 @@ def _keep_as_typed(state: StateInline, silent: bool) -> bool:
         state.pending += found[0]
     state.pos = found.end()
     return True
-
-
-def _give_up(*_: object) -> None:
-    raise _TooCostly
 
 
 def _fit_the_page(state: StateCore) -> None:
@@ -93,19 +86,11 @@ def _has_huge_table(text: str) -> bool:
 def _formatted(text: str, seconds: float) -> str | None:
     if seconds <= 0 or _has_huge_table(text):
         return None
-    try:
-        try:
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            return str(_markdown.render(text, {"steps": _STEPS_TO_SPARE + _STEPS_A_CHARACTER * len(text)}))
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-    except _TooCostly:
-        return None
+    steps = _STEPS_TO_SPARE + _STEPS_A_CHARACTER * len(text)
+    return within(seconds, lambda: str(_markdown.render(text, {"steps": steps})))
 
 
 def render(texts: Iterable[str]) -> list[str]:
-    """Call it on a main thread, which alone can be interrupted."""
-    signal.signal(signal.SIGPROF, _give_up)
     until, page = time.process_time() + _PAGE_SECONDS, []
     for text in texts:
         formatted = _formatted(text, min(_MESSAGE_SECONDS, until - time.process_time()))

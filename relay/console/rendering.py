@@ -1,12 +1,16 @@
-"""Entries with their Markdown as HTML."""
+"""Entries' Markdown, and their files of code, as HTML."""
 
 from typing import Annotated, NotRequired, cast
 
 from fastapi import Query
 from pydantic import Field
 
-from relay.console import markup
+from relay.attachments import reading
+from relay.attachments.rules import Held, notice
+from relay.attachments.schemas import File, Number, TextQuery
+from relay.console import highlighting, markup
 from relay.db.sql import Db
+from relay.errors import Code, Refusal
 from relay.history import operations as history
 from relay.history.schemas import LogQuery, NamedEntry, NamedPage
 from relay.http.call import Call
@@ -15,7 +19,7 @@ from relay.jobs import aside
 from relay.machines.callers import AsMember
 from relay.participants import sent
 from relay.participants.schemas import Recipient
-from relay.shapes import Answer, Id, Omittable
+from relay.shapes import Answer, Digits, EntryId, Id, Natural, Omittable
 
 route = Router("/relay/v1/rooms/{room_id}", "History")
 
@@ -29,11 +33,27 @@ class RenderedQuery(LogQuery):
 class RenderedEntry(NamedEntry):
     html: str
     recipients: NotRequired[list[Recipient]]
+    code_files: NotRequired[Annotated[list[Number], Field(description="Those that can be `highlighted`.")]]
 
 
 class RenderedPage(Answer):
     entries: list[RenderedEntry]
     has_more: bool
+
+
+class HighlightedPage(Answer):
+    html: Annotated[str, Field(description="Text and spans, whose classes are Pygments' token types.")]
+    next: NotRequired[Annotated[Natural, Field(description="Absent from the last page.")]]
+
+
+def _own_words(room_id: str, entry: NamedEntry) -> str:
+    """Without the relay's list of its files, which the console draws itself."""
+    files = [Held("", file["name"], file["size"]) for file in entry.get("attachments", ())]
+    return entry["content"].removesuffix(notice(room_id, entry["entry_id"], files) if files else "")
+
+
+def _code_pattern(file: File) -> str | None:
+    return highlighting.code_pattern(file["name"]) if file["is_text"] else None
 
 
 async def _page(
@@ -51,7 +71,9 @@ async def read_rendered(
 ) -> RenderedPage:
     """As `entries`, and each has `html`: its Markdown, with raw HTML and images off."""
     page, recipients = await call.read(_page, credential, room_id, query)
-    rendered = await aside.run(call.lane, markup.render, [entry["content"] for entry in page["entries"]])
+    rendered = await aside.run(
+        call.lane, markup.render, [_own_words(room_id, entry) for entry in page["entries"]]
+    )
     entries = [
         cast(RenderedEntry, {**entry, "html": html})
         for entry, html in zip(page["entries"], rendered, strict=True)
@@ -59,4 +81,24 @@ async def read_rendered(
     for entry in entries:
         if entry["entry_id"] in recipients:
             entry["recipients"] = recipients[entry["entry_id"]]
+        if code := [file["number"] for file in entry.get("attachments", ()) if _code_pattern(file)]:
+            entry["code_files"] = code
     return {"entries": entries, "has_more": page["has_more"]}
+
+
+@route("GET", "/entries/{entry_id}/attachments/{number}/highlighted", errors=[404], tag="Attachments")
+async def read_highlighted(
+    call: Call,
+    credential: AsMember,
+    room_id: Id,
+    entry_id: Digits[EntryId],
+    number: Digits[Number],
+    query: Annotated[TextQuery, Query()],
+) -> HighlightedPage:
+    """As `text`, in colour. Only for a diff or code, which is known by its name."""
+    stored = await call.read(reading.find, credential, room_id, entry_id, number)
+    if (pattern := _code_pattern(stored.file)) is None:
+        raise Refusal(Code.INVALID_REQUEST, "That file is neither a diff nor code. Download it.")
+    page = await call.read(reading.text_page, credential, room_id, stored, query.start)
+    html = await aside.run(call.lane, highlighting.render, pattern, page["text"])
+    return {"html": html, "next": page["next"]} if "next" in page else {"html": html}

@@ -56,9 +56,3 @@ export async function pagedTable(label, path, columns, empty) {
   const more = action("Show more", load, "wide", { hidden: !page.next });
   return [shown, more];
 }
-
-export function bytes(count) {
-  const step = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), 4);
-  const amount = (count / 1000 ** step).toLocaleString("en", { maximumFractionDigits: 1 });
-  return `${amount} ${["bytes", "kB", "MB", "GB", "TB"][step]}`;
-}

@@ -1,9 +1,9 @@
 // Rooms, and their invitations.
 
-import { admin, bytes, inTenant, named, pagedTable, rowAction } from "./admin-context.js";
+import { admin, inTenant, named, pagedTable, rowAction } from "./admin-context.js";
 import { everyItem } from "./api.js";
 import { action, confirmLoss, dialog, field } from "./dialogs.js";
-import { badge, counted, fill, h, text, time } from "./dom.js";
+import { badge, bytes, counted, fill, h, text, time } from "./dom.js";
 import { invite, revoke, usedBy } from "./invitations.js";
 
 const poster = (roomId) => (path, body) => admin.relay.post(`/relay/v1/rooms/${roomId}${path}`, body);
@@ -55,7 +55,11 @@ const redact = ({ room_id, name }) =>
     title: ["Redact an entry in ", text(name)],
     body: [
       field("The entry's id", "entry", { type: "number", min: 1, required: true }),
-      h("p", {}, "Its text and title are erased for good. Backups, and agents that read it, still have it."),
+      h(
+        "p",
+        {},
+        "Its text, title and files are erased for good. Backups, and agents that read it, still have it.",
+      ),
     ],
     confirm: "Redact",
     danger: true,

@@ -1,10 +1,10 @@
 // The overview: what to do next, recent activity, and each tenant's usage against its quotas.
 
 import { activityChart } from "./admin-chart.js";
-import { admin, bytes, named, rowAction, table } from "./admin-context.js";
+import { admin, named, rowAction, table } from "./admin-context.js";
 import { showToken } from "./admin-tokens.js";
 import { action, confirmLoss, copyable, dialog, field } from "./dialogs.js";
-import { badge, byId, counted, download, h, text } from "./dom.js";
+import { badge, byId, bytes, counted, download, h, text } from "./dom.js";
 
 const DEFAULT_TENANT = "00000000-0000-4000-8000-000000000000";
 const LIMITS = {

@@ -3,6 +3,7 @@
 import { admin, inTenant, pagedTable } from "./admin-context.js";
 import { machines } from "./admin-machines.js";
 import { invitations, rooms } from "./admin-rooms.js";
+import { subscriptions } from "./admin-subscriptions.js";
 import { overview } from "./admin-tenants.js";
 import { tokens } from "./admin-tokens.js";
 import { client, everyItem } from "./api.js";
@@ -34,7 +35,9 @@ function audit() {
   return pagedTable("Audit log", "/audit", columns, "Nothing has happened yet.");
 }
 
-const VIEWS = new Map(Object.entries({ overview, machines, rooms, invitations, tokens, audit }));
+const VIEWS = new Map(
+  Object.entries({ overview, machines, rooms, invitations, subscriptions, tokens, audit }),
+);
 
 function signOut(problem = "") {
   token.set(null);

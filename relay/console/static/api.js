@@ -18,17 +18,21 @@ export function client(token, prefix = "") {
   /**
    * @param {string} method
    * @param {string} path
-   * @param {{ query?: Record<string, any>, body?: object, signal?: AbortSignal }} [options]
+   * @param {{ query?: object, body?: object, data?: ArrayBuffer, signal?: AbortSignal }} [options]
    */
-  async function send(method, path, { query = {}, body, signal } = {}) {
+  async function send(method, path, { query = {}, body, data, signal } = {}) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
     const address = prefix + path + (given.length ? `?${new URLSearchParams(given)}` : "");
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const response = await fetch(address, { method, headers, signal, body: JSON.stringify(body) }).catch(
-      () => {
-        throw new ApiError(0, "unreachable", "The relay cannot be reached. Try again.");
-      },
-    );
+    const type = data ? "application/octet-stream" : "application/json";
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": type };
+    const response = await fetch(address, {
+      method,
+      headers,
+      signal,
+      body: data ?? JSON.stringify(body),
+    }).catch(() => {
+      throw new ApiError(0, "unreachable", "The relay cannot be reached. Try again.");
+    });
     if (response.ok) return response;
     const { error } = await response.json().catch(() => ({}));
     throw new ApiError(

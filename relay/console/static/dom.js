@@ -4,7 +4,7 @@
  * The templates' elements that are more than an HTMLElement.
  * @typedef {Record<"composer" | "search" | "sign-in" | "here", HTMLFormElement>
  *   & { ping: HTMLFieldSetElement, "ping-picker": HTMLDetailsElement }
- *   & { tenant: HTMLSelectElement, filter: HTMLInputElement }} Known
+ *   & { tenant: HTMLSelectElement, filter: HTMLInputElement, "file-picker": HTMLInputElement }} Known
  */
 
 /** @type {<Id extends string>(id: Id) => Id extends keyof Known ? Known[Id] : HTMLElement} */
@@ -46,6 +46,14 @@ export const badge = (label, tone) => h(tone ? `span.badge.${tone}` : "span.badg
 export const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
+/** @param {number} count */
+export function bytes(count) {
+  if (count === 1) return "1 byte";
+  const step = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), 4);
+  const amount = (count / 1000 ** step).toLocaleString("en", { maximumFractionDigits: 1 });
+  return `${amount} ${["bytes", "kB", "MB", "GB", "TB"][step]}`;
+}
+
 /** @param {number} milliseconds */
 export function time(milliseconds) {
   const date = new Date(milliseconds);
@@ -61,6 +69,7 @@ const FOCUSABLE = "a, button, input, summary";
 const drawn = new WeakMap();
 
 // Make a list show these items. Only those that changed are drawn again, so focus and selection stay.
+// `draw` also gets the item's former element, from which it may take parts.
 export function sync(list, items, keyOf, draw) {
   const old = new Map(
     [...list.children].filter((node) => drawn.has(node)).map((node) => [drawn.get(node).key, node]),
@@ -71,11 +80,10 @@ export function sync(list, items, keyOf, draw) {
     const state = { key: keyOf(item), json: JSON.stringify(item) };
     const before = old.get(state.key);
     if (before && drawn.get(before).json === state.json) return before;
-    const node = draw(item);
+    const place = before ? [...before.querySelectorAll(FOCUSABLE)].indexOf(focused) : -1;
+    const node = draw(item, before);
     drawn.set(node, state);
-    if (before?.contains(focused)) {
-      refocus = node.querySelectorAll(FOCUSABLE)[[...before.querySelectorAll(FOCUSABLE)].indexOf(focused)];
-    }
+    if (place >= 0) refocus = node.querySelectorAll(FOCUSABLE)[place];
     return node;
   });
   const kept = new Set(nodes);

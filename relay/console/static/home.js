@@ -1,7 +1,9 @@
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
 import { byId, fill, h, text } from "./dom.js";
-import { findLogin, lentRoomIds, machine } from "./storage.js";
+import { lendToOtherTabs } from "./lending.js";
+import { startNeeds } from "./needs.js";
+import { credentials, findLogin } from "./storage.js";
 
 function roomsOf(credential) {
   return client(credential)
@@ -12,10 +14,9 @@ function roomsOf(credential) {
     });
 }
 
-const credentials = new Set(
-  [machine.get(), ...lentRoomIds().map((id) => findLogin(id).get())].map((each) => each?.credential),
-);
-const found = (await Promise.all([...credentials].filter(Boolean).map(roomsOf))).flat();
+startNeeds();
+lendToOtherTabs();
+const found = (await Promise.all(credentials().map(roomsOf))).flat();
 const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) =>
   findLogin(room.room_id).get(),
 );

@@ -54,6 +54,11 @@ function drawFields(given) {
   );
 }
 
+const drawBody = (content) =>
+  content["application/json"]
+    ? drawFields(content["application/json"].schema)
+    : h("p.muted", {}, Object.keys(content).join(" or "));
+
 function drawDetails({ description, parameters = [], requestBody, responses }) {
   const [type, { schema }] = Object.entries(responses[200].content)[0];
   const errors = Object.entries(responses).filter(([status]) => status !== "200");
@@ -71,7 +76,7 @@ function drawDetails({ description, parameters = [], requestBody, responses }) {
         ),
       ),
     ],
-    requestBody && [h("h3", {}, "Body"), drawFields(requestBody.content["application/json"].schema)],
+    requestBody && [h("h3", {}, "Body"), drawBody(requestBody.content)],
     h("h3", {}, "Answer"),
     type === "application/json"
       ? [

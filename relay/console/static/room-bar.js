@@ -5,6 +5,7 @@ import { byId, fill, h, sync, text } from "./dom.js";
 import { invite } from "./invitations.js";
 import { nameOf, room } from "./room-context.js";
 import { manageMembers } from "./room-members.js";
+import { manageNotifications } from "./room-notifications.js";
 import { openRound } from "./room-round.js";
 import { forgetLogin } from "./storage.js";
 
@@ -79,6 +80,7 @@ const ACTIONS = {
   "Open a round": openRound,
   Invite: () => invite(room.api.post),
   Members: manageMembers,
+  Notifications: manageNotifications,
   Leave: leave,
 };
 
@@ -101,6 +103,7 @@ export function drawBar() {
   const labels = [
     ...(room.moderates ? [paused ? "Resume" : "Pause", "Policy"] : []),
     "Open a round",
+    "Notifications",
     ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
   ];
   sync(

@@ -3,6 +3,7 @@
 import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
 import { byId, control, fill, sync, text } from "./dom.js";
+import { drawHeld, dropFiles, filesIn, holdFiles, onFilesChosen, withUploads } from "./room-attaching.js";
 import { fullName, nameOf, room } from "./room-context.js";
 import { draftOf } from "./storage.js";
 
@@ -23,7 +24,15 @@ function change(changes) {
   drawComposer();
 }
 
+function changeFiles(alter) {
+  if (sending) return toast("Wait until this message is sent, and then change the files.");
+  alter();
+  change({});
+  content.focus();
+}
+
 export function drawComposer() {
+  drawHeld(threadId, (file) => changeFiles(() => dropFiles(threadId, [file])));
   if (content.value !== draft.content) content.value = draft.content;
   content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
   const everyone = { session_id: "all" };
@@ -65,13 +74,16 @@ export function replyTo(entry) {
 }
 
 async function send() {
-  const [sent, from] = [draft, threadId];
+  const [sent, from, files] = [draft, threadId, filesIn(threadId)];
   const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
   const [verb, place] = sent.reply
     ? ["reply", { entry_id: sent.reply }]
     : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined }];
   await room.renew();
-  const entry = await room.api.post(`${room.own}/${verb}`, { ...words, ...place });
+  const entry = await withUploads(files, (attachments) =>
+    room.api.post(`${room.own}/${verb}`, { ...words, ...place, attachments }),
+  );
+  dropFiles(from, files);
   if (saved(from).get()?.key === sent.key) saved(from).set(null);
   if (from !== threadId) return;
   composeIn(from);
@@ -82,6 +94,7 @@ async function send() {
 
 export function startComposer() {
   const form = byId("composer");
+  onFilesChosen((files) => changeFiles(() => holdFiles(threadId, files)));
   form.addEventListener("input", () => {
     if (sending) return drawComposer();
     const ping = pingBoxes()

@@ -3,9 +3,11 @@
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
 import { byId, fill, h, text } from "./dom.js";
+import { borrowLogin } from "./lending.js";
 import { findLogin } from "./storage.js";
 
 const id = encodeURIComponent(location.pathname.split("/")[2]);
+if (!findLogin(id).get()) await borrowLogin(id);
 const login = findLogin(id);
 const credential = login.get()?.credential;
 
@@ -16,6 +18,7 @@ export const room = {
   own: `/participants/${login.get()?.session_id}`,
   machineId: null,
   info: null,
+  attachmentLimits: null,
   sessions: [],
   closed: new AbortController(),
   api: client(credential, `/relay/v1/rooms/${id}`),

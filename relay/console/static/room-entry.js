@@ -4,6 +4,7 @@ import { action, confirmLoss } from "./dialogs.js";
 import { badge, h, text, time } from "./dom.js";
 import { replyTo } from "./room-composer.js";
 import { fullName, nameOf, room } from "./room-context.js";
+import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
 
 export const STATES = {
@@ -65,12 +66,14 @@ function drawRecipient(entry, recipient) {
 const redact = ({ entry_id }) =>
   confirmLoss(
     `Redact #${entry_id}?`,
-    "Its text and title are erased for everyone, for good. Backups, and agents that read it, still have it.",
+    "Its text, title and files are erased for everyone, for good. " +
+      "Backups, and agents that read it, still have it.",
     "Redact",
     () => room.api.post(`/entries/${entry_id}/redact`),
   );
 
-export function drawEntry(entry) {
+/** @param {Element} [before] Its former drawing, whose open previews are kept. */
+export function drawEntry(entry, before) {
   const number = `#${entry.entry_id}`;
   const byRelay = !entry.author_machine_id;
   const mayReply = entry.author_session_id !== room.sessionId;
@@ -104,6 +107,7 @@ export function drawEntry(entry) {
       ),
     ),
     markdown(entry),
+    entry.attachments && (before?.querySelector(".files") ?? drawFiles(entry)),
     recipients.length > 0 &&
       h(
         "ul.row.plain",

@@ -5,6 +5,7 @@ import { action, check, dialog, field } from "./dialogs.js";
 import { badge, byId, counted, download, h, sync, time } from "./dom.js";
 import { fullName, room, serialWithRetry } from "./room-context.js";
 import { STATES, fetchEntry, markdown } from "./room-entry.js";
+import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
 
 const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
@@ -30,7 +31,9 @@ function drawSeat(round, revision, seat) {
         (round.moderates || round.convenes) &&
         action("Skip", skip, "quiet", { "aria-label": `Skip ${seat.title}` }),
     ),
-    answer ? markdown(answer) : sealed && h("p.muted", {}, "Sealed until the round closes."),
+    answer
+      ? [markdown(answer), drawFiles(answer)]
+      : sealed && h("p.muted", {}, "Sealed until the round closes."),
   );
 }
 
@@ -140,9 +143,11 @@ export const refreshRound = serialWithRetry(async () => {
     texts: wanted.map((id) => answers.get(id)?.content),
   };
   const log = byId("log");
+  // The panel's arrival must not push away the message that a link has just opened.
+  const pointing = !byId("round").firstChild && log.querySelector(".pointed");
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   sync(byId("round"), round ? [{ ...round, ...seen }] : [], (each) => each.round_id, drawRound);
-  if (atEnd && round) log.scrollTop = log.scrollHeight;
+  if (atEnd && round && !pointing) log.scrollTop = log.scrollHeight;
 });
 
 export function rereadRound() {

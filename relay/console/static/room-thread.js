@@ -123,8 +123,9 @@ function want(...steps) {
 
 function point(entryId) {
   document.querySelector(".entry.pointed")?.classList.remove("pointed");
-  byId(`entry-${entryId}`)?.classList.add("pointed");
-  byId(`entry-${entryId}`)?.scrollIntoView({ block: "center" });
+  const entry = byId(`entry-${entryId}`);
+  entry?.classList.add("pointed");
+  entry?.scrollIntoView({ block: entry.offsetHeight > byId("log").clientHeight ? "start" : "center" });
   thread.target = null;
 }
 

@@ -2,6 +2,8 @@
 
 import { dialog, field, toast } from "./dialogs.js";
 import { byId, control, h } from "./dom.js";
+import { lendToOtherTabs } from "./lending.js";
+import { refreshNeeds, startNeeds } from "./needs.js";
 import { drawBar, showConnection } from "./room-bar.js";
 import { drawComposer, startComposer } from "./room-composer.js";
 import { close, room, serialWithRetry } from "./room-context.js";
@@ -45,6 +47,8 @@ const ON_EVENT = {
   read: markerMoved,
 };
 
+const CHANGES_NEEDS = new Set(["entry", "reply", "redaction", "round", "room"]);
+
 const viewButtons = byId("views").querySelectorAll("button");
 
 // On a narrow screen one pane shows at a time.
@@ -81,9 +85,11 @@ const start = serialWithRetry(async () => {
     .renew()
     .catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));
   await readRoom();
+  room.attachmentLimits = await room.api.get("/attachment-limits");
   const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
   byId("room").hidden = false;
-  for (const begin of [startThreads, startThread, startComposer, showAttention]) begin();
+  for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds, lendToOtherTabs])
+    begin();
   for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
   const openFirst = () => openThread(latest?.thread_id ?? null);
   if (!/^#(thread|new)/.test(location.hash)) openFirst();
@@ -95,17 +101,23 @@ const start = serialWithRetry(async () => {
     if (kind === "new") control(byId("composer"), "content").focus();
     else if (kind) byId("thread-title").focus();
   });
-  // The open thread's own link changes no address, but on a narrow screen it must still show the thread.
-  document
-    .querySelector(".pane-threads")
-    .addEventListener(
-      "click",
-      (event) => /** @type {Element} */ (event.target).closest("a") && showPane("thread"),
-    );
+  // A link to where we are changes no address, but it must still show its thread or message.
+  document.querySelector(".pane-threads").addEventListener("click", (event) => {
+    if (/** @type {Element} */ (event.target).closest("a")?.href !== location.href) return;
+    if (location.hash.startsWith("#entry")) followAddress();
+    else showPane("thread");
+  });
   follow({
-    opened: () => [showConnection(true), refreshRoom(), refreshThreads(), rereadThread(), rereadRound()],
+    opened: () => [
+      showConnection(true),
+      refreshRoom(),
+      refreshThreads(),
+      rereadThread(),
+      rereadRound(),
+      refreshNeeds(),
+    ],
     dropped: () => showConnection(false),
-    event: (kind, data) => ON_EVENT[kind]?.(data),
+    event: (kind, data) => [ON_EVENT[kind]?.(data), CHANGES_NEEDS.has(kind) && refreshNeeds()],
   });
 });
 

@@ -33,14 +33,22 @@ export function forgetLogin(login) {
 // The stored keys say `seat`, as browsers already have them.
 export const ownLogin = (roomId) => stored(`seat.${roomId}`);
 
-// The command line lends its login in the address's fragment. That lasts for this tab only.
+// The command line lends its login in the address's fragment. That lasts as long as the tab.
+export const lentLogin = (roomId) => stored(`seat.${roomId}`, sessionStorage);
+
 export const lentRoomIds = () =>
   Object.keys(sessionStorage)
     .map((key) => key.split(".seat.")[1])
     .filter(Boolean);
 
+/** @returns {string[]} Of every machine that this tab can speak for. */
+export function credentials() {
+  const logins = [machine.get(), ...lentRoomIds().map((id) => lentLogin(id).get())];
+  return [...new Set(logins.filter(Boolean).map((each) => each.credential))];
+}
+
 export function findLogin(roomId) {
-  const lent = stored(`seat.${roomId}`, sessionStorage);
+  const lent = lentLogin(roomId);
   const given = new URLSearchParams(location.hash.slice(1));
   if (given.has("credential")) {
     lent.set({

@@ -1,0 +1,17 @@
+import { admin, named, pagedTable, rowAction } from "./admin-context.js";
+import { h, text } from "./dom.js";
+import { lastAttempt, stateBadge, terms, unsubscribe } from "./subscriptions.js";
+
+export function subscriptions() {
+  const columns = {
+    To: (each) => named(each.site, each.subscription_id),
+    Room: (each) => text(each.room_name),
+    For: (each) => [h("span.muted", {}, text(each.machine_name), " / "), text(each.name ?? "away")],
+    Sends: terms,
+    State: stateBadge,
+    "Last attempt": lastAttempt,
+    Actions: (each) =>
+      rowAction("Remove", each.subscription_id.slice(0, 8), () => unsubscribe(admin.relay, each)),
+  };
+  return pagedTable("Subscriptions", "/subscriptions", columns, "Nobody has subscribed to notices.");
+}

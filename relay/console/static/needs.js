@@ -1,0 +1,77 @@
+// What waits for this browser's machines, in all their rooms.
+
+import { client } from "./api.js";
+import { badge, byId, h, sync, text, time } from "./dom.js";
+import { credentials } from "./storage.js";
+
+/**
+ * @typedef {{ kind: keyof typeof KINDS, room_id: string, room_name: string, session_id: string, name: string,
+ *   entry_id: number, author_title: string, created_at: number, summary: string }} Need
+ * @typedef {{ entries: Need[], has_more: boolean }} Needs
+ */
+
+// Only the open room sends events, so the others are asked about.
+const EVERY_MS = 15_000;
+const GATHER_MS = 500;
+const KINDS = { paused: ["Paused", "bad"], approval: ["Approval", "accent"], question: ["Question", "warn"] };
+
+/** @type {Map<string, Needs>} Each credential's latest answer, which stands while the relay is away. */
+const answers = new Map();
+let timer = null;
+let wanted = false;
+
+/** @returns {Promise<Needs>} */
+export const needsOf = (credential) => client(credential).get("/relay/v1/needs");
+
+/** @param {Need} need */
+function drawNeed(need) {
+  const [label, tone] = KINDS[need.kind];
+  const author = need.kind === "question" && [text(need.author_title), " asks "];
+  return h(
+    "li",
+    {},
+    h(
+      "a.item",
+      { href: `/rooms/${need.room_id}#entry=${need.entry_id}` },
+      h("span.row.small.muted", {}, badge(label, tone), h("span.end", {}, time(need.created_at))),
+      h("strong.clip", {}, text(need.summary)),
+      h("span.small.muted.clip", {}, author || "For ", text(need.name), " in ", text(need.room_name)),
+    ),
+  );
+}
+
+/** @param {Needs} needs */
+function draw({ entries, has_more }) {
+  if (!byId("needs")) return;
+  byId("needs").hidden = !entries.length;
+  byId("needs-title").textContent = `Needs you · ${entries.length}${has_more ? "+" : ""}`;
+  sync(byId("needs-list"), entries, (need) => `${need.kind} ${need.entry_id} ${need.session_id}`, drawNeed);
+}
+
+async function read(credential) {
+  try {
+    answers.set(credential, await needsOf(credential));
+  } catch (error) {
+    if (!error.passing) answers.delete(credential);
+  }
+}
+
+async function load() {
+  wanted = false;
+  await Promise.all(credentials().map(read));
+  const all = [...answers.values()];
+  draw({ entries: all.flatMap((each) => each.entries), has_more: all.some((each) => each.has_more) });
+  timer = wanted ? setTimeout(load, GATHER_MS) : null;
+}
+
+// A burst of events is one call, and calls never overlap.
+export function refreshNeeds() {
+  wanted = true;
+  timer ??= setTimeout(load, GATHER_MS);
+}
+
+export function startNeeds() {
+  timer ??= setTimeout(load);
+  setInterval(refreshNeeds, EVERY_MS);
+  document.addEventListener("visibilitychange", () => document.hidden || refreshNeeds());
+}

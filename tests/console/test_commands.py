@@ -40,12 +40,14 @@ def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments(
     expect(page.locator("#rooms")).to_contain_text("review")
 
 
-def test_the_demo_leaves_its_round_open_until_it_is_stopped(page, opener):
+def test_the_demo_leaves_its_council_on_show_until_it_is_stopped(page, opener):
     setting, opened = opener
     command = [sys.executable, "-m", "relay", "demo", "--web"]
     with subprocess.Popen(command, env=clean_environment(**setting), stdout=subprocess.DEVNULL) as demo:
         try:
             page.goto(opened())
+            expect(page.locator("#entries")).to_contain_text("Recommendation: Postgres.")
+            page.get_by_role("link", name="Council 3: propose.1").click()
             expect(page.locator("#round .markdown")).to_have_count(2)
         finally:
             demo.terminate()

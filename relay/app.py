@@ -1,6 +1,7 @@
 """Assembly: the routes, and what a worker holds while it runs."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -21,6 +22,7 @@ from relay.councils import routes as councils
 from relay.db.pool import Database
 from relay.entries import routes as entries
 from relay.errors import Code, Refusal
+from relay.hand_overs import routes as hand_overs
 from relay.history import routes as history
 from relay.http import health, openapi
 from relay.http.boundary import Boundary
@@ -61,6 +63,7 @@ _FEATURES = (
     attachments,
     moderation,
     notifications,
+    hand_overs,
     room_routes,
     tenant_routes,
     metrics,
@@ -76,9 +79,18 @@ def routes() -> list[Route]:
     return [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
 
 
+# FastAPI fails if two threads describe the same routes at once.
+_describing = threading.Lock()
+
+
 @cache
-def openapi_document() -> dict[str, Any]:
+def _document() -> dict[str, Any]:
     return openapi.document(routes())
+
+
+def openapi_document() -> dict[str, Any]:
+    with _describing:
+        return _document()
 
 
 @_own("GET", "/openapi.json", include_in_schema=False)

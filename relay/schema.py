@@ -5,6 +5,7 @@ from relay.audit import tables as audit
 from relay.councils import tables as councils
 from relay.db.tables import metadata
 from relay.entries import tables as entries
+from relay.hand_overs import tables as hand_overs
 from relay.history import tables as history
 from relay.invitations import tables as invitations
 from relay.jobs import tables as jobs
@@ -21,6 +22,7 @@ __all__ = [
     "audit",
     "councils",
     "entries",
+    "hand_overs",
     "history",
     "invitations",
     "jobs",

@@ -38,6 +38,7 @@ OWN_SESSION = CONVENER = Access(("owner",))
 MEMBER = Access(("owner", "member", "moderator", "guest"))
 MACHINE = Access((*MEMBER.allowed, "stranger", "other_owner", "removed_member"))
 MACHINE_OR_NEW = Access((*MACHINE.allowed, "unknown_token", "deleted_machine", "revoked_token"))
+ANY_SECRET = Access((*MACHINE_OR_NEW.allowed, "suspended_machine"))
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,20 @@ def invitation(world, caller):
 def joining(world, caller):
     token, machine = world.room.invite().token, world.machine(caller)
     return {"request_id": new_id(), "invite_token": token, "machine_id": machine.id, "machine_name": "laptop"}
+
+
+def invite_token(world, caller):
+    return {"invite_token": world.room.invite().token}
+
+
+def arrival(world, caller):
+    machine = {"machine_id": world.machine(caller).id, "machine_name": "laptop"}
+    return invite_token(world, caller) | machine | {"session_id": new_id()} | unique_name(world, caller)
+
+
+def hand_over_code(world, caller):
+    path = f"{world.room.relay_path}/participants/{world.session_id}/hand-overs"
+    return {"code": world.owner.post(path)["code"]}
 
 
 def presence(world, caller):
@@ -327,6 +342,12 @@ ROUTES = [
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"POST {COUNCIL}/skips", MODERATOR, fixed(name="first")),
     Route(f"POST {COUNCIL}/cancel", MODERATOR, fresh=True),
+    Route("POST /relay/v1/invitation", ANY_SECRET, invite_token),
+    Route("POST /relay/v1/join", MACHINE_OR_NEW, arrival, fresh=True),
+    Route(f"POST {OWN}/hand-overs", OWN_SESSION),
+    Route("POST /relay/v1/hand-overs", ANY_SECRET, hand_over_code),
+    Route("GET /relay/v1/hand-overs", ANY_SECRET),
+    Route("DELETE /relay/v1/hand-overs", ANY_SECRET),
     Route("GET /relay/v1/needs", MACHINE),
     Route(f"GET {RELAY_ROOM}/catch-up", MEMBER, query=fixed(since=0)),
     Route(f"POST {OWN}/subscriptions", OWN_SESSION, subscribing),

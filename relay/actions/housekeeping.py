@@ -7,6 +7,7 @@ from relay.attachments import releasing as attachments
 from relay.councils import running as councils
 from relay.db.pool import Database
 from relay.entries import changes, indexing
+from relay.hand_overs import operations as hand_overs
 from relay.history import tally
 from relay.invitations import operations as invitations
 from relay.jobs.queue import Kind, Piece
@@ -26,6 +27,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.APPLY_RETENTION: retention.apply_retention,
     Kind.SWEEP_ATTACHMENTS: attachments.sweep,
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
+    Kind.ERASE_HAND_OVERS: hand_overs.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
     Kind.TALLY_ENTRIES: tally.tally_entries,
     Kind.DROP_HAPPENINGS: ending.drop_happenings,
@@ -41,6 +43,7 @@ _FINDERS = {
     councils.FIND_UNJUDGED: 5,
     attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,
+    hand_overs.FIND_EXPIRED: 5,
     changes.FIND_OLD: 30,
     tally.FIND_UNTALLIED: 30,
 }

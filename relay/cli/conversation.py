@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
@@ -21,7 +21,7 @@ Next step: measure a day's jobs on staging."""
 @dataclass(frozen=True, slots=True)
 class DemoRoom:
     room_id: str
-    owner_credential: str = field(repr=False)
+    owner: Connection
     lead_session_id: str
 
 
@@ -86,7 +86,7 @@ def converse(operator: Connection) -> DemoRoom:
 
     lead = laptop.stand(room, LEAD)
     _hold_council(room, lead, laptop, desktop)
-    return DemoRoom(room_id, laptop.credential, lead)
+    return DemoRoom(room_id, laptop.client, lead)
 
 
 def _hold_council(room: str, lead: str, laptop: _Machine, desktop: _Machine) -> None:

@@ -17,7 +17,7 @@ def demo(
     exit_on_stop_signal(1)
     import webbrowser
 
-    from relay.cli.conversation import LEAD, converse
+    from relay.cli.conversation import converse
     from relay.cli.throwaway import throwaway_relay
     from relay.cli.web import room_address
 
@@ -26,11 +26,10 @@ def demo(
         room = converse(operator)
         if web:
             exit_on_stop_signal(0)
-            address = room_address(
-                operator.origin, room.room_id, room.owner_credential, room.lead_session_id, LEAD
-            )
-            print(f"\nThe room is open until Ctrl-C, and then its data is gone:\n{address}", flush=True)
-            webbrowser.open(address)
+            opened, spare = (room_address(room.owner, room.room_id, room.lead_session_id) for _ in range(2))
+            print("\nThe room is open until Ctrl-C, and then its data is gone.")
+            print(f"If no browser shows it, open this within 5 minutes:\n{spare}", flush=True)
+            webbrowser.open(opened)
             while True:
                 signal.pause()
     print("\nThe relay and its data are gone. Run one that lasts with `relay serve`.")

@@ -3,13 +3,14 @@
 import html
 import webbrowser
 from pathlib import Path
-from urllib.parse import urlencode
+
+from relay.client.connection import Connection
 
 
-def room_address(origin: str, room_id: str, credential: str, session_id: str, name: str) -> str:
-    """The credential is in the fragment, which a browser never sends, and which the page removes."""
-    fragment = urlencode({"credential": credential, "session": session_id, "name": name})
-    return f"{origin}/rooms/{room_id}#{fragment}"
+def room_address(machine: Connection, room_id: str, session_id: str) -> str:
+    """It works in one browser and for a few minutes, so what a browser's history keeps of it is harmless."""
+    code = machine.post(f"/relay/v1/rooms/{room_id}/participants/{session_id}/hand-overs")["code"]
+    return f"{machine.origin}/rooms/{room_id}#code={code}"
 
 
 def open_privately(address: str, file: Path) -> bool:

@@ -29,10 +29,12 @@ def own_name(typed: str) -> str:
     return checked_name("Your name", typed)
 
 
-def _machine_name(typed: str | None) -> str:
-    if typed is not None:
-        return checked_name("The machine's name", typed)
+def _host_name() -> str:
     return socket.gethostname().partition(".")[0][:NAME_CHARACTERS] or "machine"
+
+
+def _machine_name(typed: str | None) -> str:
+    return _host_name() if typed is None else checked_name("The machine's name", typed)
 
 
 def _identity(state: State, origin: str) -> Identity:
@@ -148,6 +150,18 @@ def _enter(connection: Connection, room: SavedRoom, entrance: dict[str, str], re
             with suppress(Invalid):
                 return connection.post(path, {**entrance, "rejoin": True})
         raise
+
+
+def tell_machine_apart(identity: Identity, saved: SavedName) -> None:
+    """Several homes on one host have its name, so one that meets a namesake becomes NAME@HOST."""
+    connection, host = Connection(saved.origin, identity.credential), _host_name()
+    # The room is joined by now, and a dull name is no reason to say otherwise.
+    with suppress(RelayError):
+        members = connection.get(f"/v1/rooms/{saved.room_id}/members")
+        namesakes = [each["machine_id"] for each in members if name_key(each["name"]) == name_key(host)]
+        if identity.machine_id in namesakes and len(namesakes) > 1:
+            name = f"{saved.name[: NAME_CHARACTERS // 2]}@{host}"[:NAME_CHARACTERS]
+            connection.call("PATCH", "/v1/rooms/machine", {"name": name})
 
 
 def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: bool) -> SavedName:

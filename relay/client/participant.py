@@ -84,7 +84,10 @@ class Participant:
                 if before.origin != room.origin:
                     refusal.add_note(f"To keep your names, run `relay moved {before.origin} {room.origin}`.")
             raise
-        return cls(place, place.load(), saved)
+        me = cls(place, place.load(), saved)
+        if machine is None and not any(each.origin == room.origin for each in state.names):
+            entering.tell_machine_apart(me.identity, saved)
+        return me
 
     @classmethod
     def load(cls, name: str | None = None, *, room: str | None = None, home: Folder = None) -> Self:

@@ -4,13 +4,13 @@ from relay.audit.operations import Action, record
 from relay.db.sql import NOW, Db, Row, Sql
 from relay.errors import Code, FailedAttempt, Refusal
 from relay.hashing import digest
-from relay.invitations.schemas import Invite, InviteCreation, Join, Joined
+from relay.invitations.schemas import Invite, InviteCreation, InvitePreview, Join, Joined
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
 from relay.machines import operations as machines
 from relay.machines.operations import Caller, Machine
 from relay.rooms import operations as rooms
-from relay.rooms.access import check_room_not_suspended
+from relay.rooms.access import MODERATORS, check_room_not_suspended
 from relay.rooms.locking import LockedRoom
 from relay.tenants.operations import lock_tenant
 
@@ -55,6 +55,17 @@ _ADMITTED = Sql("""
         WHERE invite_id = :invite_id AND member.room_id = :room_id ORDER BY machine_id
     )
     FROM invitations WHERE invite_id = :invite_id AND room_id = :room_id
+""")
+_SEEN_BY = Sql(f"""
+    SELECT room.name, member.machine_id IS NOT NULL AS is_member,
+        machine.machine_id IN ({MODERATORS}) AS moderates,
+        EXISTS (
+            SELECT FROM redemptions WHERE invite_id = :invite_id AND machine_id = machine.machine_id
+        ) AS used
+    FROM rooms room
+    LEFT JOIN machines machine ON machine.credential_hash = :credential
+    LEFT JOIN members member ON member.room_id = room.room_id AND member.machine_id = machine.machine_id
+    WHERE room.room_id = :room_id
 """)
 _REDEMPTIONS = Sql("SELECT request_id, machine_id FROM redemptions WHERE invite_id = :invite_id")
 _REDEEM = Sql("""
@@ -142,11 +153,36 @@ def _unavailable(why: str = "is unknown, has expired or was revoked") -> Refusal
     )
 
 
+def _has_left() -> Refusal:
+    return Refusal(Code.FORBIDDEN, "This machine left the room or was removed. It needs a new invitation.")
+
+
 async def find_open(db: Db, token: str) -> Row:
     invitation = await _OPEN.row(db, token_hash=digest(token))
     if invitation is None:
         raise _unavailable()
     return invitation
+
+
+async def preview(db: Db, credential: bytes, invitation: Row) -> InvitePreview:
+    """What the invitation would do for this credential, which need not be a machine's yet."""
+    room_id = invitation["room_id"]
+    seen = await _SEEN_BY.row(db, credential=credential, room_id=room_id, invite_id=invitation["invite_id"])
+    if seen is None:
+        raise _unavailable()
+    if seen["used"] and not seen["is_member"]:
+        raise _has_left()
+    has_uses = invitation["uses"] < invitation["max_uses"]
+    if not (has_uses or seen["is_member"]):
+        raise _unavailable("is used up")
+    promotes = invitation["moderator"] and has_uses and not (seen["moderates"] or seen["used"])
+    return {
+        "room_id": room_id,
+        "room_name": seen["name"],
+        "moderator": invitation["moderator"] and has_uses,
+        "used_by_caller": seen["used"],
+        "takes_a_use": promotes or not seen["is_member"],
+    }
 
 
 async def join(db: Db, credential: bytes, request: Join, found: Row) -> Joined:
@@ -181,7 +217,7 @@ async def _admit(room: LockedRoom, invitation: Row, machine: Machine, request_id
         raise Refusal(Code.CONFLICT, "Another machine has used this request_id.")
     is_member = await rooms.is_member(room.db, room.room_id, machine.machine_id)
     if not is_member and machine.machine_id in redeemed.values():
-        raise Refusal(Code.FORBIDDEN, "This machine left the room or was removed. It needs a new invitation.")
+        raise _has_left()
     if request_id in redeemed:
         return
     if invitation["uses"] >= invitation["max_uses"]:

@@ -30,6 +30,18 @@ class InviteCreated(Answer):
     invite_url: str
 
 
+class InviteToken(Input):
+    invite_token: Secret
+
+
+class InvitePreview(Answer):
+    room_id: Id
+    room_name: str
+    moderator: Annotated[bool, Field(description="Whoever uses it now becomes a moderator.")]
+    used_by_caller: bool
+    takes_a_use: Annotated[bool, Field(description="False for a member to whom it would give nothing.")]
+
+
 class Join(Input):
     request_id: Id
     invite_token: Secret

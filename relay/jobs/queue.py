@@ -23,6 +23,7 @@ class Kind(StrEnum):
     PURGE_ROOM = auto()
     APPLY_RETENTION = auto()
     ERASE_INVITATIONS = auto()
+    ERASE_HAND_OVERS = auto()
     FORGET_CHANGES = auto()
     TALLY_ENTRIES = auto()
     SWEEP_ATTACHMENTS = auto()

@@ -11,9 +11,12 @@ from relay.entries.schemas import Entry
 from relay.http.call import Call
 from relay.http.holding import PREFER, held, preferred_wait
 from relay.http.routing import Router
-from relay.machines.callers import AsAnyone, AsMachine, AsMember
+from relay.invitations import operations as invitations
+from relay.invitations.schemas import InvitePreview, InviteToken
+from relay.machines.callers import AsAnyone, AsMachine, AsMember, AsNewcomer
 from relay.moderation.schemas import ModeratedRoom
 from relay.participants import (
+    arriving,
     catching_up,
     councils,
     declining,
@@ -59,6 +62,21 @@ route = Router("/relay/v1", "Participants")
 
 _ROOM = "/rooms/{room_id}"
 _OWN = f"{_ROOM}/participants/{{session_id}}"
+
+
+@route("POST", "/invitation", errors=[410], tag="Invitations")
+async def preview_invitation(call: Call, credential: AsNewcomer, body: InviteToken) -> InvitePreview:
+    """Where an invitation leads, and whether the caller can use it. This uses nothing up."""
+    invitation = await call.read(invitations.find_open, body.invite_token)
+    return await call.read(invitations.preview, credential, invitation)
+
+
+@route("POST", "/join", errors=[409, 410], tag="Invitations")
+async def join_under_name(call: Call, credential: AsNewcomer, body: arriving.Arrival) -> arriving.Arrived:
+    """Redeem an invitation and take a name, or do neither. A member takes no use. Safe to repeat."""
+    invitation = await call.read(invitations.find_open, body.invite_token)
+    call.room_id = invitation["room_id"]
+    return await call.write(arriving.arrive, credential, body, invitation)
 
 
 @route("GET", "/participants")

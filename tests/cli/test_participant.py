@@ -1,4 +1,5 @@
 import json
+import socket
 import stat
 import subprocess
 import sys
@@ -299,3 +300,15 @@ def test_watch_and_post_outlast_a_restart(scratch, database):
                 assert posting.wait() == 0
             poster.text("post", "after", "--force")
             assert [json.loads(watching.stdout.readline())["content"] for _ in "12"] == ["during", "after"]
+
+
+def test_homes_on_one_host_get_machine_names_that_differ(relay, room, tmp_path):
+    def join(home, *arguments):
+        return Colleague(tmp_path / home, relay.url).run("join", link_to(room), "--as", *arguments).exit_code
+
+    host = socket.gethostname().partition(".")[0]
+    assert [join("a", "lead"), join("b", "lead"), join("b", "ops"), join("a", "ci")] == [0, 1, 0, 0]
+    assert join("c", "qa", "--machine", host) == 0
+    sessions = room.owner.get(f"{room.relay_path}/sessions")["sessions"]
+    names = {"lead": host, "ci": host, "ops": f"ops@{host}", "qa": host}
+    assert {each["title"]: each["machine_name"] for each in sessions} == names

@@ -116,16 +116,3 @@ def test_a_tenants_admin_handles_a_stolen_laptop_a_pasted_secret_and_a_leaked_li
     assert page.locator("tbody code").all_inner_texts()[:7] == [*actions, "machine.suspend"]
     assert page.locator("#forged").count() == 0
     assert_accessible(page)
-
-
-def test_the_reference_describes_every_operation(page, api):
-    page.goto(f"{api.url}/reference")
-    described = sum(map(len, api.request("GET", "/openapi.json").json()["paths"].values()))
-    expect(page.locator("details")).to_have_count(described)
-    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-    expect(page.locator("details > div")).to_have_count(described)
-    assert "undefined" not in page.locator("main").inner_text()
-    page.get_by_label("Filter").fill("post /relay/v1/rooms/{room_id}/rounds open")
-    page.locator("summary").click()
-    expect(page.locator("details")).to_contain_text("deadline_seconds integer, 1 to 604800")
-    assert_accessible(page)

@@ -7,6 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from relay.client.home import Home
 from tests.cli.colleague import Colleague
 from tests.support.server import clean_environment
 from tests.support.waiting import wait_until
@@ -23,7 +24,7 @@ def opener(tmp_path):
     return {"BROWSER": program}, lambda: wait_until(lambda: noted.exists() and noted.read_text().strip(), 60)
 
 
-def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments(
+def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments_or_history(
     page, relay, room, tmp_path, opener
 ):
     setting, opened = opener
@@ -32,10 +33,12 @@ def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments(
         assert command.wait() == 0
     file = tmp_path / "home/open.html"
     assert opened() == file.as_uri() and stat.S_IMODE(file.stat().st_mode) == 0o600
+    credential = Home(colleague.home).load().identities[relay.url].credential
+    assert credential not in file.read_text()
     page.goto(opened())
     expect(page.locator("#people")).to_contain_text("desk / ops & <co>you")
     assert page.url == f"{relay.url}/rooms/{room.id}"
-    assert "credential" not in str(page.context.storage_state())
+    assert credential not in str(page.context.storage_state())
     page.get_by_role("link", name="Rooms", exact=True).click()
     expect(page.locator("#rooms")).to_contain_text("review")
 

@@ -60,7 +60,7 @@ def test_an_approval_opens_its_request_above_a_tall_round_on_a_phone_and_again(n
     expect(items(page)).to_have_count(0)
 
 
-def test_a_lent_login_follows_an_item_to_another_room_as_the_person_and_ends_with_its_tabs(page, api, room):
+def test_a_lent_login_follows_an_item_to_another_room_as_the_person_and_outlasts_its_tabs(page, api, room):
     other = make_room(api, "other", owner=room.owner)
     other.mark_person(other.standing("me"))
     question = other.session(other.admit()).ask(other.standing("agent"))["entry_id"]
@@ -75,4 +75,4 @@ def test_a_lent_login_follows_an_item_to_another_room_as_the_person_and_ends_wit
         each.close()
     later = context.new_page()
     later.goto(address)
-    expect(later.get_by_role("alert")).to_contain_text("has not joined")
+    expect(later.locator("#people li").first).to_contain_text("laptop / me")

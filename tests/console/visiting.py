@@ -4,6 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from relay.cli.web import room_address
+from relay.client.connection import Connection
 
 MARKUP = '<img src=x onerror=alert(1)><b id="forged">b</b>'
 
@@ -19,13 +20,14 @@ def join(page, room, name):
     )
 
 
+def lent_address(session):
+    machine = Connection(session.machine.api.url, session.machine.token)
+    return room_address(machine, session.room.id, session.id)
+
+
 def borrow(page, session):
     """Open the room as a standing participant, the way `relay watch --web` does."""
-    page.goto(
-        room_address(
-            session.machine.api.url, session.room.id, session.machine.token, session.id, session.title
-        )
-    )
+    page.goto(lent_address(session))
     expect(page.locator("#connection")).to_have_text("Live")
 
 

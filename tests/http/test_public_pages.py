@@ -1,4 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
 from tests.support.builders import Machine
+from tests.support.server import RelayProcess
 
 
 def test_the_health_checks_need_no_token_and_are_never_cached(api):
@@ -26,3 +31,10 @@ def test_an_invitation_link_never_takes_its_origin_from_the_request(api, room):
     headers = {"Host": "other.example", "X-Forwarded-Host": "other.example", "X-Forwarded-Proto": "https"}
     answer = room.owner.call("POST", f"{room.path}/invites", json=invitation.body, headers=headers)
     assert answer["invite_url"].startswith(f"{api.url}/")
+
+
+@pytest.mark.slow
+def test_the_first_readers_of_the_description_may_come_together(scratch, database):
+    with RelayProcess(scratch, database) as relay, ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda _: relay.api.request("GET", "/openapi.json"), range(4))
+        assert [each.status_code for each in answers] == [200] * 4

@@ -15,7 +15,10 @@ from relay.client.home import Home
 NewName = Annotated[str, typer.Option("--as", metavar="NAME", help="What others in the room call you.")]
 MachineName = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="This machine's name, if the relay is new to it. Default: the host's."),
+    typer.Option(
+        metavar="NAME",
+        help="This machine's name, if the relay is new to it. Default: HOST, or NAME@HOST.",
+    ),
 ]
 
 _LONGEST_LINK = 2000

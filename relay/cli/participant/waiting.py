@@ -12,6 +12,7 @@ from relay.cli.participant.reading import print_unread
 from relay.cli.participant.showing import Printer, as_page, mark_printed
 from relay.client import Participant
 from relay.client.calls import PAGE
+from relay.client.connection import Connection
 
 # As timeout(1) has it, so that a script can tell silence from failure.
 TIMED_OUT = 124
@@ -48,13 +49,15 @@ def _watch_in_browser(me: Participant, as_json: bool) -> None:
     from relay.cli import web
 
     me.unread(limit=1)  # So that an outage or a removal is reported here, and the relay knows what was read.
-    address = web.room_address(me.room.url, me.room.room_id, me.identity.credential, me.session_id, me.name)
+    address = web.room_address(
+        Connection(me.room.url, me.identity.credential), me.room.room_id, me.session_id
+    )
     if as_json:
         print_json({"url": address})
     elif web.open_privately(address, me.home.folder / "open.html"):
-        say(f"Opened {me.room.name} in your browser. If it did not open, --json prints the address.")
+        say(f"Opened {me.room.name} in your browser. If it did not open, --json prints an address.")
     else:
-        warn("No browser opened. Open this address, and keep it secret: it holds this machine's credential.")
+        warn("No browser opened. Open this address within 5 minutes. Whoever opens it first acts as you.")
         say(address)
 
 

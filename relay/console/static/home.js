@@ -1,7 +1,7 @@
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
 import { byId, fill, h, text } from "./dom.js";
-import { lendToOtherTabs } from "./lending.js";
+import { recallLogins } from "./hand-over.js";
 import { startNeeds } from "./needs.js";
 import { credentials, findLogin } from "./storage.js";
 
@@ -14,8 +14,8 @@ function roomsOf(credential) {
     });
 }
 
+await recallLogins().catch((error) => toast(error.message));
 startNeeds();
-lendToOtherTabs();
 const found = (await Promise.all(credentials().map(roomsOf))).flat();
 const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) =>
   findLogin(room.room_id).get(),

@@ -1,8 +1,8 @@
 // Making and revoking invitations, as a room's owner or an admin. `post` calls a path under the room's.
 
 import { newId, newSecret } from "./api.js";
-import { check, copyable, dialog, field } from "./dialogs.js";
-import { h, text } from "./dom.js";
+import { action, check, copyable, dialog, field } from "./dialogs.js";
+import { badge, h, text, time } from "./dom.js";
 
 export async function invite(post) {
   const body = [
@@ -14,18 +14,21 @@ export async function invite(post) {
     ),
     check("Those who join are moderators", "moderator"),
   ];
-  const submit = (form) =>
-    post("/invites", {
+  const submit = async (form) => ({
+    moderator: form.has("moderator"),
+    ...(await post("/invites", {
       invite_id: newId(),
       token: newSecret(),
       // A minute short, so that seven days are within the limit even if this clock is ahead of the relay's.
       expires_at: Date.now() + form.get("hours") * 3_600_000 - 60_000,
       max_uses: Number(form.get("uses")),
       moderator: form.has("moderator"),
-    });
+    })),
+  });
   const made = await dialog({ title: "Invite", body, confirm: "Make a link", submit });
   if (!made) return;
-  const warning = h("p", {}, "Whoever joins can read the room's whole log. The link is shown only now.");
+  const rights = made.moderator ? "becomes a moderator, and can read" : "can read";
+  const warning = h("p", {}, `Whoever joins ${rights} the room's whole log. The link is shown only now.`);
   await dialog({ title: "Send this link", body: [warning, copyable("Invitation link", made.invite_url)] });
 }
 
@@ -46,3 +49,28 @@ export const revoke = (post, invitation) =>
     danger: true,
     submit: (form) => post(`/invites/${invitation.invite_id}/revoke`, { evict: form.has("evict") }),
   });
+
+/** @param {() => Promise<any>} onRevoke */
+export function drawInvitation(invitation, onRevoke) {
+  const { state, moderator, revoked, uses, max_uses, created_at, expires_at } = invitation;
+  const users = usedBy(invitation);
+  return h(
+    "li",
+    {},
+    h(
+      "div.row",
+      {},
+      badge(state, state === "open" && "good"),
+      moderator && badge("makes moderators", "accent"),
+      `${uses} of ${max_uses} used`,
+      (!revoked || users) && action("Revoke", onRevoke, "quiet.end"),
+    ),
+    h(
+      "p.muted.small",
+      {},
+      ["Made ", time(created_at)],
+      state === "open" && [", works until ", time(expires_at)],
+      users && [". Admitted ", text(users)],
+    ),
+  );
+}

@@ -1,47 +1,85 @@
-import { client, newId } from "./api.js";
+// The page behind an invitation link.
+
+import { client, newId, newSecret } from "./api.js";
 import { copyable } from "./dialogs.js";
-import { byId, control, fill } from "./dom.js";
+import { byId, control, fill, h, text } from "./dom.js";
 import { JOIN_PATH, tokensIn } from "./join-address.js";
-import { machine, newMachine, ownLogin, stored } from "./storage.js";
+import { lentLogin, machine, newMachine, ownLogin, roomReachedBy, stored } from "./storage.js";
 
-const UNNAMED = "browser";
-
-// Kept for this tab, so that a reload or a second try repeats the same request and takes no second use.
+// Kept for this tab, so that a reload finds it, and a second try repeats the first.
 const invitation = stored("invitation", sessionStorage);
+const form = byId("here");
 
-function explain(message, { final = false } = {}) {
+/** @param {string} message @param {"ways" | "dead-end" | null} [next] What else the page shows. */
+function explain(message, next = null) {
   byId("problem").textContent = message;
   byId("problem").hidden = !message;
-  byId("ways").hidden = final;
+  for (const part of ["ways", "dead-end"]) byId(part).hidden = part !== next;
 }
 
-function show() {
+function openRoom(roomId) {
+  invitation.set(null);
+  lentLogin(roomId).set(null);
+  location.replace(`/rooms/${roomId}`);
+}
+
+const previewOf = (token) =>
+  client(machine.get()?.credential ?? newSecret()).post("/relay/v1/invitation", { invite_token: token });
+
+// The relay forgets a link that has expired or was revoked, so this browser remembers where it led.
+async function roomStillOpenBy(token) {
+  const roomId = (await roomReachedBy(token)).get();
+  const login = roomId && ownLogin(roomId).get();
+  if (!login) return null;
+  return client(login.credential)
+    .get(`/relay/v1/rooms/${roomId}`)
+    .then(
+      () => roomId,
+      () => null,
+    );
+}
+
+function offer(token, preview) {
+  const link = `${location.origin}${JOIN_PATH}#invite=${token}`;
+  fill(byId("for-vis"), copyable("Invitation link", link));
+  fill(byId("for-terminal"), copyable("Command", `relay join '${link}' --as NAME`));
+  fill(byId("title"), preview ? ["Join ", text(preview.room_name)] : "Join a Council room");
+  byId("moderating").hidden = !preview?.moderator;
+  const name = preview && !preview.takes_a_use && ownLogin(preview.room_id).get()?.name;
+  byId("already").hidden = !name;
+  if (name) {
+    const open = h("a", { href: `/rooms/${preview.room_id}` }, "Open the room");
+    fill(byId("already"), "This browser is already in the room, as ", text(name), ". ", open);
+  }
+  control(form, "name").defaultValue = (preview && ownLogin(preview.room_id).get()?.name) ?? "";
+  explain("", "ways");
+}
+
+async function show() {
   const given = tokensIn(location);
   if (given !== null) {
     history.replaceState(null, "", JOIN_PATH);
     if (given.length !== 1) invitation.set(null);
-    else if (given[0] !== invitation.get()?.token) invitation.set({ token: given[0], request_id: newId() });
+    else if (given[0] !== invitation.get()?.token) invitation.set({ token: given[0], session_id: newId() });
   }
   if (given?.length > 1)
-    return explain("This address holds more than one invitation link. Open only the one that you mean.", {
-      final: true,
-    });
+    return explain("This address holds more than one invitation link. Open only the one that you mean.");
   const token = invitation.get()?.token;
-  if (!token) {
-    return explain("This link is incomplete. Open the whole invitation link, with all that follows its #.", {
-      final: true,
-    });
-  }
-  const link = `${location.origin}${JOIN_PATH}#invite=${token}`;
-  fill(byId("for-vis"), copyable("Invitation link", link));
-  fill(byId("for-terminal"), copyable("Command", `relay join '${link}' --as NAME`));
+  if (!token)
+    return explain("This link is incomplete. Open the whole invitation link, with all that follows its #.");
   explain("");
-}
-
-function redeem({ machine_id, credential }) {
-  const { token, request_id } = invitation.get();
-  const body = { request_id, invite_token: token, machine_id, machine_name: UNNAMED };
-  return client(credential).post("/v1/rooms/join", body);
+  const reached = await roomStillOpenBy(token);
+  const { preview = null, error = null } = reached
+    ? {}
+    : await previewOf(token).then(
+        (preview) => ({ preview, error: null }),
+        (error) => ({ preview: null, error }),
+      );
+  if (token !== invitation.get()?.token) return;
+  if (reached) openRoom(reached);
+  else if (preview?.used_by_caller && ownLogin(preview.room_id).get()) openRoom(preview.room_id);
+  else if (error && !error.passing) explain(error.message, "dead-end");
+  else offer(token, preview);
 }
 
 async function identity() {
@@ -57,34 +95,41 @@ async function identity() {
   return gone ? newMachine() : known;
 }
 
-async function join(name) {
-  const me = await identity();
-  const { room, machine: known } = await redeem(me);
-  machine.set({ ...me, joined: true });
-  const login = ownLogin(room.room_id);
-  const session_id = (login.get()?.credential === me.credential && login.get().session_id) || newId();
-  login.set({ credential: me.credential, session_id, name });
-  await client(me.credential).put(`/relay/v1/rooms/${room.room_id}/standing/${session_id}`, {
-    name,
-    rejoin: true,
+async function join(typed) {
+  const { machine_id, credential } = await identity();
+  const { token, session_id: unused = newId() } = invitation.get();
+  const relay = client(credential);
+  const preview = await previewOf(token);
+  const login = ownLogin(preview.room_id);
+  const session_id = login.get()?.credential === credential ? login.get().session_id : unused;
+  const { room_id, name } = await relay.post("/relay/v1/join", {
+    invite_token: token,
+    machine_id,
+    // Owners see machines by name, and every browser would look the same.
+    machine_name: `${[...typed].slice(0, 60).join("")}'s browser`,
+    session_id,
+    name: typed,
   });
-  // Owners see machines by name, and every browser would look the same.
-  if (known.name === UNNAMED)
-    await client(me.credential).patch("/v1/rooms/machine", {
-      name: `${[...name].slice(0, 60).join("")}'s browser`,
-    });
-  invitation.set(null);
-  location.replace(`/rooms/${room.room_id}`);
+  machine.set({ machine_id, credential, joined: true });
+  // Before the login is saved, so that after a failure here the link still offers a second try.
+  const path = `/relay/v1/rooms/${room_id}`;
+  if ((await relay.get(path)).moderators.includes(machine_id))
+    await relay.put(`${path}/people/${session_id}`);
+  login.set({ credential, session_id, name });
+  (await roomReachedBy(token)).set(room_id);
+  openRoom(room_id);
 }
 
-byId("here").addEventListener("submit", async (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const name = control(byId("here"), "name").value.trim().replace(/\s+/g, " ");
-  if (!name) return explain("Type a name first.");
-  const button = byId("here").querySelector("button");
+  const input = control(form, "name");
+  const button = form.querySelector("button");
+  const name = input.value.trim().replace(/\s+/g, " ");
   button.disabled = true;
-  await join(name).catch((error) => explain(error.message, { final: error.status === 410 }));
+  if (!name) explain("Type a name first.", "ways");
+  else await join(name).catch((error) => explain(error.message, error.status === 410 ? "dead-end" : "ways"));
   button.disabled = false;
+  input.focus();
 });
 addEventListener("hashchange", show);
 show();

@@ -1,27 +1,9 @@
-// A link opens in a new tab, or leads to another room. A login that the command line lent follows it there.
+// What needs you may be in another room. A login that the command line lent follows it there.
 
 import { client } from "./api.js";
+import { holdInEveryTab } from "./hand-over.js";
 import { needsOf } from "./needs.js";
 import { lentLogin, lentRoomIds } from "./storage.js";
-
-const ANSWER_MS = 700;
-
-const tabs = new BroadcastChannel("council-relay.1.logins");
-const heldHere = () => lentRoomIds().map((roomId) => ({ roomId, login: lentLogin(roomId).get() }));
-
-export function lendToOtherTabs() {
-  tabs.addEventListener("message", ({ data }) => data === "wanted" && tabs.postMessage(heldHere()));
-}
-
-async function heldByAnyTab() {
-  const held = heldHere();
-  const listener = ({ data }) => Array.isArray(data) && held.push(...data);
-  tabs.addEventListener("message", listener);
-  tabs.postMessage("wanted");
-  await new Promise((resolve) => setTimeout(resolve, ANSWER_MS));
-  tabs.removeEventListener("message", listener);
-  return held;
-}
 
 // Reading under an agent's name would move its marker, so the machine's own person comes first.
 async function loginForNeed(roomId, { credential, name }) {
@@ -37,8 +19,8 @@ async function loginForNeed(roomId, { credential, name }) {
 
 /** @param {string} roomId A room for which this tab has no login. */
 export async function borrowLogin(roomId) {
-  const held = await heldByAnyTab();
-  let found = held.find((each) => each.roomId === roomId)?.login;
-  for (const { login } of held) found ??= await loginForNeed(roomId, login).catch(() => null);
-  lentLogin(roomId).set(found);
+  for (const held of lentRoomIds()) {
+    const found = await loginForNeed(roomId, lentLogin(held).get()).catch(() => null);
+    if (found) return holdInEveryTab({ room_id: roomId, ...found });
+  }
 }

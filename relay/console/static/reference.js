@@ -1,27 +1,21 @@
 // The API reference, drawn from the relay's own description.
 
+import { action, toast } from "./dialogs.js";
 import { badge, byId, fill, h } from "./dom.js";
+import { exampleOf } from "./reference-examples.js";
+import { api, patternsOf, resolved, typeOf } from "./reference-schemas.js";
 
-const api = await (await fetch("/openapi.json")).json();
 const TONES = { get: "good", delete: "bad" };
 
 const prose = (words = "") => words.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
-function resolved(node = {}) {
-  if (!node.$ref) return node;
-  const [section, name] = node.$ref.split("/").slice(-2);
-  return { ...api.components[section][name], ...node, $ref: undefined };
-}
-
-function typeOf(given) {
-  const schema = resolved(given);
-  if (schema.anyOf) return schema.anyOf.map(typeOf).join(" or ");
-  if (schema.enum || "const" in schema)
-    return (schema.enum ?? [schema.const]).map((each) => JSON.stringify(each)).join(" | ");
-  if (schema.type === "array") return `list of ${typeOf(schema.items)}`;
-  if (schema.pattern?.startsWith("^[0-9a-f]{8}-")) return "UUID";
-  if (schema.maximum < 1e15) return `${schema.type}, ${schema.minimum} to ${schema.maximum}`;
-  return schema.maxLength ? `${schema.type}, up to ${schema.maxLength} characters` : schema.type;
+/** @param {HTMLElement} commands */
+function withCopy(commands) {
+  async function copy() {
+    await navigator.clipboard.writeText(`${commands.textContent}\n`);
+    toast("Copied.", "good");
+  }
+  return h("div.commands", {}, commands, action("Copy", copy, "quiet"));
 }
 
 function drawField(name, schema, required, description) {
@@ -36,6 +30,7 @@ function drawField(name, schema, required, description) {
     h("span.muted", {}, typeOf(schema), !required && `, ${optional}`),
     " ",
     prose(description),
+    patternsOf(schema).map((pattern) => h("span.muted", {}, " Matches ", h("code", {}, pattern))),
     drawFields(schema),
   );
 }
@@ -43,6 +38,7 @@ function drawField(name, schema, required, description) {
 function drawFields(given) {
   const schema = resolved(given);
   if (schema.items) return drawFields(schema.items);
+  if (schema.anyOf) return schema.anyOf.map(drawFields);
   const fields = Object.entries(schema.properties ?? {});
   return (
     fields.length > 0 &&
@@ -59,13 +55,15 @@ const drawBody = (content) =>
     ? drawFields(content["application/json"].schema)
     : h("p.muted", {}, Object.keys(content).join(" or "));
 
-function drawDetails({ description, parameters = [], requestBody, responses }) {
+function drawDetails({ description, parameters = [], requestBody, responses }, example) {
   const [type, { schema }] = Object.entries(responses[200].content)[0];
   const errors = Object.entries(responses).filter(([status]) => status !== "200");
   return h(
     "div.stack.small",
     {},
     h("p", {}, prose(description)),
+    h("h3", {}, "Example"),
+    withCopy(h("pre", {}, example)),
     parameters.length > 0 && [
       h("h3", {}, "Parameters"),
       h(
@@ -106,7 +104,11 @@ function drawOperation({ method, path, operation }) {
     h("span.muted.small", {}, operation.summary),
   );
   const details = h("details.operation", {}, summary);
-  details.addEventListener("toggle", () => details.append(drawDetails(operation)), { once: true });
+  details.addEventListener(
+    "toggle",
+    () => details.append(drawDetails(operation, exampleOf({ method, path, operation }))),
+    { once: true },
+  );
   return details;
 }
 
@@ -126,6 +128,9 @@ function draw() {
   fill(byId("operations"), sections.length ? sections : h("p.muted", {}, "Nothing matches."));
 }
 
+byId("origin").textContent = location.origin;
+for (const step of byId("first-message").querySelectorAll("pre"))
+  step.previousElementSibling.after(withCopy(step));
 fill(byId("about"), prose(api.info.description));
 byId("filter").addEventListener("input", draw);
 draw();

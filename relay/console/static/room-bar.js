@@ -2,6 +2,7 @@
 
 import { action, confirmLoss, dialog, field } from "./dialogs.js";
 import { byId, fill, h, sync, text } from "./dom.js";
+import { signOut } from "./hand-over.js";
 import { invite } from "./invitations.js";
 import { nameOf, room } from "./room-context.js";
 import { manageMembers } from "./room-members.js";
@@ -82,6 +83,7 @@ const ACTIONS = {
   Members: manageMembers,
   Notifications: manageNotifications,
   Leave: leave,
+  "Sign out": signOut,
 };
 
 export function drawBar() {
@@ -105,6 +107,7 @@ export function drawBar() {
     "Open a round",
     "Notifications",
     ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
+    ...(room.login.storage === sessionStorage ? ["Sign out"] : []),
   ];
   sync(
     byId("room-actions"),

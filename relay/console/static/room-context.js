@@ -3,17 +3,27 @@
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
 import { byId, fill, h, text } from "./dom.js";
+import { recallLogins, receiveLogin } from "./hand-over.js";
 import { borrowLogin } from "./lending.js";
 import { findLogin } from "./storage.js";
 
 const id = encodeURIComponent(location.pathname.split("/")[2]);
+const problem = await receiveLogin(id)
+  .finally(recallLogins)
+  .then(
+    () => null,
+    (error) => error.message,
+  );
 if (!findLogin(id).get()) await borrowLogin(id);
 const login = findLogin(id);
+if (problem && login.get()) toast(problem);
 const credential = login.get()?.credential;
 
 export const room = {
   id,
   login,
+  whyNoLogin:
+    problem ?? "This browser has not joined it. Open an invitation link here, or run relay watch --web.",
   sessionId: login.get()?.session_id,
   own: `/participants/${login.get()?.session_id}`,
   machineId: null,
@@ -34,8 +44,10 @@ export const room = {
   get others() {
     return this.sessions.filter((session) => session.session_id !== this.sessionId);
   },
-  renew() {
-    return this.api.put(`/standing/${this.sessionId}`, { name: login.get().name });
+  // A name is saved only once the relay has taken it.
+  async renew(name = login.get().name) {
+    await this.api.put(`/standing/${this.sessionId}`, { name });
+    login.set({ ...login.get(), name });
   },
 };
 

@@ -2,20 +2,23 @@
 
 import { everyItem } from "./api.js";
 import { action, confirmLoss, dialog } from "./dialogs.js";
-import { badge, fill, h, text, time } from "./dom.js";
-import { revoke, usedBy } from "./invitations.js";
+import { badge, h, sync, text } from "./dom.js";
+import { drawInvitation, revoke, usedBy } from "./invitations.js";
 import { room } from "./room-context.js";
+
+const REFRESH_MS = 3000;
 
 const allInvitations = async () =>
   (await everyItem(room.api, "/invites")).filter((each) => each.state === "open" || usedBy(each)).reverse();
 
 export async function manageMembers() {
-  const body = h("div.stack");
+  const [memberList, invitationList] = [h("ul.plain.stack"), h("ul.plain.stack")];
+  const none = h("p.muted", {}, "None is open or in use.");
+  const problem = h("p.notice", { hidden: true }, "The relay is not answering, so this may be out of date.");
   const then = (run) => async () => (await run()) && load();
 
-  function drawMember({ machine_id, name, role }, moderators) {
+  function drawMember({ machine_id, name, role, moderates }) {
     const path = `/moderators/${machine_id}`;
-    const moderates = moderators.includes(machine_id);
     const remove = () =>
       confirmLoss(
         ["Remove ", text(name), "?"],
@@ -44,43 +47,46 @@ export async function manageMembers() {
     );
   }
 
-  function drawInvitation(invitation) {
-    const { state, uses, max_uses, created_at } = invitation;
-    return h(
-      "li.row",
-      {},
-      time(created_at),
-      badge(state, state === "open" && "good"),
-      `${uses} of ${max_uses} used`,
-      h("span.muted.clip", {}, text(usedBy(invitation))),
-      action(
-        "Revoke",
-        then(() => revoke(room.api.post, invitation)),
-        "quiet.end",
-      ),
-    );
-  }
-
+  let loads = 0;
   async function load() {
+    const number = ++loads;
     const [members, invitations, { moderators }] = await Promise.all([
       room.protocol.get("/members"),
       allInvitations(),
       room.api.get(""),
     ]);
-    fill(
-      body,
-      h(
-        "ul.plain.stack",
-        {},
-        members.map((member) => drawMember(member, moderators)),
-      ),
-      h("h3", {}, "Invitations"),
-      invitations.length
-        ? h("ul.plain.stack", {}, invitations.map(drawInvitation))
-        : h("p.muted", {}, "None is open or in use."),
+    if (number < loads) return;
+    const ranked = members.map((each) => ({ ...each, moderates: moderators.includes(each.machine_id) }));
+    sync(memberList, ranked, (each) => each.machine_id, drawMember);
+    sync(
+      invitationList,
+      invitations,
+      (each) => each.invite_id,
+      (each) =>
+        drawInvitation(
+          each,
+          then(() => revoke(room.api.post, each)),
+        ),
     );
+    none.hidden = invitations.length > 0;
+  }
+
+  let open = true;
+  // No event tells of an invitation that is made, used or expires, so the open dialog asks.
+  async function keepFresh() {
+    if (!open) return;
+    problem.hidden = await load().then(
+      () => true,
+      () => false,
+    );
+    setTimeout(keepFresh, REFRESH_MS);
   }
 
   await load();
-  await dialog({ title: "Members", body });
+  setTimeout(keepFresh, REFRESH_MS);
+  await dialog({
+    title: "Members",
+    body: [problem, memberList, h("h3", {}, "Invitations"), invitationList, none],
+  });
+  open = false;
 }

@@ -2,7 +2,6 @@
 
 import { dialog, field, toast } from "./dialogs.js";
 import { byId, control, h } from "./dom.js";
-import { lendToOtherTabs } from "./lending.js";
 import { refreshNeeds, startNeeds } from "./needs.js";
 import { drawBar, showConnection } from "./room-bar.js";
 import { drawComposer, startComposer } from "./room-composer.js";
@@ -68,10 +67,7 @@ function followAddress() {
 
 // After a week away a name lapses, and someone else may have taken it.
 function chooseAnotherName(problem) {
-  async function submit(form) {
-    room.login.set({ ...room.login.get(), name: form.get("name") });
-    await room.renew();
-  }
+  const submit = (form) => room.renew(form.get("name"));
   const body = [
     h("p", {}, problem.message),
     field("Your name in the room", "name", { required: true, maxlength: 80 }),
@@ -88,8 +84,7 @@ const start = serialWithRetry(async () => {
   room.attachmentLimits = await room.api.get("/attachment-limits");
   const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
   byId("room").hidden = false;
-  for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds, lendToOtherTabs])
-    begin();
+  for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds]) begin();
   for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
   const openFirst = () => openThread(latest?.thread_id ?? null);
   if (!/^#(thread|new)/.test(location.hash)) openFirst();
@@ -122,4 +117,4 @@ const start = serialWithRetry(async () => {
 });
 
 if (room.login.get()) start();
-else close("This browser has not joined it. Open an invitation link here, or run relay watch --web.");
+else close(room.whyNoLogin);

@@ -5,6 +5,7 @@ import { newId, newSecret } from "./api.js";
 export function stored(key, storage = localStorage) {
   const name = `council-relay.1.${key}`;
   return {
+    name,
     storage,
     get: () => JSON.parse(storage.getItem(name)),
     set: (value) => (value ? storage.setItem(name, JSON.stringify(value)) : storage.removeItem(name)),
@@ -33,7 +34,7 @@ export function forgetLogin(login) {
 // The stored keys say `seat`, as browsers already have them.
 export const ownLogin = (roomId) => stored(`seat.${roomId}`);
 
-// The command line lends its login in the address's fragment. That lasts as long as the tab.
+// This tab's copy of a login that the command line lent.
 export const lentLogin = (roomId) => stored(`seat.${roomId}`, sessionStorage);
 
 export const lentRoomIds = () =>
@@ -47,16 +48,10 @@ export function credentials() {
   return [...new Set(logins.filter(Boolean).map((each) => each.credential))];
 }
 
-export function findLogin(roomId) {
-  const lent = lentLogin(roomId);
-  const given = new URLSearchParams(location.hash.slice(1));
-  if (given.has("credential")) {
-    lent.set({
-      credential: given.get("credential"),
-      session_id: given.get("session"),
-      name: given.get("name"),
-    });
-    history.replaceState(null, "", location.pathname);
-  }
-  return lent.get() ? lent : ownLogin(roomId);
+export const findLogin = (roomId) => (lentLogin(roomId).get() ? lentLogin(roomId) : ownLogin(roomId));
+
+/** The room that an invitation let this browser into. Its token may still admit others, so is not kept. */
+export async function roomReachedBy(token) {
+  const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(token)));
+  return stored(`reached.${btoa(String.fromCharCode(...hash))}`);
 }

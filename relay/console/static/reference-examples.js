@@ -1,0 +1,61 @@
+// A curl command for each operation, with what the operation requires and no more.
+
+import { isId, isSecret, resolved } from "./reference-schemas.js";
+
+const variable = (name) => `$${name.toUpperCase()}`;
+
+// By a field's name, where its schema says too little. Each is JSON, once the shell has expanded it.
+const VALUES = {
+  content: '"The build is green."',
+  decision: '"Merge it."',
+  reason: '"The figures have changed."',
+  to: '["reviewer", "ops"]',
+  member: '"$MEMBER_SESSION_ID"',
+  members: '["$FIRST_SESSION_ID", "$SECOND_SESSION_ID"]',
+  owner_machine_id: '"$MACHINE_ID"',
+  url: '"$WEBHOOK_URL"',
+  expires_at: "$(($(date +%s) * 1000 + 3600000))",
+  deadline_seconds: "600",
+  entry_id: "$ENTRY_ID",
+  entry_ids: "[$ENTRY_ID]",
+};
+
+function jsonFor(name, given) {
+  const schema = resolved(given);
+  if (name in VALUES) return VALUES[name];
+  if (schema.anyOf) return jsonFor(name, schema.anyOf[0]);
+  if (schema.enum) return JSON.stringify(schema.enum[0]);
+  if (schema.items) return `[${jsonFor(name, schema.items)}]`;
+  if (schema.properties) {
+    const names = schema.required ?? Object.keys(schema.properties).slice(0, 1);
+    return `{${names.map((each) => `"${each}": ${jsonFor(each, schema.properties[each])}`).join(", ")}}`;
+  }
+  if (isId(schema) || isSecret(schema)) return `"${variable(name)}"`;
+  if (schema.type === "integer")
+    return String(Math.min(Math.max(10, schema.minimum ?? 0), schema.maximum ?? 10));
+  return schema.type === "boolean" ? "true" : '"example"';
+}
+
+function bearerFor(path, { tags, description }) {
+  if (/\/admin\/|^\/metrics/.test(path) || /For (admins|the operator)/.test(description))
+    return "$ADMIN_TOKEN";
+  return tags[0] === "Hand-overs" && !path.includes("/rooms/") ? "$KEY" : "$CREDENTIAL";
+}
+
+export function exampleOf({ method, path, operation }) {
+  const { parameters = [], requestBody, security } = operation;
+  const query = parameters
+    .filter((each) => each.in === "query" && each.required)
+    .map(({ name, schema }) => `${name}=${jsonFor(name, schema).replaceAll('"', "")}`)
+    .join("&");
+  const address = path.replace(/\{(\w+)\}/g, (_, name) => variable(name)) + (query && `?${query}`);
+  const json = requestBody?.content["application/json"];
+  return [
+    `curl -sS ${method === "get" ? "" : `-X ${method.toUpperCase()} `}"$RELAY_URL${address}"`,
+    security && `-H "Authorization: Bearer ${bearerFor(path, operation)}"`,
+    requestBody && `-H "Content-Type: ${Object.keys(requestBody.content)[0]}"`,
+    json ? `-d @- <<EOF\n${jsonFor("", json.schema)}\nEOF` : requestBody && '--data-binary "@$FILE"',
+  ]
+    .filter(Boolean)
+    .join(" \\\n  ");
+}

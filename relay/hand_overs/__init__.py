@@ -1,0 +1,1 @@
+"""Lending a participant to a browser, by a one-time code."""

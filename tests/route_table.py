@@ -184,6 +184,10 @@ def unique_name(world, caller):
     return {"name": f"team {new_id()}"}
 
 
+def leaked_link(world, caller):
+    return {"link": world.room.invite().answer["invite_url"]}
+
+
 def heir(world, caller):
     return {"machine_id": world.member.id}
 
@@ -243,6 +247,7 @@ ROUTES = [
     Route("POST /relay/v1/admin/tenants", OPERATOR, unique_name),
     Route(f"GET {TENANT}", ADMIN),
     Route(f"GET {TENANT}/export", ADMIN),
+    Route(f"GET {TENANT}/retention", ADMIN, query=fixed(days=7)),
     Route(f"PATCH {TENANT}", OPERATOR, unique_name, sources=SPARE),
     Route(f"POST {TENANT}/suspend", OPERATOR, sources=SPARE),
     Route(f"POST {TENANT}/resume", OPERATOR, sources=SPARE),
@@ -250,6 +255,9 @@ ROUTES = [
     Route("GET /relay/v1/admin/tokens", ANY_ADMIN),
     Route("POST /relay/v1/admin/tokens", ANY_ADMIN, fixed(name="deploy")),
     Route("DELETE /relay/v1/admin/tokens/{token_id}", ADMIN),
+    Route("GET /relay/v1/admin/tokens/{token_id}/made", ADMIN),
+    Route("POST /relay/v1/admin/tokens/{token_id}/revoke", ADMIN, fixed(tokens=True, since=0)),
+    Route("POST /relay/v1/admin/invites/find", ADMIN, leaked_link),
     Route("GET /relay/v1/admin/activity", ANY_ADMIN),
     Route("GET /relay/v1/admin/audit", ANY_ADMIN),
     Route("GET /relay/v1/admin/machines", ANY_ADMIN),

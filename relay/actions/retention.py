@@ -12,7 +12,22 @@ _THREADS = 100
 _ENTRIES = 500
 _DELIVERIES = 5000
 
-_CUTOFF = "relay_now() - tenant.retention_days * 86400000::bigint"
+_STILL_RUNNING = f"""(
+    ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
+    || ARRAY(SELECT council_id FROM councils WHERE room_id = room.room_id AND {IS_RUNNING})
+)"""
+
+
+def _quiet_for(days: str) -> str:
+    return f"last_entry_at < relay_now() - {days} * 86400000::bigint"
+
+
+def _of_its_council(value: str) -> str:
+    """Null for a thread that is no council's step."""
+    return f"""(
+        SELECT (SELECT {value} FROM threads WHERE room_id = room.room_id AND thread_id = family_id)
+        FROM council_steps WHERE thread_id = candidate.thread_id
+    )"""
 
 
 def _oldest(threads: int) -> str:
@@ -23,20 +38,27 @@ def _oldest(threads: int) -> str:
     return f"""
         SELECT place FROM (
             SELECT ctid AS place, * FROM threads candidate WHERE room_id = room.room_id AND {BY_ACTIVITY}
-            AND thread_id <> ALL (
-                ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
-                || ARRAY(SELECT council_id FROM councils WHERE room_id = room.room_id AND {IS_RUNNING})
-            )
-            AND (expired OR (
-                SELECT (SELECT expired FROM threads WHERE room_id = room.room_id AND thread_id = family_id)
-                FROM council_steps WHERE thread_id = candidate.thread_id
-            ) IS NOT false)
+            AND thread_id <> ALL {_STILL_RUNNING} AND (expired OR {_of_its_council("expired")} IS NOT false)
             ORDER BY last_entry_id LIMIT {threads}
         ) thread
-        WHERE expired OR (last_entry_at < {_CUTOFF} AND tenant.suspended_at IS NULL)
+        WHERE expired OR ({_quiet_for("tenant.retention_days")} AND tenant.suspended_at IS NULL)
     """
 
 
+_QUIET = _quiet_for("CAST(:days AS integer)")
+_WOULD_GO = f"{_QUIET} AND thread_id <> ALL {_STILL_RUNNING}"
+_ROOMS = Sql("SELECT room_id FROM rooms WHERE tenant_id = :tenant_id AND deleted_at IS NULL")
+_COUNT_BATCH = Sql(f"""
+    SELECT count(*) FILTER (WHERE goes) AS threads, sum(entries) FILTER (WHERE goes)::bigint AS entries,
+        CASE WHEN count(*) FILTER (WHERE quiet) = :most THEN max(thread.last_entry_id) END AS next
+    FROM rooms room, LATERAL (
+        SELECT last_entry_id, entry_count AS entries, {_QUIET} AS quiet,
+            {_WOULD_GO} AND {_of_its_council(_WOULD_GO)} IS NOT false AS goes
+        FROM threads candidate WHERE room_id = room.room_id AND {BY_ACTIVITY} AND last_entry_id > :after
+        ORDER BY last_entry_id LIMIT :most
+    ) thread
+    WHERE room.room_id = :room_id
+""")
 FIND_DUE = queue.finder(
     Kind.APPLY_RETENTION,
     f"""
@@ -88,6 +110,20 @@ _DELETE_ENTRIES = Sql(f"""
         stored_bytes = stored_bytes - (SELECT coalesce(sum(size), 0) FROM gone)
     WHERE room_id = :room_id
 """)
+
+
+async def count_older(db: Db, tenant_id: str, days: int, batch: int = 1000) -> tuple[int, int, int]:
+    """The threads that a retention of `days` would remove now, their entries, and the rooms they are in."""
+    threads, entries, touched = 0, 0, set()
+    for (room_id,) in await _ROOMS.rows(db, tenant_id=tenant_id):
+        after = 0
+        while after is not None:
+            found = await _COUNT_BATCH.one(db, room_id=room_id, days=days, after=after, most=batch)
+            if found["threads"]:
+                threads, entries = threads + found["threads"], entries + found["entries"]
+                touched.add(room_id)
+            after = found["next"]
+    return threads, entries, len(touched)
 
 
 async def apply_retention(db: Db, job: Job) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from relay.administration import listings
+from relay.administration import audit_log, listings
 from relay.administration.schemas import AuditQuery, Page, TenantItem
 from relay.attachments import reading as attachments
 from relay.attachments.schemas import Attachment
@@ -74,6 +74,6 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
                 async for line in _file_lines(call, room_id, file):
                     yield line
             after = batch[-1]["entry_id"]
-    async for event in every(listings.audit):
+    async for event in every(audit_log.page):
         yield _line("audit", event)
     yield _line("end", {})

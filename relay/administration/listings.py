@@ -1,32 +1,60 @@
 """Everything that an admin can list. Every statement takes the caller's tenant, and shows no other."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from relay.administration.schemas import AuditQuery, Page, PageQuery
+from relay.administration.schemas import Page, PageQuery
 from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit
 from relay.notifications import subscribing
 from relay.presence.access import LIVE
 from relay.rounds.reading import sealed_answers
-from relay.shapes import MAX_INTEGER
 from relay.tenants.operations import Admin
 
-_FILTERS = ("tenant_id", "name", "machine_id", "room_id", "invite_id", "token_id", "subscription_id")
+_PARTICIPANTS_SHOWN = 8
+_FILTERS = (
+    "q",
+    "ids",
+    "tenant_id",
+    "name",
+    "machine_id",
+    "room_id",
+    "invite_id",
+    "token_id",
+    "subscription_id",
+)
 
 
-def _optional(parameter: str, column: str, kind: str = "uuid") -> str:
+def optional(parameter: str, column: str, kind: str = "uuid") -> str:
     return f"(CAST(:{parameter} AS {kind}) IS NULL OR {column} = :{parameter})"
 
 
 def _in_reach(column: str) -> str:
-    return f"{_optional('reach', column)} AND {_optional('tenant_id', column)}"
+    return f"{optional('reach', column)} AND {optional('tenant_id', column)}"
 
 
 def _named(column: str) -> str:
     return f"(CAST(:name AS text) IS NULL OR lower({column}) = lower(:name))"
 
 
-def _machine_name(tenant: str) -> str:
+def matching(names: str, ids: str) -> str:
+    """Each word of `q` is part of a name or begins an id. A very short word would begin ids by chance."""
+    return f"""(CAST(:q AS text) IS NULL OR NOT EXISTS (
+        SELECT FROM string_to_table(lower(:q), ' ') word
+        WHERE strpos(lower(concat_ws(' ', {names})), word) = 0
+            AND (length(word) < 4 OR strpos(concat_ws(' ', '', {ids}), ' ' || word) = 0)
+    ))"""
+
+
+def _participants(rooms: str) -> str:
+    """Who uses a machine tells it from its namesakes."""
+    return f"""ARRAY(
+        SELECT DISTINCT title FROM sessions WHERE machine_id = machine.machine_id AND room_id IN ({rooms})
+        ORDER BY title LIMIT {_PARTICIPANTS_SHOWN}
+    )"""
+
+
+def machine_name(tenant: str) -> str:
     """A machine that has gone to another tenant may have been renamed there."""
     return f"""
         CASE WHEN machine.tenant_id = {tenant} OR EXISTS (
@@ -36,23 +64,28 @@ def _machine_name(tenant: str) -> str:
     """
 
 
-def _page_of(rows: list[Row], limit: int, position: str, key: str | None) -> Page[Any]:
+def _item(row: Row | Mapping[str, Any]) -> dict[str, Any]:
+    return {column: value for column, value in row.items() if value is not None}
+
+
+def page_of(rows: Sequence[Row | Mapping[str, Any]], limit: int, position: str, key: str | None) -> Page[Any]:
     def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
         if not has_more:
             return {"items": items}
         return {"items": items, "next": f"{items[-1][position]}_{items[-1][key] if key else ''}"}
 
-    items = [{column: value for column, value in row.items() if value is not None} for row in rows]
-    return wrap(*fit(items, limit, wrap))
+    return wrap(*fit(list(map(_item, rows)), limit, wrap))
 
 
 class Listing:
-    """A selection, paged oldest first."""
+    """A selection, paged oldest first. A search looks in its `names`, its key and its other `ids`."""
 
-    def __init__(self, key: str, selection: str) -> None:
+    def __init__(self, key: str, selection: str, *, names: str, ids: str = "NULL") -> None:
         self._key = key
         self._sql = Sql(f"""
             SELECT * FROM ({selection}) item WHERE (created_at, {key}::text) > (:after_time, :after_key)
+                AND {matching(names, f"{key}, {ids}")}
+                AND (CAST(:ids AS text[]) IS NULL OR {key}::text IN (SELECT unnest(CAST(:ids AS text[]))))
             ORDER BY created_at, {key}::text LIMIT :rows
         """)
 
@@ -62,7 +95,11 @@ class Listing:
         rows = await self._sql.rows(
             db, **values, reach=admin.tenant_id, after_time=int(time), after_key=key, rows=query.limit + 1
         )
-        return _page_of(rows, query.limit, "created_at", self._key)
+        return page_of(rows, query.limit, "created_at", self._key)
+
+    async def among(self, db: Db, admin: Admin, ids: list[str]) -> list[Any]:
+        values = dict.fromkeys(_FILTERS) | {"ids": ids, "after_time": 0, "after_key": "", "rows": None}
+        return list(map(_item, await self._sql.rows(db, **values, reach=admin.tenant_id)))
 
     async def find(self, db: Db, admin: Admin, key: str) -> Any:
         items = (await self.page(db, admin, PageQuery(), **{self._key: key}))["items"]
@@ -84,6 +121,7 @@ TENANTS = Listing(
         nullif({_rooms_total(sealed_answers("rooms.room_id"))}, 0) AS sealed_answers
     FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("name")}
     """,
+    names="name",
 )
 
 TOKENS = Listing(
@@ -92,14 +130,15 @@ TOKENS = Listing(
     SELECT token_id, token.name, token.created_at, tenant_id, tenant.name AS tenant_name, revoked_at
     FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
     WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("token.name")}
-        AND {_optional("token_id", "token_id", "text")}
+        AND {optional("token_id", "token_id", "text")}
     """,
+    names="name, tenant_name",
 )
 
 # A machine's visits to other tenants' rooms are not its own admin's to see.
 _ITS_ROOMS = f"""
     members member JOIN rooms room USING (room_id)
-    WHERE member.machine_id = machine.machine_id AND {_optional("reach", "room.tenant_id")}
+    WHERE member.machine_id = machine.machine_id AND {optional("reach", "room.tenant_id")}
 """
 MACHINES = Listing(
     "machine_id",
@@ -107,6 +146,8 @@ MACHINES = Listing(
     SELECT machine_id, machine.name, can_create_rooms, machine.created_at, tenant_id,
         tenant.name AS tenant_name, seen_at AS last_seen_at, machine.suspended_at IS NOT NULL AS suspended,
         (SELECT count(*) FROM {_ITS_ROOMS}) AS rooms,
+        ARRAY(SELECT room.name FROM {_ITS_ROOMS} ORDER BY member.joined_at, room_id) AS room_names,
+        {_participants(f"SELECT room_id FROM {_ITS_ROOMS}")} AS participants,
         (SELECT count(*) FROM {_ITS_ROOMS} AND owner_machine_id = machine.machine_id) AS owned_rooms,
         (
             SELECT count(*) FROM sessions session
@@ -114,8 +155,9 @@ MACHINES = Listing(
         ) AS live_sessions
     FROM machines machine JOIN tenants tenant USING (tenant_id)
     WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("machine.name")}
-        AND {_optional("machine_id", "machine_id")}
+        AND {optional("machine_id", "machine_id")}
     """,
+    names="name, tenant_name, array_to_string(room_names || participants, ' ')",
 )
 
 ROOMS = Listing(
@@ -132,11 +174,13 @@ ROOMS = Listing(
         ) AS last_entry_at
     FROM rooms room JOIN tenants tenant USING (tenant_id)
     WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("room.name")}
-        AND {_optional("room_id", "room_id")} AND (
+        AND {optional("room_id", "room_id")} AND (
             CAST(:machine_id AS uuid) IS NULL
             OR EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = :machine_id)
         )
     """,
+    names="name, tenant_name, owner_name",
+    ids="owner_machine_id",
 )
 
 MEMBERS = Listing(
@@ -144,6 +188,8 @@ MEMBERS = Listing(
     f"""
     SELECT machine_id, machine.name, machine.tenant_id <> room.tenant_id AS guest, joined_at AS created_at,
         moderator OR machine_id = owner_machine_id AS moderator,
+        machine.tenant_id = room.tenant_id AND machine.suspended_at IS NOT NULL AS suspended,
+        {_participants("member.room_id")} AS participants,
         CASE WHEN machine_id = owner_machine_id THEN 'owner' ELSE 'member' END AS role,
         (
             SELECT invite_id FROM redemptions redemption JOIN invitations invitation USING (invite_id)
@@ -154,8 +200,12 @@ MEMBERS = Listing(
     FROM members member JOIN machines machine USING (machine_id) JOIN rooms room USING (room_id)
     WHERE room_id = :room_id AND {_in_reach("room.tenant_id")}
     """,
+    names="name, array_to_string(participants, ' ')",
 )
 
+_STILL_MEMBER = (
+    "EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = machine.machine_id)"
+)
 INVITES = Listing(
     "invite_id",
     f"""
@@ -170,17 +220,19 @@ INVITES = Listing(
         END AS state,
         (
             SELECT coalesce(json_agg(json_build_object(
-                'machine_id', machine_id, 'name', {_machine_name("room.tenant_id")},
-                'joined_at', redemption.created_at, 'still_member',
-                EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = machine.machine_id)
+                'machine_id', machine_id, 'name', {machine_name("room.tenant_id")},
+                'joined_at', redemption.created_at, 'still_member', {_STILL_MEMBER},
+                'removable', {_STILL_MEMBER} AND machine_id <> room.owner_machine_id
             ) ORDER BY redemption.created_at), '[]')
             FROM redemptions redemption JOIN machines machine USING (machine_id)
             WHERE invite_id = invitation.invite_id
         ) AS used_by
     FROM invitations invitation JOIN rooms room USING (room_id)
-    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_optional("room_id", "room_id")}
-        AND {_optional("invite_id", "invite_id")}
+    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {optional("room_id", "room_id")}
+        AND {optional("invite_id", "invite_id")}
     """,
+    names="room_name, state, (SELECT string_agg(use ->> 'name', ' ') FROM json_array_elements(used_by) use)",
+    ids="room_id, (SELECT string_agg(use ->> 'machine_id', ' ') FROM json_array_elements(used_by) use)",
 )
 
 SUBSCRIPTIONS = Listing(
@@ -193,41 +245,9 @@ SUBSCRIPTIONS = Listing(
             WHERE room_id = subscription.room_id AND session_id = subscription.session_id
         ) AS name
     FROM subscriptions subscription
-    WHERE {_in_reach("tenant_id")} AND {_optional("room_id", "room_id")}
-        AND {_optional("subscription_id", "subscription_id")}
+    WHERE {_in_reach("tenant_id")} AND {optional("room_id", "room_id")}
+        AND {optional("subscription_id", "subscription_id")}
     """,
+    names="name, room_name, machine_name",
+    ids="room_id",
 )
-
-
-def _audit(condition: str) -> Sql:
-    return Sql(f"""
-        SELECT event.*, (SELECT name FROM tenants WHERE tenant_id = event.tenant_id) AS tenant_name,
-            CASE split_part(actor, ':', 1)
-                WHEN 'machine' THEN (
-                    SELECT {_machine_name("event.tenant_id")} FROM machines machine
-                    WHERE machine_id = split_part(actor, ':', 2)::uuid
-                )
-                WHEN 'token' THEN (SELECT name FROM admin_tokens WHERE token_id = split_part(actor, ':', 2))
-            END AS actor_name
-        FROM audit_events event
-        WHERE {condition} AND event_id < :before AND {_optional("action", "action", "text")}
-        ORDER BY event_id DESC LIMIT :rows
-    """)
-
-
-_WHOLE_AUDIT = _audit("true")
-_TENANT_AUDIT = _audit(f"tenant_id = :tenant_id AND {_optional('reach', 'tenant_id')}")
-
-
-async def audit(db: Db, admin: Admin, query: AuditQuery) -> Page[Any]:
-    """Newest first."""
-    tenant_id = query.tenant_id or admin.tenant_id
-    rows = await (_TENANT_AUDIT if tenant_id else _WHOLE_AUDIT).rows(
-        db,
-        tenant_id=tenant_id,
-        reach=admin.tenant_id,
-        action=query.action,
-        before=int(query.cursor.partition("_")[0]) if query.cursor else MAX_INTEGER,
-        rows=query.limit + 1,
-    )
-    return _page_of(rows, query.limit, "event_id", None)

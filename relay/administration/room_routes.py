@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.actions import publishing, revoking_access
-from relay.administration import listings
+from relay.administration import leaked_links, listings
 from relay.administration.schemas import (
     ActivityQuery,
     InviteItem,
     InvitesQuery,
+    LeakedLink,
     MachineItem,
     MachinesQuery,
     MemberItem,
@@ -19,6 +20,7 @@ from relay.administration.schemas import (
     Revoked,
     RoomItem,
     RoomsQuery,
+    SearchQuery,
     SubscriptionItem,
     SubscriptionsQuery,
     Transfer,
@@ -76,7 +78,7 @@ async def read_recent_activity(
 
 @route("GET", "/admin/rooms/{room_id}/members", errors=[404])
 async def list_room_members(
-    call: Call, admin: AsAdmin, room_id: Id, query: Annotated[PageQuery, Query()]
+    call: Call, admin: AsAdmin, room_id: Id, query: Annotated[SearchQuery, Query()]
 ) -> Page[MemberItem]:
     """A room's members, each with the invitation by which it joined."""
     await call.read(rooms.find_for, admin, room_id)
@@ -89,6 +91,12 @@ async def list_all_invites(
 ) -> Page[InviteItem]:
     """Invitations, with who used each."""
     return await call.read(listings.INVITES.page, admin, query)
+
+
+@route("POST", "/admin/invites/find", errors=[404])
+async def find_invite(call: Call, admin: AsAdmin, body: LeakedLink) -> InviteItem:
+    """The invitation behind a link. It changes nothing, and is a POST to keep the link out of URLs."""
+    return await call.read(leaked_links.find, admin, body.link)
 
 
 @route("GET", "/admin/subscriptions")

@@ -7,8 +7,8 @@ from relay.invitations.schemas import Invite
 from relay.machines.schemas import MachineAnswer
 from relay.notifications.schemas import Subscription
 from relay.rooms.schemas import RoomAnswer
-from relay.shapes import Answer, Digits, Id, Input, Name, Natural, Omittable
-from relay.tenants.schemas import Label
+from relay.shapes import ID_PATTERN, Answer, Digits, Id, Input, Name, Natural, Ok, Omittable
+from relay.tenants.schemas import Label, RetentionDays
 from relay.tenants.tokens import TOKEN_ID_PATTERN
 
 T = TypeVar("T")
@@ -23,7 +23,13 @@ class PageQuery(Input):
     limit: Digits[Annotated[int, Field(ge=1, le=200)]] = 50
 
 
-class TenantScopedQuery(PageQuery):
+class SearchQuery(PageQuery):
+    q: Omittable[
+        Annotated[Name, Field(description="Words, of which each is part of a name or the start of an id.")]
+    ] = None
+
+
+class TenantScopedQuery(SearchQuery):
     tenant_id: Omittable[Id] = None
 
 
@@ -56,6 +62,42 @@ class SubscriptionsQuery(TenantScopedQuery):
 
 class AuditQuery(TenantScopedQuery):
     action: Omittable[Annotated[Action, Field(strict=False)]] = None
+    actor: Omittable[
+        Annotated[str, Field(pattern=f"^(machine:{ID_PATTERN}|token:{TOKEN_ID_PATTERN}|operator|server)$")]
+    ] = None
+    machine_id: Omittable[Annotated[Id, Field(description="Only events whose subject has this id.")]] = None
+    room_id: Omittable[Id] = None
+    token_id: Omittable[TokenId] = None
+    invite_id: Omittable[Id] = None
+
+
+class RetentionQuery(Input):
+    days: Digits[RetentionDays]
+
+
+Since = Annotated[Natural, Field(description="Only what was made from this time on, in Unix milliseconds.")]
+
+
+class MadeQuery(Input):
+    since: Digits[Since] = 0
+
+
+class TokenRevocation(Input):
+    """Which kinds of what the token made are to end with it."""
+
+    tokens: Annotated[bool, Field(description="Revoke them.")] = False
+    machines: Annotated[bool, Field(description="Suspend them.")] = False
+    invites: Annotated[bool, Field(description="Revoke them, and remove those who used them.")] = False
+    since: Since = 0
+
+
+class LeakedLink(Input):
+    link: Annotated[
+        str,
+        Field(
+            max_length=4000, pattern=r"^[^\u0000]+$", description="Text with one link in it, or its token."
+        ),
+    ]
 
 
 class TokenCreation(Input):
@@ -122,12 +164,19 @@ class TokenCreated(TokenItem):
     token: Annotated[str, Field(description="Shown only this once.")]
 
 
+Participants = Annotated[list[str], Field(description="The names of up to eight of its sessions.")]
+
+
 class MachineItem(MachineAnswer):
     tenant_id: Id
     tenant_name: str
-    last_seen_at: Annotated[Natural, Field(description="Its latest presence, to the minute.")]
+    last_seen_at: Annotated[
+        Natural, Field(description="Its latest presence, or act of a participant, to the minute.")
+    ]
     suspended: bool
     rooms: Natural
+    room_names: list[str]
+    participants: Participants
     owned_rooms: Natural
     live_sessions: Natural
 
@@ -155,6 +204,8 @@ class MemberItem(Answer):
     name: str
     role: Literal["owner", "member"]
     moderator: bool
+    suspended: Annotated[bool, Field(description="Never said of a guest.")]
+    participants: Participants
     guest: Annotated[bool, Field(description="The machine belongs to another tenant.")]
     created_at: Annotated[Natural, Field(description="When it joined.")]
     invite_id: NotRequired[Id]
@@ -165,6 +216,7 @@ class Use(Answer):
     name: str
     joined_at: Natural
     still_member: bool
+    removable: Annotated[bool, Field(description="`evict` would remove it. The room's owner stays.")]
 
 
 class InviteItem(Invite):
@@ -179,6 +231,32 @@ class Revoked(Answer):
     evicted: list[Id]
 
 
+class Made(Answer):
+    """What a token made, also through tokens that it made, and that still gives access.
+
+    The caller's own token is left out, with all that came of it.
+    """
+
+    tokens: list[TokenItem]
+    machines: list[MachineItem]
+    invites: list[InviteItem]
+    last: Annotated[bool, Field(description="Revoking it leaves its tenant, or the operator, with no token.")]
+    last_with_tokens: Annotated[bool, Field(description="So does revoking it together with `tokens`.")]
+
+
+class Ended(Ok):
+    tokens: list[TokenId]
+    machines: list[Id]
+    invites: list[Id]
+    evicted: Annotated[list[Id], Field(description="A machine for each membership that was removed.")]
+
+
+class Expiring(Answer):
+    threads: Natural
+    entries: Natural
+    rooms: Annotated[Natural, Field(description="How many rooms those are in.")]
+
+
 class AuditItem(Answer):
     event_id: Natural
     created_at: Natural
@@ -188,3 +266,7 @@ class AuditItem(Answer):
     tenant_id: NotRequired[Id]
     tenant_name: NotRequired[str]
     subject: dict[str, Any]
+    machine_name: NotRequired[Annotated[str, Field(description="Of the subject's `machine_id`, and so on.")]]
+    room_name: NotRequired[str]
+    token_name: NotRequired[str]
+    session_name: NotRequired[str]

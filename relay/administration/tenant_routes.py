@@ -5,21 +5,27 @@ from typing import Annotated
 from fastapi import Query
 from starlette.responses import StreamingResponse
 
-from relay.actions import revoking_access
-from relay.administration import listings
+from relay.actions import retention, revoking_access
+from relay.administration import audit_log, listings, stolen_tokens
 from relay.administration.export import export_tenant
 from relay.administration.schemas import (
     AuditItem,
     AuditQuery,
+    Ended,
+    Expiring,
     Identity,
+    Made,
+    MadeQuery,
     NamedQuery,
     Page,
+    RetentionQuery,
     TenantCreated,
     TenantItem,
     TokenCreated,
     TokenCreation,
     TokenId,
     TokenItem,
+    TokenRevocation,
 )
 from relay.db.sql import Db
 from relay.http.answers import JsonLines
@@ -81,6 +87,16 @@ async def change_tenant(call: Call, operator: AsOperator, tenant_id: Id, body: T
     return await call.read(_tenant, operator, tenant_id)
 
 
+@route("GET", "/tenants/{tenant_id}/retention", errors=[404])
+async def preview_retention(
+    call: Call, admin: AsAdmin, tenant_id: Id, query: Annotated[RetentionQuery, Query()]
+) -> Expiring:
+    """What a retention of so many days would delete now. It changes nothing."""
+    await call.read(_tenant, admin, tenant_id)
+    threads, entries, rooms = await call.read(retention.count_older, tenant_id, query.days)
+    return {"threads": threads, "entries": entries, "rooms": rooms}
+
+
 @route("POST", "/tenants/{tenant_id}/suspend", errors=[404])
 async def suspend_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> TenantItem:
     """Refuse the tenant's tokens, machines and rooms with 403. Only subscriptions end. For the operator."""
@@ -130,7 +146,24 @@ async def revoke_token(call: Call, admin: AsAdmin, token_id: TokenId) -> Ok:
     return OK
 
 
+@route("GET", "/tokens/{token_id}/made", errors=[404])
+async def list_made_by_token(
+    call: Call, admin: AsAdmin, token_id: TokenId, query: Annotated[MadeQuery, Query()]
+) -> Made:
+    """The tokens, machines and invitations that a token made, and whether it is the last of its reach."""
+    configured = call.worker.settings.admin_token is not None
+    return await call.read(stolen_tokens.made, admin, token_id, query.since, configured)
+
+
+@route("POST", "/tokens/{token_id}/revoke", errors=[404])
+async def revoke_token_and_made(
+    call: Call, admin: AsAdmin, token_id: TokenId, body: TokenRevocation
+) -> Ended:
+    """Revoke an admin token, and end what it made. For one that is already revoked, it ends the rest."""
+    return await stolen_tokens.revoke(call, admin, token_id, body)
+
+
 @route("GET", "/audit", tag="Administration")
 async def list_audit(call: Call, admin: AsAdmin, query: Annotated[AuditQuery, Query()]) -> Page[AuditItem]:
     """Every change of access, newest first."""
-    return await call.read(listings.audit, admin, query)
+    return await call.read(audit_log.page, admin, query)

@@ -9,9 +9,10 @@ from typing import Any
 from uuid import uuid4
 
 from relay.client.connection import Connection
-from relay.client.errors import Forbidden, Invalid, RelayError
+from relay.client.errors import Conflict, Forbidden, Invalid, RelayError
 from relay.client.home import Home, Identity, SavedName, SavedRoom, State
 from relay.client.links import Link
+from relay.errors import Code
 from relay.naming import EVERYONE, NAME_CHARACTERS, name_key
 
 
@@ -80,10 +81,29 @@ def _remember(home: Home, room: SavedRoom) -> SavedRoom:
     return room
 
 
+def _register(admin: Connection, identity: Identity, name: str) -> None:
+    registration = {"machine_id": identity.machine_id, "name": name, "credential": identity.credential}
+    try:
+        admin.post("/v1/rooms/machines", {**registration, "can_create_rooms": True})
+    except Conflict as refusal:
+        if refusal.code == Code.CONFLICT:
+            refusal.add_note("For a room in this token's tenant, set RELAY_HOME to another folder.")
+        raise
+
+
 def create(
-    home: Home, origin: str, name: str, machine_name: str | None, admin: Callable[[], Connection]
+    home: Home,
+    origin: str,
+    name: str,
+    machine_name: str | None,
+    admin: Callable[[], Connection],
+    *,
+    in_admins_tenant: bool = False,
 ) -> SavedRoom:
-    """A new room, or the one of that name that this machine made before. The first needs `admin`."""
+    """A new room, or the one of that name that this machine made before. The first needs `admin`.
+
+    A room belongs to its owner's tenant, so `in_admins_tenant` first moves the machine there, or fails.
+    """
     name, machine_name = checked_name("A room's name", name), _machine_name(machine_name)
     home.check_writable()
     _start_afresh_if_deleted(home, origin)
@@ -92,16 +112,11 @@ def create(
         room_id = identity.room_ids_by_name.setdefault(name_key(name), str(uuid4()))
     connection = Connection(origin, identity.credential)
     machine = _if_known(connection, "/v1/rooms/machine")
-    if machine and (made := room_names(connection).get(room_id)):
+    made = machine and room_names(connection).get(room_id)
+    if in_admins_tenant or not (made or (machine and machine["can_create_rooms"])):
+        _register(admin(), identity, machine["name"] if machine else machine_name)
+    if made:
         return _remember(home, SavedRoom(origin, room_id, made))
-    if not (machine and machine["can_create_rooms"]):
-        registration = {
-            "machine_id": identity.machine_id,
-            "name": machine["name"] if machine else machine_name,
-            "credential": identity.credential,
-            "can_create_rooms": True,
-        }
-        admin().post("/v1/rooms/machines", registration)
     connection.post("/v1/rooms", {"room_id": room_id, "name": name, "owner_machine_id": identity.machine_id})
     return _remember(home, SavedRoom(origin, room_id, name))
 

@@ -1,22 +1,11 @@
 """Invitation links. No error quotes one, because it is a secret."""
 
 import hashlib
-import re
-import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from urllib.parse import unquote
 
 from relay.client.errors import RelayError
 from relay.origin import bare_origin
-
-# The address is bounded, so that the search stays linear, and stops at the next scheme, as in Markdown.
-_LINK = re.compile(
-    r"(?P<emphasis>_{0,3})(?P<origin>https?://(?:(?!https?://)\S){1,300}?)"
-    r"/rooms/join/?#invite=(?P<token>[\w-]+)",
-    re.ASCII | re.IGNORECASE,
-)
-_TOKEN_LENGTHS = range(43, 129)
+from relay.pasted_links import links_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +20,10 @@ class Link:
 
 def parse(text: str) -> Link:
     """The one link in `text`, whatever a chat, a mail or an editor has put around it."""
-    found = set(_links(_as_sent(text)))
+    try:
+        found = {Link(bare_origin(origin), token) for origin, token in links_in(text)}
+    except ValueError as error:
+        raise RelayError(f"The link's address {error}.") from None
     if len(found) > 1:
         raise RelayError("That holds more than one invitation link. Give only the one that you mean.")
     if not found:
@@ -40,20 +32,3 @@ def parse(text: str) -> Link:
             "A link looks like https://relay.example.com/rooms/join#invite=TOKEN."
         )
     return found.pop()
-
-
-def _as_sent(text: str) -> str:
-    """Undo percent escapes and the backslashes of Markdown and shells, and drop invisible characters."""
-    unescaped = re.sub(r"\\(?=[-_#=./:])", "", unquote(text))
-    return "".join(each for each in unescaped if unicodedata.category(each) != "Cf")
-
-
-def _links(text: str) -> Iterator[Link]:
-    for found in _LINK.finditer(text):
-        # A token may end in an underscore, so only those that also open the link are Markdown's.
-        token = found["token"].removesuffix(found["emphasis"])
-        if len(token) in _TOKEN_LENGTHS:
-            try:
-                yield Link(bare_origin(found["origin"]), token)
-            except ValueError as error:
-                raise RelayError(f"The link's address {error}.") from None

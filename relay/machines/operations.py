@@ -38,6 +38,7 @@ Caller = Admin | Machine
 
 MACHINE_AND_HOME = "machines machine JOIN tenants home ON home.tenant_id = machine.tenant_id"
 SUSPENDED = "(machine.suspended_at IS NOT NULL OR home.suspended_at IS NOT NULL)"
+LONG_UNSEEN = "seen_at < relay_now() - 60000"
 
 _SELECT = f"""
     SELECT machine.machine_id, machine.tenant_id, machine.name, machine.can_create_rooms, machine.created_at,
@@ -61,9 +62,20 @@ _SUSPEND = Sql("""
     UPDATE machines SET suspended_at = CASE WHEN :suspended THEN relay_now() END
     WHERE machine_id = :machine_id AND (suspended_at IS NOT NULL) <> :suspended
 """)
+_IS_SUSPENDED = Sql("SELECT suspended_at IS NOT NULL FROM machines WHERE machine_id = :machine_id")
 _ERASED = "credential_hash = NULL, can_create_rooms = false, deleted_at = coalesce(deleted_at, relay_now())"
 _ERASE = Sql(f"UPDATE machines SET {_ERASED} WHERE machine_id = :machine_id")
 _ERASE_ALL = Sql(f"UPDATE machines SET {_ERASED}, name = 'Deleted machine' WHERE tenant_id = :tenant_id")
+
+
+def noting_seen(machine_id: str) -> str:
+    """A statement that writes at most once a minute. It skips a locked machine, as it may hold a room."""
+    return f"""
+        UPDATE machines SET seen_at = relay_now() WHERE machine_id = (
+            SELECT machine_id FROM machines WHERE machine_id = {machine_id} AND {LONG_UNSEEN}
+            FOR NO KEY UPDATE SKIP LOCKED
+        )
+    """
 
 
 def unknown_credential() -> Refusal:
@@ -73,6 +85,12 @@ def unknown_credential() -> Refusal:
 def check_not_suspended(suspended: bool) -> None:
     if suspended:
         raise Refusal(Code.FORBIDDEN, "This machine or its tenant is suspended. Ask the relay's admin.")
+
+
+async def check_may_own(db: Db, machine: Machine) -> None:
+    """Its tenant's suspension is no bar, since the operator may be setting that tenant's rooms right."""
+    if machine.suspended and await _IS_SUSPENDED.value(db, machine_id=machine.machine_id):
+        raise Refusal(Code.CONFLICT, "A room cannot go to a suspended machine. Resume it, or choose another.")
 
 
 async def find_by_credential(db: Db, credential: bytes) -> Machine | None:

@@ -7,6 +7,7 @@ from relay.councils.reading import entries_in_brief
 from relay.db.sql import Db, Row, Sql
 from relay.entries import changes
 from relay.entries.tables import OPEN
+from relay.machines.operations import noting_seen
 from relay.participants.schemas import IDS_PER_READING, Reading
 from relay.presence.access import check_own_session
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, lock_as_member
@@ -100,7 +101,8 @@ _DELIVER = Sql(f"""
         state = 'replied' OR ({OPEN} AND NOT reply_required) AS seen_for_good
     FROM found
 """)
-_SAVE = Sql("""
+_SAVE = Sql(f"""
+    WITH seen AS ({noting_seen(":machine_id")})
     INSERT INTO markers (machine_id, room_id, session_id, position, read_ids)
     VALUES (:machine_id, :room_id, :session_id, :position, :read_ids)
     ON CONFLICT (machine_id, room_id, session_id)

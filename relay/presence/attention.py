@@ -1,6 +1,7 @@
 """Whether a session would hear a ping now: it is listening, working or away. Gateways see none of this."""
 
 from relay.db.sql import Db, Sql
+from relay.machines.operations import noting_seen
 from relay.presence.schemas import Attention
 
 # Longer than most tool calls, after each of which a hook says it again.
@@ -30,6 +31,7 @@ _OWN = """
     )
 """
 _DECLARE = Sql(f"""
+    WITH seen AS ({noting_seen("(SELECT machine_id FROM machines WHERE credential_hash = :credential)")})
     UPDATE sessions SET attention = :attention, attention_until = relay_now() + :lasts_ms
     WHERE {_OWN} AND (
         attention = :attention AND attention_until >= CASE WHEN attention = 'away' THEN 0

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
+from relay.machines.operations import LONG_UNSEEN, noting_seen
 from relay.presence.access import LIVE, not_own_session
 from relay.presence.schemas import ListedSession, Presence
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member, require_member
@@ -37,7 +38,7 @@ class Replaced:
 _OWN = "room_id = :room_id AND machine_id = :machine_id"
 _CURRENT = Sql(f"""
     SELECT {ACCESS}, machine.machine_id, relay_now() AS now,
-        machine.seen_at < relay_now() - 60000 AS long_unseen,
+        {LONG_UNSEEN} AS long_unseen,
         (
             SELECT json_agg(json_build_array(session_id, title, state, wake_allowed)) FROM sessions
             WHERE room_id = room.room_id AND machine_id = machine.machine_id AND standing_ms IS NULL
@@ -45,12 +46,7 @@ _CURRENT = Sql(f"""
     FROM {MEMBERSHIP} WHERE {CALLER}
 """)
 _RENEW = Sql(f"UPDATE sessions SET expires_at = :expires_at WHERE {_OWN} AND standing_ms IS NULL")
-# A machine's lock comes before a room's, so this skips it rather than wait.
-_SEEN = Sql("""
-    UPDATE machines SET seen_at = relay_now() WHERE machine_id = (
-        SELECT machine_id FROM machines WHERE machine_id = :machine_id FOR NO KEY UPDATE SKIP LOCKED
-    )
-""")
+SEEN = Sql(noting_seen(":machine_id"))
 _TAKEN = Sql("""
     SELECT EXISTS (
         SELECT FROM unnest(CAST(:ids AS uuid[])) wanted WHERE :machine_id <> (
@@ -111,7 +107,7 @@ async def replace(room: LockedRoom, credential: bytes, request: Presence) -> Rep
     current = check_member(await _CURRENT.row(room.db, credential=credential, room_id=room.room_id))
     machine_id, expires_at = current["machine_id"], current["now"] + request.lease_seconds * 1000
     if current["long_unseen"]:
-        await _SEEN.run(room.db, machine_id=machine_id)
+        await SEEN.run(room.db, machine_id=machine_id)
     before = {tuple(row) for row in current["shown"] or ()}
     after = {
         Shown(session.session_id, _CONTROL.sub(" ", session.title), session.state, session.wake_allowed)

@@ -2,6 +2,7 @@
 
 from relay.db.sql import NOW, Sql
 from relay.errors import Code, Refusal
+from relay.machines.operations import noting_seen
 from relay.naming import name_key
 from relay.presence import operations as presence
 from relay.presence.access import LIVE, dismissed
@@ -20,9 +21,12 @@ _ALL = Sql(f"""
     SELECT session_id, machine_id, title, {LIVE} AS live FROM sessions session
     WHERE room_id = :room_id AND standing_ms IS NOT NULL ORDER BY expires_at
 """)
-_RENEW = Sql("""
-    UPDATE sessions SET expires_at = relay_now() + standing_ms
-    WHERE room_id = :room_id AND session_id = :session_id
+_RENEW = Sql(f"""
+    WITH renewed AS (
+        UPDATE sessions SET expires_at = relay_now() + standing_ms
+        WHERE room_id = :room_id AND session_id = :session_id RETURNING machine_id
+    )
+    {noting_seen("(SELECT machine_id FROM renewed)")}
 """)
 _HELD_CLAIM = "room_id = :room_id AND session_id = :session_id AND NOT released"
 _DISMISS = Sql(f"UPDATE bonds SET dismissed_as = :name WHERE {_HELD_CLAIM}")
@@ -51,6 +55,7 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
         raise Refusal(Code.CAPACITY, f"A room can have {STANDING_PER_ROOM} standing participants.")
     gone = [row["session_id"] for row in giving_way]
     await presence.drop(room, gone)
+    await presence.SEEN.run(room.db, machine_id=machine_id)
     lease_ms = request.lease_seconds * 1000
     expires_at = await NOW.value(room.db) + lease_ms
     shown = [Shown(session_id, " ".join(request.name.split()), "running", False)]

@@ -172,6 +172,7 @@ async def create(db: Db, caller: Caller, request: RoomCreation) -> Room:
         if room.deleted or (room.name, room.owner_machine_id) != (request.name, owner_id):
             raise Refusal(Code.CONFLICT, "This room_id is taken by a different room.")
         return room
+    await machines.check_may_own(db, owner)
     if tenant["max_rooms"] is not None:
         check_quota("rooms", tenant["max_rooms"], await _COUNT.value(db, tenant_id=home) + 1)
     created_at = await _INSERT.value(db, tenant_id=home, **vars(request))
@@ -189,6 +190,7 @@ async def transfer(db: Db, caller: Caller, room_id: str, machine_id: str) -> Roo
     if heir.tenant_id != room.tenant_id:
         raise Refusal(Code.CONFLICT, "That member is a guest. A room stays within its tenant.")
     if machine_id != room.owner_machine_id:
+        await machines.check_may_own(db, heir)
         await _TRANSFER.run(db, room_id=room_id, machine_id=machine_id)
         await record(db, caller, Action.ROOM_TRANSFER, room.tenant_id, room_id=room_id, machine_id=machine_id)
     return await details(room)
@@ -203,7 +205,8 @@ async def mark_all_deleted(db: Db, rooms: Sequence[LockedRoom]) -> None:
 
 async def mark_deleted(room: LockedRoom, by: Caller) -> None:
     await mark_all_deleted(room.db, [room])
-    await record(room.db, by, Action.ROOM_DELETE, room.tenant_id, room_id=room.room_id)
+    name = (await details(room)).name
+    await record(room.db, by, Action.ROOM_DELETE, room.tenant_id, room_id=room.room_id, name=name)
 
 
 async def add_member(room: LockedRoom, machine_id: str) -> None:

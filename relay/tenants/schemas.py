@@ -1,8 +1,9 @@
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from relay.shapes import Input, Name, Natural, Omittable
+from relay.sizes import parse_bytes
 
 
 def _trimmed(name: str) -> str:
@@ -11,7 +12,13 @@ def _trimmed(name: str) -> str:
     return name.strip()
 
 
+def _from_text(size: object) -> object:
+    return parse_bytes(size) if isinstance(size, str) else size
+
+
 Label = Annotated[Name, AfterValidator(_trimmed)]
+RetentionDays = Annotated[int, Field(ge=1, le=36500)]
+Size = Annotated[Natural | None, BeforeValidator(_from_text, json_schema_input_type=Natural | str | None)]
 
 
 class TenantLimits(Input):
@@ -19,8 +26,10 @@ class TenantLimits(Input):
 
     max_machines: Natural | None = None
     max_rooms: Natural | None = None
-    max_bytes: Annotated[Natural | None, Field(description="Of entries' content, in UTF-8.")] = None
-    retention_days: Annotated[int, Field(ge=1, le=36500)] | None = None
+    max_bytes: Annotated[
+        Size, Field(description="Of entries' content, in UTF-8: 5000, `10MB` or `1GiB`.")
+    ] = None
+    retention_days: RetentionDays | None = None
 
 
 class TenantCreation(TenantLimits):

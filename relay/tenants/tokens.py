@@ -88,17 +88,25 @@ async def store(db: Db, by: Admin, new: NewToken, tenant_id: str | None, name: s
     await record(db, by, Action.TOKEN_CREATE, tenant_id, token_id=new.token_id, name=name)
 
 
+def no_such_token() -> Refusal:
+    return Refusal(Code.NOT_FOUND, "No such token.")
+
+
 async def revoke(db: Db, by: Admin, token_id: str) -> None:
     token = await _TENANT_OF.row(db, token_id=token_id)
     if token is None or not by.sees(token["tenant_id"]):
-        raise Refusal(Code.NOT_FOUND, "No such token.")
+        raise no_such_token()
     if await _REVOKE.run(db, token_id=token_id):
         await record(db, by, Action.TOKEN_REVOKE, token["tenant_id"], token_id=token_id)
 
 
+async def working(db: Db, tenant_id: str | None) -> list[str]:
+    return [row["token_id"] for row in await _WORKING.rows(db, tenant_id=tenant_id)]
+
+
 async def revoke_all(db: Db, by: Admin, tenant_id: str | None) -> None:
-    for row in await _WORKING.rows(db, tenant_id=tenant_id):
-        await revoke(db, by, row["token_id"])
+    for token_id in await working(db, tenant_id):
+        await revoke(db, by, token_id)
 
 
 async def recover(db: Db, save: Callable[[str], None]) -> str:

@@ -63,7 +63,8 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         ("operator", "tenant.delete"),
         ("operator", "token.revoke"),
     ]
-    assert set(Action) - {event["action"] for event in events} == {Action.RELAY_RESTORE}
+    elsewhere = {action for action in Action if action.startswith(("relay.", "subscription."))}
+    assert set(Action) - {event["action"] for event in events} == elsewhere
     assert {event["created_at"] for event in events} == {now}
     assert [event["actor_name"] for event in events[5:7]] == ["first", "Deleted machine"]
     private = [tenant.token[-43:], room.owner.token, newcomer.token, invitation.token, content, "hash"]

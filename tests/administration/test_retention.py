@@ -3,11 +3,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from relay.actions.retention import apply_retention
+from relay.actions.retention import apply_retention, count_older
 from relay.db.pool import open_connection
 from relay.jobs.queue import Job
 from tests.support.api import refused
 from tests.support.builders import Session, ids
+from tests.support.rounds import Round
 from tests.support.tenants import Tenant, listed
 from tests.support.waiting import wait_until
 
@@ -99,3 +100,29 @@ def test_a_long_thread_goes_in_batches_and_cannot_be_continued_once_it_has_begun
     for table, left in (("deliveries", 0), ("threads", 1)):
         assert relay.database.value(f"SELECT count(*) FROM {table} WHERE room_id = $1", room.id) == left
     tenant.delete(room.path)
+
+
+def test_the_preview_counts_what_a_retention_then_deletes(relay, api, clock):
+    tenant = Tenant(api)
+    room, _ = tenant.room(), tenant.room("empty")
+    author = room.standing("author")
+    Round(author, room.standing("a"), room.standing("b"), deadline_seconds=7 * DAY)
+    for _ in range(3):
+        author.publish(thread_id=author.publish()["entry_id"])
+    clock.advance(2 * DAY + 1)
+    author.publish()
+    assert tenant.get(f"{tenant.path}/retention", days=3) == {"threads": 0, "entries": 0, "rooms": 0}
+    assert tenant.get(f"{tenant.path}/retention", days=2) == {"threads": 3, "entries": 6, "rooms": 1}
+
+    async def in_small_batches():
+        db = await open_connection(relay.database.url)
+        try:
+            return await count_older(db, tenant.id, 2, batch=2)
+        finally:
+            await db.close()
+
+    assert asyncio.run(in_small_batches()) == (3, 6, 1)
+    before = tenant.usage()["entries"]
+    tenant.change(retention_days=2)
+    wait_until(lambda: tenant.usage()["entries"] == before - 6)
+    api.admin.delete(tenant.path)

@@ -150,7 +150,7 @@ def test_another_tenants_room_looks_missing_and_a_link_is_not_repeated(team, roo
     assert "No such room" in team.failure("room", "delete", room.id, "--yes")
     invitation = room.invite()
     refusal = team.failure("invite", "revoke", invitation.answer["invite_url"])
-    assert "not its link" in refusal and invitation.token not in refusal
+    assert "admits nobody to your rooms" in refusal and invitation.token not in refusal
 
 
 def test_a_list_follows_pages_and_says_when_it_is_cut(team, monkeypatch):

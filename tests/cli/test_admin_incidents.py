@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.cli.administrator import Administrator, Team
-from tests.support.api import refused
-from tests.support.builders import Invitation, Machine
+from tests.support.api import Caller, refused
+from tests.support.builders import Invitation, Machine, make_machine
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +58,8 @@ def test_a_stolen_laptop_is_cut_off_and_its_room_lives_on(team):
     with refused(410, "invite_unavailable"):
         Machine(laptop.api).join(unused)
 
-    rooms, audit = follow(team, look)
+    rooms, audit, deeds = follow(team, look)
+    assert "room.create" in deeds and "machine.suspend" not in deeds
     assert room.id in rooms
     assert "machine.suspend" in audit.splitlines()[1] and laptop.id in audit.splitlines()[1]
 
@@ -76,8 +77,9 @@ def test_a_leaked_link_is_closed_and_only_its_users_are_removed(team):
     stranger.join(leaked)
 
     (block,) = blocks("A leaked link")
-    invitations, revoked, members = follow(team, block, INVITATION=leaked.id)
-    assert re.search(f"{leaked.id} .* 1 of 5 .* stranger", invitations)
+    invitations, revoked, members = follow(team, block, LINK=leaked.answer["invite_url"])
+    assert re.search(f"(?s){leaked.id}.* 1 of 5.* stranger", invitations)
+    assert leaked.token not in invitations + revoked + team.relay.output()
     assert f'Removed machine "stranger" ({stranger.id})' in revoked
     assert colleague.id in members and stranger.id not in members
     with refused(410, "invite_unavailable"):
@@ -93,6 +95,29 @@ def test_a_pasted_secret_is_found_and_erased(team):
     assert (json.loads(found)["group_id"], json.loads(found)["entry_id"]) == (room.id, entry["entry_id"])
     assert room.entry(entry["entry_id"])["content"] == "[redacted]"
     assert "sk-live-" not in team.text("tenant", "export", team.name)
+
+
+def test_a_stolen_token_is_revoked_with_what_it_made(relay, team):
+    room, stolen = team.room(), team.json("token", "create", "ci")
+    thief = Administrator(relay, stolen["token"])
+    spare = Administrator(relay, thief.json("token", "create", "spare key")["token"])
+    planted = make_machine(relay.api, "planted", admin=Caller(relay.api, spare.token))
+    intruder = Machine(relay.api, "intruder")
+    intruder.join(Invitation(room, {"token": thief.text("invite", "create", "review").strip().split("=")[1]}))
+
+    assert "Nothing that it made" in team.text("token", "show", "ci", "--since", "2999-01-01 00:00:00Z")
+    assert team.run("token", "show", "ci", "--since", "yesterday").exit_code == 2
+    alone = team.run("token", "revoke", "ci", "--yes")
+    assert planted.id in alone.stderr and "To revoke 1 token, suspend 1 machine" in alone.stdout
+    assert planted.room_ids() == []
+
+    (block,) = blocks("A stolen token")
+    shown, revoked = follow(team, block, TOKEN=stolen["token"], **{"2026-03-01": "2020-01-01"})
+    assert all(each in shown for each in ("spare key", planted.id, "used by intruder"))
+    assert "Suspended 1 machine." in revoked and room.member_ids() == [room.owner.id]
+    assert "403" in spare.failure("room", "list")
+    with refused(403, "forbidden"):
+        planted.room_ids()
 
 
 def test_a_tenants_lost_token_is_replaced_and_its_machines_carry_on(relay, team):

@@ -11,6 +11,7 @@ import pytest
 from tests.cli.command import run
 from tests.support.builders import make_room
 from tests.support.server import clean_environment
+from tests.support.tenants import Tenant
 
 pytestmark = pytest.mark.slow
 
@@ -70,3 +71,14 @@ def test_a_command_imports_only_what_it_needs(tmp_path, settings, arguments, unw
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "typer" in imported
     assert not imported & unwanted
+
+
+def test_revoking_a_token_offers_to_end_what_it_made(tmp_path, settings, api):
+    tenant = Tenant(api)
+    machine = tenant.machine()
+    revoke = ("token", "revoke", tenant.created["token_id"])
+    status, screen = at_terminal(tmp_path, settings, *revoke, typed="n\ny\n")
+    assert (status, machine.room_ids()) == (0, [])
+    assert "Also suspend 1 machine?" in screen and "The tenant will have no token left" in screen
+    at_terminal(tmp_path, settings, *revoke, typed="y\ny\n")
+    assert machine.request("GET", "/v1/rooms").status_code == 403

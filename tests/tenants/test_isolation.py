@@ -54,7 +54,7 @@ def test_no_list_or_filter_shows_another_tenants_things(api, world, host, kind):
 
 
 def test_another_tenants_thing_is_refused_as_a_missing_one_is_and_stays_as_it_was(world, host):
-    missing = {"entry_id": 2**53 - 1, "round_id": 2**53 - 1, "token_id": "0" * 12}
+    missing = dict.fromkeys(("entry_id", "round_id", "council_id"), 2**53 - 1) | {"token_id": "0" * 12}
     guarded = [r for r in ROUTES if r.access.status("home_admin") == 404 and r.path_parameters(world)]
     requests = [(route, route.options(world, world.owner)) for route in guarded]
     outsider = world.home_admin

@@ -79,3 +79,12 @@ def test_an_owed_reply_and_a_retry_pass_a_full_quota_and_nothing_else_does(api, 
             guest.publish("More.", **fields)
     tenant.post(f"{room.relay_path}/entries/{second['entry_id']}/redact")
     guest.publish("More.")
+
+
+def test_a_byte_quota_may_be_written_with_a_unit(api):
+    tenant = Tenant(api, max_bytes="10GB")
+    assert tenant.usage()["max_bytes"] == 10**10
+    assert tenant.change(max_bytes=" 1.5 KiB")["max_bytes"] == 1536
+    for unclear in ("", "1,5GB", "10 parsecs", "9999999TB"):
+        with refused(400, "invalid_request"):
+            tenant.change(max_bytes=unclear)

@@ -17,6 +17,12 @@ ADMIN = "/relay/v1/admin"
 _LARGEST_PAGE = 200
 
 Limit = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="List at most this many.")]
+Search = Annotated[
+    str | None, typer.Option("--search", "-s", metavar="WORDS", help="Parts of names, or the start of an id.")
+]
+
+_SECRET = re.compile("invite(=|%3d)|cra_[0-9a-f]{12}_", re.IGNORECASE)
+_BARE_SECRET = re.compile("[A-Za-z0-9_-]{43}")
 
 
 def connect() -> Connection:
@@ -43,9 +49,21 @@ def _saved_token(file: Path) -> str:
         ) from None
 
 
+def _keep_out_secrets(query: dict[str, str | None]) -> None:
+    """A query is part of a URL, which a proxy may log."""
+    if any(_SECRET.search(value or "") for value in query.values()) or _BARE_SECRET.search(
+        query.get("q") or ""
+    ):
+        raise CommandError(
+            "That looks like a secret, so it was not sent. "
+            "Give a link to `relay admin invite show`, and a token to `relay admin token show`."
+        )
+
+
 def every(
     client: Connection, listing: str, page_size: int = _LARGEST_PAGE, /, **query: str | None
 ) -> Iterator[Any]:
+    _keep_out_secrets(query)
     cursor = None
     while True:
         page = client.get(f"{ADMIN}/{listing}", limit=page_size, cursor=cursor, **query)

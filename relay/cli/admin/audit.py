@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import lookup
-from relay.cli.admin.api import Limit, connect, first
+from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant
 from relay.cli.output import AsJson, Columns, moment, print_list
 
@@ -15,11 +15,11 @@ def _actor(event: Any) -> str:
     return f"{event['actor']} ({event['actor_name']})" if "actor_name" in event else str(event["actor"])
 
 
-def _subject(event: Any) -> str:
-    return " ".join(
-        f"{key}={value if key.endswith('_id') else json.dumps(value, ensure_ascii=False)}"
-        for key, value in event["subject"].items()
-    )
+def _fact(event: Any, key: str, value: Any) -> str:
+    if not key.endswith("_id"):
+        return f"{key}={json.dumps(value, ensure_ascii=False)}"
+    name = event.get(f"{key.removesuffix('_id')}_name")
+    return f"{key}={value} ({name})" if name else f"{key}={value}"
 
 
 _COLUMNS: Columns = {
@@ -27,17 +27,33 @@ _COLUMNS: Columns = {
     "Action": "action",
     "Tenant": "tenant_name",
     "By": _actor,
-    "Subject": _subject,
+    "Subject": lambda event: " ".join(_fact(event, *each) for each in event["subject"].items()),
 }
 
 
 def audit(
     tenant: InTenant = None,
     action: Annotated[str | None, typer.Option(help="Only this action, such as member.join.")] = None,
+    by: Annotated[str | None, typer.Option(help="Only by this machine or token, operator or server.")] = None,
+    machine: Annotated[str | None, typer.Option(help="Only about this machine.")] = None,
+    room: Annotated[str | None, typer.Option(help="Only about this room.")] = None,
+    token: Annotated[str | None, typer.Option(help="Only about this token.")] = None,
+    invite: Annotated[str | None, typer.Option(help="Only about this invitation.")] = None,
+    search: Search = None,
     limit: Limit = None,
     as_json: AsJson = False,
 ) -> None:
     """List who changed access, and when, newest first."""
     client = connect()
-    events = first(client, "audit", limit, tenant_id=lookup.tenant_id(client, tenant), action=action)
+    finders = {
+        "actor": (lookup.actor, by),
+        "machine_id": (lookup.machine_id, machine),
+        "room_id": (lookup.room_id, room),
+        "token_id": (lookup.token_id, token),
+    }
+    about = {key: find(client, typed, tenant) for key, (find, typed) in finders.items() if typed is not None}
+    if invite is not None:
+        about["invite_id"] = lookup.invitation(client, invite)["invite_id"]
+    tenant_id = lookup.tenant_id(client, tenant)
+    events = first(client, "audit", limit, tenant_id=tenant_id, action=action, q=search, **about)
     print_list(events, _COLUMNS, as_json, empty="No events.")

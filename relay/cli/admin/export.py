@@ -35,9 +35,9 @@ def _sealed(count: int) -> str:
     return f"{counted(count, 'sealed answer')} of open rounds"
 
 
-def also_lost(tenant_or_room: Any) -> str:
+def also_lost(*tenants_or_rooms: Any) -> str:
     """For the warning before a deletion."""
-    count = tenant_or_room.get("sealed_answers")
+    count = sum(each.get("sealed_answers", 0) for each in tenants_or_rooms)
     return f" It also deletes {_sealed(count)}, which no export has." if count else ""
 
 

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Annotated
 
 import typer
 
+from relay.sizes import parse_bytes
+
 _NO_LIMIT = ("none", "unlimited", "off")
-_SIZE = re.compile(r"([0-9]{1,16}(?:\.[0-9]{1,16})?) ?(?:([kmgt])(i?))?b?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,15 +28,10 @@ def parse_count(typed: str) -> Bound:
 
 
 def parse_size(typed: str) -> Bound:
-    text = typed.strip().lower()
-    if text in _NO_LIMIT:
-        return Bound(None)
-    shape = _SIZE.fullmatch(text)
-    if shape is None or ("." in text and not shape[2]):
-        raise typer.BadParameter("give whole bytes, a size such as 10MB or 1GiB, or none for no limit.")
-    number, prefix, binary = shape.groups()
-    power = "kmgt".index(prefix) + 1 if prefix else 0
-    return Bound(int(Decimal(number) * (1024 if binary else 1000) ** power))
+    try:
+        return Bound(None if typed.strip().lower() in _NO_LIMIT else parse_bytes(typed))
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}, or none for no limit.") from None
 
 
 MaxMachines = Annotated[

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin.api import every
+from relay.cli.admin.api import ADMIN, every
+from relay.cli.output import moment
+from relay.cli.participant.membership import typed_link
 from relay.client.connection import Connection
 from relay.errors import CommandError
 
@@ -30,6 +32,25 @@ def label(item: Any, noun: str) -> str:
     return f'{noun} "{item["name"]}" ({item[f"{noun}_id"]})'
 
 
+def few(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def particulars(item: Any) -> str:
+    """What tells a machine, room or token from its namesakes."""
+    facts = {
+        "in tenant": item.get("tenant_name"),
+        "used by": few(item.get("participants", [])),
+        "in rooms": few(item.get("room_names", [])),
+        "owned by": item.get("owner_name"),
+        "since": moment(item["created_at"]),
+        "last active": moment(item.get("last_seen_at") or item.get("last_entry_at")),
+        "revoked": moment(item.get("revoked_at")),
+    }
+    said = [f"{name} {value}" for name, value in facts.items() if value]
+    return "; ".join(["suspended", *said] if item.get("suspended") else said)
+
+
 def _only(found: Iterable[Any], noun: str, listed_by: str) -> Any:
     """What was typed is not repeated, since it may be a secret pasted in the wrong place."""
     candidates = list(found)
@@ -39,8 +60,7 @@ def _only(found: Iterable[Any], noun: str, listed_by: str) -> Any:
         raise CommandError(f"No such {noun}. See `relay admin {listed_by}`.")
     error = CommandError(f"{len(candidates)} {noun}s have this name. Give the id of one:")
     for item in candidates:
-        home = f"  in tenant {item['tenant_name']}" if "tenant_name" in item else ""
-        error.add_note(f"  {item[f'{noun}_id']}  {item['name']}{home}")
+        error.add_note(f"  {item[f'{noun}_id']}  {item['name']}  {particulars(item)}")
     raise error
 
 
@@ -77,6 +97,11 @@ def room(client: Connection, typed: str, in_tenant: str | None) -> Any:
     return _find(client, "room", typed, tenant_id=tenant_id(client, in_tenant))
 
 
+def room_id(client: Connection, typed: str, in_tenant: str | None) -> str:
+    """For a filter, where an id may be a deleted room's."""
+    return _as_id(typed) or str(room(client, typed, in_tenant)["room_id"])
+
+
 def member(client: Connection, room_id: str, typed: str) -> Any:
     members, given_id = every(client, f"rooms/{room_id}/members"), _as_id(typed)
     found = (
@@ -90,18 +115,50 @@ def member(client: Connection, room_id: str, typed: str) -> Any:
 
 
 def token(client: Connection, typed: str, in_tenant: str | None) -> Any:
-    """A name means a token that still works, so that names can be used again."""
+    """A name means a token that still works if there is one, so that names can be used again."""
     tokens = list(every(client, "tokens", tenant_id=tenant_id(client, in_tenant)))
     if shape := _TOKEN_ID.fullmatch(typed.strip().lower()):
         found = [each for each in tokens if each["token_id"] == shape[1]]
     else:
-        found = [each for each in _same_name(tokens, typed) if "revoked_at" not in each]
+        named = _same_name(tokens, typed)
+        found = [each for each in named if "revoked_at" not in each] or named
     return _only(found, "token", "token list")
 
 
+def token_id(client: Connection, typed: str, in_tenant: str | None) -> str:
+    """For a filter, where an id may be an operator token's, which a tenant's admin cannot look up."""
+    shape = _TOKEN_ID.fullmatch(typed.strip().lower())
+    return shape[1] if shape else str(token(client, typed, in_tenant)["token_id"])
+
+
+def actor(client: Connection, typed: str, in_tenant: str | None) -> str:
+    """A machine or a token, as the audit log writes it."""
+    kind, _, rest = (tidy := typed.strip()).partition(":")
+    if tidy in ("operator", "server"):
+        return tidy
+    if rest and kind in ("machine", "token"):
+        return f"{kind}:{(machine_id if kind == 'machine' else token_id)(client, rest, in_tenant)}"
+    if given_id := _as_id(tidy):
+        return f"machine:{given_id}"
+    scope = {"tenant_id": tenant_id(client, in_tenant)}
+    # A container's host name looks like a token's id.
+    if (shape := _TOKEN_ID.fullmatch(tidy.lower())) and (
+        shape[1] != tidy.lower() or not any(every(client, "machines", name=tidy, **scope))
+    ):
+        return f"token:{shape[1]}"
+    found = [
+        {**item, "actor_id": f"{noun}:{item[f'{noun}_id']}"}
+        for noun in ("machine", "token")
+        for item in every(client, f"{noun}s", name=tidy, **scope)
+    ]
+    return str(_only(found, "actor", "audit")["actor_id"])
+
+
 def invitation(client: Connection, typed: str) -> Any:
+    """By its id or its link, which `-` reads from stdin."""
+    typed = typed_link(typed)
     if (invite_id := _as_id(typed)) is None:
-        raise CommandError("Give the invitation's id, not its link. See `relay admin invite list`.")
+        return client.post(f"{ADMIN}/invites/find", {"link": typed or " "})
     return _only(every(client, "invites", invite_id=invite_id), "invitation", "invite list")
 
 

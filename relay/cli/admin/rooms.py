@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from relay.cli.admin import export, lookup
-from relay.cli.admin.api import Limit, connect, first
-from relay.cli.admin.lookup import InTenant, Machine, Room, label
+from relay.cli.admin.api import Limit, Search, connect, first
+from relay.cli.admin.lookup import InTenant, Machine, Room, few, label
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, counted, moment, print_list, report, size
 
@@ -16,7 +16,7 @@ _COLUMNS: Columns = {
     "Id": "room_id",
     "Name": "name",
     "Tenant": "tenant_name",
-    "Owner": "owner_name",
+    "Owner": lambda room: f"{room['owner_name']} ({room['owner_machine_id'][:8]})",
     "Members": "members",
     "Sessions": "live_sessions",
     "Entries": "entries",
@@ -29,6 +29,8 @@ _MEMBER_COLUMNS: Columns = {
     "Role": lambda member: "guest" if member["guest"] else member["role"],
     "Joined": lambda member: moment(member["created_at"]),
     "Invitation": "invite_id",
+    "State": lambda member: "suspended" if member["suspended"] else None,
+    "Used by": lambda member: few(member["participants"]),
 }
 
 
@@ -36,23 +38,31 @@ _MEMBER_COLUMNS: Columns = {
 def list_rooms(
     tenant: InTenant = None,
     machine: Annotated[str | None, typer.Option(help="Only rooms with this member.")] = None,
+    search: Search = None,
     limit: Limit = None,
     as_json: AsJson = False,
 ) -> None:
     """List rooms, with their usage."""
     client = connect()
     machine_id = None if machine is None else lookup.machine_id(client, machine, tenant)
-    rooms = first(client, "rooms", limit, tenant_id=lookup.tenant_id(client, tenant), machine_id=machine_id)
+    rooms = first(
+        client, "rooms", limit, q=search, tenant_id=lookup.tenant_id(client, tenant), machine_id=machine_id
+    )
     print_list(rooms, _COLUMNS, as_json, empty="No rooms.")
 
 
 @app.command()
-def members(room: Room, tenant: InTenant = None, limit: Limit = None, as_json: AsJson = False) -> None:
+def members(
+    room: Room, tenant: InTenant = None, search: Search = None, limit: Limit = None, as_json: AsJson = False
+) -> None:
     """List a room's members, each with the invitation by which it joined."""
     client = connect()
     room_id = lookup.room(client, room, tenant)["room_id"]
     print_list(
-        first(client, f"rooms/{room_id}/members", limit), _MEMBER_COLUMNS, as_json, empty="No members."
+        first(client, f"rooms/{room_id}/members", limit, q=search),
+        _MEMBER_COLUMNS,
+        as_json,
+        empty="No members.",
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.admin import lookup
-from relay.cli.admin.api import Limit, connect, first
+from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant
 from relay.cli.output import AsJson, Columns, print_list, report
 from relay.cli.participant.notifying import COLUMNS
@@ -19,13 +19,16 @@ _COLUMNS: Columns = {**COLUMNS, "Room": "room_name", "Machine": "machine_name", 
 def list_subscriptions(
     room: Annotated[str | None, typer.Option("--room", metavar="ROOM", help="Only this room's.")] = None,
     tenant: InTenant = None,
+    search: Search = None,
     limit: Limit = None,
     as_json: AsJson = False,
 ) -> None:
     """List subscriptions, each with its last attempt. Their URLs are never shown."""
     client = connect()
     room_id = lookup.room(client, room, tenant)["room_id"] if room else None
-    found = first(client, "subscriptions", limit, tenant_id=lookup.tenant_id(client, tenant), room_id=room_id)
+    found = first(
+        client, "subscriptions", limit, q=search, tenant_id=lookup.tenant_id(client, tenant), room_id=room_id
+    )
     print_list(found, _COLUMNS, as_json, empty="No subscriptions.")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import export, lookup
-from relay.cli.admin.api import ADMIN, Limit, connect, first
+from relay.cli.admin.api import ADMIN, Limit, Search, connect, first
 from relay.cli.admin.limits import MaxBytes, MaxMachines, MaxRooms, RetentionDays, given
 from relay.cli.admin.lookup import Tenant, label
 from relay.cli.admin.tokens import shown_once
@@ -57,9 +57,9 @@ def create(
 
 
 @app.command("list")
-def list_tenants(limit: Limit = None, as_json: AsJson = False) -> None:
+def list_tenants(search: Search = None, limit: Limit = None, as_json: AsJson = False) -> None:
     """List tenants, with their usage and quotas."""
-    print_list(first(connect(), "tenants", limit), _COLUMNS, as_json, empty="No tenants.")
+    print_list(first(connect(), "tenants", limit, q=search), _COLUMNS, as_json, empty="No tenants.")
 
 
 @app.command()
@@ -89,10 +89,13 @@ def change(
     client = connect()
     found = lookup.tenant(client, tenant)
     days = limits.get("retention_days")
-    if days and days < found.get("retention_days", float("inf")):
+    if days and days < found.get("retention_days", float("inf")) and not yes:
+        old = client.get(f"{_path(found)}/retention", days=days)
         confirm(
             f"This deletes, now and from now on, every thread of {label(found, 'tenant')} "
-            f"with no entry in the last {counted(days, 'day')}.",
+            f"with no entry in the last {counted(days, 'day')}. "
+            f"Now that is {counted(old['threads'], 'thread')} "
+            f"with {counted(old['entries'], 'entry', 'entries')}, in {counted(old['rooms'], 'room')}.",
             yes,
         )
     print_item(client.call("PATCH", _path(found), changes), _DETAILS, as_json)

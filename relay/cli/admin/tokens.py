@@ -4,14 +4,27 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin import lookup
-from relay.cli.admin.api import ADMIN, Limit, connect, first
+from relay.cli.admin import lookup, made
+from relay.cli.admin.api import ADMIN, Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant, label
-from relay.cli.confirmation import Yes, confirm
-from relay.cli.output import AsJson, Columns, moment, print_list, report
+from relay.cli.admin.made import Kind, Since
+from relay.cli.confirmation import Yes, confirm, offer
+from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
 from relay.errors import CommandError
 
 app = typer.Typer(name="token", help="Admin tokens, of a tenant or of the operator.")
+
+Token = Annotated[str, typer.Argument(metavar="TOKEN", help="The token's name or id, or the token itself.")]
+
+_LAST_OF_OPERATOR = (
+    "No operator token will be left. Only `relay admin recover`, on the server, can then issue one. "
+    "To avoid that, first run `relay admin token create NAME --operator`."
+)
+_LAST_OF_TENANT = "The tenant will have no token left. Only the operator can then issue one."
+
+
+def _path(token: Any) -> str:
+    return f"{ADMIN}/tokens/{token['token_id']}"
 
 
 def _holder(token: Any) -> str:
@@ -57,23 +70,53 @@ def create(
 
 
 @app.command("list")
-def list_tokens(tenant: InTenant = None, limit: Limit = None, as_json: AsJson = False) -> None:
+def list_tokens(
+    tenant: InTenant = None, search: Search = None, limit: Limit = None, as_json: AsJson = False
+) -> None:
     """List issued tokens, revoked ones too."""
     client = connect()
-    tokens = first(client, "tokens", limit, tenant_id=lookup.tenant_id(client, tenant))
+    tokens = first(client, "tokens", limit, q=search, tenant_id=lookup.tenant_id(client, tenant))
     print_list(tokens, _COLUMNS, as_json, empty="No issued tokens.")
 
 
 @app.command()
+def show(token: Token, tenant: InTenant = None, since: Since = None, as_json: AsJson = False) -> None:
+    """Show one token, with the tokens, machines and invitations that it made."""
+    client = connect()
+    found = lookup.token(client, token, tenant)
+    its = client.get(f"{_path(found)}/made", since=since)
+    print_item({**found, "made": its}, _COLUMNS, as_json)
+    if not as_json:
+        say(*made.lines(its) or ["Nothing that it made still gives access."])
+
+
+@app.command()
 def revoke(
-    token: Annotated[str, typer.Argument(metavar="TOKEN", help="The token's name or id.")],
+    token: Token,
     tenant: InTenant = None,
+    end: Annotated[
+        list[Kind] | None, typer.Option(help="Also end what it made of this kind. It can be repeated.")
+    ] = None,
+    since: Since = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Revoke a token. Machines that it registered keep working."""
+    """Revoke a token, and if you choose, end what it made."""
     client = connect()
     found = lookup.token(client, token, tenant)
+    its = client.get(f"{_path(found)}/made", since=since)
     described = f"{label(found, 'token')} of {_holder(found)}"
-    confirm(f"This revokes {described} for good.", yes)
-    report(client.call("DELETE", f"{ADMIN}/tokens/{found['token_id']}"), as_json, f"Revoked {described}.")
+    warn(*made.lines(its))
+    kinds = made.chosen(end or [])
+    if not (end or yes) and made.lines(its) and offer(f"Also {made.ending(its, made.KINDS)}?"):
+        kinds = made.KINDS
+    if its["last_with_tokens" if "tokens" in kinds else "last"]:
+        warn(_LAST_OF_TENANT if "tenant_id" in found else _LAST_OF_OPERATOR)
+    also = made.ending(its, kinds)
+    confirm(f"This revokes {described} for good." + (f" It will also {also}." if also else ""), yes)
+    ended = client.post(f"{_path(found)}/revoke", dict.fromkeys(kinds, True) | {"since": since or 0})
+    lines = [f"Revoked {described}.", *made.outcome(ended)]
+    if left := made.ending(its, [kind for kind in made.KINDS if kind not in kinds]):
+        again = f"relay admin token revoke {found['token_id']} --end all"
+        lines.append(f"To {left}, run `{again}`{' with the same --since' if since else ''}.")
+    report(ended, as_json, *lines)

@@ -35,9 +35,10 @@ def new(
     from relay.cli.environment import client_settings
 
     name = entering.own_name(name)
-    me = Participant.join(
-        entering.create(Home(), client_settings().url, room, machine, connect).room_id, name
-    )
+    settings = client_settings()
+    token_given = settings.admin_token is not None
+    made = entering.create(Home(), settings.url, room, machine, connect, in_admins_tenant=token_given)
+    me = Participant.join(made.room_id, name)
     lines = f"You are {me.name} in {me.room.name}.", "`relay invite` prints a link that lets someone in."
     report(describe(me), as_json, *lines)
 

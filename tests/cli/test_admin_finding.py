@@ -1,0 +1,98 @@
+"""Finding the right thing with `relay admin`, and being told what an act will cost."""
+
+import pytest
+
+from tests.cli.administrator import Administrator, Team
+from tests.cli.colleague import Colleague
+from tests.support.builders import Machine
+from tests.support.server import RelayProcess
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def team(relay):
+    return Team(relay)
+
+
+def test_namesakes_are_told_apart_by_their_rooms_and_users(team):
+    billing, search = team.room("billing", owner="vm"), team.room("search", owner="vm")
+    billing.standing("Ana")
+    refusal = team.failure("machine", "suspend", "vm")
+    assert "used by Ana; in rooms billing" in refusal and "in rooms search" in refusal
+    assert [each["machine_id"] for each in team.json("machine", "list", "-s", "VM ana")] == [billing.owner.id]
+    assert f'Owner of room "search" ({search.id})' in team.text("machine", "show", search.owner.id)
+    for noun in ("tenant", "token", "room", "invite", "subscription"):
+        assert team.json(noun, "list", "--search", "no such thing") == []
+
+
+def test_a_link_is_read_from_stdin_and_never_sent_as_a_search_or_a_name(team, tmp_path):
+    invitation = team.room().invite()
+    link = invitation.answer["invite_url"]
+    for secret in (link, invitation.token, team.token):
+        assert "was not sent" in team.failure("invite", "list", "--search", secret)
+    assert "was not sent" in team.failure("room", "members", link)
+    shell = Colleague(tmp_path, team.relay.url, RELAY_ADMIN_TOKEN=team.token)
+    assert shell.json("admin", "invite", "show", "-", stdin=f"<{link}>\n")["invite_id"] == invitation.id
+    assert "one whole invitation link" in shell.failure("admin", "invite", "show", "-", stdin="")
+
+
+def test_the_audit_log_is_filtered_by_names(team):
+    room, _ = team.room("billing", owner="ana"), team.room("search", owner="bo")
+    invitation = room.invite()
+    Machine(team.relay.api, "0123456789ab").join(invitation)
+
+    def actions(*filters):
+        return [event["action"] for event in team.json("audit", *filters)]
+
+    assert actions("--by", "ana") == ["invite.create", "room.create"]
+    assert actions("--by", "0123456789ab") == ["member.join"]
+    assert actions("--by", "first") == actions("--by", team.token_id) == ["machine.register"] * 2
+    assert actions("--by", "operator", "--token", "first") == ["token.create"]
+    assert actions("--room", "search") == actions("--machine", "bo", "--search", "room") == ["room.create"]
+    assert actions("--invite", invitation.id) == ["member.join", "invite.create"]
+    assert f"room_id={room.id} (billing)" in team.text("audit")
+    team.machine("first")
+    assert f"token:{team.token_id}" in team.failure("audit", "--by", "first")
+
+
+def test_shortening_retention_says_what_it_will_delete(relay, team, clock):
+    author = team.room().session()
+    author.publish(thread_id=author.publish()["entry_id"])
+    clock.advance(3 * 86_400)
+    refusal = Administrator(relay, relay.admin_token).failure(
+        "tenant", "change", team.id, "--retention-days", 2
+    )
+    assert "Now that is 1 thread with 2 entries, in 1 room" in refusal
+
+
+@pytest.mark.slow
+def test_revoking_the_last_operator_token_warns(scratch, database):
+    with RelayProcess(scratch, database, RELAY_ADMIN_TOKEN=None) as relay:
+        operator = Administrator(relay, (scratch / "data/admin-token").read_text().strip())
+        assert "No operator token will be left" in operator.failure("token", "revoke", "first")
+        operator.text("token", "create", "second", "--operator")
+        assert "No operator token" not in operator.failure("token", "revoke", "first")
+        assert "No operator token" in operator.failure("token", "revoke", "first", "--end", "tokens")
+
+
+def test_a_new_room_is_in_the_tenant_of_the_token_or_is_not_made(relay, team, tmp_path):
+    def new(name, token):
+        return Colleague(tmp_path / "home", relay.url, RELAY_ADMIN_TOKEN=token).run("new", name, "--as", "me")
+
+    assert new("elsewhere", relay.admin_token).exit_code == 0
+    for name in ("misplaced", "elsewhere"):
+        refused = new(name, team.token)
+        assert (
+            refused.exit_code == 1 and "another tenant" in refused.stderr and "RELAY_HOME" in refused.stderr
+        )
+    operator = Administrator(relay, relay.admin_token)
+    assert operator.json("room", "list", "--search", "misplaced") == []
+
+    operator.text("room", "delete", "elsewhere", "--yes")
+    for name, token in {"a": team.token, "b": None, "c": relay.admin_token}.items():
+        assert new(name, token).exit_code == 0
+    assert sorted(each["name"] for each in team.json("room", "list")) == ["a", "b", "c"]

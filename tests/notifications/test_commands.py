@@ -6,6 +6,7 @@ from standardwebhooks import Webhook
 from tests.cli.colleague import Colleague
 from tests.mcp.conftest import connect
 from tests.support.builders import make_room
+from tests.support.server import RelayProcess
 
 __all__ = ["connect"]
 
@@ -62,3 +63,17 @@ def test_mcp_lists_them_for_a_machine_in_several_rooms(api, connect, room, lead,
     assert connect(room.owner)("needs") == {
         "needs": [{"kind": "question", **place, "author": "desktop/bot", "summary": "May I merge?"}]
     }
+
+
+def test_a_relay_that_is_down_is_named_and_hides_no_other(me, bot, database, tmp_path):
+    (folder := tmp_path / "second").mkdir()
+    with RelayProcess(folder, database) as second:
+        there = Colleague(me.home, second.url, RELAY_ADMIN_TOKEN=second.admin_token)
+        there.text("new", "far", "--as", "away")
+    shown = me.run("status", "--room", "review")
+    assert "Nothing needs you on the relays that answered." in shown.stdout
+    assert f"What needs you on {second.url} is not listed." in shown.stderr
+    assert me.json("status", "--room", "review")["unanswered"] == [second.url]
+    bot.ask(me.id, content="May I merge?")
+    shown = me.run("status", "--room", "far")
+    assert shown.exit_code == 1 and "Cannot reach" in shown.stderr and "May I merge?" in shown.stdout

@@ -24,10 +24,10 @@ def _need(need: Need, several: bool) -> list[str]:
     return [f"  #{need.entry_id} {what}{whose}: {need.summary[:100]}", f"      relay {words}{acting}"]
 
 
-def describe_needs(needs: Sequence[Need], *, several: bool) -> list[str]:
-    """`several` is whether this machine has more than one name."""
+def describe_needs(needs: Sequence[Need], *, several: bool, is_whole: bool = True) -> list[str]:
+    """`several` is whether this machine has more than one name, and `is_whole` whether all answered."""
     if not needs:
-        return ["Nothing needs you."]
+        return ["Nothing needs you." if is_whole else "Nothing needs you on the relays that answered."]
     more = ["  There are more. `relay status --json` lists them."] * (len(needs) > _SHOWN)
     return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several)), *more]
 

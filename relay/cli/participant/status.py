@@ -1,23 +1,30 @@
 """`relay status`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from datetime import datetime
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
-from relay.cli.output import AsJson, counted, print_json, say
+from relay.cli.output import AsJson, counted, print_json, say, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, describe
 from relay.cli.participant.catching_up import describe_catch_up, describe_needs
 from relay.cli.participant.options import moment_since
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.showing import attention, full_name, listed, progress
-from relay.client import Participant, RelayError
+from relay.client import Busy, Participant, RelayError, Unreachable
 from relay.client.home import SavedRoom
 from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount
 
 _THREADS = 10
+
+
+class _Waiting(NamedTuple):
+    counts: list[UnreadCount]
+    needs: list[Need]
+    unanswered: list[str]
+    """The relays that could not say."""
 
 
 def status(
@@ -30,10 +37,20 @@ def status(
 ) -> None:
     """Show who you are, what needs you, who is here, and the latest threads."""
     moment, me = None if since is None else moment_since(since), chosen(room, name)
+    try:
+        _show(me, moment, as_json)
+    except (Busy, Unreachable):
+        if not as_json and (needs := _waiting_elsewhere(me).needs):
+            say(*describe_needs(needs, several=True))
+        raise
+
+
+def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     caught_up = moment and me.room.catch_up(moment)
     owed, sent, state = me.unread("addressed", limit=1).owed, me.sent(), me.home.load()
     rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
-    threads, (counts, needs) = list(islice(me.room.threads(), _THREADS)), _waiting_everywhere(me)
+    threads, elsewhere = list(islice(me.room.threads(), _THREADS)), _waiting_elsewhere(me)
+    counts, needs = me.unread_counts() + elsewhere.counts, me.needs() + elsewhere.needs
     own = next((each for each in counts if each.session_id == me.session_id), None)
     if as_json:
         facts = describe(me) | {
@@ -55,14 +72,16 @@ def status(
             for each in state.rooms
         ]
         facts |= {"catch_up": caught_up.json} if caught_up else {}
-        print_json(facts | {"owed": owed, "room": rules.json, "rooms": rooms})
+        print_json(
+            facts | {"owed": owed, "room": rules.json, "rooms": rooms, "unanswered": elsewhere.unanswered}
+        )
         return
     say(
         f"You are {me.name} in {me.room.name}, on {me.room.url}.",
         f"Unread: {_unread(own) if own else 'unknown'}",
     )
     say(f"You owe a reply to: {', '.join(f'#{each}' for each in owed) or 'nothing'}", "")
-    say(*describe_needs(needs, several=len(state.names) > 1), "")
+    say(*describe_needs(needs, several=len(state.names) > 1, is_whole=not elsewhere.unanswered), "")
     if moment and caught_up:
         say(*describe_catch_up(caught_up, moment), "")
     if sent:
@@ -80,16 +99,19 @@ def status(
         say("", "On this machine:", *(_room(each, counts) for each in state.rooms))
 
 
-def _waiting_everywhere(me: Participant) -> tuple[list[UnreadCount], list[Need]]:
+def _waiting_elsewhere(me: Participant) -> _Waiting:
     """A relay that is down must not hide the others."""
-    state, counts, needs = me.home.load(), me.unread_counts(), me.needs()
+    state, waiting = me.home.load(), _Waiting([], [], [])
     elsewhere = {each.origin: each for room in state.rooms for each in state.names_in(room)}
     for saved in (each for origin, each in elsewhere.items() if origin != me.room.url):
-        with suppress(RelayError):
+        try:
             there = Participant(me.home, state, saved)
-            counts += there.unread_counts()
-            needs += there.needs()
-    return counts, needs
+            waiting.counts.extend(there.unread_counts())
+            waiting.needs.extend(there.needs())
+        except RelayError as error:
+            waiting.unanswered.append(saved.origin)
+            warn(f"relay: What needs you on {saved.origin} is not listed. {error}")
+    return waiting
 
 
 def _unread(count: UnreadCount) -> str:

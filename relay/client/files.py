@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -11,12 +12,12 @@ from typing import IO, Any
 
 from relay.client import saving
 from relay.client.calls import Calls
-from relay.client.errors import FileError, RelayError, Unreachable
+from relay.client.errors import FileError, FileExists, Invalid, RelayError, Unreachable
 from relay.client.shapes import Attachment
 
 # A file's path, or a name and what it holds.
 Source = str | os.PathLike[str] | tuple[str, bytes]
-Attach = str | os.PathLike[str] | Sequence[Source]
+Attach = Source | Sequence[Source]
 
 _PATIENCE_SECONDS = 15
 _PIECE_BYTES = 2**16
@@ -24,10 +25,9 @@ _PIECE_BYTES = 2**16
 
 def write_with_files(calls: Calls, action: str, key: str | None, attach: Attach, **fields: object) -> Any:
     """Upload, then write as the participant. If the relay refuses either, it keeps none of the files."""
-    sources = [attach] if isinstance(attach, str | os.PathLike) else attach
     upload_ids: list[str] = []
     try:
-        with _staged(calls, sources) as staged:
+        with _staged(calls, _sources(attach)) as staged:
             for name, file in staged:
                 with calls.patiently(_PATIENCE_SECONDS):
                     upload_ids.append(calls.again(partial(_upload, calls, name, file)))
@@ -39,8 +39,23 @@ def write_with_files(calls: Calls, action: str, key: str | None, attach: Attach,
         raise
 
 
+def _sources(attach: Attach) -> Sequence[Source]:
+    match attach:
+        case str() | os.PathLike():
+            return [attach]
+        case (str(name), bytes(data)):
+            return [(name, data)]
+    return attach
+
+
 def _upload(calls: Calls, name: str, file: IO[bytes]) -> str:
-    return str(calls.connection.upload(calls.path("/attachments"), file, name=name)["attachment_id"])
+    # A name in an older encoding has bytes that are no text.
+    sent = re.sub("[\ud800-\udfff]", "_", name)
+    try:
+        return str(calls.connection.upload(calls.path("/attachments"), file, name=sent)["attachment_id"])
+    except Invalid as refusal:
+        refusal.add_note(f"The file is {name!r}.")
+        raise
 
 
 @contextmanager
@@ -98,7 +113,13 @@ class Files:
         if not overwrite:
             saving.check_free(missing)
         for path in missing:
-            self.save(places[path], path, overwrite=overwrite)
+            file = places[path]
+            try:
+                self.save(file, path, overwrite=overwrite)
+            except FileExists:
+                # Another fetch may have saved the same file meanwhile.
+                if not saving.holds(path, file.size, file.sha256):
+                    raise
         return places
 
     def _pieces(self, file: Attachment) -> Iterator[bytes]:

@@ -59,15 +59,33 @@ def write(pieces: Iterable[bytes], path: Path, overwrite: bool) -> None:
     """A link that is in the way is replaced, and never followed."""
     unfinished = path.parent / f".relay-{uuid4().hex}.part"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        _make_folder(path.parent)
         with unfinished.open("xb") as file:
             file.writelines(pieces)
-        if not overwrite:
-            check_free([path])
-            path.touch(exist_ok=False)  # Of two who race for the name, one fails here.
-        unfinished.replace(path)
+        if overwrite:
+            unfinished.replace(path)
+        else:
+            _claim(unfinished, path)
     except OSError as error:
         raise FileError(f"{path} cannot be written: {error.strerror}.") from None
     finally:
         with suppress(OSError):
             unfinished.unlink()
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise FileError(f"{folder} is a file. Name a folder to save into.") from None
+
+
+def _claim(whole: Path, path: Path) -> None:
+    """Of two who race for the name, one fails, and finds the other's file whole."""
+    try:
+        os.link(whole, path)
+    except OSError:
+        check_free([path])
+        # This file system has no hard links.
+        path.touch(exist_ok=False)
+        whole.replace(path)

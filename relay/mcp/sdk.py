@@ -89,7 +89,7 @@ async def _call_tool(
     try:
         result = await tool.run(scope["call"], scope["machine"], params.arguments or {})
     except Refusal as refusal:
-        return _failure(refusal.code, refusal.message)
+        return _failure(refusal.code, refusal.message.replace("--attach", "attach_text"))
     except Exception:
         log.exception("A tool failed unexpectedly", extra={"facts": {"tool": tool.name}})
         message = f"The relay failed. Its log has the cause under request {logs.request_id.get()}."

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,16 @@ def test_a_damaged_download_leaves_no_file(relay, me, ann, folder):
     with pytest.raises(Unreachable, match="cut short or damaged"):
         me.files.fetch(entry_id, folder)
     assert not any(folder.iterdir())
+
+
+def test_one_pair_needs_no_list_and_a_name_that_is_not_utf_8_stays_readable(me):
+    latin_1 = b"caf\xe9.txt".decode(errors="surrogateescape")
+    (file,) = me.files.of(me.post("See.", attach=(latin_1, PATCH)).entry_id)
+    assert (file.name, me.files.read(file)) == ("caf_.txt", PATCH)
+
+
+def test_fetches_into_one_folder_at_once_all_succeed(me, ann, folder):
+    entry_id = say(ann, "post", {"a": PATCH, "b": PNG})["entry_id"]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: me.files.fetch(entry_id, folder), range(4)))
+    assert {each.name: each.read_bytes() for each in folder.iterdir()} == {"a": PATCH, "b": PNG}

@@ -53,7 +53,13 @@ def test_a_failure_names_its_cause_and_posts_nothing(me, ann, room, tmp_path):
     plain, with_file = ann.do("post")["entry_id"], say(ann, "post", {"a": b"1"})["entry_id"]
     (file := tmp_path / "file").touch()
     assert "has no files" in me.failure("fetch", plain)
-    assert "cannot be written" in me.failure("fetch", with_file, "--output", file)
+    assert "is a file. Name a folder" in me.failure("fetch", with_file, "--output", file)
+    assert "cannot be written" in me.failure("fetch", with_file, "--output", file / "below")
+    assert "needs a message too" in me.failure("post", "--attach", file)
+    (odd := tmp_path / "two\nlines").touch()
+    assert r"The file is 'two\nlines'." in me.failure(
+        "reply", plain, "See.", "--attach", file, "--attach", odd
+    )
     assert "No such file" in me.failure("reply", plain, "See.", "--attach", tmp_path / "missing")
     assert len(room.entries()["entries"]) == 2
 

@@ -64,3 +64,8 @@ def test_an_attachment_is_never_dropped_in_silence(chair):
         chair("reply", reply_to=1, content="No.", decline=True, attach_text="Why not.")
     with pytest.raises(ToolFailed, match="file needs entry_id"):
         chair("read", file=1)
+
+
+def test_text_that_is_too_long_is_refused_with_the_argument_that_takes_it(chair):
+    with pytest.raises(ToolFailed, match="as a file, with attach_text"):
+        chair("post", content="x" * 70_000)

@@ -33,7 +33,10 @@ def fetch(
         confirm(f"This replaces {', '.join(map(str, clash.paths))}.", yes)
         saved = me.files.fetch(entry_id, output, overwrite=True)
     if not saved:
-        raise CommandError(f"#{entry_id} has no files.")
+        raise CommandError(
+            f"#{entry_id} has no files. A redaction erases them, and a sealed answer's come in a new entry "
+            "when its round closes."
+        )
     listed = [{**file.json, "path": str(path)} for path, file in saved.items()]
     lines = (f"Saved {path} ({size(file.size)})." for path, file in saved.items())
     report({"files": listed}, as_json, *lines)

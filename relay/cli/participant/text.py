@@ -29,7 +29,8 @@ _MOST_READ = 2 * CONTENT_BYTES + len(codecs.BOM_UTF8)
 
 def message(text: str | None, file: Path | None, *, can_attach: bool = True) -> str:
     if (text is None) == (file is None):
-        raise CommandError("Give the message in one way: as TEXT, as - for stdin, or with --file.")
+        advice = " An attached file needs a message too." * (can_attach and text is None)
+        raise CommandError(f"Give the message in one way: as TEXT, as - for stdin, or with --file.{advice}")
     return _read(file, can_attach) if text in (None, "-") else str(text)
 
 

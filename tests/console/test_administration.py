@@ -3,23 +3,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.visiting import MARKUP, assert_accessible, press
+from tests.console.visiting import MARKUP, assert_accessible, go, press, sign_in
 from tests.support.api import Caller, refused
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.tenants import ADMIN, Tenant, listed
 
 pytestmark = pytest.mark.slow
-
-
-def sign_in(page, api, token):
-    page.goto(f"{api.url}/admin")
-    page.get_by_label("Operator or tenant token").fill(f" {token} ")
-    page.keyboard.press("Enter")
-
-
-def go(page, tab):
-    page.locator("#tabs").get_by_role("link", name=tab).click()
-    expect(page.locator("#tabs [aria-current]")).to_have_text(tab)
 
 
 def test_a_token_is_kept_only_for_its_tab_and_an_empty_tenant_is_shown_the_next_step(page, api):

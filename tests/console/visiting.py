@@ -31,6 +31,17 @@ def borrow(page, session):
     expect(page.locator("#connection")).to_have_text("Live")
 
 
+def sign_in(page, api, token):
+    page.goto(f"{api.url}/admin")
+    page.get_by_label("Operator or tenant token").fill(f" {token} ")
+    page.keyboard.press("Enter")
+
+
+def go(page, tab):
+    page.locator("#tabs").get_by_role("link", name=tab).click()
+    expect(page.locator("#tabs [aria-current]")).to_have_text(tab)
+
+
 def press(page, name, *, confirm=None):
     page.get_by_role("button", name=name, exact=True).click()
     if confirm:

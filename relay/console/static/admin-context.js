@@ -1,58 +1,53 @@
-// The signed-in admin, and the tables in which its lists are shown.
+// The signed-in admin, and how the things that it administers are named and counted.
 
 import { action } from "./dialogs.js";
-import { h, text } from "./dom.js";
+import { counted, h, text } from "./dom.js";
 
-// `relay` calls any path and `api` the administration's. `show` draws the page again.
+// `relay` calls any path and `api` the administration's. `show` draws the page again, and `find` opens a tab
+// with a search. `place` is where the admin is in this tab: its search, its filters, and how many rows are shown.
 export const admin = {
   relay: null,
   api: null,
   operator: false,
   tenants: [],
   tenantId: undefined,
+  place: null,
   show: null,
+  find: null,
 };
 
-export const named = (name, id) => [
-  h("strong", {}, text(name)),
-  h("div.mono.muted", { title: id }, id.slice(0, 8)),
+export const shortId = (id) => h("span.mono.muted.id", { title: id }, id.slice(0, 8));
+
+export const named = (name, id) => [h("strong", {}, text(name)), h("div", {}, shortId(id))];
+
+// Within a sentence. Many machines and rooms share a name.
+export const withId = (name, id) => [text(name), " ", shortId(id)];
+
+export const few = (names) => [
+  names.slice(0, 3).map((name, index) => [index > 0 && ", ", text(name)]),
+  names.length > 3 && ` and ${names.length - 3} more`,
 ];
 
 // A row's button. The page is drawn again unless `run` was cancelled.
 export const rowAction = (label, name, run) =>
   action(label, async () => (await run()) && admin.show(), "quiet", { "aria-label": `${label} ${name}` });
 
+export const auditAction = (name, id) => rowAction("Audit", name, () => admin.find("audit", id));
+
 export const inTenant = () =>
   admin.operator && !admin.tenantId ? { Tenant: (item) => text(item.tenant_name ?? "") } : {};
 
-// `columns` maps each heading to a function of an item.
-export function table(label, columns, items) {
-  const row = (item) =>
-    h(
-      "tr",
-      {},
-      Object.values(columns).map((cell) => h("td", {}, cell(item))),
-    );
-  const body = h("tbody", {}, items.map(row));
-  const headings = Object.keys(columns).map((heading) => h("th", { scope: "col" }, heading));
-  const element = h(
-    "div.card.table",
-    { tabindex: 0, role: "group", "aria-label": label },
-    h("table", {}, h("thead", {}, h("tr", {}, headings)), body),
-  );
-  return Object.assign(element, { add: (more) => body.append(...more.map(row)) });
+// A row may be hours old, so whatever warns or fills a form reads its item again.
+export async function fresh(kind, id) {
+  const [item] = (await admin.api.get(`/${kind}s`, { [`${kind}_id`]: id })).items;
+  if (item) return item;
+  await admin.show();
+  throw new Error("That no longer exists.");
 }
 
-export async function pagedTable(label, path, columns, empty) {
-  const read = (cursor) => admin.api.get(path, { tenant_id: admin.tenantId, cursor });
-  let page = await read();
-  if (!page.items.length) return h("p.card.muted.empty", {}, empty);
-  const shown = table(label, columns, page.items);
-  async function load() {
-    page = await read(page.next);
-    shown.add(page.items);
-    more.hidden = !page.next;
-  }
-  const more = action("Show more", load, "wide", { hidden: !page.next });
-  return [shown, more];
+export const sealedAnswers = (count) => `${counted(count, "sealed answer")} of open rounds`;
+
+export function alsoLost(...tenantsOrRooms) {
+  const count = tenantsOrRooms.reduce((sum, each) => sum + (each.sealed_answers ?? 0), 0);
+  return count ? ` This also deletes ${sealedAnswers(count)}, which no export has.` : "";
 }

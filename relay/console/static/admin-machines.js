@@ -1,46 +1,91 @@
-import { admin, inTenant, named, pagedTable, rowAction } from "./admin-context.js";
-import { confirmLoss } from "./dialogs.js";
-import { badge, counted, text, time } from "./dom.js";
+import {
+  admin,
+  alsoLost,
+  auditAction,
+  few,
+  fresh,
+  inTenant,
+  named,
+  rowAction,
+  withId,
+} from "./admin-context.js";
+import { pagedTable } from "./admin-lists.js";
+import { memberships, roomsOf } from "./admin-members.js";
+import { dialog } from "./dialogs.js";
+import { badge, counted, h, text, time } from "./dom.js";
 
-function actions({ machine_id, name, suspended, owned_rooms }) {
-  const suspend = () =>
-    confirmLoss(
-      ["Suspend ", text(name), "?"],
-      "It and its invitations are refused at once. Nothing is lost.",
-      "Suspend",
-      () => admin.api.post(`/machines/${machine_id}/suspend`),
-    );
-  const rooms = owned_rooms
-    ? ` So is the whole log of the ${counted(owned_rooms, "room")} that it owns: ` +
-      "transfer a room first to keep it."
-    : "";
-  const remove = () =>
-    confirmLoss(
-      ["Delete ", text(name), "?"],
-      `Its credential is deleted for good.${rooms} Its entries in other rooms stay.`,
-      "Delete",
-      () => admin.relay.delete(`/v1/rooms/machines/${machine_id}`),
-    );
+// What tells it from its namesakes.
+export const particulars = (machine) => [
+  machine.participants.length > 0 && ["Used by ", few(machine.participants), ". "],
+  machine.rooms > 0 && ["In ", few(machine.room_names), ". "],
+  admin.operator && ["Of tenant ", text(machine.tenant_name), ". "],
+  ["Last active ", time(machine.last_seen_at), "."],
+];
+
+const ask = (verb, machine, loss, submit) =>
+  dialog({
+    title: [`${verb} `, withId(machine.name, machine.machine_id), "?"],
+    body: [h("p.muted", {}, particulars(machine)), h("p", {}, loss)],
+    confirm: verb,
+    danger: true,
+    submit,
+  });
+
+const suspend = async (id) =>
+  ask(
+    "Suspend",
+    await fresh("machine", id),
+    "It and its invitations are refused at once. Only its subscriptions end.",
+    () => admin.api.post(`/machines/${id}/suspend`),
+  );
+
+async function remove(id) {
+  const machine = await fresh("machine", id);
+  const owned = (await roomsOf(machine)).filter((room) => room.owner_machine_id === id);
+  const entries = owned.reduce((sum, room) => sum + room.entries, 0);
+  const rooms = owned.length > 0 && [
+    ` This deletes the ${counted(owned.length, "room")} that it owns (`,
+    few(owned.map((room) => room.name)),
+    `), with ${counted(entries, "entry", "entries")}.${alsoLost(...owned)} To keep a room, transfer it first.`,
+  ];
+  const loss = ["Its credential is deleted for good.", rooms, " Its entries in other rooms stay."];
+  return ask("Delete", machine, loss, () => admin.relay.delete(`/v1/rooms/machines/${id}`));
+}
+
+function actions(machine) {
+  const { machine_id, name } = machine;
   return [
-    suspended
+    rowAction("Rooms", name, () => memberships(machine)),
+    auditAction(name, machine_id),
+    machine.suspended
       ? rowAction("Resume", name, () => admin.api.post(`/machines/${machine_id}/resume`))
-      : rowAction("Suspend", name, suspend),
-    rowAction("Delete", name, remove),
+      : rowAction("Suspend", name, () => suspend(machine_id)),
+    rowAction("Delete", name, () => remove(machine_id)),
   ];
 }
 
-export function machines() {
+export async function machines() {
   const columns = {
     Machine: (machine) => [
       named(machine.name, machine.machine_id),
       machine.suspended && badge("suspended", "bad"),
     ],
     ...inTenant(),
-    "Last seen": (machine) => time(machine.last_seen_at),
-    Rooms: (machine) => machine.rooms,
-    Owns: (machine) => machine.owned_rooms,
-    Sessions: (machine) => machine.live_sessions,
+    "Used by": (machine) => few(machine.participants),
+    Rooms: (machine) => [
+      few(machine.room_names),
+      machine.owned_rooms > 0 && h("div.muted", {}, `owns ${machine.owned_rooms}`),
+    ],
+    Added: (machine) => time(machine.created_at),
+    "Last active": (machine) => time(machine.last_seen_at),
     Actions: actions,
   };
-  return pagedTable("Machines", "/machines", columns, "No machine has registered or joined.");
+  return [
+    await pagedTable("Machines", "/machines", columns, "No machine has registered or joined."),
+    h(
+      "p.muted.small",
+      {},
+      "A machine is active when its gateway reports, or a participant of its enters, writes, waits or reads new messages.",
+    ),
+  ];
 }

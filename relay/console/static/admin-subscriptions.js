@@ -1,4 +1,5 @@
-import { admin, named, pagedTable, rowAction } from "./admin-context.js";
+import { admin, named, rowAction } from "./admin-context.js";
+import { pagedTable } from "./admin-lists.js";
 import { h, text } from "./dom.js";
 import { lastAttempt, stateBadge, terms, unsubscribe } from "./subscriptions.js";
 

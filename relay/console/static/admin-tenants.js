@@ -1,18 +1,15 @@
 // The overview: what to do next, recent activity, and each tenant's usage against its quotas.
 
 import { activityChart } from "./admin-chart.js";
-import { admin, named, rowAction, table } from "./admin-context.js";
+import { admin, alsoLost, fresh, named, rowAction, sealedAnswers } from "./admin-context.js";
+import { change, changesIn, tenantForm } from "./admin-limits.js";
+import { table } from "./admin-lists.js";
 import { showToken } from "./admin-tokens.js";
-import { action, confirmLoss, copyable, dialog, field } from "./dialogs.js";
+import { action, confirmLoss, copyable, dialog } from "./dialogs.js";
 import { badge, byId, bytes, counted, download, h, text } from "./dom.js";
 
 const DEFAULT_TENANT = "00000000-0000-4000-8000-000000000000";
-const LIMITS = {
-  max_machines: "Machines",
-  max_rooms: "Rooms",
-  max_bytes: "Stored bytes",
-  retention_days: "Days to keep a thread",
-};
+const END = '{"type":"end"}\n';
 
 function usage(label, used, quota, shown = (count) => count.toLocaleString("en")) {
   if (quota === undefined) return shown(used);
@@ -26,85 +23,60 @@ function usage(label, used, quota, shown = (count) => count.toLocaleString("en")
   return [`${shown(used)} of ${shown(quota)}`, meter];
 }
 
-function tenantForm(tenant = {}) {
-  const limits = Object.entries(LIMITS).map(([key, label]) =>
-    field(label, key, {
-      type: "number",
-      min: key === "retention_days" ? 1 : 0,
-      value: tenant[key],
-      placeholder: "No limit",
-    }),
-  );
-  return [
-    field("Name", "name", { required: true, maxlength: 80, value: tenant.name }),
-    h("div.row", {}, limits.slice(0, 2)),
-    h("div.row", {}, limits.slice(2)),
-    h(
-      "p.muted.small",
-      {},
-      "Lowering a quota removes nothing. ",
-      "A thread that has been quiet for longer than it is kept is deleted for good.",
-    ),
-  ];
-}
-
-/** @returns {Record<string, any>} */
-const given = (form, blank) => ({
-  name: form.get("name").trim(),
-  ...Object.fromEntries(
-    Object.keys(LIMITS).map((key) => [key, form.get(key) === "" ? blank : Number(form.get(key))]),
-  ),
-});
-
 async function create() {
-  const submit = (form) => admin.api.post("/tenants", given(form, undefined));
+  const submit = (form) => admin.api.post("/tenants", changesIn(form));
   const made = await dialog({ title: "New tenant", body: tenantForm(), confirm: "Create", submit });
   if (made) await showToken(made.token);
   await admin.show();
 }
 
-function change(tenant) {
-  async function submit(form) {
-    const changes = given(form, null);
-    const save = () => admin.api.patch(`/tenants/${tenant.tenant_id}`, changes);
-    if (!(changes.retention_days && changes.retention_days < (tenant.retention_days ?? Infinity)))
-      return save();
-    const loss =
-      `Every thread that has been quiet for ${counted(changes.retention_days, "day")} ` +
-      "is deleted for good, starting now.";
-    if (!(await confirmLoss("Keep less?", loss, "Delete old threads", save)))
-      throw new Error("Nothing was changed.");
-  }
-  return dialog({ title: ["Change ", text(tenant.name)], body: tenantForm(tenant), confirm: "Save", submit });
+async function save(id) {
+  const response = await admin.api.send("GET", `/tenants/${id}/export`);
+  const lines = await response.blob().catch(() => new Blob());
+  if ((await lines.slice(-END.length).text()) !== END)
+    throw new Error("The export was cut short. Check the relay's log and its proxy, and try again.");
+  download(`tenant-${id}.jsonl`, lines);
 }
 
-function actions(tenant) {
-  const { name, tenant_id } = tenant;
+async function exportTenant(id) {
+  const { name, sealed_answers } = await fresh("tenant", id);
+  if (!sealed_answers) return save(id);
+  const lack = `The export will lack ${sealedAnswers(sealed_answers)}. Export again when no round is open.`;
+  return dialog({
+    title: ["Export ", text(name), "?"],
+    body: h("p", {}, lack),
+    confirm: "Export",
+    submit: () => save(id),
+  });
+}
+
+async function remove(id) {
+  const tenant = await fresh("tenant", id);
+  const loss =
+    `Its tokens, ${counted(tenant.machines, "machine")}, ${counted(tenant.rooms, "room")} ` +
+    `and ${counted(tenant.entries, "entry", "entries")} are deleted for good.${alsoLost(tenant)}`;
+  return confirmLoss(["Delete ", text(tenant.name), "?"], loss, "Delete", () =>
+    admin.api.delete(`/tenants/${id}`),
+  );
+}
+
+function actions({ name, tenant_id, suspended }) {
   const path = `/tenants/${tenant_id}`;
-  const save = async () =>
-    download(`tenant-${tenant_id}.jsonl`, await (await admin.api.send("GET", `${path}/export`)).blob());
   const suspend = () =>
     confirmLoss(
       ["Suspend ", text(name), "?"],
-      "Its tokens, machines and rooms are refused at once. Nothing is lost.",
+      "Its tokens, machines and rooms are refused at once. Only its subscriptions end.",
       "Suspend",
       () => admin.api.post(`${path}/suspend`),
     );
-  const holdings =
-    `${counted(tenant.machines, "machine")}, ${counted(tenant.rooms, "room")} ` +
-    `and ${counted(tenant.entries, "entry", "entries")}`;
-  const remove = () =>
-    confirmLoss(["Delete ", text(name), "?"], `Its tokens, ${holdings} are deleted for good.`, "Delete", () =>
-      admin.api.delete(path),
-    );
   return [
-    rowAction("Export", name, save),
+    rowAction("Export", name, () => exportTenant(tenant_id)),
     admin.operator && [
-      rowAction("Change", name, () => change(tenant)),
-      tenant.suspended
+      rowAction("Change", name, () => change(tenant_id)),
+      suspended
         ? rowAction("Resume", name, () => admin.api.post(`${path}/resume`))
         : rowAction("Suspend", name, suspend),
-      tenant_id !== DEFAULT_TENANT && rowAction("Delete", name, remove),
+      tenant_id !== DEFAULT_TENANT && rowAction("Delete", name, () => remove(tenant_id)),
     ],
   ];
 }
@@ -147,6 +119,6 @@ export async function overview() {
       h("h2", {}, admin.operator ? "Tenants" : "Your tenant"),
       admin.operator && action("New tenant", create, "end"),
     ),
-    table("Tenants", COLUMNS, tenants),
+    table("Tenants", COLUMNS, tenants, "tenant_id"),
   ];
 }

@@ -1,5 +1,7 @@
-import { admin, inTenant, named, pagedTable, rowAction } from "./admin-context.js";
-import { action, confirmLoss, copyable, dialog, field } from "./dialogs.js";
+import { admin, auditAction, inTenant, named, rowAction } from "./admin-context.js";
+import { pagedTable } from "./admin-lists.js";
+import { revoke } from "./admin-revoking.js";
+import { action, copyable, dialog, field } from "./dialogs.js";
 import { badge, h, text, time } from "./dom.js";
 
 export const showToken = (token) =>
@@ -31,23 +33,17 @@ async function create() {
   await admin.show();
 }
 
-const revoke = ({ name, token_id }) =>
-  confirmLoss(
-    ["Revoke ", text(name), "?"],
-    "It stops working at once, here too if you signed in with it. Machines keep working.",
-    "Revoke",
-    () => admin.api.delete(`/tokens/${token_id}`),
-  );
-
 export async function tokens() {
   const columns = {
-    Token: (token) => named(token.name, token.token_id),
+    Token: (token) => [named(token.name, token.token_id), token.revoked_at && badge("revoked")],
     ...(inTenant().Tenant && {
       Reach: (token) => (token.tenant_id ? text(token.tenant_name) : badge("operator", "accent")),
     }),
     Created: (token) => time(token.created_at),
-    Actions: (token) =>
-      token.revoked_at ? badge("revoked") : rowAction("Revoke", token.name, () => revoke(token)),
+    Actions: (token) => [
+      auditAction(token.name, token.token_id),
+      rowAction(token.revoked_at ? "What it made" : "Revoke", token.name, () => revoke(token)),
+    ],
   };
   return [
     h("div.row", {}, action("New token", create, "end")),

@@ -1,39 +1,19 @@
 // Signing in, and choosing what to show.
 
-import { admin, inTenant, pagedTable } from "./admin-context.js";
+import { audit } from "./admin-audit.js";
+import { admin } from "./admin-context.js";
+import { redraw } from "./admin-lists.js";
 import { machines } from "./admin-machines.js";
 import { invitations, rooms } from "./admin-rooms.js";
+import { enter, forgetPlaces } from "./admin-search.js";
 import { subscriptions } from "./admin-subscriptions.js";
 import { overview } from "./admin-tenants.js";
 import { tokens } from "./admin-tokens.js";
 import { client, everyItem } from "./api.js";
-import { byId, control, fill, h, text, time } from "./dom.js";
+import { byId, control, fill, h } from "./dom.js";
 import { stored } from "./storage.js";
 
 const token = stored("admin-token", sessionStorage);
-
-function audit() {
-  const shown = (key, value) =>
-    key.endsWith("_at") ? time(value) : text(/_id$/.test(key) ? String(value).slice(0, 8) : String(value));
-  const fact = ([key, value]) =>
-    h(
-      "span",
-      { title: String(value) },
-      h("span.muted", {}, `${key.replace(/_id$/, "")} `),
-      shown(key, value),
-    );
-  const columns = {
-    When: (event) => time(event.created_at),
-    ...inTenant(),
-    Who: (event) => [
-      event.actor_name && h("span.muted", {}, `${event.actor.split(":")[0]} `),
-      text(event.actor_name ?? event.actor),
-    ],
-    Action: (event) => h("code", {}, event.action),
-    Subject: (event) => h("span.row", {}, Object.entries(event.subject).map(fact)),
-  };
-  return pagedTable("Audit log", "/audit", columns, "Nothing has happened yet.");
-}
 
 const VIEWS = new Map(
   Object.entries({ overview, machines, rooms, invitations, subscriptions, tokens, audit }),
@@ -41,6 +21,7 @@ const VIEWS = new Map(
 
 function signOut(problem = "") {
   token.set(null);
+  forgetPlaces();
   fill(byId("view"));
   fill(byId("tenant"));
   byId("signed-in").hidden = true;
@@ -56,6 +37,7 @@ admin.show = async () => {
   const turn = ++latest;
   const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "overview";
   Object.assign(admin, { relay: client(token.get()), api: client(token.get(), "/relay/v1/admin") });
+  enter(name);
   let view;
   try {
     admin.operator = (await admin.api.get("/self")).role === "operator";
@@ -73,11 +55,9 @@ admin.show = async () => {
   fill(byId("tenant"), admin.operator && h("option", { value: "" }, "All tenants"), options);
   for (const tab of byId("tabs").querySelectorAll("a"))
     tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
-  const hadFocus = byId("view").contains(document.activeElement);
-  fill(byId("view"), view);
+  redraw(view);
   byId("signed-out").hidden = true;
   byId("signed-in").hidden = false;
-  if (hadFocus) byId("view").focus({ preventScroll: true });
 };
 
 byId("sign-in").addEventListener("submit", (event) => {

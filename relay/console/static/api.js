@@ -55,11 +55,11 @@ export function client(token, prefix = "") {
 }
 
 // Every item of a list that has `items` and `next`.
-export async function everyItem(api, path) {
+export async function everyItem(api, path, query = {}) {
   const items = [];
   let cursor;
   do {
-    const page = await api.get(path, { limit: 200, cursor });
+    const page = await api.get(path, { ...query, limit: 200, cursor });
     items.push(...page.items);
     cursor = page.next;
   } while (cursor);

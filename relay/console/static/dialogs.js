@@ -56,6 +56,8 @@ export function copyable(label, value) {
 export function dialog({ title, body, confirm, danger = false, submit }) {
   return new Promise((resolve) => {
     let result;
+    let saving = false;
+    const progress = h("span.muted.small", { role: "status" });
     const problem = h("p.notice.bad", { role: "alert", hidden: true });
     const go = submit && h(danger ? "button.danger" : "button.primary", {}, confirm);
     const close = h(
@@ -63,16 +65,25 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
       { type: "button", autofocus: danger, onclick: () => box.close() },
       submit ? "Cancel" : "Close",
     );
+    // A request that has left cannot be called back, so nothing offers to cancel it.
+    function setSaving(now) {
+      saving = go.disabled = close.disabled = now;
+      progress.textContent = now ? "Waiting for the relay…" : "";
+    }
     async function onsubmit(event) {
       event.preventDefault();
-      if (!submit) return;
-      go.disabled = true;
+      if (!submit || saving) return;
+      const typed = new FormData(event.target);
+      problem.hidden = true;
+      setSaving(true);
       try {
-        result = (await submit(new FormData(event.target))) ?? true;
+        result = (await submit(typed)) ?? true;
+        setSaving(false);
         box.close();
       } catch (error) {
+        setSaving(false);
         problem.textContent = error.message;
-        problem.hidden = go.disabled = false;
+        problem.hidden = false;
         go.focus();
       }
     }
@@ -82,15 +93,20 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
       h("h2", {}, title),
       body,
       problem,
-      h("div.row.end", {}, close, go),
+      h("div.row.end", {}, progress, close, go),
     );
     const box = h("dialog", { "aria-label": form.firstChild.textContent }, form);
+    box.addEventListener("cancel", (event) => saving && event.preventDefault());
     box.addEventListener("close", () => {
+      // A browser lets a second Escape through.
+      if (saving) return box.showModal();
       box.remove();
       resolve(result);
     });
     document.body.append(box);
     box.showModal();
+    // Focusing Cancel scrolls a tall dialog past its question.
+    box.scrollTop = 0;
   });
 }
 

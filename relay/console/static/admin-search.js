@@ -1,0 +1,77 @@
+// The search box. Each tab keeps its own search, and a pasted secret never becomes part of a URL.
+
+import { admin } from "./admin-context.js";
+import { byId } from "./dom.js";
+
+const TOKEN = /cra_([0-9a-f]{12})_/;
+const LINK = /invite\\?(=|%3d)|[\w-]{43}/i;
+const HINTS = {
+  machines: "Name, id, room or participant",
+  rooms: "Name, id or owner",
+  invitations: "Room, machine or id, or paste a link",
+  subscriptions: "Room, machine or participant",
+  tokens: "Name or id, or paste a token",
+  audit: "Action, name or id",
+};
+
+const box = /** @type {HTMLInputElement} */ (byId("find"));
+const places = new Map();
+let shownTab;
+let pause;
+
+export const holdsSecret = (typed) => TOKEN.test(typed) || LINK.test(typed);
+export const searchWords = (typed) => typed.replace(/\s+/g, " ").trim().slice(0, 80);
+
+const newPlace = (search = "") => ({ search, filters: {}, rows: 0 });
+
+function report(problem) {
+  byId("find-problem").textContent = problem;
+  byId("find-problem").hidden = !problem;
+}
+
+export function enter(tab) {
+  if (!places.has(tab)) places.set(tab, newPlace());
+  admin.place = places.get(tab);
+  if (tab === shownTab) return;
+  shownTab = tab;
+  clearTimeout(pause);
+  report("");
+  box.value = admin.place.search;
+  box.placeholder = HINTS[tab] ?? "";
+  box.hidden = !HINTS[tab];
+}
+
+export function forgetPlaces() {
+  places.clear();
+  shownTab = undefined;
+  box.value = "";
+}
+
+admin.find = (tab, words) => {
+  places.set(tab, newPlace(words));
+  shownTab = undefined;
+  if (location.hash === `#${tab}`) admin.show();
+  else location.hash = tab;
+  box.focus();
+};
+
+// A secret is exchanged for the id of what it opens, in whichever tenant that is.
+async function identify(secret) {
+  const tokenId = TOKEN.exec(secret)?.[1];
+  const id = tokenId ?? (await admin.api.post("/invites/find", { link: secret })).invite_id;
+  if (box.value !== secret) return;
+  admin.tenantId = undefined;
+  admin.find(tokenId ? "tokens" : "invitations", id);
+}
+
+function search() {
+  report("");
+  if (holdsSecret(box.value)) return identify(box.value).catch((error) => report(error.message));
+  Object.assign(admin.place, { search: searchWords(box.value), rows: 0 });
+  return admin.show();
+}
+
+box.addEventListener("input", () => {
+  clearTimeout(pause);
+  pause = setTimeout(search, 200);
+});

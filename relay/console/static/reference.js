@@ -30,7 +30,7 @@ function drawField(name, schema, required, description) {
     h("span.muted", {}, typeOf(schema), !required && `, ${optional}`),
     " ",
     prose(description),
-    patternsOf(schema).map((pattern) => h("span.muted", {}, " Matches ", h("code", {}, pattern))),
+    patternsOf(schema).map((pattern) => h("p.muted", {}, "Matches ", h("code", {}, pattern))),
     drawFields(schema),
   );
 }

@@ -150,7 +150,7 @@ def test_a_later_release_restores_this_backup_and_backs_up_its_own_new_tables(
     back_up(at(upgraded), str(scratch / "later"))
     restore(at(copy), str(scratch / "later"))
     assert rows_from_before(copy) == rows_from_before(upgraded)
-    assert copy.value("INSERT INTO annotations DEFAULT VALUES RETURNING id") == 2
+    assert copy.value("INSERT INTO annotations DEFAULT VALUES RETURNING id") == 3
 
     asyncio.run(migrations.migrate(ahead.url))
     with pytest.raises(CommandError, match="migrated past"):

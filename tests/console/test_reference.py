@@ -62,6 +62,7 @@ def test_every_example_has_the_right_bearer_and_a_shape_that_the_relay_takes(pag
             "WEBHOOK_URL": relay.url,
             "ADMIN_TOKEN": relay.api.admin.token,
             "CREDENTIAL": make_machine(relay.api).token,
+            "LINK": f"{relay.url}/rooms/join#invite={new_secret()}",
             "FILE": scratch / "file",
             "TOKEN_ID": "0" * 12,
         } | dict.fromkeys(("ENTRY_ID", "ROUND_ID", "COUNCIL_ID", "NUMBER"), 1)

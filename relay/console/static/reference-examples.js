@@ -13,6 +13,7 @@ const VALUES = {
   member: '"$MEMBER_SESSION_ID"',
   members: '["$FIRST_SESSION_ID", "$SECOND_SESSION_ID"]',
   owner_machine_id: '"$MACHINE_ID"',
+  link: '"$LINK"',
   url: '"$WEBHOOK_URL"',
   expires_at: "$(($(date +%s) * 1000 + 3600000))",
   deadline_seconds: "600",

@@ -10,6 +10,7 @@ import pytest
 from tests.cli.colleague import Colleague, link_to
 from tests.support.builders import Machine, make_room
 from tests.support.server import RelayProcess
+from tests.support.tenants import Tenant
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -312,3 +313,11 @@ def test_homes_on_one_host_get_machine_names_that_differ(relay, room, tmp_path):
     sessions = room.owner.get(f"{room.relay_path}/sessions")["sessions"]
     names = {"lead": host, "ci": host, "ops": f"ops@{host}", "qa": host}
     assert {each["title"]: each["machine_name"] for each in sessions} == names
+
+
+def test_the_list_of_invitations_says_which_make_moderators(relay, tmp_path):
+    lead = Colleague(tmp_path / "lead", relay.url, RELAY_ADMIN_TOKEN=Tenant(relay.api).token)
+    lead.json("new", "release", "--as", "lead")
+    plain, ranked = (lead.json("invite", *flags)["invite"]["invite_id"] for flags in ([], ["--moderator"]))
+    rows = {line.split()[0]: line for line in lead.text("admin", "invite", "list").splitlines()}
+    assert "moderators" in rows[ranked] and "moderators" not in rows[plain]

@@ -34,6 +34,7 @@ _COLUMNS: Columns = {
     "Id": "invite_id",
     "Room": "room_name",
     "State": "state",
+    "Makes": lambda invitation: "moderators" if invitation["moderator"] else "members",
     "Uses": lambda invitation: f"{invitation['uses']} of {invitation['max_uses']}",
     "Created": lambda invitation: moment(invitation["created_at"]),
     "Expires": lambda invitation: moment(invitation["expires_at"]),

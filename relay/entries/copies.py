@@ -10,6 +10,7 @@ from relay.rooms.locking import LockedRoom
 
 
 class Span(NamedTuple):
+    # An entry, or what `shared_by` gives.
     source_id: int
     # In characters of the copy.
     start: int
@@ -24,6 +25,10 @@ _RECORD = Sql("""
     ) WITH ORDINALITY span
 """)
 _COPIES_OF = Sql("SELECT thread_id, entry_id FROM copies WHERE source_id = :source_id")
+_SOURCES_OF = Sql("""
+    SELECT source_id FROM copies WHERE room_id = :room_id AND entry_id = :entry_id
+        AND thread_id = (SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = :entry_id)
+""")
 _TAKE = Sql(f"DELETE FROM copies WHERE {_COPY} RETURNING source_id, start, length")
 _CONTENT = Sql("""
     SELECT content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id AND redacted_at IS NULL
@@ -35,6 +40,11 @@ _REWRITE = Sql(f"""
     )
     UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
 """)
+
+
+def shared_by(entries: Sequence[Entry]) -> int:
+    """The source of a text that these all hold, and that has no entry of its own. It outlasts any of them."""
+    return -entries[0]["entry_id"]
 
 
 async def record(room: LockedRoom, copy: Entry, spans: Sequence[Span]) -> None:
@@ -49,8 +59,12 @@ async def record_in(room: LockedRoom, thread_id: int, entry_id: int, spans: Sequ
 
 
 async def replace_all(room: LockedRoom, source_id: int, marker: str) -> None:
-    """What quotes a copy loses its whole quotation, since it may hold any part of the text."""
-    sources = [source_id]
+    """A text that the entry shares goes from all who share it.
+
+    What quotes a copy loses its whole quotation, since it may hold any part of the text.
+    """
+    quoted = await _SOURCES_OF.rows(room.db, room_id=room.room_id, entry_id=source_id)
+    sources = [source_id, *(row[0] for row in quoted if row[0] < 0)]
     for source in sources:
         for thread_id, entry_id in {tuple(row) for row in await _COPIES_OF.rows(room.db, source_id=source)}:
             await _replace(room, {"thread_id": thread_id, "entry_id": entry_id}, source, marker)

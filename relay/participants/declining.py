@@ -54,10 +54,10 @@ async def leave(db: Db, credential: bytes, room_id: str, session_id: str, farewe
 
 
 async def _note_as_copies(room: LockedRoom, declines: Sequence[Entry]) -> None:
-    """Each is a copy of the one before, in a ring, so that redacting any takes the reason from all."""
-    for place, entry in enumerate(declines if len(declines) > 1 else ()):
+    """So that redacting any takes the reason from all."""
+    for entry in declines:
         start = entry["content"].index(": ") + 2
-        span = Span(declines[place - 1]["entry_id"], start, len(entry["content"]) - start)
+        span = Span(copies.shared_by(declines), start, len(entry["content"]) - start)
         await copies.record(room, entry, [span])
 
 

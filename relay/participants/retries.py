@@ -12,8 +12,9 @@ from relay.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.rooms.access import CALLER
 from relay.rooms.locking import LockedRoom
 
-# A guard says when a post may be stored, not what it is. Files are compared by what they hold.
-_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments"}
+# A guard says when a post may be stored, and `by_person` where it was typed: neither says what it is.
+# Files are compared by what they hold.
+_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments", "by_person"}
 
 _STORED = Sql(f"""
     SELECT {SESSION_ACCESS}, stored.entry_id, stored.fingerprint FROM {OWN_SESSION}

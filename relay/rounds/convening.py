@@ -173,7 +173,7 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
     round = await reading.get(db, room_id, round_id)
     if not isinstance(draft, Draft):
         return round
-    rules.check_may_revisit(round, request.session_id)
+    rules.check_may_revisit(round, draft.author.machine_id, request.session_id)
     check_not_paused(draft.paused)
     sessions = await sessions_of(room)
     present = [seat["session_id"] for seat in round["members"] if seat["session_id"] in sessions]

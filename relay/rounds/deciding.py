@@ -44,7 +44,7 @@ async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request
     if isinstance(draft, Draft):
         round = await reading.get(db, room_id, round_id)
         moderates = draft.author.machine_id in (await describe(db, room_id))["moderators"]
-        rules.check_may_decide(round, request.session_id, moderates)
+        rules.check_may_decide(round, draft.author.machine_id, request.session_id, moderates)
         post = replace(draft.post, role=_ROLE)
         entry = await append(replace(draft, post=post, placement=Placement(round_id)))
         await _RECORD.run(

@@ -110,8 +110,13 @@ def check_ordinary_post(round: Round, post: Post, author: str, placement: Placem
         )
 
 
-def check_may_decide(round: Round, session_id: str, moderates: bool) -> None:
-    if session_id != round["convener_session_id"] and not (moderates and "convener_gone" in round):
+def _convened(round: Round, machine_id: str | None, session_id: str) -> bool:
+    """Once a machine has left the room, another may take its session's id."""
+    return (machine_id, session_id) == (round["convener_machine_id"], round["convener_session_id"])
+
+
+def check_may_decide(round: Round, machine_id: str | None, session_id: str, moderates: bool) -> None:
+    if not (_convened(round, machine_id, session_id) or (moderates and "convener_gone" in round)):
         raise Refusal(
             Code.FORBIDDEN,
             "Only this round's convener may decide it, or a moderator once the convener is gone.",
@@ -126,8 +131,8 @@ def _check_closed(round: Round) -> None:
         )
 
 
-def check_may_revisit(round: Round, session_id: str) -> None:
-    if session_id != round["convener_session_id"]:
+def check_may_revisit(round: Round, machine_id: str | None, session_id: str) -> None:
+    if not _convened(round, machine_id, session_id):
         raise Refusal(Code.FORBIDDEN, "Only the session that convened this round may revisit it.")
     _check_closed(round)
     if round["revision"] > round["max_revisits"]:

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.builders import make_room, new_id
 from tests.support.rounds import Round
+from tests.support.tenants import Tenant
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -41,7 +43,7 @@ def test_redacting_either_copy_of_a_revisits_reason_takes_both(
 ):
     round = Round(author, reviewer, tester, revisit_needs_approval=True, max_revisits=2)
     asked = []
-    for reason in ("The load doubled.", f"Żółw 🐢\n\n---\nThe key is {secret}."):
+    for reason in ("The load doubled.", f"Żółw 🐢\n\n---\nThe key is {secret}, once [redacted]"):
         round.answer(reviewer), round.answer(tester)
         request = round.as_convener("revisit", reason=reason)["request_entry_id"]
         asked.append({"request": request, "question": room.owner.post(f"{round.path}/approve")["entry_id"]})
@@ -52,6 +54,45 @@ def test_redacting_either_copy_of_a_revisits_reason_takes_both(
     if which == "request":
         question = named(room, asked[1]["question"])["content"]
         assert "Reason: [redacted]\n\n---\nThis is a round." in question
+
+
+@pytest.fixture
+def quoted_revisit(room, author, reviewer, tester):
+    """A request to revisit, a member's word-for-word quotation of it, and the question that followed."""
+    round = Round(author, reviewer, tester, revisit_needs_approval=True)
+    round.answer(reviewer), round.answer(tester)
+    request = round.as_convener("revisit", reason="The load doubled.")["request_entry_id"]
+    quotation = reviewer.publish(named(room, request)["content"], thread_id=round.id)["entry_id"]
+    return request, quotation, room.owner.post(f"{round.path}/approve")["entry_id"]
+
+
+def test_a_member_who_redacts_its_quotation_of_a_request_leaves_the_question(room, reviewer, quoted_revisit):
+    _, quotation, question = quoted_revisit
+    reviewer.machine.post(f"{room.relay_path}/entries/{quotation}/redact")
+    assert "The load doubled." in named(room, question)["content"]
+
+
+def test_redacting_a_revisits_question_takes_the_request_and_no_quotation_of_it(room, quoted_revisit):
+    request, quotation, question = quoted_revisit
+    redact(room, question)
+    assert "redacted" in named(room, request) and "redacted" not in named(room, quotation)
+
+
+@pytest.mark.slow
+def test_a_farewells_reason_goes_from_all_its_declines_after_retention_took_some(relay, api, clock, secret):
+    room = (tenant := Tenant(api)).room()
+    author, leaver = room.standing("author"), room.standing("leaver", room.admit())
+    asked = [author.ask(leaver)["entry_id"] for _ in range(4)]
+    leaver.machine.post(f"{room.relay_path}/participants/{leaver.id}/leave", {"reason": secret})
+    clock.advance(80_000)
+    for thread_id in asked[1::2]:
+        author.publish(thread_id=thread_id)
+    clock.advance(10_000)
+    tenant.change(retention_days=1)
+    wait_until(lambda: len(room.threads()["entries"]) == 2)
+    first, _ = (each for each in room.entries()["entries"] if secret in each["content"])
+    redact(room, first["entry_id"])
+    assert secret not in relay.database.dump()
 
 
 def test_redacting_one_decline_of_a_farewell_takes_its_reason_from_all(relay, room, author, secret):

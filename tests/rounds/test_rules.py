@@ -23,6 +23,7 @@ def round_with(*states, skipped=False, **fields):
         "sealed": True,
         "deadline_at": DEADLINE,
         "convener_session_id": "convener",
+        "convener_machine_id": "laptop",
         "members": members,
     } | fields
 
@@ -92,6 +93,6 @@ def test_the_outcome_says_how_many_answered():
 )
 def test_a_convener_revisits_a_closed_round_within_its_budget_and_one_request_at_a_time(fields, why):
     closed = round_with("replied", state="closed")
-    rules.check_may_revisit(closed, "convener")
+    rules.check_may_revisit(closed, "laptop", "convener")
     with pytest.raises(Refusal, match=why):
-        rules.check_may_revisit(closed | fields, "convener")
+        rules.check_may_revisit(closed | fields, "laptop", "convener")

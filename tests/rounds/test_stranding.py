@@ -27,6 +27,19 @@ def test_a_moderator_decides_only_once_the_convener_is_gone(room, author, conven
     assert "decision_entry_id" in decide(round, author) and "Postgres." in round.brief()
 
 
+def test_another_machine_that_takes_a_removed_conveners_id_is_not_the_convener(
+    room, convener, reviewer, tester
+):
+    round = Round(convener, reviewer, tester)
+    round.answer(reviewer), round.answer(tester)
+    room.remove(convener.machine)
+    other = room.session(room.admit(), id=convener.id)
+    with refused(403, "forbidden"):
+        decide(round, other)
+    with refused(403, "forbidden"):
+        other.machine.post(f"{round.path}/revisit", {"session_id": other.id, "reason": "Again."})
+
+
 def test_cancelling_keeps_the_answers_that_were_given_and_frees_the_rest(room, convener, reviewer, tester):
     round = Round(convener, reviewer, tester)
     round.answer(reviewer, "Redis.")
@@ -60,3 +73,11 @@ def test_a_persons_own_round_does_not_pass_the_ping_budget(room, reviewer, teste
     for member in (reviewer, tester):
         member.publish(reply_to=opened["entry_id"])
     assert not room.owner.get(room.relay_path)["paused"]
+
+
+def test_a_round_typed_at_a_terminal_may_be_retried_by_a_script(room, reviewer, tester):
+    person = room.standing("pat", room.admit())
+    path = f"{room.relay_path}/participants/{person.id}/rounds"
+    question = {"content": "Ship?", "to": [reviewer.id, tester.id], "idempotency_key": "ship"}
+    opened = person.machine.post(path, question | {"by_person": True})
+    assert person.machine.post(path, question)["round_id"] == opened["round_id"]

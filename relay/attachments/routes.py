@@ -38,7 +38,8 @@ async def upload_file(
     if b"transfer-encoding" in call.raw_headers:
         raise Refusal(Code.INVALID_REQUEST, "Send the file with a Content-Length, and not in chunks.")
     size = call.number_header("Content-Length") or 0
-    return await transfer.receive(call, room_id, query.name, size, call.long_body())
+    with call.worker.traffic.uploading(call.lane):
+        return await transfer.receive(call, room_id, query.name, size, call.long_body())
 
 
 @route("DELETE", "/attachments/{attachment_id}")

@@ -3,12 +3,17 @@
 import ipaddress
 import math
 import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from relay.errors import Code, Refusal
 
 BURST_SECONDS = 5
 FAILURES_PER_SECOND = 1
 FAILURE_BURST = 60
+# Each keeps up to two chunks in memory, for as long as its sender takes.
+UPLOADS_PER_LANE = 64
 
 _MOST_KEYS = 50_000
 
@@ -50,6 +55,18 @@ class Traffic:
         )
         # The tenant of each machine credential seen here. It decides only who queues with whom.
         self.lanes: dict[bytes, str] = {}
+        self._uploads = Counter[str]()
+
+    @contextmanager
+    def uploading(self, lane: str) -> Iterator[None]:
+        if self._uploads[lane] >= UPLOADS_PER_LANE:
+            message = f"This tenant has {UPLOADS_PER_LANE} uploads under way. Wait for one to end."
+            raise Refusal(Code.RATE_LIMITED, message, retry_after=1)
+        self._uploads[lane] += 1
+        try:
+            yield
+        finally:
+            self._uploads -= Counter([lane])
 
     def recognise(self, credential: bytes, tenant_id: str) -> None:
         _make_room(self.lanes)

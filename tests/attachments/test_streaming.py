@@ -12,6 +12,7 @@ import pytest
 
 from relay.attachments.transfer import CHUNK_BYTES
 from relay.http.connection import DOWNLOAD_STALL_SECONDS, STALL_SECONDS
+from relay.http.traffic import UPLOADS_PER_LANE
 from tests.http.wire import Wire
 from tests.support.api import refused
 from tests.support.attachments import files_path, noise, say, upload
@@ -19,6 +20,7 @@ from tests.support.builders import make_room
 from tests.support.clock import Clock
 from tests.support.participants import Actor
 from tests.support.server import RelayProcess
+from tests.support.tenants import Tenant
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -117,6 +119,20 @@ def test_an_upload_that_a_crash_cuts_off_is_swept_with_its_share_of_the_quota(sc
         Clock(database).advance(301)
         wait_until(lambda: not database.value("SELECT count(*) FROM attachments"))
         assert database.value("SELECT stored_bytes FROM rooms") == 0
+
+
+def test_a_tenant_has_only_so_many_uploads_under_way_and_delays_no_other(scratch, database):
+    with RelayProcess(scratch, database) as relay, ExitStack() as stack:
+        ann, other = Actor(make_room(relay.api), "ann"), Actor(Tenant(relay.api).room(), "other")
+        for count in range(1, UPLOADS_PER_LANE + 1):
+            begin_upload(wire := stack.enter_context(Wire(relay)), ann, 1)
+            if count % 8 == 0:
+                wait_until(lambda n=count: database.value("SELECT count(*) FROM attachments") == n)
+        with refused(429, "rate_limited"):
+            upload(ann, "a", b"x")
+        upload(other, "a", b"x")
+        wire.send(b"x")
+        assert wire.answer().is_success and upload(ann, "a", b"x")["size"] == 1
 
 
 def test_the_limit_is_a_setting(scratch, database):

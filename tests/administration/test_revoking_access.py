@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.route_table import PUBLIC, ROUTES
+from tests.route_table import ROUTES
 from tests.support.api import Caller, refused
 from tests.support.builders import Machine
 from tests.support.tenants import ADMIN, listed, shared_tenant
@@ -20,12 +20,16 @@ def tenant(api):
 
 def test_a_suspended_owner_is_refused_everything_that_it_could_do(api, tenant):
     world = World(api)
-    routes = [route for route in ROUTES if "owner" in route.access.allowed and route.access is not PUBLIC]
+    routes = [
+        route
+        for route in ROUTES
+        if route.access.status("owner") == 200 != route.access.status("suspended_machine")
+    ]
     requests = [(route.method, route.path(world), route.options(world, world.owner)) for route in routes]
     elsewhere = {"invite_token": tenant.room().invite().token}
     tenant.post(f"{ADMIN}/machines/{world.owner.id}/suspend")
     for method, path, options in [*requests, ("DELETE", world.owner.path, {})]:
-        if path == "/v1/rooms/join":
+        if "invite_token" in options.get("json", {}):
             options["json"] |= elsewhere
         with refused(403, "forbidden") as caught:
             world.owner.call(method, path, **options)

@@ -83,6 +83,11 @@ def test_every_published_operation_describes_its_errors_in_the_one_shape():
             assert set(resolved(body["properties"]["error"])["required"]) == {"code", "message"}
 
 
+def test_no_two_shapes_share_a_name():
+    """They would both be described under their modules' paths."""
+    assert "relay__" not in COMMITTED.read_text()
+
+
 def test_it_promises_no_422():
     assert [name for name, operation in DESCRIBED.items() if "422" in operation["responses"]] == []
     assert "HTTPValidationError" not in DOCUMENT["components"]["schemas"]

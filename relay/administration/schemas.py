@@ -244,7 +244,7 @@ class Made(Answer):
     last_with_tokens: Annotated[bool, Field(description="So does revoking it together with `tokens`.")]
 
 
-class Ended(Ok):
+class EndedAccess(Ok):
     tokens: list[TokenId]
     machines: list[Id]
     invites: list[Id]

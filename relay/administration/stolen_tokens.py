@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from relay.actions import revoking_access
 from relay.administration import listings
-from relay.administration.schemas import Ended, Made, TokenRevocation
+from relay.administration.schemas import EndedAccess, Made, TokenRevocation
 from relay.audit.origins import made_by
 from relay.db.sql import Db
 from relay.errors import Code, Refusal
@@ -37,14 +37,14 @@ async def made(db: Db, admin: Admin, token_id: str, since: int, configured: bool
     }
 
 
-async def revoke(call: Call, admin: Admin, token_id: str, request: TokenRevocation) -> Ended:
+async def revoke(call: Call, admin: Admin, token_id: str, request: TokenRevocation) -> EndedAccess:
     """Each ending is a transaction of its own, so no lock is held for long, and a repeat does the rest."""
 
     async def remaining() -> Made:
         call.restart_deadline()
         return await call.read(made, admin, token_id, request.since, False)
 
-    ended: Ended = {"ok": True, "tokens": [], "machines": [], "invites": [], "evicted": []}
+    ended: EndedAccess = {"ok": True, "tokens": [], "machines": [], "invites": [], "evicted": []}
     await call.write(tokens.revoke, admin, token_id)
     found = await remaining()
     # Until it is revoked, each of them can make more.

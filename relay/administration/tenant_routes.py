@@ -11,7 +11,7 @@ from relay.administration.export import export_tenant
 from relay.administration.schemas import (
     AuditItem,
     AuditQuery,
-    Ended,
+    EndedAccess,
     Expiring,
     Identity,
     Made,
@@ -158,7 +158,7 @@ async def list_made_by_token(
 @route("POST", "/tokens/{token_id}/revoke", errors=[404])
 async def revoke_token_and_made(
     call: Call, admin: AsAdmin, token_id: TokenId, body: TokenRevocation
-) -> Ended:
+) -> EndedAccess:
     """Revoke an admin token, and end what it made. For one that is already revoked, it ends the rest."""
     return await stolen_tokens.revoke(call, admin, token_id, body)
 

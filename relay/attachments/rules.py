@@ -96,3 +96,9 @@ def notice(room_id: str, entry_id: int, files: Sequence[Held]) -> str:
     address = f"/relay/v1/rooms/{room_id}/entries/{entry_id}/attachments/{1 if one else 'NUMBER'}"
     how = f"To get {'it' if one else 'them'}: `relay fetch {entry_id}`, or as a member `GET {address}`."
     return "\n".join(["\n\nAttached:", *lines, "", how])
+
+
+def without_directions(text: str) -> str:
+    """For a person's phone, which needs the files' names and no command."""
+    before, found, after = text.rpartition("\n\nTo get ")
+    return before if found and "\n\nAttached:\n" in before and "\n" not in after else text

@@ -48,6 +48,8 @@ class Recipient(Delivery):
     machine_name: str | None = None
     attention: Attention | None = None
     away_since: int | None = None
+    notified: bool = False
+    """It has a subscription that tells it of questions."""
     decline_entry_id: int | None = None
 
     @property

@@ -92,7 +92,7 @@ async def ask(context: Context, arguments: Ask) -> Result:
         away = {
             names.get(each["session_id"], each["session_id"]): views.attention(each)
             for each in found["recipients"]
-            if each["state"] == "pending" and each.get("attention") == "away"
+            if each["state"] == "pending" and each.get("attention") == "away" and "notified" not in each
         }
         unheard = views.compact(will_not_hear_until_back=away)
         if not arguments.wait_seconds:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from relay.attachments.rules import without_directions
 from relay.notifications.schemas import Format
 
 NEEDS_YOU = "participant.needed"
@@ -110,7 +111,7 @@ def _lines(notice: Notice) -> str:
         outcome = f", {item['outcome']}" if "outcome" in item else ""
         lines.append(f"{saying}{outcome}: {item['link']}")
         if "text" in item:
-            lines.append(f"> {_one_line(item['text'], TEXT_CHARACTERS // len(shown))}")
+            lines.append(f"> {_one_line(without_directions(item['text']), TEXT_CHARACTERS // len(shown))}")
     if more := len(notice.items) - len(shown):
         lines.append(f"And {more} more.")
     return "\n".join(lines)

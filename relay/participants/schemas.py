@@ -224,6 +224,9 @@ class Recipient(Answer):
     decline_entry_id: NotRequired[Annotated[EntryId, Field(description="It says why no answer will come.")]]
     attention: NotRequired[Attention]
     away_since: NotRequired[AwaySince]
+    notified: NotRequired[
+        Annotated[bool, Field(description="It has a subscription that tells of questions.")]
+    ]
     read: NotRequired[Annotated[bool, Field(description="Known only of a standing participant.")]]
 
 

@@ -26,6 +26,10 @@ _SENT = Sql(f"""
             'machine_name', (SELECT name FROM machines WHERE machine_id = session.machine_id),
             'reply_entry_id', delivery.reply_entry_id, 'decline_entry_id', delivery.decline_entry_id,
             'attention', {ATTENTION}, 'away_since', {AWAY_SINCE},
+            'notified', CASE WHEN entry.reply_required THEN (
+                SELECT true FROM subscriptions WHERE room_id = :room_id AND session_id = delivery.session_id
+                    AND NOT events AND error IS NULL AND off_at IS NULL LIMIT 1
+            ) END,
             'read', CASE WHEN session.standing_ms IS NOT NULL THEN (
                 delivery.state IN {SEEN_STATES} OR entry.entry_id <= {POSITION}
                 OR entry.entry_id = ANY (marker.read_ids)

@@ -187,7 +187,7 @@ def test_a_moderator_cancels_and_decides_a_stranded_round_and_a_member_redacts_i
     number = convener.json(*ASK, "--sealed")["round_id"]
     placeholder = a.json("reply", number, "The password is swordfish.")["entry_id"]
     convener.text("leave")
-    assert "closed: partial, 1 of 2 answered" in lead.text("cancel", number)
+    assert f"Cancelled. Round {number} is closed: partial, 1 of 2" in lead.text("cancel", number)
     lead.text("decide", number, "Postgres.")
     assert "add --yes" in a.failure("redact", placeholder) and "swordfish" in lead.text("brief", number)
     assert a.json("redact", placeholder, "--yes")["redacted"]

@@ -77,3 +77,16 @@ def test_a_relay_that_is_down_is_named_and_hides_no_other(me, bot, database, tmp
     bot.ask(me.id, content="May I merge?")
     shown = me.run("status", "--room", "far")
     assert shown.exit_code == 1 and "Cannot reach" in shown.stderr and "May I merge?" in shown.stdout
+
+
+def test_an_asker_is_told_who_gets_a_notification_and_the_notice_names_the_files(
+    me, room, receiver, tmp_path
+):
+    pat = room.standing("pat", room.admit())
+    assert "will not hear this" in me.run("ask", "Ship?", "--to", "pat").stderr
+    terms = {"url": receiver.url, "format": "ntfy", "with_text": True, "after_seconds": 0}
+    pat.machine.post(f"{room.relay_path}/participants/{pat.id}/subscriptions", terms)
+    (tmp_path / "fix.diff").write_text("+a")
+    told = me.run("ask", "Merge?", "--to", "pat", "--attach", tmp_path / "fix.diff").stderr
+    assert "will get a notification" in told and "will not hear" not in told
+    assert receiver.wait()[2].endswith(b"> Merge? Attached: 1. `fix.diff`, 2 bytes")

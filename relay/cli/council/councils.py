@@ -191,8 +191,9 @@ def cancel(number: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_
     """End a council or a round now. For its convener or a moderator."""
     me = chosen(room, name)
     if not is_council(me, number):
+        verdict = "It was too late to cancel it." if me.rounds.get(number).has_ended else "Cancelled."
         round = me.rounds.cancel(number)
-        report(round.json, as_json, outcome.summary(round))
+        report(round.json, as_json, f"{verdict} {outcome.summary(round)}")
         return
     answer = me.councils.cancel(number)
     too_late = "" if answer.cancelled else " It was too late to cancel it."

@@ -117,8 +117,10 @@ def _warn_of_the_away(me: Participant, question: Question) -> None:
     with suppress(RelayError):  # The question is stored, whatever becomes of this courtesy.
         recipients = me.question(question.entry_id).recipients
         away = [each for each in recipients if each.state == "pending" and each.attention == "away"]
-        if names := listed([f"{each.title} ({attention(each)})" for each in away]):
+        if names := listed([f"{each.title} ({attention(each)})" for each in away if not each.notified]):
             warn(f"relay: {names} will not hear this until they are back. It waits for them.")
+        if names := listed([f"{each.title} ({attention(each)})" for each in away if each.notified]):
+            warn(f"relay: {names} will get a notification.")
 
 
 def _absent(me: Participant, question: Question) -> str | None:

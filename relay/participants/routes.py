@@ -52,6 +52,7 @@ from relay.participants.schemas import (
     Unread,
     UnreadCount,
     UnreadQuery,
+    UnreadThreads,
 )
 from relay.presence import roster
 from relay.presence.schemas import Lease, Participant, Roster, Standing
@@ -205,6 +206,12 @@ async def read_unread(
 ) -> Unread:
     """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none."""
     return await listening.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
+
+
+@route("GET", f"{_OWN}/unread-threads")
+async def list_unread_threads(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> UnreadThreads:
+    """Which entries are unread in each thread, without their text."""
+    return await call.read(unread.by_thread, credential, room_id, session_id)
 
 
 @route("POST", f"{_OWN}/check-in", routine=True)

@@ -213,6 +213,18 @@ class UnreadCount(Answer):
     owed: Natural
 
 
+class UnreadThread(Answer):
+    thread_id: EntryId
+    entry_ids: Annotated[list[EntryId], Field(description="Oldest first.")]
+
+
+class UnreadThreads(Answer):
+    """The newest 200 unread entries, in a pause too. Threads are in the order of their first."""
+
+    threads: list[UnreadThread]
+    has_more: bool
+
+
 class Recipient(Answer):
     """One that has left the room has no name."""
 

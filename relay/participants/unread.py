@@ -19,7 +19,7 @@ from relay.participants.marker import (
     UNREAD_PINGS,
     unread_entries,
 )
-from relay.participants.schemas import Scope, Unread, UnreadCount, UnreadQuery
+from relay.participants.schemas import Scope, Unread, UnreadCount, UnreadQuery, UnreadThreads
 from relay.presence.access import HORIZON, check_own_session
 from relay.rooms.access import CALLER
 from relay.rooms.locking import LockedRoom
@@ -78,6 +78,15 @@ _BOUNDS = Sql(f"""
 """)
 _IN_ROOM = _unread_in("room_id = session.room_id")
 _IN_THREAD = _unread_in("thread_id = :thread_id")
+_NEWEST = Sql(f"""
+    SELECT {READER_ACCESS}, (
+        SELECT coalesce(json_agg(json_build_array(entry_id, (
+            SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = newest.entry_id LIMIT 1
+        ))), '[]')
+        FROM ({unread_entries()} ORDER BY entry_id DESC LIMIT {_MOST_COUNTED + 1}) newest
+    ) AS found
+    FROM {READER} WHERE {CALLER}
+""")
 _OF_MACHINE = Sql(f"""
     SELECT room.room_id, room.name AS room_name, session.session_id, session.title AS name,
         {_counted(unread_entries(), _MOST_COUNTED + 1)} AS unread,
@@ -153,6 +162,18 @@ async def check_all_read(room: LockedRoom, session_id: str, thread_id: int | Non
         backlog = f"this {place} has {amount} unread message{'s' * (count > 1)}"
         message = f"Entry {found[0]} is newer than your reading: {backlog}."
         raise Refusal(Code.CONFLICT, message)
+
+
+async def by_thread(db: Db, credential: bytes, room_id: str, session_id: str) -> UnreadThreads:
+    row = await _NEWEST.row(db, credential=credential, room_id=room_id, session_id=session_id)
+    found = sorted(check_own_session(row)["found"])
+    threads: dict[int, list[int]] = {}
+    for entry_id, thread_id in found[-_MOST_COUNTED:]:
+        threads.setdefault(thread_id, []).append(entry_id)
+    return {
+        "threads": [{"thread_id": thread_id, "entry_ids": ids} for thread_id, ids in threads.items()],
+        "has_more": len(found) > _MOST_COUNTED,
+    }
 
 
 async def counts(db: Db, machine: Machine) -> list[UnreadCount]:

@@ -104,7 +104,7 @@ def test_a_sender_sees_a_standing_recipient_read_and_answer_and_nothing_of_a_gat
     page.on("request", lambda request: asked.append(request.url.rpartition("/")[2]))
     tester.machine.post(f"{own(tester)}/read", {"entry_ids": [post["entry_id"]]})
     expect(of_post).to_have_text(["tester has read it"])
-    assert set(asked) == {"recipients"}
+    assert "recipients" in asked and "rendered" not in asked
     tester.machine.post(f"{own(tester)}/read", {"entry_ids": [question["entry_id"]]})
     expect(of_question.last).to_have_text("tester has read it, and owes a reply")
     tester.publish("Noted.", reply_to=post["entry_id"])

@@ -1,30 +1,80 @@
-import { client } from "./api.js";
-import { toast } from "./dialogs.js";
-import { byId, fill, h, text } from "./dom.js";
-import { recallLogins } from "./hand-over.js";
-import { startNeeds } from "./needs.js";
-import { credentials, findLogin } from "./storage.js";
+// The rooms of this browser, with what is unread and what waits in each.
 
-function roomsOf(credential) {
-  return client(credential)
-    .get("/v1/rooms")
-    .catch((error) => {
-      if (error.status !== 401) toast(error.message);
-      return [];
+import { client } from "./api.js";
+import { noticeSwitch } from "./browser-notices.js";
+import { badge, byId, fill, h, sync, text } from "./dom.js";
+import { recallLogins } from "./hand-over.js";
+import { refreshNeeds, startNeeds } from "./needs.js";
+import { credentials, findLogin } from "./storage.js";
+import { setTitle, unreadWords } from "./title.js";
+
+const EVERY_MS = 15_000;
+const RETRY_MS = 2000;
+
+/** @type {Map<string, any[]>} Each credential's latest answer, which stands while the relay is away. */
+const answers = new Map();
+let timer = null;
+let failing = false;
+
+async function read(credential) {
+  const api = client(credential);
+  try {
+    const [rooms, counts] = await Promise.all([api.get("/v1/rooms"), api.get("/relay/v1/participants")]);
+    const mine = rooms.flatMap(({ room_id, name }) => {
+      const login = findLogin(room_id).get();
+      if (login?.credential !== credential) return [];
+      const count = counts.find((each) => each.room_id === room_id && each.session_id === login.session_id);
+      return { room_id, name, as: login.name, unread: count?.unread ?? 0, more: count?.more_unread };
     });
+    answers.set(credential, mine);
+  } catch (error) {
+    if (error.status !== 401) throw error;
+    answers.delete(credential);
+  }
 }
 
-await recallLogins().catch((error) => toast(error.message));
+function drawRoom({ room_id, name, as, unread, more }) {
+  return h(
+    "li.card.row",
+    {},
+    h("a", { href: `/rooms/${room_id}` }, h("strong", {}, text(name))),
+    unread > 0 && badge(unreadWords(unread, more), "accent"),
+    h("span.muted.end", {}, "as ", text(as)),
+  );
+}
+
+function draw(problem) {
+  const rooms = credentials().flatMap((credential) => answers.get(credential) ?? []);
+  sync(byId("rooms"), rooms, (room) => room.room_id, drawRoom);
+  // Only an answer can show that there are none.
+  byId("none").hidden = rooms.length > 0 || Boolean(problem);
+  byId("notify").hidden = !rooms.length;
+  byId("outage").hidden = !problem;
+  const words = problem ? `Your rooms could not be read, and this page keeps trying. ${problem.message}` : "";
+  if (byId("outage").textContent !== words) byId("outage").textContent = words;
+  const unread = rooms.reduce((sum, room) => sum + room.unread, 0);
+  setTitle({
+    unread: unreadWords(
+      unread,
+      rooms.some((room) => room.more),
+    ),
+  });
+}
+
+async function load() {
+  clearTimeout(timer);
+  const problems = [];
+  const note = (error) => problems.push(error);
+  await recallLogins().catch(note);
+  await Promise.all(credentials().map((credential) => read(credential).catch(note)));
+  draw(problems[0]);
+  if (failing && !problems.length) refreshNeeds();
+  failing = problems.length > 0;
+  clearTimeout(timer);
+  timer = setTimeout(load, problems.some((each) => each.passing) ? RETRY_MS : EVERY_MS);
+}
+
+fill(byId("notify"), noticeSwitch());
+await load();
 startNeeds();
-const found = (await Promise.all(credentials().map(roomsOf))).flat();
-const rooms = [...new Map(found.map((room) => [room.room_id, room])).values()].filter((room) =>
-  findLogin(room.room_id).get(),
-);
-fill(
-  byId("rooms"),
-  rooms.map(({ room_id, name }) => {
-    const link = h("a", { href: `/rooms/${room_id}` }, h("strong", {}, text(name)));
-    return h("li.card.row", {}, link, h("span.muted.end", {}, "as ", text(findLogin(room_id).get().name)));
-  }),
-);
-byId("none").hidden = rooms.length > 0;
+document.addEventListener("visibilitychange", () => document.hidden || load());

@@ -1,8 +1,10 @@
 // What waits for this browser's machines, in all their rooms.
 
 import { client } from "./api.js";
+import { notifyOfNew } from "./browser-notices.js";
 import { badge, byId, h, sync, text, time } from "./dom.js";
 import { credentials } from "./storage.js";
+import { setTitle } from "./title.js";
 
 /**
  * @typedef {{ kind: keyof typeof KINDS, room_id: string, room_name: string, session_id: string, name: string,
@@ -23,6 +25,20 @@ let wanted = false;
 /** @returns {Promise<Needs>} */
 export const needsOf = (credential) => client(credential).get("/relay/v1/needs");
 
+const keyOf = (need) => `${need.kind} ${need.entry_id} ${need.session_id}`;
+const addressOf = (need) => `/rooms/${need.room_id}#entry=${need.entry_id}`;
+
+/** @param {Need} need */
+function asNotice(need) {
+  const what = need.kind === "question" ? `${need.author_title} asks ${need.name}` : KINDS[need.kind][0];
+  return {
+    key: keyOf(need),
+    title: `${what} in ${need.room_name}`,
+    body: need.summary,
+    href: addressOf(need),
+  };
+}
+
 /** @param {Need} need */
 function drawNeed(need) {
   const [label, tone] = KINDS[need.kind];
@@ -32,7 +48,7 @@ function drawNeed(need) {
     {},
     h(
       "a.item",
-      { href: `/rooms/${need.room_id}#entry=${need.entry_id}` },
+      { href: addressOf(need) },
       h("span.row.small.muted", {}, badge(label, tone), h("span.end", {}, time(need.created_at))),
       h("strong.clip", {}, text(need.summary)),
       h("span.small.muted.clip", {}, author || "For ", text(need.name), " in ", text(need.room_name)),
@@ -42,10 +58,16 @@ function drawNeed(need) {
 
 /** @param {Needs} needs */
 function draw({ entries, has_more }) {
+  const count = `${entries.length}${has_more ? "+" : ""}`;
+  const words = entries.length ? `${count} ${count === "1" ? "needs" : "need"} you` : "";
+  setTitle({ needs: words });
+  notifyOfNew(entries.map(asNotice));
   if (!byId("needs")) return;
   byId("needs").hidden = !entries.length;
-  byId("needs-title").textContent = `Needs you · ${entries.length}${has_more ? "+" : ""}`;
-  sync(byId("needs-list"), entries, (need) => `${need.kind} ${need.entry_id} ${need.session_id}`, drawNeed);
+  byId("needs-title").textContent = `Needs you · ${count}`;
+  sync(byId("needs-list"), entries, keyOf, drawNeed);
+  // A page that may hide the list has a button for it.
+  if (byId("to-needs")) Object.assign(byId("to-needs"), { hidden: !words, textContent: words });
 }
 
 async function read(credential) {

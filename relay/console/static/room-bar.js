@@ -1,5 +1,6 @@
 // The room's name and state, and what a moderator or owner can do to it.
 
+import { watchRelay } from "./api.js";
 import { action, confirmLoss, dialog, field } from "./dialogs.js";
 import { byId, fill, h, sync, text } from "./dom.js";
 import { signOut } from "./hand-over.js";
@@ -9,6 +10,7 @@ import { manageMembers } from "./room-members.js";
 import { manageNotifications } from "./room-notifications.js";
 import { openRound } from "./room-round.js";
 import { forgetLogin } from "./storage.js";
+import { setTitle } from "./title.js";
 
 const MODES = {
   open: "Open: a post pings only whom it names",
@@ -88,7 +90,7 @@ const ACTIONS = {
 
 export function drawBar() {
   const { name, mode, paused, paused_by_thread: thread } = room.info;
-  document.title = `${name} · Council Relay`;
+  setTitle({ name });
   fill(byId("room-name"), text(name));
   byId("mode").hidden = mode === "open";
   byId("mode").textContent = MODES[mode].split(":")[0];
@@ -117,7 +119,33 @@ export function drawBar() {
   );
 }
 
-export function showConnection(live) {
-  byId("connection").textContent = live ? "Live" : "Reconnecting";
-  byId("connection").className = `badge ${live ? "good" : "warn"}`;
+const CONNECTIONS = {
+  connecting: ["Connecting", ""],
+  live: ["Live", "good"],
+  polling: ["Updates every 5 s", ""],
+  dropped: ["Reconnecting", "warn"],
+};
+let stream = "connecting";
+let answering = true;
+
+// A stream stays open to a relay that hangs or has lost its database, so the calls have their say too.
+function drawConnection() {
+  if (room.closed.signal.aborted) return;
+  const [label, tone] = CONNECTIONS[answering ? stream : "dropped"];
+  byId("outage").hidden = answering || !byId("room").hidden;
+  // A screen reader says it each time that it is written.
+  if (byId("connection").textContent === label) return;
+  byId("connection").textContent = label;
+  byId("connection").className = `badge ${tone}`;
 }
+
+/** @param {keyof typeof CONNECTIONS} state */
+export function showConnection(state) {
+  stream = state;
+  drawConnection();
+}
+
+watchRelay((now) => {
+  answering = now;
+  drawConnection();
+});

@@ -6,6 +6,7 @@ import { byId, fill, h, text } from "./dom.js";
 import { recallLogins, receiveLogin } from "./hand-over.js";
 import { borrowLogin } from "./lending.js";
 import { findLogin } from "./storage.js";
+import { setTitle } from "./title.js";
 
 const id = encodeURIComponent(location.pathname.split("/")[2]);
 const problem = await receiveLogin(id)
@@ -64,7 +65,7 @@ export function nameOf(sessionId) {
 export function close(reason) {
   room.closed.abort();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  document.title = "Room · Council Relay";
+  setTitle({ name: "Room", unread: "" });
   const notice = h("p.notice", { role: "alert" }, reason);
   fill(
     byId("main"),

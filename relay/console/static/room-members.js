@@ -5,6 +5,7 @@ import { action, confirmLoss, dialog } from "./dialogs.js";
 import { badge, h, sync, text } from "./dom.js";
 import { drawInvitation, revoke, usedBy } from "./invitations.js";
 import { room } from "./room-context.js";
+import { toldApart } from "./room-people.js";
 
 const REFRESH_MS = 3000;
 
@@ -17,7 +18,7 @@ export async function manageMembers() {
   const problem = h("p.notice", { hidden: true }, "The relay is not answering, so this may be out of date.");
   const then = (run) => async () => (await run()) && load();
 
-  function drawMember({ machine_id, name, role, moderates }) {
+  function drawMember({ machine_id, name, role, moderates, present }) {
     const path = `/moderators/${machine_id}`;
     const remove = () =>
       confirmLoss(
@@ -31,6 +32,7 @@ export async function manageMembers() {
       "li.row",
       {},
       text(name),
+      present && h("span.small.muted.clip", {}, text(present)),
       moderates && badge(role === "owner" ? role : "moderator", "accent"),
       role !== "owner" &&
         h(
@@ -56,7 +58,19 @@ export async function manageMembers() {
       room.api.get(""),
     ]);
     if (number < loads) return;
-    const ranked = members.map((each) => ({ ...each, moderates: moderators.includes(each.machine_id) }));
+    const ranked = members.map((each) => ({
+      ...each,
+      name: toldApart(
+        each.name,
+        each.machine_id,
+        members.filter(({ name }) => name === each.name).length > 1,
+      ),
+      present: room.sessions
+        .filter(({ machine_id }) => machine_id === each.machine_id)
+        .map(({ title }) => title)
+        .join(", "),
+      moderates: moderators.includes(each.machine_id),
+    }));
     sync(memberList, ranked, (each) => each.machine_id, drawMember);
     sync(
       invitationList,

@@ -1,5 +1,6 @@
 // This participant's subscriptions to notices: adding, testing and removing them.
 
+import { noticeSwitch } from "./browser-notices.js";
 import { action, check, copyable, dialog, field } from "./dialogs.js";
 import { fill, h, sync, text } from "./dom.js";
 import { room } from "./room-context.js";
@@ -100,5 +101,5 @@ export async function manageNotifications() {
     "Be told on your phone, in Slack or at any webhook when something here needs you.",
   );
   const adding = h("div", {}, action("Add a subscription", thenLoad(add), "primary"));
-  await dialog({ title: "Notifications", body: [about, none, list, outcome, adding] });
+  await dialog({ title: "Notifications", body: [noticeSwitch(), about, none, list, outcome, adding] });
 }

@@ -1,8 +1,28 @@
-// Who is present.
+// Who is present, and whether each would hear a ping now.
 
 import { action } from "./dialogs.js";
-import { badge, byId, h, sync } from "./dom.js";
-import { fullName, room } from "./room-context.js";
+import { badge, byId, h, sync, time } from "./dom.js";
+import { fullName, room, serialWithRetry } from "./room-context.js";
+
+// Attention lapses with no event, so it is asked for.
+const EVERY_MS = 5000;
+const TONES = { listening: "good", working: "accent" };
+
+const drawAttention = ({ attention, away_since }) =>
+  badge(away_since ? ["away since ", time(away_since)] : attention, TONES[attention]);
+
+// Homes on one host are machines of one name, and a gateway's sessions may share a title.
+/** @param {string} name @param {string} id @param {boolean} hasNamesake */
+export const toldApart = (name, id, hasNamesake) => (hasNamesake ? `${name} (${id.slice(0, 8)})` : name);
+
+function namesOf({ machine_id, machine_name, session_id, title }) {
+  const alike = room.sessions.filter((each) => each.machine_name === machine_name);
+  const own = alike.filter((each) => each.machine_id === machine_id);
+  return {
+    machine_name: toldApart(machine_name, machine_id, alike.length > own.length),
+    title: toldApart(title, session_id, own.filter((each) => each.title === title).length > 1),
+  };
+}
 
 function drawSession(session) {
   const path = `/people/${session.session_id}`;
@@ -15,9 +35,7 @@ function drawSession(session) {
     h(
       "span.row.small",
       {},
-      session.you
-        ? badge("you")
-        : !session.standing && badge(session.state, session.state === "running" && "good"),
+      session.you ? badge("you") : drawAttention(session),
       session.person && badge("person"),
       session.moderator && badge("moderator", "accent"),
       session.director && badge("director", "accent"),
@@ -29,6 +47,7 @@ function drawSession(session) {
 export function drawPeople() {
   const sessions = room.sessions.map((session) => ({
     ...session,
+    ...namesOf(session),
     expires_at: undefined,
     you: session.session_id === room.sessionId,
     moderator: room.info.moderators.includes(session.machine_id),
@@ -40,4 +59,18 @@ export function drawPeople() {
   );
   byId("people-title").textContent = `Present · ${sessions.length}`;
   sync(byId("people"), sessions, (session) => session.session_id, drawSession);
+}
+
+const refreshPeople = serialWithRetry(async () => {
+  const before = room.sessions;
+  const { sessions } = await room.api.get("/sessions");
+  // An event may have brought a newer list meanwhile.
+  if (room.sessions === before) room.sessions = sessions;
+  drawPeople();
+});
+
+export function startPeople() {
+  const whileVisible = () => document.hidden || refreshPeople();
+  setInterval(whileVisible, EVERY_MS);
+  document.addEventListener("visibilitychange", whileVisible);
 }

@@ -81,6 +81,8 @@ export function readWhenShown(element, meaning) {
 export const idsOnScreen = () =>
   new Set([...onScreenSince.keys()].map((element) => meanings.get(element).entry?.entry_id));
 
+export const hasShown = (entryId) => reported.has(entryId);
+
 export const onScreenChange = (listener) => listeners.push(listener);
 
 // The room sees a person as listening while this page is in view. The relay lets that lapse after 90 s.

@@ -1,15 +1,16 @@
 // The room's events. EventSource cannot send a bearer token, so this reads the stream itself.
 
 import { close, room } from "./room-context.js";
+import { withSlot } from "./stream-slots.js";
 
-// The relay sends at least a comment well within this.
-const SILENCE_MS = 60_000;
+// The relay sends at least a comment within this.
+const SILENCE_MS = 45_000;
+const POLL_MS = 5000;
 
-async function* events(response, heard) {
+async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    heard();
     const blocks = (rest + read.value).split("\n\n");
     rest = blocks.pop();
     for (const block of blocks) {
@@ -23,35 +24,50 @@ async function* events(response, heard) {
   }
 }
 
-// `opened` must read everything again, which is why nothing is missed between two connections.
-export async function follow({ opened, dropped, event }) {
-  for (let failures = 0; !room.closed.signal.aborted; failures++) {
-    const silence = new AbortController();
-    let timer;
-    const heard = () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => silence.abort(), SILENCE_MS);
-    };
+/**
+ * `reread` must read everything again, which is why nothing is missed while there is no stream.
+ * @param {{ reread: () => void, event: (kind: string, data: any) => void,
+ *   state: (now: "live" | "polling" | "dropped") => void }} on
+ */
+export async function follow({ reread, event, state }) {
+  let failures = 0;
+  // The tab that someone has just turned to is the one that should be live.
+  let turnedTo = !document.hidden;
+  let wake = () => {};
+  const onTurn = () => (turnedTo = !document.hidden) && wake();
+  addEventListener("focus", onTurn);
+  document.addEventListener("visibilitychange", onTurn);
+  const rest = (milliseconds) =>
+    new Promise((resolve) => setTimeout((wake = () => resolve(null)), milliseconds));
+
+  async function stream(lost) {
+    const over = new AbortController();
     try {
-      heard();
-      const signal = AbortSignal.any([silence.signal, room.closed.signal]);
-      const response = await room.api.send("GET", "/events", { signal });
+      const signal = AbortSignal.any([over.signal, lost, room.closed.signal]);
+      const response = await room.api.send("GET", "/events", { signal, silence: SILENCE_MS });
       failures = 0;
-      opened();
-      for await (const [kind, data] of events(response, heard)) {
+      state("live");
+      reread();
+      for await (const [kind, data] of events(response)) {
         if (kind === "end") return close(data.error.message);
         event(kind, data);
       }
     } catch (error) {
       if (error.status && !error.passing) return close(error.message);
     } finally {
-      clearTimeout(timer);
-      silence.abort();
+      over.abort();
+      turnedTo = false;
     }
-    if (room.closed.signal.aborted) return;
-    dropped();
-    await new Promise((resolve) =>
-      setTimeout(resolve, Math.min(500 * 2 ** failures, 4000) * (0.5 + Math.random())),
-    );
+    if (!room.closed.signal.aborted) state(lost.aborted ? "polling" : "dropped");
+  }
+
+  while (!room.closed.signal.aborted) {
+    if (await withSlot(stream, turnedTo)) {
+      await rest(Math.min(500 * 2 ** failures++, 4000) * (0.5 + Math.random()));
+    } else if (!room.closed.signal.aborted) {
+      state("polling");
+      if (!document.hidden) reread();
+      await rest(POLL_MS);
+    }
   }
 }

@@ -2,6 +2,7 @@
 
 import { badge, byId, control, counted, h, onReach, sync, text, time } from "./dom.js";
 import { fullName, room, serialWithRetry } from "./room-context.js";
+import { unreadWords } from "./title.js";
 
 const PAGE = 30;
 
@@ -9,6 +10,7 @@ let words = "";
 let wanted = PAGE;
 let items = [];
 let current = null;
+let unread = new Map();
 
 function drawThread(thread) {
   const mine = thread.owed.some((debt) => debt.session_id === room.sessionId);
@@ -25,6 +27,7 @@ function drawThread(thread) {
         "span.row.small.muted",
         {},
         counted(thread.entry_count, "message"),
+        thread.unread && badge(unreadWords(thread.unread), "accent"),
         h("span.end", {}, time(thread.last_entry_at)),
       ),
       mine
@@ -57,7 +60,11 @@ function draw() {
   else
     sync(
       byId("threads"),
-      items.map((thread) => ({ ...thread, open: thread.thread_id === current })),
+      items.map((thread) => ({
+        ...thread,
+        open: thread.thread_id === current,
+        unread: unread.get(thread.thread_id),
+      })),
       (thread) => thread.thread_id,
       drawThread,
     );
@@ -85,6 +92,12 @@ export const refreshThreads = serialWithRetry(async () => {
 
 export function markOpen(threadId) {
   current = threadId;
+  draw();
+}
+
+/** @param {Map<number, number>} counts By thread. */
+export function markUnread(counts) {
+  unread = counts;
   draw();
 }
 

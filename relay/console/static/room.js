@@ -6,7 +6,7 @@ import { refreshNeeds, startNeeds } from "./needs.js";
 import { drawBar, showConnection } from "./room-bar.js";
 import { drawComposer, startComposer } from "./room-composer.js";
 import { close, room, serialWithRetry } from "./room-context.js";
-import { drawPeople } from "./room-people.js";
+import { drawPeople, startPeople } from "./room-people.js";
 import { refreshRound, rereadRound } from "./room-round.js";
 import { showAttention } from "./room-reading.js";
 import { follow } from "./room-stream.js";
@@ -22,6 +22,7 @@ import {
   startThread,
 } from "./room-thread.js";
 import { refreshThreads, startThreads } from "./room-threads.js";
+import { refreshUnread, startUnread } from "./room-unread.js";
 
 async function readRoom() {
   const [info, { sessions }] = await Promise.all([room.api.get(""), room.api.get("/sessions")]);
@@ -33,7 +34,7 @@ const refreshRoom = serialWithRetry(readRoom);
 const inOpenThread = (id) => id === openThreadId();
 
 const ON_EVENT = {
-  entry: (entry) => [entryArrived(entry), refreshThreads()],
+  entry: (entry) => [entryArrived(entry), refreshThreads(), refreshUnread()],
   reply: ({ entry_id }) => [
     entryChanged(entry_id),
     refreshThreads(),
@@ -43,7 +44,7 @@ const ON_EVENT = {
   round: ({ round_id }) => inOpenThread(round_id) && refreshRound(),
   room: () => refreshRoom().then(refreshRound),
   presence: refreshRoom,
-  read: markerMoved,
+  read: () => [markerMoved(), refreshUnread()],
 };
 
 const CHANGES_NEEDS = new Set(["entry", "reply", "redaction", "round", "room"]);
@@ -86,6 +87,13 @@ const start = serialWithRetry(async () => {
   byId("room").hidden = false;
   for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds]) begin();
   for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
+  startPeople();
+  startUnread();
+  byId("to-needs").addEventListener("click", () => {
+    showPane("threads");
+    byId("needs").toggleAttribute("open", true);
+    byId("needs-list").querySelector("a").focus();
+  });
   const openFirst = () => openThread(latest?.thread_id ?? null);
   if (!/^#(thread|new)/.test(location.hash)) openFirst();
   followAddress();
@@ -97,21 +105,21 @@ const start = serialWithRetry(async () => {
     else if (kind) byId("thread-title").focus();
   });
   // A link to where we are changes no address, but it must still show its thread or message.
-  document.querySelector(".pane-threads").addEventListener("click", (event) => {
+  byId("room").addEventListener("click", (event) => {
     if (/** @type {Element} */ (event.target).closest("a")?.href !== location.href) return;
     if (location.hash.startsWith("#entry")) followAddress();
     else showPane("thread");
   });
   follow({
-    opened: () => [
-      showConnection(true),
+    reread: () => [
       refreshRoom(),
       refreshThreads(),
       rereadThread(),
       rereadRound(),
       refreshNeeds(),
+      refreshUnread(),
     ],
-    dropped: () => showConnection(false),
+    state: showConnection,
     event: (kind, data) => [ON_EVENT[kind]?.(data), CHANGES_NEEDS.has(kind) && refreshNeeds()],
   });
 });

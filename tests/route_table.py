@@ -349,6 +349,7 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/councils", MEMBER),
     Route(f"GET {COUNCIL}", MEMBER),
     Route(f"GET {COUNCIL}/brief", MEMBER),
+    Route(f"GET {COUNCIL}/brief/rendered", MEMBER),
     Route(f"POST {COUNCIL}/skips", MODERATOR, fixed(name="first")),
     Route(f"POST {COUNCIL}/cancel", MODERATOR, fresh=True),
     Route("POST /relay/v1/invitation", ANY_SECRET, invite_token),

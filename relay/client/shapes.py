@@ -197,6 +197,7 @@ class Seat(Delivery):
     title: str
     machine_name: str
     skipped: bool
+    missed_deadline: bool = False
     words: int | None = None
     over_limit: bool = False
 

@@ -76,6 +76,11 @@ _markdown.inline.ruler.before("text", "count_step", _count_step)
 _markdown.block.ruler.before("table", "count_step", _count_step, {"alt": ["paragraph", "blockquote", "list"]})
 
 
+# A brief is standard Markdown, in which the relay has escaped each name and fenced each member's text.
+_brief = MarkdownIt("zero").enable(["heading", "list", "fence", "hr", "emphasis", "escape", "newline"])
+_brief.core.ruler.push("fit_the_page", _fit_the_page)
+
+
 def _has_huge_table(text: str) -> bool:
     """A table pads every row to its header's width, and its rows end at a blank line."""
     blocks = (block.split("\n") for block in text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n"))
@@ -96,3 +101,14 @@ def render(texts: Iterable[str]) -> list[str]:
         formatted = _formatted(text, min(_MESSAGE_SECONDS, until - time.process_time()))
         page.append(f"<pre>{html.escape(text)}</pre>" if formatted is None else formatted)
     return page
+
+
+def render_brief(text: str) -> str:
+    """What it has in a fence is a message, and is shown as one, in a quotation that it cannot leave."""
+    tokens = within(_PAGE_SECONDS, lambda: _brief.parse(text))
+    if tokens is None:
+        return f"<pre>{html.escape(text)}</pre>"
+    fences = [token for token in tokens if token.type == "fence"]
+    for fence, message in zip(fences, render([each.content for each in fences]), strict=True):
+        fence.type, fence.content = "html_block", f'<blockquote dir="auto">{message}</blockquote>'
+    return str(_brief.renderer.render(tokens, _brief.options, {}))

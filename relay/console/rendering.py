@@ -1,4 +1,4 @@
-"""Entries' Markdown, and their files of code, as HTML."""
+"""Entries' Markdown, their files of code and councils' briefs, as HTML."""
 
 from typing import Annotated, NotRequired, cast
 
@@ -9,6 +9,8 @@ from relay.attachments import reading
 from relay.attachments.rules import Held, notice
 from relay.attachments.schemas import File, Number, TextQuery
 from relay.console import highlighting, markup
+from relay.councils import reading as councils
+from relay.councils.brief import Brief
 from relay.db.sql import Db
 from relay.errors import Code, Refusal
 from relay.history import operations as history
@@ -22,6 +24,8 @@ from relay.participants.schemas import Recipient
 from relay.shapes import Answer, Digits, EntryId, Id, Natural, Omittable
 
 route = Router("/relay/v1/rooms/{room_id}", "History")
+
+_BRIEF_CHARACTERS = 500_000
 
 
 class RenderedQuery(LogQuery):
@@ -44,6 +48,11 @@ class RenderedPage(Answer):
 class HighlightedPage(Answer):
     html: Annotated[str, Field(description="Text and spans, whose classes are Pygments' token types.")]
     next: NotRequired[Annotated[Natural, Field(description="Absent from the last page.")]]
+
+
+class RenderedBrief(Answer):
+    html: str
+    whole: Annotated[bool, Field(description="False if it was too long, and only its beginning is here.")]
 
 
 def _own_words(room_id: str, entry: NamedEntry) -> str:
@@ -102,3 +111,16 @@ async def read_highlighted(
     page = await call.read(reading.text_page, credential, room_id, stored, query.start)
     html = await aside.run(call.lane, highlighting.render, pattern, page["text"])
     return {"html": html, "next": page["next"]} if "next" in page else {"html": html}
+
+
+@route("GET", "/councils/{council_id}/brief/rendered", errors=[404], tag="Councils")
+async def read_rendered_brief(
+    call: Call, credential: AsMember, room_id: Id, council_id: Digits[EntryId]
+) -> RenderedBrief:
+    """As `brief`, in HTML, up to 500,000 characters of it."""
+    text, whole = "", True
+    async for part in Brief(call, await call.read(councils.get_for, credential, room_id, council_id)).parts():
+        if not (whole := len(text) + len(part) <= _BRIEF_CHARACTERS):
+            break
+        text += part
+    return {"html": await aside.run(call.lane, markup.render_brief, text), "whole": whole}

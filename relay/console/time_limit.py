@@ -2,6 +2,9 @@
 
 import signal
 from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class TooCostly(BaseException):
@@ -12,7 +15,7 @@ def _give_up(*_: object) -> None:
     raise TooCostly
 
 
-def within(seconds: float, work: Callable[[], str]) -> str | None:
+def within(seconds: float, work: Callable[[], T]) -> T | None:
     """None past that much processor time. Call it on a main thread, which alone can be interrupted."""
     signal.signal(signal.SIGPROF, _give_up)
     try:

@@ -171,12 +171,12 @@ class Brief:
         if answered := [self._name(seat["session_id"]) for seat in seats if seat["state"] == "replied"]:
             line += f" ({', '.join(answered)})"
         return f"{line}." + "".join(
-            f"\n  - Missing: {self._name(seat['session_id'])}, {self._why_missing(heard, round, seat)}"
+            f"\n  - Missing: {self._name(seat['session_id'])}, {self._why_missing(heard, seat)}"
             for seat in seats
             if seat["state"] != "replied"
         )
 
-    def _why_missing(self, heard: Heard, round: Round, seat: Seat) -> str:
+    def _why_missing(self, heard: Heard, seat: Seat) -> str:
         if reason := heard.declines.get(seat["session_id"]):
             return f"who declined: {inline(reason.partition(': ')[2] or reason)}"
         if seat["skipped"]:
@@ -185,7 +185,7 @@ class Brief:
             return "who could not be reached, or left."
         if seat["state"] != "interrupted":
             return "who still owes an answer."
-        if round.get("closed_at", 0) >= round["deadline_at"]:
+        if "missed_deadline" in seat:
             return "who had not answered by the deadline."
         if self._council.cancelled_by and heard is self._heard[-1]:
             return "who had not answered when the council was cancelled."

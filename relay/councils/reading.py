@@ -76,6 +76,7 @@ async def view(db: Db, council: Council) -> CouncilView:
     rows = await _SUMMARIES.rows(db, room_id=council.room_id, before=council.council_id + 1, rows=1)
     active = await state.innermost(db, council)
     move = active.awaited_move
+    ahead = council.terms.agenda.steps[council.runs[-1].step + 1 if council.runs else 0 :]
     shown = {
         **{name: value for row in rows for name, value in row.items()},
         # The steps were read first, and a council that ends meanwhile must not seem to have ended with those.
@@ -89,6 +90,7 @@ async def view(db: Db, council: Council) -> CouncilView:
             for each in council.terms.cast
         ],
         "steps": [_step(run) for run in council.runs],
+        "steps_ahead": None if council.outcome else [step.name for step in ahead],
         "open_round": await open_round(db, active),
         "gate": move
         and {

@@ -69,6 +69,9 @@ class Gate(Answer):
 class CouncilView(CouncilSummary):
     participants: list[CouncilParticipant]
     steps: Annotated[list[CouncilStep], Field(description="In the order run.")]
+    steps_ahead: NotRequired[
+        Annotated[list[str], Field(description="The agenda's steps after the last one run, while it runs.")]
+    ]
     open_round: NotRequired[
         Annotated[Round, Field(description="The step that is open, which may be a child's.")]
     ]

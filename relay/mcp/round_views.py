@@ -39,6 +39,7 @@ def progress(round: Round) -> dict[str, Any]:
         views.compact(
             name=views.full_name(each["machine_name"], each["title"]),
             state="skipped" if each["skipped"] else each["state"],
+            missed_deadline=each.get("missed_deadline"),
             reply_entry_id=each.get("reply_entry_id"),
             over_limit=each.get("over_limit"),
         )

@@ -39,9 +39,11 @@ async def parts(call: Call, room_id: str, round: Round) -> AsyncIterator[str]:
         yield f"## Answers, revision {revision['revision']}\n\n"
         if revision["revision"] > 1:
             yield await quoted(revision["entry_id"])
+        names = wording.told_apart(
+            {seat["session_id"]: f"{seat['machine_name']} / {seat['title']}" for seat in revision["members"]}
+        )
         for seat in revision["members"]:
-            name = inline(f"{seat['machine_name']} / {seat['title']}")
-            yield f"### {name}: {wording.seat_status(seat)}\n\n"
+            yield f"### {inline(names[seat['session_id']])}: {wording.seat_status(seat)}\n\n"
             if "reply_entry_id" in seat:
                 yield await quoted(seat["reply_entry_id"])
     yield "## Decision\n\n"

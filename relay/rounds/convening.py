@@ -196,11 +196,16 @@ async def drop_request(room: LockedRoom, round_id: int) -> None:
     await _REQUEST.run(room.db, room_id=room.room_id, round_id=round_id, entry_id=None)
 
 
-async def judge(db: Db, caller: Caller, room_id: str, round_id: int, approved: bool) -> Round:
+async def judge(
+    db: Db, caller: Caller, room_id: str, round_id: int, approved: bool, seen: int | None = None
+) -> Round:
+    """`seen` is the request that the moderator means."""
     room = await rooms.lock_as_moderator(db, caller, room_id)
     round = await reading.get(db, room_id, round_id)
     if "request_entry_id" not in round:
         raise Refusal(Code.CONFLICT, "No revisit of this round awaits approval.")
+    if seen not in (None, awaiting := round["request_entry_id"]):
+        raise Refusal(Code.CONFLICT, f"Another revisit awaits approval now. Read entry {awaiting} first.")
     await drop_request(room, round_id)
     if approved:
         described = await describe(db, room_id)

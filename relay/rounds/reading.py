@@ -28,6 +28,11 @@ _REVISION = """
                     WHERE room_id = round.room_id AND entry_id = revision.entry_id
                         AND session_id = seat.session_id
                 )),
+                'missed_deadline', CASE
+                    WHEN seat.final_state = 'interrupted' AND NOT seat.skipped
+                        AND coalesce(revision.closed_at, relay_now()) >= revision.deadline_at
+                    THEN true
+                END,
                 'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
                 'over_limit', seat.words > round.max_words
             ) ORDER BY seat.title, seat.session_id)

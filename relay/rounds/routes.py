@@ -11,6 +11,7 @@ from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMember
 from relay.rounds import brief, convening, deciding, reading, skipping
 from relay.rounds.schemas import (
+    ApprovalQuery,
     Deciding,
     DecisionPage,
     DecisionsQuery,
@@ -80,15 +81,19 @@ async def revisit_round(
 
 
 @route("POST", "/rounds/{round_id}/approve", errors=[404, 409])
-async def approve_revisit(call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId) -> Round:
+async def approve_revisit(
+    call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, query: Annotated[ApprovalQuery, Query()]
+) -> Round:
     """Allow the revisit that awaits approval, which opens the next revision. For moderators."""
-    return await call.write(convening.judge, caller, room_id, round_id, True)
+    return await call.write(convening.judge, caller, room_id, round_id, True, query.request_entry_id)
 
 
 @route("POST", "/rounds/{round_id}/refuse", errors=[404, 409])
-async def refuse_revisit(call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId) -> Round:
+async def refuse_revisit(
+    call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, query: Annotated[ApprovalQuery, Query()]
+) -> Round:
     """Refuse the revisit that awaits approval. The round stays closed. For moderators."""
-    return await call.write(convening.judge, caller, room_id, round_id, False)
+    return await call.write(convening.judge, caller, room_id, round_id, False, query.request_entry_id)
 
 
 @route("POST", "/rounds/{round_id}/decision", errors=[404, 409])

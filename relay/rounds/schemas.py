@@ -4,7 +4,7 @@ from pydantic import Field
 
 from relay.entries.schemas import DeliveryState, Limit
 from relay.history.schemas import BackwardQuery
-from relay.shapes import Answer, EntryId, Id, Input, Natural, Omittable, Prose, Text
+from relay.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable, Prose, Text
 
 Outcome = Literal["complete", "partial", "blocked"]
 DeadlineSeconds = Annotated[int, Field(ge=1, le=7 * 24 * 3600)]
@@ -34,6 +34,12 @@ class Skip(Input):
 
 class Revisit(ByConvener):
     reason: Prose
+
+
+class ApprovalQuery(Input):
+    request_entry_id: Annotated[
+        Omittable[Digits[EntryId]], Field(description="409 if that is not the request that awaits approval.")
+    ] = None
 
 
 class Deciding(ByConvener):
@@ -66,6 +72,9 @@ class Seat(Answer):
     machine_name: str
     state: DeliveryState
     skipped: bool
+    missed_deadline: NotRequired[
+        Annotated[bool, Field(description="It is `interrupted`, in a round that its deadline closed.")]
+    ]
     reply_entry_id: NotRequired[EntryId]
     words: NotRequired[Natural]
     over_limit: NotRequired[bool]

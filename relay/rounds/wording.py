@@ -1,10 +1,11 @@
 """What a round says in the log. An unchanged gateway learns all that it needs from these entries. No I/O."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from relay.entries.text import quoted_title
 from relay.history.markdown import moment
-from relay.rounds.rules import outcome
+from relay.rounds.rules import outcome, owes_answer
 from relay.rounds.schemas import Seat
 
 DECISION = "Decision: "
@@ -66,7 +67,17 @@ def word_count(text: str) -> int:
     return len(text.split())
 
 
+def told_apart(names: Mapping[str, str]) -> dict[str, str]:
+    """Names by session. Only namesakes need any of their ids."""
+    count = Counter(names.values())
+    return {key: f"{name} ({key[:8]})" if count[name] > 1 else name for key, name in names.items()}
+
+
 def seat_status(seat: Seat) -> str:
+    if owes_answer(seat):
+        return "owes an answer"
+    if "missed_deadline" in seat:
+        return "no answer by the deadline"
     if seat["state"] != "replied":
         return "skipped" if seat["skipped"] else seat["state"]
     if "reply_entry_id" not in seat:
@@ -85,11 +96,9 @@ def closing(round_id: int, revision: int, seats: Sequence[Seat]) -> str:
         f"Round {round_id}{f', revision {revision},' * (revision > 1)} is closed: {outcome(seats)}, "
         f"{coverage(seats)}. That is coverage, not agreement."
     ]
+    names = told_apart({seat["session_id"]: quoted_title(seat["title"]) for seat in seats})
     for heading, answered in (("Answers", True), ("Missing", False)):
         if chosen := [seat for seat in seats if (seat["state"] == "replied") == answered]:
             lines.append(f"\n{heading}:")
-            lines += (
-                f"- {quoted_title(seat['title'])} ({seat['session_id']}): {seat_status(seat)}"
-                for seat in chosen
-            )
+            lines += (f"- {names[seat['session_id']]}: {seat_status(seat)}" for seat in chosen)
     return "\n".join(lines)

@@ -192,3 +192,9 @@ def test_a_moderator_cancels_and_decides_a_stranded_round_and_a_member_redacts_i
     assert "add --yes" in a.failure("redact", placeholder) and "swordfish" in lead.text("brief", number)
     assert a.json("redact", placeholder, "--yes")["redacted"]
     assert "swordfish" not in lead.text("brief", number) + lead.text("export")
+
+
+def test_a_deadline_is_called_one(lead, invited):
+    invited("a"), invited("b")
+    shown = lead.text(*ASK, "--deadline", "1s", "--wait")
+    assert shown.count("no answer by the deadline") == 2 and "interrupted" not in shown

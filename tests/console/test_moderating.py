@@ -22,7 +22,7 @@ def test_a_moderator_runs_a_sealed_round_from_question_to_brief(page, room, auth
         member.publish(answer, reply_to=member.pending()[0]["entry_id"])
     expect(round).to_contain_text("2 of 3 answered")
     assert "Redis" not in page.content()
-    press(page, f"Skip {MARKUP}")
+    press(page, f"Skip {MARKUP}", confirm="Skip")
     expect(round.locator(".markdown")).to_have_count(2)
     assert len({each.bounding_box()["y"] for each in round.locator(".card:has(.markdown)").all()}) <= 2
     expect(round).to_contain_text("partial")

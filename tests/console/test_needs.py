@@ -39,23 +39,23 @@ def test_questions_in_every_room_are_listed_and_open_their_message_until_answere
     assert_points_at(page, far)
 
 
-def test_an_approval_opens_its_request_above_a_tall_round_on_a_phone_and_again(new_page, room):
+def test_an_approval_opens_its_request_below_a_tall_round_on_a_phone_and_again(new_page, room):
     page, machine = new_page(viewport={"width": 375, "height": 700}), room.admit()
     convener, *members = (room.standing(name, machine) for name in "abcdefg")
     round = Round(convener, *members, revisit_needs_approval=True)
     for member in members:
         round.answer(member)
-    request = round.as_convener("revisit", reason="New facts.")["request_entry_id"]
+    round.as_convener("revisit", reason="New facts.")
     borrow(page, room.standing("lead"))
     page.get_by_role("link", name="Rooms", exact=True).click()
     page.locator(".page-home #needs-list a").click()
-    expect(page.get_by_role("button", name="Approve")).to_be_attached()
-    assert_points_at(page, request)
-    page.get_by_role("button", name="Approve").scroll_into_view_if_needed()
-    expect(page.locator(".pointed")).not_to_be_in_viewport()
+    approve = page.get_by_role("button", name="Approve")
+    expect(approve).to_be_in_viewport()
+    page.locator(".pointed").scroll_into_view_if_needed()
+    expect(approve).not_to_be_in_viewport()
     press(page, "Threads")
     items(page).click()
-    assert_points_at(page, request)
+    expect(approve).to_be_in_viewport()
     press(page, "Approve")
     expect(items(page)).to_have_count(0)
 

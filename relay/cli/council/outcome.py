@@ -35,6 +35,8 @@ def _progress(seat: Seat) -> str:
         return "answered, sealed"
     if seat.is_open:
         return "owes an answer"
+    if seat.missed_deadline:
+        return "no answer by the deadline"
     return "skipped" if seat.skipped else f"no answer ({seat.state})"
 
 

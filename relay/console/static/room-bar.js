@@ -6,9 +6,9 @@ import { byId, fill, h, sync, text } from "./dom.js";
 import { signOut } from "./hand-over.js";
 import { invite } from "./invitations.js";
 import { nameOf, room } from "./room-context.js";
+import { openCouncil, openRound } from "./room-convening.js";
 import { manageMembers } from "./room-members.js";
 import { manageNotifications } from "./room-notifications.js";
-import { openRound } from "./room-round.js";
 import { forgetLogin } from "./storage.js";
 import { setTitle } from "./title.js";
 
@@ -81,6 +81,7 @@ const ACTIONS = {
   Resume: () => room.api.post("/resume"),
   Policy: setPolicy,
   "Open a round": openRound,
+  "Hold a council": openCouncil,
   Invite: () => invite(room.api.post),
   Members: manageMembers,
   Notifications: manageNotifications,
@@ -107,6 +108,7 @@ export function drawBar() {
   const labels = [
     ...(room.moderates ? [paused ? "Resume" : "Pause", "Policy"] : []),
     "Open a round",
+    "Hold a council",
     "Notifications",
     ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
     ...(room.login.storage === sessionStorage ? ["Sign out"] : []),

@@ -7,12 +7,12 @@ import { fullName, nameOf, room } from "./room-context.js";
 import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
 
-export const STATES = {
+const STATES = {
   pending: ["owes a reply", "warn"],
   delivered: ["owes a reply", "warn"],
   replied: ["answered", "good"],
   unavailable: ["unavailable"],
-  interrupted: ["interrupted"],
+  interrupted: ["did not answer"],
 };
 
 export async function fetchEntry(entryId) {

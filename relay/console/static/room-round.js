@@ -1,76 +1,23 @@
-// The round of the open thread, if it has one: filling up, then its answers side by side.
+// The panel of the open thread, if that is a round or a council, and what is done with a round.
 
 import { newId } from "./api.js";
-import { action, check, dialog, field } from "./dialogs.js";
-import { badge, byId, counted, download, h, sync, time } from "./dom.js";
-import { fullName, room, serialWithRetry } from "./room-context.js";
-import { STATES, fetchEntry, markdown } from "./room-entry.js";
-import { drawFiles } from "./room-files.js";
-import { readWhenShown } from "./room-reading.js";
+import { action, confirmLoss, dialog, field } from "./dialogs.js";
+import { byId, download, h, sync, text } from "./dom.js";
+import { answersPart, requestPart, steers } from "./room-answers.js";
+import { room, serialWithRetry } from "./room-context.js";
+import { councilParts } from "./room-council.js";
+import { fetchEntry } from "./room-entry.js";
 
-const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
+/**
+ * A piece of the panel. It is drawn again only when what it `shows` changes.
+ * @typedef {{ key: string, shows?: any, draw: () => HTMLElement }} Part
+ */
 
-let threadId = null;
-let answers = new Map();
+// `kind` is null for an ordinary thread, and undefined until that is known. `step` is a council's chosen one.
+let panel = { id: null, kind: null, step: undefined };
+let entries = new Map();
 
-function drawSeat(round, revision, seat) {
-  const [words, tone] = STATES[seat.state];
-  const skip = () => room.api.post(`/rounds/${round.round_id}/skip`, { member: seat.session_id });
-  const answer = answers.get(seat.reply_entry_id);
-  const sealed = seat.state === "replied" && revision.state === "open" && round.sealed;
-  return h(
-    "li.card.stack",
-    {},
-    h(
-      "div.row.small",
-      {},
-      fullName(seat.machine_name, seat.title),
-      badge(seat.skipped ? "skipped" : words, tone),
-      seat.over_limit && badge(`${seat.words} words, over the limit`, "warn"),
-      tone === "warn" &&
-        (round.moderates || round.convenes) &&
-        action("Skip", skip, "quiet", { "aria-label": `Skip ${seat.title}` }),
-    ),
-    answer
-      ? [markdown(answer), drawFiles(answer)]
-      : sealed && h("p.muted", {}, "Sealed until the round closes."),
-  );
-}
-
-function drawRevision(round, revision) {
-  const answered = revision.members.filter((seat) => seat.state === "replied").length;
-  const outcome = badge(revision.outcome ?? "open", OUTCOMES[revision.outcome] ?? "accent");
-  if (revision.outcome)
-    readWhenShown(outcome, { round: { round_id: round.round_id, revision: revision.revision } });
-  return h(
-    "div.stack",
-    {},
-    h(
-      "div.row",
-      {},
-      h(
-        "h3",
-        {},
-        round.sealed ? "Sealed round" : "Round",
-        round.revision > 1 && `, revision ${revision.revision}`,
-      ),
-      outcome,
-      h(
-        "span.muted.small",
-        {},
-        `${answered} of ${revision.members.length} answered`,
-        revision.state === "open" && [" · closes by ", time(revision.deadline_at)],
-      ),
-    ),
-    h(
-      "ul.side-by-side.plain",
-      {},
-      revision.members.map((seat) => drawSeat(round, revision, seat)),
-    ),
-  );
-}
-
-function asConvener(round, what, title, confirm, ...body) {
+function write(round, what, title, confirm, ...body) {
   const idempotency_key = newId();
   async function submit(form) {
     const given = Object.fromEntries([...form].filter(([, value]) => value.trim()));
@@ -84,122 +31,155 @@ function asConvener(round, what, title, confirm, ...body) {
   return dialog({ title, body, confirm, submit });
 }
 
-function drawRound(round) {
-  const path = `/rounds/${round.round_id}`;
-  const box = (label, name, required) => field(label, name, { rows: 3, required }, "textarea");
-  const revisit = () => asConvener(round, "revisit", "Ask again", "Ask again", box("Reason", "reason", true));
-  const decide = () =>
-    asConvener(
-      round,
-      "decision",
-      "Record the decision",
-      "Record",
-      box("Decision", "decision", true),
-      box("Dissent", "dissent"),
-    );
-  const brief = async () =>
-    download(`round-${round.round_id}.md`, await (await room.api.send("GET", `${path}/brief`)).blob());
-  const mine = round.state === "closed" && round.convenes;
-  return h(
-    "section.round.stack",
-    { "aria-label": "Round" },
-    [...round.earlier_revisions, round].map((revision) => drawRevision(round, revision)),
-    round.request_entry_id &&
-      h(
-        "p.notice.row",
-        {},
-        h("a", { href: `#entry=${round.request_entry_id}` }, "A revisit awaits a moderator's approval."),
-        round.moderates && [
-          action("Approve", () => room.api.post(`${path}/approve`), "primary"),
-          action("Refuse", () => room.api.post(`${path}/refuse`)),
-        ],
-      ),
-    h(
-      "div.row",
-      {},
-      mine &&
-        (round.decision_entry_id
-          ? action("Change the decision", decide)
-          : action("Record the decision", decide, "primary")),
-      mine && round.revision <= round.max_revisits && !round.request_entry_id && action("Ask again", revisit),
-      action("Download the brief", brief),
-      round.decision_entry_id && h("a", { href: `#entry=${round.decision_entry_id}` }, "See the decision"),
-    ),
+const box = (label, name, required, value) => field(label, name, { rows: 3, required }, "textarea", value);
+
+const revisit = (round) => write(round, "revisit", "Ask again", "Ask again", box("Reason", "reason", true));
+
+async function decide({ round_id }) {
+  const round = await room.api.get(`/rounds/${round_id}`);
+  const id = round.decision_entry_id;
+  const present = id && (await room.api.get("/decisions", { before: id + 1, limit: 1 })).entries[0];
+  return write(
+    round,
+    "decision",
+    present ? "Change the decision" : "Record the decision",
+    "Record",
+    box("Decision", "decision", true, present?.decision),
+    box("Dissent", "dissent", false, present?.dissent),
   );
 }
 
-export const refreshRound = serialWithRetry(async () => {
-  const [asked, cache] = [threadId, answers];
-  const page = asked && (await room.api.get("/rounds", { before: asked + 1, limit: 1 }));
-  const round = page?.entries[0]?.round_id === asked && asked && (await room.api.get(`/rounds/${asked}`));
-  const seats = round ? [...round.earlier_revisions, round].flatMap((revision) => revision.members) : [];
-  const wanted = seats.map((seat) => seat.reply_entry_id).filter(Boolean);
-  for (const id of wanted) if (!cache.has(id)) cache.set(id, await fetchEntry(id));
+const cancel = (round) =>
+  confirmLoss(
+    "Cancel this round?",
+    "All who still owe an answer are skipped, and a revisit that awaits approval is dropped. " +
+      "The answers so far are kept, and unsealed.",
+    "End the round",
+    () => room.api.post(`/rounds/${round.round_id}/cancel`),
+  );
+
+const downloadBrief = async ({ round_id }) =>
+  download(`round-${round_id}.md`, await (await room.api.send("GET", `/rounds/${round_id}/brief`)).blob());
+
+/** @returns {Part} */
+function actionsPart(round) {
+  const { council_id, decision_entry_id: decision, request_entry_id: request } = round;
+  if (council_id)
+    return {
+      key: "council",
+      draw: () => h("a", { href: `#thread=${council_id}` }, `This is a step of council ${council_id}`),
+    };
+  const closed = round.state === "closed";
+  const convenes =
+    round.convener_session_id === room.sessionId && round.convener_machine_id === room.machineId;
+  const standsIn = !convenes && round.convener_gone && room.moderates;
+  const decides = closed && (convenes || standsIn);
+  const revisits = closed && convenes && round.revision <= round.max_revisits && !request;
+  const cancels = (!closed || request) && steers(round);
+  const draw = () =>
+    h(
+      "div.row",
+      {},
+      standsIn &&
+        h("p.small", {}, "Its convener, ", text(round.convener_title), ", is gone, so you may decide."),
+      decides &&
+        action(`${decision ? "Change" : "Record"} the decision`, () => decide(round), !decision && "primary"),
+      revisits && action("Ask again", () => revisit(round)),
+      action("Download the brief", () => downloadBrief(round)),
+      cancels && action("Cancel the round", () => cancel(round)),
+      decision && h("a", { href: `#entry=${decision}` }, "See the decision"),
+    );
+  return { key: "actions", shows: [standsIn, decides, revisits, cancels, decision], draw };
+}
+
+async function roundParts(id, { entry }) {
+  const round = await room.api.get(`/rounds/${id}`);
+  const { request_entry_id } = round;
+  const parts = [];
+  for (const each of [...round.earlier_revisions, round]) {
+    const heading = [
+      round.sealed ? "Sealed round" : "Round",
+      round.revision > 1 && `, revision ${each.revision}`,
+    ];
+    parts.push(await answersPart(round, each, heading, entry));
+  }
+  const rule = (approved) =>
+    room.api.send("POST", `/rounds/${id}/${approved ? "approve" : "refuse"}`, {
+      query: { request_entry_id },
+    });
+  const request =
+    request_entry_id &&
+    requestPart({
+      id: request_entry_id,
+      title: [text(round.convener_title), " wants to ask again"],
+      reason: await entry(request_entry_id),
+      rule: room.moderates ? rule : undefined,
+    });
+  return [...parts, request, actionsPart(round)];
+}
+
+const KINDS = {
+  round: { label: "Round", parts: roundParts },
+  council: { label: "Council", parts: councilParts },
+};
+
+async function kindOf(id) {
+  for (const kind of Object.keys(KINDS)) {
+    const page = await room.api.get(`/${kind}s`, { before: id + 1, limit: 1 });
+    if (page.entries[0]?.[`${kind}_id`] === id) return kind;
+  }
+  return null;
+}
+
+const load = serialWithRetry(async () => {
+  const [shown, cache] = [panel, entries];
+  if (shown.kind === undefined) shown.kind = await kindOf(shown.id);
+  if (!shown.kind) return;
+  async function entry(id) {
+    if (!cache.has(id)) cache.set(id, await fetchEntry(id));
+    return cache.get(id);
+  }
+  function choose(step) {
+    shown.step = step;
+    load();
+  }
+  const parts = await KINDS[shown.kind].parts(shown.id, { entry, step: shown.step, choose });
   // Meanwhile another thread may have been opened, or an answer redacted.
-  if (cache !== answers) return;
-  const seen = {
-    moderates: room.moderates,
-    convenes: round?.convener_session_id === room.sessionId,
-    texts: wanted.map((id) => answers.get(id)?.content),
-  };
-  const log = byId("log");
-  // The panel's arrival must not push away the message that a link has just opened.
-  const pointing = !byId("round").firstChild && log.querySelector(".pointed");
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-  sync(byId("round"), round ? [{ ...round, ...seen }] : [], (each) => each.round_id, drawRound);
-  if (atEnd && round && !pointing) log.scrollTop = log.scrollHeight;
+  if (cache === entries) draw(shown.kind, parts.filter(Boolean));
 });
 
+/** @param {keyof typeof KINDS} kind @param {Part[]} parts */
+function draw(kind, parts) {
+  const [log, place] = [byId("log"), byId("round")];
+  const arrives = !place.firstChild;
+  // The panel's arrival must not push away the message that a link has just opened.
+  const pointing = arrives && log.querySelector(".pointed");
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  sync(
+    place.firstChild ?? place.appendChild(h("section.round.stack", { "aria-label": KINDS[kind].label })),
+    parts,
+    (part) => part.key,
+    (part) => part.draw(),
+  );
+  if (pointing) return revealRequest(pointing.id.replace("entry-", ""));
+  if (!atEnd) return;
+  // A round's news is at its end. A council's is at its top, where its gate and its path are.
+  if (kind === "round") log.scrollTop = log.scrollHeight;
+  else if (arrives) log.scrollTop = place.offsetTop;
+}
+
+// A link to a request leads on to where it is approved.
+export const revealRequest = (entryId) => byId(`request-${entryId}`)?.scrollIntoView({ block: "nearest" });
+
+export const refreshRound = () => panel.kind !== null && load();
+
 export function rereadRound() {
-  answers = new Map();
+  entries = new Map();
   refreshRound();
 }
 
 export function showRound(id) {
-  threadId = id;
+  panel = { id, kind: id ? undefined : null, step: undefined };
   byId("round").replaceChildren();
   rereadRound();
-}
-
-export function openRound() {
-  const idempotency_key = newId();
-  async function submit(form) {
-    await room.renew();
-    const round = await room.api.post(`${room.own}/rounds`, {
-      idempotency_key,
-      content: form.get("content"),
-      to: form.getAll("members"),
-      sealed: form.has("sealed"),
-      revisit_needs_approval: form.has("approval"),
-      deadline_seconds: Number(form.get("minutes")) * 60,
-      max_words: Number(form.get("words")) || undefined,
-    });
-    location.hash = `thread=${round.round_id}`;
-  }
-  const member = (each) =>
-    check(fullName(each.machine_name, each.title), "members", { value: each.session_id });
-  const body = [
-    field("Question", "content", { rows: 3, required: true }, "textarea"),
-    h(
-      "fieldset",
-      {},
-      h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`),
-      room.others.map(member),
-    ),
-    h(
-      "div.row",
-      {},
-      field("Minutes to answer", "minutes", {
-        type: "number",
-        min: 1,
-        max: 10080,
-        value: 10,
-        required: true,
-      }),
-      field("Word limit", "words", { type: "number", min: 1, max: 100000 }),
-    ),
-    check("Seal the answers until the round closes", "sealed", { checked: true }),
-    check("A moderator must approve each revisit", "approval"),
-  ];
-  return dialog({ title: "Open a round", body, confirm: "Open the round", submit });
 }

@@ -5,7 +5,7 @@ import { composeIn } from "./room-composer.js";
 import { room, serialWithRetry } from "./room-context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./room-entry.js";
 import { idsOnScreen, onScreenChange } from "./room-reading.js";
-import { showRound } from "./room-round.js";
+import { revealRequest, showRound } from "./room-round.js";
 import { markOpen } from "./room-threads.js";
 
 const READERS_EVERY_MS = 500;
@@ -127,6 +127,7 @@ function point(entryId) {
   entry?.classList.add("pointed");
   entry?.scrollIntoView({ block: entry.offsetHeight > byId("log").clientHeight ? "start" : "center" });
   thread.target = null;
+  revealRequest(entryId);
 }
 
 export function openThread(id, target) {

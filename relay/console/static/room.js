@@ -17,7 +17,6 @@ import {
   markerMoved,
   openEntry,
   openThread,
-  openThreadId,
   rereadThread,
   startThread,
 } from "./room-thread.js";
@@ -31,19 +30,15 @@ async function readRoom() {
 }
 
 const refreshRoom = serialWithRetry(readRoom);
-const inOpenThread = (id) => id === openThreadId();
 
 const ON_EVENT = {
   entry: (entry) => [entryArrived(entry), refreshThreads(), refreshUnread()],
-  reply: ({ entry_id }) => [
-    entryChanged(entry_id),
-    refreshThreads(),
-    byId("round").firstChild && refreshRound(),
-  ],
+  reply: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), refreshRound()],
   redaction: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), rereadRound()],
-  round: ({ round_id }) => inOpenThread(round_id) && refreshRound(),
+  round: refreshRound,
+  council: refreshRound,
   room: () => refreshRoom().then(refreshRound),
-  presence: refreshRoom,
+  presence: () => refreshRoom().then(refreshRound),
   read: () => [markerMoved(), refreshUnread()],
 };
 

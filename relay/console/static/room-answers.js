@@ -1,0 +1,129 @@
+// One asking of a round: who has answered, and their answers side by side.
+
+import { action, confirmLoss } from "./dialogs.js";
+import { badge, h, text, time } from "./dom.js";
+import { fullName, room } from "./room-context.js";
+import { markdown } from "./room-entry.js";
+import { drawFiles } from "./room-files.js";
+import { toldApart } from "./room-people.js";
+import { readWhenShown } from "./room-reading.js";
+
+const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
+
+export const outcomeBadge = (outcome, otherwise) =>
+  badge(outcome ?? otherwise, OUTCOMES[outcome] ?? "accent");
+
+// Whether this machine may skip in a round or council, and cancel it.
+export const steers = ({ convener_machine_id }) => room.moderates || convener_machine_id === room.machineId;
+
+export function nameAmong(members, { session_id, machine_name, title }) {
+  const namesakes = members.filter((each) => each.machine_name === machine_name && each.title === title);
+  return toldApart(title, session_id, namesakes.length > 1);
+}
+
+const owes = ({ state }) => state === "pending" || state === "delivered";
+
+function drawState(seat) {
+  if (seat.state === "replied") return badge("answered", "good");
+  if (owes(seat)) return badge("owes a reply", "warn");
+  if (seat.skipped) return badge("skipped");
+  if (seat.missed_deadline) return badge("no answer by the deadline");
+  return badge(seat.state === "unavailable" ? "unavailable" : "did not answer");
+}
+
+const skip = (round, seat, name) =>
+  confirmLoss(
+    ["Skip ", text(name), "?"],
+    "Its answer will not count, even if it is nearly done. If nobody else owes one, the round closes now.",
+    "Skip",
+    () => room.api.post(`/rounds/${round.round_id}/skip`, { member: seat.session_id }),
+  );
+
+function drawSeat(round, revision, seat, answer) {
+  const name = nameAmong(revision.members, seat);
+  const sealed = seat.state === "replied" && revision.state === "open" && round.sealed;
+  return h(
+    "li.card.stack",
+    {},
+    h(
+      "div.row.small",
+      {},
+      fullName(seat.machine_name, name),
+      drawState(seat),
+      seat.over_limit && badge(`${seat.words} words, over the limit`, "warn"),
+      owes(seat) &&
+        steers(round) &&
+        action("Skip", () => skip(round, seat, name), "quiet", { "aria-label": `Skip ${name}` }),
+    ),
+    answer
+      ? [markdown(answer), drawFiles(answer)]
+      : sealed && h("p.muted", {}, "Sealed until the round closes."),
+  );
+}
+
+function drawRevision(round, revision, heading, answers) {
+  const answered = revision.members.filter((seat) => seat.state === "replied").length;
+  const outcome = outcomeBadge(revision.outcome, "open");
+  if (revision.outcome)
+    readWhenShown(outcome, { round: { round_id: round.round_id, revision: revision.revision } });
+  return h(
+    "div.stack",
+    {},
+    h(
+      "div.row",
+      {},
+      h("h3", {}, heading),
+      outcome,
+      h(
+        "span.muted.small",
+        {},
+        `${answered} of ${revision.members.length} answered`,
+        revision.state === "open" && [" · closes by ", time(revision.deadline_at)],
+      ),
+    ),
+    h(
+      "ul.side-by-side.plain",
+      {},
+      revision.members.map((seat, place) => drawSeat(round, revision, seat, answers[place])),
+    ),
+  );
+}
+
+/**
+ * @param {(entryId: number) => Promise<any>} entry
+ * @returns {Promise<import("./room-round.js").Part>}
+ */
+export async function answersPart(round, revision, heading, entry) {
+  const answers = [];
+  for (const { reply_entry_id } of revision.members)
+    answers.push(reply_entry_id && (await entry(reply_entry_id)));
+  return {
+    key: `answers ${revision.entry_id}`,
+    shows: [revision.members, revision.outcome, round.revision, steers(round), answers],
+    draw: () => drawRevision(round, revision, heading, answers),
+  };
+}
+
+/**
+ * A request, with its reason. Its key has its id, so that the focus never passes to another's Approve.
+ * @param {{ id: number, title: any, reason: any, note?: any, rule?: (approved: boolean) => any }} request
+ * @returns {import("./room-round.js").Part}
+ */
+export const requestPart = ({ id, title, reason, note, rule }) => ({
+  key: `request ${id}`,
+  shows: [reason, Boolean(rule), Boolean(note)],
+  draw: () =>
+    h(
+      "div.notice.stack.request",
+      { id: `request-${id}`, role: "group", "aria-label": "Awaiting approval" },
+      h("h3", {}, title),
+      reason && markdown(reason),
+      note,
+      h(
+        "div.row",
+        {},
+        rule && [action("Approve", () => rule(true), "primary"), action("Refuse", () => rule(false))],
+        h("a.small", { href: `#entry=${id}` }, `Request #${id}`),
+      ),
+    ),
+});

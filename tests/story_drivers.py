@@ -143,7 +143,7 @@ class ByConsole:
         self.page.evaluate("place => { location.hash = place }", place)
 
     def _submit(self, button, route, within=None):
-        with self.page.expect_response(lambda each: each.url.endswith(route)) as answer:
+        with self.page.expect_response(lambda each: each.url.split("?")[0].endswith(route)) as answer:
             press(within or self.page, button)
         assert answer.value.ok, answer.value.text()
         expect(self.dialog).to_have_count(0)

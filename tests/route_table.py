@@ -299,6 +299,7 @@ ROUTES = [
     Route(f"POST {OWN}/post", OWN_SESSION, words(title="Build", require_read=False), sources=OWNERS),
     Route(f"POST {OWN}/ask", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"POST {OWN}/reply", OWN_SESSION, replying, sources=OWNERS),
+    Route(f"POST {OWN}/preview", OWN_SESSION, fixed(reply_required=False), sources=OWNERS),
     Route(f"POST {OWN}/decline", OWN_SESSION, declining, sources=OWNERS),
     Route(f"POST {OWN}/leave", MEMBER, fixed(reason="Done."), sources=UNUSED),
     Route(f"POST {OWN}/check-in", OWN_SESSION, fixed(attention="working", shown=[1]), sources=OWNERS),

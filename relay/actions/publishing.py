@@ -1,7 +1,7 @@
 """Publishing an entry, and what follows from receipts and redactions."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 from relay.councils import corrections
 from relay.db.sql import Db
@@ -14,6 +14,17 @@ from relay.rooms.access import lock_as_member
 from relay.rooms.operations import lock_for
 from relay.rounds import answering, barrier, redacting
 from relay.rounds import reading as rounds
+from relay.rounds.rules import Answer
+from relay.rounds.schemas import Round
+
+
+class Plan(NamedTuple):
+    """A post, once its thread's round and council have had their say."""
+
+    draft: Draft
+    round: Round | None = None
+    answer: Answer | None = None
+    corrected_council_id: int | None = None
 
 
 async def publish(
@@ -30,12 +41,25 @@ async def publish(
 
 
 async def store(draft: Draft) -> Entry:
-    """Append a post, under the rules of its thread's round and council, if it has them."""
+    return await carry_out(await plan(draft))
+
+
+async def plan(draft: Draft) -> Plan:
     room, thread_id = draft.room, draft.placement.thread_id
     if not (thread_id and draft.has_rounds):
-        return await append(draft)
+        return Plan(draft)
     round = await rounds.find(room.db, room.room_id, thread_id)
-    return await corrections.store(draft, round, partial(answering.store, round=round) if round else append)
+    draft, council_id = await corrections.place(draft, round)
+    draft, answer = await answering.place(draft, round) if round else (draft, None)
+    return Plan(draft, round, answer, council_id)
+
+
+async def carry_out(planned: Plan) -> Entry:
+    draft, round, answer, council_id = planned
+    entry = await (answering.store(draft, round, answer) if round and answer else append(draft))
+    if council_id:
+        await corrections.record(draft.room, council_id, entry["entry_id"])
+    return entry
 
 
 async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequence[Receipt]) -> None:

@@ -8,19 +8,20 @@ from pydantic import Field
 from relay.attachments import reading
 from relay.attachments.rules import Held, notice
 from relay.attachments.schemas import File, Number, TextQuery
-from relay.console import highlighting, markup
+from relay.console import highlighting, markup, naming
 from relay.councils import reading as councils
 from relay.councils.brief import Brief
 from relay.db.sql import Db
 from relay.errors import Code, Refusal
 from relay.history import operations as history
-from relay.history.schemas import LogQuery, NamedEntry, NamedPage
+from relay.history.schemas import LogQuery, NamedEntry
 from relay.http.call import Call
 from relay.http.routing import Router
 from relay.jobs import aside
 from relay.machines.callers import AsMember
 from relay.participants import sent
 from relay.participants.schemas import Recipient
+from relay.rounds import reading as rounds
 from relay.shapes import Answer, Digits, EntryId, Id, Natural, Omittable
 
 route = Router("/relay/v1/rooms/{room_id}", "History")
@@ -43,6 +44,10 @@ class RenderedEntry(NamedEntry):
 class RenderedPage(Answer):
     entries: list[RenderedEntry]
     has_more: bool
+    pinged: Annotated[list[naming.Known], Field(description="Whom these ping, also those who have left.")]
+    unsealed_placeholders: Annotated[
+        list[EntryId], Field(description="Those of `thread_id` whose answers are now in the log.")
+    ]
 
 
 class HighlightedPage(Answer):
@@ -55,10 +60,11 @@ class RenderedBrief(Answer):
     whole: Annotated[bool, Field(description="False if it was too long, and only its beginning is here.")]
 
 
-def _own_words(room_id: str, entry: NamedEntry) -> str:
+def _own_words(room_id: str, entry: NamedEntry, by_relay: bool) -> str:
     """Without the relay's list of its files, which the console draws itself."""
     files = [Held("", file["name"], file["size"]) for file in entry.get("attachments", ())]
-    return entry["content"].removesuffix(notice(room_id, entry["entry_id"], files) if files else "")
+    words = entry["content"].removesuffix(notice(room_id, entry["entry_id"], files) if files else "")
+    return naming.for_people(words) if by_relay else words
 
 
 def _code_pattern(file: File) -> str | None:
@@ -67,11 +73,22 @@ def _code_pattern(file: File) -> str | None:
 
 async def _page(
     db: Db, credential: bytes, room_id: str, query: RenderedQuery
-) -> tuple[NamedPage, dict[int, list[Recipient]]]:
+) -> tuple[RenderedPage, list[str]]:
+    """All but the HTML, which is made from these texts without holding a connection."""
     page = await history.page(db, credential, room_id, query)
-    own = [e["entry_id"] for e in page["entries"] if e["ping"] and e["author_session_id"] == query.sender]
-    found = await sent.of_entries(db, room_id, own) if own else []
-    return page, {each["entry_id"]: each["recipients"] for each in found}
+    entries = {each["entry_id"]: cast(RenderedEntry, each) for each in page["entries"]}
+    own = [e["entry_id"] for e in entries.values() if e["ping"] and e["author_session_id"] == query.sender]
+    for each in await sent.of_entries(db, room_id, own) if own else []:
+        entries[each["entry_id"]]["recipients"] = each["recipients"]
+    by_relay = await naming.worded_by_relay(db, page["entries"])
+    texts = [_own_words(room_id, entry, entry_id in by_relay) for entry_id, entry in entries.items()]
+    thread_id = query.thread_id
+    return {
+        "entries": list(entries.values()),
+        "has_more": page["has_more"],
+        "pinged": await naming.pinged_by(db, room_id, page["entries"]),
+        "unsealed_placeholders": await rounds.unsealed_placeholders(db, thread_id) if thread_id else [],
+    }, texts
 
 
 @route("GET", "/rendered", errors=[404])
@@ -79,20 +96,13 @@ async def read_rendered(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[RenderedQuery, Query()]
 ) -> RenderedPage:
     """As `entries`, and each has `html`: its Markdown, with raw HTML and images off."""
-    page, recipients = await call.read(_page, credential, room_id, query)
-    rendered = await aside.run(
-        call.lane, markup.render, [_own_words(room_id, entry) for entry in page["entries"]]
-    )
-    entries = [
-        cast(RenderedEntry, {**entry, "html": html})
-        for entry, html in zip(page["entries"], rendered, strict=True)
-    ]
-    for entry in entries:
-        if entry["entry_id"] in recipients:
-            entry["recipients"] = recipients[entry["entry_id"]]
+    page, texts = await call.read(_page, credential, room_id, query)
+    rendered = await aside.run(call.lane, markup.render, texts)
+    for entry, html in zip(page["entries"], rendered, strict=True):
+        entry["html"] = html
         if code := [file["number"] for file in entry.get("attachments", ()) if _code_pattern(file)]:
             entry["code_files"] = code
-    return {"entries": entries, "has_more": page["has_more"]}
+    return page
 
 
 @route("GET", "/entries/{entry_id}/attachments/{number}/highlighted", errors=[404], tag="Attachments")

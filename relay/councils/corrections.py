@@ -1,6 +1,5 @@
 """A post in a running council's threads that is no answer."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from relay.councils import reading, state
@@ -8,8 +7,8 @@ from relay.councils.cast import is_taken_over
 from relay.db.sql import Sql
 from relay.entries.appending import Draft, sessions_of
 from relay.entries.rules import PINGS_PER_ENTRY, patient_delivery
-from relay.entries.schemas import Entry
 from relay.errors import Code, Refusal
+from relay.rooms.locking import LockedRoom
 from relay.rounds import rules
 from relay.rounds.schemas import Round
 
@@ -18,14 +17,14 @@ _RECORD = Sql(
 )
 
 
-async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Awaitable[Entry]]) -> Entry:
-    """`round` is that of the post's thread. `keep` stores the post, under that round's rules."""
+async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
+    """The post as a council would have it, and the council that it corrects. `round` is its thread's."""
     room, author, placement = draft.room, draft.author, draft.placement
     council_id = round.get("council_id") if round else placement.thread_id
     is_seated = round and any(seat["session_id"] == author.session_id for seat in round["members"])
     council = council_id and await state.find(room.db, room.room_id, council_id)
     if not council or council.outcome:
-        return await keep(draft)
+        return draft, None
     answers = bool(is_seated and round and _answers(draft, round))
     if answers and is_taken_over(council.terms.cast, author.session_id, author.machine_id):
         raise Refusal(Code.CONFLICT, "This council asked another machine's session, which has left the room.")
@@ -36,7 +35,7 @@ async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Await
         unowed = replace(placement, answers=None) if answers else placement
         rules.check_ordinary_post(step, draft.post, member, unowed)
     if not author.person or placement.owed or answers:
-        return await keep(draft)
+        return draft, None
     # A question that pinged them would be one more that they owe.
     if step and not draft.post.reply_required:
         told = {author.session_id, *(each.session_id for each in placement.deliveries)}
@@ -44,9 +43,11 @@ async def store(draft: Draft, round: Round | None, keep: Callable[[Draft], Await
         sessions = await sessions_of(room)
         added = [patient_delivery(each, sessions) for each in owing if each not in told]
         placement = replace(placement, deliveries=[*placement.deliveries, *added][:PINGS_PER_ENTRY])
-    entry = await keep(replace(draft, placement=placement))
-    await _RECORD.run(room.db, room_id=room.room_id, council_id=council.family_id, entry_id=entry["entry_id"])
-    return entry
+    return replace(draft, placement=placement), council.family_id
+
+
+async def record(room: LockedRoom, council_id: int, entry_id: int) -> None:
+    await _RECORD.run(room.db, room_id=room.room_id, council_id=council_id, entry_id=entry_id)
 
 
 def _answers(draft: Draft, round: Round) -> bool:

@@ -42,10 +42,13 @@ class Post:
     indexed_later: bool = False
     # Its entry will claim them, and name them after its text.
     files: Sequence[Held] = ()
+    # Its author has said that it answers nothing.
+    comment: bool = False
 
     @property
     def may_answer_by_itself(self) -> bool:
-        return self.thread_id is not None and not (self.reply_to or self.ping or self.reply_required)
+        said_otherwise = self.reply_to or self.ping or self.reply_required or self.comment
+        return self.thread_id is not None and not said_otherwise
 
 
 class Session(NamedTuple):
@@ -248,7 +251,7 @@ def address(post: Post, author: str, sessions: Mapping[str, Session], policy: Po
     if len(targets) > PINGS_PER_ENTRY:
         raise Refusal(Code.INVALID_RECIPIENT, f"An entry can ping {PINGS_PER_ENTRY} sessions.")
     if post.reply_required and not targets:
-        raise Refusal(Code.INVALID_RECIPIENT, "reply_required needs somebody to ping.")
+        raise Refusal(Code.INVALID_RECIPIENT, "A message that requires a reply needs somebody to ping.")
     if any(target not in sessions or (target == author and not post.wake) for target in targets):
         raise Refusal(Code.INVALID_RECIPIENT, "A ping target must be another session in this room.")
     return [(patient_delivery if post.patient else delivery)(target, sessions) for target in targets]

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from relay.db.sql import Sql
+from relay.db.sql import Row, Sql
 from relay.entries import text
 from relay.hashing import digest
 from relay.participants.schemas import Words
@@ -13,8 +13,8 @@ from relay.rooms.access import CALLER
 from relay.rooms.locking import LockedRoom
 
 # A guard says when a post may be stored, and `by_person` where it was typed: neither says what it is.
-# Files are compared by what they hold.
-_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments", "by_person"}
+# Were `comment` compared, no older entry's fingerprint would match. Files are compared by what they hold.
+_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments", "by_person", "expect", "comment"}
 
 _STORED = Sql(f"""
     SELECT {SESSION_ACCESS}, stored.entry_id, stored.fingerprint FROM {OWN_SESSION}
@@ -38,6 +38,13 @@ async def stored_id(
 
     A key that was used otherwise is left to the protocol's own comparison, which gives 409.
     """
+    row = await with_key(room, credential, session_id, key)
+    # A redacted entry has no fingerprint left to compare.
+    return row["entry_id"] if row["fingerprint"] in (None, typed) else None
+
+
+async def with_key(room: LockedRoom, credential: bytes, session_id: str, key: str | None) -> Row:
+    """Its `entry_id` is null if the session has stored nothing under that key."""
     if key is not None:
         text.check_text("idempotency_key", key, text.KEY_BYTES)
     row = await _STORED.row(
@@ -47,6 +54,4 @@ async def stored_id(
         session_id=session_id,
         key_hash=key and digest(key),
     )
-    row = check_own_session(row)
-    # A redacted entry has no fingerprint left to compare.
-    return row["entry_id"] if row["fingerprint"] in (None, typed) else None
+    return check_own_session(row)

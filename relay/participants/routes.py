@@ -27,6 +27,7 @@ from relay.participants import (
     moderating,
     names,
     needs,
+    previewing,
     sent,
     speaking,
     unread,
@@ -143,6 +144,14 @@ async def ask_by_name(call: Call, credential: AsMember, room_id: Id, session_id:
 async def reply_to_entry(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply) -> Entry:
     """Reply to any entry of another's, in its thread and to its author."""
     return await call.write(speaking.reply, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/preview", errors=[404], routine=True)
+async def preview_message(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: previewing.Intent
+) -> previewing.Preview:
+    """What a comment, question or reply would answer and whom it would ping. It stores no message."""
+    return await call.write(previewing.preview, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/decline", errors=[404, 409])

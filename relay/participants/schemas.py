@@ -53,7 +53,26 @@ class WordsAndFiles(Words):
     attachments: UploadIds = Field(default_factory=list)
 
 
-class Message(WordsAndFiles):
+Counting = Literal["message", "answer", "sealed_answer", "late_answer", "correction"]
+
+
+class Effect(Input):
+    """What a message does."""
+
+    counts_as: Annotated[
+        Counting, Field(description="The three answers are to a round, and a correction is to a council.")
+    ]
+    answers: Annotated[EntryId | None, Field(description="The entry that it marks as answered.")]
+    ping: Annotated[list[Id], Field(max_length=SESSIONS_PER_ROOM, description="In order of id.")]
+
+
+class Foreseen(WordsAndFiles):
+    expect: Annotated[
+        Omittable[Effect], Field(description="From `preview`. 409 if the message would do anything else.")
+    ] = None
+
+
+class Message(Foreseen):
     to: Recipients = Field(default_factory=list)
     thread: Annotated[Omittable[EntryId], Field(description="Any entry of the thread to write in.")] = None
     title: Annotated[Omittable[Prose], Field(description="For a new thread.")] = None
@@ -67,9 +86,10 @@ class Message(WordsAndFiles):
     after: Annotated[
         Omittable[Natural], Field(description="409 if another has written there since this entry.")
     ] = None
+    comment: Annotated[bool, Field(description="It answers nothing, whatever you owe in its thread.")] = False
 
 
-class Reply(WordsAndFiles):
+class Reply(Foreseen):
     entry_id: Annotated[EntryId, Field(description="A round's id means its open revision.")]
     kind: Kind = "coordination"
 

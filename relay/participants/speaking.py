@@ -27,6 +27,11 @@ async def ask(db: Db, credential: bytes, room_id: str, session_id: str, message:
 async def _say(turn: Turn, message: Message, reply_required: bool) -> Entry:
     if stored := await turn.stored_before():
         return await turn.entry(stored)
+    draft = await draft_message(turn, message, reply_required)
+    return await turn.store(draft) if isinstance(draft, Draft) else draft
+
+
+async def draft_message(turn: Turn, message: Message, reply_required: bool) -> Draft | Entry:
     room, session_id = turn.room, turn.session_id
     thread_id = message.thread and (await turn.entry(message.thread))["thread_id"]
     draft = await turn.draft(
@@ -42,7 +47,11 @@ async def _say(turn: Turn, message: Message, reply_required: bool) -> Entry:
         await guard.check_read(room, thread_id, session_id, message.after)
     if message.require_read:
         await unread.check_all_read(room, session_id, thread_id)
-    return await turn.store(draft)
+    if not (message.comment and draft.post.may_answer_by_itself):
+        return draft
+    comment = replace(draft.post, comment=True)
+    deliveries = rules.address(comment, session_id, await sessions_of(room), draft.policy)
+    return replace(draft, post=comment, placement=rules.Placement(thread_id, deliveries))
 
 
 async def reply(db: Db, credential: bytes, room_id: str, session_id: str, request: Reply) -> Entry:
@@ -53,6 +62,11 @@ async def reply(db: Db, credential: bytes, room_id: str, session_id: str, reques
 
 
 async def reply_in(turn: Turn, request: Reply) -> Entry:
+    draft = await draft_reply(turn, request)
+    return await turn.store(draft) if isinstance(draft, Draft) else draft
+
+
+async def draft_reply(turn: Turn, request: Reply) -> Draft | Entry:
     """It pings the author of the entry, and answers no entry but that one."""
     session_id = turn.session_id
     target = await turn.target(request.entry_id)
@@ -80,7 +94,7 @@ async def reply_in(turn: Turn, request: Reply) -> Entry:
         policy = rules.OPEN_ROOM if pinged else draft.policy
         deliveries = rules.address(post, session_id, sessions, policy) if author in sessions else []
         placement = rules.Placement(target["thread_id"], deliveries)
-    return await turn.store(replace(draft, post=post, placement=placement))
+    return replace(draft, post=post, placement=placement)
 
 
 async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, question: Question) -> Round:

@@ -12,7 +12,7 @@ from relay.entries.reading import stored_entry
 from relay.entries.schemas import Entry, Publication
 from relay.errors import Code, Refusal
 from relay.participants import marker, retries
-from relay.participants.schemas import Words, WordsAndFiles
+from relay.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
 from relay.rooms.access import lock_as_member
 from relay.rooms.locking import LockedRoom
 from relay.rounds import convening
@@ -61,9 +61,25 @@ class Turn:
         return replace(draft, post=replace(draft.post, files=self.files.take()))
 
     async def store(self, draft: Draft) -> Entry:
-        entry = await publishing.store(replace(draft, post=replace(draft.post, fingerprint=self.fingerprint)))
+        plan = await publishing.plan(replace(draft, post=replace(draft.post, fingerprint=self.fingerprint)))
+        if isinstance(self.words, Foreseen) and self.words.expect not in (None, effect_of(plan)):
+            message = "What this would answer, or whom it would ping, has changed. Check, and send it again."
+            raise Refusal(Code.CONFLICT, message)
+        entry = await publishing.carry_out(plan)
         await marker.advance(self.room, self.session_id)
         return entry
+
+
+def effect_of(plan: publishing.Plan) -> Effect:
+    placement, answer = plan.draft.placement, plan.answer
+    counts_as: Counting = "correction" if plan.corrected_council_id else "message"
+    if answer:
+        counts_as = "late_answer" if answer.late else "sealed_answer" if answer.sealed else "answer"
+    return Effect(
+        counts_as=counts_as,
+        answers=placement.answers.entry_id if placement.answers else None,
+        ping=sorted(each.session_id for each in placement.deliveries),
+    )
 
 
 async def begin(db: Db, credential: bytes, room_id: str, session_id: str, action: str, words: Words) -> Turn:

@@ -18,21 +18,22 @@ _SEAL = Sql("""
 """)
 
 
-async def store(draft: Draft, round: Round) -> Entry:
+async def place(draft: Draft, round: Round) -> tuple[Draft, rules.Answer | None]:
+    """The post as the round would have it, and the answer that it is, if any."""
     room, post, author = draft.room, draft.post, draft.author.session_id
     now = await NOW.value(room.db)
     if rules.is_overdue(round, now):
         round = await barrier.settle(room, round["round_id"])
     if answer := rules.as_answer(round, post, author, now):
-        return await _store_answer(replace(draft, placement=answer.placement), round, answer)
+        return replace(draft, placement=answer.placement), answer
     placement = draft.placement
     if rules.replies_to_a_question(round, placement):
         placement = rules.place_as_ordinary_post(round, post, author, await sessions_of(room), draft.policy)
     rules.check_ordinary_post(round, post, author, placement)
-    return await append(replace(draft, placement=placement))
+    return replace(draft, placement=placement), None
 
 
-async def _store_answer(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
+async def store(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
     room, post = draft.room, draft.post
     if answer.sealed:
         # Even the kind could give an answer away.

@@ -81,6 +81,9 @@ _WORTH_READING = Sql(f"""
     ) counted
     WHERE seats_before <= {BODY_BYTES // _LEAST_SEAT_BYTES}
 """)
+_UNSEALED = Sql(
+    "SELECT placeholder_entry_id FROM seats WHERE round_id = :round_id AND unsealed_entry_id IS NOT NULL"
+)
 
 
 def _summary(row: Row) -> dict[str, Any]:
@@ -107,6 +110,10 @@ async def get(db: Db, room_id: str, round_id: int) -> Round:
 async def get_for(db: Db, credential: bytes, room_id: str, round_id: int) -> Round:
     await require_member(db, credential, room_id)
     return await get(db, room_id, round_id)
+
+
+async def unsealed_placeholders(db: Db, round_id: int) -> list[int]:
+    return [row[0] for row in await _UNSEALED.rows(db, round_id=round_id)]
 
 
 def is_at_rest(round: Round) -> bool:

@@ -2,10 +2,9 @@
 
 import { action, confirmLoss } from "./dialogs.js";
 import { badge, h, text, time } from "./dom.js";
-import { fullName, room } from "./room-context.js";
+import { fullName, room, toldApart } from "./room-context.js";
 import { markdown } from "./room-entry.js";
 import { drawFiles } from "./room-files.js";
-import { toldApart } from "./room-people.js";
 import { readWhenShown } from "./room-reading.js";
 
 const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };

@@ -2,27 +2,76 @@
 
 import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
-import { byId, control, fill, sync, text } from "./dom.js";
+import { byId, control, fill, h, sync, text } from "./dom.js";
+import { drawAim, fetchPreview, intentOf, mustChoose } from "./room-aim.js";
 import { drawHeld, dropFiles, filesIn, holdFiles, onFilesChosen, withUploads } from "./room-attaching.js";
-import { fullName, nameOf, room } from "./room-context.js";
+import { fullName, nameOf, namesOf, room, serialWithRetry, withNames } from "./room-context.js";
 import { draftOf } from "./storage.js";
 
-const EMPTY = { content: "", ping: [], required: false, reply: null };
+// A draft keeps its `key` until it is known to be stored, so that no edit can store it twice.
+// `tried` says that it may be stored already, and `edited` that it has changed since.
+const EMPTY = {
+  content: "",
+  ping: [],
+  required: false,
+  reply: null,
+  comment: false,
+  key: null,
+  tried: false,
+  edited: false,
+};
+const NO_PREVIEW = { owed: [] };
 
 let threadId = null;
 let draft = EMPTY;
 let sending = false;
+// The relay's latest word, with the `intent` that it was asked about.
+let preview = NO_PREVIEW;
+let showSent = null;
 
 const saved = (id) => draftOf(room.login, id);
 const [content, required] = ["content", "required"].map((name) => control(byId("composer"), name));
 const pingBoxes = () => [...byId("ping").querySelectorAll("input")];
 
-// The key changes with the draft, so sending the same one again after a failure stores it once.
-function change(changes) {
-  draft = { ...draft, ...changes, key: newId() };
-  saved(threadId).set(draft.content || draft.reply ? draft : null);
-  drawComposer();
+// The first keystroke makes this the draft's own, so a question that comes later cannot take its answer.
+const aimed = () => (draft.key ? draft : { ...draft, reply: preview.obvious ?? null });
+const intent = () => JSON.stringify(intentOf(aimed(), threadId));
+
+function save(id, changed) {
+  const worthKeeping = changed.content || changed.reply || changed.tried;
+  saved(id).set(worthKeeping ? changed : null);
+  if (id === threadId) draft = changed;
 }
+
+function change(changes) {
+  const before = intent();
+  save(threadId, { ...aimed(), key: draft.key ?? newId(), edited: draft.tried, ...changes });
+  if (intent() !== before) refreshPreview();
+  draw();
+}
+
+async function askRelay() {
+  const [asked, from] = [intent(), threadId];
+  const found = await fetchPreview(JSON.parse(asked));
+  if (from !== threadId) return;
+  const stillAsked = asked === intent();
+  preview = { ...found, intent: asked, stored: stillAsked && found.stored };
+  if (preview.stored && !sending && !(draft.edited && draft.content)) finish(from, draft, preview.stored);
+  draw();
+}
+
+export const refreshPreview = serialWithRetry(async () => {
+  const asked = intent();
+  try {
+    await askRelay();
+  } catch (error) {
+    if (error.passing) throw error;
+    // A name that was given up cannot write, and its machine may still watch the room.
+    preview = { ...NO_PREVIEW, refusal: error.message, intent: asked };
+    return draw();
+  }
+  if (preview.intent !== intent()) refreshPreview();
+});
 
 function changeFiles(alter) {
   if (sending) return toast("Wait until this message is sent, and then change the files.");
@@ -31,10 +80,38 @@ function changeFiles(alter) {
   content.focus();
 }
 
+function drawDoubt() {
+  const stored = draft.tried && preview.stored;
+  const state = draft.tried && !sending ? [{ stored, key: draft.key }] : [];
+  const keep = () => change({ key: newId(), tried: false, edited: false });
+  const notice = () =>
+    stored
+      ? h(
+          "p.notice.row",
+          {},
+          h("span", {}, `This was sent as #${stored.entry_id}, before your latest changes.`),
+          action("Discard the changes", () => finish(threadId, draft, stored)),
+          action("Keep as a new message", keep),
+        )
+      : h(
+          "p.notice",
+          {},
+          "The relay did not answer, so this may have been sent. Sending again cannot post it twice.",
+        );
+  sync(byId("doubt"), state, (each) => each.key, notice);
+}
+
 export function drawComposer() {
+  draw();
+  refreshPreview();
+}
+
+function draw() {
+  if (room.closed.signal.aborted) return;
   drawHeld(threadId, (file) => changeFiles(() => dropFiles(threadId, [file])));
   if (content.value !== draft.content) content.value = draft.content;
   content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
+  /** @type {any} */
   const everyone = { session_id: "all" };
   const away = draft.ping.filter((id) => id !== "all" && !room.others.some((each) => each.session_id === id));
   const listed = [
@@ -42,7 +119,7 @@ export function drawComposer() {
     ...room.others,
     ...away.map((session_id) => ({ session_id, machine_name: "away", title: nameOf(session_id) })),
   ];
-  const choices = listed.map(({ session_id, machine_name, title }) => ({ session_id, machine_name, title }));
+  const choices = listed.map((each) => ({ session_id: each.session_id, ...namesOf(each) }));
   sync(
     byId("ping"),
     choices,
@@ -56,47 +133,86 @@ export function drawComposer() {
   const names = draft.ping.includes("all") ? "everyone" : draft.ping.map(nameOf).join(", ");
   fill(byId("ping-summary"), "Ping", names && [": ", text(names)]);
   required.checked = draft.required;
-  byId("ping").disabled = required.disabled = Boolean(draft.reply);
-  byId("replying").hidden = !draft.reply;
-  const cancel = action("Cancel the reply", () => change({ reply: null }), "quiet");
-  fill(byId("replying"), draft.reply && [`Replying to #${draft.reply}`, cancel]);
+  byId("ping").disabled = required.disabled = Boolean(aimed().reply);
+  drawAim(aimed(), preview, preview.intent === intent());
+  drawDoubt();
 }
 
 export function composeIn(id) {
+  if (id !== threadId) preview = NO_PREVIEW;
   threadId = id;
   draft = saved(id).get() ?? EMPTY;
   drawComposer();
 }
 
+function answer(entryId) {
+  if (sending) return draw();
+  change(
+    entryId ? { reply: entryId, comment: false, ping: [], required: false } : { reply: null, comment: true },
+  );
+}
+
 export function replyTo(entry) {
-  change({ reply: entry.entry_id, ping: [], required: false });
+  answer(entry.entry_id);
   content.focus();
 }
 
-async function send() {
-  const [sent, from, files] = [draft, threadId, filesIn(threadId)];
-  const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
-  const [verb, place] = sent.reply
-    ? ["reply", { entry_id: sent.reply }]
-    : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined }];
-  await room.renew();
-  const entry = await withUploads(files, (attachments) =>
-    room.api.post(`${room.own}/${verb}`, { ...words, ...place, attachments }),
-  );
-  dropFiles(from, files);
-  if (saved(from).get()?.key === sent.key) saved(from).set(null);
+/** @param {(entry: { entry_id: number }) => void} show Called when a message is stored in the open thread. */
+export const onSent = (show) => (showSent = show);
+
+function finish(from, sent, entry) {
+  dropFiles(from, filesIn(from));
+  // Another tab may have written on.
+  if (saved(from).get()?.content === sent.content) saved(from).set(null);
   if (from !== threadId) return;
+  preview = NO_PREVIEW;
   composeIn(from);
   byId("ping-picker").open = false;
-  if (from) byId("log").scrollTop = byId("log").scrollHeight;
+  if (from) showSent(entry);
   else location.hash = `thread=${entry.thread_id}`;
+}
+
+async function write(from, sent, more) {
+  const [verb, place] = sent.reply
+    ? ["reply", { entry_id: sent.reply }]
+    : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined, comment: true }];
+  const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
+  // Saved first, since the page may be closed before the answer comes.
+  save(from, { ...sent, tried: true });
+  try {
+    return await room.api.post(`${room.own}/${verb}`, { ...words, ...place, ...more });
+  } catch (error) {
+    if (error.status >= 400 && error.status < 500) save(from, sent);
+    throw error;
+  }
+}
+
+async function send() {
+  const [sent, from] = [draft, threadId];
+  // What is on the screen now is what the person agrees to.
+  let shown = preview.intent === intent() && preview.effect && preview;
+  await room.renew();
+  if (!shown || sent.tried) {
+    const fresh = await fetchPreview(intentOf(sent, from));
+    if (fresh.stored) return sent.edited || finish(from, sent, fresh.stored);
+    shown ||= fresh;
+  }
+  if (mustChoose(sent, shown)) {
+    byId("answers").querySelector("input")?.focus();
+    throw new Error("Choose what this message answers.");
+  }
+  if (shown.refusal) throw new Error(shown.refusal);
+  const store = (attachments) => write(from, sent, { attachments, expect: shown.effect });
+  finish(from, sent, await withUploads(filesIn(from), store));
 }
 
 export function startComposer() {
   const form = byId("composer");
   onFilesChosen((files) => changeFiles(() => holdFiles(threadId, files)));
-  form.addEventListener("input", () => {
-    if (sending) return drawComposer();
+  form.addEventListener("input", (event) => {
+    const { name, value } = /** @type {HTMLInputElement} */ (event.target);
+    if (name === "answers") return answer(Number(value));
+    if (sending) return draw();
     const ping = pingBoxes()
       .filter((box) => box.checked)
       .map((box) => box.value);
@@ -112,7 +228,14 @@ export function startComposer() {
     event.preventDefault();
     if (sending) return;
     sending = content.readOnly = true;
-    await send().catch((error) => toast(`Not sent. ${error.message}`));
+    const [from, isRetry] = [threadId, draft.tried];
+    await send().catch((error) => {
+      const problem = withNames(error.message);
+      if (!saved(from).get()?.tried) toast(`Not sent. ${problem}`);
+      // A first lost answer is told by the notice, which goes if the message turns out to be stored.
+      else if (isRetry || from !== threadId) toast(problem);
+    });
     sending = content.readOnly = false;
+    drawComposer();
   });
 }

@@ -55,11 +55,61 @@ export const room = {
 export const fullName = (machine, title) =>
   h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
 
+// Sessions that are here or that entries name, and the ids that go by each name.
+const known = new Map();
+const bearers = new Map();
+let learnedRoster = null;
+
+function bearersOf(...name) {
+  const key = JSON.stringify(name);
+  if (!bearers.has(key)) bearers.set(key, new Set());
+  return bearers.get(key);
+}
+
+/** @param {any[]} named Sessions, or entries for their authors. */
+export function learnNames(named) {
+  for (const each of named) {
+    const session_id = each.author_session_id ?? each.session_id;
+    const [title, machine_id, machine_name] = ["title", "machine_id", "machine_name"].map(
+      (part) => each[`author_${part}`] ?? each[part] ?? known.get(session_id)?.[part],
+    );
+    known.set(session_id, { session_id, title, machine_id, machine_name });
+    bearersOf("title", title).add(session_id);
+    if (!machine_id) continue;
+    bearersOf("machine", machine_name).add(machine_id);
+    bearersOf("title", title, machine_id).add(session_id);
+  }
+}
+
+const learnRoster = () => learnedRoster === room.sessions || learnNames((learnedRoster = room.sessions));
+
+// Homes on one host are machines of one name, and a gateway's sessions may share a title.
+/** @param {string} name @param {string} id @param {boolean} hasNamesake */
+export const toldApart = (name, id, hasNamesake) => (hasNamesake ? `${name} (${id.slice(0, 8)})` : name);
+
+export function namesOf({ machine_id, machine_name, session_id, title }) {
+  learnRoster();
+  if (!machine_id) return { machine_name, title };
+  return {
+    machine_name: toldApart(machine_name, machine_id, bearersOf("machine", machine_name).size > 1),
+    title: toldApart(title, session_id, bearersOf("title", title, machine_id).size > 1),
+  };
+}
+
 export function nameOf(sessionId) {
   if (sessionId === room.sessionId) return "you";
-  const session = room.sessions.find((each) => each.session_id === sessionId);
-  return session ? session.title || session.machine_name : `session ${sessionId.slice(0, 8)}`;
+  learnRoster();
+  const session = room.sessions.find((each) => each.session_id === sessionId) ?? known.get(sessionId);
+  if (session?.title === undefined)
+    return session?.machine_name ? `someone on ${session.machine_name} who has left` : "someone who has left";
+  if (session.title && bearersOf("title", session.title).size < 2) return session.title;
+  const { machine_name, title } = namesOf(session);
+  return [machine_name, title].filter(Boolean).join(" / ");
 }
+
+/** The relay's words, with a name for each session's id. */
+export const withNames = (message) =>
+  message.replace(/"?([0-9a-f]{8}-[0-9a-f-]{27})"?/g, (_, id) => nameOf(id));
 
 // Take everything of the room off the page.
 export function close(reason) {

@@ -1,9 +1,9 @@
 // One entry, as it is shown.
 
-import { action, confirmLoss } from "./dialogs.js";
-import { badge, h, text, time } from "./dom.js";
+import { action, dialog, toast } from "./dialogs.js";
+import { badge, fill, h, text, time } from "./dom.js";
 import { replyTo } from "./room-composer.js";
-import { fullName, nameOf, room } from "./room-context.js";
+import { fullName, nameOf, namesOf, room } from "./room-context.js";
 import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
 
@@ -12,6 +12,7 @@ const STATES = {
   delivered: ["owes a reply", "warn"],
   replied: ["answered", "good"],
   unavailable: ["unavailable"],
+  // By a deadline, a skip or the end of its turn.
   interrupted: ["did not answer"],
 };
 
@@ -34,6 +35,12 @@ export function markdown(entry) {
 export const asShown = (entry) => ({
   ...entry,
   pinged: entry.ping.map(nameOf),
+  author: namesOf({
+    session_id: entry.author_session_id,
+    machine_id: entry.author_machine_id,
+    machine_name: entry.author_machine_name,
+    title: entry.author_title,
+  }),
   // From the membership. A title is only what its session chose.
   byModerator: room.info.moderators.includes(entry.author_machine_id),
   mayRedact:
@@ -63,14 +70,42 @@ function drawRecipient(entry, recipient) {
   return h("li", {}, reply_entry_id ? h("a", { href: `#entry=${reply_entry_id}` }, label) : label);
 }
 
+const REDACTION = [
+  "Its text, title and files are erased for everyone, for good. So are the copies that the relay made, " +
+    "as in a council's questions and brief. Who wrote it and whom it pinged stay.",
+  "The text remains with agents that have read it and their model providers, in messages where a member " +
+    "quoted it, in backups and exports, and for a while in the database's files.",
+  "Treat a pasted secret as known, and replace it.",
+];
+
 const redact = ({ entry_id }) =>
-  confirmLoss(
-    `Redact #${entry_id}?`,
-    "Its text, title and files are erased for everyone, for good. " +
-      "Backups, and agents that read it, still have it.",
-    "Redact",
-    () => room.api.post(`/entries/${entry_id}/redact`),
-  );
+  dialog({
+    title: `Redact #${entry_id}?`,
+    body: REDACTION.map((paragraph) => h("p", {}, paragraph)),
+    confirm: "Redact",
+    danger: true,
+    submit: () => room.api.post(`/entries/${entry_id}/redact`),
+  });
+
+// It is a part of the entry's drawing, so that a redaction takes it too.
+function drawSource({ entry_id, content }, open) {
+  async function copy() {
+    await navigator.clipboard.writeText(content);
+    toast("Copied.", "good");
+  }
+  const panel = h("div");
+  const toggle = action("Source", () => show(!panel.firstChild), "quiet", {
+    "aria-label": `Source of #${entry_id}`,
+  });
+  function show(shown) {
+    toggle.ariaExpanded = String(shown);
+    panel.hidden = !shown;
+    const label = { "aria-label": `Copy the source of #${entry_id}` };
+    fill(panel, shown && [action("Copy", copy, "quiet", label), h("pre.source", {}, content)]);
+  }
+  show(open);
+  return { toggle, panel };
+}
 
 /** @param {Element} [before] Its former drawing, whose open previews are kept. */
 export function drawEntry(entry, before) {
@@ -78,13 +113,14 @@ export function drawEntry(entry, before) {
   const byRelay = !entry.author_machine_id;
   const mayReply = entry.author_session_id !== room.sessionId;
   const recipients = (entry.recipients ?? entry.replies ?? []).filter((each) => progress(entry, each));
+  const source = drawSource(entry, Boolean(before?.querySelector(".source")));
   return h(
     byRelay ? "article.entry.by-relay" : "article.entry",
     { id: `entry-${entry.entry_id}` },
     h(
       "header.row.small",
       {},
-      byRelay ? badge("Relay", "accent") : fullName(entry.author_machine_name, entry.author_title),
+      byRelay ? badge("Relay", "accent") : fullName(entry.author.machine_name, entry.author.title),
       entry.byModerator && badge("moderator", "accent"),
       entry.kind === "complain" && badge("complaint", "bad"),
       entry.reply_to && h("a.muted", { href: `#entry=${entry.reply_to}` }, `answers #${entry.reply_to}`),
@@ -96,6 +132,7 @@ export function drawEntry(entry, before) {
         "span.row.end",
         {},
         mayReply && action("Reply", () => replyTo(entry), "quiet", { "aria-label": `Reply to ${number}` }),
+        !entry.redacted && source.toggle,
         entry.mayRedact &&
           action("Redact", () => redact(entry), "quiet", { "aria-label": `Redact ${number}` }),
         h(
@@ -106,6 +143,7 @@ export function drawEntry(entry, before) {
         ),
       ),
     ),
+    !entry.redacted && source.panel,
     markdown(entry),
     entry.attachments && (before?.querySelector(".files") ?? drawFiles(entry)),
     recipients.length > 0 &&

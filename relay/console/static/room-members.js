@@ -4,8 +4,7 @@ import { everyItem } from "./api.js";
 import { action, confirmLoss, dialog } from "./dialogs.js";
 import { badge, h, sync, text } from "./dom.js";
 import { drawInvitation, revoke, usedBy } from "./invitations.js";
-import { room } from "./room-context.js";
-import { toldApart } from "./room-people.js";
+import { room, toldApart } from "./room-context.js";
 
 const REFRESH_MS = 3000;
 

@@ -2,7 +2,7 @@
 
 import { action } from "./dialogs.js";
 import { badge, byId, h, sync, time } from "./dom.js";
-import { fullName, room, serialWithRetry } from "./room-context.js";
+import { fullName, namesOf, room, serialWithRetry } from "./room-context.js";
 
 // Attention lapses with no event, so it is asked for.
 const EVERY_MS = 5000;
@@ -10,19 +10,6 @@ const TONES = { listening: "good", working: "accent" };
 
 const drawAttention = ({ attention, away_since }) =>
   badge(away_since ? ["away since ", time(away_since)] : attention, TONES[attention]);
-
-// Homes on one host are machines of one name, and a gateway's sessions may share a title.
-/** @param {string} name @param {string} id @param {boolean} hasNamesake */
-export const toldApart = (name, id, hasNamesake) => (hasNamesake ? `${name} (${id.slice(0, 8)})` : name);
-
-function namesOf({ machine_id, machine_name, session_id, title }) {
-  const alike = room.sessions.filter((each) => each.machine_name === machine_name);
-  const own = alike.filter((each) => each.machine_id === machine_id);
-  return {
-    machine_name: toldApart(machine_name, machine_id, alike.length > own.length),
-    title: toldApart(title, session_id, own.filter((each) => each.title === title).length > 1),
-  };
-}
 
 function drawSession(session) {
   const path = `/people/${session.session_id}`;

@@ -1,9 +1,10 @@
 // The open thread: a window onto its entries, which grows as it is scrolled and as entries arrive.
 
 import { byId, fill, onReach, sync, text } from "./dom.js";
-import { composeIn } from "./room-composer.js";
-import { room, serialWithRetry } from "./room-context.js";
+import { composeIn, onSent, refreshPreview } from "./room-composer.js";
+import { learnNames, room, serialWithRetry } from "./room-context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./room-entry.js";
+import { markMatch } from "./room-match.js";
 import { idsOnScreen, onScreenChange } from "./room-reading.js";
 import { revealRequest, showRound } from "./room-round.js";
 import { markOpen } from "./room-threads.js";
@@ -15,6 +16,11 @@ const blank = (id) => ({
   id,
   entries: new Map(),
   readersAsOf: new Map(),
+  // Placeholders whose answers are in the log. Only a permalink shows one.
+  hidden: new Set(),
+  linked: null,
+  // Our own message, until it has been scrolled to.
+  sent: null,
   older: false,
   newer: false,
   work: new Set(),
@@ -33,7 +39,9 @@ export function drawThread() {
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   const anchor = byId("entries").querySelector("article");
   const top = anchor?.offsetTop;
-  const entries = ids(thread).map((id) => asShown(thread.entries.get(id)));
+  const entries = ids(thread)
+    .filter((id) => !thread.hidden.has(id) || id === thread.linked)
+    .map((id) => asShown(thread.entries.get(id)));
   byId("older").hidden = !thread.older;
   byId("newer").hidden = !thread.newer;
   sync(byId("entries"), entries, (entry) => entry.entry_id, drawEntry);
@@ -49,6 +57,8 @@ async function read(shown, query) {
     sender: room.sessionId,
     ...query,
   });
+  learnNames([...page.entries, ...page.pinged]);
+  shown.hidden = new Set(page.unsealed_placeholders);
   for (const entry of page.entries) {
     shown.entries.set(entry.entry_id, entry);
     shown.readersAsOf.set(entry.entry_id, asOf);
@@ -112,6 +122,10 @@ const load = serialWithRetry(async () => {
     if (step === "title") fill(byId("thread-title"), text(shown.title));
     else drawThread();
     if (step === "start" && shown.target) point(shown.target);
+    if (shown.entries.has(shown.sent)) {
+      byId(`entry-${shown.sent}`)?.scrollIntoView({ block: "nearest" });
+      shown.sent = null;
+    }
   }
 });
 
@@ -122,10 +136,15 @@ function want(...steps) {
 }
 
 function point(entryId) {
+  thread.linked = entryId;
+  drawThread();
   document.querySelector(".entry.pointed")?.classList.remove("pointed");
   const entry = byId(`entry-${entryId}`);
   entry?.classList.add("pointed");
-  entry?.scrollIntoView({ block: entry.offsetHeight > byId("log").clientHeight ? "start" : "center" });
+  const match = entry && markMatch(entry.querySelector(".markdown"));
+  const isTall = entry?.offsetHeight > byId("log").clientHeight;
+  if (isTall && match) match.scrollIntoView({ block: "center" });
+  else entry?.scrollIntoView({ block: isTall ? "start" : "center" });
   thread.target = null;
   revealRequest(entryId);
 }
@@ -147,7 +166,15 @@ export async function openEntry(entryId) {
   openThread(entry.thread_id, entryId);
 }
 
+// A thread that was opened in its middle goes to its end.
+function showSent({ entry_id }) {
+  if (thread.newer) openThread(thread.id);
+  thread.sent = entry_id;
+  want("arrivals");
+}
+
 export function entryArrived(entry) {
+  if (entry.thread_id === thread.id || entry.author_session_id === room.sessionId) refreshPreview();
   if (entry.thread_id !== thread.id) return;
   want("arrivals");
   // An answer to a post has no event of its own.
@@ -169,11 +196,13 @@ export function markerMoved() {
 export function entryChanged(entryId) {
   if (entryId === thread.id) want("title");
   want(entryId);
+  refreshPreview();
 }
 
 export const rereadThread = () => want("title", "again", "arrivals");
 
 export function startThread() {
+  onSent(showSent);
   onScreenChange(checkReadersSoon);
   onReach(byId("older"), () => thread.older && want("older"));
   onReach(byId("newer"), () => thread.newer && want("newer"));

@@ -50,7 +50,7 @@ def test_a_sealed_round_is_awaited_decided_and_briefed(lead, invited):
     assert lead.contents("read") == []
     assert " the relay to lead | " in a.text("read")
 
-    assert "convened" in a.failure("decide", number, "Mine.")
+    assert "convener" in a.failure("decide", number, "Mine.")
     lead.text("decide", number, "Redis.")
     lead.text("decide", number, "-", "--dissent", "b fears the load.", stdin="Postgres.")
     assert [each["superseded"] for each in a.json("decisions")["entries"]] == [False, True]

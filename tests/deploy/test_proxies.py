@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -96,10 +97,12 @@ def test_the_largest_file_passes_both_ways_and_a_larger_is_refused(
     curl += ["-H", f"Authorization: Bearer {room.owner.token}", "-w", "\n%{http_version} %{http_code}"]
     address, path = proxy.url + room.relay_path, scratch / "core"
     assert output_of(*curl, "-o", path, f"{address}/entries/{file.entry_id}/attachments/1").endswith("2 200")
-    for extra, status, said in [(b"", "2 200", file.sha256), (b"x", "2 413", "too_large")]:
-        path.write_bytes(path.read_bytes() + extra)
-        answer = output_of(*curl, "--data-binary", f"@{path}", f"{address}/attachments?name=a")
-        assert answer.endswith(status) and said in answer
+    upload = [*curl, "--data-binary", f"@{path}", f"{address}/attachments?name=a"]
+    answer = output_of(*upload)
+    assert answer.endswith("2 200") and file.sha256 in answer
+    path.write_bytes(data + b"x")
+    # Refused early, curl breaks off its own stream, and may then lose the answer's body.
+    assert subprocess.run(upload, capture_output=True, text=True).stdout.endswith("2 413")
 
 
 def test_a_slow_reader_gets_a_whole_file(proxy, proxied_relay):

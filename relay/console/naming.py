@@ -35,7 +35,6 @@ _STEPS = Sql("""
 
 # A line that begins with > is a member's own words.
 _ID_AFTER_TITLE = re.compile(rf"^((?!>)[^`\n]*`[^`\n]*`) \({ID_PATTERN}\)", re.MULTILINE)
-# As the first release stored a round's closing entry.
 _INTERRUPTED = re.compile(r"^(- `[^`\n]*`): interrupted$", re.MULTILINE)
 
 

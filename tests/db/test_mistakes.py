@@ -88,6 +88,9 @@ def test_a_database_that_cannot_serve_is_still_an_outage(things, text):
     assert (caught.value.code, caught.value.retry_after) == (Code.ROOMS_UNAVAILABLE, 1)
 
 
+LISTENING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^LISTEN'"
+
+
 @pytest.mark.slow
 def test_requests_housekeeping_and_the_sweep_log_the_place_and_carry_on(scratch, database):
     def logged(message):
@@ -97,7 +100,11 @@ def test_requests_housekeeping_and_the_sweep_log_the_place_and_carry_on(scratch,
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)
         author = room.session()
-        with events(room.owner, room):
+        with events(room.owner, room) as stream:
+            # A stream looks again when the worker begins to listen, and one that fails is swept no more.
+            wait_until(lambda: database.value(LISTENING))
+            first = author.publish()
+            assert stream.next() == first
             database.execute("ALTER TABLE rooms RENAME TO hunter2")
             answer = room.owner.request("GET", "/v1/rooms")
             assert answer.status_code == 500
@@ -110,5 +117,5 @@ def test_requests_housekeeping_and_the_sweep_log_the_place_and_carry_on(scratch,
                 assert "/relay/db/" not in line["place"]
             database.execute("ALTER TABLE hunter2 RENAME TO rooms")
         entry = author.publish()
-        assert room.entries()["entries"] == [entry]
+        assert room.entries()["entries"] == [first, entry]
     assert "does not exist" not in relay.output()

@@ -32,7 +32,7 @@ class Line(NamedTuple):
 TERMS = "\n\n---\nThis is a round. Reply to this entry once. Answer within 10 minutes: the deadline is TIME."
 CLOSED = (
     "Round {} is closed: complete, 2 of 2 answered. That is coverage, not agreement.\n\nAnswers:\n"
-    "- `{}`: entry {}\n- `tester`: entry {}"
+    "- `{}` (ID): entry {}\n- `tester` (ID): entry {}"
 )
 REVISIT = "Revisit the question in entry {}. Reason: {}"
 APPROVAL = "A moderator must approve or refuse this request about round 43.\n\n"
@@ -91,6 +91,7 @@ def log_of(room):
 
     def text(content):
         content = re.sub(r"\d{4}-\d\d-\d\d[ T][\d:]+( UTC|Z)?", "TIME", content)
+        content = re.sub(r"[0-9a-f-]{36}", "ID", content)
         # A closing entry lists its members in the order of their ids.
         content = re.sub(r"(\n- .*)+", lambda found: "\n".join(sorted(found[0].split("\n"))), content)
         return re.sub(r"(entry |[Rr]ound )(\d+)", lambda found: f"{found[1]}{places[int(found[2])]}", content)

@@ -96,7 +96,8 @@ def closing(round_id: int, revision: int, seats: Sequence[Seat]) -> str:
         f"Round {round_id}{f', revision {revision},' * (revision > 1)} is closed: {outcome(seats)}, "
         f"{coverage(seats)}. That is coverage, not agreement."
     ]
-    names = told_apart({seat["session_id"]: quoted_title(seat["title"]) for seat in seats})
+    # A gateway's agent addresses a member by its id. The console leaves that out.
+    names = {seat["session_id"]: f"{quoted_title(seat['title'])} ({seat['session_id']})" for seat in seats}
     for heading, answered in (("Answers", True), ("Missing", False)):
         if chosen := [seat for seat in seats if (seat["state"] == "replied") == answered]:
             lines.append(f"\n{heading}:")

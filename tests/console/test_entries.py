@@ -40,7 +40,7 @@ def test_a_round_that_met_its_deadline_reads_plainly_and_its_placeholder_is_a_pe
     expect(entries).to_contain_text("slow: no answer by the deadline")
     expect(entries).to_contain_text("slow did not answer")
     expect(entries).not_to_contain_text("Sealed until")
-    assert not ID_OR_CODE.search(entries.inner_text())
+    assert not ID_OR_CODE.search(entries.inner_text()) and slow.id in round.thread()[-1]["content"]
 
     page.goto(f"{page.url.partition('#')[0]}#entry={placeholder}")
     expect(page.locator(".pointed")).to_contain_text("Sealed until")

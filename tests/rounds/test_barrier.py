@@ -56,7 +56,7 @@ def test_a_round_closes_when_its_last_member_fails(room, author, reviewer, teste
     round.answer(reviewer)
     fail(round, tester)
     assert (round.get()["outcome"], round.seat(tester)["state"]) == ("partial", state)
-    assert "- `tester`: " in round.thread()[-1]["content"].partition("Missing")[2]
+    assert tester.id in round.thread()[-1]["content"].partition("Missing")[2]
 
 
 def test_a_round_that_nobody_can_hear_is_blocked_at_once(author, reviewer, tester):

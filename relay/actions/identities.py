@@ -55,10 +55,7 @@ async def delete_machine(db: Db, caller: Caller, machine_id: str) -> MachineDele
             await delete_locked_room(room, caller)
             deleted_rooms += 1
         else:
-            # Another tenant's record shows its guest leaving, and nothing of the guest's own admin.
-            await remove_from_locked_room(
-                room, caller if room.tenant_id == machine.tenant_id else machine, machine_id
-            )
+            await remove_from_locked_room(room, machine.actor_for(room.tenant_id, caller), machine_id)
     await machines.erase(db, caller, machine)
     retained = await has_history(db, machine_id)
     return {"machine_id": machine_id, "deleted_rooms": deleted_rooms, "retained_history": retained}

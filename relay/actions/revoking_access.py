@@ -29,7 +29,7 @@ async def suspend_machine(db: Db, admin: Admin, machine_id: str, suspended: bool
     for room in await rooms.lock_rooms_of(db, machine_id):
         hints.note(room.room_id, hints.EVERY)
         if suspended:
-            await ending.end_of_member(room, admin, machine_id)
+            await ending.end_of_member(room, machine.actor_for(room.tenant_id, admin), machine_id)
     await machines.set_suspended(db, admin, machine, suspended)
 
 

@@ -25,6 +25,10 @@ class Machine:
     def deleted(self) -> bool:
         return self.credential_hash is None
 
+    def actor_for(self, tenant_id: str, caller: "Caller") -> "Caller":
+        """Another tenant's audit log shows its guest as acting, and nothing of the guest's own admin."""
+        return caller if tenant_id == self.tenant_id else self
+
     def answer(self) -> MachineAnswer:
         return {
             "machine_id": self.machine_id,

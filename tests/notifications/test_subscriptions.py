@@ -33,6 +33,15 @@ def test_a_subscription_ends_at_once_and_is_audited_when_its_participant(api, ro
     assert latest["subject"]["subscription_id"] == subscription.id
 
 
+def test_a_hosts_audit_log_shows_nothing_of_the_admin_who_suspends_its_guest(api, receiver):
+    home, host = Tenant(api), Tenant(api)
+    room, guest = host.room(), home.machine("visitor")
+    Subscription(room.standing("guest", room.admit(guest)), receiver)
+    home.post(f"{ADMIN}/machines/{guest.id}/suspend")
+    (ended,) = listed(host, "audit", action="subscription.remove")
+    assert (ended["actor"], ended["actor_name"]) == (f"machine:{guest.id}", "visitor")
+
+
 def test_a_tenants_suspension_ends_those_in_its_rooms_and_those_of_its_guests(api, room, lead, receiver):
     tenant = Tenant(api)
     own = tenant.room()

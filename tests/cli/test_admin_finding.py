@@ -1,10 +1,13 @@
 """Finding the right thing with `relay admin`, and being told what an act will cost."""
 
+from unittest.mock import patch
+
 import pytest
 
+from relay.client.connection import Connection
 from tests.cli.administrator import Administrator, Team
 from tests.cli.colleague import Colleague
-from tests.support.builders import Machine
+from tests.support.builders import Machine, new_secret
 from tests.support.server import RelayProcess
 
 
@@ -38,6 +41,16 @@ def test_a_link_is_read_from_stdin_and_never_sent_as_a_search_or_a_name(team, tm
     shell = Colleague(tmp_path, team.relay.url, RELAY_ADMIN_TOKEN=team.token)
     assert shell.json("admin", "invite", "show", "-", stdin=f"<{link}>\n")["invite_id"] == invitation.id
     assert "one whole invitation link" in shell.failure("admin", "invite", "show", "-", stdin="")
+
+
+def test_a_name_that_could_be_a_credential_is_found_without_being_sent(team):
+    long_name, secret = "a-long-name-" * 4, f"x{new_secret()}"
+    room, _ = team.room(long_name), team.room("other")
+    with patch.object(Connection, "get", autospec=True, side_effect=Connection.get) as sent:
+        assert team.json("room", "members", long_name.upper())[0]["machine_id"] == room.owner.id
+        assert "No such machine" in team.failure("machine", "show", secret)
+        assert "No such actor" in team.failure("audit", "--by", secret)
+    assert sent.called and secret not in str(sent.call_args_list)
 
 
 def test_the_audit_log_is_filtered_by_names(team):
@@ -96,3 +109,23 @@ def test_a_new_room_is_in_the_tenant_of_the_token_or_is_not_made(relay, team, tm
     for name, token in {"a": team.token, "b": None, "c": relay.admin_token}.items():
         assert new(name, token).exit_code == 0
     assert sorted(each["name"] for each in team.json("room", "list")) == ["a", "b", "c"]
+
+
+def test_a_token_that_does_not_work_stops_only_a_machine_that_needs_one(relay, team, tmp_path):
+    def new(home, name, token):
+        return Colleague(tmp_path / home, relay.url, RELAY_ADMIN_TOKEN=token).run("new", name, "--as", "me")
+
+    revoked = team.json("token", "create", "old")["token"]
+    assert "not accepted" not in new("known", "first", revoked).stderr
+    team.text("token", "revoke", "old", "--yes")
+    for name, token in {"revoked": revoked, "unknown": new_secret(), "malformed": "changeme"}.items():
+        made = new("known", name, token)
+        assert made.exit_code == 0 and "RELAY_ADMIN_TOKEN is not accepted" in made.stderr
+        refused = new("stranger", name, token)
+        assert refused.exit_code == 1 and "RELAY_ADMIN_TOKEN" in refused.stderr
+    assert [each["name"] for each in team.json("room", "list")] == [
+        "first",
+        "revoked",
+        "unknown",
+        "malformed",
+    ]

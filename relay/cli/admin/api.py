@@ -1,7 +1,7 @@
 """The administration API: reaching it, and following its pages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +25,10 @@ _SECRET = re.compile("invite(=|%3d)|cra_[0-9a-f]{12}_", re.IGNORECASE)
 _BARE_SECRET = re.compile("[A-Za-z0-9_-]{43}")
 
 
+class MalformedToken(CommandError):
+    """What was given as the admin token cannot be one."""
+
+
 def connect() -> Connection:
     settings = client_settings()
     if settings.admin_token is not None:
@@ -33,7 +37,7 @@ def connect() -> Connection:
         file = settings.data_dir / "admin-token"
         token, source = _saved_token(file), str(file)
     if not re.fullmatch("[A-Za-z0-9_-]{43,128}", token):
-        raise CommandError(
+        raise MalformedToken(
             f"{source} holds no admin token, which is 43 to 128 of A-Za-z0-9_-. Copy it again."
         )
     return Connection(settings.url, token, token_source=source)
@@ -60,14 +64,20 @@ def _keep_out_secrets(query: dict[str, str | None]) -> None:
         )
 
 
+def same_name(items: Iterable[Any], typed: str) -> list[Any]:
+    return [item for item in items if item["name"].strip().lower() == typed.strip().lower()]
+
+
 def every(
     client: Connection, listing: str, page_size: int = _LARGEST_PAGE, /, **query: str | None
 ) -> Iterator[Any]:
     _keep_out_secrets(query)
+    # A long name cannot be told from a credential, so it is compared here and not sent.
+    unsent = query.pop("name") if _BARE_SECRET.search(query.get("name") or "") else None
     cursor = None
     while True:
         page = client.get(f"{ADMIN}/{listing}", limit=page_size, cursor=cursor, **query)
-        yield from page["items"]
+        yield from same_name(page["items"], unsent) if unsent else page["items"]
         if (cursor := page.get("next")) is None:
             return
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin.api import ADMIN, every
+from relay.cli.admin.api import ADMIN, every, same_name
 from relay.cli.output import moment
 from relay.cli.participant.membership import typed_link
 from relay.client.connection import Connection
@@ -64,10 +64,6 @@ def _only(found: Iterable[Any], noun: str, listed_by: str) -> Any:
     raise error
 
 
-def _same_name(items: Iterable[Any], typed: str) -> list[Any]:
-    return [item for item in items if item["name"].strip().lower() == typed.strip().lower()]
-
-
 def _find(client: Connection, noun: str, typed: str, **scope: str | None) -> Any:
     if not typed.strip():
         raise CommandError(f"The {noun}'s name is empty. Give a name or an id.")
@@ -107,7 +103,7 @@ def member(client: Connection, room_id: str, typed: str) -> Any:
     found = (
         [each for each in members if each["machine_id"] == given_id]
         if given_id
-        else _same_name(members, typed)
+        else same_name(members, typed)
     )
     if not found:
         raise CommandError(f"No such machine in this room. See `relay admin room members {room_id}`.")
@@ -120,7 +116,7 @@ def token(client: Connection, typed: str, in_tenant: str | None) -> Any:
     if shape := _TOKEN_ID.fullmatch(typed.strip().lower()):
         found = [each for each in tokens if each["token_id"] == shape[1]]
     else:
-        named = _same_name(tokens, typed)
+        named = same_name(tokens, typed)
         found = [each for each in named if "revoked_at" not in each] or named
     return _only(found, "token", "token list")
 

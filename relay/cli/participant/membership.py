@@ -1,16 +1,19 @@
 """`relay new`, `invite`, `join`, `leave` and `moved`."""
 
 import sys
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from relay.cli.output import AsJson, counted, report
+from relay.cli.output import AsJson, counted, report, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.options import Hours, Uses
 from relay.client import Participant, entering, moving
-from relay.client.home import Home
+from relay.client.errors import Forbidden
+from relay.client.home import Home, SavedRoom
 
 NewName = Annotated[str, typer.Option("--as", metavar="NAME", help="What others in the room call you.")]
 MachineName = Annotated[
@@ -24,6 +27,22 @@ MachineName = Annotated[
 _LONGEST_LINK = 2000
 
 
+def _create(room: str, machine: str | None) -> SavedRoom:
+    """A token that no longer works names no tenant, so it does not stop a machine that needs none."""
+    from relay.cli.admin.api import MalformedToken, connect
+    from relay.cli.environment import client_settings
+
+    settings = client_settings()
+    create = partial(entering.create, Home(), settings.url, room, machine, connect)
+    if settings.admin_token is None:
+        return create()
+    with suppress(Forbidden, MalformedToken):
+        return create(in_admins_tenant=True)
+    made = create()
+    warn("RELAY_ADMIN_TOKEN is not accepted by this relay, so the room is in this machine's own tenant.")
+    return made
+
+
 def new(
     room: Annotated[str, typer.Argument(metavar="ROOM", help="The room's name.")],
     name: NewName,
@@ -31,14 +50,8 @@ def new(
     as_json: AsJson = False,
 ) -> None:
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
-    from relay.cli.admin.api import connect
-    from relay.cli.environment import client_settings
-
     name = entering.own_name(name)
-    settings = client_settings()
-    token_given = settings.admin_token is not None
-    made = entering.create(Home(), settings.url, room, machine, connect, in_admins_tenant=token_given)
-    me = Participant.join(made.room_id, name)
+    me = Participant.join(_create(room, machine).room_id, name)
     lines = f"You are {me.name} in {me.room.name}.", "`relay invite` prints a link that lets someone in."
     report(describe(me), as_json, *lines)
 

@@ -20,7 +20,7 @@ async def made(db: Db, admin: Admin, token_id: str, since: int, configured: bool
     if token is None:
         raise tokens.no_such_token()
     # A token's replacement is often its child, and whoever cleans up must not be locked out by that.
-    ids = await made_by(db, token_id, since, spared=admin.token_id)
+    ids = await made_by(db, token_id, token.get("tenant_id"), since, spared=admin.token_id)
     children = [each for each in await listings.TOKENS.among(db, admin, ids) if "revoked_at" not in each]
     peers = set(await tokens.working(db, token.get("tenant_id")))
     at_stake = bool(peers) and ("tenant_id" in token or not configured)

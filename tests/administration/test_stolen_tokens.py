@@ -73,6 +73,15 @@ def test_what_came_before_the_theft_stays_and_so_does_the_callers_own_token(api,
     assert ours.room_ids() == newer.room_ids() == []
 
 
+def test_what_an_operator_token_made_is_found_in_every_tenant(api):
+    deputy = issue(api, api.admin, "deputy")
+    planted = deputy.post(f"{ADMIN}/tokens", {"name": "planted", "tenant_id": Tenant(api).id})
+    machine = make_machine(api, admin=Caller(api, planted["token"]))
+    made = api.admin.get(f"{deputy.path}/made")
+    assert [each["token_id"] for each in made["tokens"]] == [planted["token_id"]]
+    assert [each["machine_id"] for each in made["machines"]] == [machine.id]
+
+
 def test_an_operator_token_is_not_the_last_while_the_settings_hold_one(api):
     assert not api.admin.get(f"{issue(api, api.admin, 'deputy').path}/made")["last"]
 

@@ -62,7 +62,7 @@ class Turn:
 
     async def store(self, draft: Draft) -> Entry:
         plan = await publishing.plan(replace(draft, post=replace(draft.post, fingerprint=self.fingerprint)))
-        if isinstance(self.words, Foreseen) and self.words.expect not in (None, effect_of(plan)):
+        if isinstance(self.words, Foreseen) and self.words.expect and self.words.expect != effect_of(plan):
             message = "What this would answer, or whom it would ping, has changed. Check, and send it again."
             raise Refusal(Code.CONFLICT, message)
         entry = await publishing.carry_out(plan)

@@ -74,10 +74,19 @@ def test_a_borrowed_name_stays_an_agent_and_keeps_to_its_tab_where_the_browser_h
 def test_a_code_outlasts_an_outage(page, room):
     page.route("**/hand-overs", lambda route: route.abort())
     page.goto(lent_address(room.standing("ops")))
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(page.get_by_role("alert")).to_contain_text("keeps trying")
     page.unroute("**/hand-overs")
-    page.reload()
     assert_here_as(page, "ops")
+
+
+def test_a_new_tab_waits_out_an_outage_for_its_login(page, room):
+    borrow(page, room.standing("ops"))
+    page.context.route("**/v1/**", lambda route: route.abort())
+    tab = in_new_tab(page, page.url)
+    expect(tab.get_by_role("alert")).to_contain_text("keeps trying")
+    page.context.unroute("**/v1/**")
+    assert_here_as(tab, "ops")
+    expect(tab.locator("#outage")).to_be_hidden()
 
 
 def test_the_released_command_lines_link_opens_and_so_does_a_new_tab(page, api, room):

@@ -224,3 +224,29 @@ def test_a_save_under_way_does_not_pretend_to_be_cancelled(page, api, tenant):
     expect(question(page)).to_contain_text("Waiting for the relay")
     held[0].continue_()
     expect(question(page)).to_contain_text("Keep this token")
+
+
+def test_invitations_keep_up_by_themselves_and_say_when_they_cannot(page, api, tenant):
+    room = tenant.room()
+    invitation = room.invite(max_uses=2)
+    sign_in(page, api, tenant.token)
+    go(page, "Invitations")
+    expect(rows(page)).to_contain_text("0 of 2")
+    revoke = rows(page).get_by_role("button")
+    revoke.focus()
+    page.route("**/admin/invites?*", lambda route: route.abort())
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    expect(rows(page)).to_contain_text("0 of 2")
+    Machine(api).join(invitation)
+    page.unroute("**/admin/invites?*")
+    expect(rows(page)).to_contain_text("1 of 2")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(revoke).to_be_focused()
+
+
+def test_a_page_opened_in_an_outage_comes_back_by_itself(page, api, tenant):
+    page.route("**/v1/admin/**", lambda route: route.abort())
+    sign_in(page, api, tenant.token)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.unroute("**/v1/admin/**")
+    expect(page.locator("#view")).to_contain_text(tenant.name)

@@ -82,3 +82,9 @@ export function redraw(content) {
   const buttons = (same ?? rows[Math.min(rowAt, rows.length - 1)])?.querySelectorAll("button") ?? [];
   ((same && buttons[buttonAt]) ?? buttons[0] ?? view).focus({ preventScroll: true });
 }
+
+// A screen reader loses its place in a table that is replaced.
+export function redrawIfChanged(content) {
+  const next = h("div", {}, content);
+  if (next.textContent !== byId("view").textContent) redraw([...next.children]);
+}

@@ -2,7 +2,7 @@
 
 import { audit } from "./admin-audit.js";
 import { admin } from "./admin-context.js";
-import { redraw } from "./admin-lists.js";
+import { redraw, redrawIfChanged } from "./admin-lists.js";
 import { machines } from "./admin-machines.js";
 import { invitations, rooms } from "./admin-rooms.js";
 import { enter, forgetPlaces } from "./admin-search.js";
@@ -30,15 +30,23 @@ function signOut(problem = "") {
   byId("problem").hidden = !problem;
 }
 
+// These change without the admin: an invitation is used or expires, and a delivery fails.
+const CHANGING = new Set(["invitations", "subscriptions"]);
+const REFRESH_MS = 5000;
+
 let latest = 0;
+// What keeps the view on the page up to date, if anything must.
+let update = null;
 
 admin.show = async () => {
   if (!token.get()) return signOut();
   const turn = ++latest;
+  update = null;
   const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "overview";
   Object.assign(admin, { relay: client(token.get()), api: client(token.get(), "/relay/v1/admin") });
   enter(name);
   let view;
+  let next = CHANGING.has(name) ? () => refresh(name) : null;
   try {
     admin.operator = (await admin.api.get("/self")).role === "operator";
     admin.tenants = await everyItem(admin.api, "/tenants");
@@ -47,6 +55,7 @@ admin.show = async () => {
   } catch (error) {
     if (error.status === 401 || error.status === 403) return signOut(error.message);
     view = h("p.notice.bad", { role: "alert" }, error.message);
+    next = error.passing ? admin.show : null;
   }
   if (turn !== latest || !token.get()) return;
   const options = admin.tenants.map(({ tenant_id, name }) =>
@@ -56,9 +65,33 @@ admin.show = async () => {
   for (const tab of byId("tabs").querySelectorAll("a"))
     tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
   redraw(view);
+  update = next;
+  byId("stale").hidden = true;
   byId("signed-out").hidden = true;
   byId("signed-in").hidden = false;
 };
+
+const isBusy = () => document.querySelector("dialog[open]") || !getSelection().isCollapsed;
+
+async function refresh(name) {
+  const [turn, rows] = [latest, admin.place.rows];
+  const stillWanted = () => turn === latest && rows === admin.place.rows && token.get();
+  try {
+    const view = await VIEWS.get(name)();
+    if (!stillWanted() || isBusy()) return;
+    byId("stale").hidden = true;
+    redrawIfChanged(view);
+  } catch (error) {
+    if (!stillWanted()) return;
+    if (error.passing) byId("stale").hidden = false;
+    else await admin.show();
+  }
+}
+
+async function keepRefreshing() {
+  if (token.get() && !document.hidden && !isBusy()) await update?.();
+  setTimeout(keepRefreshing, REFRESH_MS);
+}
 
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -76,3 +109,4 @@ byId("tenant").addEventListener("change", () => {
 });
 addEventListener("hashchange", () => location.hash !== "#main" && admin.show());
 admin.show();
+keepRefreshing();

@@ -9,6 +9,7 @@ const key = stored("key");
 
 const inAddress = () => new URLSearchParams(location.hash.slice(1));
 const handsOver = () => inAddress().has("code") || inAddress().has("credential");
+const reloadForLogin = () => handsOver() && location.reload();
 const clearAddress = () => history.replaceState(null, "", location.pathname);
 
 function hold({ room_id, credential, session_id, name }) {
@@ -29,9 +30,9 @@ export async function holdInEveryTab(login) {
     .catch(() => null);
 }
 
-/** Take the login that the address hands over. After an outage the code stays there, for a reload. */
+/** Take the login that the address hands over. After an outage the code stays there, for another try. */
 export async function receiveLogin(roomId) {
-  addEventListener("hashchange", () => handsOver() && location.reload());
+  addEventListener("hashchange", reloadForLogin);
   if (!handsOver()) return;
   const given = inAddress();
   clearAddress();

@@ -20,7 +20,9 @@ async function loginForNeed(roomId, { credential, name }) {
 /** @param {string} roomId A room for which this tab has no login. */
 export async function borrowLogin(roomId) {
   for (const held of lentRoomIds()) {
-    const found = await loginForNeed(roomId, lentLogin(held).get()).catch(() => null);
+    const found = await loginForNeed(roomId, lentLogin(held).get()).catch((error) => {
+      if (error.passing) throw error;
+    });
     if (found) return holdInEveryTab({ room_id: roomId, ...found });
   }
 }

@@ -9,13 +9,29 @@ import { findLogin } from "./storage.js";
 import { setTitle } from "./title.js";
 
 const id = encodeURIComponent(location.pathname.split("/")[2]);
-const problem = await receiveLogin(id)
-  .finally(recallLogins)
+const RETRY_MS = 1000;
+
+// Only an answer can show that this browser has no login, so an outage is waited out.
+async function outlast(step) {
+  for (;;) {
+    try {
+      return await step();
+    } catch (error) {
+      if (!error.passing) throw error;
+      byId("outage").hidden = false;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+const problem = await outlast(() => receiveLogin(id))
+  .finally(() => outlast(recallLogins))
   .then(
     () => null,
     (error) => error.message,
   );
-if (!findLogin(id).get()) await borrowLogin(id);
+if (!findLogin(id).get()) await outlast(() => borrowLogin(id));
+byId("outage").hidden = true;
 const login = findLogin(id);
 if (problem && login.get()) toast(problem);
 const credential = login.get()?.credential;
@@ -144,7 +160,7 @@ export function serialWithRetry(load) {
         await load();
       } catch (error) {
         if (room.closed.signal.aborted) break;
-        if (error.passing) [wanted, rest] = [true, 1000];
+        if (error.passing) [wanted, rest] = [true, RETRY_MS];
         else if (error.status === 401 || error.status === 403) close(error.message);
         else toast(error.message);
       }

@@ -87,7 +87,7 @@ def test_an_admin_lists_and_removes_a_subscription_and_never_sees_its_address(pa
     subscription = Subscription(room.standing("lead"), receiver)
     sign_in(page, api, tenant.token)
     go(page, "Subscriptions")
-    expect(page.locator("tbody")).to_contain_text(f"{MARKUP}laptop / lead")
+    expect(page.locator("tbody")).to_contain_text(f"{MARKUP} {room.id[:8]}laptop / lead")
     assert "s3cret" not in page.content()
     assert_accessible(page)
     press(page, f"Remove {subscription.id[:8]}", confirm="Remove")

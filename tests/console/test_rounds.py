@@ -104,3 +104,25 @@ def test_a_round_from_the_page_does_not_trip_the_ping_budget(page, room, author,
     press(page, "Open the round")
     expect(panel(page)).to_contain_text("0 of 2 answered")
     assert not room.owner.get(room.relay_path)["paused"]
+
+
+def test_the_form_tells_machines_apart_and_says_who_is_away(page, room):
+    members = [room.standing(name, room.admit()) for name in ("ann", "bob")]
+    borrow(page, room.standing("lead"))
+    press(page, "Open a round")
+    for each in members:
+        label = f"desktop ({each.machine.id[:8]}) / {each.title} away since"
+        expect(page.get_by_role("dialog").get_by_role("checkbox", name=label)).to_be_visible()
+
+
+def test_on_a_phone_the_rooms_buttons_give_way_to_a_round_unless_it_is_paused(new_page, room, author):
+    page = new_page(viewport={"width": 375, "height": 700})
+    Round(room.standing("chief", room.admit()), author, room.session())
+    borrow(page, room.standing("lead"))
+    press(page, "Messages")
+    expect(panel(page)).to_be_visible()
+    expect(page.locator("#room-actions")).to_be_hidden()
+    press(page, "Threads")
+    press(page, "Pause")
+    press(page, "Messages")
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()

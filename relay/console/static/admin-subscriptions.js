@@ -1,4 +1,4 @@
-import { admin, named, rowAction } from "./admin-context.js";
+import { admin, named, rowAction, withId } from "./admin-context.js";
 import { pagedTable } from "./admin-lists.js";
 import { h, text } from "./dom.js";
 import { lastAttempt, stateBadge, terms, unsubscribe } from "./subscriptions.js";
@@ -6,7 +6,7 @@ import { lastAttempt, stateBadge, terms, unsubscribe } from "./subscriptions.js"
 export function subscriptions() {
   const columns = {
     To: (each) => named(each.site, each.subscription_id),
-    Room: (each) => text(each.room_name),
+    Room: (each) => withId(each.room_name, each.room_id),
     For: (each) => [h("span.muted", {}, text(each.machine_name), " / "), text(each.name ?? "away")],
     Sends: terms,
     State: stateBadge,

@@ -3,8 +3,8 @@
 import { newId } from "./api.js";
 import { check, dialog, field } from "./dialogs.js";
 import { counted, h } from "./dom.js";
-import { nameAmong } from "./room-answers.js";
-import { fullName, room } from "./room-context.js";
+import { fullName, nameOf, namesOf, room } from "./room-context.js";
+import { drawAttention } from "./room-people.js";
 
 const AGENDAS = {
   council: "Council: proposals, a draft, a critic, a response",
@@ -13,7 +13,10 @@ const AGENDAS = {
   own: "Your own agenda",
 };
 
-const labelOf = (session) => fullName(session.machine_name, nameAmong(room.others, session));
+function labelOf(session) {
+  const { machine_name, title } = namesOf(session);
+  return fullName(machine_name, title);
+}
 
 const questionAndMembers = (onchange) => [
   field("Question", "content", { rows: 3, required: true }, "textarea"),
@@ -21,7 +24,9 @@ const questionAndMembers = (onchange) => [
     "fieldset",
     { onchange },
     h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`),
-    room.others.map((each) => check(labelOf(each), "members", { value: each.session_id })),
+    room.others.map((each) =>
+      check([labelOf(each), " ", drawAttention(each)], "members", { value: each.session_id }),
+    ),
   ),
 ];
 
@@ -87,7 +92,7 @@ export function openCouncil() {
   const lenses = new Map(
     room.others.map((each) => [
       each.session_id,
-      field(`What ${nameAmong(room.others, each)} should weigh`, each.session_id, {
+      field(`What ${nameOf(each.session_id)} should weigh`, each.session_id, {
         maxlength: 200,
       }),
     ]),

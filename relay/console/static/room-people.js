@@ -8,7 +8,7 @@ import { fullName, namesOf, room, serialWithRetry } from "./room-context.js";
 const EVERY_MS = 5000;
 const TONES = { listening: "good", working: "accent" };
 
-const drawAttention = ({ attention, away_since }) =>
+export const drawAttention = ({ attention, away_since }) =>
   badge(away_since ? ["away since ", time(away_since)] : attention, TONES[attention]);
 
 function drawSession(session) {

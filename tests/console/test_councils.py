@@ -180,3 +180,11 @@ def test_a_very_long_brief_says_that_it_is_cut(page, room, ann, bob):
     borrow(page, lead)
     press(page, "Read the brief")
     expect(page.get_by_role("dialog")).to_contain_text("Download the brief for the rest")
+
+
+def test_on_a_phone_the_chair_and_the_critic_each_have_a_line(new_page, room):
+    page = new_page(viewport={"width": 375, "height": 700})
+    borrow(page, room.standing("lead"))
+    press(page, "Hold a council")
+    chair, critic = (page.get_by_role("combobox", name=role).bounding_box() for role in ("Chair", "Critic"))
+    assert chair["y"] + chair["height"] < critic["y"]

@@ -68,7 +68,9 @@ def test_a_deadline_is_called_one_and_namesakes_who_left_are_told_apart(page, ro
         expect(panel(page).locator(".card", has_text=name)).to_contain_text("no answer by the deadline")
         assert f"{name}: no answer by the deadline" in round.brief()
     closing = round.thread()[-1]["content"]
-    assert closing.count("no answer by the deadline") == 2 and twins[0].id not in closing
+    assert closing.count("no answer by the deadline") == 2
+    expect(page.locator("#entries")).to_contain_text("is closed")
+    expect(page.locator("#log")).not_to_contain_text(twins[0].id)
     expect(page.locator("#log")).not_to_contain_text("interrupted")
 
 

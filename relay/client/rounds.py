@@ -81,8 +81,12 @@ class Rounds:
     def revisit(self, round_id: int, reason: str, *, key: str | None = None) -> Round:
         return self._as_convener(round_id, "revisit", key, reason=reason)
 
-    def approve(self, round_id: int, *, refuse: bool = False) -> Round:
-        return Round.read(self._calls.call("POST", f"/rounds/{round_id}/{'refuse' if refuse else 'approve'}"))
+    def approve(self, round_id: int, *, refuse: bool = False, request: int | None = None) -> Round:
+        """With `request`, only if that entry is still the one that awaits approval."""
+        path = f"/rounds/{round_id}/{'refuse' if refuse else 'approve'}"
+        return Round.read(
+            self._calls.call("POST", path + (f"?request_entry_id={request}" if request else ""))
+        )
 
     def decide(
         self, round_id: int, decision: str, *, dissent: str | None = None, key: str | None = None

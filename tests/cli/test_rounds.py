@@ -198,3 +198,12 @@ def test_a_deadline_is_called_one(lead, invited):
     invited("a"), invited("b")
     shown = lead.text(*ASK, "--deadline", "1s", "--wait")
     assert shown.count("no answer by the deadline") == 2 and "interrupted" not in shown
+
+
+def test_an_approval_can_be_held_to_the_request_that_was_read(lead, invited):
+    invited("a"), invited("b")
+    number = lead.json(*ASK, "--needs-approval")["round_id"]
+    lead.text("cancel", number)
+    request = lead.json("revisit", number, "New facts.")["request_entry_id"]
+    assert "409" in lead.failure("approve", number, "--request", number)
+    assert lead.json("approve", number, "--request", request)["revision"] == 2

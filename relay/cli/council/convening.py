@@ -100,9 +100,7 @@ def approve(
     refuse: Annotated[bool, typer.Option("--refuse", help="Refuse it.")] = False,
     request: Annotated[
         int | None,
-        typer.Option(
-            parser=entry_number, metavar="N", help="In a council, rule only on the request in entry N."
-        ),
+        typer.Option(parser=entry_number, metavar="N", help="Rule only on the request in entry N."),
     ] = None,
     room: InRoom = None,
     name: AsName = None,
@@ -111,9 +109,7 @@ def approve(
     """Allow a round's revisit, as a moderator, or a council's move, as a person who moderates."""
     me, verdict = chosen(room, name), "Refused" if refuse else "Approved"
     if not is_council(me, round_id):
-        if request:
-            raise typer.BadParameter("--request is for a council.")
-        answer = me.rounds.approve(round_id, refuse=refuse)
+        answer = me.rounds.approve(round_id, refuse=refuse, request=request)
         report(answer.json, as_json, f"{verdict}. {summary(answer)}")
         return
     # The relay sees only the machine's credential, with which an agent could give a person's name.

@@ -17,6 +17,7 @@ from relay.machines.operations import Machine
 from relay.participants.marker import MARKER, OPEN_DELIVERIES, unread_entries
 from relay.presence.access import HORIZON
 from relay.rooms.access import MODERATORS
+from relay.rounds.wording import request_in
 from relay.shapes import Answer, EntryId, Id, Natural
 
 _MOST = 200
@@ -38,7 +39,7 @@ class Need(Answer):
     author_title: str
     author_machine_name: NotRequired[str]
     created_at: Natural
-    summary: Annotated[str, Field(description="The entry's title, or its first line.")]
+    summary: Annotated[str, Field(description="The entry's title or first line, or a revisit's reason.")]
     unread: bool
 
 
@@ -99,7 +100,11 @@ _BETWEEN = _needs(
 
 def _need(row: Row) -> Need:
     fields = {name: row[name] for name in Need.__annotations__ if row[name] is not None}
-    return cast(Need, fields | {"summary": title_from(row["summary"])})
+    summary = row["summary"]
+    if row["kind"] == "approval":
+        # Every request to revisit has the same first line, and a gate's sets names in backticks.
+        summary = request_in(summary) if row["round_id"] else summary.replace("`", "")
+    return cast(Need, fields | {"summary": title_from(summary)})
 
 
 async def of_machine(db: Db, machine: Machine) -> Needs:

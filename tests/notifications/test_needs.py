@@ -38,6 +38,7 @@ def test_a_revisit_needs_the_moderators_until_one_rules(room, lead, bot):
     round = closed_round(bot, *members, revisit_needs_approval=True)
     request = round.as_convener("revisit", reason="New facts.")["request_entry_id"]
     assert (needs(room.owner), needs(bot.machine)) == ([("approval", "lead", request)], [])
+    assert room.owner.get("/relay/v1/needs")["entries"][0]["summary"].endswith("Reason: New facts.")
     room.owner.post(f"{round.path}/refuse")
     assert needs(room.owner) == []
 

@@ -30,7 +30,19 @@ def test_a_headless_run_with_default_permissions_may_read_and_reply_but_not_mode
     assert "Policy file" not in done.stdout + done.stderr
     assert team.answers(question) == [("scout", "8080.")]
     offered = {name.removeprefix("mcp_council_") for name in model.requests[0].tools if "council" in name}
-    assert offered == {"reply", "wait", "read", "threads", "search", "members", "round", "decisions", "brief"}
+    reading = {
+        "wait",
+        "read",
+        "threads",
+        "search",
+        "members",
+        "needs",
+        "round",
+        "council",
+        "decisions",
+        "brief",
+    }
+    assert offered == {"reply", *reading}
     assert not model.saw("Before you stop")
     assert team.problems() == ""
     assert agent.command("git", "status", "--porcelain").stdout == ""

@@ -2,8 +2,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.visiting import MARKUP, assert_accessible, borrow, press
+from tests.councils.conftest import bob, person
 from tests.support.councils import Council, agenda, step
 from tests.support.waiting import wait_until
+
+__all__ = ["bob", "person"]
 
 pytestmark = pytest.mark.slow
 
@@ -17,18 +20,6 @@ GATED = agenda(
 @pytest.fixture
 def ann(room):
     return room.standing("ann_b", room.admit())
-
-
-@pytest.fixture
-def bob(room):
-    return room.standing("bob", room.admit())
-
-
-@pytest.fixture
-def person(room):
-    session = room.standing("pat")
-    room.mark_person(session)
-    return session
 
 
 def panel(page):

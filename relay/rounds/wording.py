@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from relay.entries.text import quoted_title
 from relay.history.markdown import moment
-from relay.rounds.rules import outcome, owes_answer
+from relay.rounds.rules import outcome
 from relay.rounds.schemas import Seat
 
 DECISION = "Decision: "
@@ -74,8 +74,6 @@ def told_apart(names: Mapping[str, str]) -> dict[str, str]:
 
 
 def seat_status(seat: Seat) -> str:
-    if owes_answer(seat):
-        return "owes an answer"
     if "missed_deadline" in seat:
         return "no answer by the deadline"
     if seat["state"] != "replied":

@@ -148,4 +148,5 @@ def test_each_state_is_kept_fresh_and_namesakes_are_told_apart(page, api, room, 
     press(page, "Members")
     expect(page.get_by_role("dialog")).to_contain_text(f"vm ({second.id[:8]})tester")
     press(page, f"Remove vm ({second.id[:8]})", confirm="Remove")
-    expect(page.locator("#people .name")).to_have_text(["laptop / lead", "vm / coder"])
+    # The other's messages may still be on the page, so the one that stays keeps its mark.
+    expect(page.locator("#people .name")).to_have_text(["laptop / lead", f"vm ({first.id[:8]}) / coder"])

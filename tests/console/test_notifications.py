@@ -54,7 +54,7 @@ def test_a_notice_is_signed_with_the_secret_shown_once_and_opens_its_message_in_
     expect(tab.locator(".pointed")).to_be_in_viewport()
 
 
-def test_a_moderator_subscribes_to_events_sees_a_failure_tests_again_and_removes(page, room, receiver):
+def test_a_moderator_subscribes_to_events_sees_a_failure_tests_again_and_removes(page, room, receiver, clock):
     borrow(page, room.standing("lead"))
     begin_adding(page, receiver.url.replace("http:", "ftp:"))
     page.get_by_label("Format").select_option("Slack")
@@ -73,6 +73,7 @@ def test_a_moderator_subscribes_to_events_sees_a_failure_tests_again_and_removes
     expect(listed).to_contain_text("500")
     expect(listed.locator(".badge")).to_have_text("failing")
     assert_accessible(page)
+    clock.advance(2)  # A URL is tested at most once a second.
     listed.get_by_role("button", name="Test").click()
     expect(listed.locator(".badge")).to_have_text("on")
     expect(page.get_by_text("The test notice arrived.")).to_be_visible()

@@ -1,6 +1,7 @@
 """A database and a backup that the released relay made open whole, and work."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -62,8 +63,11 @@ def fill(api):
     return SimpleNamespace(**locals())
 
 
-def without_backslashes(item):
-    return item | {"html": item["html"].replace("\\", "")} if "html" in item else item
+def without_corrections(item):
+    """The release's HTML dropped a backslash before punctuation, and showed people sessions' ids."""
+    if "html" not in item:
+        return item
+    return item | {"html": re.sub(r"\\|(?<=</code>) \([0-9a-f-]{36}\)", "", item["html"])}
 
 
 def answers(made, paths):
@@ -89,8 +93,7 @@ def answers(made, paths):
             assert response.status_code == 200, f"{path}: {response.text}"
             kind = response.headers["Content-Type"]
             if name == "rendered":
-                # The release dropped a backslash before punctuation, which was wrong.
-                found[path] = json.loads(response.text, object_hook=without_backslashes)
+                found[path] = json.loads(response.text, object_hook=without_corrections)
             elif kind.startswith("application/json"):
                 found[path] = response.json()
             else:

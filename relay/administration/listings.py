@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from relay.administration.schemas import Page, PageQuery
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Row, Sql, without_nulls
 from relay.entries.paging import fit
 from relay.notifications import subscribing
 from relay.presence.access import LIVE
@@ -64,17 +64,13 @@ def machine_name(tenant: str) -> str:
     """
 
 
-def _item(row: Row | Mapping[str, Any]) -> dict[str, Any]:
-    return {column: value for column, value in row.items() if value is not None}
-
-
 def page_of(rows: Sequence[Row | Mapping[str, Any]], limit: int, position: str, key: str | None) -> Page[Any]:
     def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
         if not has_more:
             return {"items": items}
         return {"items": items, "next": f"{items[-1][position]}_{items[-1][key] if key else ''}"}
 
-    return wrap(*fit(list(map(_item, rows)), limit, wrap))
+    return wrap(*fit(list(map(without_nulls, rows)), limit, wrap))
 
 
 class Listing:
@@ -99,7 +95,7 @@ class Listing:
 
     async def among(self, db: Db, admin: Admin, ids: list[str]) -> list[Any]:
         values = dict.fromkeys(_FILTERS) | {"ids": ids, "after_time": 0, "after_key": "", "rows": None}
-        return list(map(_item, await self._sql.rows(db, **values, reach=admin.tenant_id)))
+        return list(map(without_nulls, await self._sql.rows(db, **values, reach=admin.tenant_id)))
 
     async def find(self, db: Db, admin: Admin, key: str) -> Any:
         items = (await self.page(db, admin, PageQuery(), **{self._key: key}))["items"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NotRequired, cast
 
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db, Sql, without_nulls
 from relay.history.schemas import NamedEntry
 from relay.shapes import ID_PATTERN, Answer, Id
 
@@ -50,7 +50,7 @@ async def pinged_by(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> list
     if not pings:
         return []
     rows = await _PINGED.rows(db, room_id=room_id, session_ids=list(pings), entry_ids=list(pings.values()))
-    return [cast(Known, {name: value for name, value in row.items() if value is not None}) for row in rows]
+    return [cast(Known, without_nulls(row)) for row in rows]
 
 
 async def worded_by_relay(db: Db, entries: Sequence[NamedEntry]) -> set[int]:

@@ -9,7 +9,7 @@ from relay.councils import state
 from relay.councils.course import Run
 from relay.councils.schemas import CouncilPage, CouncilSummary, CouncilView
 from relay.councils.state import NOT_EXPIRED, THIS, Council
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db, Sql, without_nulls
 from relay.moderation.roles import describe
 from relay.presence.operations import RELAY_SESSION
 from relay.rooms.access import require_member
@@ -49,14 +49,10 @@ _IN_BRIEF = Sql(f"""
 """)
 
 
-def _present(fields: dict[str, Any]) -> Any:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 def _step(run: Run) -> Any:
     place = "council_id" if run.errand == "council" else "round_id"
-    move = run.move and _present(run.move._asdict())
-    return _present(
+    move = run.move and without_nulls(run.move._asdict())
+    return without_nulls(
         {
             "name": run.name,
             "revision": run.revision,
@@ -86,7 +82,7 @@ async def view(db: Db, council: Council) -> CouncilView:
             else {"state": "running", "outcome": None, "ended_at": None, "ending_entry_id": None}
         ),
         "participants": [
-            _present(each._asdict() | {"machine_id": None, "title": each.title[:80]})
+            without_nulls(each._asdict() | {"machine_id": None, "title": each.title[:80]})
             for each in council.terms.cast
         ],
         "steps": [_step(run) for run in council.runs],
@@ -100,7 +96,7 @@ async def view(db: Db, council: Council) -> CouncilView:
         },
         "paused": not council.outcome and (await describe(db, council.room_id))["paused"],
     }
-    return cast(CouncilView, _present(shown | {"progress": zlib.crc32(orjson.dumps(shown))}))
+    return cast(CouncilView, without_nulls(shown | {"progress": zlib.crc32(orjson.dumps(shown))}))
 
 
 async def get_for(db: Db, credential: bytes, room_id: str, council_id: int) -> Council:
@@ -115,7 +111,7 @@ async def view_for(db: Db, credential: bytes, room_id: str, council_id: int) -> 
 async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> CouncilPage:
     await require_member(db, credential, room_id)
     rows = await _SUMMARIES.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
-    entries: list[CouncilSummary] = [_present(dict(row)) for row in rows[: query.limit]]
+    entries = [cast(CouncilSummary, without_nulls(row)) for row in rows[: query.limit]]
     return {"entries": entries, "has_more": len(rows) > query.limit}
 
 

@@ -1,7 +1,7 @@
 """Statements with named parameters, compiled once by SQLAlchemy Core and run directly on asyncpg."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
@@ -15,6 +15,11 @@ else:
     Db = asyncpg.Connection
 
 _DIALECT = dialect()  # type: ignore[no-untyped-call]
+
+
+def without_nulls(row: Row | Mapping[str, Any]) -> dict[str, Any]:
+    """An answer leaves out what has no value."""
+    return {name: value for name, value in row.items() if value is not None}
 
 
 def id_list(ids: Iterable[str | None]) -> str:

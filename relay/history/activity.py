@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db, Sql, without_nulls
 from relay.entries.paging import fit
 from relay.entries.tables import AWAITED, BY_ACTIVITY, OPEN
 from relay.history.operations import AUTHOR
@@ -40,9 +40,7 @@ _ACTIVE = Sql(f"""
 async def threads(db: Db, credential: bytes, room_id: str, query: BackwardQuery) -> ActivityPage:
     await require_member(db, credential, room_id)
     rows = await _ACTIVE.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
-    found = [
-        cast(ActiveThread, {key: value for key, value in row.items() if value is not None}) for row in rows
-    ]
+    found = [cast(ActiveThread, without_nulls(row)) for row in rows]
 
     def wrap(entries: list[ActiveThread], has_more: bool) -> ActivityPage:
         return {"entries": entries, "has_more": has_more}

@@ -4,7 +4,7 @@ from typing import cast
 
 from relay.audit.operations import Action, record
 from relay.db import hints
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db, Sql, without_nulls
 from relay.entries import changes
 from relay.errors import Code, Refusal
 from relay.machines.operations import Caller
@@ -31,7 +31,7 @@ async def describe(db: Db, room_id: str) -> ModeratedRoom:
     row = await _DESCRIBE.row(db, room_id=room_id)
     if row is None:
         raise Refusal(Code.FORBIDDEN, "This room has just been deleted.")
-    return cast(ModeratedRoom, {key: value for key, value in row.items() if value is not None})
+    return cast(ModeratedRoom, without_nulls(row))
 
 
 async def describe_for(db: Db, caller: Caller, room_id: str) -> ModeratedRoom:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Row, Sql, without_nulls
 from relay.entries.text import CONTENT_BYTES
 from relay.history.operations import AUTHOR
 from relay.notifications.formats import NEEDS_YOU, TEXT_CHARACTERS, Notice
@@ -70,9 +70,7 @@ async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: 
         with_text=subscription["with_text"],
         characters=_characters(subscription),
     )
-    entries = {
-        row["entry_id"]: {name: value for name, value in row.items() if value is not None} for row in rows
-    }
+    entries = {row["entry_id"]: without_nulls(row) for row in rows}
     items = []
     for kind, entry_id in kinds:
         if entry_id and entry_id not in entries:

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Row, Sql, without_nulls
 from relay.presence.access import LIVE
 from relay.presence.attention import ATTENTION, AWAY_SINCE
 from relay.presence.schemas import Participant, Roster
@@ -26,7 +26,7 @@ _ONE = Sql(f"{_SELECT} AND session_id = :session_id")
 
 
 def _participant(row: Row) -> Participant:
-    return cast(Participant, {name: value for name, value in row.items() if value is not None})
+    return cast(Participant, without_nulls(row))
 
 
 async def participants(db: Db, credential: bytes, room_id: str) -> Roster:

@@ -15,6 +15,7 @@ from relay.cli.admin.limits import parse_size
 from relay.cli.environment import client_settings
 from relay.errors import CommandError
 from relay.settings import load_settings
+from tests.cli.administering import own_folder
 from tests.cli.administrator import Administrator, Team
 from tests.support.builders import Machine, new_id
 from tests.support.rounds import Round
@@ -23,9 +24,7 @@ from tests.support.server import clean_environment
 MANUAL = Path(__file__).parents[2] / "docs/administration.md"
 
 
-@pytest.fixture(autouse=True)
-def _own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+__all__ = ["own_folder"]
 
 
 @pytest.fixture(scope="module")

@@ -5,20 +5,13 @@ from unittest.mock import patch
 import pytest
 
 from relay.client.connection import Connection
-from tests.cli.administrator import Administrator, Team
+from tests.cli.administering import own_folder, team
+from tests.cli.administrator import Administrator
 from tests.cli.colleague import Colleague
 from tests.support.builders import Machine, new_secret
 from tests.support.server import RelayProcess
 
-
-@pytest.fixture(autouse=True)
-def _own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def team(relay):
-    return Team(relay)
+__all__ = ["own_folder", "team"]
 
 
 def test_namesakes_are_told_apart_by_their_rooms_and_users(team):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.administering import own_folder, team
 from tests.cli.administrator import Administrator, Team
 from tests.support.api import Caller, refused
 from tests.support.builders import Invitation, Machine, make_machine
@@ -17,14 +18,7 @@ pytestmark = pytest.mark.slow
 PAGE = (Path(__file__).parents[2] / "docs/incidents.md").read_text()
 
 
-@pytest.fixture(autouse=True)
-def _own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def team(relay):
-    return Team(relay)
+__all__ = ["own_folder", "team"]
 
 
 def blocks(heading):

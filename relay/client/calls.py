@@ -109,7 +109,7 @@ class Calls:
                 return self._as_name(request)
             except (Busy, Unreachable) as error:
                 delay = max(pause, error.retry_after if isinstance(error, Busy) else 0)
-                if time.monotonic() + delay > self._deadline:
+                if time.monotonic() + delay > self._deadline or self.connection.aborted:
                     raise
                 if pause == _FIRST_PAUSE:
                     self.on_notice(f"{error} Trying again.")

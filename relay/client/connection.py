@@ -29,7 +29,7 @@ class Connection:
         self._token_source = token_source
         self._timeout = timeout
         self._latest: HTTPConnection | None = None
-        self._aborted = False
+        self.aborted = False
 
     @cached_property
     def _proxy(self) -> network.Proxy | None:
@@ -51,7 +51,7 @@ class Connection:
 
     def abort(self) -> None:
         """From another thread, end the call that awaits its answer, and any that follow."""
-        self._aborted = True
+        self.aborted = True
         if self._latest and (opened := self._latest.sock):
             with suppress(OSError):
                 opened.shutdown(socket.SHUT_RDWR)
@@ -120,7 +120,7 @@ class Connection:
             with closing(self._open()) as opened:
                 self._latest = opened
                 opened.connect()
-                if self._aborted:
+                if self.aborted:
                     raise ConnectionAbortedError("the call was given up")
                 # A long body may be refused, and the line closed, before it is all sent. The answer says why.
                 with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):

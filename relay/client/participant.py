@@ -190,6 +190,10 @@ class Participant:
         body = {"attention": attention, "shown": list(shown)}
         return Unread.read(self._calls.call("POST", f"{self._calls.own}/check-in", body))
 
+    def abort(self) -> None:
+        """From another thread, end the call that is under way, and any that follow, with `Unreachable`."""
+        self._calls.connection.abort()
+
     def unread(
         self,
         scope: Scope = "all",

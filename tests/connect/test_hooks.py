@@ -1,9 +1,11 @@
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from relay.agents import setups, waking
 from relay.agents.hook import failure_file
 from relay.agents.windows import Place
 from tests.cli.colleague import Colleague
@@ -131,6 +133,20 @@ def test_a_hung_relay_is_left_alone_for_a_while_and_then_nothing_is_missing(scra
         assert [each["entry_id"] for each in quotes(wait_until(window.after_tool))] == ids([ping])
 
 
+def test_a_wake_after_an_outage_says_nothing_of_it(scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        window = Window(connect(Colleague(scratch / "home", relay.url), room, "scout", wakes_per_hour=1))
+        window.open()
+        with window.idle() as waker:
+            wait_until(lambda: attention(room) == "listening")
+            relay.restart()
+            ping = Actor(room, "lead").do("post", to=["scout"])
+            status, said = waker.wait(30), waker.stderr.read()
+    assert (status, quotes(said)[0]["entry_id"]) == (2, ping["entry_id"])
+    assert "Trying again" not in said
+
+
 def test_a_hook_with_nothing_to_say_loads_nothing_heavy(scout):
     window = Window(scout)
     window.open()
@@ -140,3 +156,35 @@ def test_a_hook_with_nothing_to_say_loads_nothing_heavy(scout):
             loaded = {line.rpartition("|")[2].strip() for line in hook.stderr}
         assert "relay.agents.wire" in loaded
         assert not loaded & {"http.client", "dataclasses", "filelock", "psutil", "typer"}
+
+
+def test_a_waker_lets_go_in_the_middle_of_its_wait_when_the_window_ends(scout, room):
+    window = Window(scout)
+    window.open()
+    with window.idle() as waker:
+        wait_until(lambda: attention(room) == "listening")
+        window.hook("SessionEnd")
+        assert waker.wait(waking._WAIT_SECONDS / 2) == 0
+
+
+def test_a_later_waker_ends_the_earlier_and_is_the_one_to_wake(scout, lead, room):
+    window = Window(scout)
+    window.open()
+    with window.idle() as earlier:
+        wait_until(lambda: attention(room) == "listening")
+        with window.idle() as later:
+            assert (earlier.wait(waking._WAIT_SECONDS / 2), earlier.stderr.read()) == (0, "")
+            ping = lead.do("post", to=["scout"])
+            assert (later.wait(20), quotes(later.stderr.read())[0]["entry_id"]) == (2, ping["entry_id"])
+
+
+def test_a_ping_starts_no_turn_once_wakes_are_turned_off(scout, lead, room):
+    window = Window(scout)
+    window.open()
+    with window.idle() as waker:
+        wait_until(lambda: attention(room) == "listening")
+        [setup] = setups.load(scout.home)
+        setups.save(scout.home, "claude", Path(setup.folder), setup._replace(wakes_per_hour=0))
+        ping = lead.do("post", to=["scout"])
+        assert (waker.wait(20), waker.stderr.read()) == (0, "")
+    assert [each["entry_id"] for each in quotes(window.hook("UserPromptSubmit"))] == ids([ping])

@@ -31,17 +31,19 @@ _SCOPE = Sql(f"""
         (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
         (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
 """)
+# Postgres skips ahead from one condition on the index to the next, but reads a single condition's rarest word
+# through the whole table. So the shelves are a condition of their own, and the first, which leads the scan.
 # `+ 0` keeps the planner from walking the log by id instead.
 _MATCHES = Sql(f"""
     SELECT found.entry_id FROM (
-        SELECT CAST(CAST(:wanted AS text) AS tsquery) && (
+        SELECT CAST(CAST(:wanted AS text) AS tsquery) AS wanted, (
             SELECT CAST(string_agg({words.shelf_label("number")}, ' | ') AS tsquery)
             FROM generate_series(oldest, newest) number
-        ) AS wanted
+        ) AS shelves
         FROM unnest(CAST(:newest AS integer[]), CAST(:oldest AS integer[])) stretch (newest, oldest) OFFSET 0
-    ) shelf, LATERAL (
-        SELECT entry_id FROM entries WHERE words @@ wanted AND entry_id + 0 >= :low AND entry_id + 0 < :high
-            AND created_at >= :since AND created_at < :until
+    ) look, LATERAL (
+        SELECT entry_id FROM entries WHERE words @@ shelves AND words @@ wanted
+            AND entry_id + 0 >= :low AND entry_id + 0 < :high AND created_at >= :since AND created_at < :until
         ORDER BY entry_id + 0 DESC LIMIT :rows
     ) found
     LIMIT :rows
@@ -55,7 +57,7 @@ class Found(NamedTuple):
 
 
 def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
-    """Shelves to read together. Each look walks a word's whole list, so later looks are wider."""
+    """Shelves to read together. Each look opens every word's list again, so later looks are wider."""
     firsts, width = [], 1
     while newest >= oldest:
         firsts.append(newest)

@@ -1,11 +1,12 @@
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from relay.db.pool import Database, open_connection
-from relay.db.sql import NOW
+from relay.db.sql import NOW, Sql
 from relay.entries.words import SHELF_ENTRIES
 from relay.errors import Refusal
 from relay.hashing import digest
@@ -146,6 +147,30 @@ def test_a_match_on_each_of_many_shelves_is_found_once_and_in_order(relay, room,
         assert ids(search(room, "rare", before=before, limit=10)) == published[start : start + 10]
 
 
+def test_the_shelves_lead_the_scan_of_the_index_as_a_condition_of_their_own(relay):
+    statement = searching._MATCHES.text
+    arguments = ", ".join("NULL" for _ in set(re.findall(r"\$\d+", statement)))
+
+    async def explain():
+        db = await open_connection(relay.database.url, cache_statements=True)
+        try:
+            await db.execute(f"BEGIN; {searching.PLANNING}; PREPARE tried AS {statement}")
+            return "\n".join(line for (line,) in await db.fetch(f"EXPLAIN EXECUTE tried({arguments})"))
+        finally:
+            await db.close()
+
+    (condition,) = re.findall(r"Index Cond: (.*@@.*)", asyncio.run(explain()))
+    # A subplan makes the shelves' labels, and the words are a parameter.
+    assert ["SubPlan" in each for each in condition.split(" AND ")] == [True, False], condition
+
+
+def test_an_exclusion_alone_finds_the_other_entries_of_this_room(api, room, author):
+    make_room(api).session().publish("elsewhere")
+    plain, both, _ = (author.publish(text)["entry_id"] for text in ("deploy", "cache redis", "redis"))
+    assert ids(search(room, "-redis")) == [plain]
+    assert ids(search(room, "cache or -redis")) == [both, plain]
+
+
 def test_long_hits_are_paged_within_an_answers_size(room, author):
     published, found, page = [author.publish("word " * 13_000) for _ in range(6)], [], {"has_more": True}
     while page["has_more"]:
@@ -174,11 +199,13 @@ def test_a_query_that_repeats_itself_costs_what_it_would_once():
 
 
 def test_a_search_that_the_database_cannot_finish_in_time_says_how_to_narrow_it(
-    relay, room, author, reviewer, monkeypatch
+    relay, room, author, monkeypatch
 ):
-    fill(relay.database, author, reviewer, 3000, 1)
-    monkeypatch.setattr(searching, "_MOST_MILLISECONDS", 1)
-    query = SearchQuery.model_construct(q=" or ".join(f'"w{n} build"' for n in range(1, 30)))
+    author.publish("deploy")
+    # A limit that the real statement is sure to pass can strike while it is prepared, which breaks asyncpg.
+    monkeypatch.setattr(searching, "_MATCHES", Sql("SELECT pg_sleep(30)"))
+    monkeypatch.setattr(searching, "_MOST_MILLISECONDS", 300)
+    query = SearchQuery.model_construct(q="deploy")
 
     async def run():
         db = await open_connection(relay.database.url)

@@ -5,10 +5,10 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any, cast
 
-from fastapi import FastAPI, Request
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 import relay.schema  # noqa: F401
@@ -19,16 +19,16 @@ from relay.administration import metrics, room_routes, tenant_routes
 from relay.attachments import routes as attachments
 from relay.console import pages, rendering
 from relay.councils import routes as councils
+from relay.db.batches import Batches
 from relay.db.pool import Database
 from relay.entries import routes as entries
-from relay.errors import Code, Refusal
 from relay.hand_overs import routes as hand_overs
 from relay.history import routes as history
 from relay.http import health, openapi
 from relay.http.boundary import Boundary
 from relay.http.call import Call, Worker
 from relay.http.collector import calm_collector
-from relay.http.routing import Route, Router
+from relay.http.routing import Dispatch, Route, Router
 from relay.http.traffic import Traffic
 from relay.http.waiters import Waiters
 from relay.invitations import routes as invitations
@@ -99,11 +99,7 @@ async def describe_api(call: Call) -> dict[str, Any]:
     return await asyncio.to_thread(openapi_document)
 
 
-async def _no_route(request: Request, error: Exception) -> NoReturn:
-    raise Refusal(Code.NOT_FOUND, "No such path, or not with this method.")
-
-
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings) -> ASGIApp:
     """`settings` has its `url` and `database_url` filled in."""
     logs.configure(settings.log_level)
     assert settings.database_url
@@ -116,21 +112,19 @@ def create_app(settings: Settings) -> FastAPI:
         tasks = [asyncio.create_task(loop) for loop in housekeeping.loops(database)]
         if settings.webhooks == "on":
             tasks.append(asyncio.create_task(Sender(database, settings).run()))
-        waiters = Waiters()
+        waiters, batches = Waiters(), Batches()
         tasks.append(asyncio.create_task(Listener(listen_url, database, waiters).run()))
         calm_collector()
         try:
-            yield {"worker": Worker(settings, database, Traffic(settings.rate_limit), waiters)}
+            yield {"worker": Worker(settings, database, Traffic(settings.rate_limit), waiters, batches)}
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await batches.close()
             await database.close()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
-    app.router.routes.extend(routes())
-    app.add_exception_handler(HTTPException, _no_route)
-    app.add_middleware(Boundary)
+    app = Boundary(Dispatch(FastAPI(lifespan=lifespan, openapi_url=None), routes()))
     if settings.trusted_proxies:
-        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=settings.trusted_proxies)
+        return cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, app), settings.trusted_proxies))
     return app

@@ -105,7 +105,7 @@ def parse(shape: type[M], value: object, where: str) -> M:
     except ValidationError as failure:
         error = failure.errors(include_url=False, include_context=False, include_input=False)[0]
     path, rule = error["loc"], error["msg"].removeprefix("Value error, ")
-    if error["type"] == "model_type":
+    if error["type"] in ("model_type", "dict_type"):
         rule = "must be a JSON object"
     elif error["type"] == "enum" and len(rule) > MESSAGE_CHARACTERS - 40:
         rule = "is none of the values that the API reference lists"

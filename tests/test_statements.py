@@ -1,5 +1,6 @@
 """The hot requests cost a fixed number of statements, counted on their way to Postgres."""
 
+from functools import partial
 from pathlib import Path
 from statistics import mode
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -10,13 +11,12 @@ from tests.statement_proxy import statement_proxy
 from tests.support.builders import Session, make_room
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
+from tests.support.together import together
 
 pytestmark = pytest.mark.slow
 
 READ = ("statement",)
 PUBLISH = ("BEGIN", "statement", "statement", "statement", "COMMIT")
-# An answer also marks the request's delivery as replied.
-ANSWER = (*PUBLISH[:-1], "statement", "COMMIT")
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,27 @@ def test_a_poll_or_a_page_is_one_statement_however_much_it_finds(cost, cast):
         assert {name: cost(read) for name, read in reads.items()} == dict.fromkeys(reads, READ)
 
 
+def test_listing_rooms_or_a_heartbeat_that_changes_nothing_is_one_statement(cost, cast):
+    room, _, recipients = cast
+    assert cost(room.owner.room_ids) == READ
+    assert cost(recipients[-1].show) == READ
+
+
+@pytest.mark.parametrize(
+    "ask", [Session.inbox, Session.pending, Session.show, lambda session: session.machine.room_ids()]
+)
+def test_polls_or_heartbeats_that_wait_together_share_a_statement(counted, ask):
+    relay, statements = counted
+    sessions = [make_room(relay.api).session() for _ in range(8)]
+    counts = []
+    for _ in range(3):
+        statements.clear()
+        together(relay, [partial(ask, each) for each in sessions])
+        # Housekeeping runs too, and authorises nobody.
+        counts.append(sum("credential_hash" in sql for sql in statements))
+    assert min(counts) == 1
+
+
 def test_a_publish_is_three_statements_in_one_transaction_whomever_it_pings(cost, cast):
     _, author, recipients = cast
     keys = iter("abcde")
@@ -85,8 +106,8 @@ def test_a_publish_is_three_statements_in_one_transaction_whomever_it_pings(cost
     assert {name: cost(publish) for name, publish in publishes.items()} == dict.fromkeys(publishes, PUBLISH)
 
 
-def test_an_answer_is_one_statement_more(cost, cast):
+def test_an_answer_costs_what_any_publish_does(cost, cast):
     _, author, recipients = cast
     questions = [author.ask(*recipients)["entry_id"] for _ in range(10)]
-    assert cost(lambda: recipients[0].publish(reply_to=questions.pop())) == ANSWER
-    assert cost(lambda: recipients[0].publish(thread_id=questions.pop())) == ANSWER
+    assert cost(lambda: recipients[0].publish(reply_to=questions.pop())) == PUBLISH
+    assert cost(lambda: recipients[0].publish(thread_id=questions.pop())) == PUBLISH

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from relay.councils import corrections
 from relay.db.sql import Db
-from relay.entries import deliveries, guard, redaction, writing
+from relay.entries import deliveries, redaction
 from relay.entries.appending import Draft, append
 from relay.entries.reading import stored_entry
-from relay.entries.schemas import Entry, Event, Receipt
+from relay.entries.schemas import Entry, Receipt
 from relay.machines.operations import Caller
 from relay.rooms.access import lock_as_member
 from relay.rooms.operations import lock_for
@@ -26,22 +26,9 @@ class Plan(NamedTuple):
     answer: Answer | None = None
     corrected_council_id: int | None = None
 
-
-async def publish(
-    db: Db, credential: bytes, room_id: str, session_id: str, event: Event, *, after: int | None = None
-) -> Entry:
-    """With `after`, the last entry that its author has read, the post is guarded."""
-    room = await lock_as_member(db, credential, room_id, to_store=True)
-    draft = await writing.prepare(room, credential, session_id, event)
-    if not isinstance(draft, Draft):
-        return draft
-    if after is not None:
-        await guard.check_read(room, draft.placement.thread_id, session_id, after)
-    return await store(draft)
-
-
-async def store(draft: Draft) -> Entry:
-    return await carry_out(await plan(draft))
+    @property
+    def only_appends(self) -> bool:
+        return not (self.answer or self.corrected_council_id)
 
 
 async def plan(draft: Draft) -> Plan:

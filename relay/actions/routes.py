@@ -1,12 +1,13 @@
 """The protocol's operations that span features."""
 
-from relay.actions import identities, membership, publishing, sessions
+from relay.actions import identities, membership, posts, publishing, sessions
 from relay.entries.schemas import Entry, Publish, Receipts, Wake
 from relay.errors import Code, Refusal
 from relay.http.call import Call
 from relay.http.routing import Router
 from relay.machines.callers import AsAnyone, AsMember
 from relay.machines.schemas import MachineAnswer, MachineDeleted, MachineRegistration
+from relay.presence import heartbeats
 from relay.presence.schemas import Lease, Presence
 from relay.shapes import OK, Id, Ok
 from relay.tenants.callers import AsAdmin, find_admin
@@ -14,6 +15,7 @@ from relay.tenants.operations import DEFAULT_TENANT
 
 route = Router("/v1/rooms", "Rooms")
 
+_TRIES_WITHOUT_WAITING = 2
 _RELAY_AFTER = {
     "name": "Relay-After",
     "in": "header",
@@ -22,25 +24,40 @@ _RELAY_AFTER = {
 }
 
 
+async def _post(call: Call, post: posts.Posted) -> Entry:
+    entry, weight = None, post.weight
+    # A room that was locked is most often free again by the next batch. If not, the post queues for it.
+    for _ in range(_TRIES_WITHOUT_WAITING):
+        if entry is None and not call.worker.database.is_contended(post.room_id):
+            entry = await call.write_together(posts.in_free_rooms, post, weight=weight)
+    while entry is None:
+        entry = await call.write_together(posts.in_one_room, post, weight=weight, lock=post.room_id)
+    return entry
+
+
 @route("POST", "/{room_id}/presence", errors=[409], routine=True, tag="Presence")
 async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Presence) -> Lease:
     """Replace the calling machine's sessions in the room, and lease them."""
-    return await call.write(sessions.show_presence, credential, room_id, body)
+    beat = heartbeats.Heartbeat(credential, room_id, body.sessions)
+    heard = await call.write_statement_together(
+        heartbeats.Renewal(body.lease_seconds), beat, weight=beat.weight
+    )
+    if heard.expires_at:
+        return {"expires_at": heard.expires_at}
+    return await call.write(sessions.show_presence, beat, body.lease_seconds, unchanged=heard.unchanged)
 
 
 @route("POST", "/{room_id}/entries", errors=[404, 409], routine=True, tag="Entries", headers=[_RELAY_AFTER])
 async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) -> Entry:
     """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`."""
     after = call.number_header("Relay-After")
-    return await call.write(
-        publishing.publish, credential, room_id, body.session_id, body.publication, after=after
-    )
+    return await _post(call, posts.Posted(credential, room_id, body.session_id, body.publication, after))
 
 
 @route("POST", "/{room_id}/wake", errors=[409], tag="Entries")
 async def wake(call: Call, credential: AsMember, room_id: Id, body: Wake) -> Entry:
     """Append an entry that pings its own session."""
-    return await call.write(publishing.publish, credential, room_id, body.session_id, body.event)
+    return await _post(call, posts.Posted(credential, room_id, body.session_id, body.event))
 
 
 @route("POST", "/{room_id}/receipts", errors=[404], routine=True, tag="Entries")

@@ -9,16 +9,22 @@ from relay.moderation import policy
 from relay.outbox import ending
 from relay.presence import operations as presence
 from relay.presence import standing
-from relay.presence.schemas import Lease, Presence
+from relay.presence.heartbeats import Heard, Heartbeat, Renewal
+from relay.presence.schemas import Lease
 from relay.rooms import operations as rooms
 from relay.rooms.access import lock_as_member
 from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier
 
 
-async def show_presence(db: Db, credential: bytes, room_id: str, request: Presence) -> Lease:
-    room = await lock_as_member(db, credential, room_id)
-    replaced = await presence.replace(room, credential, request)
+async def show_presence(db: Db, beat: Heartbeat, lease_seconds: int, *, unchanged: bool) -> Lease:
+    """For presence that was not renewed at once: it has changed, or its room was locked."""
+    room = await lock_as_member(db, beat.credential, beat.room_id)
+    if unchanged:
+        [heard] = await Renewal(lease_seconds)(db, [beat])
+        if isinstance(heard, Heard) and heard.expires_at:
+            return {"expires_at": heard.expires_at}
+    replaced = await presence.replace(room, beat, lease_seconds)
     await sessions_left(room, replaced.gone)
     return {"expires_at": replaced.expires_at}
 

@@ -6,6 +6,8 @@ On another server, the first writer looks at the timeline, which a promotion cha
 """
 
 import logging
+from contextlib import suppress
+from weakref import WeakSet
 
 import asyncpg
 from sqlalchemy import BigInteger, Boolean, CheckConstraint, Column, Table, Text, true
@@ -49,6 +51,7 @@ _WITHHELD = (
 )
 
 _IS_SAME_SERVER = f"SELECT FROM timeline WHERE server = {_SERVER}"
+_prepared = WeakSet[Db]()
 _READ = f"SELECT server = {_SERVER} AS same_server, branch, forks, forked_at FROM timeline"
 NOTED = Sql(_READ)
 # The lock lets one writer move the ids, while the others wait and draw none.
@@ -72,12 +75,18 @@ _MOVE_ENTRY_IDS = _moving("entry_ids", "SELECT max(last_entry_id) FROM rooms")
 _MOVE_CHANGE_IDS = _moving("changes_change_id_seq", "SELECT max(change_id) FROM changes")
 
 
-async def begin(db: Db, statements: str) -> None:
+async def begin(db: Db, statements: str, *, own_session: bool) -> None:
     """Begin a transaction with `statements`, in which it is safe to draw ids.
 
     The check shares their round trip. Once a connection would not do: a pooler's outlives a failover.
     """
-    while await db.execute(f"{statements}; {_IS_SAME_SERVER}") != "SELECT 1":
+    if own_session and db not in _prepared:
+        # A pooler may hand on a backend without resetting it.
+        with suppress(asyncpg.DuplicatePreparedStatementError):
+            await db.execute(f"PREPARE is_same_server AS {_IS_SAME_SERVER}")
+        _prepared.add(db)
+    check = "EXECUTE is_same_server" if own_session else _IS_SAME_SERVER
+    while await db.execute(f"{statements}; {check}") != "SELECT 1":
         facts = await _settle(db)
         await db.execute("COMMIT")
         if facts:

@@ -4,12 +4,18 @@ import asyncio
 import time
 from collections import deque
 
+from relay.allowance import forget_if_full
 from relay.errors import Code, Refusal
 
 PATIENCE_SECONDS = 0.5
 LANE_LENGTH = 512
 # So few are no overload, only a pause of the disk or the machine, and are served as soon as it ends.
 SHORT_LANE = 16
+# While a lane is being refused, far more arrive than leave. Each that is let in then waits several times as
+# long as the oldest has, so the lane keeps only this share of its patience, until refusals have ceased.
+# Being empty for a moment does not end that, or the lane would take in a burst that it cannot serve.
+_PATIENCE_IN_OVERLOAD = 0.25
+_OVERLOAD_ENDS_SECONDS = 1
 
 
 def _overloaded() -> Refusal:
@@ -28,10 +34,14 @@ class Gate:
     """
 
     def __init__(self, slots: int, patience: float = PATIENCE_SECONDS) -> None:
-        """A long lane whose oldest has waited `patience` takes nobody new. Nobody waits thrice as long."""
+        """A long lane whose oldest has waited `patience` takes nobody new.
+
+        Nobody waits thrice as long, or in a long lane half as long again.
+        """
         self._patience = patience
         self._slots = self._free = slots
         self._held: dict[str, int] = {}
+        self._overloaded_until: dict[str, float] = {}
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
 
     @property
@@ -42,7 +52,11 @@ class Gate:
         queue = self._lanes.get(lane)
         if not queue or len(queue) < SHORT_LANE:
             return
-        if len(queue) >= LANE_LENGTH or time.monotonic() - queue[0][0] > self._patience:
+        now = time.monotonic()
+        share = _PATIENCE_IN_OVERLOAD if now < self._overloaded_until.get(lane, now) else 1
+        if len(queue) >= LANE_LENGTH or now - queue[0][0] > share * self._patience:
+            forget_if_full(self._overloaded_until)
+            self._overloaded_until[lane] = now + _OVERLOAD_ENDS_SECONDS
             raise _overloaded()
 
     async def enter(self, lane: str) -> None:
@@ -58,7 +72,8 @@ class Gate:
             if turn.done() and not turn.cancelled():
                 self.leave(lane)
             raise
-        if time.monotonic() - now > 3 * self._patience:
+        is_long = len(self._lanes.get(lane, ())) >= SHORT_LANE
+        if time.monotonic() - now > (1.5 if is_long else 3) * self._patience:
             # Too little of its time is left, and work that is cut off half way is wasted.
             self.leave(lane)
             raise _overloaded()

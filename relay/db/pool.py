@@ -10,6 +10,7 @@ from typing import TypeVar
 import asyncpg
 import orjson
 
+from relay.allowance import LogAllowance
 from relay.db import forks, hints
 from relay.db.address import connect
 from relay.db.gate import Gate
@@ -32,6 +33,8 @@ _WRITERS_PER_LOCK = 2
 # The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
 _TIMEOUTS = "SET {0} lock_timeout = '3s'; SET {0} idle_in_transaction_session_timeout = '10s'"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# For a write that is one statement, and so begins no transaction.
+_ISOLATION = "SET default_transaction_isolation = 'read committed'"
 _BEGIN_POOLED = f"{_BEGIN}; {_TIMEOUTS.format('LOCAL')}"
 
 # Every statement is a walk along an index. Plan it once, and as that walk even while its table is small.
@@ -61,7 +64,7 @@ async def open_connection(url: str, *, cache_statements: bool = False) -> Db:
         )
         if cache_statements:
             await db.own_session()
-            await db.execute(f"{_PLANNING}; {_TIMEOUTS.format('SESSION')}")
+            await db.execute(f"{_PLANNING}; {_ISOLATION}; {_TIMEOUTS.format('SESSION')}")
     except BaseException:
         db.terminate()
         raise
@@ -77,6 +80,7 @@ class Database:
         self._closing: set[asyncio.Task[None]] = set()
         self._pooler = Pooler(url)
         self._pooled = False
+        self._failure_lines = LogAllowance()
 
     async def read(self, work: Work[T], *, lane: str = "", deadline: float | None = None) -> T:
         """Run statements outside a transaction. A failing database is a 503, and wrong SQL a `SqlMistake`."""
@@ -88,11 +92,26 @@ class Database:
         """Run a transaction, and return once it has committed. `lock` names what it will contend for."""
 
         def transaction(db: Db) -> Awaitable[T]:
-            return _transact(db, _BEGIN_POOLED if self._pooled else _BEGIN, work)
+            return _transact(db, work, pooled=self._pooled)
 
         if lock is None:
             return await self.read(transaction, lane=lane, deadline=deadline)
         return await self._in_time(self._run_in_turn(transaction, lane, lock), deadline)
+
+    async def write_statement(self, work: Work[T], *, lane: str, deadline: float) -> T:
+        """Run a write of one statement, which draws no id and gives no hint, and so needs no transaction.
+
+        Behind a pooler it has one all the same, since only that can carry our settings.
+        """
+
+        def statement(db: Db) -> Awaitable[T]:
+            return _transact(db, work, pooled=True) if self._pooled else work(db)
+
+        return await self.read(statement, lane=lane, deadline=deadline)
+
+    def is_contended(self, lock: str) -> bool:
+        """Whether a writer of this worker holds the lock, or is about to."""
+        return lock in self._locks
 
     def check_queues(self, lane: str, lock: str | None) -> None:
         """Refuse now what would be refused on reaching the database, before any work is spent on it."""
@@ -109,9 +128,10 @@ class Database:
             async with asyncio.timeout_at(deadline or asyncio.get_running_loop().time() + DEADLINE_SECONDS):
                 return await running
         except FAILURES as error:
-            # The error's own text may quote a row.
-            facts = {"error": type(error).__name__, "sqlstate": getattr(error, "sqlstate", None)}
-            log.warning("The database failed", extra={"facts": facts})
+            if self._failure_lines.take():
+                # The error's own text may quote a row.
+                facts = {"error": type(error).__name__, "sqlstate": getattr(error, "sqlstate", None)}
+                log.warning("The database failed", extra={"facts": facts})
             message = "The relay's database is unavailable. Try again."
             raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=1) from None
 
@@ -186,10 +206,10 @@ class Database:
         task.add_done_callback(self._closing.discard)
 
 
-async def _transact(db: Db, begin: str, work: Work[T]) -> T:
+async def _transact(db: Db, work: Work[T], *, pooled: bool) -> T:
     attempts = 0
     while True:
-        await forks.begin(db, begin)
+        await forks.begin(db, _BEGIN_POOLED if pooled else _BEGIN, own_session=not pooled)
         noted = hints.collect()
         try:
             result = await work(db)

@@ -1,10 +1,12 @@
 """Statements with named parameters, compiled once by SQLAlchemy Core and run directly on asyncpg."""
 
+import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
+import orjson
 from sqlalchemy import text
 from sqlalchemy.dialects.postgresql.asyncpg import dialect
 
@@ -34,11 +36,12 @@ def as_ids(name: str) -> str:
 class Sql:
     """Write a parameter as `:name`, and cast one as `CAST(:name AS type)`."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, depth: int = 1) -> None:
+        """`depth` is how many calls away the statement is written."""
         compiled = text(source).compile(dialect=_DIALECT)
         self.text = compiled.string
         self._names = compiled.positiontup or []
-        written_in = sys._getframe(1)
+        written_in = sys._getframe(depth)
         self.place = f"{written_in.f_code.co_filename}:{written_in.f_lineno}"
 
     async def rows(self, db: Db, /, **values: Any) -> list[Row]:
@@ -56,10 +59,56 @@ class Sql:
         row = await self.row(db, **values)
         return None if row is None else row[0]
 
+    async def one_each(self, db: Db, all_values: Sequence[Mapping[str, Any]]) -> list[Row]:
+        """Within a transaction, run it for each in turn, in one round trip."""
+        if len(all_values) == 1:
+            return await self.rows(db, **all_values[0])
+        return await db.fetchmany(
+            self.text, [[values[name] for name in self._names] for values in all_values]
+        )
+
     async def run(self, db: Db, /, **values: Any) -> int:
         """Return the number of rows that the statement touched."""
         status = await db.execute(self.text, *[values[name] for name in self._names])
         return int(status.rpartition(" ")[2])
+
+
+def for_each(query: str, **types: str) -> str:
+    """A query's rows for each set of values in `:asked`, with the set's `ordinal` from 1.
+
+    `types` has the SQL type of each parameter that differs from set to set.
+    """
+    lateral = re.sub(f"(?<!:):({'|'.join(types)})\\b", r"asked.\1", query)
+    columns = ", ".join(f"{name} {type}" for name, type in types.items())
+    # OFFSET keeps the query whole, so that each set takes the walk along indexes that it would take alone.
+    return f"""
+        SELECT found.*, asked.ordinality AS ordinal
+        FROM ROWS FROM (json_to_recordset(CAST(CAST(:asked AS text) AS json)) AS ({columns}))
+            WITH ORDINALITY asked, LATERAL ({lateral} OFFSET 0) found
+    """
+
+
+def as_asked(all_values: Sequence[Mapping[str, Any]]) -> str:
+    """The value for `:asked`."""
+    return orjson.dumps(all_values, default=lambda value: "\\x" + value.hex()).decode()
+
+
+def by_ordinal(rows: Iterable[Row], count: int) -> list[Row | None]:
+    found = {row["ordinal"]: row for row in rows}
+    return [found.get(ordinal) for ordinal in range(1, count + 1)]
+
+
+class Lookup:
+    """A query of at most one row, which one statement answers for many sets of values."""
+
+    def __init__(self, query: str, **types: str) -> None:
+        self._one = Sql(query, depth=2)
+        self._many = Sql(for_each(query, **types), depth=2)
+
+    async def rows(self, db: Db, all_values: Sequence[Mapping[str, Any]]) -> list[Row | None]:
+        if len(all_values) < 2:
+            return [await self._one.row(db, **values) for values in all_values]
+        return by_ordinal(await self._many.rows(db, asked=as_asked(all_values)), len(all_values))
 
 
 NOW = Sql("SELECT relay_now()")

@@ -1,18 +1,18 @@
-"""Appending to a room's log. Every entry goes through `append`.
+"""Appending to a room's log. Every entry goes through `append_all`.
 
 The log never skips. Sequence values commit out of order, so a writer locks the room, only then draws its
 id, and keeps the lock until it commits. Within a room, ids therefore become visible in rising order.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from relay.attachments import claiming
 from relay.attachments.rules import notice as files_notice
 from relay.db import hints
-from relay.db.sql import Sql, as_ids, id_list
+from relay.db.sql import Row, Sql, as_ids, id_list
 from relay.entries import changes, indexing, ping_budget, reading, rules, words
 from relay.entries.rules import Placement, Policy, Post, Session
 from relay.entries.schemas import Entry
@@ -41,6 +41,11 @@ class Limits(NamedTuple):
     stored_bytes: int | None = None
     ping_budget: int | None = None
 
+    @property
+    def are_set(self) -> bool:
+        """Then one entry changes what the next may do."""
+        return self.max_bytes is not None or self.ping_budget is not None
+
 
 RELAY = Author(RELAY_SESSION, None, RELAY_TITLE, person=False)
 _NO_LIMITS = Limits()
@@ -59,6 +64,7 @@ class Draft:
     policy: Policy = rules.OPEN_ROOM
     paused: bool = False
     has_rounds: bool = False
+    by_standing: bool = False
 
 
 SESSIONS = f"""
@@ -68,14 +74,27 @@ SESSIONS = f"""
 _ALL_SESSIONS = Sql(SESSIONS)
 
 _DRAW_ID = Sql("SELECT nextval('entry_ids')")
-_APPEND = Sql(f"""
-    WITH entry AS (
+
+
+def _answered(entry_id: str, session_id: str, reply_entry_id: str) -> str:
+    """Two tables for a WITH, which note that a session has answered an entry."""
+    return f"""
+        answered AS (
+            UPDATE deliveries SET state = 'replied', reply_entry_id = {reply_entry_id}
+            WHERE room_id = :room_id AND entry_id = {entry_id} AND session_id = {session_id}
+            RETURNING *
+        ), recorded AS ({changes.of_replies("answered")})
+    """
+
+
+_INSERTS = f"""
+    entry AS (
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
             reply_required, author_title, kind, title, content, ping, key_hash, fingerprint,
             by_person, shelf, words
         )
-        SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :session_id,
+        SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :author_session_id,
             :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
             :key_hash, :fingerprint, :by_person, shelf,
             to_tsvector('relay_words', :words) || array_to_tsvector(
@@ -83,32 +102,31 @@ _APPEND = Sql(f"""
             )
         FROM coalesce(CAST(:drawn_id AS bigint), nextval('entry_ids')) entry_id,
             (SELECT appended / {words.SHELF_ENTRIES} AS shelf FROM rooms WHERE room_id = :room_id) room
-        RETURNING room_id, entry_id, thread_id, created_at, reply_required
+        RETURNING room_id, entry_id, thread_id, created_at, reply_required, ping
     ), delivered AS (
         INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
         SELECT room_id, entry_id, thread_id, reply_required, recipient.*
-        FROM entry,
-            unnest({as_ids("recipients")}, {as_ids("machines")}, CAST(:states AS text[])) recipient
+        FROM entry, unnest(ping, {as_ids("machines")}, string_to_array(:states, ' ')) recipient
     ), thread AS (
         INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
         SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry
         ON CONFLICT (room_id, thread_id) DO UPDATE SET last_entry_id = excluded.last_entry_id,
             last_entry_at = excluded.last_entry_at, entry_count = threads.entry_count + 1
     )
+"""
+_COUNT_IN_ROOM = f"""
     UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1, appended = appended + 1,
         stored_bytes = stored_bytes + :size, {indexing.NOTE_APPEND}
     FROM entry WHERE rooms.room_id = :room_id
     RETURNING entry.entry_id, entry.thread_id, entry.created_at
+"""
+# Postgres sets up every part of a plan each time it runs one, so what answers nothing does without that part.
+_APPEND = Sql(f"WITH {_INSERTS} {_COUNT_IN_ROOM}")
+_APPEND_ANSWER = Sql(f"""
+    WITH {_INSERTS}, {_answered(":reply_to", ":author_session_id", "(SELECT entry_id FROM entry)")}
+    {_COUNT_IN_ROOM}
 """)
-
-_ANSWERED = Sql(f"""
-    WITH answered AS (
-        UPDATE deliveries SET state = 'replied', reply_entry_id = :reply_entry_id
-        WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id
-        RETURNING *
-    )
-    {changes.of_replies("answered")}
-""")
+_ANSWERED = Sql(f"WITH {_answered(':entry_id', ':session_id', ':reply_entry_id')} SELECT")
 
 
 def sessions_in(found: dict[str, Any] | None) -> dict[str, Session]:
@@ -125,27 +143,22 @@ async def stored_author(room: LockedRoom, session_id: str, machine_id: str, titl
 
 
 async def append(draft: Draft) -> Entry:
-    """Refuse it past the tenant's quota, write it, and pause the room if its pings pass the budget."""
-    room, limits, post, drawn_id = draft.room, draft.limits, draft.post, None
-    if post.files:
-        check_space_for_files(room, post)
-        drawn_id = await _DRAW_ID.value(room.db)
-        post = replace(post, content=post.content + files_notice(room.room_id, drawn_id, post.files))
-    if limits.max_bytes is not None and not draft.placement.owed:
-        size = len(post.content.encode())
-        check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
-    entry = await _insert(room, draft.author, post, draft.placement, drawn_id)
-    await claiming.claim(room, entry["entry_id"], post.files)
-    if (
-        limits.ping_budget
-        and entry["ping"]
-        and (notice := await ping_budget.overrun(room, entry["thread_id"]))
-    ):
-        # The notice comes before the pause, so that it reaches a moderator that is an agent too.
-        told = await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
-        await noting.for_moderators(room, told["entry_id"])
-        await ping_budget.pause(room, SERVER, entry["thread_id"])
+    [entry] = await append_all([draft])
     return entry
+
+
+async def append_all(drafts: Sequence[Draft]) -> list[Entry]:
+    """For drafts of one transaction, none of which could change what was decided for another."""
+    admitted = [await _admit(draft) for draft in drafts]
+    statement = _APPEND_ANSWER if any(draft.placement.answers for draft in drafts) else _APPEND
+    written = await statement.one_each(drafts[0].room.db, admitted)
+    return [await _follow(*each) for each in zip(drafts, admitted, written, strict=True)]
+
+
+def check_byte_quota(draft: Draft, size: int) -> None:
+    limits = draft.limits
+    if limits.max_bytes is not None and not draft.placement.owed:
+        check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
 
 
 def check_space_for_files(room: LockedRoom, post: Post) -> None:
@@ -173,48 +186,73 @@ def _labels(author: Author, kind: str, role: str | None) -> str:
     )
 
 
-async def _insert(
-    room: LockedRoom, author: Author, post: Post, placement: Placement, drawn_id: int | None
-) -> Entry:
-    deliveries = placement.deliveries
-    ping = [delivery.session_id for delivery in deliveries]
-    values = {
+async def _admit(draft: Draft) -> dict[str, Any]:
+    """Refuse it past the tenant's quota, or give the values to write."""
+    room, author, post, placement = draft.room, draft.author, draft.post, draft.placement
+    content, drawn_id, deliveries = post.content, None, placement.deliveries
+    if post.files:
+        check_space_for_files(room, post)
+        drawn_id = await _DRAW_ID.value(room.db)
+        content += files_notice(room.room_id, drawn_id, post.files)
+    size = len(content.encode())
+    check_byte_quota(draft, size)
+    ping, beginning = [delivery.session_id for delivery in deliveries], words.beginning(content)
+    return {
+        "room_id": room.room_id,
+        "drawn_id": drawn_id,
+        "thread_id": placement.thread_id,
         "kind": post.kind,
-        "content": post.content,
-        "title": None if placement.thread_id else post.title or title_from(post.content),
+        "content": content,
+        "title": None if placement.thread_id else post.title or title_from(content),
         "ping": ping,
         "reply_to": placement.answers.entry_id if placement.answers else None,
         "reply_required": post.reply_required,
+        "author_session_id": author.session_id,
+        "machine_id": author.machine_id,
+        "author_title": author.title,
+        "by_person": author.person,
+        "key_hash": post.key_hash,
+        "fingerprint": post.fingerprint,
+        "recipients": id_list(ping),
+        "machines": id_list([delivery.machine_id for delivery in deliveries]),
+        "states": " ".join([delivery.state for delivery in deliveries]),
+        "size": size,
+        "words": "" if post.indexed_later else words.indexed(post.title, beginning),
+        "has_more_words": beginning != content and not post.indexed_later,
+        "labels": _labels(author, post.kind, post.role),
     }
-    beginning = words.beginning(post.content)
-    written = await _APPEND.one(
-        room.db,
-        **values,
-        room_id=room.room_id,
-        drawn_id=drawn_id,
-        thread_id=placement.thread_id,
-        session_id=author.session_id,
-        machine_id=author.machine_id,
-        author_title=author.title,
-        by_person=author.person,
-        key_hash=post.key_hash,
-        fingerprint=post.fingerprint,
-        recipients=id_list(ping),
-        machines=id_list([delivery.machine_id for delivery in deliveries]),
-        states=[delivery.state for delivery in deliveries],
-        size=len(post.content.encode()),
-        words="" if post.indexed_later else words.indexed(post.title, beginning),
-        labels=_labels(author, post.kind, post.role),
-    )
-    if beginning != post.content and not post.indexed_later:
-        await indexing.index_later(room, written["entry_id"] - 1, written["entry_id"])
-    await noting.entry(room, written["entry_id"], ping if post.reply_required else ())
+
+
+async def _follow(draft: Draft, values: dict[str, Any], written: Row) -> Entry:
+    """All that follows from a written entry."""
+    room, post, placement = draft.room, draft.post, draft.placement
+    (entry_id, thread_id, created_at), ping = written, values["ping"]
+    if values["has_more_words"]:
+        await indexing.index_later(room, entry_id - 1, entry_id)
+    await noting.entry(room, entry_id, ping if post.reply_required else ())
     hints.note(room.room_id, hints.LOG, *map(hints.inbox_of, ping))
     if placement.answers:
-        await mark_answered(room, placement.answers.entry_id, author.session_id, written["entry_id"])
-    replies = [(each.session_id, each.state, None) for each in deliveries] if post.reply_required else None
-    row = {**values, **dict(written), "author_session_id": author.session_id, "replies": replies}
-    return reading.entry_of(room.room_id, row)
+        hints.note(room.room_id, hints.CHANGES)
+    await claiming.claim(room, entry_id, post.files)
+    if draft.limits.ping_budget and ping:
+        await _pause_past_budget(room, thread_id)
+    replies = (
+        [(each.session_id, each.state, None) for each in placement.deliveries]
+        if post.reply_required
+        else None
+    )
+    head = entry_id, thread_id, post.kind, values["content"], draft.author.session_id, created_at
+    return reading.entry_of(
+        room.room_id, (*head, ping, values["title"], values["reply_to"], post.reply_required, replies)
+    )
+
+
+async def _pause_past_budget(room: LockedRoom, thread_id: int) -> None:
+    if notice := await ping_budget.overrun(room, thread_id):
+        # The notice comes before the pause, so that it reaches a moderator that is an agent too.
+        told = await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
+        await noting.for_moderators(room, told["entry_id"])
+        await ping_budget.pause(room, SERVER, thread_id)
 
 
 async def mark_answered(room: LockedRoom, entry_id: int, session_id: str, reply_entry_id: int) -> None:

@@ -1,25 +1,22 @@
-"""Reading the log. Each poll and page is one statement, which takes no lock and writes nothing."""
+"""Reading the log. Each page is one statement, which takes no lock and writes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from relay.db.sql import Db, Row, Sql
 from relay.entries.paging import fit, within_bytes
 from relay.entries.rules import check_group, not_a_thread
 from relay.entries.schemas import (
-    PAGE_ENTRIES,
     EntriesQuery,
     Entry,
     EntryPage,
-    InboxQuery,
     ReplyState,
     Thread,
     ThreadPage,
     ThreadsQuery,
 )
-from relay.entries.tables import OPEN
 from relay.errors import Code, Refusal
-from relay.presence.access import HORIZON, OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
 
 REPLIES = """
@@ -28,54 +25,39 @@ REPLIES = """
         FROM deliveries WHERE room_id = entry.room_id AND entry_id = entry.entry_id
     ) END
 """
+# A row begins with these, for `entry_of`. The driver reads text much faster than it reads ids.
 ENTRY = f"""
-    entry.entry_id, entry.thread_id, entry.kind, entry.content, entry.author_session_id, entry.created_at,
-    entry.ping, entry.title, entry.reply_to, entry.reply_required, {REPLIES} AS replies
+    entry.entry_id, entry.thread_id, entry.kind, entry.content, entry.author_session_id::text AS author,
+    entry.created_at, entry.ping::text[] AS pinged,
+    entry.title, entry.reply_to, entry.reply_required, {REPLIES} AS replies
 """
 
 
-def _entries(access: str, source: str, selection: str) -> Sql:
-    return Sql(f"""
-        SELECT {access}, {ENTRY}
-        FROM {source} LEFT JOIN LATERAL ({within_bytes(selection, "entry_id")}) entry ON true
-        WHERE {CALLER} ORDER BY entry.entry_id
-    """)
-
-
-def _delivered(condition: str) -> Sql:
-    return _entries(
-        SESSION_ACCESS,
-        OWN_SESSION,
+def with_entries(access: str, source: str, selection: str) -> Sql:
+    return Sql(
         f"""
-        SELECT entry.* FROM (
-            SELECT entry_id FROM deliveries
-            WHERE session_id = session.session_id AND room_id = session.room_id AND {OPEN} AND {condition}
-                AND entry_id <= {HORIZON}
-            ORDER BY entry_id LIMIT :rows
-        ) delivery,
-        LATERAL (
-            SELECT * FROM entries WHERE room_id = :room_id AND entry_id = delivery.entry_id LIMIT 1
-        ) entry
-        """,
+        SELECT {ENTRY}, {access}
+        FROM {source} LEFT JOIN LATERAL ({within_bytes(selection, "entry_id")}) entry ON true
+        WHERE {CALLER}
+    """,
+        depth=2,
     )
 
 
 _UPWARD = "entry_id > :after ORDER BY entry_id LIMIT :rows"
-_INBOX = _delivered("entry_id > greatest(:after, session.inbox_after)")
-_PENDING = _delivered("reply_required")
-_LOG = _entries(
+_LOG = with_entries(
     ACCESS,
     MEMBERSHIP,
     f"SELECT * FROM entries WHERE room_id = room.room_id AND {_UPWARD}",
 )
 # Thread ids are unique across the relay, so once the thread is known to be this room's, its id is enough.
-_THREAD = _entries(
+_THREAD = with_entries(
     f"{ACCESS}, first.thread_id AS first_thread_id",
     f"{MEMBERSHIP} LEFT JOIN entries first ON first.room_id = room.room_id AND first.entry_id = :thread_id",
     f"SELECT * FROM entries WHERE thread_id = first.entry_id AND {_UPWARD}",
 )
 _ONE = Sql(f"""
-    SELECT {ACCESS}, {ENTRY}
+    SELECT {ENTRY}, {ACCESS}
     FROM {MEMBERSHIP} LEFT JOIN entries entry ON entry.room_id = room.room_id AND entry.entry_id = :entry_id
     WHERE {CALLER}
 """)
@@ -110,52 +92,43 @@ def reply_states(rows: list[Any]) -> list[ReplyState]:
     ]
 
 
-def entry_of(room_id: str, row: Row | Mapping[str, Any]) -> Entry:
+def entry_of(room_id: str, row: Row | Sequence[Any]) -> Entry:
+    entry_id, thread_id, kind, content, author, created_at, ping, title, reply_to, required, replies = row[
+        :11
+    ]
     entry: Entry = {
-        "entry_id": row["entry_id"],
-        "thread_id": row["thread_id"],
+        "entry_id": entry_id,
+        "thread_id": thread_id,
         "group_id": room_id,
-        "kind": row["kind"],
-        "content": row["content"],
-        "author_session_id": row["author_session_id"],
-        "created_at": row["created_at"],
+        "kind": kind,
+        "content": content,
+        "author_session_id": author,
+        "created_at": created_at,
         "source": "sdk",
-        "ping": row["ping"],
+        "ping": ping,
     }
-    if row["title"] is not None:
-        entry["title"] = row["title"]
-    if row["reply_to"] is not None:
-        entry["reply_to"] = row["reply_to"]
-    if row["reply_required"]:
+    if title is not None:
+        entry["title"] = title
+    if reply_to is not None:
+        entry["reply_to"] = reply_to
+    if required:
         entry["reply_required"] = True
-        entry["replies"] = reply_states(row["replies"] or [])
+        entry["replies"] = reply_states(replies or [])
     return entry
 
 
-def _entries_of(room_id: str, rows: list[Row]) -> list[Entry]:
+def entries_of(room_id: str, rows: list[Row]) -> list[Entry]:
     """With nothing to give, a statement still has one row, for the caller's access."""
-    return [entry_of(room_id, row) for row in rows if row["entry_id"] is not None]
+    found = [entry_of(room_id, row) for row in rows if row[0] is not None]
+    # Postgres would copy every entry to sort them.
+    return sorted(found, key=itemgetter("entry_id"))
 
 
-def _page(entries: list[Entry], after: int, limit: int) -> EntryPage:
+def page_of(entries: list[Entry], after: int, limit: int) -> EntryPage:
     def wrap(page: list[Entry], has_more: bool) -> EntryPage:
         return {"entries": page, "after": page[-1]["entry_id"] if page else after, "has_more": has_more}
 
     return wrap(*fit(entries, limit, wrap))
-
-
-async def inbox(db: Db, credential: bytes, room_id: str, query: InboxQuery) -> EntryPage:
-    rows = await _INBOX.rows(db, credential=credential, room_id=room_id, rows=query.limit + 1, **vars(query))
-    check_own_session(rows[0] if rows else None)
-    return _page(_entries_of(room_id, rows), query.after, query.limit)
-
-
-async def pending(db: Db, credential: bytes, room_id: str, session_id: str) -> list[Entry]:
-    rows = await _PENDING.rows(
-        db, credential=credential, room_id=room_id, session_id=session_id, rows=PAGE_ENTRIES
-    )
-    check_own_session(rows[0] if rows else None)
-    return fit(_entries_of(room_id, rows), PAGE_ENTRIES, lambda page, _: page)[0]
 
 
 async def entries(db: Db, credential: bytes, room_id: str, query: EntriesQuery) -> EntryPage:
@@ -167,7 +140,7 @@ async def entries(db: Db, credential: bytes, room_id: str, query: EntriesQuery) 
     check_group(query.group_id, room_id)
     if query.thread_id is not None and access["first_thread_id"] != query.thread_id:
         raise no_such_entry() if access["first_thread_id"] is None else not_a_thread()
-    return _page(_entries_of(room_id, rows), query.after, query.limit)
+    return page_of(entries_of(room_id, rows), query.after, query.limit)
 
 
 async def threads(db: Db, credential: bytes, room_id: str, query: ThreadsQuery) -> ThreadPage:

@@ -5,8 +5,10 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.db import hints
-from relay.entries import reading
+from relay.entries import polling, reading
+from relay.entries.paging import fit
 from relay.entries.schemas import (
+    PAGE_ENTRIES,
     EntriesQuery,
     Entry,
     EntryPage,
@@ -23,7 +25,15 @@ from relay.shapes import Digits, EntryId, Id
 
 route = Router("/v1/rooms/{room_id}", "Entries")
 
-_ENTRIES = itemgetter("entries")
+
+async def _poll(
+    call: Call, box: polling.Box, room_id: str, session_id: str, after: int, rows: int
+) -> list[Entry]:
+    poll = polling.Poll(
+        credential=call.credential, room_id=room_id, session_id=session_id, after=after, rows=rows
+    )
+    found = await call.read_together(box.look, poll)
+    return await call.read(box.fetch, poll) if found is None else found
 
 
 @route("GET", "/inbox", headers=[PREFER])
@@ -31,8 +41,9 @@ async def read_inbox(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[InboxQuery, Query()]
 ) -> EntryPage:
     """Entries that pinged one of the caller's sessions and are still open. Reading consumes nothing."""
-    read = partial(call.read, reading.inbox, credential, room_id, query)
-    return await held(call, room_id, hints.inbox_of(query.session_id), read, _ENTRIES)
+    read = partial(_poll, call, polling.INBOX, room_id, query.session_id, query.after, query.limit + 1)
+    found = await held(call, room_id, hints.inbox_of(query.session_id), read, bool)
+    return reading.page_of(found, query.after, query.limit)
 
 
 @route("GET", "/pending", headers=[PREFER])
@@ -40,8 +51,9 @@ async def read_pending(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[PendingQuery, Query()]
 ) -> list[Entry]:
     """Entries to which one of the caller's sessions owes a reply."""
-    read = partial(call.read, reading.pending, credential, room_id, query.session_id)
-    return await held(call, room_id, hints.inbox_of(query.session_id), read, bool)
+    read = partial(_poll, call, polling.PENDING, room_id, query.session_id, 0, PAGE_ENTRIES)
+    found = await held(call, room_id, hints.inbox_of(query.session_id), read, bool)
+    return fit(found, PAGE_ENTRIES, lambda page, _: page)[0]
 
 
 @route("GET", "/entries", errors=[404], headers=[PREFER])
@@ -50,7 +62,7 @@ async def read_entries(
 ) -> EntryPage:
     """The room's log, or one thread, upward from the cursor `after`."""
     read = partial(call.read, reading.entries, credential, room_id, query)
-    return await held(call, room_id, hints.LOG, read, _ENTRIES)
+    return await held(call, room_id, hints.LOG, read, itemgetter("entries"))
 
 
 @route("GET", "/threads")

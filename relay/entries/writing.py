@@ -1,6 +1,9 @@
 """Checking a post against its room: read the facts in one statement, then decide in `rules`."""
 
-from relay.db.sql import Row, Sql
+from collections.abc import Sequence
+from typing import Any
+
+from relay.db.sql import Lookup, Row
 from relay.entries import reading, rules
 from relay.entries.appending import SESSIONS, Author, Draft, Limits, sessions_in
 from relay.entries.rules import Policy, Post, Request
@@ -12,12 +15,12 @@ from relay.rooms.access import CALLER
 from relay.rooms.locking import LockedRoom
 
 # Past this many targets it is cheaper to read the room's sessions than to pick them out.
-_FEW_TARGETS = 16
+FEW_TARGETS = 16
 _NOTHING = Post("informational", "")
 
 
-def _facts(thread_exists: str, request: str) -> Sql:
-    return Sql(f"""
+def _facts(thread_exists: str, request: str) -> Lookup:
+    query = f"""
         SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
             session.standing_ms, session.person, room.mode, room.director, room.ping_budget,
             room.paused_after, room.has_rounds, host.max_bytes,
@@ -37,7 +40,18 @@ def _facts(thread_exists: str, request: str) -> Sql:
             AND stored.room_id = :room_id AND stored.key_hash = :key_hash
         LEFT JOIN LATERAL ({request}) request ON true
         WHERE {CALLER}
-    """)
+    """
+    return Lookup(
+        query,
+        credential="bytea",
+        room_id="uuid",
+        session_id="uuid",
+        key_hash="bytea",
+        thread_id="bigint",
+        reply_to="bigint",
+        everyone="boolean",
+        targets="uuid[]",
+    )
 
 
 # Postgres sets up every part of a plan each time it runs one, so a new thread does without the look-ups.
@@ -63,35 +77,66 @@ _FACTS = _facts(
 )
 
 
+class Proposal:
+    """A post, on its way to being checked.
+
+    `room` is locked `to_store`, so with the lock on the tenant that makes its quota exact.
+    """
+
+    def __init__(
+        self, room: LockedRoom, credential: bytes, session_id: str, event: Event, terms: object = None
+    ) -> None:
+        self.room, self.session_id, self.wake = room, session_id, type(event) is Event
+        self.post, self.malformed = _NOTHING, None
+        try:
+            self.post = rules.normalise(event, room.room_id, session_id, terms)
+        except Refusal as refusal:
+            # The session is judged before the text, but the statement that finds it needs the text's values.
+            self.malformed = refusal
+        post = self.post
+        everyone = post.ping == "all" or len(post.ping) > FEW_TARGETS
+        self.values: dict[str, Any] = {
+            "credential": credential,
+            "room_id": room.room_id,
+            "session_id": session_id,
+            "key_hash": post.key_hash,
+            "thread_id": post.thread_id,
+            "reply_to": post.reply_to,
+            "everyone": everyone,
+            "targets": () if everyone else post.ping,
+        }
+
+
 async def prepare(
     room: LockedRoom, credential: bytes, session_id: str, event: Event, terms: object = None
 ) -> Draft | Entry:
-    """Make the protocol's checks, in its order. A retry gets the stored entry.
+    proposal = Proposal(room, credential, session_id, event, terms)
+    [facts] = await facts_of([proposal])
+    draft = await check(proposal, facts)
+    if isinstance(draft, Draft):
+        await renew_author(draft)
+    return draft
 
-    `room` comes from `lock_as_member(..., to_store=True)`, whose lock on the tenant makes its quota exact.
-    """
-    post, malformed = _NOTHING, None
-    try:
-        post = rules.normalise(event, room.room_id, session_id, terms)
-    except Refusal as refusal:
-        # The session is judged before the text, but the statement that finds it needs the text's values.
-        malformed = refusal
-    everyone = post.ping == "all" or len(post.ping) > _FEW_TARGETS
-    found = await (_FACTS if post.thread_id or post.reply_to else _FACTS_FOR_NEW_THREAD).row(
-        room.db,
-        credential=credential,
-        room_id=room.room_id,
-        session_id=session_id,
-        key_hash=post.key_hash,
-        thread_id=post.thread_id,
-        reply_to=post.reply_to,
-        everyone=everyone,
-        targets=() if everyone else post.ping,
-    )
+
+async def renew_author(draft: Draft) -> None:
+    if draft.by_standing:
+        await standing.renew(draft.room, draft.author.session_id)
+
+
+async def facts_of(proposals: Sequence[Proposal]) -> list[Row | None]:
+    """For posts of one transaction."""
+    continues = any(each.post.thread_id or each.post.reply_to for each in proposals)
+    lookup = _FACTS if continues else _FACTS_FOR_NEW_THREAD
+    return await lookup.rows(proposals[0].room.db, [each.values for each in proposals])
+
+
+async def check(proposal: Proposal, found: Row | None) -> Draft | Entry:
+    """Make the protocol's checks, in its order. A retry gets the stored entry. It writes nothing."""
+    room, session_id, post = proposal.room, proposal.session_id, proposal.post
     facts = check_own_session(found)
-    rules.check_may_publish(facts["state"], facts["wake_allowed"], wake=type(event) is Event)
-    if malformed:
-        raise malformed
+    rules.check_may_publish(facts["state"], facts["wake_allowed"], wake=proposal.wake)
+    if proposal.malformed:
+        raise proposal.malformed
     if facts["stored_id"] is not None:
         # A redacted entry has no fingerprint left to compare.
         if facts["fingerprint"] not in (None, post.fingerprint):
@@ -106,12 +151,12 @@ async def prepare(
         sessions=sessions,
         policy=policy,
     )
-    if facts["standing_ms"]:
-        await standing.renew(room, session_id)
     author = Author(session_id, facts["machine_id"], facts["title"], facts["person"])
     limits = Limits(facts["max_bytes"], facts["stored_bytes"], facts["ping_budget"])
     paused = facts["paused_after"] is not None
-    return Draft(room, author, post, placement, limits, policy, paused, facts["has_rounds"])
+    return Draft(
+        room, author, post, placement, limits, policy, paused, facts["has_rounds"], bool(facts["standing_ms"])
+    )
 
 
 def key_used_otherwise() -> Refusal:

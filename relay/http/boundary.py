@@ -9,10 +9,10 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from relay import logs
+from relay.allowance import LogAllowance
 from relay.errors import Code, Refusal
 from relay.http import metrics
 from relay.http.answers import STANDARD_HEADERS, refusal_answer
-from relay.http.traffic import Allowance
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _PREFLIGHT = {
 }
 _CLIENT_LEFT = 499
 _SHED = (429, 503)
-_shedding_lines = Allowance(5, 50, "lines")
+_shedding_lines = LogAllowance()
 
 
 class Boundary:
@@ -74,24 +74,15 @@ class Boundary:
         scope.pop("call", None)
 
 
-def _may_log_shedding() -> bool:
-    """A line for each of a flood of refusals would add to the overload. The metrics count them all."""
-    try:
-        _shedding_lines.take(None)
-    except Refusal:
-        return False
-    return True
-
-
 def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> None:
     """The line has the route's name, never the path or query, in which a sender may have put anything."""
-    route = scope.get("route") if code is not Code.NOT_FOUND or "call" in scope else None
+    route = scope.get("route")
     name = route.name if route else "unknown"
     call = scope.get("call")
     metrics.observe(f"{name}_held" if call and call.held else name, status, seconds)
     routine = status < 400 and (scope["method"] == "GET" or getattr(route, "routine", False))
     level = logging.DEBUG if routine else logging.WARNING if status >= 500 else logging.INFO
-    if log.isEnabledFor(level) and (status not in _SHED or _may_log_shedding()):
+    if log.isEnabledFor(level) and (status not in _SHED or _shedding_lines.take()):
         facts = {"route": name, "status": status, "code": code, "ms": round(seconds * 1000, 1)}
         if call:
             facts |= {"address": call.address, "room_id": call.room_id}

@@ -5,12 +5,14 @@ import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from typing import Concatenate, NoReturn, ParamSpec, TypeVar
+from functools import partial
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope
 
+from relay.db.batches import Batches, Item, Serve
 from relay.db.pool import DEADLINE_SECONDS, Database
 from relay.db.sql import Db
 from relay.errors import Code, FailedAttempt, Refusal
@@ -35,6 +37,7 @@ class Worker:
     database: Database
     traffic: Traffic
     waiters: Waiters
+    batches: Batches
 
 
 class _Number(Input):
@@ -91,6 +94,13 @@ class Call(Request):
             lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
         )
 
+    def write_statement(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.write_statement(
+            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
+        )
+
     def write(
         self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
@@ -100,6 +110,31 @@ class Call(Request):
             deadline=self.deadline(),
             lock=self.room_id or self.lock,
         )
+
+    def read_together(self, serve: Serve[Item, T], item: Item) -> Awaitable[T]:
+        """Along with whoever else of its lane is waiting to be served so."""
+        return self._join(self.worker.database.read, serve, item, 1)
+
+    def write_statement_together(self, serve: Serve[Item, T], item: Item, *, weight: int) -> Awaitable[T]:
+        return self._join(self.worker.database.write_statement, serve, item, weight)
+
+    def write_together(
+        self, serve: Serve[Item, T], item: Item, *, weight: int, lock: str | None = None
+    ) -> Awaitable[T]:
+        """With `lock`, only along with those who contend for the same."""
+        return self._join(self.worker.database.write, serve, item, weight, lock=lock)
+
+    def _join(
+        self,
+        way: Callable[..., Awaitable[Any]],
+        serve: Serve[Item, T],
+        item: Item,
+        weight: int,
+        **lock: str | None,
+    ) -> Awaitable[T]:
+        deadline, kind = self.deadline(), (serve, self.lane, *lock.values())
+        visit = partial(way, lane=self.lane, deadline=deadline, **lock)
+        return self.worker.batches.join(kind, visit, serve, item, weight=weight, deadline=deadline)
 
     def deadline(self) -> float:
         """All of a request's visits to the database share one deadline, counted from the first."""

@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 60
 RETRY_SECONDS = 1.0
+_LONGEST_TRUST_SECONDS = 25
 
 _WAIT = re.compile(rb'(?:^|,)\s*wait\s*=\s*"?0*(\d{1,20})"?\s*(?:$|[,;])', re.IGNORECASE)
 
@@ -29,7 +30,7 @@ PREFER = {
 
 def slow_poll_seconds() -> float:
     """How long a waiter trusts the hints. It varies, so that those who came together do not look together."""
-    return random.uniform(15, 25)
+    return random.uniform(15, _LONGEST_TRUST_SECONDS)
 
 
 @contextmanager
@@ -78,18 +79,20 @@ async def held_for(
     read: Callable[[], Awaitable[T]],
     found: Callable[[T], object],
 ) -> T:
-    until, pause = time.monotonic() + seconds, slow_poll_seconds()
+    until, failed = time.monotonic() + seconds, False
     with waiting(call, room_id, topic) as waiter:
         answer = await read()
         while not found(answer) and not waiter.ended and (left := until - time.monotonic()) > 0:
-            await waiter.woken(min(left, pause))
+            # It looks when its time is up in any case, so it need not look just before.
+            trusted = left if left <= _LONGEST_TRUST_SECONDS else slow_poll_seconds()
+            await waiter.woken(min(left, RETRY_SECONDS) if failed else trusted)
             if waiter.ended:
                 break
             call.restart_deadline()
             try:
-                answer, pause = await read(), slow_poll_seconds()
+                answer, failed = await read(), False
             except Refusal as refusal:
                 if refusal.code is not Code.ROOMS_UNAVAILABLE or time.monotonic() >= until:
                     raise
-                pause = RETRY_SECONDS
+                failed = True
         return answer

@@ -1,7 +1,7 @@
 """Routes that FastAPI documents from their signatures, and that check their input as the protocol says.
 
 An endpoint takes `call`, then any of: a caller (a parameter with `Depends`), its path parameters, `query`
-and `body`. FastAPI's own request handling coerces types, answers 422 and costs a poll a fifth of its time,
+and `body`. FastAPI's own request handling coerces types, answers 422 and is slow,
 so `Route` does that part itself, and refuses at import whatever else FastAPI would have run.
 """
 
@@ -13,9 +13,9 @@ from fastapi.routing import APIRoute
 from pydantic import create_model
 from starlette.responses import Response
 from starlette.routing import compile_path
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from relay.errors import FailedAttempt
+from relay.errors import Code, FailedAttempt, Refusal
 from relay.http.answers import json_answer
 from relay.http.call import Call
 from relay.http.signatures import check_options, checked_caller
@@ -98,6 +98,26 @@ class Route(APIRoute):
         if self._body:
             values["body"] = parse(self._body, call.json_value(body), "body")
         return values
+
+
+class Dispatch:
+    """Takes a request straight to the first route that matches it. FastAPI is left the lifespan."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[Route]) -> None:
+        self._app = app
+        self._by_method: dict[str, list[Route]] = {}
+        for route in routes:
+            for method in route.methods or ():
+                self._by_method.setdefault(method, []).append(route)
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope["type"] != "http":
+            return self._app(scope, receive, send)
+        for route in self._by_method.get(scope["method"], ()):
+            if match := route.path_regex.match(scope["path"]):
+                scope["route"], scope["path_params"] = route, match.groupdict()
+                return route.app(scope, receive, send)
+        raise Refusal(Code.NOT_FOUND, "No such path, or not with this method.")
 
 
 class Router:

@@ -1,12 +1,11 @@
 """Rate limits, counted within each worker, and the lane in which a caller queues for the database."""
 
 import ipaddress
-import math
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from relay.allowance import Allowance, forget_if_full
 from relay.errors import Code, Refusal
 
 BURST_SECONDS = 5
@@ -14,37 +13,6 @@ FAILURES_PER_SECOND = 1
 FAILURE_BURST = 60
 # Each keeps up to two chunks in memory, for as long as its sender takes.
 UPLOADS_PER_LANE = 64
-
-_MOST_KEYS = 50_000
-
-
-def _make_room(table: dict[bytes, str] | dict[object, float]) -> None:
-    """Forget the older half, so that memory is bounded whatever callers present."""
-    if len(table) >= _MOST_KEYS:
-        for key in list(table)[: _MOST_KEYS // 2]:
-            del table[key]  # type: ignore[arg-type]
-
-
-class Allowance:
-    """A steady rate with a burst. Each key holds the time at which its allowance is whole again."""
-
-    def __init__(self, per_second: float, burst: float, what: str) -> None:
-        self._cost = 1 / per_second if per_second else 0.0
-        self._credit = (burst - 1) * self._cost
-        self._what = what
-        self._whole_at: dict[object, float] = {}
-
-    def check(self, key: object) -> None:
-        wait = self._whole_at.get(key, 0) - self._credit - time.monotonic()
-        if wait > 0:
-            seconds = math.ceil(wait)
-            raise Refusal(Code.RATE_LIMITED, f"Too many {self._what}. Wait {seconds} s.", retry_after=seconds)
-
-    def take(self, key: object) -> None:
-        if self._cost:
-            self.check(key)
-            _make_room(self._whole_at)
-            self._whole_at[key] = max(self._whole_at.pop(key, 0), time.monotonic()) + self._cost
 
 
 class Traffic:
@@ -69,7 +37,7 @@ class Traffic:
             self._uploads -= Counter([lane])
 
     def recognise(self, credential: bytes, tenant_id: str) -> None:
-        _make_room(self.lanes)
+        forget_if_full(self.lanes)
         self.lanes[credential] = tenant_id
 
 

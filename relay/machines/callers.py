@@ -9,13 +9,15 @@ from relay.http.call import Call
 from relay.machines import operations
 from relay.machines.operations import Caller, Machine
 from relay.tenants.callers import find_admin
+from relay.tenants.operations import Admin
 
 
 async def _known_machine(call: Call) -> Machine:
-    machine = await call.read(operations.find_by_credential, call.credential)
+    machine = await call.read_together(operations.find_by_credentials, call.credential)
     if machine is None:
         raise operations.unknown_credential()
     call.worker.traffic.recognise(call.credential, machine.tenant_id)
+    call.lane = machine.tenant_id
     operations.check_not_suspended(machine.suspended)
     return machine
 
@@ -41,6 +43,10 @@ async def as_credential(call: Call) -> bytes:
     return call.credential
 
 
+async def as_admin_or_credential(call: Call) -> Admin | bytes:
+    return await find_admin(call, call.secret) or await as_credential(call)
+
+
 AsAnyone = Annotated[Caller, Depends(as_anyone)]
 AsMachine = Annotated[Machine, Depends(as_machine)]
 # Any well-formed credential that is no admin token.
@@ -48,3 +54,4 @@ AsNewcomer = Annotated[bytes, Depends(as_newcomer)]
 # The hash of what was once a machine's credential. The operation checks it, with the membership, in its own
 # statement, which saves a round trip.
 AsMember = Annotated[bytes, Depends(as_credential)]
+AsAdminOrMember = Annotated[Admin | bytes, Depends(as_admin_or_credential)]

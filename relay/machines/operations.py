@@ -1,7 +1,8 @@
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 from relay.audit.operations import Action, record
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Lookup, Row, Sql
 from relay.errors import Code, FailedAttempt, Refusal
 from relay.machines.schemas import MachineAnswer
 from relay.tenants.operations import Admin, check_quota
@@ -42,14 +43,15 @@ Caller = Admin | Machine
 
 MACHINE_AND_HOME = "machines machine JOIN tenants home ON home.tenant_id = machine.tenant_id"
 SUSPENDED = "(machine.suspended_at IS NOT NULL OR home.suspended_at IS NOT NULL)"
-LONG_UNSEEN = "seen_at < relay_now() - 60000"
 
 _SELECT = f"""
     SELECT machine.machine_id, machine.tenant_id, machine.name, machine.can_create_rooms, machine.created_at,
         {SUSPENDED}, machine.credential_hash
     FROM {MACHINE_AND_HOME}
 """
-_BY_CREDENTIAL = Sql(f"{_SELECT} WHERE machine.credential_hash = :credential")
+# A row that was looked up along with others has its ordinal after these.
+_COLUMNS = len(fields(Machine))
+_BY_CREDENTIAL = Lookup(f"{_SELECT} WHERE machine.credential_hash = :credential", credential="bytea")
 _BY_ID = Sql(f"{_SELECT} WHERE machine.machine_id = :machine_id")
 _LOCK = Sql("SELECT 1 FROM machines WHERE machine_id = :machine_id FOR NO KEY UPDATE")
 _INSERT = Sql("""
@@ -75,10 +77,10 @@ _ERASE_ALL = Sql(f"UPDATE machines SET {_ERASED}, name = 'Deleted machine' WHERE
 def noting_seen(machine_id: str) -> str:
     """A statement that writes at most once a minute. It skips a locked machine, as it may hold a room."""
     return f"""
-        UPDATE machines SET seen_at = relay_now() WHERE machine_id = (
-            SELECT machine_id FROM machines WHERE machine_id = {machine_id} AND {LONG_UNSEEN}
+        UPDATE machines SET seen_at = relay_now() WHERE machine_id = ANY (ARRAY(
+            SELECT machine_id FROM machines WHERE machine_id = {machine_id} AND seen_at < relay_now() - 60000
             FOR NO KEY UPDATE SKIP LOCKED
-        )
+        ))
     """
 
 
@@ -97,9 +99,9 @@ async def check_may_own(db: Db, machine: Machine) -> None:
         raise Refusal(Code.CONFLICT, "A room cannot go to a suspended machine. Resume it, or choose another.")
 
 
-async def find_by_credential(db: Db, credential: bytes) -> Machine | None:
-    row = await _BY_CREDENTIAL.row(db, credential=credential)
-    return Machine(*row) if row else None
+async def find_by_credentials(db: Db, credentials: Sequence[bytes]) -> list[Machine | None]:
+    rows = await _BY_CREDENTIAL.rows(db, [{"credential": each} for each in credentials])
+    return [Machine(*row[:_COLUMNS]) if row else None for row in rows]
 
 
 async def find(db: Db, machine_id: str) -> Machine | None:
@@ -134,7 +136,7 @@ async def lock_for(db: Db, caller: Caller, machine_id: str) -> Machine:
 async def create(
     db: Db, tenant_id: str, machine_id: str, name: str, credential: bytes, *, can_create_rooms: bool = False
 ) -> Machine:
-    holder = await find_by_credential(db, credential)
+    [holder] = await find_by_credentials(db, [credential])
     # With the same id it is a racing retry. The insert then fails, and the transaction runs again.
     if holder and holder.machine_id != machine_id:
         raise Refusal(Code.CONFLICT, "This credential already belongs to a machine with another id.")

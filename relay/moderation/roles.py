@@ -1,23 +1,28 @@
 """Who moderates a room, and which of its sessions are people."""
 
+from collections.abc import Sequence
 from typing import cast
 
 from relay.audit.operations import Action, record
 from relay.db import hints
-from relay.db.sql import Db, Sql, without_nulls
+from relay.db.batches import judged
+from relay.db.sql import Db, Lookup, Row, Sql, without_nulls
 from relay.entries import changes
 from relay.errors import Code, Refusal
 from relay.machines.operations import Caller
 from relay.moderation.schemas import ModeratedRoom
 from relay.rooms import operations as rooms
-from relay.rooms.access import MODERATORS
+from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, MODERATORS, check_member
 
-_DESCRIBE = Sql(f"""
-    SELECT room_id, name, owner_machine_id, created_at, mode, director, ping_budget,
-        paused_after IS NOT NULL AS paused, paused_after, paused_by_thread, last_entry_id,
-        ARRAY({MODERATORS} ORDER BY machine_id) AS moderators
-    FROM rooms room WHERE room_id = :room_id
-""")
+_DESCRIPTION = f"""
+    room.room_id, room.name, owner_machine_id, room.created_at, mode, director, ping_budget,
+    paused_after IS NOT NULL AS paused, paused_after, paused_by_thread, last_entry_id,
+    ARRAY({MODERATORS} ORDER BY machine_id) AS moderators
+"""
+_DESCRIBE = Sql(f"SELECT {_DESCRIPTION} FROM rooms room WHERE room_id = :room_id")
+_DESCRIBE_TO_MEMBER = Lookup(
+    f"SELECT {ACCESS}, {_DESCRIPTION} FROM {MEMBERSHIP} WHERE {CALLER}", credential="bytea", room_id="uuid"
+)
 _IS_PERSON = Sql("SELECT person FROM sessions WHERE room_id = :room_id AND session_id = :session_id")
 _MARK = Sql("""
     WITH marked AS (
@@ -31,7 +36,19 @@ async def describe(db: Db, room_id: str) -> ModeratedRoom:
     row = await _DESCRIBE.row(db, room_id=room_id)
     if row is None:
         raise Refusal(Code.FORBIDDEN, "This room has just been deleted.")
-    return cast(ModeratedRoom, without_nulls(row))
+    return _description(row)
+
+
+def _description(row: Row) -> ModeratedRoom:
+    fields = ModeratedRoom.__annotations__
+    return cast(ModeratedRoom, {name: value for name, value in without_nulls(row).items() if name in fields})
+
+
+async def describe_to_members(db: Db, callers: Sequence[tuple[bytes, str]]) -> list[ModeratedRoom | Refusal]:
+    """For each credential and room. An agent that listens asks this before every wait."""
+    asked = [{"credential": credential, "room_id": room_id} for credential, room_id in callers]
+    rows = await _DESCRIBE_TO_MEMBER.rows(db, asked)
+    return [judged(lambda row: _description(check_member(row)), row) for row in rows]
 
 
 async def describe_for(db: Db, caller: Caller, room_id: str) -> ModeratedRoom:

@@ -2,7 +2,7 @@ from relay.http.call import Call
 from relay.http.routing import Router
 from relay.invitations import operations as invitations
 from relay.invitations.schemas import InviteCreated
-from relay.machines.callers import AsAnyone
+from relay.machines.callers import AsAdminOrMember, AsAnyone
 from relay.moderation import pausing, policy, roles
 from relay.moderation.schemas import ModeratedRoom, PolicyChange, RankedInviteCreation
 from relay.shapes import OK, Id, Ok
@@ -11,8 +11,10 @@ route = Router("/relay/v1/rooms/{room_id}", "Moderation")
 
 
 @route("GET", "", errors=[404])
-async def describe_room(call: Call, caller: AsAnyone, room_id: Id) -> ModeratedRoom:
+async def describe_room(call: Call, caller: AsAdminOrMember, room_id: Id) -> ModeratedRoom:
     """A room, with its policy, whether it is paused, and its moderators."""
+    if isinstance(caller, bytes):
+        return await call.read_together(roles.describe_to_members, (caller, room_id))
     return await call.read(roles.describe_for, caller, room_id)
 
 

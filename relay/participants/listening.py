@@ -1,37 +1,53 @@
 """Asking for what is unread, in the two ways that also show that somebody is there to hear it."""
 
-from collections.abc import Awaitable
+import time
 from contextlib import suppress
 from operator import itemgetter
 
+from relay.entries.schemas import PAGE_ENTRIES
 from relay.errors import Refusal
 from relay.http.call import Call
 from relay.http.holding import held_for
 from relay.participants import marker, unread
 from relay.participants.schemas import CheckIn, Reading, Unread, UnreadQuery
 from relay.presence import attention
+from relay.presence.access import check_own_session
+
+
+async def _unread(
+    call: Call, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
+) -> Unread:
+    lookup, values = unread.look_for(call.credential, room_id, session_id, query, again=again)
+    row = check_own_session(await call.read_together(lookup.rows, values))
+    if not (row["found"] or row["owed"]):
+        return {"entries": [], "has_more": False, "owed": []}
+    return await call.read(unread.page, room_id, row, query)
 
 
 async def wait(
     call: Call, room_id: str, session_id: str, query: UnreadQuery, seconds: int, *, again: bool = False
 ) -> Unread:
     """The participant is listening for as long as this waits."""
-    own = (call.credential, room_id, session_id)
+    if not seconds:
+        return await _unread(call, room_id, session_id, query, again=again)
+    own, ends = (call.credential, room_id, session_id), time.monotonic() + seconds
+    declared, until = False, None
 
-    def look() -> Awaitable[Unread]:
-        return call.read(unread.fetch, *own, query, again=again)
-
-    found = await look()
-    if found["entries"] or not seconds:
+    async def look() -> Unread:
+        nonlocal declared, until
+        found = await _unread(call, room_id, session_id, query, again=again)
+        if not (declared or found["entries"]):
+            lasts = seconds + attention.BETWEEN_WAITS_SECONDS
+            declared, until = True, await call.write_statement(attention.declare, *own, "listening", lasts)
         return found
-    lasts = seconds + attention.BETWEEN_WAITS_SECONDS
-    until = await call.write(attention.declare, *own, "listening", lasts)
-    topic = unread.topic(session_id, query.scope)
-    found = await held_for(seconds, call, room_id, topic, look, itemgetter("entries"))
+
+    found = await held_for(
+        seconds, call, room_id, unread.topic(session_id, query.scope), look, itemgetter("entries")
+    )
     call.restart_deadline()
-    if until:
+    if until and time.monotonic() < ends:
         with suppress(Refusal):  # It lapses by itself, and the messages matter more.
-            await call.write(attention.stop_listening, *own, until)
+            await call.write_statement(attention.stop_listening, *own, until)
     return found
 
 
@@ -40,6 +56,9 @@ async def check_in(call: Call, room_id: str, session_id: str, request: CheckIn) 
     own = (call.credential, room_id, session_id)
     if request.shown:
         await call.write(marker.acknowledge, *own, Reading(entry_ids=request.shown))
-    found = await call.read(unread.fetch_pings, *own, request.limit)
-    await call.write(attention.declare, *own, request.attention)
+    query = UnreadQuery.model_construct(scope="addressed", limit=request.limit)
+    found = await _unread(call, room_id, session_id, query)
+    if len(found["owed"]) == PAGE_ENTRIES:
+        found["owed"] = await call.read(unread.newest_owed, room_id, session_id, found)
+    await call.write_statement(attention.declare, *own, request.attention)
     return found

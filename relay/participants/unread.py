@@ -1,9 +1,9 @@
 """Finding what a participant has not read, and what it owes. Nothing here writes."""
 
-from typing import cast
+from typing import Any, cast
 
 from relay.db import hints
-from relay.db.sql import Db, Sql
+from relay.db.sql import Db, Lookup, Row, Sql
 from relay.entries.paging import fit
 from relay.entries.schemas import PAGE_ENTRIES
 from relay.entries.tables import OPEN_STATES
@@ -35,13 +35,22 @@ _SINCE_ARRIVAL = """
 """
 
 
-def _next(selection: str) -> Sql:
-    return Sql(f"""
+def _next(selection: str) -> Lookup:
+    query = f"""
         SELECT {READER_ACCESS},
             ARRAY({selection} AND entry_id > :after AND {_UNTIL} ORDER BY entry_id LIMIT :rows) AS found,
             ARRAY({_OWED} AND {_UNTIL} ORDER BY entry_id LIMIT {PAGE_ENTRIES}) AS owed
         FROM {READER} WHERE {CALLER}
-    """)
+    """
+    return Lookup(
+        query,
+        credential="bytea",
+        room_id="uuid",
+        session_id="uuid",
+        after="bigint",
+        ignore_pause="boolean",
+        rows="integer",
+    )
 
 
 _ALL = _next(unread_entries())
@@ -110,21 +119,23 @@ def topic(session_id: str, scope: Scope) -> str:
     return hints.LOG if scope == "all" else hints.inbox_of(session_id)
 
 
-async def fetch(
-    db: Db, credential: bytes, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
-) -> Unread:
-    """`again` gives what was read too, for a caller that keeps a cursor of its own."""
+def look_for(
+    credential: bytes, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
+) -> tuple[Lookup, dict[str, Any]]:
+    """Finds the row for `page`. `again` gives what was read too, for a caller with its own cursor."""
     by_marker, by_cursor = (_ALL, _ALL_AGAIN) if query.scope == "all" else (_PINGS, _PINGS_AGAIN)
-    row = await (by_cursor if again else by_marker).row(
-        db,
-        credential=credential,
-        room_id=room_id,
-        session_id=session_id,
-        after=query.after,
-        ignore_pause=query.pause == "ignore",
-        rows=query.limit + 1,
-    )
-    row = check_own_session(row)
+    own = {"credential": credential, "room_id": room_id, "session_id": session_id}
+    sought = {"after": query.after, "ignore_pause": query.pause == "ignore", "rows": query.limit + 1}
+    return by_cursor if again else by_marker, own | sought
+
+
+async def fetch(db: Db, credential: bytes, room_id: str, session_id: str, query: UnreadQuery) -> Unread:
+    lookup, values = look_for(credential, room_id, session_id, query)
+    [row] = await lookup.rows(db, [values])
+    return await page(db, room_id, check_own_session(row), query)
+
+
+async def page(db: Db, room_id: str, row: Row, query: UnreadQuery) -> Unread:
     found: list[int] = row["found"]
     if query.scope == "inbox":
         # Unread ones come first, so that questions left open cannot hide them for good.
@@ -132,26 +143,22 @@ async def fetch(
     wanted = found[: query.limit]
     entries = await chosen(db, room_id, wanted, "oldest") if wanted else []
 
-    def wrap(page: list[NamedEntry], cut: bool) -> Unread:
-        return {"entries": page, "has_more": cut or len(entries) < len(found), "owed": row["owed"]}
+    def wrap(shown: list[NamedEntry], cut: bool) -> Unread:
+        return {"entries": shown, "has_more": cut or len(entries) < len(found), "owed": row["owed"]}
 
     return wrap(*fit(entries, query.limit, wrap))
 
 
-async def fetch_pings(db: Db, credential: bytes, room_id: str, session_id: str, limit: int) -> Unread:
-    """`owed` has the newest questions and those given, so that old ones left open hide none of these."""
-    query = UnreadQuery.model_construct(scope="addressed", limit=limit)
-    found = await fetch(db, credential, room_id, session_id, query)
-    if len(found["owed"]) == PAGE_ENTRIES:
-        newest = await _NEWEST_OWED.value(db, room_id=room_id, session_id=session_id) or []
-        given = [
-            each["entry_id"]
-            for each in found["entries"]
-            for reply in each.get("replies", ())
-            if reply["session_id"] == session_id and reply["state"] in OPEN_STATES
-        ]
-        found["owed"] = sorted({*newest, *given})
-    return found
+async def newest_owed(db: Db, room_id: str, session_id: str, found: Unread) -> list[int]:
+    """The newest questions and those given, so that old ones left open hide none of these."""
+    newest = await _NEWEST_OWED.value(db, room_id=room_id, session_id=session_id) or []
+    given = [
+        each["entry_id"]
+        for each in found["entries"]
+        for reply in each.get("replies", ())
+        if reply["session_id"] == session_id and reply["state"] in OPEN_STATES
+    ]
+    return sorted({*newest, *given})
 
 
 async def check_all_read(room: LockedRoom, session_id: str, thread_id: int | None) -> None:

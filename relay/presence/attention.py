@@ -34,7 +34,7 @@ _DECLARE = Sql(f"""
     WITH seen AS ({noting_seen("(SELECT machine_id FROM machines WHERE credential_hash = :credential)")})
     UPDATE sessions SET attention = :attention, attention_until = relay_now() + :lasts_ms
     WHERE {_OWN} AND (
-        attention = :attention AND attention_until >= CASE WHEN attention = 'away' THEN 0
+        :may_spare AND attention = :attention AND attention_until >= CASE WHEN attention = 'away' THEN 0
             ELSE relay_now() + :lasts_ms - :lasts_ms / 10 END
     ) IS NOT true
     RETURNING attention_until
@@ -48,10 +48,15 @@ _CUT_SHORT = Sql(f"""
 async def declare(
     db: Db, credential: bytes, room_id: str, session_id: str, attention: Attention, seconds: int | None = None
 ) -> int | None:
-    """Give the time until which it holds, or None if that was known well enough to spare the write."""
+    """Give the time until which it holds, or None if that was known well enough to spare the write.
+
+    A wait, which gives `seconds`, always writes. Or the end of an earlier wait would cut its time short.
+    """
     lasts = seconds or {"working": WORKING_SECONDS, "listening": LISTENING_SECONDS, "away": 0}[attention]
     own = {"credential": credential, "room_id": room_id, "session_id": session_id}
-    until: int | None = await _DECLARE.value(db, **own, attention=attention, lasts_ms=lasts * 1000)
+    until: int | None = await _DECLARE.value(
+        db, **own, attention=attention, lasts_ms=lasts * 1000, may_spare=not seconds
+    )
     return until
 
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -6,9 +5,10 @@ from typing import NamedTuple, cast
 from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
-from relay.machines.operations import LONG_UNSEEN, noting_seen
+from relay.machines.operations import noting_seen
 from relay.presence.access import LIVE, not_own_session
-from relay.presence.schemas import ListedSession, Presence
+from relay.presence.heartbeats import Heartbeat, shown_title
+from relay.presence.schemas import ListedSession
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member, require_member
 from relay.rooms.locking import LockedRoom
 
@@ -17,8 +17,6 @@ SESSIONS_PER_ROOM = 256
 # The author of the entries that the relay itself writes. No machine can show it, so it is never listed.
 RELAY_SESSION = "00000000-0000-4000-8000-00000000c0de"
 RELAY_TITLE = "Moderator"
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Shown(NamedTuple):
@@ -37,37 +35,32 @@ class Replaced:
 
 _OWN = "room_id = :room_id AND machine_id = :machine_id"
 _CURRENT = Sql(f"""
-    SELECT {ACCESS}, machine.machine_id, relay_now() AS now,
-        {LONG_UNSEEN} AS long_unseen,
-        (
-            SELECT json_agg(json_build_array(session_id, title, state, wake_allowed)) FROM sessions
-            WHERE room_id = room.room_id AND machine_id = machine.machine_id AND standing_ms IS NULL
-        ) AS shown
+    SELECT {ACCESS}, machine.machine_id, relay_now() AS now, ARRAY(
+        SELECT session_id FROM sessions
+        WHERE room_id = room.room_id AND machine_id = machine.machine_id AND standing_ms IS NULL
+    ) AS shown
     FROM {MEMBERSHIP} WHERE {CALLER}
 """)
-_RENEW = Sql(f"UPDATE sessions SET expires_at = :expires_at WHERE {_OWN} AND standing_ms IS NULL")
 SEEN = Sql(noting_seen(":machine_id"))
-_TAKEN = Sql("""
-    SELECT EXISTS (
-        SELECT FROM unnest(CAST(:ids AS uuid[])) wanted WHERE :machine_id <> (
-            SELECT machine_id FROM bonds WHERE room_id = :room_id AND session_id = wanted AND NOT released
-        )
-    )
-""")
-_OTHER_KIND = Sql("""
-    SELECT EXISTS (
-        SELECT FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)
-            AND (standing_ms IS NULL) <> (CAST(:standing_ms AS bigint) IS NULL)
-    )
-""")
 _CLAIM = Sql("""
-    INSERT INTO bonds (machine_id, room_id, session_id)
-    SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[]))
-    ON CONFLICT (machine_id, room_id, session_id)
-    DO UPDATE SET released = false, person = false, dismissed_as = NULL
-    WHERE bonds.released OR bonds.dismissed_as IS NOT NULL
+    WITH clash AS MATERIALIZED (
+        SELECT EXISTS (
+            SELECT FROM unnest(CAST(:ids AS uuid[])) wanted WHERE :machine_id <> (
+                SELECT machine_id FROM bonds WHERE room_id = :room_id AND session_id = wanted AND NOT released
+            )
+        ) AS taken, EXISTS (
+            SELECT FROM sessions WHERE room_id = :room_id AND session_id = ANY (:ids)
+                AND (standing_ms IS NULL) <> (CAST(:standing_ms AS bigint) IS NULL)
+        ) AS other_kind
+    ), claimed AS (
+        INSERT INTO bonds (machine_id, room_id, session_id)
+        SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[])) FROM clash WHERE NOT (taken OR other_kind)
+        ON CONFLICT (machine_id, room_id, session_id)
+        DO UPDATE SET released = false, person = false, dismissed_as = NULL
+        WHERE bonds.released OR bonds.dismissed_as IS NOT NULL
+    )
+    SELECT *, (SELECT count(*) FROM sessions WHERE room_id = :room_id AND session_id <> ALL (:ids)) FROM clash
 """)
-_COUNT = Sql("SELECT count(*) FROM sessions WHERE room_id = :room_id")
 _GIVE_WAY = Sql(f"""
     DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (ARRAY(
         SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE}
@@ -102,23 +95,17 @@ _IS_PERSON = Sql(f"SELECT person FROM bonds WHERE {_OWN} AND session_id = :sessi
 _COUNT_OWN = Sql(f"SELECT count(*) FROM sessions session WHERE {_OWN} AND {LIVE} AND session_id = ANY (:ids)")
 
 
-async def replace(room: LockedRoom, credential: bytes, request: Presence) -> Replaced:
+async def replace(room: LockedRoom, beat: Heartbeat, lease_seconds: int) -> Replaced:
     """Replace a machine's sessions in a room, and lease them."""
-    current = check_member(await _CURRENT.row(room.db, credential=credential, room_id=room.room_id))
-    machine_id, expires_at = current["machine_id"], current["now"] + request.lease_seconds * 1000
-    if current["long_unseen"]:
-        await SEEN.run(room.db, machine_id=machine_id)
-    before = {tuple(row) for row in current["shown"] or ()}
-    after = {
-        Shown(session.session_id, _CONTROL.sub(" ", session.title), session.state, session.wake_allowed)
-        for session in request.sessions
-    }
-    if before == after:
-        await _RENEW.run(room.db, room_id=room.room_id, machine_id=machine_id, expires_at=expires_at)
-        return Replaced(expires_at)
-    dropped = list({row[0] for row in before} - {shown.session_id for shown in after})
+    current = check_member(await _CURRENT.row(room.db, credential=beat.credential, room_id=room.room_id))
+    expires_at = current["now"] + lease_seconds * 1000
+    shown = [
+        Shown(each["session_id"], shown_title(each["title"]), each["state"], each["wake_allowed"])
+        for each in beat.sessions
+    ]
+    dropped = list(set(current["shown"]) - {each.session_id for each in shown})
     await drop(room, dropped)
-    return Replaced(expires_at, dropped + await show(room, machine_id, after, expires_at))
+    return Replaced(expires_at, dropped + await show(room, current["machine_id"], shown, expires_at))
 
 
 async def drop(room: LockedRoom, session_ids: list[str]) -> None:
@@ -139,14 +126,14 @@ async def show(
         return []
     ids, titles, states, wakes = zip(*shown, strict=True)
     owner = {"room_id": room.room_id, "machine_id": machine_id, "ids": ids, "standing_ms": standing_ms}
-    if RELAY_SESSION in ids or await _TAKEN.value(room.db, **owner):
+    taken, other_kind, others = await _CLAIM.one(room.db, **owner)
+    if RELAY_SESSION in ids or taken:
         raise Refusal(Code.CONFLICT, "A session_id belongs to another machine in this room.")
-    if await _OTHER_KIND.value(room.db, **owner):
+    if other_kind:
         raise Refusal(Code.CONFLICT, "A session is kept either by presence or as a standing participant.")
     hints.note(room.room_id, hints.ROSTER)
-    await _CLAIM.run(room.db, **owner)
     await _SHOW.run(room.db, **owner, expires_at=expires_at, titles=titles, states=states, wakes=wakes)
-    needed = await _COUNT.value(room.db, room_id=room.room_id) - SESSIONS_PER_ROOM
+    needed = others + len(ids) - SESSIONS_PER_ROOM
     gave_way = await _GIVE_WAY.rows(room.db, room_id=room.room_id, needed=needed) if needed > 0 else []
     if len(gave_way) < needed:
         raise Refusal(Code.CAPACITY, f"A room can have {SESSIONS_PER_ROOM} live sessions. Show fewer.")

@@ -1,6 +1,7 @@
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, with_config
+from typing_extensions import TypedDict
 
 from relay.shapes import Answer, Id, Input, Name, Natural
 
@@ -12,7 +13,8 @@ Attention = Literal["listening", "working", "away"]
 AwaySince = Annotated[Natural, Field(description="Known only of a standing participant.")]
 
 
-class PresentSession(Input):
+@with_config(Input.model_config)
+class PresentSession(TypedDict):
     session_id: Id
     title: Title
     state: Literal["running", "queued", "held", "idle"]
@@ -26,7 +28,7 @@ class Presence(Input):
     @field_validator("sessions")
     @classmethod
     def _each_once(cls, sessions: list[PresentSession]) -> list[PresentSession]:
-        if len({session.session_id for session in sessions}) != len(sessions):
+        if len({session["session_id"] for session in sessions}) != len(sessions):
             raise ValueError("a session_id is repeated")
         return sessions
 

@@ -4,10 +4,12 @@ A statement selects `ACCESS` from `MEMBERSHIP` where `CALLER`, beside whatever i
 `check_member` judges the row. So one round trip both authorises and reads.
 """
 
+from collections.abc import Sequence
+
 from relay.db.sql import Db, Row, Sql
 from relay.errors import Code, Refusal
 from relay.machines.operations import MACHINE_AND_HOME, SUSPENDED, check_not_suspended, unknown_credential
-from relay.rooms.locking import LockedRoom, RoomLock
+from relay.rooms.locking import FreeRoomsLock, LockedRoom, RoomLock
 
 # A deleted room has no members, so it needs no test of its own.
 MEMBERSHIP = f"""
@@ -21,6 +23,8 @@ ACCESS = f"""
     {SUSPENDED} AS suspended, room.room_id IS NOT NULL AS is_member,
     host.suspended_at IS NOT NULL AS room_suspended
 """
+# Over those columns, for a statement that must act on what `check_member` will say.
+ADMITTED = "NOT suspended AND is_member AND NOT room_suspended"
 # The machines that moderate `room`.
 MODERATORS = """
     SELECT machine_id FROM members
@@ -47,6 +51,29 @@ _LOCK_TO_STORE = RoomLock(f"""
 """)
 
 
+def _free_to_store(condition: str) -> FreeRoomsLock:
+    """The same locks, without waiting."""
+    tenant = "tenants WHERE tenant_id = rooms.tenant_id"
+    return FreeRoomsLock(
+        f"""
+        room_id = :room_id AND CASE WHEN {condition} THEN (SELECT max_bytes IS NULL FROM {tenant})
+            OR EXISTS (SELECT FROM {tenant} FOR NO KEY UPDATE SKIP LOCKED) END
+        """,
+        credential="bytea",
+        room_id="uuid",
+    )
+
+
+_LOCK_ONE_FREE = _free_to_store(_IS_MEMBER)
+# A room with guests is taken only by itself, or one tenant's work elsewhere would hold up another's there.
+_LOCK_SEVERAL_FREE = _free_to_store(f"""
+    {_IS_MEMBER} AND (
+        SELECT bool_and(rooms.tenant_id = (SELECT tenant_id FROM machines WHERE machine_id = one.machine_id))
+        FROM members one WHERE room_id = rooms.room_id
+    )
+""")
+
+
 def not_a_member() -> Refusal:
     return Refusal(Code.FORBIDDEN, "This machine is not a member of that room. Join with an invitation.")
 
@@ -56,10 +83,15 @@ def check_room_not_suspended(suspended: bool) -> None:
         raise Refusal(Code.FORBIDDEN, "This room's tenant is suspended. Ask the relay's operator.")
 
 
-def check_member(row: Row | None) -> Row:
+def check_machine(row: Row | None) -> Row:
     if row is None:
         raise unknown_credential()
     check_not_suspended(row["suspended"])
+    return row
+
+
+def check_member(row: Row | None) -> Row:
+    row = check_machine(row)
     if not row["is_member"]:
         raise not_a_member()
     check_room_not_suspended(row["room_suspended"])
@@ -83,3 +115,11 @@ async def lock_as_member(db: Db, credential: bytes, room_id: str, *, to_store: b
         await require_member(db, credential, room_id)
         raise not_a_member()
     return locked[0]
+
+
+async def lock_free_to_store(db: Db, callers: Sequence[tuple[bytes, str]]) -> list[LockedRoom | None]:
+    """For each credential and room, lock as `to_store` does, unless that would wait or be refused."""
+    lock = _LOCK_ONE_FREE if len({room_id for _, room_id in callers}) == 1 else _LOCK_SEVERAL_FREE
+    return await lock.take(
+        db, [{"credential": credential, "room_id": room_id} for credential, room_id in callers]
+    )

@@ -4,11 +4,12 @@ from typing import TypeVar
 
 from relay.audit.operations import Action, record
 from relay.db import hints
-from relay.db.sql import Db, Sql
+from relay.db.batches import judged
+from relay.db.sql import Db, Lookup, Row, Sql
 from relay.errors import Code, Refusal
 from relay.machines import operations as machines
-from relay.machines.operations import Caller, Machine
-from relay.rooms.access import not_a_member, require_member
+from relay.machines.operations import MACHINE_AND_HOME, SUSPENDED, Caller, Machine
+from relay.rooms.access import CALLER, check_machine, not_a_member, require_member
 from relay.rooms.locking import LockedRoom, RoomLock
 from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.tenants.operations import Admin, check_quota, lock_tenant
@@ -38,14 +39,22 @@ class Room:
 
 AnyRoom = TypeVar("AnyRoom", Room, LockedRoom)
 
-_SELECT = """
-    SELECT room.room_id, room.tenant_id, room.name, room.owner_machine_id, room.created_at,
-        room.deleted_at IS NOT NULL, host.suspended_at IS NOT NULL
-    FROM rooms room JOIN tenants host USING (tenant_id)
+_COLUMNS = """
+    room.room_id, room.tenant_id, room.name, room.owner_machine_id, room.created_at,
+    room.deleted_at IS NOT NULL,
+    (SELECT suspended_at IS NOT NULL FROM tenants WHERE tenant_id = room.tenant_id)
 """
-_OF_MACHINE = f"{_SELECT} JOIN members member USING (room_id) WHERE member.machine_id = :machine_id"
-_FIND = Sql(f"{_SELECT} WHERE room.room_id = :room_id")
-_LIST = Sql(f"{_OF_MACHINE} ORDER BY room.created_at, room.room_id")
+_FIND = Sql(f"SELECT {_COLUMNS} FROM rooms room WHERE room.room_id = :room_id")
+_JOINED = f"""
+    SELECT json_agg(json_build_array({_COLUMNS}) ORDER BY room.created_at, room.room_id)
+    FROM members member, LATERAL (SELECT * FROM rooms WHERE room_id = member.room_id LIMIT 1) room
+    WHERE member.machine_id = machine.machine_id
+"""
+_OF_MACHINE = Sql(f"SELECT ({_JOINED}) FROM machines machine WHERE machine_id = :machine_id")
+_OF_CALLER = Lookup(
+    f"SELECT {SUSPENDED} AS suspended, ({_JOINED}) AS rooms FROM {MACHINE_AND_HOME} WHERE {CALLER}",
+    credential="bytea",
+)
 _LOCK = RoomLock("room_id = :room_id")
 _LOCK_OF_MACHINE = RoomLock("room_id IN (SELECT room_id FROM members WHERE machine_id = :machine_id)")
 _INSERT = Sql("""
@@ -94,7 +103,17 @@ async def lock(db: Db, room_id: str) -> LockedRoom | None:
 
 
 async def rooms_of(db: Db, machine_id: str) -> list[Room]:
-    return [Room(*row) for row in await _LIST.rows(db, machine_id=machine_id)]
+    return [Room(*each) for each in await _OF_MACHINE.value(db, machine_id=machine_id) or ()]
+
+
+async def rooms_of_callers(db: Db, credentials: Sequence[bytes]) -> list[list[Room] | Refusal]:
+    def rooms(row: Row | None) -> list[Room]:
+        return [Room(*each) for each in check_machine(row)["rooms"] or ()]
+
+    return [
+        judged(rooms, row)
+        for row in await _OF_CALLER.rows(db, [{"credential": each} for each in credentials])
+    ]
 
 
 async def lock_rooms_of(db: Db, machine_id: str) -> list[LockedRoom]:

@@ -1,6 +1,6 @@
 from relay.http.call import Call
 from relay.http.routing import Router
-from relay.machines.callers import AsAnyone, AsMachine, AsMember
+from relay.machines.callers import AsAnyone, AsMember
 from relay.rooms import operations
 from relay.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.shapes import Id
@@ -10,9 +10,9 @@ route = Router("/v1/rooms", "Rooms")
 
 
 @route("GET", "")
-async def list_rooms(call: Call, machine: AsMachine) -> list[RoomAnswer]:
+async def list_rooms(call: Call, credential: AsMember) -> list[RoomAnswer]:
     """The calling machine's rooms, oldest first."""
-    return [room.answer() for room in await call.read(operations.rooms_of, machine.machine_id)]
+    return [room.answer() for room in await call.read_together(operations.rooms_of_callers, credential)]
 
 
 @route("POST", "", errors=[404, 409])

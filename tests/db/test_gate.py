@@ -1,5 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -59,6 +60,61 @@ def test_a_lane_that_is_full_or_stuck_refuses_at_once_and_another_lane_does_not(
         assert passed == ["a"]
         gate.leave("b")
         await asyncio.gather(*waiters)
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize("has_refused", [False, True])
+def test_a_lane_that_has_just_refused_is_less_patient(now, has_refused):
+    async def story():
+        gate, waiters, _ = await queued("a")
+        now.seconds += PATIENCE_SECONDS / 2
+        waiters += [asyncio.create_task(gate.enter("a")) for _ in range(SHORT_LANE + 1)]
+        await asyncio.sleep(0)
+        now.seconds += PATIENCE_SECONDS / 2 + 0.01
+        if has_refused:
+            with pytest.raises(Refusal):
+                gate.check("a")
+        gate.leave("holder")
+        with pytest.raises(Refusal) if has_refused else nullcontext():
+            gate.check("a")
+        for waiter in waiters:
+            waiter.cancel()
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize(("calm", "refuses"), [(0, True), (1, False)])
+def test_an_overload_ends_with_a_calm_second_and_not_with_an_empty_lane(now, calm, refuses):
+    async def story():
+        gate, waiters, _ = await queued("a" * SHORT_LANE)
+        now.seconds += PATIENCE_SECONDS + 0.01
+        with pytest.raises(Refusal):
+            gate.check("a")
+        gate.leave("holder")
+        await asyncio.gather(*waiters)
+        now.seconds += calm
+
+        await gate.enter("holder")
+        burst = [asyncio.create_task(gate.enter("a")) for _ in range(SHORT_LANE)]
+        await asyncio.sleep(0)
+        now.seconds += PATIENCE_SECONDS / 2
+        with pytest.raises(Refusal) if refuses else nullcontext():
+            gate.check("a")
+        for waiter in burst:
+            waiter.cancel()
+
+    asyncio.run(story())
+
+
+def test_a_long_lane_refuses_its_late_ones_until_it_is_short(now):
+    async def story():
+        gate, waiters, _ = await queued("a" * (SHORT_LANE + 5))
+        now.seconds += 1.6 * PATIENCE_SECONDS
+        gate.leave("holder")
+        outcomes = await asyncio.gather(*waiters, return_exceptions=True)
+        assert [isinstance(each, Refusal) for each in outcomes] == [True] * 5 + [False] * SHORT_LANE
+        assert gate.unused
 
     asyncio.run(story())
 

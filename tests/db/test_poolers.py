@@ -7,6 +7,7 @@ from relay.backup.restoring import restore
 from relay.backup.saving import back_up
 from relay.db.address import connect
 from relay.db.migrate import migrate
+from relay.db.pool import Database as Pool
 from relay.db.pooler import Pooler
 from relay.errors import CommandError
 from tests.backup.places import at
@@ -114,3 +115,16 @@ def test_a_relay_whose_schema_a_pooler_once_dropped_does_not_start_afresh(databa
         assert database.value(SCHEMAS) == ["public"]
         asyncio.run(migrate(f"{database.url}&schema=council"))
         assert asyncio.run(migrate(f"{url}&schema=council")) is not None
+
+
+def test_writes_go_on_when_a_session_pooler_hands_on_a_backend_without_resetting_it(database):
+    async def write(url):
+        pool = Pool(url, 1)
+        try:
+            return await pool.write(lambda db: db.execute("SELECT"))
+        finally:
+            await pool.close()
+
+    asyncio.run(migrate(database.url))
+    with pgbouncer(database, "session", server_reset_query="") as url:
+        assert [asyncio.run(write(url)) for _ in range(4)] == ["SELECT 1"] * 4

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from tests.http.wire import Wire, publication
+from tests.http.wire import CHUNKED, JAVA_UPGRADE, Wire, publication
 from tests.support.api import assert_refused
 from tests.support.contract import LIMITS
 from tests.support.scratch import scratch_folder
@@ -12,8 +12,6 @@ from tests.support.server import RelayProcess
 pytestmark = pytest.mark.slow
 
 LIMIT = LIMITS["request_bytes"]
-CHUNKED = "Transfer-Encoding: chunked"
-JAVA_UPGRADE = ("Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAAAAIAAAAA")
 
 
 @pytest.fixture(scope="module")

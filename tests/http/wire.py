@@ -8,6 +8,9 @@ import httpx
 
 from tests.support.contract import check_answer
 
+CHUNKED = "Transfer-Encoding: chunked"
+JAVA_UPGRADE = ("Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAAAAIAAAAA")
+
 
 class Wire:
     """One connection to a relay."""

@@ -42,6 +42,27 @@ def test_a_name_listens_while_it_waits_and_not_for_long_after(room, ann, bob, cl
     assert (recipient["attention"], recipient["away_since"]) == ("away", seen(room, ann)["away_since"])
 
 
+def test_a_name_still_listens_when_the_earlier_of_its_two_waits_ends(relay, room, ann, bob, clock):
+    def wait(scope):
+        options = {"params": {"scope": scope}, "headers": {"Prefer": "wait=50"}}
+        return pool.submit(ann.machine.request, "GET", f"{ann.path}/unread", **options)
+
+    def listens_until():
+        return relay.database.value("SELECT attention_until FROM sessions WHERE session_id = $1", ann.id)
+
+    with ThreadPoolExecutor() as pool:
+        earlier = wait("all")
+        first = wait_until(listens_until)
+        later = wait("addressed")
+        wait_until(lambda: listens_until() > first)
+        bob.do("post")
+        earlier.result()
+        clock.advance(6)
+        assert seen(room, ann)["attention"] == "listening"
+        bob.do("ask", to=["ann"])
+        later.result()
+
+
 def test_a_gateways_session_is_judged_by_its_presence(room, author):
     found = []
     for state, wake_allowed in [("running", False), ("idle", True), ("idle", False)]:

@@ -9,6 +9,7 @@ import hashlib
 import lzma
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -65,13 +66,32 @@ class _Colleague(Colleague):
         return done
 
 
-@pytest.fixture(scope="session")
-def release():
-    archive = lzma.decompress(ARCHIVE.read_bytes())
-    assert hashlib.sha256(archive).hexdigest() == SHA256, f"{ARCHIVE.name} is not the released code"
+@contextmanager
+def _unpacked(archive):
     with scratch_folder() as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         tree = Tree(folder.resolve())
-        found = tree.python("-c", _WHERE).splitlines()
-        assert found == [str(tree.folder / "relay/__init__.py"), str(tree.folder / "migrations"), REVISION]
+        *places, tree.revisions = tree.python("-c", _WHERE).splitlines()
+        assert places == [str(tree.folder / "relay/__init__.py"), str(tree.folder / "migrations")]
+        yield tree
+
+
+def committed_tree(commit):
+    """Any commit of a clone that has it."""
+    command = ["git", "-C", PROJECT, "archive", "--end-of-options", commit, "relay", "migrations"]
+    done = subprocess.run(command, capture_output=True)
+    assert done.returncode == 0, f"Cannot read the commit {commit}: {done.stderr.decode()}"
+    return _unpacked(done.stdout)
+
+
+def released_tree():
+    archive = lzma.decompress(ARCHIVE.read_bytes())
+    assert hashlib.sha256(archive).hexdigest() == SHA256, f"{ARCHIVE.name} is not the released code"
+    return _unpacked(archive)
+
+
+@pytest.fixture(scope="session")
+def release():
+    with released_tree() as tree:
+        assert tree.revisions == REVISION
         yield tree

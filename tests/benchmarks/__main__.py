@@ -7,28 +7,41 @@ import traceback
 import psutil
 
 from relay.serve.listener import allow_many_connections
-from tests.benchmarks import fleet, growth, hook, neighbour, overload, push, throughput
+from tests.benchmarks import fleet, growth, hook, idle, neighbour, overload, push, scaling, throughput
 from tests.benchmarks.stage import Stage
 
 PARTS = {
     "throughput": throughput.run,
+    "idle": idle.run,
+    "scaling": scaling.run,
     "growth": growth.run,
     "push": push.run,
     "fleet": fleet.run,
     "largest-fleet": fleet.find_largest,
+    "listening": fleet.run_with_agents,
     "overload": overload.run,
     "neighbour": neighbour.run,
     "hook": hook.run,
 }
 
 
+def _positive(text):
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=3, help="of each workload in each round")
-    parser.add_argument("--gateways", type=int, default=2000)
-    parser.add_argument("--fleet-seconds", type=int, default=600)
+    parser.add_argument("--rounds", type=_positive, default=5)
+    parser.add_argument("--seconds", type=_positive, default=3, help="of each workload in each round")
+    parser.add_argument(
+        "--gateways", type=_positive, help=f"by default {fleet.TARGET} for each request a second of the floor"
+    )
+    parser.add_argument("--agents", type=_positive, default=2000, help="that listen beside the gateways")
+    parser.add_argument("--fleet-seconds", type=_positive, default=600)
+    parser.add_argument("--against", metavar="COMMIT", help="for `idle`; the released commit by default")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")

@@ -1,4 +1,4 @@
-"""The floor: a bare FastAPI route that reads one row by key, under the relay's server settings."""
+"""The floor: a bare FastAPI route that reads one row by key, on h11 with the relay's other settings."""
 
 import sys
 from contextlib import asynccontextmanager
@@ -33,6 +33,6 @@ async def read_room(room_id: str):
 
 
 if __name__ == "__main__":
-    uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS)).run(
+    uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS | {"http": "h11"})).run(
         entrances(listen("127.0.0.1", int(sys.argv[2])))
     )

@@ -14,6 +14,7 @@ from multiprocessing import Event, get_context
 import uvloop
 
 from tests.benchmarks import report, wire
+from tests.benchmarks.line import Line
 from tests.benchmarks.stage import megabytes
 from tests.support.builders import Session, make_room
 from tests.support.history import wait_until_indexed
@@ -34,7 +35,7 @@ def _chinese(seed):
 
 async def _watch(port, poll, page, opening, round_path):
     """Calls are made on a fixed schedule and timed from when they were due, so queueing counts."""
-    line, seen = wire.Line(port), {"poll": [], "page": [], "late": []}
+    line, seen = Line(port), {"poll": [], "page": [], "late": []}
 
     async def answer(request):
         status, _, body = await asyncio.wait_for(line.send(request), 15)
@@ -95,7 +96,7 @@ def _repeat(relay, requests, expected=(200, 503)):
     """Each request is sent again as soon as it is answered, or when `Retry-After` allows."""
 
     async def keep_sending(request):
-        line, until, statuses = wire.Line(relay.port), time.monotonic() + SECONDS, []
+        line, until, statuses = Line(relay.port), time.monotonic() + SECONDS, []
         while time.monotonic() < until:
             statuses.append((await line.send(request))[0])
             await asyncio.sleep(statuses[-1] == 503)
@@ -139,7 +140,7 @@ def _sealed_round(relay, tenant):
     ]
 
     async def answer():
-        line = wire.Line(relay.port)
+        line = Line(relay.port)
         for request in requests:
             assert (await line.send(request))[0] == 200
         line.close()
@@ -215,7 +216,7 @@ def _stalled_streams(relay, tenant):
     publish = wire.publish(room.standing("author"), [], "x" * 65_000)
 
     async def flood():
-        line, peak, until = wire.Line(relay.port), 0, time.monotonic() + 2 * SECONDS
+        line, peak, until = Line(relay.port), 0, time.monotonic() + 2 * SECONDS
         while time.monotonic() < until:
             assert (await line.send(publish))[0] in (200, 503)
             await asyncio.sleep(0.05)

@@ -7,6 +7,7 @@ from itertools import cycle
 import uvloop
 
 from tests.benchmarks import report, wire
+from tests.benchmarks.line import Line
 from tests.benchmarks.stage import megabytes
 from tests.benchmarks.wrk import wrk
 from tests.support.builders import make_room
@@ -17,7 +18,7 @@ CALM_SECONDS = 10
 
 async def _offer(port, requests, schedule):
     """Send a request at each time in the schedule. Return each one's time, outcome and latency in ms."""
-    line, results = wire.Line(port), []
+    line, results = Line(port), []
 
     async def send(request, at):
         try:
@@ -52,16 +53,19 @@ def run(stage, options):
         for kind in (200, "refused")
     )
     other = sum(outcome not in (200, "refused") for _, outcome, _ in results)
-    recovery = max(at for at, outcome, ms in results if outcome != 200 or ms > 100) - SURGE_SECONDS
+    troubled = (at for at, outcome, ms in results if outcome != 200 or ms > 100)
+    recovery = max(troubled, default=0) - SURGE_SECONDS
     print(f"The relay stores {capacity:,} a second, and is offered twice that for {SURGE_SECONDS} s.\n")
     report.heading("Outcome", "A second", "p50, ms", "p99, ms")
     for name, times in (("Stored", stored), ("Refused, with `Retry-After`", refused)):
         figures = len(times) / SURGE_SECONDS, report.percentile(times, 0.5), report.percentile(times, 0.99)
         report.row(name, *(f"{figure:,.0f}" for figure in figures))
-    useful = len(stored) / SURGE_SECONDS > capacity / 4
-    met = useful and report.percentile(refused, 0.99) < 2000 and not other and recovery < 3
-    print(f"\n{other} requests failed in another way or took over 5 s. The worker had {memory:.0f} MB.")
+    useful = len(stored) / SURGE_SECONDS >= capacity / 2
+    prompt = not refused or report.percentile(refused, 0.99) < 1000
+    met = useful and prompt and not other and recovery < 3
+    print(f"\nThat is {len(stored) / SURGE_SECONDS / capacity:.2f} of its capacity.")
+    print(f"{other} requests failed in another way or took over 5 s. The worker had {memory:.0f} MB.")
     print(f"Every answer was under 100 ms again {max(recovery, 0):.1f} s after the surge.")
     if not met:
-        print("MISSED: a quarter of capacity stored, refusals' p99 under 2 s, no failure, recovery in 3 s.")
+        print("MISSED: half of capacity stored, refusals' p99 under 1 s, no failure, recovery in 3 s.")
     return met

@@ -8,6 +8,7 @@ import psutil
 import uvloop
 
 from tests.benchmarks import report, wire
+from tests.benchmarks.line import Line
 from tests.benchmarks.stage import megabytes
 from tests.support.builders import Session, make_room
 from tests.support.server import RelayProcess
@@ -28,7 +29,7 @@ async def _open(port, request):
 
 async def _idle(relay, crews):
     """Half hold an inbox and half a stream. In the end each is pinged, to show that it was still waiting."""
-    waiting, line, began = [], wire.Line(relay.port), time.perf_counter()
+    waiting, line, began = [], Line(relay.port), time.perf_counter()
     for crew in crews:
         for index, session in enumerate(crew[1:]):
             request = _stream(session) if index % 2 else wire.poll(session, headers=_WAIT)
@@ -55,7 +56,7 @@ async def _idle(relay, crews):
 
 
 async def _delays(writing, reading, author, reader, rounds):
-    line, publish = wire.Line(writing.port), wire.publish(author, [reader.id])
+    line, publish = Line(writing.port), wire.publish(author, [reader.id])
 
     async def timed(arrival=None):
         await asyncio.sleep(0.005)

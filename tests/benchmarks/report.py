@@ -21,5 +21,13 @@ def verdict(target, met):
     return target if met else f"{target}: MISSED"
 
 
+def slowdown(name, pairs, most):
+    """A row for pairs of times, before and after. Return whether their median ratio is at most `most`."""
+    ratios = [after / before for before, after in pairs]
+    met, times = median(ratios) <= most, (f"{median(column):.2f}" for column in zip(*pairs, strict=True))
+    row(name, *times, spread(ratios, ".2f"), verdict(most, met))
+    return met
+
+
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))] if values else float("nan")

@@ -1,23 +1,21 @@
-"""What the benchmark runs on: one private Postgres, with relays and the floor on its databases."""
+"""What the benchmark runs on: one private Postgres, with relays on its databases."""
 
-import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
 
 import psutil
 
-from relay.db.private import private_postgres
-from tests.support.api import client
+from relay.db.cluster import find_postmaster
+from relay.db.private import CLUSTER, private_postgres
 from tests.support.postgres import Database, Postgres
 from tests.support.scratch import scratch_folder
-from tests.support.server import RelayProcess, free_port
-from tests.support.waiting import wait_until
+from tests.support.server import RelayProcess
 
 
 class Stage(ExitStack):
     def __enter__(self):
         self.folder = self.enter_context(scratch_folder())
         self.postgres = Postgres(self.enter_context(private_postgres(self.folder / "data")))
+        self.postmaster = find_postmaster(self.folder.resolve() / "data" / CLUSTER).process
         return self
 
     def describe_postgres(self):
@@ -25,30 +23,24 @@ class Stage(ExitStack):
         return ", ".join(f"{name} {show(f'SHOW {name}')}" for name in ("server_version", "fsync"))
 
     @contextmanager
-    def relay(self, rate_limit=1_000_000):
-        """One worker on a database of its own, which is dropped so that no vacuum disturbs the next part.
+    def relay_on(self, database, rate_limit=1_000_000, **options):
+        """Requests are counted as usual, against a limit that wrk does not reach."""
+        with RelayProcess(self.folder, database, RELAY_RATE_LIMIT=rate_limit, **options) as relay:
+            try:
+                yield relay
+            except AssertionError as failure:
+                failure.add_note(
+                    "\n".join([f"The log of {relay.url} ends:", *relay.output().splitlines()[-3:]])
+                )
+                raise
 
-        Requests are counted as usual, against a limit that wrk does not reach.
-        """
+    @contextmanager
+    def relay(self, **options):
+        """One worker on a database of its own, which is dropped so that no vacuum disturbs the next part."""
         database = self.postgres.create_database()
-        with RelayProcess(self.folder, database, RELAY_RATE_LIMIT=rate_limit) as relay:
+        with self.relay_on(database, **options) as relay:
             yield relay
         Database(self.postgres.url).execute(f"DROP DATABASE {database.name} WITH (FORCE)")
-
-
-@contextmanager
-def floor(database):
-    """Yield the floor's port."""
-    port = free_port()
-    with subprocess.Popen(
-        [sys.executable, "-m", "tests.benchmarks.floor", database.url, str(port)]
-    ) as server:
-        try:
-            wait_until(lambda: psutil.Process(server.pid).net_connections())
-            client().get(f"http://127.0.0.1:{port}/docs")
-            yield port
-        finally:
-            server.terminate()
 
 
 def megabytes(relay):

@@ -17,8 +17,9 @@ end
 
 function done(summary, latency)
   local e = summary.errors
-  io.write(string.format('{"rate": %f, "p50_ms": %f, "p99_ms": %f, "max_ms": %f, "errors": %d}\n',
-    summary.requests / summary.duration * 1e6, latency:percentile(50) / 1000, latency:percentile(99) / 1000,
-    latency.max / 1000,
-    e.connect + e.read + e.write + e.status + e.timeout))
+  local served = summary.requests - e.status
+  io.write(string.format('{"served": %d, "refused": %d, "errors": %d, "rate": %f, ',
+    served, e.status, e.connect + e.read + e.write + e.timeout, served / summary.duration * 1e6))
+  io.write(string.format('"p50_ms": %f, "p99_ms": %f, "max_ms": %f}\n',
+    latency:percentile(50) / 1000, latency:percentile(99) / 1000, latency.max / 1000))
 end

@@ -1,0 +1,89 @@
+"""The least client that can send `wire`'s requests, so that the load costs little to make."""
+
+import asyncio
+import re
+import time
+from collections import deque
+from contextlib import closing
+
+from tests.benchmarks.wire import UNIQUE
+
+# The default of `jdk.httpclient.keepalive.timeout`.
+KEEP_IDLE_SECONDS = 30
+
+_UNIQUE = UNIQUE.encode()
+_LENGTH = re.compile(rb"content-length: (\d+)")
+
+
+class _Connection(asyncio.Protocol):
+    def connection_made(self, transport):
+        self.transport, self._answer = transport, None
+
+    def ask(self, data):
+        self._received, self._answer = b"", asyncio.get_running_loop().create_future()
+        self.transport.write(data)
+        return self._answer
+
+    def data_received(self, data):
+        self._received += data
+        head, gap, body = self._received.partition(b"\r\n\r\n")
+        if gap and len(body) >= int(_LENGTH.search(head)[1]) and not self._answer.done():
+            self._answer.set_result((int(head[9:12]), head, body))
+
+    def connection_lost(self, error):
+        if self._answer and not self._answer.done():
+            self._answer.set_exception(error or EOFError())
+
+
+class Line:
+    """A gateway's connections, pooled as in Java 25's `jdk.internal.net.http.ConnectionPool`.
+
+    It takes the one that has been idle longest, and opens another when all are busy. It drops one that the
+    relay has closed or that has been idle for 30 s. Java would also repeat a GET whose connection closed
+    with no answer, but here that is an error.
+    """
+
+    sent = 0
+
+    def __init__(self, port):
+        self._port = port
+        self._idle = deque()
+
+    async def send(self, data):
+        """Return the status, the head and the body."""
+        Line.sent += 1
+        data = data.replace(_UNIQUE, b"%024d" % Line.sent)
+        connection = self._take_idle()
+        if not connection:
+            loop = asyncio.get_running_loop()
+            _, connection = await loop.create_connection(_Connection, "127.0.0.1", self._port)
+        try:
+            answer = await connection.ask(data)
+        except BaseException:
+            connection.transport.close()
+            raise
+        self._idle.append((connection, time.monotonic() + KEEP_IDLE_SECONDS))
+        return answer
+
+    def _take_idle(self):
+        while self._idle:
+            connection, kept_until = self._idle.popleft()
+            if time.monotonic() < kept_until and not connection.transport.is_closing():
+                return connection
+            connection.transport.close()
+        return None
+
+    def close(self):
+        while self._idle:
+            self._idle.pop()[0].transport.close()
+
+
+class FreshLine:
+    """A new connection for each request, as the project's own client and hooks make."""
+
+    def __init__(self, port):
+        self._port = port
+
+    async def send(self, data):
+        with closing(Line(self._port)) as line:
+            return await line.send(data)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from dataclasses import dataclass
 
 from relay.allowance import forget_if_full
 from relay.errors import Code, Refusal
@@ -13,9 +14,17 @@ LANE_LENGTH = 512
 SHORT_LANE = 16
 # While a lane is being refused, far more arrive than leave. Each that is let in then waits several times as
 # long as the oldest has, so the lane keeps only this share of its patience, until refusals have ceased.
-# Being empty for a moment does not end that, or the lane would take in a burst that it cannot serve.
+# Being empty for a moment does not end that, or the lane would take in a burst that it cannot serve. A rest
+# does, or bursts that it can serve would keep it impatient for ever.
 _PATIENCE_IN_OVERLOAD = 0.25
 _OVERLOAD_ENDS_SECONDS = 1
+_REST_SECONDS = 0.25
+
+
+@dataclass(slots=True)
+class _Overload:
+    until: float
+    emptied_at: float = 0
 
 
 def _overloaded() -> Refusal:
@@ -36,12 +45,12 @@ class Gate:
     def __init__(self, slots: int, patience: float = PATIENCE_SECONDS) -> None:
         """A long lane whose oldest has waited `patience` takes nobody new.
 
-        Nobody waits thrice as long, or in a long lane half as long again.
+        A turn that comes after thrice as long is refused, or in a long lane after half as long again.
         """
         self._patience = patience
         self._slots = self._free = slots
         self._held: dict[str, int] = {}
-        self._overloaded_until: dict[str, float] = {}
+        self._overloads: dict[str, _Overload] = {}
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
 
     @property
@@ -52,11 +61,11 @@ class Gate:
         queue = self._lanes.get(lane)
         if not queue or len(queue) < SHORT_LANE:
             return
-        now = time.monotonic()
-        share = _PATIENCE_IN_OVERLOAD if now < self._overloaded_until.get(lane, now) else 1
+        now, overload = time.monotonic(), self._overloads.get(lane)
+        share = _PATIENCE_IN_OVERLOAD if overload and now < overload.until else 1
         if len(queue) >= LANE_LENGTH or now - queue[0][0] > share * self._patience:
-            forget_if_full(self._overloaded_until)
-            self._overloaded_until[lane] = now + _OVERLOAD_ENDS_SECONDS
+            forget_if_full(self._overloads)
+            self._overloads[lane] = _Overload(now + _OVERLOAD_ENDS_SECONDS)
             raise _overloaded()
 
     async def enter(self, lane: str) -> None:
@@ -65,6 +74,9 @@ class Gate:
             return
         self.check(lane)
         now, turn = time.monotonic(), asyncio.get_running_loop().create_future()
+        overload = self._overloads.get(lane)
+        if overload and lane not in self._lanes and now - overload.emptied_at > _REST_SECONDS:
+            del self._overloads[lane]
         self._lanes.setdefault(lane, deque()).append((now, turn))
         try:
             await turn
@@ -87,6 +99,8 @@ class Gate:
             _, turn = queue.popleft()
             if queue:
                 self._lanes[chosen] = queue
+            elif overload := self._overloads.get(chosen):
+                overload.emptied_at = time.monotonic()
             if not turn.done():
                 self._take(chosen)
                 turn.set_result(None)

@@ -27,8 +27,9 @@ log = logging.getLogger(__name__)
 # A gateway gives up after 5 s, so it must hear of a failure before then.
 DEADLINE_SECONDS = 4.0
 
-# One writer holds a room's or tenant's lock and one waits for it. More would only take others' connections.
-_WRITERS_PER_LOCK = 2
+# A gate of three admits two of one tenant: one holds a room's or tenant's lock and one waits for it. More
+# would only take others' connections. The third is another tenant's, as those two may be stuck in their lane.
+_WRITERS_PER_LOCK = 3
 
 # The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
 _TIMEOUTS = "SET {0} lock_timeout = '3s'; SET {0} idle_in_transaction_session_timeout = '10s'"

@@ -7,6 +7,8 @@ import pytest
 
 from relay.db import gate as gates
 from relay.db.gate import LANE_LENGTH, PATIENCE_SECONDS, SHORT_LANE, Gate
+from relay.db.migrate import migrate
+from relay.db.pool import Database
 from relay.errors import Code, Refusal
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
@@ -84,8 +86,8 @@ def test_a_lane_that_has_just_refused_is_less_patient(now, has_refused):
     asyncio.run(story())
 
 
-@pytest.mark.parametrize(("calm", "refuses"), [(0, True), (1, False)])
-def test_an_overload_ends_with_a_calm_second_and_not_with_an_empty_lane(now, calm, refuses):
+@pytest.mark.parametrize(("calm", "refuses"), [(0, True), (0.1, True), (0.3, False), (1, False)])
+def test_an_overload_ends_with_a_rest_and_not_with_a_lane_that_is_empty_for_a_moment(now, calm, refuses):
     async def story():
         gate, waiters, _ = await queued("a" * SHORT_LANE)
         now.seconds += PATIENCE_SECONDS + 0.01
@@ -101,6 +103,34 @@ def test_an_overload_ends_with_a_calm_second_and_not_with_an_empty_lane(now, cal
         now.seconds += PATIENCE_SECONDS / 2
         with pytest.raises(Refusal) if refuses else nullcontext():
             gate.check("a")
+        for waiter in burst:
+            waiter.cancel()
+
+    asyncio.run(story())
+
+
+def test_an_overload_ends_when_a_lane_that_stays_busy_has_refused_nobody_for_a_second(now):
+    async def story():
+        gate, waiters, _ = await queued("a" * SHORT_LANE)
+        now.seconds += PATIENCE_SECONDS + 0.01
+        with pytest.raises(Refusal):
+            gate.check("a")
+        gate.leave("holder")
+        await asyncio.gather(*waiters)
+
+        await gate.enter("holder")
+        first = asyncio.create_task(gate.enter("a"))
+        await asyncio.sleep(0)
+        now.seconds += 0.9
+        burst = [asyncio.create_task(gate.enter("a")) for _ in range(SHORT_LANE - 1)]
+        await asyncio.sleep(0)
+        gate.leave("holder")
+        await first
+        burst.append(asyncio.create_task(gate.enter("a")))
+        await asyncio.sleep(0)
+        now.seconds += PATIENCE_SECONDS / 2
+        gate.check("a")
+        assert not any(each.done() for each in burst)
         for waiter in burst:
             waiter.cancel()
 
@@ -131,6 +161,18 @@ def test_a_short_lane_waits_out_a_pause(now):
     asyncio.run(story())
 
 
+def test_even_a_short_lane_refuses_one_whose_turn_comes_too_late(now):
+    async def story():
+        gate, [waiter], _ = await queued("a")
+        now.seconds += 3.1 * PATIENCE_SECONDS
+        gate.leave("holder")
+        with pytest.raises(Refusal):
+            await waiter
+        assert gate.unused
+
+    asyncio.run(story())
+
+
 @pytest.mark.parametrize("given_its_turn", [False, True])
 def test_a_cancelled_waiter_takes_no_slot_with_it(now, given_its_turn):
     async def story():
@@ -152,6 +194,31 @@ def test_slow_work_of_one_tenant_leaves_slots_to_others_however_many_lanes_it_ha
         assert sum(each.done() for each in hogs) == 7
         for lane in "bbc":
             await asyncio.wait_for(gate.enter(lane), 5)
+
+    asyncio.run(story())
+
+
+def test_a_guest_that_is_short_of_connections_does_not_keep_a_host_from_its_room(database):
+    async def story():
+        await migrate(database.url)
+        pool, released = Database(database.url, 3), asyncio.Event()
+
+        async def stall(db):
+            await released.wait()
+
+        async def answer(db):
+            return await db.fetchval("SELECT 7")
+
+        backlog = [asyncio.create_task(pool.read(stall, lane="guest")) for _ in range(3)]
+        backlog += [asyncio.create_task(pool.write(answer, lane="guest", lock="room")) for _ in range(3)]
+        await asyncio.sleep(0.01)
+        try:
+            assert await pool.write(answer, lane="host", lock="room") == 7
+            assert not any(each.done() for each in backlog)
+        finally:
+            released.set()
+            await asyncio.gather(*backlog, return_exceptions=True)
+            await pool.close()
 
     asyncio.run(story())
 

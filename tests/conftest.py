@@ -1,5 +1,7 @@
 """Shared fixtures. Under pytest-xdist each process has its own Postgres and relay, and so its own clock."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
@@ -17,6 +19,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--pgbouncer", action="store_true", help="put PgBouncer, in transaction mode, behind the shared relay"
     )
+
+
+def pytest_configure():
+    # A script's background job ignores SIGINT, and so would every command that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -270,6 +270,10 @@ ROUTES = [
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
     Route(f"POST {RELAY_ROOM}/transfer", OWNER, heir, fresh=True),
     Route(f"POST {RELAY_ROOM}/entries/{{entry_id}}/redact", MODERATOR),
+    Route(
+        f"GET {RELAY_ROOM}/entries/{{entry_id}}/sources",
+        Access((*MEMBER.allowed, *ADMIN.allowed), LOOKS_MISSING),
+    ),
     Route(f"GET {RELAY_ROOM}/events", MEMBER),
     Route(f"GET {RELAY_ROOM}/entries", MEMBER),
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}", MEMBER),

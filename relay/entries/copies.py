@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relay.db.sql import Sql
+from relay.db.sql import Db, Sql
 from relay.entries import changes, indexing
 from relay.entries.schemas import Entry
 from relay.rooms.locking import LockedRoom
@@ -26,8 +26,11 @@ _RECORD = Sql("""
 """)
 _COPIES_OF = Sql("SELECT thread_id, entry_id FROM copies WHERE source_id = :source_id")
 _SOURCES_OF = Sql("""
-    SELECT source_id FROM copies WHERE room_id = :room_id AND entry_id = :entry_id
-        AND thread_id = (SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = :entry_id)
+    SELECT source_id FROM unnest(CAST(:entry_ids AS bigint[])) chosen, LATERAL (
+        SELECT source_id FROM copies WHERE room_id = :room_id AND entry_id = chosen
+            AND thread_id = (SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = chosen)
+        OFFSET 0
+    ) quoted
 """)
 _TAKE = Sql(f"DELETE FROM copies WHERE {_COPY} RETURNING source_id, start, length")
 _CONTENT = Sql("""
@@ -58,12 +61,22 @@ async def record_in(room: LockedRoom, thread_id: int, entry_id: int, spans: Sequ
         await _RECORD.run(room.db, **copy, source_ids=source_ids, starts=starts, lengths=lengths)
 
 
+async def origins(db: Db, room_id: str, entry_id: int) -> list[int]:
+    """The entries that this one quotes, and those that they quote in turn. Oldest first."""
+    found, latest = set[int](), {entry_id}
+    while latest:
+        rows = await _SOURCES_OF.rows(db, room_id=room_id, entry_ids=list(latest))
+        latest = {row[0] for row in rows if row[0] > 0} - found
+        found |= latest
+    return sorted(found)
+
+
 async def replace_all(room: LockedRoom, source_id: int, marker: str) -> None:
     """A text that the entry shares goes from all who share it.
 
     What quotes a copy loses its whole quotation, since it may hold any part of the text.
     """
-    quoted = await _SOURCES_OF.rows(room.db, room_id=room.room_id, entry_id=source_id)
+    quoted = await _SOURCES_OF.rows(room.db, room_id=room.room_id, entry_ids=[source_id])
     sources = [source_id, *(row[0] for row in quoted if row[0] < 0)]
     for source in sources:
         for thread_id, entry_id in {tuple(row) for row in await _COPIES_OF.rows(room.db, source_id=source)}:
@@ -75,6 +88,9 @@ async def _replace(room: LockedRoom, copy: dict[str, int], source_id: int, marke
     spans = [Span(*row) for row in await _TAKE.rows(room.db, room_id=room.room_id, **copy)]
     before = await _CONTENT.value(room.db, room_id=room.room_id, **copy)
     if before is None:
+        # The copy is redacted, and still says where the rest of its text came from.
+        others = [span for span in spans if span.source_id != source_id]
+        await record_in(room, copy["thread_id"], copy["entry_id"], others)
         return
     content, kept = before, []
     for span in sorted(spans, key=lambda each: each.start):

@@ -28,13 +28,16 @@ _REDACT = Sql("""
 """)
 
 
+def is_author(caller: Caller, author_machine_id: str | None) -> bool:
+    return isinstance(caller, Machine) and caller.machine_id == author_machine_id
+
+
 async def find_for(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
     """The entry, if the caller may redact it."""
     found = await _FIND.row(room.db, room_id=room.room_id, entry_id=entry_id)
     if found is None:
         raise no_such_entry()
-    is_author = isinstance(caller, Machine) and caller.machine_id == found["author_machine_id"]
-    if not (is_author or await rooms.moderates(room.db, caller, room)):
+    if not (is_author(caller, found["author_machine_id"]) or await rooms.moderates(room.db, caller, room)):
         raise Refusal(Code.FORBIDDEN, "Only the author's machine, a moderator or an admin may redact.")
     return await stored_entry(room.db, room.room_id, entry_id)
 

@@ -3,9 +3,9 @@ from relay.http.routing import Router
 from relay.invitations import operations as invitations
 from relay.invitations.schemas import InviteCreated
 from relay.machines.callers import AsAdminOrMember, AsAnyone
-from relay.moderation import pausing, policy, roles
+from relay.moderation import pausing, policy, roles, sources
 from relay.moderation.schemas import ModeratedRoom, PolicyChange, RankedInviteCreation
-from relay.shapes import OK, Id, Ok
+from relay.shapes import OK, Digits, EntryId, Id, Ok
 
 route = Router("/relay/v1/rooms/{room_id}", "Moderation")
 
@@ -60,6 +60,14 @@ async def name_moderator(call: Call, caller: AsAnyone, room_id: Id, machine_id: 
 async def dismiss_moderator(call: Call, caller: AsAnyone, room_id: Id, machine_id: Id) -> ModeratedRoom:
     """Make a moderator a plain member. For the owner or an admin."""
     return await call.write(roles.set_moderator, caller, room_id, machine_id, False)
+
+
+@route("GET", "/entries/{entry_id}/sources", errors=[404])
+async def list_sources(
+    call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]
+) -> sources.Sources:
+    """The entries that the relay quoted in this one. Redacting it leaves them, so redact the source too."""
+    return await call.read(sources.of_entry, caller, room_id, entry_id)
 
 
 @route("POST", "/invites", errors=[404, 409])

@@ -7,11 +7,13 @@ import typer
 
 from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
-from relay.cli.participant.acting import AsName, InRoom, chosen
+from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import EntryNumber
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.showing import full_name
+from relay.cli.sources import offer_sources
 from relay.client import Invalid
+from relay.client.connection import Connection
 from relay.client.shapes import Mode
 from relay.errors import Code
 
@@ -113,8 +115,10 @@ def dismiss(
 def redact(
     entry_id: EntryNumber, yes: Yes = False, room: InRoom = None, name: AsName = None, as_json: AsJson = False
 ) -> None:
-    """Erase an entry's text and files, and the relay's copies. For its machine or a moderator."""
+    """Erase an entry's text and files, and the relay's quotations of it. For its machine or a moderator."""
     me = chosen(room, name)
     author = me.room.entry(entry_id).author_title
     confirm(f"This erases #{entry_id}, by {author} in {me.room.name}, for good.", yes)
     report(me.room.redact(entry_id).json, as_json, f"Redacted #{entry_id}.", STILL_KNOWN)
+    client = Connection(me.room.url, me.identity.credential)
+    offer_sources(client, me.room.room_id, entry_id, lambda each: command(me, f"redact {each}"), ask=not yes)

@@ -1,5 +1,6 @@
 """A post in a running council's threads that is no answer."""
 
+import re
 from dataclasses import replace
 
 from relay.councils import reading, state
@@ -12,6 +13,9 @@ from relay.rooms.locking import LockedRoom
 from relay.rounds import rules
 from relay.rounds.schemas import Round
 
+# In capitals, because "Correction: I meant Redis" is how one amends a sealed answer.
+_ON_PURPOSE = re.compile(r"[\s\ufeff]*CORRECTION ?[:\uff1a]")
+
 _RECORD = Sql(
     "INSERT INTO corrections (room_id, council_id, entry_id) VALUES (:room_id, :council_id, :entry_id)"
 )
@@ -23,17 +27,17 @@ async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
     council_id = round.get("council_id") if round else placement.thread_id
     is_seated = round and any(seat["session_id"] == author.session_id for seat in round["members"])
     council = council_id and await state.find(room.db, room.room_id, council_id)
+    # A child's threads are its family's for as long as that runs.
+    if council and council.parent_id:
+        council = await state.find(room.db, room.room_id, council.family_id)
     if not council or council.outcome:
         return draft, None
     answers = bool(is_seated and round and _answers(draft, round))
     if answers and is_taken_over(council.terms.cast, author.session_id, author.machine_id):
         raise Refusal(Code.CONFLICT, "This council asked another machine's session, which has left the room.")
     step = await reading.open_round(room.db, await state.innermost(room.db, council))
-    if step and (round is None or round["round_id"] != step["round_id"]):
-        # A member would unseal itself by answering a correction where it was made, or an earlier step late.
-        member = "" if author.person and not answers else author.session_id
-        unowed = replace(placement, answers=None) if answers else placement
-        rules.check_ordinary_post(step, draft.post, member, unowed)
+    if step and step["sealed"]:
+        _keep_sealed(draft, step, council.council_id, answers)
     if not author.person or placement.owed or answers:
         return draft, None
     # A question that pinged them would be one more that they owe.
@@ -48,6 +52,22 @@ async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
 
 async def record(room: LockedRoom, council_id: int, entry_id: int) -> None:
     await _RECORD.run(room.db, room_id=room.room_id, council_id=council_id, entry_id=entry_id)
+
+
+def _keep_sealed(draft: Draft, step: Round, council_id: int, answers: bool) -> None:
+    """A member would unseal itself by proposing in the wrong thread, or by answering an earlier step late."""
+    author, in_step = draft.author, draft.placement.thread_id == step["round_id"]
+    if in_step and answers:
+        return
+    is_meant = author.person and not (in_step or answers) and _ON_PURPOSE.match(draft.post.content)
+    if rules.is_bound(step, author.session_id, draft.placement) and not is_meant:
+        message = "You sit in a sealed step, and everyone could read this."
+        if rules.is_owed_by(step, author.session_id):
+            message += f" To answer, reply to #{step['entry_id']}."
+        if author.person:
+            message += f" To correct the council, post in thread {council_id} and begin with CORRECTION:"
+        raise Refusal(Code.CONFLICT, message)
+    rules.check_asks_no_member(step, draft.post, draft.placement)
 
 
 def _answers(draft: Draft, round: Round) -> bool:

@@ -14,10 +14,10 @@ from relay.participants import retries, speaking
 from relay.participants.schemas import Counting, Message, Recipients, Reply, Words
 from relay.participants.turns import Turn, effect_of
 from relay.rooms.access import lock_as_member
-from relay.shapes import Answer, EntryId, Id, Input, Omittable, Text
+from relay.shapes import Answer, EntryId, Id, Input, Omittable, Prose, Text
 
 _MOST_OWED = 50
-# No rule reads the text.
+# No rule reads more of the text than its beginning.
 _ANY_TEXT = "…"
 
 _OWED = Sql(f"""
@@ -43,6 +43,9 @@ class Intent(Input):
     entry_id: Omittable[EntryId] = None
     to: Recipients = Field(default_factory=list)
     reply_required: bool = False
+    beginning: Annotated[
+        Omittable[Prose], Field(max_length=100, description="The first words, which may be `CORRECTION:`.")
+    ] = None
     idempotency_key: Annotated[Omittable[Text], Field(description="Of a try whose answer was lost.")] = None
 
 
@@ -82,7 +85,7 @@ class Preview(Answer):
 async def preview(db: Db, credential: bytes, room_id: str, session_id: str, intent: Intent) -> Preview:
     room = await lock_as_member(db, credential, room_id)
     stored_id = (await retries.with_key(room, credential, session_id, intent.idempotency_key))["entry_id"]
-    turn = Turn(room, credential, session_id, "preview", Words(content=_ANY_TEXT))
+    turn = Turn(room, credential, session_id, "preview", Words(content=(intent.beginning or "") + _ANY_TEXT))
     thread_id = intent.thread and (await turn.entry(intent.thread))["thread_id"]
     found: Preview = {"owed": []}
     try:

@@ -97,12 +97,21 @@ def only_one_answer(round: Round) -> Refusal:
     return Refusal(Code.CONFLICT, message)
 
 
+def is_bound(round: Round, author: str, placement: Placement) -> bool:
+    """Whether the seal forbids this post. A question that was declined or given up is no longer owed."""
+    request = placement.answers
+    is_owed = request is not None and request.reply_required and request.state in OPEN_STATES
+    return round["sealed"] and author in _open_seats(round) and not is_owed
+
+
 def check_ordinary_post(round: Round, post: Post, author: str, placement: Placement) -> None:
-    if not round["sealed"]:
-        return
-    seats = _open_seats(round)
-    if author in seats and not placement.owed:
+    if is_bound(round, author, placement):
         raise only_one_answer(round)
+    check_asks_no_member(round, post, placement)
+
+
+def check_asks_no_member(round: Round, post: Post, placement: Placement) -> None:
+    seats = _open_seats(round) if round["sealed"] else {}
     if post.reply_required and any(each.session_id in seats for each in placement.deliveries):
         # The member would owe a reply, which nothing may refuse and everyone could read.
         raise Refusal(

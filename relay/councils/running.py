@@ -131,8 +131,11 @@ async def cancel(room: LockedRoom, council: Council, cause: str) -> None:
                 await cancel(room, child, cause)
             outcome = child.outcome or outcome
         elif round := await rounds.find(room.db, room.room_id, run.thread_id):
-            await deliveries.interrupt(room, run.thread_id, [seat["session_id"] for seat in round["members"]])
-            outcome = rules.outcome((await barrier.settle(room, run.thread_id))["members"])
+            if owing := [seat["session_id"] for seat in round["members"] if rules.owes_answer(seat)]:
+                await announce(room, wording.called_off(council, cause), thread_id=run.thread_id)
+                await deliveries.interrupt(room, run.thread_id, owing)
+            # Whoever sees a council ended takes its brief as final, so no answer may be left sealed.
+            outcome = rules.outcome((await barrier.settle(room, run.thread_id, at_once=True))["members"])
         await state.note(room, council, outcome, None)
     elif move := council.awaited_move:
         await state.note(room, council, council.runs[-1].outcome, move._replace(state="lapsed"))

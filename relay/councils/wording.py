@@ -118,6 +118,10 @@ def ruling(council: Council, move: Move, person: str | None) -> str:
     return f"{quoted_title(person)} refused {what}. The council goes on without it."
 
 
+def called_off(council: Council, cause: str) -> str:
+    return f"Council {council.council_id} was cancelled {cause}. No more answers are wanted."
+
+
 def why_withheld(council: Council) -> str:
     if council.cancelled_by:
         return f"the council was cancelled {council.cancelled_by}"

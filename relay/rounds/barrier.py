@@ -17,8 +17,9 @@ from relay.rounds.schemas import Round
 from relay.rounds.tables import IS_OPEN
 from relay.tenants.operations import SERVER
 
-# Indexing more than this could outlast a request's deadline, so jobs unseal it and then index it.
-_BYTES_A_REQUEST_UNSEALS = 131_072
+# More than these could outlast a request's deadline, and is left to jobs. The first is 64 whole answers.
+_BYTES_A_REQUEST_UNSEALS = 4_194_304
+_BYTES_A_REQUEST_INDEXES = 131_072
 
 _THIS = "round_id = :round_id AND revision = :revision"
 _OPEN_IN_ROOM = Sql(f"""
@@ -74,18 +75,21 @@ async def count_answer(room: LockedRoom, round: Round, session_id: str, entry_id
     )
 
 
-async def settle(room: LockedRoom, round_id: int, *, in_job: bool = False) -> Round:
-    """Note that a round has changed, and close it if it is due. No round closes anywhere else."""
+async def settle(room: LockedRoom, round_id: int, *, at_once: bool = False) -> Round:
+    """Note that a round has changed, and close it if it is due. No round closes anywhere else.
+
+    Unless `at_once`, one that is due may stay open until a job has closed it.
+    """
     db = room.db
     round = await reading.get(db, room.room_id, round_id)
     await changes.record(room, "round", round_id)
     if not rules.is_due(round, await NOW.value(db)):
         return round
-    is_large = await _SEALED_BYTES.value(db, **key(round)) > _BYTES_A_REQUEST_UNSEALS
-    if is_large and not in_job:
+    size = await _SEALED_BYTES.value(db, **key(round))
+    if size > _BYTES_A_REQUEST_UNSEALS and not at_once:
         await _close_later(room, [round_id])
         return round
-    await _close(room, round, is_large)
+    await _close(room, round, is_large=size > _BYTES_A_REQUEST_INDEXES)
     return await reading.get(db, room.room_id, round_id)
 
 
@@ -110,11 +114,11 @@ async def close_round(db: Db, job: Job) -> bool:
     room_id, round_id = job.subject.split()
     room = await rooms.lock(db, room_id)
     if room and not room.deleted and await reading.find(db, room_id, int(round_id)):
-        await settle(room, int(round_id), in_job=True)
+        await settle(room, int(round_id), at_once=True)
     return False
 
 
-async def _close(room: LockedRoom, round: Round, is_large: bool) -> None:
+async def _close(room: LockedRoom, round: Round, *, is_large: bool) -> None:
     round_id, question, unsealed = round["round_id"], round["entry_id"], []
     for seat in await _SEALED.rows(room.db, **key(round), room_id=room.room_id):
         author = await appending.stored_author(room, seat["session_id"], seat["machine_id"], seat["title"])

@@ -136,14 +136,3 @@ def test_redacting_again_reaches_the_copies_that_an_older_server_left(relay, roo
     )
     room.owner.post(f"{room.relay_path}/entries/{council.id}/redact")
     assert "hunter1" not in str(room.entries())
-
-
-def test_cancelling_unseals_large_answers_a_moment_later(room, lead, ann, bob):
-    members = [ann, bob, room.standing("eve")]
-    council = Council(lead, *members, room.standing("slow"), agenda=SEALED)
-    for member in members:
-        council.answer(member, "long " * 12_000)
-    cancelled = council.cancel()
-    assert [each["outcome"] for each in cancelled["steps"]] == ["partial"]
-    wait_until(lambda: council.brief().count("long long\n") + council.brief().count("long \n") == 3)
-    assert council.path_taken() == "propose.1" and ids(lead.inbox()) == [cancelled["ending_entry_id"]]

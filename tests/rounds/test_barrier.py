@@ -1,3 +1,4 @@
+import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -103,12 +104,17 @@ def test_the_last_answer_races_a_skip_and_the_deadline_and_is_never_lost_doubled
         assert max(sealed) < contents.index("first")
 
 
-def test_long_answers_are_left_to_housekeeping_to_unseal(room, author):
-    members = [room.standing(f"member {index}") for index in range(17)]
-    round = Round(author, *members)
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "state"), [(64, "closed"), (65, "open")])
+def test_a_cancel_unseals_long_answers_together_and_leaves_the_longest_to_a_job(room, author, count, state):
+    members = [room.session(title=f"member {index}") for index in range(count)]
+    round = Round(author, *members, room.standing("slow"))
     for member in members:
-        round.answer(member, "x" * 60_000)
-    assert round.wait()["outcome"] == "complete"
+        member.publish(secrets.token_hex(32_768), reply_to=round.id)
+    cancelled = author.machine.post(f"{round.path}/cancel")
+    shown = sum("reply_entry_id" in seat for seat in cancelled["members"])
+    assert (cancelled["state"], shown) == (state, count if state == "closed" else 0)
+    assert round.wait()["outcome"] == "partial" and len(round.brief()) > count * 65_536
 
 
 def test_only_the_convener_or_a_moderator_skips(room, author, reviewer, tester):

@@ -227,11 +227,20 @@ class Participant:
 
     def sent(self) -> list[Sent]:
         """Your open questions and latest pings, newest first, with who has read or answered."""
-        return [Sent.read(each) for each in self._calls.get(f"{self._calls.own}/sent")]
+        path = f"{self._calls.own}/sent"
+        found = page = self._calls.get(path)
+        while page:
+            before = page[-1]["entry_id"]
+            page = [each for each in self._calls.get(path, before=before) if each["entry_id"] < before]
+            found += page
+        return [Sent.read(each) for each in found]
 
     def needs(self) -> list[Need]:
-        """What waits for any name of this machine on this participant's relay: the first 200."""
-        return [Need.read(each) for each in self._calls.connection.get("/relay/v1/needs")["entries"]]
+        """What waits for any name of this machine on this participant's relay."""
+        pages = [self._calls.connection.get("/relay/v1/needs")]
+        while after := pages[-1].get("next"):
+            pages.append(self._calls.connection.get("/relay/v1/needs", after=after))
+        return [Need.read(each) for page in pages for each in page["entries"]]
 
     def unread_counts(self) -> list[UnreadCount]:
         """For every name of this machine on this participant's relay."""

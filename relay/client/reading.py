@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import Literal
+from typing import Any, Literal
 
 from relay.client.calls import PAGE, Calls
 from relay.client.home import Home
 from relay.client.shapes import Council, Entry, Round, Unread
 
-Scope = Literal["all", "addressed", "inbox"]
+Scope = Literal["all", "addressed", "owed", "inbox"]
 
 _IDS_PER_CALL = 1000
 
@@ -35,14 +35,23 @@ class Marker:
     def unread(self, scope: Scope, limit: int, timeout: float | None, during_pause: bool) -> Unread:
         with self._calls.patiently(float("inf") if timeout is None else timeout):
             self.send_position()
-            path = f"{self._calls.own}/unread"
-            query = {"scope": scope, "pause": "ignore" if during_pause else None}
-            page = self._calls.hold(path, itemgetter("entries"), timeout, **query, limit=min(limit, PAGE))
-            entries = page["entries"]
-            while page["has_more"] and page["entries"] and (left := limit - len(entries)):
-                page = self._calls.get(path, **query, after=entries[-1]["entry_id"], limit=min(left, PAGE))
-                entries = entries + page["entries"]
-        return Unread.read(page | {"entries": entries})
+            page = self._pages(scope, limit, timeout, during_pause)
+            if scope == "inbox" and page["has_more"]:
+                # What is unread gets the places first, so that questions left open cannot hide it for good.
+                pings = self._pages("addressed", limit, 0, during_pause)["entries"]
+                by_id = {each["entry_id"]: each for each in pings + page["entries"]}
+                page["entries"] = [by_id[each] for each in sorted(list(by_id)[:limit])]
+        return Unread.read(page)
+
+    def _pages(self, scope: Scope, limit: int, timeout: float | None, during_pause: bool) -> Any:
+        path = f"{self._calls.own}/unread"
+        query = {"scope": scope, "pause": "ignore" if during_pause else None}
+        page = self._calls.hold(path, itemgetter("entries"), timeout, **query, limit=min(limit, PAGE))
+        entries = list(page["entries"])
+        while page["has_more"] and page["entries"] and (left := limit - len(entries)):
+            page = self._calls.get(path, **query, after=entries[-1]["entry_id"], limit=min(left, PAGE))
+            entries += page["entries"]
+        return page | {"entries": entries}
 
     def mark(self, entries: Iterable[Entry]) -> None:
         if entry_ids := [each.entry_id for each in entries]:

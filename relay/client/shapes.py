@@ -126,6 +126,8 @@ class Unread(Shape):
     entries: Sequence[Message]
     has_more: bool
     owed: Sequence[int]
+    more_owed: int = 0
+    """How many questions `owed` leaves out. The scope `owed` gives them all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -330,6 +332,8 @@ class CatchUp(Shape):
     councils: Sequence[Happened]
     rounds: Sequence[Happened]
     threads: Sequence[Happened]
+    more: Sequence[str] = ()
+    """The lists that were cut."""
 
 
 @dataclass(frozen=True, kw_only=True)

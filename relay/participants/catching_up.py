@@ -1,6 +1,6 @@
 """What has come of a room since a moment, counted and listed, with no model."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import Field
 
@@ -46,6 +46,11 @@ class CatchUp(Answer):
     councils: list[Ended]
     rounds: list[Ended]
     threads: list[BusyThread]
+    more: NotRequired[
+        Annotated[
+            list[Literal["decisions", "councils", "rounds"]], Field(description="The lists that were cut.")
+        ]
+    ]
 
 
 def _title(thread: str) -> str:
@@ -62,7 +67,7 @@ _LISTS = {
     "decisions": Sql(f"""
         SELECT entry_id, round_id AS thread_id, {_title("decision.round_id")}, summary FROM (
             SELECT * FROM decisions WHERE room_id = :room_id AND entry_id >= :first
-            ORDER BY entry_id DESC LIMIT {_LISTED}
+            ORDER BY entry_id DESC LIMIT {_LISTED + 1}
         ) decision, LATERAL (
             SELECT created_at, left(content, least(length, 200)) AS summary FROM entries
             WHERE room_id = :room_id AND entry_id = decision.entry_id LIMIT 1
@@ -74,7 +79,7 @@ _LISTS = {
             SELECT council_id, parent_id, outcome, ended_at FROM councils WHERE room_id = :room_id
             ORDER BY council_id DESC LIMIT {_ROUNDS_LOOKED_AT}
         ) council
-        WHERE ended_at >= :since AND parent_id IS NULL ORDER BY ended_at DESC LIMIT {_LISTED}
+        WHERE ended_at >= :since AND parent_id IS NULL ORDER BY ended_at DESC LIMIT {_LISTED + 1}
     """),
     "rounds": Sql(f"""
         SELECT round_id AS thread_id, {_title("round.round_id")}, outcome FROM (
@@ -84,7 +89,8 @@ _LISTS = {
             SELECT outcome, closed_at FROM revisions WHERE round_id = round.round_id
             ORDER BY revision DESC LIMIT 1
         ) latest
-        WHERE closed_at >= :since AND {_is_no_step("round.round_id")} ORDER BY closed_at DESC LIMIT {_LISTED}
+        WHERE closed_at >= :since AND {_is_no_step("round.round_id")}
+        ORDER BY closed_at DESC LIMIT {_LISTED + 1}
     """),
     "threads": Sql(f"""
         SELECT thread_id, {_title("busy.thread_id")}, new_entries FROM (
@@ -103,4 +109,6 @@ async def catch_up(db: Db, credential: bytes, room_id: str, since: int) -> Catch
     await require_member(db, credential, room_id)
     span = {"room_id": room_id, "since": since, "first": await history.first_at(db, room_id, since)}
     found: dict[str, Any] = {name: [*map(dict, await each.rows(db, **span))] for name, each in _LISTS.items()}
+    if cut := [name for name, items in found.items() if len(items) > _LISTED]:
+        found |= {name: found[name][:_LISTED] for name in cut} | {"more": cut}
     return cast(CatchUp, found)

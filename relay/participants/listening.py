@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from operator import itemgetter
 
-from relay.entries.schemas import PAGE_ENTRIES
 from relay.errors import Refusal
 from relay.http.call import Call
 from relay.http.holding import held_for
@@ -21,7 +20,7 @@ async def _unread(
     row = check_own_session(await call.read_together(lookup.rows, values))
     if not (row["found"] or row["owed"]):
         return {"entries": [], "has_more": False, "owed": []}
-    return await call.read(unread.page, room_id, row, query)
+    return await call.read(unread.page, room_id, session_id, row, query)
 
 
 async def wait(
@@ -58,7 +57,7 @@ async def check_in(call: Call, room_id: str, session_id: str, request: CheckIn) 
         await call.write(marker.acknowledge, *own, Reading(entry_ids=request.shown))
     query = UnreadQuery.model_construct(scope="addressed", limit=request.limit)
     found = await _unread(call, room_id, session_id, query)
-    if len(found["owed"]) == PAGE_ENTRIES:
-        found["owed"] = await call.read(unread.newest_owed, room_id, session_id, found)
+    if "more_owed" in found:
+        found = await call.read(unread.with_newest_owed, room_id, session_id, found)
     await call.write_statement(attention.declare, *own, request.attention)
     return found

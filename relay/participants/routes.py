@@ -50,6 +50,7 @@ from relay.participants.schemas import (
     Reply,
     Ruling,
     Sent,
+    SentQuery,
     Unread,
     UnreadCount,
     UnreadQuery,
@@ -88,9 +89,11 @@ async def count_unread(call: Call, machine: AsMachine) -> list[UnreadCount]:
 
 
 @route("GET", "/needs")
-async def list_needs(call: Call, machine: AsMachine) -> needs.Needs:
+async def list_needs(
+    call: Call, machine: AsMachine, query: Annotated[needs.NeedsQuery, Query()]
+) -> needs.Needs:
     """What waits for the calling machine's standing participants, in all its rooms."""
-    return await call.read(needs.of_machine, machine)
+    return await call.read(needs.of_machine, machine, query.after)
 
 
 @route("GET", f"{_ROOM}/catch-up")
@@ -237,9 +240,11 @@ async def mark_read(call: Call, credential: AsMember, room_id: Id, session_id: I
 
 
 @route("GET", f"{_OWN}/sent")
-async def list_sent(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> list[Sent]:
-    """Up to 20 open questions of this participant's and its 5 latest pings, with who has read or answered."""
-    return await call.read(sent.by_session, credential, room_id, session_id)
+async def list_sent(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[SentQuery, Query()]
+) -> list[Sent]:
+    """Its 5 latest pings and 20 open questions, with who has read or answered. Page on until it is empty."""
+    return await call.read(sent.by_session, credential, room_id, session_id, query.before)
 
 
 @route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER])

@@ -173,12 +173,16 @@ class Appointment(Named):
     remove: Annotated[bool, Field(description="Take the role away.")] = False
 
 
-Scope = Literal["all", "addressed", "inbox"]
+Scope = Literal["all", "addressed", "owed", "inbox"]
 
 
 class UnreadQuery(Input):
     scope: Annotated[
-        Scope, Field(description="`addressed` is what pinged you. `inbox` adds the questions that you owe.")
+        Scope,
+        Field(
+            description="`addressed` is what pinged you. `owed` is the questions that you owe, read or not. "
+            "`inbox` is both."
+        ),
     ] = "all"
     after: Annotated[Digits[Natural], Field(description="To read on before acknowledging.")] = 0
     limit: Limit = PAGE_ENTRIES
@@ -195,6 +199,9 @@ class Unread(Answer):
     owed: Annotated[
         list[EntryId],
         Field(description="Questions that await your reply: the oldest 50, or on check-in the newest."),
+    ]
+    more_owed: NotRequired[
+        Annotated[Natural, Field(description="How many `owed` leaves out. `scope=owed` gives them all.")]
     ]
 
 
@@ -221,6 +228,12 @@ class CheckIn(Input):
         list[EntryId], Field(max_length=IDS_PER_READING, default_factory=list, description="These are read.")
     ]
     limit: Annotated[int, Field(ge=1, le=PAGE_ENTRIES, description="How many unread pings to give.")] = 5
+
+
+class SentQuery(Input):
+    before: Annotated[
+        Omittable[Digits[EntryId]], Field(description="Only open questions, older than this entry.")
+    ] = None
 
 
 class UnreadCount(Answer):

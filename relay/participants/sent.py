@@ -12,6 +12,7 @@ from relay.participants.schemas import Sent
 from relay.presence.access import check_own_session
 from relay.presence.attention import ATTENTION, AWAY_SINCE
 from relay.rooms.access import CALLER, require_member
+from relay.shapes import MAX_INTEGER
 
 _LATEST = 5
 # How far back in the room's log those are looked for.
@@ -50,21 +51,18 @@ _BY_SESSION = Sql(f"""
             SELECT entry_id, author_session_id, ping FROM entries WHERE room_id = session.room_id
             ORDER BY entry_id DESC LIMIT {_LOOKED_AT}
         ) latest
-        WHERE author_session_id = session.session_id AND cardinality(ping) > 0 LIMIT {_LATEST}
+        WHERE author_session_id = session.session_id AND cardinality(ping) > 0 LIMIT :latest
     ) || ARRAY(
-        SELECT entry_id FROM (
-            SELECT DISTINCT owed.entry_id FROM sessions debtor, LATERAL (
-                SELECT entry_id FROM deliveries
-                WHERE session_id = debtor.session_id AND room_id = debtor.room_id
-                    AND reply_required AND {OPEN}
-                ORDER BY entry_id DESC LIMIT {_MOST_OPEN}
-            ) owed
-            WHERE debtor.room_id = session.room_id ORDER BY 1 DESC
-        ) question
-        WHERE session.session_id = (
-            SELECT author_session_id FROM entries WHERE room_id = :room_id AND entry_id = question.entry_id
-        )
-        LIMIT {_MOST_OPEN}
+        SELECT DISTINCT owed.entry_id FROM sessions debtor, LATERAL (
+            SELECT entry_id FROM deliveries question
+            WHERE session_id = debtor.session_id AND room_id = debtor.room_id AND reply_required AND {OPEN}
+                AND entry_id < :before AND session.session_id = (
+                    SELECT author_session_id FROM entries
+                    WHERE room_id = :room_id AND entry_id = question.entry_id
+                )
+            ORDER BY entry_id DESC LIMIT {_MOST_OPEN}
+        ) owed
+        WHERE debtor.room_id = session.room_id ORDER BY 1 DESC LIMIT {_MOST_OPEN}
     ) AS entry_ids
     FROM {READER} WHERE {CALLER}
 """)
@@ -82,9 +80,12 @@ async def of_entry(db: Db, credential: bytes, room_id: str, entry_id: int) -> Se
     return found[0]
 
 
-async def by_session(db: Db, credential: bytes, room_id: str, session_id: str) -> list[Sent]:
-    """Its questions that are still open and its latest pings, newest first."""
-    row = await _BY_SESSION.row(db, credential=credential, room_id=room_id, session_id=session_id)
+async def by_session(
+    db: Db, credential: bytes, room_id: str, session_id: str, before: int | None = None
+) -> list[Sent]:
+    """Its questions that are still open and, on the first page, its latest pings. Newest first."""
+    page = {"before": before or MAX_INTEGER, "latest": 0 if before else _LATEST}
+    row = await _BY_SESSION.row(db, credential=credential, room_id=room_id, session_id=session_id, **page)
     found = await of_entries(db, room_id, sorted(set(check_own_session(row)["entry_ids"]), reverse=True))
     return fit(found, len(found), lambda page, _: page)[0]
 

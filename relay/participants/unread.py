@@ -35,10 +35,13 @@ _SINCE_ARRIVAL = """
 """
 
 
-def _next(selection: str) -> Lookup:
+def _onward(selection: str) -> str:
+    return f"{selection} AND entry_id > :after AND {_UNTIL} ORDER BY entry_id LIMIT :rows"
+
+
+def _next(*selections: str) -> Lookup:
     query = f"""
-        SELECT {READER_ACCESS},
-            ARRAY({selection} AND entry_id > :after AND {_UNTIL} ORDER BY entry_id LIMIT :rows) AS found,
+        SELECT {READER_ACCESS}, {" || ".join(f"ARRAY({each})" for each in selections)} AS found,
             ARRAY({_OWED} AND {_UNTIL} ORDER BY entry_id LIMIT {PAGE_ENTRIES}) AS owed
         FROM {READER} WHERE {CALLER}
     """
@@ -53,18 +56,31 @@ def _next(selection: str) -> Lookup:
     )
 
 
-_ALL = _next(unread_entries())
-_PINGS = _next(f"{UNREAD_PINGS} AND {_SINCE_ARRIVAL}")
-_ALL_AGAIN = _next(
-    "SELECT entry_id FROM entries WHERE room_id = session.room_id AND author_session_id <> session.session_id"
-)
-_PINGS_AGAIN = _next(f"{OPEN_DELIVERIES} AND {_SINCE_ARRIVAL}")
+_QUESTIONS = _onward(_OWED)
+_PINGS = _onward(f"{UNREAD_PINGS} AND {_SINCE_ARRIVAL}")
+_PINGS_AGAIN = _onward(f"{OPEN_DELIVERIES} AND {_SINCE_ARRIVAL}")
+_OF_OTHERS = """
+    SELECT entry_id FROM entries WHERE room_id = session.room_id AND author_session_id <> session.session_id
+"""
+_BY_MARKER: dict[Scope, Lookup] = {
+    "all": _next(_onward(unread_entries())),
+    "addressed": _next(_PINGS),
+    "owed": _next(_QUESTIONS),
+    "inbox": _next(_PINGS, _QUESTIONS),
+}
+_BY_CURSOR: dict[Scope, Lookup] = _BY_MARKER | {
+    "all": _next(_onward(_OF_OTHERS)),
+    "addressed": _next(_PINGS_AGAIN),
+    "inbox": _next(_PINGS_AGAIN, _QUESTIONS),
+}
 
-
-_NEWEST_OWED = Sql(f"""
-    SELECT ARRAY({_OWED} AND entry_id <= {HORIZON} ORDER BY entry_id DESC LIMIT {PAGE_ENTRIES})
+_OF_CLAIM = """
     FROM bonds session JOIN rooms room USING (room_id)
     WHERE session.room_id = :room_id AND session.session_id = :session_id AND NOT session.released
+"""
+_OWED_COUNT = Sql(f"SELECT (SELECT count(*) FROM ({_OWED} AND {_UNTIL}) owed) {_OF_CLAIM}")
+_NEWEST_OWED = Sql(f"""
+    SELECT ARRAY({_OWED} AND entry_id <= {HORIZON} ORDER BY entry_id DESC LIMIT {PAGE_ENTRIES}) {_OF_CLAIM}
 """)
 
 
@@ -99,7 +115,7 @@ _NEWEST = Sql(f"""
 _OF_MACHINE = Sql(f"""
     SELECT room.room_id, room.name AS room_name, session.session_id, session.title AS name,
         {_counted(unread_entries(), _MOST_COUNTED + 1)} AS unread,
-        {_counted(f"{_OWED} AND entry_id <= {HORIZON}", _MOST_COUNTED)} AS owed
+        (SELECT count(*) FROM ({_OWED} AND entry_id <= {HORIZON}) owed) AS owed
     FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER}
     WHERE session.machine_id = :machine_id AND session.standing_ms IS NOT NULL
         AND room.deleted_at IS NULL AND host.suspended_at IS NULL
@@ -123,34 +139,41 @@ def look_for(
     credential: bytes, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
 ) -> tuple[Lookup, dict[str, Any]]:
     """Finds the row for `page`. `again` gives what was read too, for a caller with its own cursor."""
-    by_marker, by_cursor = (_ALL, _ALL_AGAIN) if query.scope == "all" else (_PINGS, _PINGS_AGAIN)
     own = {"credential": credential, "room_id": room_id, "session_id": session_id}
     sought = {"after": query.after, "ignore_pause": query.pause == "ignore", "rows": query.limit + 1}
-    return by_cursor if again else by_marker, own | sought
+    return (_BY_CURSOR if again else _BY_MARKER)[query.scope], own | sought
 
 
 async def fetch(db: Db, credential: bytes, room_id: str, session_id: str, query: UnreadQuery) -> Unread:
     lookup, values = look_for(credential, room_id, session_id, query)
     [row] = await lookup.rows(db, [values])
-    return await page(db, room_id, check_own_session(row), query)
+    return await page(db, room_id, session_id, check_own_session(row), query)
 
 
-async def page(db: Db, room_id: str, row: Row, query: UnreadQuery) -> Unread:
-    found: list[int] = row["found"]
-    if query.scope == "inbox":
-        # Unread ones come first, so that questions left open cannot hide them for good.
-        found = list(dict.fromkeys(found + [each for each in row["owed"] if each > query.after]))
+async def page(db: Db, room_id: str, session_id: str, row: Row, query: UnreadQuery) -> Unread:
+    found: list[int] = sorted(set(row["found"]))
     wanted = found[: query.limit]
     entries = await chosen(db, room_id, wanted, "oldest") if wanted else []
+    count = len(row["owed"])
+    if count == PAGE_ENTRIES:
+        own = {"room_id": room_id, "session_id": session_id}
+        count = await _OWED_COUNT.value(db, **own, ignore_pause=query.pause == "ignore") or 0
 
     def wrap(shown: list[NamedEntry], cut: bool) -> Unread:
-        return {"entries": shown, "has_more": cut or len(entries) < len(found), "owed": row["owed"]}
+        return _answer(shown, cut or len(entries) < len(found), row["owed"], count)
 
     return wrap(*fit(entries, query.limit, wrap))
 
 
-async def newest_owed(db: Db, room_id: str, session_id: str, found: Unread) -> list[int]:
-    """The newest questions and those given, so that old ones left open hide none of these."""
+def _answer(entries: list[NamedEntry], has_more: bool, owed: list[int], owed_count: int) -> Unread:
+    answer: Unread = {"entries": entries, "has_more": has_more, "owed": owed}
+    if owed_count > len(owed):
+        answer["more_owed"] = owed_count - len(owed)
+    return answer
+
+
+async def with_newest_owed(db: Db, room_id: str, session_id: str, found: Unread) -> Unread:
+    """Name the newest questions and those given, so that old ones left open hide none of these."""
     newest = await _NEWEST_OWED.value(db, room_id=room_id, session_id=session_id) or []
     given = [
         each["entry_id"]
@@ -158,7 +181,8 @@ async def newest_owed(db: Db, room_id: str, session_id: str, found: Unread) -> l
         for reply in each.get("replies", ())
         if reply["session_id"] == session_id and reply["state"] in OPEN_STATES
     ]
-    return sorted({*newest, *given})
+    count = len(found["owed"]) + found.get("more_owed", 0)
+    return _answer(found["entries"], found["has_more"], sorted({*newest, *given}), count)
 
 
 async def check_all_read(room: LockedRoom, session_id: str, thread_id: int | None) -> None:

@@ -24,11 +24,16 @@ def _need(need: Need, several: bool) -> list[str]:
     return [f"  #{need.entry_id} {what}{whose}: {need.summary[:100]}", f"      relay {words}{acting}"]
 
 
+def describe_rest(count: int) -> list[str]:
+    verb = "is" if count == 1 else "are"
+    return [f"  There {verb} {count} more. `relay status --json` lists them."] * (count > 0)
+
+
 def describe_needs(needs: Sequence[Need], *, several: bool, is_whole: bool = True) -> list[str]:
     """`several` is whether this machine has more than one name, and `is_whole` whether all answered."""
     if not needs:
         return ["Nothing needs you." if is_whole else "Nothing needs you on the relays that answered."]
-    more = ["  There are more. `relay status --json` lists them."] * (len(needs) > _SHOWN)
+    more = describe_rest(len(needs) - _SHOWN)
     return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several)), *more]
 
 
@@ -44,6 +49,9 @@ def describe_catch_up(found: CatchUp, since: datetime) -> list[str]:
             for each in found.threads
         ],
     }
+    for name, items in zip(("decisions", "councils", "rounds"), sections.values(), strict=False):
+        if name in found.more:
+            items.append(f"There are more. `relay {name}` lists them.")
     lines = [
         line
         for heading, items in sections.items()

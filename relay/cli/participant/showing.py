@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -112,18 +112,23 @@ def mark_printed(me: Participant, printed: Sequence[Message] | Round | Council) 
 
 
 def show(
-    me: Participant, entries: Sequence[Message], as_json: bool, has_more: bool, empty: str, more: str | None
+    me: Participant,
+    entries: Sequence[Message],
+    as_json: bool,
+    has_more: bool,
+    empty: str,
+    notes: Sequence[str],
+    facts: Mapping[str, object] | None = None,
 ) -> None:
-    """Print entries, which are then read."""
+    """Print entries, which are then read. `notes` follow them as text, and `facts` as JSON."""
     if entries and _is_piped():
         # Whatever reads the pipe may drop some of them, and nothing here can tell.
         warn(f"relay: To see these again, run {command(me, f'read --from {entries[0].entry_id}')}.")
     if as_json:
-        print_json(as_page(entries, has_more))
+        print_json({**as_page(entries, has_more), **(facts or {})})
     elif entries:
         Printer(me).entries(entries)
-        if has_more and more:
-            say(more)
+        say(*notes)
     else:
         say(empty)
     mark_printed(me, entries)

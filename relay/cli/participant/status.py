@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 import typer
 
 from relay.cli.output import AsJson, counted, print_json, say, warn
-from relay.cli.participant.acting import AsName, InRoom, chosen, describe
-from relay.cli.participant.catching_up import describe_catch_up, describe_needs
+from relay.cli.participant.acting import AsName, InRoom, chosen, command, describe
+from relay.cli.participant.catching_up import describe_catch_up, describe_needs, describe_rest
 from relay.cli.participant.options import moment_since
 from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.showing import attention, full_name, listed, progress
@@ -18,6 +18,7 @@ from relay.client.home import SavedRoom
 from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount
 
 _THREADS = 10
+_SENT = 25
 
 
 class _Waiting(NamedTuple):
@@ -47,7 +48,7 @@ def status(
 
 def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     caught_up = moment and me.room.catch_up(moment)
-    owed, sent, state = me.unread("addressed", limit=1).owed, me.sent(), me.home.load()
+    debts, sent, state = me.unread("addressed", limit=1), me.sent(), me.home.load()
     rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
     threads, elsewhere = list(islice(me.room.threads(), _THREADS)), _waiting_elsewhere(me)
     counts, needs = me.unread_counts() + elsewhere.counts, me.needs() + elsewhere.needs
@@ -72,20 +73,20 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
             for each in state.rooms
         ]
         facts |= {"catch_up": caught_up.json} if caught_up else {}
-        print_json(
-            facts | {"owed": owed, "room": rules.json, "rooms": rooms, "unanswered": elsewhere.unanswered}
-        )
+        facts |= {"owed": debts.owed, "more_owed": debts.more_owed}
+        print_json(facts | {"room": rules.json, "rooms": rooms, "unanswered": elsewhere.unanswered})
         return
     say(
         f"You are {me.name} in {me.room.name}, on {me.room.url}.",
         f"Unread: {_unread(own) if own else 'unknown'}",
     )
-    say(f"You owe a reply to: {', '.join(f'#{each}' for each in owed) or 'nothing'}", "")
+    rest = f" and {debts.more_owed} more, which {command(me, 'inbox --owed')} lists" * bool(debts.more_owed)
+    say(f"You owe a reply to: {', '.join(f'#{each}' for each in debts.owed) or 'nothing'}{rest}", "")
     say(*describe_needs(needs, several=len(state.names) > 1, is_whole=not elsewhere.unanswered), "")
     if moment and caught_up:
         say(*describe_catch_up(caught_up, moment), "")
     if sent:
-        say("You sent:", *map(_sent, sent), "")
+        say("You sent:", *map(_sent, sent[:_SENT]), *describe_rest(len(sent) - _SENT), "")
     say(describe_policy(rules, sessions), *describe_pause(me, rules))
     say(describe_moderators(rules, members, sessions), "", "Here:")
     for session in sorted(sessions, key=full_name):

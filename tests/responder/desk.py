@@ -69,6 +69,15 @@ class Desk:
     def ask(self, content="Is it up?", asker=None, **options):
         return self.outcome((asker or self.lead).ask(content, "oncall", **options), asker)
 
+    def notice(self, asker=None):
+        """The next word that a question waits."""
+        asker = asker or self.lead
+        for entry in asker.listen(to_me=True, timeout=90):
+            if entry.content.startswith("Not yet"):
+                asker.mark_read([entry])
+                return entry
+        raise AssertionError("no notice came")
+
     def lines(self, name):
         path = self.project / name
         return path.read_text().splitlines() if path.exists() else []

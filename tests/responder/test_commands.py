@@ -82,8 +82,11 @@ def test_a_command_need_not_read_its_question_and_may_vanish(desk):
     script.chmod(0o755)
     desk.start("--", "./status.sh")
     assert desk.ask("x" * ANSWER_BYTES) == "Green."
-    script.unlink()
-    assert desk.ask().endswith("could not be started.")
+    moved = script.rename(desk.project / "moved")
+    question = desk.lead.ask("Now?", "oncall")
+    assert "its program cannot be started" in desk.notice().content
+    moved.rename(script)
+    assert desk.outcome(question) == "Green."
 
 
 def test_a_failure_counts_as_no_answer_in_a_round_and_a_revisit_repeats_the_question(desk):

@@ -25,12 +25,15 @@ def test_it_has_the_files_of_the_question_and_of_its_thread_but_not_a_strangers(
     assert not list(desk.project.iterdir()) and not list(desk.owner.home.rglob("*AGENTS.md"))
 
 
-def test_a_file_that_cannot_be_saved_is_a_refusal_and_the_responder_goes_on(desk):
+def test_a_file_that_cannot_be_saved_waits_and_holds_up_no_other_question(desk):
     desk.script("echo Up.")
     (lock,) = (desk.owner.home / "agents/on-call").glob("*.lock")
     lock.with_suffix(".files").touch()
-    assert "files could not be saved" in desk.ask(attach=[("a", PATCH)])
+    question = desk.lead.ask("Merge?", "oncall", attach=[("a", PATCH)])
+    assert "the attached files cannot be saved" in desk.notice().content
     assert desk.ask() == "Up."
+    lock.with_suffix(".files").unlink()
+    assert desk.outcome(question) == "Up."
 
 
 def test_what_a_killed_responder_left_is_gone_once_it_is_back(desk):

@@ -130,7 +130,7 @@ def test_a_dismissal_ends_it_with_its_child_and_only_rejoining_brings_it_back(de
 
 
 def test_a_damaged_ledger_is_named(desk):
-    stop(desk.start("--", "cat"))
+    stop(desk.start("--from", "lead", "--", "cat"))
     (ledger,) = (desk.owner.home / "agents/on-call").glob("*.json")
     ledger.write_text('{"taken": 3}')
     assert f"{ledger} is damaged" in desk.refusal("--", "cat")

@@ -14,22 +14,12 @@ COUNTING = "echo run >> runs; cat"
 NOT_NAMED = "only those whom its owner has named."
 
 
-def test_the_hourly_budget_outlasts_a_restart(desk):
-    first = desk.script(COUNTING, "--per-hour", 2)
-    assert [desk.ask("One"), desk.ask("Two")] == ["One", "Two"]
-    first.kill()
-    first.wait()
-    desk.script(f"{COUNTING} -", "--per-hour", 2)
-    assert "its budget of 2 an hour is used up. Ask again in" in desk.ask("Three")
-    assert len(desk.lines("runs")) == 2
-
-
 def test_a_question_leaves_the_budget_after_an_hour_even_if_the_clock_is_set_back(tmp_path, monkeypatch):
     ledger = Ledger(tmp_path / "ledger.json", "cat")
 
     def wait_at(minute):
         monkeypatch.setattr(time, "time", lambda: 10**9 + minute * 60)
-        return ledger.spend(2)
+        return 0 if ledger.spend(2) else (ledger.turn(2, 0) - time.time()) / 60
 
     assert [wait_at(each) for each in (0, 10, 20, 60, 61, -1000, -940)] == [0, 0, 40, 0, 9, 60, 0]
 

@@ -4,17 +4,20 @@ The relay's list of what is owed is the only queue, so a kill loses nothing. Onl
 an answer is never a question, so responders cannot keep each other talking.
 """
 
+import shutil
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
 from typing import NoReturn
 
 from relay.agents.responder import handouts, wording
 from relay.agents.responder.askers import Asker
-from relay.agents.responder.attempts import Attempts, NoAnswer
+from relay.agents.responder.attempts import Attempts, NoAnswer, NotNow
+from relay.agents.responder.backlog import Backlog, Delay, owed_in, owes, round_of
 from relay.agents.responder.ledger import Conversation, Ledger
 from relay.agents.responder.programs import FILES_VARIABLE, Command, Headless
 from relay.client import (
@@ -26,7 +29,6 @@ from relay.client import (
     NotFound,
     Participant,
     RelayError,
-    Round,
 )
 from relay.errors import CommandError
 
@@ -36,6 +38,12 @@ _WAIT_SECONDS = 20
 _WORKING_SECONDS = 300
 # How long a run goes on after a dismissal.
 _LOOK_SECONDS = 2
+# After a fault of this machine's. Each pause is twice the one before.
+_FIRST_PAUSE, _LONGEST_PAUSE = 1, 60
+
+
+class _NoFiles(NotNow):
+    """Other questions need not wait for this one."""
 
 
 @dataclass
@@ -51,16 +59,24 @@ class Responder:
     log: Callable[[str], None]
     _working_until = 0.0
     _next_look = 0.0
+    _pause = _FIRST_PAUSE
+    # The output of a run that failed on a full disk. Nothing is run until there is room for it.
+    _unkept = ""
+    _is_unsaved = False
+    _last_hindrance = ""
+    _passed_over: Counter[int] = field(default_factory=Counter)
 
     def serve(self) -> NoReturn:
+        self.me.notify(self._log)
         try:
             while True:
                 with self.me.patiently():
                     unread = self.me.unread("inbox", timeout=_WAIT_SECONDS)
                     self._check_has_not_left()
-                    self.me.mark_read(each for each in unread.entries if each.entry_id not in unread.owed)
-                if unread.owed:
-                    self._take(unread.owed[0])
+                    self.me.mark_read(each for each in unread.entries if not owes(self.me, each))
+                if owed := owed_in(self.me, unread):
+                    self._take_next(owed)
+                self._save_again()
         except (SystemExit, KeyboardInterrupt):
             with suppress(RelayError):
                 self.me.check_in("away")
@@ -73,30 +89,93 @@ class Responder:
         if all(each.session_id != self.me.session_id for each in self.me.home.load().names):
             raise CommandError(f"{self.me.name} has left {self.me.room.name}, so it is no longer on call.")
 
-    def _take(self, entry_id: int) -> None:
+    def _log(self, line: str) -> None:
+        with suppress(OSError):  # Its disk is full, or its reader has gone.
+            self.log(line)
+
+    def _save_again(self) -> None:
+        if self.ledger.unsaved:
+            self.ledger.save()
+        if (error := self.ledger.unsaved) and not self._is_unsaved:
+            self._log(f"Its files cannot be written, so it counts its budget in memory: {error.strerror}.")
+        self._is_unsaved = bool(error)
+
+    def _take_next(self, owed: list[int]) -> None:
+        self._passed_over = Counter({each: self._passed_over[each] for each in owed})
         with self.me.patiently():
-            question = self.me.room.entry(entry_id)
-        self.log(f"#{entry_id} from {_author(question)}")
+            question = self.me.room.entry(min(owed, key=self._passed_over.__getitem__))
+        if objection := self._objection(question):
+            self._decline(question.entry_id, objection)
+        elif not self.ledger.spend(self.per_hour):
+            self._wait_for_budget()
+        else:
+            try:
+                self._take(question)
+                self._pause, self._last_hindrance = _FIRST_PAUSE, ""
+            except NotNow as fault:
+                self.ledger.refund()
+                if isinstance(fault, _NoFiles):
+                    self._passed_over[question.entry_id] += 1
+                    if not all(self._passed_over.values()):
+                        return
+                self._wait(Delay(fault.reason), self._pause, f"{fault.reason}: {fault.cause}")
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+
+    def _wait_for_budget(self) -> None:
+        reason = f"its budget of {self.per_hour} an hour is used up"
+        turn = partial(self.ledger.turn, self.per_hour)
+        seconds = min(turn(0) - time.time(), _WAIT_SECONDS)
+        self._wait(Delay(reason, turn), seconds, f"{reason} until {wording.minute(turn(0))}")
+
+    def _wait(self, delay: Delay, seconds: float, hindrance: str) -> None:
+        """Tell those who have not been told, and pause until it is time or something new has come."""
+        if hindrance != self._last_hindrance:
+            self._last_hindrance = hindrance
+            self._log(f"Questions wait, because {hindrance}")
+        Backlog(self.me, self._objection, self._decline, self._log).tell(delay)
+        with self.me.patiently():
+            self.me.unread("addressed", limit=1, timeout=max(0, seconds))
+
+    def _take(self, question: Message) -> None:
+        entry_id = question.entry_id
+        self._check_disk(self._unkept)
         self._working_until = 0
         try:
-            self._admit(question)
-            with handouts.saved(self.me, self._files(question), self.ledger.files_folder) as files:
+            with ExitStack() as stack:
+                files = self._hand_out(question, stack)
+                self._log(f"#{entry_id} from {_author(question)}")
                 answer = self._answer(question, files)
-            outcome = self._reply(entry_id, answer)
+            self._log(f"#{entry_id} {self._reply(entry_id, answer)}")
         except NoAnswer as failure:
-            outcome = self._decline(entry_id, failure)
-        self.log(f"#{entry_id} {outcome}")
+            # On a full disk, that is the likely cause of a failure.
+            self._check_disk(failure.output)
+            self._decline(entry_id, failure.reason, has_output=bool(failure.output))
+
+    def _check_disk(self, output: str) -> None:
+        self._unkept = output if output and not self.ledger.keep_failure(output) else ""
+        if self._unkept:
+            raise NotNow("its disk is full", f"{self.ledger.failure_path} cannot be written.")
+
+    def _hand_out(self, question: Message, stack: ExitStack) -> handouts.Saved:
+        files, folder = self._files(question), self.ledger.files_folder
+        reason = "the attached files cannot be saved"
+        # So that trying again does not fill the disk again.
+        needed = sum(file.size for file in {(each.entry_id, each.number): each for each in files}.values())
+        with suppress(OSError):
+            if min(needed, handouts.MOST_BYTES) > shutil.disk_usage(folder.parent).free:
+                raise _NoFiles(reason, f"{folder.parent} has too little space.")
+        try:
+            return stack.enter_context(handouts.saved(self.me, files, folder))
+        except NoAnswer as failure:
+            raise _NoFiles(reason, failure.output.strip()) from None
 
     def _may_ask(self, entry: Message) -> bool:
         return not self.askers or any(each.wrote(entry) for each in self.askers)
 
-    def _admit(self, question: Message) -> None:
+    def _objection(self, question: Message) -> str | None:
         if not self._may_ask(question):
-            raise NoAnswer("it answers only those whom its owner has named.")
-        if question.redacted:
-            raise NoAnswer("the question was removed.")
-        if minutes := self.ledger.spend(self.per_hour):
-            raise NoAnswer(f"its budget of {self.per_hour} an hour is used up. Ask again in {minutes} min.")
+            return "it answers only those whom its owner has named."
+        return "the question was removed." if question.redacted else None
 
     def _files(self, question: Message) -> list[Attachment]:
         """The question's, and then the thread's, since a follow-up is often about those."""
@@ -106,7 +185,7 @@ class Responder:
         return files + [file for each in reversed(self._earlier(question, 0)) for file in each.attachments]
 
     def _answer(self, question: Message, files: handouts.Saved) -> str:
-        thread_id, round = question.thread_id, self._round_of(question)
+        thread_id, round = question.thread_id, round_of(self.me, question)
         variables = {
             "COUNCIL_ENTRY_ID": str(question.entry_id),
             "COUNCIL_THREAD_ID": str(thread_id),
@@ -134,12 +213,6 @@ class Responder:
         reached = Conversation(said.conversation, question.entry_id) if said.conversation else None
         self.ledger.remember(thread_id, reached)
         return said.text
-
-    def _round_of(self, question: Message) -> Round | None:
-        with self.me.patiently(), suppress(NotFound):
-            round = self.me.rounds.get(question.thread_id)
-            return round if round.entry_id == question.entry_id else None
-        return None
 
     def _prompt(self, question: Message, writes: bool, files: handouts.Saved, after: int) -> str:
         return wording.prompt(self.me.name, question, self._earlier(question, after), writes, files)
@@ -180,8 +253,7 @@ class Responder:
         self._next_look = time.monotonic() + _LOOK_SECONDS
 
     def _is_owed(self, entry_id: int) -> bool:
-        replies = self.me.room.entry(entry_id).replies
-        return any(each.session_id == self.me.session_id and each.is_open for each in replies)
+        return owes(self.me, self.me.room.entry(entry_id))
 
     def _reply(self, entry_id: int, text: str) -> str:
         with self.me.patiently():
@@ -193,18 +265,17 @@ class Responder:
                 raise NoAnswer("the relay refused its answer.", f"{refusal}\n") from None
         return "answered"
 
-    def _decline(self, entry_id: int, failure: NoAnswer) -> str:
-        reason = f"{self.me.name} is on call, but {failure.reason}"
-        if failure.output:
-            self.ledger.keep_failure(failure.output)
+    def _decline(self, entry_id: int, why: str, has_output: bool = False) -> None:
+        reason = f"{self.me.name} is on call, but {why}"
         with self.me.patiently():
             try:
                 self.me.decline(entry_id, reason, key=_key(entry_id))
             except Conflict:
                 if not self._is_owed(entry_id):
-                    return "was already settled"
+                    self._log(f"#{entry_id} was already settled")
+                    return
                 self.me.decline(entry_id, reason)  # The key was spent on something else.
-        return f"declined: {failure.reason}" + (f" See {self.ledger.failure_path}" if failure.output else "")
+        self._log(f"#{entry_id} declined: {why}" + (f" See {self.ledger.failure_path}" if has_output else ""))
 
 
 def _key(entry_id: int) -> str:

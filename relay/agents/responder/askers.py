@@ -27,13 +27,12 @@ def bind(me: Participant, typed: Sequence[str], ledger: Ledger) -> dict[Asker, s
     machines = {each.machine_id: each.name for each in me.room.members()}
     for key in map(name_key, typed):
         if key not in ledger.askers:
-            ledger.askers[key] = _meant(me, key, machines)
+            ledger.bind(key, _meant(me, key, machines))
         elif ledger.askers[key][0] not in machines:
             raise CommandError(
                 f'--from "{key}" meant a machine that has left the room. For another, give its id: '
                 f"{_listed(machines)}."
             )
-    ledger.save()
     askers = (Asker(*ledger.askers[key]) for key in map(name_key, typed))
     return {each: each.shown(machines) for each in askers}
 

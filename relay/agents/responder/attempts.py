@@ -20,6 +20,13 @@ class NoAnswer(Exception):
         self.reason, self.output = reason, output
 
 
+class NotNow(Exception):
+    """A fault of this machine's, and not of the question, which waits. `cause` is for the owner."""
+
+    def __init__(self, reason: str, cause: str) -> None:
+        self.reason, self.cause = reason, cause
+
+
 class _Crash(NoAnswer):
     pass
 
@@ -58,7 +65,7 @@ class Attempts:
         except Forbidden:
             raise  # From `meanwhile`: the relay's refusal, and no fault of the program's.
         except (CommandError, OSError) as error:
-            raise NoAnswer("its program could not be started.", f"{error}\n") from None
+            raise NotNow("its program cannot be started", str(error)) from None
         output = f"stderr:\n{stderr}\nstdout:\n{stdout[-_KEPT_CHARACTERS:]}\n"
         if status == "late":
             raise NoAnswer(f"its program was stopped after {self.seconds} s.", output)

@@ -1,6 +1,9 @@
-"""What a responder keeps across restarts, in one file that only the holder of its lock touches."""
+"""What a responder keeps across restarts, in one file that only the holder of its lock touches.
 
-import math
+While the file cannot be written, as on a full disk, it is kept in memory.
+"""
+
+import errno
 import os
 import shutil
 import time
@@ -18,6 +21,7 @@ from relay.errors import CommandError
 
 _HOUR = 3600
 _MOST_THREADS = 1000
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Conversation(NamedTuple):
@@ -31,6 +35,7 @@ class Ledger:
     def __init__(self, path: Path, program: str) -> None:
         """A conversation may keep its folder and rights, so those of another `program` are forgotten."""
         self._path, self._program = path, program
+        self.unsaved: OSError | None = None
         self.failure_path = path.with_suffix(".failure.txt")
         self.files_folder = path.with_suffix(".files").resolve()
         try:
@@ -44,18 +49,38 @@ class Ledger:
 
     def save(self) -> None:
         kept = {"taken": self._taken, "askers": self.askers, "threads": self._threads}
-        files.write(self._path, {"program": self._program, **kept})
+        try:
+            files.write(self._path, {"program": self._program, **kept})
+            self.unsaved = None
+        except OSError as error:
+            self.unsaved = error
 
-    def spend(self, per_hour: int) -> int:
-        """Count a question and give 0, or give the minutes until the budget has room for one."""
+    def bind(self, typed: str, asker: tuple[str, str | None]) -> None:
+        """This must be saved, or a namesake could take the asker's place at the next start."""
+        self.askers[typed] = asker
+        self.save()
+        if self.unsaved:
+            raise CommandError(f"--from cannot be saved in {self._path}: {self.unsaved.strerror}.")
+
+    def spend(self, per_hour: int) -> bool:
+        """Count a question, if the budget has room for one."""
         now = time.time()
         # The clock may have been set back.
         self._taken = sorted(min(each, now) for each in self._taken if each > now - _HOUR)
-        is_spent = len(self._taken) >= per_hour
-        if not is_spent:
+        if has_room := len(self._taken) < per_hour:
             self._taken.append(now)
         self.save()
-        return math.ceil((self._taken[-per_hour] + _HOUR - now) / 60) if is_spent else 0
+        return has_room
+
+    def refund(self) -> None:
+        """The last question could not be started."""
+        self._taken.pop()
+        self.save()
+
+    def turn(self, per_hour: int, ahead: int) -> float:
+        """When a budget that is used up has room for the question that has so many ahead of it."""
+        hours, place = divmod(ahead, per_hour)
+        return self._taken[place - per_hour] + (hours + 1) * _HOUR
 
     def conversation(self, thread_id: int) -> Conversation | None:
         return self._threads.get(thread_id)
@@ -67,12 +92,16 @@ class Ledger:
         self._threads = dict([*self._threads.items()][-_MOST_THREADS:])
         self.save()
 
-    def keep_failure(self, output: str) -> None:
-        """It may hold messages or secrets, so it goes to neither the room nor the log."""
-        _make_folders(self.failure_path.parent)
-        handle = os.open(self.failure_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-        with os.fdopen(handle, "wb") as file:
-            file.write(output.encode())
+    def keep_failure(self, output: str) -> bool:
+        """It may hold messages or secrets, so it goes to neither room nor log. False if the disk is full."""
+        try:
+            _make_folders(self.failure_path.parent)
+            handle = os.open(self.failure_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            with os.fdopen(handle, "wb") as file:
+                file.write(output.encode(errors="replace"))
+        except OSError as error:
+            return error.errno not in _NO_SPACE
+        return True
 
 
 class InUse(CommandError):
@@ -91,13 +120,15 @@ def _make_folders(folder: Path) -> None:
 @contextmanager
 def held(me: Participant, program: str) -> Iterator[Ledger]:
     folder = _folder(me.home)
-    _make_folders(folder)
     try:
+        _make_folders(folder)
         lock = FileLock(folder / f"{me.session_id}.lock", mode=0o600).acquire(timeout=0)
     except Timeout:
         raise InUse(
             f"{me.name} is already on call in {me.room.name}. Stop that `relay agent`, or give another name."
         ) from None
+    except OSError as error:
+        raise CommandError(f"Cannot write in {folder}: {error.strerror}.") from None
     with lock:
         ledger = Ledger(folder / f"{me.session_id}.json", program)
         # A run that was killed, or is a thread that ends with its command, leaves its files.

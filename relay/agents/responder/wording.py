@@ -1,8 +1,11 @@
-"""What a program is told, and what of its output can be posted. No I/O."""
+"""What a program and a waiting asker are told, and what of the output can be posted. No I/O."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.agents.quoting import CHARACTERS, WARNING, literal, quoted
 from relay.client import Attachment, Message
@@ -41,6 +44,37 @@ def _shortened(entry: Message) -> str:
     is_long = len(entry.content) > CHARACTERS and entry.entry_id != entry.thread_id
     content = f"{entry.content[:CHARACTERS]} [cut]" if is_long else entry.content
     return quoted({**entry.json, "content": content}, owed=False, whole=True)
+
+
+class Waiting(NamedTuple):
+    entry_id: int
+    # Where its asker can be told. None is a new thread.
+    thread_id: int | None
+    turn: float | None
+
+
+def notice(name: str, reason: str, questions: Sequence[Waiting]) -> str:
+    first, last = questions[0], questions[-1]
+    if first is last:
+        waiting = f"#{last.entry_id} stays open, and waits {_until(last)}."
+    else:
+        waiting = (
+            f"Your {len(questions)} questions from #{first.entry_id} to #{last.entry_id} stay open. "
+            + (
+                f"The first waits {_until(first)}, and the last {_until(last)}."
+                if last.turn
+                else f"They wait {_until(last)}."
+            )
+        )
+    return f"Not yet: {name} is on call, but {reason}. {waiting} Do not ask again, or answer this."
+
+
+def _until(question: Waiting) -> str:
+    return f"until about {minute(question.turn)}" if question.turn else "until that is mended"
+
+
+def minute(moment: float) -> str:
+    return datetime.fromtimestamp(math.ceil(moment / 60) * 60, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def postable(output: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from relay.agents import files
 from relay.agents.adapters import Launch
+from relay.client import folders
 
 WAKES_PER_HOUR = 12
 
@@ -19,12 +20,8 @@ class Setup(NamedTuple):
     wakes_per_hour: int
 
 
-def _file(home: Path) -> Path:
-    return files.folder(home) / "setups.json"
-
-
 def load(home: Path) -> list[Setup]:
-    return [Setup(**each) for each in (files.read(_file(home)) or {"setups": []})["setups"]]
+    return [Setup(**each) for each in folders.connected(home)]
 
 
 def find(home: Path, agent: str, folder: str | Path) -> Setup | None:
@@ -37,7 +34,8 @@ def save(home: Path, agent: str, folder: Path, setup: Setup | None) -> None:
     with files.locked(home):
         others = [each for each in load(home) if (each.agent, each.folder) != (agent, str(folder))]
         files.write(
-            _file(home), {"format": 1, "setups": [each._asdict() for each in [*others, setup] if each]}
+            folders.setups_file(home),
+            {"format": 1, "setups": [each._asdict() for each in [*others, setup] if each]},
         )
 
 

@@ -75,6 +75,13 @@ _PANELS = {
 }
 _PLACES = {name: (panel, module) for panel, modules in _PANELS.items() for name, module in modules.items()}
 
+# Only the server's side imports these.
+_UNIX_MODULES = ("fcntl", "pwd", "resource", "termios", "uvloop")
+_NEEDS_UNIX = (
+    "This runs a relay's server, which needs Unix: Linux, macOS or WSL. "
+    "To take part from this computer, join a relay that runs elsewhere, with `relay join LINK --as NAME`."
+)
+
 
 def _build(name: str) -> Any:
     """A command is its module's function of the same name, or else the module's `app` of subcommands."""
@@ -106,6 +113,11 @@ class _Commands(TyperGroup):
             return super().invoke(ctx)
         except CommandError as error:
             warn(f"relay: {error}", *getattr(error, "__notes__", ()))
+            raise typer.Exit(1) from None
+        except ModuleNotFoundError as error:
+            if error.name not in _UNIX_MODULES:
+                raise
+            warn(f"relay: {_NEEDS_UNIX}")
             raise typer.Exit(1) from None
 
 

@@ -22,6 +22,8 @@ _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
 @contextmanager
 def throwaway_relay() -> Iterator[Connection]:
     """Give the operator's client of a relay that knows none of the user's data or settings."""
+    from relay.db.account import postgres_account
+
     token = secrets.token_urlsafe(32)
     environment = {
         name: value for name, value in os.environ.items() if not name.upper().startswith(("RELAY_", "ROOMS_"))
@@ -29,9 +31,8 @@ def throwaway_relay() -> Iterator[Connection]:
     if programs := os.environ.get("RELAY_POSTGRES_BIN"):
         environment["RELAY_POSTGRES_BIN"] = str(Path(programs).expanduser().absolute())
     # Under root, Postgres runs as another user, who may be shut out of TMPDIR.
-    with tempfile.TemporaryDirectory(
-        prefix="relay-demo-", dir="/tmp" if os.geteuid() == 0 else None
-    ) as folder:
+    shared = None if postgres_account().uid is None else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="relay-demo-", dir=shared) as folder:
         environment |= {"RELAY_ADMIN_TOKEN": token, "RELAY_DATA_DIR": folder, "RELAY_LOG_LEVEL": "error"}
         environment[_FOLDER_VARIABLE] = folder
         with subprocess.Popen(

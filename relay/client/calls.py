@@ -39,6 +39,8 @@ class Calls:
     def __init__(self, home: Home, identity: Identity, saved: SavedName, *, is_saved: bool) -> None:
         self.connection = Connection(saved.origin, identity.credential)
         self.on_notice: Callable[[str], None] = _log
+        # Why another room may have been meant, until that has been said.
+        self.doubt: str | None = None
         self.own = f"/participants/{saved.session_id}"
         self.saved = saved
         self._home = home
@@ -65,7 +67,17 @@ class Calls:
     def write(self, path: str, key: str | None, **fields: object) -> Any:
         """Post what is stored once, however often it is sent."""
         with self.patiently(_WRITING_PATIENCE_SECONDS):
-            return self.call("POST", path, given(**fields, idempotency_key=key or str(uuid4())))
+            return self.change("POST", path, given(**fields, idempotency_key=key or str(uuid4())))
+
+    def change(self, method: str, path: str, body: object = None) -> Any:
+        """A call that the room's members will notice."""
+        self.say_where()
+        return self.call(method, path, body)
+
+    def say_where(self) -> None:
+        if self.doubt:
+            self.on_notice(self.doubt)
+            self.doubt = None
 
     def pages(self, path: str, cursor: str, key: str = "entry_id", **query: object) -> Iterator[Any]:
         """Every item of a listing, whose parameter `cursor` goes on from the last item's `key`."""

@@ -97,14 +97,14 @@ class Councils:
         """For a person who moderates. With `request`, an entry's id, it rules on no other request."""
         ruling = given(approved=not refuse, request_entry_id=request)
         return Council.read(
-            self._calls.call("POST", f"{self._calls.own}/councils/{council_id}/ruling", ruling)
+            self._calls.change("POST", f"{self._calls.own}/councils/{council_id}/ruling", ruling)
         )
 
     def skip(self, council_id: int, name: str) -> Council:
-        return Council.read(self._calls.call("POST", f"/councils/{council_id}/skips", {"name": name}))
+        return Council.read(self._calls.change("POST", f"/councils/{council_id}/skips", {"name": name}))
 
     def cancel(self, council_id: int) -> Council:
-        return Council.read(self._calls.call("POST", f"/councils/{council_id}/cancel"))
+        return Council.read(self._calls.change("POST", f"/councils/{council_id}/cancel"))
 
     def brief(self, council_id: int) -> str:
         """The council as Markdown, also while it runs."""

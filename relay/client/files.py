@@ -4,19 +4,30 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
+from io import BytesIO, IOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from relay.client import saving
 from relay.client.calls import Calls
 from relay.client.errors import FileError, FileExists, Invalid, RelayError, Unreachable
 from relay.client.shapes import Attachment
 
+
+@dataclass(frozen=True)
+class Copy:
+    """A file as it was at one moment. So a pipe, or a log that grows, is the same for every try."""
+
+    name: str
+    file: IO[bytes]
+    sha256: str
+
+
 # A file's path, or a name and what it holds.
-Source = str | os.PathLike[str] | tuple[str, bytes]
+Source = str | os.PathLike[str] | tuple[str, bytes | IO[bytes]] | Copy
 Attach = Source | Sequence[Source]
 
 _PATIENCE_SECONDS = 15
@@ -28,24 +39,24 @@ def write_with_files(calls: Calls, action: str, key: str | None, attach: Attach,
     upload_ids: list[str] = []
     try:
         with _staged(calls, _sources(attach)) as staged:
-            for name, file in staged:
+            for each in staged:
                 with calls.patiently(_PATIENCE_SECONDS):
-                    upload_ids.append(calls.again(partial(_upload, calls, name, file)))
+                    upload_ids.append(calls.again(partial(_upload, calls, each.name, each.file)))
         return calls.write(f"{calls.own}/{action}", key, attachments=upload_ids or None, **fields)
     except RelayError as error:
         with suppress(RelayError):  # The relay sweeps what is left.
-            for each in () if isinstance(error, Unreachable) else upload_ids:
-                calls.connection.call("DELETE", calls.path(f"/attachments/{each}"))
+            for upload_id in () if isinstance(error, Unreachable) else upload_ids:
+                calls.connection.call("DELETE", calls.path(f"/attachments/{upload_id}"))
         raise
 
 
 def _sources(attach: Attach) -> Sequence[Source]:
     match attach:
-        case str() | os.PathLike():
+        case str() | os.PathLike() | Copy():
             return [attach]
-        case (str(name), bytes(data)):
-            return [(name, data)]
-    return attach
+        case (str(), bytes() | IOBase()):
+            return [cast(Source, attach)]
+    return cast(Sequence[Source], attach)
 
 
 def _upload(calls: Calls, name: str, file: IO[bytes]) -> str:
@@ -59,10 +70,10 @@ def _upload(calls: Calls, name: str, file: IO[bytes]) -> str:
 
 
 @contextmanager
-def _staged(calls: Calls, sources: Sequence[Source]) -> Iterator[list[tuple[str, IO[bytes]]]]:
-    """Copies, all made before any is sent. So a pipe, or a log that grows, has one length for every try."""
-    if not sources:
-        yield []
+def _staged(calls: Calls, sources: Sequence[Source]) -> Iterator[list[Copy]]:
+    """All are copied before any is sent."""
+    if len(copies := [each for each in sources if isinstance(each, Copy)]) == len(sources):
+        yield copies
         return
     from tempfile import TemporaryFile
 
@@ -73,24 +84,41 @@ def _staged(calls: Calls, sources: Sequence[Source]) -> Iterator[list[tuple[str,
     with ExitStack() as stack:
         staged = []
         for source in sources:
-            shown = source[0] if isinstance(source, tuple) else os.fspath(source)
+            if isinstance(source, Copy):
+                staged.append(source)
+                continue
+            shown, digest = source[0] if isinstance(source, tuple) else os.fspath(source), hashlib.sha256()
             try:
                 copy: IO[bytes] = stack.enter_context(TemporaryFile())
-                with BytesIO(source[1]) if isinstance(source, tuple) else Path(source).open("rb") as opened:
+                with _opened(source) as opened:
                     while copy.tell() <= limits["max_bytes"] and (piece := opened.read(_PIECE_BYTES)):
                         copy.write(piece)
+                        digest.update(piece)
             except OSError as error:
                 raise FileError(f"{shown} cannot be attached: {error.strerror}.") from None
             if copy.tell() > limits["max_bytes"]:
                 limit = f"This relay takes at most {limits['max_bytes']:,} bytes a file"
                 raise FileError(f"{shown} is too large. {limit}: compress or split it.")
-            staged.append((shown if isinstance(source, tuple) else Path(shown).name, copy))
+            name = shown if isinstance(source, tuple) else Path(shown).name
+            staged.append(Copy(name, copy, digest.hexdigest()))
         yield staged
+
+
+def _opened(
+    source: str | os.PathLike[str] | tuple[str, bytes | IO[bytes]],
+) -> AbstractContextManager[IO[bytes]]:
+    if not isinstance(source, tuple):
+        return Path(source).open("rb")
+    return BytesIO(source[1]) if isinstance(source[1], bytes) else nullcontext(source[1])
 
 
 class Files:
     def __init__(self, calls: Calls) -> None:
         self._calls = calls
+
+    def copies(self, attach: Attach) -> AbstractContextManager[list[Copy]]:
+        """Read files once, within the relay's limits, to attach them within this block."""
+        return _staged(self._calls, _sources(attach))
 
     def of(self, entry_id: int) -> list[Attachment]:
         """An entry's files, then those of its round's or council's question and of what it quotes."""

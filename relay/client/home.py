@@ -61,6 +61,8 @@ class State:
     names: list[SavedName] = field(default_factory=list)
     # The sessions whose positions the relay has. An older `relay` that reads on drops this, as it should.
     positions_sent: list[str] = field(default_factory=list)
+    # The room's id for each folder that was given one with `--here`.
+    folders: dict[str, str] = field(default_factory=dict)
 
     def names_in(self, room: SavedRoom) -> list[SavedName]:
         return [each for each in self.names if each.is_in(room) and each.renewed_at]
@@ -91,6 +93,7 @@ class Home:
                 [SavedRoom(**each) for each in saved["rooms"]],
                 [SavedName(**each) for each in saved["names"]],
                 saved.get("positions_sent", []),
+                saved.get("folders", {}),
             )
         except FileNotFoundError:
             return State()

@@ -28,7 +28,7 @@ class Notifications:
     ) -> Subscription:
         """Only this answer has the `secret` that signs `json` notices."""
         body = given(url=url, format=format, events=events, with_text=with_text, after_seconds=after_seconds)
-        return Subscription.read(self._calls.call("POST", self._own, body))
+        return Subscription.read(self._calls.change("POST", self._own, body))
 
     def list(self) -> Sequence[Subscription]:
         return [Subscription.read(each) for each in self._calls.get(self._own)]
@@ -36,7 +36,7 @@ class Notifications:
     def test(self, subscription_id: str) -> Subscription:
         """Send a notice now. The answer has an `error` if that failed."""
         with self._calls.patiently(_TEST_PATIENCE_SECONDS):
-            return Subscription.read(self._calls.call("POST", f"{self._own}/{subscription_id}/test"))
+            return Subscription.read(self._calls.change("POST", f"{self._own}/{subscription_id}/test"))
 
     def remove(self, subscription_id: str) -> None:
-        self._calls.call("DELETE", f"/subscriptions/{subscription_id}")
+        self._calls.change("DELETE", f"/subscriptions/{subscription_id}")

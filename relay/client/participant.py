@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from relay.client import entering, invitations, leaving, links
 from relay.client.calls import PAGE, Calls
-from relay.client.choosing import choose, choose_room, rooms_called
+from relay.client.choosing import choose_room, name_meant, rooms_called
 from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.files import Attach, Files, write_with_files
@@ -91,10 +91,13 @@ class Participant:
 
     @classmethod
     def load(cls, name: str | None = None, *, room: str | None = None, home: Folder = None) -> Self:
-        """A name from RELAY_HOME. Of those that fit, it is the one that joined last."""
+        """A name from RELAY_HOME. With no `room`, the working folder chooses, or else the last join."""
         place = Home(home)
         state = place.load()
-        return cls(place, state, choose(state, room, name)[1])
+        choice = name_meant(place, state, room, name)
+        me = cls(place, state, choice.saved)
+        me._calls.doubt = choice.doubt
+        return me
 
     def notify(self, on_notice: Callable[[str], None]) -> Self:
         """Have retries and a lapsed name told to this, and not to the logger `relay.client`."""
@@ -256,6 +259,7 @@ class Participant:
 
     def invite(self, *, uses: int = 1, hours: int = 24, moderator: bool = False) -> Invitation:
         """For the machine that owns the room."""
+        self._calls.say_where()
         made = invitations.invite(self._calls.connection, self.room.room_id, uses, hours, moderator=moderator)
         with self.home.if_writable():
             entering.note_link(self.home, links.parse(made.invite_url), self.room.room_id)

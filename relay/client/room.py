@@ -36,7 +36,7 @@ class Room:
 
     def redact(self, entry_id: int) -> Message:
         """Erase an entry's text and files, and the relay's copies of them. For its machine or a moderator."""
-        self._calls.call("POST", f"/entries/{entry_id}/redact")
+        self._calls.change("POST", f"/entries/{entry_id}/redact")
         return self.entry(entry_id)
 
     def history(
@@ -105,21 +105,23 @@ class Room:
     ) -> Rules:
         """What is left out is kept. A `ping_budget` of None removes it."""
         budget = {} if ping_budget is ... else {"ping_budget": ping_budget}
-        return Rules.read(self._calls.call("PATCH", "/policy", given(mode=mode, director=director) | budget))
+        return Rules.read(
+            self._calls.change("PATCH", "/policy", given(mode=mode, director=director) | budget)
+        )
 
     def pause(self) -> Rules:
-        return Rules.read(self._calls.call("POST", "/pause"))
+        return Rules.read(self._calls.change("POST", "/pause"))
 
     def resume(self) -> Rules:
-        return Rules.read(self._calls.call("POST", "/resume"))
+        return Rules.read(self._calls.change("POST", "/resume"))
 
     def mark_person(self, name: str, *, remove: bool = False) -> Session:
-        return Session.read(self._calls.call("POST", "/people", {"name": name, "remove": remove}))
+        return Session.read(self._calls.change("POST", "/people", {"name": name, "remove": remove}))
 
     def dismiss(self, name: str) -> Session:
         """End a standing participant, until its owner joins under that name again."""
-        return Session.read(self._calls.call("POST", "/dismissals", {"name": name}))
+        return Session.read(self._calls.change("POST", "/dismissals", {"name": name}))
 
     def appoint_moderator(self, name: str, *, remove: bool = False) -> Rules:
         """`name` is a machine, or one of its sessions."""
-        return Rules.read(self._calls.call("POST", "/moderators", {"name": name, "remove": remove}))
+        return Rules.read(self._calls.change("POST", "/moderators", {"name": name, "remove": remove}))

@@ -72,11 +72,11 @@ class Rounds:
         return map(Round.read, self._calls.pages("/rounds", "before", "round_id"))
 
     def skip(self, round_id: int, name: str) -> Round:
-        return Round.read(self._calls.call("POST", f"/rounds/{round_id}/skips", {"name": name}))
+        return Round.read(self._calls.change("POST", f"/rounds/{round_id}/skips", {"name": name}))
 
     def cancel(self, round_id: int) -> Round:
         """Skip all who still owe an answer, and drop a revisit that awaits approval."""
-        return Round.read(self._calls.call("POST", f"/rounds/{round_id}/cancel"))
+        return Round.read(self._calls.change("POST", f"/rounds/{round_id}/cancel"))
 
     def revisit(self, round_id: int, reason: str, *, key: str | None = None) -> Round:
         return self._as_convener(round_id, "revisit", key, reason=reason)
@@ -85,7 +85,7 @@ class Rounds:
         """With `request`, only if that entry is still the one that awaits approval."""
         path = f"/rounds/{round_id}/{'refuse' if refuse else 'approve'}"
         return Round.read(
-            self._calls.call("POST", path + (f"?request_entry_id={request}" if request else ""))
+            self._calls.change("POST", path + (f"?request_entry_id={request}" if request else ""))
         )
 
     def decide(

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,9 @@ _SUFFIX_CHARACTERS = 12
 
 
 def plain_name(name: str) -> str:
-    name = _UNSAFE.sub("_", name)
+    # A character that this system's file names cannot hold becomes a question mark, which is unsafe.
+    encoding = sys.getfilesystemencoding()
+    name = _UNSAFE.sub("_", name.encode(encoding, "replace").decode(encoding))
     name = f"_{name}" if _SPECIAL.match(name) else name
     if len(name.encode()) <= _NAME_BYTES:
         return name

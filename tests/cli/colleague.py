@@ -44,12 +44,12 @@ class Colleague:
         return self
 
     @contextmanager
-    def started(self, *arguments):
+    def started(self, *arguments, stdin=subprocess.DEVNULL):
         """A command in a process of its own, for one that waits."""
         with subprocess.Popen(
             [sys.executable, "-m", "relay", *map(str, arguments)],
             env=clean_environment(**self.settings),
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

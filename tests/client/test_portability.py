@@ -53,6 +53,12 @@ for arguments in json.loads(sys.argv[1]):
             each.thread_id for each in Participant.load().room.threads() if ": propose" not in each.title
         )
 """
+EACH_STATUS = """
+import json
+from relay.cli.main import app
+for arguments in json.loads(sys.argv[1]):
+    print(app(arguments, prog_name="relay", standalone_mode=False))
+"""
 CLIENT = """
 import importlib, pkgutil, relay.client
 for module in pkgutil.walk_packages(relay.client.__path__, "relay.client."):
@@ -110,6 +116,13 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
     done = without_unix(COMMANDS, json.dumps(steps), tmp_path, relay)
     assert done.returncode == 0, done.stderr
     assert "lead has left portable." in done.stdout
+
+
+def test_a_command_that_runs_a_server_says_that_it_needs_unix(relay, tmp_path):
+    typed = "serve; demo; doctor; migrate; backup b; restore b; advance-ids; admin recover"
+    done = without_unix(EACH_STATUS, json.dumps([each.split() for each in typed.split(";")]), tmp_path, relay)
+    assert done.stdout.split().count("1") == 8, done.stderr
+    assert ["needs Unix" in line for line in done.stderr.splitlines()] == [True] * 8
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.13"])

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from itertools import chain, count, zip_longest
 
 from relay.agents.responder import ledger
 from relay.agents.responder.answering import Responder
@@ -25,8 +25,10 @@ def check(agents: Sequence[str]) -> None:
 
 
 @contextmanager
-def seated(convener: Participant, agents: Sequence[str], log: Callable[[str], None]) -> Iterator[list[str]]:
-    """Give their names. They answer only the convener."""
+def seated(
+    convener: Participant, agents: Sequence[str], log: Callable[[str], None], left: Sequence[str]
+) -> Iterator[list[str]]:
+    """Give their names, which are those in `left` if a killed run left any. They answer only the convener."""
     over = threading.Event()
 
     def serve(responder: Responder) -> None:
@@ -39,8 +41,8 @@ def seated(convener: Participant, agents: Sequence[str], log: Callable[[str], No
 
     with ExitStack() as stack:
         names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
-        for agent in agents:
-            me, kept = _join(convener, agent, stack)
+        for agent, name in zip_longest(agents, left):
+            me, kept = _join(convener, agent, stack, name)
             stack.callback(
                 _dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log
             )
@@ -57,14 +59,15 @@ def _failures(me: Participant, log: Callable[[str], None]) -> Callable[[str], No
     return lambda line: log(f"{me.name}: {line}") if " declined: " in line else None
 
 
-def _join(convener: Participant, agent: str, stack: ExitStack) -> tuple[Participant, ledger.Ledger]:
+def _join(
+    convener: Participant, agent: str, stack: ExitStack, left: str | None
+) -> tuple[Participant, ledger.Ledger]:
     """As `claude`, or `claude-2` and so on where that is somebody else."""
     room_id, home = convener.room.room_id, convener.home
     taken = {name_key(each.title) for each in convener.room.sessions()}
     taken |= {name_key(each.name) for each in home.load().names if each.room_id == room_id}
-    for number in count(1):
-        if (name := agent if number == 1 else f"{agent}-{number}") in taken:
-            continue
+    free = (name for name in chain([agent], (f"{agent}-{n}" for n in count(2))) if name not in taken)
+    for name in chain([left] if left else [], free):
         try:
             me = Participant.join(room_id, name, home=home.folder, default=False)
         except Conflict as refusal:

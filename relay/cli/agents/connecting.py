@@ -14,7 +14,7 @@ from relay.cli.output import AsJson, print_json, report, say
 from relay.cli.participant.acting import InRoom, describe
 from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Conflict, Participant
-from relay.client.choosing import choose_room
+from relay.client.choosing import room_meant
 from relay.client.home import Home
 from relay.errors import Code, CommandError
 
@@ -70,9 +70,8 @@ def connect(
     if dry_run:
         _show(changes, as_json)
         return
-    place = (
-        typed_link(link) if link else choose_room(home.load(), room or (before and before.room_id)).room_id
-    )
+    room = room or (before.room_id if before else None)
+    place = typed_link(link) if link else room_meant(home, home.load(), room).room_id
     try:
         me = Participant.join(place, name, machine=machine, default=False)
     except Conflict as refusal:
@@ -84,7 +83,7 @@ def connect(
     if before and (before.room_id, before.name) != (me.room.room_id, me.name):
         connecting.close_windows(home.folder, agent, folder)
         notes.append(_stays(before))
-    elif not before and not link and Participant.load(home=home.folder).session_id == me.session_id:
+    elif not before and not link and Participant.load(room=me.room.room_id).session_id == me.session_id:
         notes.append(f"Your own commands act as {me.name} too, and what you read is then not shown to it.")
     me.unread(limit=1)  # So that the relay has what `state.json` says was read.
     setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes)

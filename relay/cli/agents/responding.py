@@ -19,7 +19,7 @@ from relay.cli.output import counted, moment, warn
 from relay.cli.participant.acting import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Forbidden, Participant
-from relay.client.choosing import choose_room
+from relay.client.choosing import room_meant
 from relay.client.home import Home
 from relay.errors import CommandError
 from relay.naming import name_key
@@ -74,7 +74,7 @@ def respond(
     if len(words) > 1 or (words and room):
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
     program.invocation(None, allow_writes, None)  # To refuse before joining.
-    place = typed_link(words[0]) if words else choose_room(Home().load(), room).room_id
+    place = typed_link(words[0]) if words else room_meant(Home(), Home().load(), room).room_id
     # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
     try:
         me = Participant.join(place, name, machine=machine, default=False, rejoin=rejoin).notify(_log)

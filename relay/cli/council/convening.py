@@ -13,7 +13,7 @@ from relay.cli.output import AsJson, report
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, Timeout, Title, entry_number
 from relay.cli.participant.sending import once
-from relay.cli.participant.text import Attach, FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.errors import CommandError
 
 
@@ -43,9 +43,10 @@ def round(
     as_json: AsJson = False,
 ) -> None:
     """Ask several members one question. You are pinged once, when it closes."""
+    content, files = with_files(text, file, attach, is_question=True)
     terms: dict[str, Any] = {
         "deadline_seconds": seconds(deadline),
-        "content": message(text, file),
+        "content": content,
         "title": title,
         "sealed": sealed,
         "max_words": max_words,
@@ -54,9 +55,12 @@ def round(
     }
     me = chosen(room, name)
     at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not surrounding(me.home.folder)
-    with once(me, "round", terms, to, *attach or ()) as key:
-        opened = me.rounds.open(to=to, attach=attach or (), key=key, by_person=at_terminal, **terms)
-    conclude(me, opened, wait, timeout, as_json)
+    with once(me, "round", terms, to, attach=files) as attempt:
+        opened = attempt.send(
+            lambda key: me.rounds.open(to=to, attach=attempt.files, key=key, by_person=at_terminal, **terms),
+            lambda round: not round.has_ended,
+        )
+        conclude(me, opened, wait, timeout, as_json)
 
 
 def skip(
@@ -89,10 +93,12 @@ def revisit(
     as_json: AsJson = False,
 ) -> None:
     """Ask a closed round of yours again, with a reason."""
-    content, me = message(reason, file, can_attach=False), chosen(room, name)
-    with once(me, "revisit", round_id, {"reason": content}) as key:
-        asked = me.rounds.revisit(round_id, content, key=key)
-    conclude(me, asked, wait, timeout, as_json)
+    content, me = without_files(reason, file, is_question=True), chosen(room, name)
+    with once(me, "revisit", round_id, {"reason": content}) as attempt:
+        asked = attempt.send(
+            lambda key: me.rounds.revisit(round_id, content, key=key), lambda round: not round.has_ended
+        )
+        conclude(me, asked, wait, timeout, as_json)
 
 
 def approve(
@@ -131,8 +137,8 @@ def decide(
     as_json: AsJson = False,
 ) -> None:
     """Record the decision on a closed round: yours, or as a moderator one whose convener is gone."""
-    content, me = message(text, file, can_attach=False), chosen(room, name)
-    with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as key:
-        answer = me.rounds.decide(round_id, content, dissent=dissent, key=key)
-    line = f"Recorded as #{answer.decision_entry_id}. {command(me, f'brief {round_id}')} prints the brief."
-    report(answer.json, as_json, line)
+    content, me = without_files(text, file), chosen(room, name)
+    with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as attempt:
+        answer = attempt.send(lambda key: me.rounds.decide(round_id, content, dissent=dissent, key=key))
+        printing = command(me, f"brief {round_id}")
+        report(answer.json, as_json, f"Recorded as #{answer.decision_entry_id}. {printing} prints the brief.")

@@ -11,9 +11,9 @@ from relay.cli.council.options import MORE, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
-from relay.cli.participant.sending import once
+from relay.cli.participant.sending import Attempt, once
 from relay.cli.participant.showing import as_page, first
-from relay.cli.participant.text import Attach, FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.waiting import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
@@ -76,35 +76,37 @@ def council(
     lenses = dict(pairs := _pairs("--lens", 'WHO="what to weigh"', lens))
     if len(lenses) < len(pairs):
         raise typer.BadParameter("give each member one --lens.")
+    content, files = with_files(text, file, attach, is_question=True)
     terms: dict[str, Any] = {
         "deadline_seconds": seconds(deadline),
         "agenda": agendas.given(agenda),
-        "content": message(text, file),
+        "content": content,
         "to": to or [],
         "roles": roles,
         "lenses": lenses,
         "title": title,
-        "attach": attach or [],
     }
     if agents:
         from relay.cli.council.hosting import host
 
-        host(agents, terms, room, name, timeout, as_json)
+        host(agents, terms, files, room, name, timeout, as_json)
         return
     me = chosen(room, name)
-    opened = convene(me, terms)
-    if wait or timeout is not None:
-        _show_when_ended(me, opened.council_id, timeout, as_json)
-    else:
-        progress.show(me, opened, as_json)
-        warn(
-            f"You are pinged at its end. {command(me, f'councils {opened.council_id} --wait')} waits for it."
-        )
+    with once(me, "council", terms, attach=files) as attempt:
+        opened = convene(me, terms, attempt)
+        if wait or timeout is not None:
+            _show_when_ended(me, opened.council_id, timeout, as_json)
+        else:
+            progress.show(me, opened, as_json)
+            waiting = command(me, f"councils {opened.council_id} --wait")
+            warn(f"You are pinged at its end. {waiting} waits for it.")
 
 
-def convene(me: Participant, terms: Mapping[str, Any]) -> Council:
-    with once(me, "council", terms) as key:
-        return me.councils.open(key=key, **terms)
+def convene(me: Participant, terms: Mapping[str, Any], attempt: Attempt) -> Council:
+    return attempt.send(
+        lambda key: me.councils.open(key=key, attach=attempt.files, **terms),
+        lambda council: not council.has_ended,
+    )
 
 
 def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:
@@ -176,9 +178,9 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Answer a council's step with one of the moves that its question lists."""
-    content, me = message(text, file, can_attach=False), chosen(room, name)
-    with once(me, "move", entry_id, kind, target, content) as key:
-        moved = me.councils.move(entry_id, kind, content, target=target, key=key)
+    content, me = without_files(text, file), chosen(room, name)
+    with once(me, "move", entry_id, kind, target, content) as attempt:
+        moved = attempt.send(lambda key: me.councils.move(entry_id, kind, content, target=target, key=key))
     fate = (
         f"It is an ordinary answer: {moved.void}."
         if moved.void

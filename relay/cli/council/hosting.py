@@ -12,9 +12,11 @@ from relay.cli.council import agendas, progress
 from relay.cli.council.councils import convene
 from relay.cli.output import warn
 from relay.cli.participant.acting import chosen, command
+from relay.cli.participant.sending import once
 from relay.cli.participant.waiting import give_up
 from relay.cli.throwaway import throwaway_relay
 from relay.client import Participant, RelayError, Unreachable, entering
+from relay.client.files import Attach
 from relay.client.home import Home
 from relay.councils import agenda
 from relay.naming import name_key
@@ -26,6 +28,7 @@ _INTERRUPTED = 130
 def host(
     agents: Sequence[str],
     terms: Mapping[str, Any],
+    files: Attach,
     room: str | None,
     name: str | None,
     timeout: int | None,
@@ -37,13 +40,18 @@ def host(
     exit_on_stop_signal(_INTERRUPTED)
     with ExitStack() as stack:
         me = _convener(room, name, terms["to"]) or stack.enter_context(_in_throwaway_room(name, has_gate))
-        names = stack.enter_context(panel.seated(me, agents, lambda line: warn(f"relay: {line}")))
-        council_id = convene(me, _with_seats(terms, agents, names)).council_id
+        attempt = stack.enter_context(once(me, "council", terms, agents, attach=files))
+        # A command that was killed left its council running, and its members' names in the room.
+        left = attempt.record.get("seats", ())
+        names = stack.enter_context(panel.seated(me, agents, lambda line: warn(f"relay: {line}"), left))
+        attempt.note(seats=names)
+        council_id = convene(me, _with_seats(terms, agents, names), attempt).council_id
         members = ", ".join(f"{TITLES[agent]} as {each}" for agent, each in zip(agents, names, strict=True))
         warn(f"Council {council_id} is running in {me.room.name}, with {members}, read-only in this folder.")
         try:
             council = progress.follow(me, council_id, timeout)
         except BaseException:
+            attempt.forget()
             _cut_short(me, council_id, as_json)
             raise
         if council.has_ended:

@@ -9,7 +9,10 @@ from relay.cli.output import warn
 from relay.client import Participant
 
 InRoom = Annotated[
-    str | None, typer.Option("--room", metavar="ROOM", help="A room's name or id. Default: the last joined.")
+    str | None,
+    typer.Option(
+        "--room", metavar="ROOM", help="A room's name or id. Default: this folder's, or the last joined."
+    ),
 ]
 AsName = Annotated[
     str | None, typer.Option("--as", metavar="NAME", help="One of your names. Default: the last joined.")

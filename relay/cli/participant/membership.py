@@ -11,7 +11,7 @@ import typer
 from relay.cli.output import AsJson, counted, report, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.options import Hours, Uses
-from relay.client import Participant, entering, moving
+from relay.client import Participant, choosing, entering, moving
 from relay.client.errors import Forbidden
 from relay.client.home import Home, SavedRoom
 
@@ -22,6 +22,10 @@ MachineName = Annotated[
         metavar="NAME",
         help="This machine's name, if the relay is new to it. Default: HOST, or NAME@HOST.",
     ),
+]
+Here = Annotated[
+    bool | None,
+    typer.Option("--here/--no-here", help="Make it the room of this folder, its subfolders and worktrees."),
 ]
 
 _LONGEST_LINK = 2000
@@ -43,17 +47,31 @@ def _create(room: str, machine: str | None) -> SavedRoom:
     return made
 
 
+def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> None:
+    lines = [f"You are {me.name} in {me.room.name}.", advice]
+    if here is not None:
+        folder = choosing.set_folder(me.home, me.room.room_id if here else None)
+        lines[1:1] = [f"It is the room of {folder}."] * here
+    report(describe(me), as_json, *lines)
+    found = choosing.belonging(me.home, me.home.load())
+    if found and me.room.room_id not in found.room_ids:
+        warn(
+            f"relay: {found.folder} belongs to another room, which commands here still mean. "
+            "Give them --room, or repeat this with --here."
+        )
+
+
 def new(
     room: Annotated[str, typer.Argument(metavar="ROOM", help="The room's name.")],
     name: NewName,
     machine: MachineName = None,
+    here: Here = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
     name = entering.own_name(name)
     me = Participant.join(_create(room, machine).room_id, name)
-    lines = f"You are {me.name} in {me.room.name}.", "`relay invite` prints a link that lets someone in."
-    report(describe(me), as_json, *lines)
+    _welcome(me, here, as_json, f"{command(me, 'invite')} prints a link that lets someone in.")
 
 
 def invite(
@@ -84,12 +102,12 @@ def join(
     ],
     name: NewName,
     machine: MachineName = None,
+    here: Here = None,
     as_json: AsJson = False,
 ) -> None:
     """Enter a room by its link, or under one more name. Safe to repeat."""
     me = Participant.join(typed_link(link), name, machine=machine)
-    lines = f"You are {me.name} in {me.room.name}.", f"{command(me, 'read')} shows what was said lately."
-    report(describe(me), as_json, *lines)
+    _welcome(me, here, as_json, f"{command(me, 'read')} shows what was said lately.")
 
 
 def leave(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:

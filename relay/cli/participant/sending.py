@@ -1,49 +1,147 @@
-"""Making a command safe to type again after it was killed, or gave up on the relay."""
+"""Making a command safe to type again after it was killed, or gave up on the relay.
+
+A command saves its idempotency key, and holds a lock on it while it runs. The same command takes over a key
+whose lock is free. So one that was killed is stored once, and those that run side by side are each stored.
+"""
 
 import hashlib
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
 from uuid import uuid4
 
-from relay.cli.participant.acting import command
-from relay.client import Busy, Participant, Refused, Unreachable
+import typer
 
-# After this long, the same words are a new message.
+from relay.cli.output import warn
+from relay.cli.participant.acting import command
+from relay.client import Busy, HomeError, Participant, Refused, RelayError, Unreachable
+from relay.client.files import Attach, Copy
+from relay.errors import CommandError
+
+T = TypeVar("T")
+
+# After this long, the same words are a new message, unless they are a question that is still open.
 _KEPT_SECONDS = 3600
+# The longest deadline.
+_OPEN_SECONDS = 7 * 86_400
+
+
+class Attempt:
+    """What one command sends. Its record in `state.json` has the key, when it began, and what is below.
+
+    `asked`: it is a question, which the relay stored. `told`: the command ended by itself, as on a timeout.
+    """
+
+    def __init__(self, me: Participant, digest: str, files: Sequence[Copy]) -> None:
+        self.files = files
+        self._me, self._digest = me, digest
+        self._lock = ExitStack()
+        self._begin()
+
+    def send(self, write: Callable[[str], T], is_open: Callable[[T], bool] | None = None) -> T:
+        """Call `write` with the key. Give `is_open` for a question."""
+        stored = self._write(write)
+        is_old = self.record.get("told") or self.record["at"] < time.time() - _KEPT_SECONDS
+        if self.record.get("asked") and is_old and not (is_open and is_open(stored)):
+            self.forget()
+            self._begin()
+            return self.send(write, is_open)
+        if self._is_repeat:
+            warn("relay: This repeats a command that did not finish, so it is stored only once.")
+        if is_open:
+            self.note(asked=True, told=False)
+        return stored
+
+    def note(self, **facts: object) -> None:
+        self.record |= facts
+        with self._records() as records:
+            records[self._slot] = self.record
+
+    def forget(self) -> None:
+        with self._records() as records:
+            self.release()
+            self._drop(records, self._slot)
+
+    def release(self) -> None:
+        self._lock.close()
+
+    def _write(self, write: Callable[[str], T]) -> T:
+        try:
+            return write(self.record["fields"]["idempotency_key"])
+        except (Refused, Unreachable) as error:
+            if isinstance(error, Refused) and not isinstance(error, Busy) and error.status < 500:
+                self.forget()
+            elif self._is_kept:
+                error.add_note("It may have been posted. Run the same command again: it is stored only once.")
+            else:
+                check = command(self._me, "read --last 5")
+                error.add_note(f"It may have been posted. Check {check} before you repeat it.")
+            raise
+
+    def _begin(self) -> None:
+        key = str(uuid4())
+        self._slot, self._is_repeat, self._is_kept = f"{self._digest}-{key}", False, False
+        self.record: dict[str, Any] = {"fields": {"idempotency_key": key}, "at": time.time()}
+        with suppress(HomeError):
+            with self._me.home.changing() as state:
+                records = state.name(self._me.session_id).unconfirmed
+                for slot in [slot for slot, record in records.items() if _has_lapsed(record)]:
+                    self._drop(records, slot)
+                same = [slot for slot in records if slot.startswith(self._digest)]
+                self._slot = next(slot for slot in [*same, self._slot] if self._take(slot))
+                self._is_repeat = self._is_kept = self._slot in records
+                self.record = records.setdefault(self._slot, self.record)
+            self._is_kept = True
+
+    def _take(self, slot: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            self._lock.enter_context(FileLock(self._lock_file(slot), timeout=0, mode=0o600))
+        except Timeout:
+            return False
+        return True
+
+    def _drop(self, records: dict[str, Any], slot: str) -> None:
+        records.pop(slot, None)
+        with suppress(OSError):
+            self._lock_file(slot).unlink()
+
+    def _lock_file(self, slot: str) -> Path:
+        return self._me.home.folder / f"{slot}.sending"
+
+    @contextmanager
+    def _records(self) -> Iterator[dict[str, Any]]:
+        """Locks are taken and removed only within this. If the home cannot be written, changes are lost."""
+        with suppress(HomeError), ExitStack() as stack:
+            records: dict[str, Any] = {}
+            with suppress(HomeError):
+                records = stack.enter_context(self._me.home.changing()).name(self._me.session_id).unconfirmed
+            yield records
+
+
+def _has_lapsed(record: Any) -> bool:
+    if not isinstance(record, dict):
+        return True
+    return bool(record["at"] < time.time() - (_OPEN_SECONDS if record.get("asked") else _KEPT_SECONDS))
 
 
 @contextmanager
-def once(me: Participant, *typed: object) -> Iterator[str]:
-    """Give the idempotency key for what was typed. It is kept, if it can be, until the relay has answered."""
-    digest, oldest = hashlib.sha256(json.dumps(typed).encode()).hexdigest(), time.time() - _KEPT_SECONDS
-
-    def recent(saved: dict[str, Any]) -> dict[str, Any]:
-        return {key: each for key, each in saved.items() if isinstance(each, dict) and each["at"] > oldest}
-
-    def forget() -> None:
-        with me.home.if_writable(), me.home.changing() as state:
-            state.name(me.session_id).unconfirmed.pop(digest, None)
-
-    key = str(uuid4())
-    attempt = {"fields": {"idempotency_key": key}, "at": time.time()}
-    with me.home.if_writable(), me.home.changing() as state:
-        saved = state.name(me.session_id)
-        saved.unconfirmed = {digest: attempt} | recent(saved.unconfirmed)
-    own = (each for each in me.home.load().names if each.session_id == me.session_id)
-    kept = next((recent(each.unconfirmed).get(digest) for each in own), None)
-    try:
-        yield kept["fields"]["idempotency_key"] if kept else key
-    except (Refused, Unreachable) as error:
-        if isinstance(error, Refused) and not isinstance(error, Busy) and error.status < 500:
-            forget()
-        elif kept:
-            error.add_note("It may have been posted. Run the same command again: it is stored only once.")
+def once(me: Participant, *typed: object, attach: Attach = ()) -> Iterator[Attempt]:
+    """Around all of a command, with its wait and its printing. Files count by what they hold."""
+    with me.files.copies(attach) as files:
+        said = [*typed, *([each.name, each.sha256] for each in files)]
+        attempt = Attempt(me, hashlib.sha256(json.dumps(said).encode()).hexdigest(), files)
+        try:
+            yield attempt
+        except (typer.Exit, CommandError) as end:
+            if attempt.record.get("asked") and not isinstance(end, RelayError):
+                attempt.note(told=True)
+            raise
         else:
-            error.add_note(
-                f"It may have been posted. Check {command(me, 'read --last 5')} before you repeat it."
-            )
-        raise
-    forget()
+            attempt.forget()
+        finally:
+            attempt.release()

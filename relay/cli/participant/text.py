@@ -1,12 +1,16 @@
 """The text of a message: typed, piped, or in a file."""
 
 import codecs
+import io
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
+from relay.cli.participant import stdin
+from relay.client.files import Source
 from relay.entries.text import ATTACH_HINT, CONTENT_BYTES
 from relay.errors import CommandError
 
@@ -20,11 +24,39 @@ FromFile = Annotated[
     Path | None, typer.Option("--file", metavar="FILE", readable=False, help="Read the message from a file.")
 ]
 Attach = Annotated[
-    list[str] | None, typer.Option("--attach", metavar="FILE", help="Send a file with it. Repeatable.")
+    list[str] | None,
+    typer.Option("--attach", metavar="FILE", help="Send a file with it, or with -, stdin. Repeatable."),
 ]
 
 # Room for a BOM, and for the CRs and colour codes that are dropped.
 _MOST_READ = 2 * CONTENT_BYTES + len(codecs.BOM_UTF8)
+
+
+def with_files(
+    text: str | None, file: Path | None, attach: Sequence[str] | None, *, is_question: bool = False
+) -> tuple[str, list[Source]]:
+    """A message that may have files, and those files."""
+    attach = attach or ()
+    if [text, *attach].count("-") > 1:
+        raise CommandError("Standard input can be read only once. Give - as the text, or to one --attach.")
+    content = message(text, file)
+    stdin.check_unread([text if text == "-" else file, *attach], is_question=is_question, can_attach=True)
+    return content, [_piped_file() if each == "-" else each for each in attach]
+
+
+def without_files(text: str | None, file: Path | None, *, is_question: bool = False) -> str:
+    content = message(text, file, can_attach=False)
+    stdin.check_unread([text if text == "-" else file], is_question=is_question, can_attach=False)
+    return content
+
+
+def _piped_file() -> Source:
+    piped = sys.stdin and io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+    if not (piped and piped.peek(1)):
+        raise CommandError(
+            "Standard input is empty, so `--attach -` has nothing to send. Nothing was posted."
+        )
+    return "stdin", piped
 
 
 def message(text: str | None, file: Path | None, *, can_attach: bool = True) -> str:

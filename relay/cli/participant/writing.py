@@ -3,6 +3,7 @@
 import math
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -12,7 +13,7 @@ from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, InThread, Timeout, Title
 from relay.cli.participant.sending import once
 from relay.cli.participant.showing import Printer, attention, listed, mark_printed, progress
-from relay.cli.participant.text import Attach, FromFile, Text, message
+from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.waiting import give_up
 from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
 from relay.client.shapes import Kind
@@ -58,27 +59,21 @@ def post(
 ) -> None:
     """Say something. It is refused while you have unread messages."""
     _check_title(thread, title)
-    content, me = message(text, file), chosen(room, name)
+    (content, files), me = with_files(text, file, attach), chosen(room, name)
     kind = kind or ("coordination" if to else "informational")
+    posting = partial(
+        me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=not force
+    )
     try:
-        with once(me, "post", content, kind, to, thread, title, *attach or ()) as key:
-            entry = me.post(
-                content,
-                to or (),
-                thread=thread,
-                title=title,
-                kind=kind,
-                require_read=not force,
-                attach=attach or (),
-                key=key,
-            )
+        with once(me, "post", content, kind, to, thread, title, attach=files) as attempt:
+            entry = attempt.send(lambda key: posting(attach=attempt.files, key=key))
+            report(entry.json, as_json, _posted(me, entry))
     except Conflict as refusal:
         if "unread message" not in refusal.message:
             raise
         reading = command(me, f"read --thread {thread}" if thread else "read")
         advice = f"Run {reading} and post again, or add --force."
         raise CommandError(f"Not posted. {refusal.message} {advice}") from None
-    report(entry.json, as_json, _posted(me, entry))
     if thread and not to:
         _warn_if_no_correction(me, thread)
 
@@ -98,17 +93,20 @@ def ask(
 ) -> None:
     """Ask a question that its recipients must answer."""
     _check_title(thread, title)
-    content, me = message(text, file), chosen(room, name)
-    with once(me, "ask", content, to, thread, title, *attach or ()) as key:
-        question = me.ask(content, to, thread=thread, title=title, attach=attach or (), key=key)
-    if not as_json:
-        say(_posted(me, question))
-    _warn_of_the_away(me, question)
-    if wait or timeout is not None:
-        _print_answers(me, question.entry_id, timeout, as_json)
-        return
-    if as_json:
-        print_json(question.json)
+    (content, files), me = with_files(text, file, attach, is_question=True), chosen(room, name)
+    with once(me, "ask", content, to, thread, title, attach=files) as attempt:
+        question = attempt.send(
+            lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key),
+            lambda asked: asked.is_open,
+        )
+        if not as_json:
+            say(_posted(me, question))
+        _warn_of_the_away(me, question)
+        if wait or timeout is not None:
+            _print_answers(me, question.entry_id, timeout, as_json)
+            return
+        if as_json:
+            print_json(question.json)
     if absent := _absent(me, question):
         warn(f"relay: {absent}")
 
@@ -160,15 +158,15 @@ def reply(
     as_json: AsJson = False,
 ) -> None:
     """Answer entry N, in its thread and to its author."""
-    content, me = message(text, file), chosen(room, name)
+    (content, files), me = with_files(text, file, attach), chosen(room, name)
     try:
-        with once(me, "reply", entry_id, content, *attach or ()) as key:
-            entry = me.reply(entry_id, content, attach=attach or (), key=key)
+        with once(me, "reply", entry_id, content, attach=files) as attempt:
+            entry = attempt.send(lambda key: me.reply(entry_id, content, attach=attempt.files, key=key))
+            report(entry.json, as_json, _posted(me, entry))
     except Invalid as refusal:
         if refusal.code == Code.INVALID_REPLY:
             refusal.add_note(f"Run {command(me, f'post --thread {entry_id}')}.")
         raise
-    report(entry.json, as_json, _posted(me, entry))
     with suppress(RelayError):  # The reply is stored, whatever becomes of this courtesy.
         answered = me.room.entry(entry_id)
         if all(each.session_id != answered.author_session_id for each in me.room.sessions()):
@@ -178,13 +176,13 @@ def reply(
 
 def decline(
     entry_id: EntryNumber,
-    reason: Annotated[str, typer.Argument(metavar="REASON", help="Why you will not answer.")],
+    reason: Annotated[str, typer.Argument(metavar="REASON", help="Why you will not answer, or - for stdin.")],
     room: InRoom = None,
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
     """Tell the asker of question N that you will not answer it."""
-    me = chosen(room, name)
-    with once(me, "decline", entry_id, reason) as key:
-        entry = me.decline(entry_id, reason, key=key)
-    report(entry.json, as_json, f"Declined #{entry_id} as {me.name} in {me.room.name}.")
+    reason, me = without_files(reason, None), chosen(room, name)
+    with once(me, "decline", entry_id, reason) as attempt:
+        entry = attempt.send(lambda key: me.decline(entry_id, reason, key=key))
+        report(entry.json, as_json, f"Declined #{entry_id} as {me.name} in {me.room.name}.")

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple, get_args
 
+from relay.councils.names import LETTERS, as_name
 from relay.durations import duration
 from relay.entries.text import check_text
 from relay.errors import Code, Refusal
@@ -19,7 +20,6 @@ MEMBERS, CHAIR, CRITIC = ROLES = ("members", "chair", "critic")
 MOST_STEPS = 32
 # A task's answer, where its step has no limit of its own.
 TASK_WORDS = 500
-NAME = re.compile(r"\w[\w -]{0,31}")
 
 _BYTES = 65_536
 _PROMPT_BYTES = 8192
@@ -27,6 +27,13 @@ _PROMPT_BYTES = 8192
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _DEEP_KEY = re.compile(rf"(?:^[ \t\[]*+|[{{,][ \t]*+)(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{12}}", re.MULTILINE)
 _LONGEST_DEADLINE = 7 * 86_400
+# What a chat or a word processor leaves in a file, and is hard to see there.
+_PASTED = {
+    "`": "Take out the lines of backticks around it.",
+    "\r": "A line ends in CR alone. Save it with LF or CRLF.",
+    "\xa0\u202f\u3000": "A no-break or wide space is there. Type an ordinary one.",
+    "\u2018\u2019\u201c\u201d\u201e": 'A curly quotation mark is there. Type "straight" ones.',
+}
 _STEP_KEYS = (
     *("name", "ask", "prompt", "sealed", "sees", "may", "budget"),
     *("deadline", "max_words", "required", "gate"),
@@ -69,7 +76,7 @@ def preset_source(name: str) -> str:
 
 def read(given: str) -> Agenda:
     """`given` is a preset's name, or TOML."""
-    if NAME.fullmatch(name := given.strip()):
+    if name := as_name(given):
         return _parse(preset_source(name))._replace(preset=name_key(name))
     return _parse(given.removeprefix("\ufeff"))
 
@@ -96,11 +103,7 @@ def _parse(source: str) -> Agenda:
     try:
         document = tomllib.loads(source)
     except (ValueError, RecursionError) as error:
-        place = re.search(r"\(at (line \d+, column \d+|end of document)\)$", str(error))
-        raise _refusal(
-            f"The agenda is not valid TOML{f', at {place[1]}' if place else ''}. "
-            'Begin each step with [[step]], give a key once, and put text in "quotes".'
-        ) from None
+        raise _not_toml(source, error) from None
     top = _Table("The agenda", document, ("step", "depth"))
     tables = document.get("step")
     if not (tables and isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
@@ -116,19 +119,29 @@ def _parse(source: str) -> Agenda:
     return Agenda(steps, top.number("depth", 0, 3) if "depth" in document else 1)
 
 
+def _not_toml(source: str, error: Exception) -> Refusal:
+    place = re.search(r"\(at (line (\d+), column (\d+)|end of document)\)$", str(error))
+    advice = 'Begin each step with [[step]], give a key once, and put text in "quotes".'
+    if place and place[2]:
+        culprit = source.replace("\r\n", "\n").split("\n")[int(place[2]) - 1][int(place[3]) - 1 :][:1]
+        advice = next((remedy for marks, remedy in _PASTED.items() if culprit in list(marks)), advice)
+    return _refusal(f"The agenda is not valid TOML{f', at {place[1]}' if place else ''}. {advice}")
+
+
 def _step(values: dict[str, Any], earlier: Sequence[str], every: Sequence[str]) -> Step:
     typed = values.get("name")
-    name = " ".join(typed.split()) if isinstance(typed, str) else ""
-    is_named = NAME.fullmatch(name)
-    table = _Table(f'Step "{name}"' if is_named else f"Step {len(earlier) + 1}", values, _STEP_KEYS)
-    if not is_named:
-        raise table.refusal('needs a name of up to 32 letters, digits or dashes, such as name = "propose".')
+    name = as_name(typed) if isinstance(typed, str) else None
+    table = _Table(f'Step "{name}"' if name else f"Step {len(earlier) + 1}", values, _STEP_KEYS)
+    if not name:
+        raise table.refusal(
+            f'needs a name of up to {LETTERS} letters, digits, spaces or dashes, such as name = "propose".'
+        )
     known = {name_key(each): each for each in earlier}
     if name_key(name) in known:
         raise table.refusal("has the name of an earlier step. Rename one of them.")
     role = values.get("ask")
-    if not (isinstance(role, str) and NAME.fullmatch(role.strip())):
-        raise table.refusal('needs one role to ask, such as ask = "members".')
+    if not (isinstance(role, str) and as_name(role)):
+        raise table.refusal('needs one role to ask, in letters, digits or dashes, such as ask = "members".')
     prompt = values.get("prompt")
     if not isinstance(prompt, str):
         raise table.refusal('needs a prompt, such as prompt = "Propose a design."')
@@ -206,7 +219,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _quoted(typed: str) -> str:
     """Only what is too short to be a secret or a message is repeated."""
-    return f'"{typed}"' if NAME.fullmatch(typed) else "that was given"
+    return f'"{name}"' if (name := as_name(typed)) else "that was given"
 
 
 def _refusal(message: str) -> Refusal:

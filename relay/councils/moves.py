@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from relay.councils.agenda import MOVES, NAME, PRESETS, Agenda
+from relay.councils.agenda import MOVES, PRESETS, Agenda
 from relay.councils.cast import Cast, Participant, by_id, holders
 from relay.councils.course import REVISITS, Move, Run
+from relay.councils.names import as_name
 from relay.entries.text import quoted_title
 from relay.naming import name_key
 
@@ -19,7 +20,7 @@ _LINE = re.compile(
     r"((?: {1,4}`[^`\n]{1,80}`)?[^:\uff1a\n]{0,400})[:\uff1a](?:[*_`]+(?=\s|$))?",
     re.IGNORECASE | re.ASCII,
 )
-_DECORATION = " \t\xa0*`\"'<>@"
+_DECORATION = " \t\xa0\u202f\u3000\u200e\u200f*`\"'<>@\xab\xbb\u2018\u2019\u201c\u201d\u201e\u300c\u300d"
 
 
 class Void(NamedTuple):
@@ -34,7 +35,8 @@ def line(move: Move, text: str, cast: Cast) -> str:
     target = move.target
     if move.kind == "task":
         who = by_id(cast, target)
-        target = who.title if NAME.fullmatch(who.title) and _called(cast, who.title) == [who] else target
+        name = as_name(who.title)
+        target = name if name and _called(cast, name) == [who] else target
     return f"{move.kind.upper()}{f' {target}' if target else ''}: {text}"
 
 

@@ -1,5 +1,6 @@
 """Opening a council, moving, ruling and skipping, all by name."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -57,7 +58,8 @@ def _cast(names: Directory, request: CouncilOpening) -> Cast:
     everyone = {session_id: names.one(session_id) for holders in roles.values() for session_id in holders}
     lenses: dict[str, str] = {}
     for given in request.lenses:
-        session_id, lens = names.one(given.name).session_id, " ".join(given.lens.split())
+        session_id = names.one(given.name).session_id
+        lens = unicodedata.normalize("NFC", " ".join(given.lens.split()))
         text.check_text("A lens", lens, cast.LENS_BYTES)
         if session_id not in everyone or session_id in lenses:
             who = text.quoted_title(names.one(session_id).title)

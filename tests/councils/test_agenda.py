@@ -1,8 +1,10 @@
+from unicodedata import normalize
+
 import pytest
 
 from relay.councils import agenda as agendas
 from relay.errors import MESSAGE_CHARACTERS, Refusal
-from tests.support.councils import agenda, step
+from tests.support.councils import Council, agenda, step
 
 LONG = "n" * 32
 
@@ -24,7 +26,11 @@ LONG = "n" * 32
         (step("one", prompt=" "), ["prompt is blank"]),
         (step("one", prompt="\0"), ["control character"]),
         (step("one", prompt="x" * 8193), ["8,192"]),
-        (step("a.b"), ["Step 1", "name"]),
+        *((step(name), ["Step 1", "name"]) for name in ("a.b", "\u0301a", "n" * 33, "a" + "\u0301" * 70)),
+        (f"```toml\n{step('one')}```", ["line 1", "backticks"]),
+        (step("one").replace("\n", "\r"), ["CR alone"]),
+        (step("one").replace("ask ", "ask\xa0").replace("\n", "\r\n"), ["line 3", "no-break"]),
+        (step("one").replace('"one"', "\u201cone\u201d"), ["line 2", "curly"]),
         (step("one", ask=["chair"]), ["one role"]),
         (agenda(*(step(f"s{number}") for number in range(33))), ["Step 33", "32"]),
         (agenda(step("one"), depth=4), ["from 0 to 3"]),
@@ -71,3 +77,43 @@ def test_the_presets_ask_whom_they_say():
         "review": [("members", True), ("chair", False)],
         "debate": [("members", True), ("members", False), ("chair", False)],
     }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("समीक्षा", "மதிப்பாய்வு", "ตรวจซ้ำ", "مُرَاجَعَة", "باز\u200cبینی", "ප්\u200dරශ්නය", "བསྐྱར་ཞིབ"),
+        *(
+            "검토" * 16,
+            "コード・レビュー",
+            "é" * 32,
+            "l'étude",
+            "col·lecció",
+            "अंतिम समीक्षा और सिफ़ारिश की तैयारी",
+        ),
+    ],
+)
+def test_a_step_or_role_may_be_named_in_any_script_and_any_normal_form(name):
+    composed, apart = normalize("NFC", name), normalize("NFD", name)
+    first, second = agendas.read(step(f"\u200f{apart}", composed) + step("two", apart, sees=[composed])).steps
+    assert (first.name, second.sees, second.ask) == (composed, [composed], first.ask)
+
+
+def test_a_council_knows_its_steps_roles_and_lenses_however_they_are_encoded(lead, ann, bob):
+    role, lens = "समीक्षक é", "é" * 100
+    council = Council(
+        lead,
+        ann,
+        bob,
+        agenda=step("समीक्षा", role) + step("vérifier", "chair", sees=["समीक्षा"], may=["revisit"], budget=2),
+        roles=[{"role": normalize("NFD", role), "name": "bob"}],
+        lenses=[{"name": "bob", "lens": normalize("NFD", lens)}],
+    )
+    assert lens in council.question()["content"]
+    council.answer(bob)
+    council.answer(ann, "REVISIT \u201cसमीक्षा\u201d: फिर से")
+    council.answer(bob)
+    council.question()
+    council.move(ann, "revisit", target=normalize("NFD", "Vérifier"))
+    council.answer(ann)
+    assert council.path_taken() == "समीक्षा.1 vérifier.1 समीक्षा.2 vérifier.2 vérifier.3"

@@ -10,6 +10,7 @@ import typer
 from relay.cli.output import AsJson, counted, print_json, report, say, say_document
 from relay.cli.participant.text import message
 from relay.councils import agenda as agendas
+from relay.councils.names import as_name
 from relay.errors import CommandError, Refusal
 from relay.naming import name_key
 
@@ -17,7 +18,7 @@ from relay.naming import name_key
 def given(typed: str) -> str:
     """A file's text, or else a preset's name."""
     path = Path(typed).expanduser()
-    is_name = agendas.NAME.fullmatch(typed) and (name_key(typed) in agendas.PRESETS or not path.is_file())
+    is_name = as_name(typed) and (name_key(typed) in agendas.PRESETS or not path.is_file())
     return typed if is_name else message(None, path)
 
 

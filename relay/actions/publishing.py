@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relay.councils import corrections
+from relay.councils import redaction as council_redaction
 from relay.db.sql import Db
 from relay.entries import deliveries, redaction
 from relay.entries.appending import Draft, append
@@ -61,4 +62,5 @@ async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
     entry = await redaction.find_for(room, caller, entry_id)
     for each in [entry_id, *await redacting.follow(room, entry)]:
         await redaction.erase(room, caller, each)
+    await council_redaction.follow(room, entry_id)
     return await stored_entry(db, room_id, entry_id)

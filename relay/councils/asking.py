@@ -4,7 +4,7 @@ from relay.councils import agenda as agendas
 from relay.councils import course, quoting, state, wording
 from relay.councils.cast import Cast, by_id, holders, is_taken_over
 from relay.councils.course import Move, Run
-from relay.councils.quoting import Quote
+from relay.councils.quoting import Attributed, Part, Quote
 from relay.councils.state import THIS, Council
 from relay.db.sql import NOW, Db, Sql
 from relay.entries import copies
@@ -95,10 +95,10 @@ async def _convener(room: LockedRoom, council: Council) -> Author:
     )
 
 
-async def _question(db: Db, council: Council, run: Run, asked: Cast) -> list[str | Quote]:
+async def _question(db: Db, council: Council, run: Run, asked: Cast) -> list[Part]:
     """In order of need, since the last quotations are the first to be left out."""
     step, cast = council.terms.agenda.steps[run.step], council.terms.cast
-    parts: list[str | Quote] = [
+    parts: list[Part] = [
         wording.header(council, run),
         Quote(f"The council's question (entry {council.council_id}):", council.council_id, "own"),
     ]
@@ -109,7 +109,13 @@ async def _question(db: Db, council: Council, run: Run, asked: Cast) -> list[str
     if run.errand and (task := council.runs[-1].made):
         parts.append("You have one task. Answer only the question that is quoted last.")
         return [*parts, wording.QUOTES, *quotes, Quote(wording.about(task, cast), task.entry_id, "move")]
-    parts += [step.prompt, wording.lenses(step.ask, asked), wording.open_moves(council, run)]
+    parts += [
+        step.prompt if council.terms.agenda.preset else Attributed(step.prompt, council.family_id),
+        Attributed(wording.lenses(step.ask, asked), council.family_id),
+        wording.open_moves(council, run),
+    ]
+    if council.runs and course.repeats(council.runs[-1], run):
+        parts.append(wording.CORRECTED)
     if revisit:
         quotes += [
             wording.terms_of_revisit(revisit),

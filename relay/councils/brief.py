@@ -4,11 +4,11 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-from relay.councils import course, moves, wording
+from relay.councils import corrections, course, moves, wording
 from relay.councils.agenda import CRITIC
 from relay.councils.cast import by_id
 from relay.councils.course import Run
-from relay.councils.state import THIS, Council
+from relay.councils.state import Council
 from relay.db.sql import Db, Sql
 from relay.history.markdown import block, inline
 from relay.http.call import Call
@@ -39,9 +39,6 @@ _CONTENT = Sql("SELECT content FROM entries WHERE room_id = :room_id AND entry_i
 _DECLINES = Sql("""
     SELECT session_id, (SELECT content FROM entries WHERE room_id = :room_id AND entry_id = decline_entry_id)
     FROM deliveries WHERE room_id = :room_id AND entry_id = :entry_id
-""")
-_CORRECTIONS = Sql(f"""
-    SELECT entry_id FROM corrections WHERE {THIS} AND entry_id < :before ORDER BY entry_id LIMIT 100
 """)
 _TITLE = Sql("SELECT title FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
 
@@ -86,11 +83,8 @@ class Brief:
             f"**{council.outcome or 'still running'}**. That describes coverage, never agreement.\n\n"
         )
         yield f"## Question\n\n{block(await self._text(council.council_id))}"
-        family = {"room_id": council.room_id, "council_id": council.family_id}
-        for (entry_id,) in await self._call.read(
-            _CORRECTIONS.rows, **family, before=council.ending_entry_id or 2**62
-        ):
-            yield f"A person's correction, in entry {entry_id}:\n\n{block(await self._text(entry_id))}"
+        async for part in self._corrections():
+            yield part
         yield "## Coverage\n\n" + "".join(f"{line}\n" for line in self._coverage()) + "\n"
         for heading, section in (("Recommendation", self._recommendation), ("Dissent", self._dissent)):
             yield f"## {heading}\n\n"
@@ -105,6 +99,17 @@ class Brief:
                 yield f"### {heard.run.label}, {who}: {round_wording.seat_status(seat)}\n\n"
                 yield block(await self._text(seat["reply_entry_id"]))
         yield f"---\n\n{_LAST_LINE}"
+
+    async def _corrections(self) -> AsyncIterator[str]:
+        last, after = self._last_word(), 0
+        answered = [seat["session_id"] for seat in last.answers] if last else []
+        while page := await self._call.read(corrections.page, self._council, after):
+            for each in page:
+                is_late = last and each.is_news_to(last.run, answered)
+                late = ", which may have come too late for the recommendation" if is_late else ""
+                yield f"A person's correction, in entry {each.entry_id}{late}:\n\n"
+                yield block(await self._text(each.entry_id))
+            after = page[-1].entry_id
 
     async def _hear(self, db: Db, run: Run) -> Heard:
         place = {"room_id": self._council.room_id, "entry_id": run.thread_id}

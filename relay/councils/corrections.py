@@ -1,17 +1,22 @@
 """A post in a running council's threads that is no answer."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from relay.councils import reading, state
 from relay.councils.cast import is_taken_over
-from relay.db.sql import Sql
+from relay.councils.course import Run
+from relay.councils.state import THIS, Council
+from relay.db.sql import Db, Sql
 from relay.entries.appending import Draft, sessions_of
 from relay.entries.rules import PINGS_PER_ENTRY, patient_delivery
 from relay.errors import Code, Refusal
 from relay.rooms.locking import LockedRoom
 from relay.rounds import rules
 from relay.rounds.schemas import Round
+from relay.shapes import MAX_INTEGER
 
 # In capitals, because "Correction: I meant Redis" is how one amends a sealed answer.
 _ON_PURPOSE = re.compile(r"[\s\ufeff]*CORRECTION ?[:\uff1a]")
@@ -19,6 +24,28 @@ _ON_PURPOSE = re.compile(r"[\s\ufeff]*CORRECTION ?[:\uff1a]")
 _RECORD = Sql(
     "INSERT INTO corrections (room_id, council_id, entry_id) VALUES (:room_id, :council_id, :entry_id)"
 )
+_PAGE = Sql(f"""
+    SELECT entry_id,
+        (SELECT author_session_id FROM entries WHERE room_id = :room_id AND entry_id = each.entry_id)
+    FROM corrections each WHERE {THIS} AND entry_id > :after AND entry_id < :before
+    ORDER BY entry_id LIMIT 100
+""")
+
+
+class Correction(NamedTuple):
+    entry_id: int
+    author_session_id: str
+
+    def is_news_to(self, run: Run, answered: Iterable[str]) -> bool:
+        """Whether one of those who answered `run` may have done so without knowing of it."""
+        return self.entry_id > run.thread_id and any(each != self.author_session_id for each in answered)
+
+
+async def page(db: Db, council: Council, after: int) -> list[Correction]:
+    """Its family's next ones, up to its own end."""
+    span = {"after": after, "before": council.ending_entry_id or MAX_INTEGER}
+    rows = await _PAGE.rows(db, room_id=council.room_id, council_id=council.family_id, **span)
+    return [Correction(*row) for row in rows]
 
 
 async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:

@@ -1,10 +1,11 @@
 """What a council does next, from its agenda and the steps so far. No I/O.
 
 Every council ends. Without a move it only goes forward, a step's moves come out of its budget, and a child
-council is one level deeper than its parent.
+council is one level deeper than its parent. A correction repeats the last step only within `MOST_RUNS`.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from relay.councils.agenda import Agenda
@@ -66,17 +67,34 @@ def following(agenda: Agenda, runs: Sequence[Run]) -> Run | None:
     return _run(agenda, runs, last.step + 1)
 
 
+def repetition(agenda: Agenda, runs: Sequence[Run], family_runs: int) -> Run | None:
+    """At the end, the run that would put a late correction to the last step. A finish is final."""
+    last = runs[-1]
+    is_open = not last.made and last.outcome != "blocked" and family_runs < MOST_RUNS
+    return _run(agenda, runs, last.step) if is_open else None
+
+
+def repeats(before: Run, run: Run) -> bool:
+    """Whether `run` is a `repetition`. Nothing else asks a step twice running with no move."""
+    return before.name == run.name and not before.made
+
+
+def last_repetition(runs: Sequence[Run]) -> int:
+    """Its place, or 0 if there is none."""
+    return max((place for place, pair in enumerate(pairwise(runs), 1) if repeats(*pair)), default=0)
+
+
 def _run(agenda: Agenda, runs: Sequence[Run], step: int, errand: str | None = None) -> Run:
     name = agenda.steps[step].name + (f"/{errand}" if errand else "")
     return Run(step, errand, name, 1 + sum(run.name == name for run in runs))
 
 
 def missing_step(agenda: Agenda, runs: Sequence[Run]) -> Run | None:
-    """The required step that nobody answered. It can only be the last."""
+    """The required step that nobody answered. It can only be the last, and a repetition has an answer."""
     last = runs[-1]
-    return (
-        last if last.outcome == "blocked" and not last.errand and agenda.steps[last.step].required else None
-    )
+    if last.outcome != "blocked" or last.errand or last_repetition(runs[-2:]):
+        return None
+    return last if agenda.steps[last.step].required else None
 
 
 def outcome(agenda: Agenda, runs: Sequence[Run]) -> Outcome:
@@ -112,5 +130,6 @@ def why_closed(agenda: Agenda, runs: Sequence[Run], run: Run, kind: str, family_
 
 def revisit_behind(runs: Sequence[Run], run: Run) -> Move | None:
     """The revisit because of which `run` goes over old ground."""
-    moved = (each.made for each in reversed(runs) if each.step >= run.step and each.made)
+    since = runs[last_repetition([*runs, run]) :]
+    moved = (each.made for each in reversed(since) if each.step >= run.step and each.made)
     return next((move for move in moved if move.kind in REVISITS), None)

@@ -26,6 +26,16 @@ class Quote(NamedTuple):
     style: Literal["whole", "move", "own"] = "whole"
 
 
+class Attributed(NamedTuple):
+    """Text that is never cut, and that is redacted with an entry which does not hold it."""
+
+    text: str
+    entry_id: int
+
+
+Part = str | Quote | Attributed
+
+
 class Composed(NamedTuple):
     content: str
     spans: list[Span]
@@ -47,13 +57,10 @@ def _marked(quote: Quote, text: str) -> bytes:
     return text.rstrip().encode()
 
 
-async def compose(db: Db, room_id: str, parts: Sequence[str | Quote], most_bytes: int) -> Composed:
+async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) -> Composed:
     """A quotation that does not fit is cut, and says so. Of too many, the last are left out."""
-    room = (
-        most_bytes
-        - _NOTE_BYTES
-        - sum(len((each + _BREAK).encode()) for each in parts if isinstance(each, str))
-    )
+    whole = (each if isinstance(each, str) else each.text for each in parts if not isinstance(each, Quote))
+    room = most_bytes - _NOTE_BYTES - sum(len((each + _BREAK).encode()) for each in whole)
     half, quotes, left_out = room // 2, list[Quote](), list[Quote]()
     for quote in (each for each in parts if isinstance(each, Quote)):
         frame = len(quote.heading.encode()) + _NOTE_BYTES
@@ -74,6 +81,10 @@ async def compose(db: Db, room_id: str, parts: Sequence[str | Quote], most_bytes
     for part in parts:
         if isinstance(part, str):
             content += part + _BREAK if part else ""
+        elif isinstance(part, Attributed):
+            if part.text:
+                spans.append(Span(part.entry_id, len(content), len(part.text)))
+                content += part.text + _BREAK
         elif part in marked:
             text, mark = marked[part][:most].decode(errors="ignore"), "" if part.style == "own" else "> "
             content += f"{part.heading}\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relay.councils import asking, course, moves, quoting, state, wording
+from relay.councils import asking, corrections, course, moves, quoting, state, wording
 from relay.councils.cast import by_id
 from relay.councils.course import Move, Run
 from relay.councils.quoting import Quote
@@ -95,7 +95,7 @@ async def advance(room: LockedRoom, council: Council) -> bool:
             return False
         await rule(room, council, move._replace(state="lapsed"), None)
     agenda = council.terms.agenda
-    if (run := course.following(agenda, council.runs)) is None:
+    if (run := course.following(agenda, council.runs) or await _repetition(room.db, council)) is None:
         await _end(room, council, course.outcome(agenda, council.runs))
         return False
     if await _IS_HELD.value(room.db, **council.key):
@@ -106,6 +106,20 @@ async def advance(room: LockedRoom, council: Council) -> bool:
     else:
         await asking.start_round(room, council, run)
     return True
+
+
+async def _repetition(db: Db, council: Council) -> Run | None:
+    """A responder or a member who has answered hears a correction only in a question, so it needs one more.
+
+    A child needs none, since its parent's step is asked again.
+    """
+    run = course.repetition(council.terms.agenda, council.runs, council.family_runs)
+    if run is None or council.parent_id:
+        return None
+    last = council.runs[-1]
+    answered = [session_id for session_id, _ in await asking.answers_to(db, last)]
+    late = await corrections.page(db, council, after=last.thread_id)
+    return run if any(each.is_news_to(last, answered) for each in late) else None
 
 
 async def _why_unconvened(room: LockedRoom, terms: Terms) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from relay.councils.agenda import Agenda, Step
 from relay.councils.cast import Cast, Participant
-from relay.councils.course import Move, Run, revisit_behind
+from relay.councils.course import Move, Run, last_repetition, revisit_behind
 from relay.db.sql import Db, Sql
 from relay.entries import changes
 from relay.errors import Code, Refusal
@@ -58,8 +58,9 @@ class Council:
 
     def only_reconsiders(self, run: Run) -> bool:
         """Whether those whom the next run asks must change nothing."""
-        revisit = revisit_behind(self.runs, run)
-        return revisit.kind == "revisit" if revisit else self.reconsiders
+        if revisit := revisit_behind(self.runs, run):
+            return revisit.kind == "revisit"
+        return self.reconsiders or last_repetition([*self.runs, run]) > 0
 
     def seconds_for(self, run: Run) -> int:
         return self.terms.agenda.steps[run.step].deadline or self.terms.deadline_seconds

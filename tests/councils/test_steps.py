@@ -215,3 +215,18 @@ def test_a_redaction_reaches_every_copy(room, lead, ann, bob):
     last = room.entry(council.get()["steps"][-1]["round_id"])["content"]
     assert "> [redacted]\n\n`bob` on `desktop`, in one.1" in last and "> Kept." in last
     wait_until(lambda: len(found("Kept")) == 3)
+
+
+def test_redacting_the_question_takes_the_prompts_and_lenses_too(relay, room, lead, ann, bob):
+    secret = f"key{room.id[:8]}"
+    steps = agenda(
+        step("one", "critic", prompt=f"Żółw {secret}.", may=["council"]), step("two", prompt=secret)
+    )
+    council = Council(lead, ann, bob, agenda=steps, lenses=[{"name": "bob", "lens": f"mind {secret}"}])
+    council.answer(bob, "COUNCIL: Which index?")
+    assert council.question()["content"].count(secret) == 2
+    room.owner.post(f"{room.relay_path}/entries/{council.id}/redact")
+    assert "Which index?\n\n[redacted]\n\n[redacted]\n\n" in council.question()["content"]
+    council.answer(bob)
+    assert council.question()["title"].endswith("two.1")
+    assert secret not in relay.database.dump()

@@ -1,0 +1,26 @@
+"""A council's prompts and lenses have no entry of their own, so they are redacted with its question."""
+
+from relay.councils import state
+from relay.councils.state import THIS
+from relay.db.sql import Sql
+from relay.entries import changes
+from relay.entries.redaction import MARKER
+from relay.rooms.locking import LockedRoom
+
+_CHILDREN = Sql("SELECT thread_id FROM council_steps WHERE family_id = :family_id AND errand = 'council'")
+_REWRITE = Sql(f"UPDATE councils SET agenda = :agenda, participants = :participants WHERE {THIS}")
+
+
+async def follow(room: LockedRoom, entry_id: int) -> None:
+    """The steps' questions hold them as copies of that entry, so only the stored terms are left to erase."""
+    children = [row[0] for row in await _CHILDREN.rows(room.db, family_id=entry_id)]
+    for council_id in (entry_id, *children):
+        council = await state.find(room.db, room.room_id, council_id)
+        if council is None or council.family_id != entry_id:
+            continue
+        agenda = council.terms.agenda
+        if not agenda.preset:
+            agenda = agenda._replace(steps=[step._replace(prompt=MARKER) for step in agenda.steps])
+        cast = [each._replace(lens=each.lens and MARKER)._asdict() for each in council.terms.cast]
+        await _REWRITE.run(room.db, **council.key, agenda=agenda.as_json(), participants=cast)
+        await changes.record(room, "council")

@@ -1,10 +1,15 @@
-"""What a participant has read: a position, the ids read above it, and the pings that were delivered.
+"""What a participant has read: how far it got, the gaps that it left, and the pings that were delivered.
 
 An entry is unread until a client says that it has shown it, unless it is the participant's own.
+What was read takes no room and is never walked again, so a marker costs only as much as it has gaps.
 """
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
 from relay.councils.reading import entries_in_brief
-from relay.db.sql import Db, Row, Sql
+from relay.db.sql import Db, Sql
 from relay.entries import changes
 from relay.entries.tables import OPEN
 from relay.machines.operations import noting_seen
@@ -12,11 +17,10 @@ from relay.participants.schemas import IDS_PER_READING, Reading
 from relay.presence.access import check_own_session
 from relay.rooms.access import ACCESS, CALLER, MEMBERSHIP, lock_as_member
 from relay.rooms.locking import LockedRoom
+from relay.shapes import MAX_INTEGER
 
 # How much of a room's past is unread to a newcomer.
 BACKLOG = 20
-# Past this many, the oldest of what was read out of order is unread again. Pings never are.
-MOST_READ_IDS = 5000
 
 # These fragments speak of `session`, which has the columns of a claim, and of its `marker`.
 MARKER = """
@@ -35,11 +39,21 @@ READER_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session, sessi
 SEEN_STATES = "('delivered', 'replied')"
 
 
-def unread_entries(place: str = "room_id = session.room_id") -> str:
+_FURTHEST = "greatest(marker.position, marker.furthest, 0)"
+_IN_ROOM = "room_id = session.room_id"
+_GAPS = """
+    SELECT first_id, last_id FROM marker_gaps
+    WHERE machine_id = session.machine_id AND room_id = session.room_id AND session_id = session.session_id
+"""
+
+
+def _unread_within(first: str, last: str, place: str = _IN_ROOM) -> str:
+    """Of a gap, or of what lies past them all."""
     # With `<>` the planner would know the author not to be null, and could walk `entries_by_key`.
     return f"""
         SELECT entry_id FROM entries entry
-        WHERE {place} AND entry_id > {POSITION} AND author_session_id IS DISTINCT FROM session.session_id
+        WHERE {place} AND entry_id BETWEEN greatest({first}, {POSITION} + 1) AND {last}
+            AND author_session_id IS DISTINCT FROM session.session_id
             AND entry_id NOT IN (SELECT unnest(marker.read_ids))
             AND CASE WHEN session.session_id = ANY (ping) THEN (
                 SELECT state NOT IN {SEEN_STATES} FROM deliveries
@@ -47,6 +61,35 @@ def unread_entries(place: str = "room_id = session.room_id") -> str:
                     AND session_id = session.session_id
             ) END IS NOT false
     """
+
+
+def unread_entries(
+    rows: int | str, *, place: str = _IN_ROOM, after: str = "0", until: str = "last_id", newest: bool = False
+) -> str:
+    """The oldest that are unread, or the newest. The gaps are walked in order, so nothing is sorted."""
+    order = "DESC" if newest else "ASC"
+    gaps = f"({_GAPS} AND last_id > greatest({POSITION}, {after}) ORDER BY last_id {order})"
+    rest = f"SELECT {_FURTHEST} + 1 AS first_id, {MAX_INTEGER} AS last_id"
+    within = _unread_within(f"first_id, {after} + 1", f"least(last_id, {until})", place)
+    return f"""
+        SELECT entry_id FROM ({" UNION ALL ".join((rest, gaps) if newest else (gaps, rest))} OFFSET 0) gap,
+            LATERAL ({within} ORDER BY entry_id {order} LIMIT {rows}) unread
+        LIMIT {rows}
+    """
+
+
+def is_marked(entry_id: str) -> str:
+    """Whether the marker covers an entry. One's own, and a ping that was delivered, are read without it."""
+    return f"""(
+        {entry_id} <= {POSITION} OR {entry_id} = ANY (marker.read_ids) OR {entry_id} <= {_FURTHEST} AND (
+            SELECT first_id <= {entry_id}
+            FROM ({_GAPS} AND last_id >= {entry_id} ORDER BY last_id LIMIT 1) gap
+        ) IS NOT true
+    ) IS true"""
+
+
+def is_unread(entry_id: str) -> str:
+    return f"EXISTS ({_unread_within(entry_id, entry_id)} LIMIT 1 OFFSET 0) AND NOT {is_marked(entry_id)}"
 
 
 OPEN_DELIVERIES = f"""
@@ -68,7 +111,8 @@ _START = Sql(f"""
     FROM bonds session WHERE {_CLAIM}
 """)
 _CURRENT = Sql(f"""
-    SELECT {READER_ACCESS}, machine.machine_id, room.last_entry_id, {POSITION} AS position, marker.read_ids
+    SELECT {READER_ACCESS}, machine.machine_id, room.last_entry_id, {POSITION} AS position,
+        {_FURTHEST} AS furthest
     FROM {READER} WHERE {CALLER}
 """)
 _OF_OUTCOME = Sql("""
@@ -82,12 +126,12 @@ _OF_OUTCOME = Sql("""
 _DELIVER = Sql(f"""
     WITH found AS MATERIALIZED (
         SELECT delivery.* FROM unnest(CAST(:entry_ids AS bigint[])) shown, LATERAL (
-            SELECT ctid AS place, entry_id, state, reply_required FROM deliveries
+            SELECT ctid AS place, state FROM deliveries
             WHERE room_id = :room_id AND entry_id = shown AND session_id = :session_id LIMIT 1
         ) delivery
         UNION
         (
-            SELECT ctid, entry_id, state, reply_required FROM deliveries
+            SELECT ctid, state FROM deliveries
             WHERE session_id = :session_id AND room_id = :room_id AND reply_required AND {OPEN}
                 AND entry_id <= :through AND state || '' = 'pending'
             ORDER BY entry_id LIMIT {IDS_PER_READING}
@@ -97,21 +141,40 @@ _DELIVER = Sql(f"""
         WHERE ctid = ANY (ARRAY(SELECT place FROM found WHERE state = 'pending'))
         RETURNING *
     ), recorded AS ({changes.of_replies("delivered")})
-    SELECT entry_id, state = 'pending' AS news,
-        state = 'replied' OR ({OPEN} AND NOT reply_required) AS seen_for_good
-    FROM found
+    SELECT EXISTS (SELECT FROM delivered)
+""")
+_OWN = "machine_id = :machine_id AND room_id = :room_id AND session_id = :session_id"
+_TAKE_GAPS = Sql(f"""
+    DELETE FROM marker_gaps WHERE ctid = ANY (ARRAY(
+        SELECT gap.place FROM unnest(CAST(:entry_ids AS bigint[])) shown, LATERAL (
+            SELECT ctid AS place, first_id FROM marker_gaps WHERE {_OWN} AND last_id >= shown
+            ORDER BY last_id LIMIT 1
+        ) gap
+        WHERE first_id <= shown
+        UNION ALL
+        SELECT ctid FROM marker_gaps WHERE {_OWN} AND last_id <= :position
+    ))
+    RETURNING first_id, last_id
+""")
+_KEEP_GAPS = Sql(f"""
+    INSERT INTO marker_gaps (machine_id, room_id, session_id, first_id, last_id)
+    SELECT session.machine_id, session.room_id, session.session_id, unread.entry_id, last_id
+    FROM bonds session {MARKER},
+        unnest(CAST(:first_ids AS bigint[]), CAST(:last_ids AS bigint[])) gap (first_id, last_id),
+        LATERAL ({_unread_within("first_id", "last_id")} ORDER BY entry_id LIMIT 1) unread
+    WHERE {_CLAIM}
 """)
 _SAVE = Sql(f"""
     WITH seen AS ({noting_seen(":machine_id")})
-    INSERT INTO markers (machine_id, room_id, session_id, position, read_ids)
-    VALUES (:machine_id, :room_id, :session_id, :position, :read_ids)
+    INSERT INTO markers (machine_id, room_id, session_id, position, furthest)
+    VALUES (:machine_id, :room_id, :session_id, :position, :furthest)
     ON CONFLICT (machine_id, room_id, session_id)
-    DO UPDATE SET position = excluded.position, read_ids = excluded.read_ids
+    DO UPDATE SET position = excluded.position, furthest = excluded.furthest
 """)
 _ADVANCE = Sql(f"""
     INSERT INTO markers AS kept (machine_id, room_id, session_id, position, pings_after)
     SELECT session.machine_id, session.room_id, session.session_id,
-        coalesce(({unread_entries()} ORDER BY entry_id LIMIT 1) - 1, room.last_entry_id),
+        coalesce(({unread_entries(1)}) - 1, room.last_entry_id),
         coalesce(({UNREAD_PINGS} ORDER BY entry_id LIMIT 1) - 1, room.last_entry_id)
     FROM bonds session JOIN rooms room USING (room_id) {MARKER}
     WHERE {_CLAIM} AND NOT session.released
@@ -148,19 +211,25 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, session_id: str, 
     # What has not been written yet cannot have been read.
     last = current["last_entry_id"]
     position = max(current["position"], min(reading.through, last))
-    shown = {each for each in shown if each <= last}
-    pings = await _DELIVER.rows(db, **ids, entry_ids=list(shown), through=position)
-    read_ids = _above(
-        position, current, shown - {each["entry_id"] for each in pings if each["seen_for_good"]}
-    )
-    if (position, read_ids) == (current["position"], current["read_ids"] or []) and not any(
-        each["news"] for each in pings
-    ):
+    entry_ids = sorted(each for each in shown if each <= last)
+    has_delivered = await _DELIVER.value(db, **ids, entry_ids=entry_ids, through=position)
+    own = ids | {"machine_id": current["machine_id"]}
+    gaps = [*map(tuple, await _TAKE_GAPS.rows(db, **own, entry_ids=entry_ids, position=position))]
+    furthest = max(current["furthest"], position, *entry_ids)
+    if furthest > current["furthest"]:
+        gaps.append((current["furthest"] + 1, furthest))
+    if not (gaps or has_delivered or position > current["position"]):
         return
-    await _SAVE.run(db, **ids, machine_id=current["machine_id"], position=position, read_ids=read_ids)
+    await _SAVE.run(db, **own, position=position, furthest=furthest)
+    if left := list(_without(gaps, entry_ids)):
+        first_ids, last_ids = zip(*left, strict=True)
+        await _KEEP_GAPS.run(db, **ids, first_ids=first_ids, last_ids=last_ids)
     await advance(room, session_id)
     await changes.record(room, "read")
 
 
-def _above(position: int, current: Row, shown: set[int]) -> list[int]:
-    return sorted(each for each in shown.union(current["read_ids"] or ()) if each > position)[-MOST_READ_IDS:]
+def _without(gaps: Iterable[tuple[int, ...]], shown: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """What is left of each gap around the ids that were shown, which are in order."""
+    for first, last in gaps:
+        cuts = [first - 1, *shown[bisect_left(shown, first) : bisect_right(shown, last)], last + 1]
+        yield from ((below + 1, above - 1) for below, above in pairwise(cuts) if above - below > 1)

@@ -14,7 +14,7 @@ from relay.entries.paging import fit
 from relay.entries.text import title_from
 from relay.history.operations import AUTHOR
 from relay.machines.operations import Machine
-from relay.participants.marker import MARKER, OPEN_DELIVERIES, unread_entries
+from relay.participants.marker import MARKER, OPEN_DELIVERIES, is_unread
 from relay.presence.access import HORIZON
 from relay.rooms.access import MODERATORS
 from relay.rounds.wording import request_in
@@ -64,8 +64,7 @@ _ORDER = "need.kind = 'question', -need.entry_id, CAST(session.session_id AS tex
 def _needs(sessions: str, questions: str, most: int) -> Sql:
     # A page's first question may have ended the page before, so each name gives two more than a page.
     return Sql(f"""
-        SELECT need.*, entry.*,
-            EXISTS ({unread_entries("room_id = need.room_id AND entry_id = need.entry_id")}) AS unread
+        SELECT need.*, entry.*, {is_unread("need.entry_id")} AS unread
         FROM (
             SELECT need.*, room.room_id, room.name AS room_name, session.machine_id, session.session_id,
                 session.title AS name

@@ -7,7 +7,7 @@ from relay.db.sql import Db, Sql
 from relay.entries.paging import fit
 from relay.entries.reading import no_such_entry
 from relay.entries.tables import OPEN, OPEN_STATES
-from relay.participants.marker import MARKER, POSITION, READER, READER_ACCESS, SEEN_STATES
+from relay.participants.marker import MARKER, READER, READER_ACCESS, SEEN_STATES, is_marked
 from relay.participants.schemas import Sent
 from relay.presence.access import check_own_session
 from relay.presence.attention import ATTENTION, AWAY_SINCE
@@ -32,8 +32,7 @@ _SENT = Sql(f"""
                     AND NOT events AND error IS NULL AND off_at IS NULL LIMIT 1
             ) END,
             'read', CASE WHEN session.standing_ms IS NOT NULL THEN (
-                delivery.state IN {SEEN_STATES} OR entry.entry_id <= {POSITION}
-                OR entry.entry_id = ANY (marker.read_ids)
+                delivery.state IN {SEEN_STATES} OR {is_marked("entry.entry_id")}
             ) IS true END
         ) ORDER BY session.title, delivery.session_id)), '[]')
         FROM (

@@ -28,7 +28,8 @@ from relay.shapes import MAX_INTEGER
 _MOST_COUNTED = 200
 
 _OWED = f"{OPEN_DELIVERIES} AND reply_required"
-_UNTIL = f"entry_id <= CASE WHEN :ignore_pause THEN {MAX_INTEGER} ELSE {HORIZON} END"
+_LAST_GIVEN = f"CASE WHEN :ignore_pause THEN {MAX_INTEGER} ELSE {HORIZON} END"
+_UNTIL = f"entry_id <= {_LAST_GIVEN}"
 # Deliveries from before a session was last dropped are out of its inbox.
 _SINCE_ARRIVAL = """
     entry_id > (SELECT inbox_after FROM sessions WHERE room_id = :room_id AND session_id = :session_id)
@@ -63,7 +64,7 @@ _OF_OTHERS = """
     SELECT entry_id FROM entries WHERE room_id = session.room_id AND author_session_id <> session.session_id
 """
 _BY_MARKER: dict[Scope, Lookup] = {
-    "all": _next(_onward(unread_entries())),
+    "all": _next(unread_entries(":rows", after="CAST(:after AS bigint)", until=_LAST_GIVEN)),
     "addressed": _next(_PINGS),
     "owed": _next(_QUESTIONS),
     "inbox": _next(_PINGS, _QUESTIONS),
@@ -84,13 +85,9 @@ _NEWEST_OWED = Sql(f"""
 """)
 
 
-def _counted(selection: str, most: int) -> str:
-    return f"cardinality(ARRAY({selection} ORDER BY entry_id LIMIT {most}))"
-
-
-def _unread_in(place: str) -> Sql:
+def _first_unread(selection: str) -> Sql:
     return Sql(f"""
-        SELECT ARRAY({unread_entries(place)} ORDER BY entry_id LIMIT {PAGE_ENTRIES + 1})
+        SELECT ARRAY({selection})
         FROM bonds session {MARKER}
         WHERE session.room_id = :room_id AND session.session_id = :session_id AND NOT session.released
     """)
@@ -101,20 +98,22 @@ _BOUNDS = Sql(f"""
         least(room.last_entry_id, {HORIZON}) AS latest
     FROM {READER} WHERE {CALLER}
 """)
-_IN_ROOM = _unread_in("room_id = session.room_id")
-_IN_THREAD = _unread_in("thread_id = :thread_id")
+_IN_ROOM = _first_unread(unread_entries(PAGE_ENTRIES + 1))
+_IN_THREAD = _first_unread(
+    unread_entries(PAGE_ENTRIES + 1, place="thread_id = :thread_id", after="CAST(:thread_id AS bigint) - 1")
+)
 _NEWEST = Sql(f"""
     SELECT {READER_ACCESS}, (
         SELECT coalesce(json_agg(json_build_array(entry_id, (
             SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = newest.entry_id LIMIT 1
         ))), '[]')
-        FROM ({unread_entries()} ORDER BY entry_id DESC LIMIT {_MOST_COUNTED + 1}) newest
+        FROM ({unread_entries(_MOST_COUNTED + 1, newest=True)}) newest
     ) AS found
     FROM {READER} WHERE {CALLER}
 """)
 _OF_MACHINE = Sql(f"""
     SELECT room.room_id, room.name AS room_name, session.session_id, session.title AS name,
-        {_counted(unread_entries(), _MOST_COUNTED + 1)} AS unread,
+        cardinality(ARRAY({unread_entries(_MOST_COUNTED + 1)})) AS unread,
         (SELECT count(*) FROM ({_OWED} AND entry_id <= {HORIZON}) owed) AS owed
     FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER}
     WHERE session.machine_id = :machine_id AND session.standing_ms IS NOT NULL

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from relay.participants.marker import MOST_READ_IDS
 from tests.support.api import refused
 from tests.support.builders import ids
 from tests.support.participants import Actor
@@ -14,9 +13,9 @@ WEEK = 7 * 24 * 3600
 
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_the_order_of_reading_exactly_the_rest_is_unread(ann, author, seed):
-    chance, unread, pings, owed = random.Random(seed), [], set(), []
+    chance, written, unread, pings, owed = random.Random(seed), [], [], set(), []
     for _ in range(45):
-        match chance.choice(["post", "ping", "ask", "own", "read", "read", "through"]):
+        match chance.choice(["post", "ping", "ask"] * 3 + ["own", "read", "read"] * 2 + ["through"]):
             case "post":
                 unread.append(author.publish()["entry_id"])
             case "ping":
@@ -29,12 +28,20 @@ def test_whatever_the_order_of_reading_exactly_the_rest_is_unread(ann, author, s
             case "own":
                 ann.do("post")
             case "read" if unread:
-                ann.mark({"entry_id": unread.pop(chance.randrange(len(unread)))})
+                shown = chance.sample(written, min(len(written), 3))
+                ann.mark(*({"entry_id": each} for each in shown))
+                unread = [each for each in unread if each not in shown]
             case "through" if unread:
                 ann.mark(through=unread.pop(0))
+        written = sorted({*written, *unread})
         found = ann.unread()
         assert (ids(found), found["owed"]) == (unread, owed)
         assert ann.unread_ids(scope="addressed") == [each for each in unread if each in pings]
+        after = chance.choice([0, *written])
+        assert ann.unread_ids(after=after, limit=3) == [each for each in unread if each > after][:3]
+    needs = ann.machine.get("/relay/v1/needs")["entries"]
+    assert {each["entry_id"]: each["unread"] for each in needs} == {each: each in unread for each in owed}
+    assert ann.machine.get("/relay/v1/participants")[0]["unread"] == len(unread)
 
 
 def test_fetching_and_the_protocols_polls_mark_nothing(ann, author):
@@ -116,14 +123,40 @@ def test_a_sender_learns_who_has_read_and_nothing_of_a_gateway(ann, bob, author,
     assert ids(ann.machine.get(f"{ann.path}/sent")) == ids([*later[:0:-1], question])
 
 
-def test_past_the_limit_the_oldest_out_of_order_is_unread_again_and_nothing_is_dropped(
-    ann, author, room, relay
-):
+def mark_all(reader, entry_ids):
+    for start in range(0, len(entry_ids), 1000):
+        reader.mark(*({"entry_id": each} for each in entry_ids[start : start + 1000]))
+
+
+def gaps_kept(relay, reader):
+    return len(relay.database.rows("SELECT FROM marker_gaps WHERE session_id = $1", reader.id))
+
+
+def test_one_entry_skipped_before_six_thousand_is_all_that_is_unread_or_kept(ann, author, room, relay):
     skipped = author.publish()["entry_id"]
-    written = copies(relay, room, skipped, MOST_READ_IDS + 2)
-    for start in range(0, len(written), 1000):
-        ann.mark(*({"entry_id": each} for each in written[start : start + 1000]))
-    assert ann.unread_ids() == [skipped, *written[:2]]
+    mark_all(ann, copies(relay, room, skipped, 6000))
+    assert (ann.unread_ids(), gaps_kept(relay, ann)) == ([skipped], 1)
+
+
+def test_six_thousand_gaps_stay_unread_in_order_and_go_as_they_are_read(ann, author, room, relay):
+    first = author.publish()["entry_id"]
+    written = copies(relay, room, first, 12_001)
+    mark_all(ann, written[::2][::-1])
+    skipped = [first, *written[1::2]]
+    assert (ann.unread_ids(), ann.unread_ids(after=skipped[-3])) == (skipped[:50], skipped[-2:])
+    assert ann.machine.get(f"{ann.path}/unread-threads")["threads"][0]["entry_ids"] == skipped[-200:]
+    mark_all(ann, skipped[1:-1])
+    assert (ann.unread_ids(), gaps_kept(relay, ann)) == ([first, skipped[-1]], 2)
+
+
+def test_a_marker_that_lists_what_was_read_keeps_it(ann, author, relay):
+    written = [author.publish() for _ in range(6)]
+    listed = ids([written[1], written[4]])
+    relay.database.execute("UPDATE markers SET read_ids = $1 WHERE session_id = $2", listed, ann.id)
+    ann.mark(written[3])
+    assert ann.unread_ids() == ids([written[0], written[2], written[5]])
+    ann.mark(written[0], written[5])
+    assert ann.unread_ids() == ids([written[2]])
 
 
 def copies(relay, room, entry_id, count):

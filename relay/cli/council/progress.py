@@ -5,7 +5,7 @@ import sys
 from relay.cli.council.outcome import coverage
 from relay.cli.output import moment, print_json, say, say_document, warn
 from relay.cli.participant.acting import command
-from relay.cli.participant.showing import mark_printed
+from relay.cli.participant.showing import marking
 from relay.client import Council, Participant
 from relay.client.shapes import Step
 
@@ -68,12 +68,11 @@ def follow(me: Participant, council_id: int, timeout: int | None, *, introduce: 
 
 def show(me: Participant, council: Council, as_json: bool) -> None:
     """Its brief, or else how far it is."""
-    if as_json:
-        steps = [{"outcome": None, **step.json} for step in council.steps]
-        print_json({"outcome": None, "brief": None, **council.json, "steps": steps})
-    elif council.brief:
-        say_document(council.brief.encode().removesuffix(b"\n").split(b"\n"))
-    else:
-        say(summary(council), *(f"  {line}" for line in _lines(me, council)))
-    if council.brief:
-        mark_printed(me, council)
+    with marking(me, council if council.brief else ()):
+        if as_json:
+            steps = [{"outcome": None, **step.json} for step in council.steps]
+            print_json({"outcome": None, "brief": None, **council.json, "steps": steps})
+        elif council.brief:
+            say_document(council.brief.encode().removesuffix(b"\n").split(b"\n"))
+        else:
+            say(summary(council), *(f"  {line}" for line in _lines(me, council)))

@@ -1,13 +1,15 @@
 """Entries as text. Only a heading starts at the margin, so content cannot pass for another entry."""
 
-import os
-import stat
+import io
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from typing import TypeVar
 
+import typer
+
+from relay.cli import pipe
 from relay.cli.output import moment, print_json, say, say_indented, warn
 from relay.cli.participant.acting import command
 from relay.client import Busy, Council, Message, Participant, Recipient, Round, Session, Unreachable
@@ -97,18 +99,45 @@ class Printer:
             say("")
 
 
-def _is_piped() -> bool:
-    with suppress(OSError, ValueError):
-        return stat.S_IFMT(os.fstat(sys.stdout.fileno()).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
-    return False
+@contextmanager
+def marking(
+    me: Participant, shown: Sequence[Message] | Round | Council, *, stream: bool = False
+) -> Iterator[None]:
+    """What the block prints shows `shown`, which is read once the output's reader has taken it all.
+
+    A `stream` waits for a slow reader, and ends the command when that has gone.
+    """
+    if not shown:
+        yield
+        return
+    with redirect_stdout(io.StringIO()) as printed:
+        yield
+    if not pipe.deliver(printed.getvalue(), patient=stream):
+        _remark("The output was not read to its end, so nothing in it was marked as read.")
+        if stream:
+            raise typer.Exit
+        return
+    if isinstance(shown, Sequence) and pipe.is_piped() and not stream:
+        # A filter may take them all and drop some, and nothing here can tell.
+        _remark(
+            f"To see these again, run {command(me, f'read --from {min(each.entry_id for each in shown)}')}."
+        )
+    try:
+        me.mark_read(shown)
+    except (Busy, Unreachable) as error:
+        _remark(f"{error} These messages stay unread.")
+
+
+def _remark(line: str) -> None:
+    try:
+        warn(f"relay: {line}")
+    except ConnectionError:  # With `2>&1`, it is the same pipe.
+        pipe.discard(sys.stderr.fileno())
 
 
 def mark_printed(me: Participant, printed: Sequence[Message] | Round | Council) -> None:
-    sys.stdout.flush()  # If the output cannot be written, its entries stay unread.
-    try:
-        me.mark_read(printed)
-    except (Busy, Unreachable) as error:
-        warn(f"relay: {error} These messages stay unread.")
+    with marking(me, printed):
+        pass
 
 
 def show(
@@ -121,14 +150,11 @@ def show(
     facts: Mapping[str, object] | None = None,
 ) -> None:
     """Print entries, which are then read. `notes` follow them as text, and `facts` as JSON."""
-    if entries and _is_piped():
-        # Whatever reads the pipe may drop some of them, and nothing here can tell.
-        warn(f"relay: To see these again, run {command(me, f'read --from {entries[0].entry_id}')}.")
-    if as_json:
-        print_json({**as_page(entries, has_more), **(facts or {})})
-    elif entries:
-        Printer(me).entries(entries)
-        say(*notes)
-    else:
-        say(empty)
-    mark_printed(me, entries)
+    with marking(me, entries):
+        if as_json:
+            print_json({**as_page(entries, has_more), **(facts or {})})
+        elif entries:
+            Printer(me).entries(entries)
+            say(*notes)
+        else:
+            say(empty)

@@ -9,7 +9,7 @@ from relay.cli.output import AsJson, print_json, say, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen
 from relay.cli.participant.options import Limit, Timeout
 from relay.cli.participant.reading import print_unread
-from relay.cli.participant.showing import Printer, as_page, mark_printed
+from relay.cli.participant.showing import Printer, as_page, marking
 from relay.client import Participant
 from relay.client.calls import PAGE
 from relay.client.connection import Connection
@@ -77,9 +77,9 @@ def watch(
     with me.patiently():
         while True:
             entries = me.unread(timeout=None, during_pause=True).entries
-            if as_json:
-                for entry in entries:
-                    print_json(entry.json, indent=None)
-            else:
-                printer.entries(entries)
-            mark_printed(me, entries)
+            with marking(me, entries, stream=True):
+                if as_json:
+                    for entry in entries:
+                        print_json(entry.json, indent=None)
+                else:
+                    printer.entries(entries)

@@ -22,7 +22,7 @@ def leave(home: Home, calls: Calls, room: Room, machine_id: str) -> Departure:
     home.check_writable()
     saved, connection = calls.saved, calls.connection
     saved_room = SavedRoom(room.url, room.room_id, room.name)
-    is_member, remaining, owed = room.room_id in room_names(connection), [], []
+    is_member, remaining, owed = room.room_id in room_names(connection), [], 0
     if is_member:
         # Not as the name, which cannot be renewed if it was dismissed.
         sessions = connection.get(calls.path("/sessions"))["sessions"]
@@ -30,7 +30,8 @@ def leave(home: Home, calls: Calls, room: Room, machine_id: str) -> Departure:
         held = {each.session_id: each.name for each in home.load().names_in(saved_room)} | present
         remaining = sorted(title for each, title in held.items() if each != saved.session_id)
         with suppress(Forbidden):  # It was dismissed, and so owes nothing.
-            owed = calls.get(f"{calls.own}/unread", limit=1, pause="ignore")["owed"]
+            found = calls.get(f"{calls.own}/unread", limit=1, pause="ignore")
+            owed = len(found["owed"]) + found.get("more_owed", 0)
         connection.call("DELETE", calls.path(f"/standing/{saved.session_id}"))
     if is_member and not remaining:
         try:
@@ -46,4 +47,4 @@ def leave(home: Home, calls: Calls, room: Room, machine_id: str) -> Departure:
             identity = state.identities[room.url]
             made = identity.room_ids_by_name.items()
             identity.room_ids_by_name = {key: each for key, each in made if each != room.room_id}
-    return Departure(is_member, remaining, len(owed))
+    return Departure(is_member, remaining, owed)

@@ -6,10 +6,12 @@ import shlex
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.cli.colleague import Colleague
+from tests.support.participants import Actor
 from tests.support.server import clean_environment
 
 pytestmark = pytest.mark.slow
@@ -101,3 +103,15 @@ def test_a_pipeline_typed_at_a_terminal_waits_for_a_reader_that_is_slow_to_begin
         os.close(terminal)
         os.close(screen)
     assert unread(ops) == 50
+
+
+@pytest.mark.parametrize("asking", ["ask", "round"])
+def test_answers_that_were_waited_for_and_cut_off_stay_unread(ops, room, asking):
+    members = [Actor(room, "ann"), Actor(room, "bob")]
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(shell, ops, f"relay {asking} Ship? --to ann --to bob --wait --json | head -3")
+        for each in members:
+            held = {"params": {"scope": "owed"}, "headers": {"Prefer": "wait=25"}}
+            each.reply(each.machine.call("GET", f"{each.path}/unread", **held)["entries"][0], "Ship it.")
+        assert "not read to its end" in waiting.result().stderr
+    assert sum("Ship it." in each for each in ops.contents("read", "--limit", 100)) == 2

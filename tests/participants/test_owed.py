@@ -56,6 +56,7 @@ def test_two_hundred_questions_hide_no_ping_and_are_all_counted_and_listed(ops, 
     assert (status["more_owed"], status["rooms"][0]["counts"][0]["owed"]) == (153, 203)
     assert ids(status["needs"]) == ids(owed[::-1])
     assert "and 153 more, which `relay inbox --owed` lists" in text and "There are 183 more." in text
+    assert "203" in ops.text("leave")
 
 
 def test_needs_go_on_between_two_names_that_owe_one_question(room, author):

@@ -5,7 +5,7 @@ import sys
 
 from relay.cli.output import moment, print_json, say
 from relay.cli.participant.acting import command
-from relay.cli.participant.showing import Printer, full_name, mark_printed
+from relay.cli.participant.showing import Printer, full_name, marking
 from relay.cli.participant.waiting import give_up
 from relay.client import Participant, RelayError, Round
 from relay.client.shapes import Seat
@@ -41,16 +41,16 @@ def _progress(seat: Seat) -> str:
 
 
 def show(me: Participant, round: Round, as_json: bool) -> None:
-    if as_json:
-        print_json(round.json)
-    else:
-        say(summary(round), f"  Title: {round.title}")
-        say(*(f"  {full_name(seat)}: {_progress(seat)}" for seat in round.members))
-        if round.decision_entry_id:
-            say(f"  The decision is #{round.decision_entry_id}.")
-        say("")
-        Printer(me).entries(round.answers)
-    mark_printed(me, round)
+    with marking(me, round):
+        if as_json:
+            print_json(round.json)
+        else:
+            say(summary(round), f"  Title: {round.title}")
+            say(*(f"  {full_name(seat)}: {_progress(seat)}" for seat in round.members))
+            if round.decision_entry_id:
+                say(f"  The decision is #{round.decision_entry_id}.")
+            say("")
+            Printer(me).entries(round.answers)
 
 
 def show_when_ended(me: Participant, before: Round, timeout: int | None, as_json: bool) -> None:

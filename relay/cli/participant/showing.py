@@ -135,11 +135,6 @@ def _remark(line: str) -> None:
         pipe.discard(sys.stderr.fileno())
 
 
-def mark_printed(me: Participant, printed: Sequence[Message] | Round | Council) -> None:
-    with marking(me, printed):
-        pass
-
-
 def show(
     me: Participant,
     entries: Sequence[Message],

@@ -12,7 +12,7 @@ from relay.cli.output import AsJson, print_json, report, say, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, InThread, Timeout, Title
 from relay.cli.participant.sending import once
-from relay.cli.participant.showing import Printer, attention, listed, mark_printed, progress
+from relay.cli.participant.showing import Printer, attention, listed, marking, progress
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.waiting import give_up
 from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
@@ -132,11 +132,11 @@ def _print_answers(me: Participant, entry_id: int, timeout: int | None, as_json:
         with me.patiently(math.inf if timeout is None else timeout):
             question = me.question(entry_id, timeout=timeout)
             said = [*question.answers, *question.declines]
-            if as_json:
-                print_json(question.json)
-            else:
-                Printer(me).entries(said)
-            mark_printed(me, said)
+            with marking(me, said):
+                if as_json:
+                    print_json(question.json)
+                else:
+                    Printer(me).entries(said)
     except RelayError as error:
         error.add_note(f"The question was posted, as #{entry_id}. Do not ask it again.")
         raise

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import logging
+import re
 import ssl
 import time
 from collections.abc import Mapping
@@ -20,6 +21,9 @@ from relay.webhook_rule import Address, Allowed, objection
 
 TIMEOUT_SECONDS = 5
 _CONNECT_SECONDS = 2
+# An @ comes after what a parser takes for the host. That is no mistake in the path or query of a real host.
+_CUT_LOGIN = re.compile(r"https?://(?P<start>[^#/?]+)(?P<rest>[#/?][^@]*)@", re.IGNORECASE)
+_HOST = re.compile(r"([^:]+\.[^:]*|localhost|\[.+\])(:[0-9]{1,5})?", re.IGNORECASE)
 
 # At the level `debug` it would log hosts and answers' headers.
 logging.getLogger("httpcore2").setLevel(logging.WARNING)
@@ -29,6 +33,19 @@ class Attempt(NamedTuple):
     error: str | None = None
     status: int | None = None
     retry_after_seconds: int = 0
+
+
+def parse_typed(typed: str) -> httpx2.URL:
+    """A `#`, `/` or `?` ends a URL's host, so one in a password would send notices to the user's name."""
+    found = _CUT_LOGIN.match(typed.strip().strip("<>\"'"))
+    if found and (found["rest"][0] == "#" or not _HOST.fullmatch(found["start"].rpartition("@")[2])):
+        signs = [f"{sign} as %{ord(sign):02X}" for sign in "#/?" if sign in found["rest"]]
+        raise Refusal(
+            Code.INVALID_REQUEST,
+            f"The URL's user or password has a {found['rest'][0]}, which cuts the address short. "
+            f"In them, write {' and '.join(signs)}. If the URL has no password, write its @ as %40.",
+        )
+    return parse(typed)
 
 
 def parse(typed: str) -> httpx2.URL:

@@ -2,9 +2,9 @@
 
 import base64
 import hmac
-import html
+import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -21,6 +21,12 @@ _SECRET_PREFIX = "whsec_"
 _ITEMS_SHOWN = 5
 # ntfy makes a file of a message that reaches 4,096 bytes.
 _NTFY_BYTES = 4095
+# Discord refuses a longer message.
+_CHAT_CHARACTERS = 2000
+# Controls, and the marks that reverse the direction of what follows.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CHAT_SIGNS = re.compile(r"[`@<]|&(?=#?\w+;)")
+_LOOKALIKES = {"`": "\u02cb", "@": "\uff20", "<": "\uff1c", "&": "\uff06"}
 _JSON = {"content-type": "application/json"}
 _SAYINGS = {
     "question": "A question from {author}",
@@ -78,40 +84,59 @@ def _signed(notice: Notice, secret: str, unix_seconds: int) -> Request:
     return Request(_JSON | {"webhook-id": notice.id} | signed, body)
 
 
+def _as_code(text: str) -> str:
+    """Mattermost and Discord ignore `mrkdwn`, and read Markdown everywhere but in a code span.
+
+    Even there a service may act on `@everyone`, `<!channel>` or an entity, and no escape works in them all.
+    """
+    return f"`{_CHAT_SIGNS.sub(lambda sign: _LOOKALIKES[sign[0]], text) or ' '}`"
+
+
 def _for_slack(notice: Notice) -> Request:
-    """Slack reads a mention or a link only between < and >, and other markup only under `mrkdwn`."""
-    text = html.escape(f"{_heading(notice)}\n{_lines(notice)}", quote=False)
+    for most in range(_ITEMS_SHOWN, 0, -1):
+        text = f"{_heading(notice, _as_code)}\n{_lines(notice, _as_code, '', most)}"
+        if len(text.encode("utf-16-le")) // 2 <= _CHAT_CHARACTERS:
+            break
     plain = {"mrkdwn": False, "link_names": False, "unfurl_links": False, "unfurl_media": False}
     return Request(_JSON, orjson.dumps({"text": text, **plain}))
 
 
 def _for_ntfy(notice: Notice) -> Request:
     """The title is an encoded word of RFC 2047, so no character of a name reaches the header itself."""
-    title = f"=?UTF-8?B?{base64.b64encode(_heading(notice).encode()).decode()}?="
-    headers = {"content-type": "text/plain; charset=utf-8", "title": title, "click": notice.items[0]["link"]}
-    return Request(headers, _lines(notice).encode()[:_NTFY_BYTES].decode(errors="ignore").encode())
+    headers = {
+        "content-type": "text/plain; charset=utf-8",
+        "title": f"=?UTF-8?B?{base64.b64encode(_heading(notice, str).encode()).decode()}?=",
+        "click": notice.items[0]["link"],
+        # It outranks a `?markdown=yes` in the URL.
+        "markdown": "no",
+    }
+    body = _lines(notice, str, "> ", _ITEMS_SHOWN).encode()
+    return Request(headers, body[:_NTFY_BYTES].decode(errors="ignore").encode())
 
 
 def _one_line(text: str, most: int = 80) -> str:
-    line = " ".join(text[: most + 1].split())
+    line = _UNPRINTABLE.sub("\ufffd", " ".join(text[: most + 1].split()))
     return line[:most] + "…" * (len(text) > most)
 
 
-def _heading(notice: Notice) -> str:
-    room = _one_line(notice.room_name)
-    return f"{room} needs {_one_line(notice.name)}" if notice.type == NEEDS_YOU else room
+def _heading(notice: Notice, quote: Callable[[str], str]) -> str:
+    room = quote(_one_line(notice.room_name))
+    return f"{room} needs {quote(_one_line(notice.name))}" if notice.type == NEEDS_YOU else room
 
 
-def _lines(notice: Notice) -> str:
-    lines, shown = [], notice.items[:_ITEMS_SHOWN]
+def _lines(notice: Notice, quote: Callable[[str], str], before_text: str, most: int) -> str:
+    """Whatever a member wrote goes through `quote`."""
+    lines, shown = [], notice.items[:most]
     for item in shown:
-        machine = item.get("author_machine_name")
-        author = f"{_one_line(item['author_title'])} on {_one_line(machine)}" if machine else "the relay"
+        author = "the relay"
+        if machine := item.get("author_machine_name"):
+            author = f"{quote(_one_line(item['author_title']))} on {quote(_one_line(machine))}"
         saying = _SAYINGS[item["kind"]].format(author=author, thread_id=item.get("thread_id"))
         outcome = f", {item['outcome']}" if "outcome" in item else ""
         lines.append(f"{saying}{outcome}: {item['link']}")
         if "text" in item:
-            lines.append(f"> {_one_line(without_directions(item['text']), TEXT_CHARACTERS // len(shown))}")
+            text = _one_line(without_directions(item["text"]), TEXT_CHARACTERS // len(shown))
+            lines.append(before_text + quote(text))
     if more := len(notice.items) - len(shown):
         lines.append(f"And {more} more.")
     return "\n".join(lines)

@@ -20,7 +20,7 @@ async def subscribe(
     sending.check_is_on(settings)
     # So that only a member has the relay look a name up.
     await call.read(subscribing.listed, call.credential, room_id, session_id)
-    await calling.check(call.lane, calling.parse(body.url), Allowed.parse(settings.webhook_allow))
+    await calling.check(call.lane, calling.parse_typed(body.url), Allowed.parse(settings.webhook_allow))
     call.restart_deadline()
     return await call.write(subscribing.add, machine, room_id, session_id, body)
 

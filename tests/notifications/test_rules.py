@@ -2,12 +2,15 @@
 
 import base64
 import json
+import random
+import re
 import time
 from email.header import decode_header, make_header
 from email.utils import formatdate
 from ipaddress import ip_address
 
 import pytest
+from markdown_it import MarkdownIt
 
 from relay.errors import Refusal
 from relay.notifications import calling, formats, schedule
@@ -75,6 +78,27 @@ def test_what_is_no_url_is_refused(typed):
         calling.parse(typed)
 
 
+@pytest.mark.parametrize("sign", "#/?")
+@pytest.mark.parametrize(
+    "login", ["bot:hun{}ter2", "bot:123{}ter2", "a.b:{}ter2", "bot:h@un{}ter2", "b{}t:ter2"]
+)
+def test_a_sign_in_a_password_is_named_as_the_cause_and_its_remedy_works(login, sign):
+    escape = f"%{ord(sign):02X}"
+    with pytest.raises(Refusal, match=re.escape(f"write {sign} as {escape}")) as refusal:
+        calling.parse_typed(f"https://{login.format(sign)}@a.example/x")
+    assert "ter2" not in str(refusal.value)
+    url = calling.parse_typed(f"https://{login.format(escape)}@a.example/x")
+    assert (url.host, f"{url.username}:{url.password}") == ("a.example", login.format(sign))
+
+
+@pytest.mark.parametrize(
+    "start", ["a.example", "a.example:8443", "u:p@a.example", "[::1]:81", "localhost:81"]
+)
+def test_an_at_sign_in_a_path_or_query_is_no_password(start):
+    for url in (f"https://{start}/hook/a@b", f"https://{start}?email=a@b.example"):
+        assert calling.parse_typed(url) == calling.parse(url)
+
+
 def test_a_secret_in_the_hosts_first_label_is_not_shown():
     assert calling.site(calling.parse("https://user:pw@s3cret.hooks.example/x")) == "hooks.example"
 
@@ -86,16 +110,38 @@ def hostile(count=1, text="<!channel> <@U1> & *bold*\r\nClick: https://elsewhere
     return formats.Notice("msg_1", formats.NEEDS_YOU, 0, "r", room, "lead", [item] * count)
 
 
-def test_slack_is_given_no_mention_and_no_markup():
-    body = json.loads(formats.request("slack", hostile(), "", 0).body)
-    assert not {"<", ">"} & set(body["text"])
-    assert "&lt;!channel&gt; &lt;@U1&gt; &amp; *bold*" in body["text"]
+def test_whatever_members_write_is_only_text_to_a_chat_that_reads_markdown():
+    pieces = ["@channel", "@everyone", "<!here>", "<@1>", "![a](https://x.example/a)", "https://x.example"]
+    pieces += ["`", "```", "\\", "\n", "\n\n# ", " ", "**", "&lt;", "&#64;", "\u202e", "\x1b", "|", "a"]
+    chance, markdown = random.Random(1), MarkdownIt("gfm-like")
+    for _ in range(300):
+        room, name, title, machine, text = ("".join(chance.choices(pieces, k=3)) for _ in range(5))
+        notice = hostile(1, text)._replace(room_name=room, name=name)
+        notice.items[0].update(author_title=title, author_machine_name=machine)
+        body = json.loads(formats.request("slack", notice, "", 0).body)
+        assert not re.search("[@<\u202e\x1b]|&#?\\w+;", body["text"])
+        _, paragraph, _ = markdown.parse(body["text"])
+        outside = "".join("_" if each.type == "code_inline" else each.content for each in paragraph.children)
+        assert outside == f"_ needs _A question from _ on _: {notice.items[0]['link']}_"
     assert (body["mrkdwn"], body["link_names"]) == (False, False)
+
+
+def test_code_reaches_a_chat_as_it_was_typed():
+    command = "rm src/**/*.py && echo 2*3*4 > a_b_c"
+    assert f"`{command}`" in json.loads(formats.request("slack", hostile(1, command), "", 0).body)["text"]
+
+
+def test_the_largest_notice_is_short_enough_for_discord_and_counts_what_it_leaves_out():
+    notice = hostile(7, "😀" * 501)
+    notice.items[0].update(author_title="😀" * 100, author_machine_name="😀" * 100)
+    text = json.loads(formats.request("slack", notice, "", 0).body)["text"]
+    assert len(text.encode("utf-16-le")) <= 4000
+    assert text.endswith(f"And {7 - text.count('A question')} more.")
 
 
 def test_a_line_break_forges_no_ntfy_header():
     headers, body = formats.request("ntfy", hostile(), "", 0)
-    assert set(headers) == {"content-type", "title", "click"}
+    assert set(headers) == {"content-type", "title", "click", "markdown"}
     assert all(value.isascii() and value.isprintable() for value in headers.values())
     assert (
         str(make_header(decode_header(headers["title"]))) == "ops Actions: view <!everyone> 房间 needs lead"

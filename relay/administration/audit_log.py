@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from relay.administration.listings import machine_name, matching, optional, page_of
+from relay.administration import search
+from relay.administration.listings import machine_name, optional, page_of
 from relay.administration.schemas import AuditQuery, Page
 from relay.audit.operations import Action
 from relay.db.sql import Db, Sql
@@ -45,7 +46,7 @@ def _events(condition: str) -> Sql:
             WHERE {condition} AND event_id < :before AND {optional("action", "action", "text")}
                 AND {optional("actor", "actor", "text")} AND {about}
         ) event
-        WHERE {matching(_NAMES, _IDS)} ORDER BY event_id DESC LIMIT :rows
+        WHERE {search.matching(_NAMES, _IDS)} ORDER BY event_id DESC LIMIT :rows
     """)
 
 
@@ -77,7 +78,7 @@ async def page(db: Db, admin: Admin, query: AuditQuery) -> Page[Any]:
     tenant_id = query.tenant_id or admin.tenant_id
     rows = await (_OF_TENANT if tenant_id else _WHOLE).rows(
         db,
-        **vars(query) | {"tenant_id": tenant_id},
+        **search.parameters(vars(query)) | {"tenant_id": tenant_id},
         reach=admin.tenant_id,
         before=int(query.cursor.partition("_")[0]) if query.cursor else MAX_INTEGER,
         rows=query.limit + 1,

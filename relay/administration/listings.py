@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from relay.administration import search
 from relay.administration.schemas import Page, PageQuery
 from relay.db.sql import Db, Row, Sql, without_nulls
 from relay.entries.paging import fit
@@ -31,19 +32,6 @@ def optional(parameter: str, column: str, kind: str = "uuid") -> str:
 
 def _in_reach(column: str) -> str:
     return f"{optional('reach', column)} AND {optional('tenant_id', column)}"
-
-
-def _named(column: str) -> str:
-    return f"(CAST(:name AS text) IS NULL OR lower({column}) = lower(:name))"
-
-
-def matching(names: str, ids: str) -> str:
-    """Each word of `q` is part of a name or begins an id. A very short word would begin ids by chance."""
-    return f"""(CAST(:q AS text) IS NULL OR NOT EXISTS (
-        SELECT FROM string_to_table(lower(:q), ' ') word
-        WHERE strpos(lower(concat_ws(' ', {names})), word) = 0
-            AND (length(word) < 4 OR strpos(concat_ws(' ', '', {ids}), ' ' || word) = 0)
-    ))"""
 
 
 def _participants(rooms: str) -> str:
@@ -80,21 +68,22 @@ class Listing:
         self._key = key
         self._sql = Sql(f"""
             SELECT * FROM ({selection}) item WHERE (created_at, {key}::text) > (:after_time, :after_key)
-                AND {matching(names, f"{key}, {ids}")}
+                AND {search.matching(names, f"{key}, {ids}")}
                 AND (CAST(:ids AS text[]) IS NULL OR {key}::text IN (SELECT unnest(CAST(:ids AS text[]))))
             ORDER BY created_at, {key}::text LIMIT :rows
         """)
 
     async def page(self, db: Db, /, admin: Admin, query: PageQuery, **filters: str) -> Page[Any]:
         time, _, key = (query.cursor or "0_").partition("_")
-        values = dict.fromkeys(_FILTERS) | vars(query) | filters
+        values = search.parameters(dict.fromkeys(_FILTERS) | vars(query) | filters)
         rows = await self._sql.rows(
             db, **values, reach=admin.tenant_id, after_time=int(time), after_key=key, rows=query.limit + 1
         )
         return page_of(rows, query.limit, "created_at", self._key)
 
     async def among(self, db: Db, admin: Admin, ids: list[str]) -> list[Any]:
-        values = dict.fromkeys(_FILTERS) | {"ids": ids, "after_time": 0, "after_key": "", "rows": None}
+        values = search.parameters(dict.fromkeys(_FILTERS))
+        values |= {"ids": ids, "after_time": 0, "after_key": "", "rows": None}
         return list(map(without_nulls, await self._sql.rows(db, **values, reach=admin.tenant_id)))
 
     async def find(self, db: Db, admin: Admin, key: str) -> Any:
@@ -115,7 +104,7 @@ TENANTS = Listing(
         {_rooms_total("1")} AS rooms, {_rooms_total("entry_count")} AS entries,
         {_rooms_total("stored_bytes")} AS stored_bytes, max_machines, max_rooms, max_bytes, retention_days,
         nullif({_rooms_total(sealed_answers("rooms.room_id"))}, 0) AS sealed_answers
-    FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("name")}
+    FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("name")}
     """,
     names="name",
 )
@@ -125,7 +114,7 @@ TOKENS = Listing(
     f"""
     SELECT token_id, token.name, token.created_at, tenant_id, tenant.name AS tenant_name, revoked_at
     FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
-    WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("token.name")}
+    WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("token.name")}
         AND {optional("token_id", "token_id", "text")}
     """,
     names="name, tenant_name",
@@ -150,7 +139,7 @@ MACHINES = Listing(
             WHERE machine_id = machine.machine_id AND {LIVE} AND room_id IN (SELECT room_id FROM {_ITS_ROOMS})
         ) AS live_sessions
     FROM machines machine JOIN tenants tenant USING (tenant_id)
-    WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("machine.name")}
+    WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("machine.name")}
         AND {optional("machine_id", "machine_id")}
     """,
     names="name, tenant_name, array_to_string(room_names || participants, ' ')",
@@ -169,7 +158,7 @@ ROOMS = Listing(
             SELECT created_at FROM entries WHERE room_id = room.room_id AND entry_id = room.last_entry_id
         ) AS last_entry_at
     FROM rooms room JOIN tenants tenant USING (tenant_id)
-    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {_named("room.name")}
+    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("room.name")}
         AND {optional("room_id", "room_id")} AND (
             CAST(:machine_id AS uuid) IS NULL
             OR EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = :machine_id)

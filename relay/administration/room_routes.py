@@ -1,11 +1,11 @@
 """Machines, rooms and invitations. What a room's owner may do as well is under /relay/v1/rooms."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query
 
 from relay.actions import publishing, revoking_access
-from relay.administration import leaked_links, listings
+from relay.administration import leaked_links, listings, lists
 from relay.administration.schemas import (
     ActivityQuery,
     InviteItem,
@@ -20,6 +20,7 @@ from relay.administration.schemas import (
     Revoked,
     RoomItem,
     RoomsQuery,
+    Search,
     SearchQuery,
     SubscriptionItem,
     SubscriptionsQuery,
@@ -38,6 +39,12 @@ from relay.tenants.callers import AsAdmin
 from relay.tenants.operations import SERVER
 
 route = Router("/relay/v1", "Administration")
+
+
+@route("POST", "/admin/search", errors=[404])
+async def search_list(call: Call, admin: AsAdmin, body: Search) -> Page[dict[str, Any]]:
+    """A page of any admin list. It changes nothing, and is a POST to keep a pasted secret out of URLs."""
+    return await call.read(lists.search, admin, body)
 
 
 @route("GET", "/admin/machines")

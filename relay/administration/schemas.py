@@ -71,6 +71,13 @@ class AuditQuery(TenantScopedQuery):
     invite_id: Omittable[Id] = None
 
 
+class Search(MachinesQuery, RoomsQuery, InvitesQuery, SubscriptionsQuery, AuditQuery):
+    """A list, with whichever of these its `GET` takes. `members` needs `room_id`."""
+
+    list: Literal["tenants", "tokens", "machines", "rooms", "members", "invites", "subscriptions", "audit"]
+    limit: Annotated[int, Field(ge=1, le=200)] = 50
+
+
 class RetentionQuery(Input):
     days: Digits[RetentionDays]
 

@@ -35,6 +35,34 @@ def test_each_word_of_a_search_is_part_of_a_name_or_begins_an_id(api, tenant):
     ]
 
 
+def test_case_is_ignored_in_every_script_though_the_databases_locale_knows_only_ascii(relay, tenant):
+    assert relay.database.value("SELECT lower('É')") == "É"
+    names = {"Émile": "émile", "ZOE\u0308": "zoë", "żółw": "ŻÓŁW", "ΟΔΟΣ": "οδος", "Straße": "STRASSE"}
+    names |= {"İzmir": "izmir", "Ярослав": "яРОСЛАВ", "समीक्षा": "समीक्षा"}
+    ids = {name: tenant.machine(name).id for name in names}
+    for name, typed in names.items():
+        for query in ({"q": typed[:-1]}, {"name": typed}):
+            assert [each["machine_id"] for each in listed(tenant, "machines", **query)] == [ids[name]]
+        assert [each["machine_name"] for each in listed(tenant, "audit", q=typed)] == [name]
+
+
+def test_a_search_in_a_body_gives_what_the_same_query_does_and_only_to_its_tenant(api, tenant):
+    room, outsider = tenant.room("merger", members=1), shared_tenant(api, "host")
+    for kind in ("tenants", "tokens", "machines", "rooms", "invites", "subscriptions", "audit"):
+        query = {"q": "e", "limit": 1, "tenant_id": tenant.id}
+        assert tenant.post(f"{ADMIN}/search", {"list": kind, **query}) == tenant.get(
+            f"{ADMIN}/{kind}", **query
+        )
+        assert outsider.post(f"{ADMIN}/search", {"list": kind, **query}) == {"items": []}
+    members = {"list": "members", "room_id": room.id}
+    assert tenant.post(f"{ADMIN}/search", members) == tenant.get(f"{ADMIN}/rooms/{room.id}/members")
+    with refused(404, "not_found"):
+        outsider.post(f"{ADMIN}/search", members)
+    for mistake in ({"list": "members"}, {"list": "tokens", "room_id": room.id}):
+        with refused(400, "invalid_request"):
+            tenant.post(f"{ADMIN}/search", mistake)
+
+
 def test_a_machines_visits_to_another_tenant_are_neither_shown_nor_searched(api, tenant):
     own, visited = tenant.room("ours"), shared_tenant(api, "host").room("merger")
     visited.standing("mole", visited.admit(own.owner))

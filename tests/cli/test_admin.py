@@ -209,10 +209,14 @@ def test_an_export_and_the_warnings_before_deletion_tell_of_sealed_answers(team)
 def cutting_proxy(team, lost_bytes):
     class Cut(BaseHTTPRequestHandler):
         def do_GET(self):
-            body = team.relay.api.request("GET", self.path, token=team.token).content
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            options = {"json": json.loads(sent)} if sent else {}
+            body = team.relay.api.request(self.command, self.path, token=team.token, **options).content
             self.send_response(200)
             self.end_headers()
             self.wfile.write(body[:-lost_bytes] if self.path.endswith("/export") else body)
+
+        do_POST = do_GET
 
         def log_message(self, *arguments):
             pass

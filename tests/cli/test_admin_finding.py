@@ -28,7 +28,7 @@ def test_namesakes_are_told_apart_by_their_rooms_and_users(team):
 def test_a_link_is_read_from_stdin_and_never_sent_as_a_search_or_a_name(team, tmp_path):
     invitation = team.room().invite()
     link = invitation.answer["invite_url"]
-    for secret in (link, invitation.token, team.token):
+    for secret in (link, team.token):
         assert "was not sent" in team.failure("invite", "list", "--search", secret)
     assert "was not sent" in team.failure("room", "members", link)
     shell = Colleague(tmp_path, team.relay.url, RELAY_ADMIN_TOKEN=team.token)
@@ -36,14 +36,17 @@ def test_a_link_is_read_from_stdin_and_never_sent_as_a_search_or_a_name(team, tm
     assert "one whole invitation link" in shell.failure("admin", "invite", "show", "-", stdin="")
 
 
-def test_a_name_that_could_be_a_credential_is_found_without_being_sent(team):
-    long_name, secret = "a-long-name-" * 4, f"x{new_secret()}"
-    room, _ = team.room(long_name), team.room("other")
-    with patch.object(Connection, "get", autospec=True, side_effect=Connection.get) as sent:
+def test_a_name_that_could_be_a_credential_is_found_and_nothing_typed_is_in_a_url(team):
+    long_name, secret = "Customer-Billing-Migration-Review-Room-2026", f"x{new_secret()}"
+    room, _ = team.room(long_name, owner="Émile"), team.room("other")
+    with patch.object(Connection, "get", autospec=True, side_effect=Connection.get) as in_urls:
         assert team.json("room", "members", long_name.upper())[0]["machine_id"] == room.owner.id
+        assert [each["room_id"] for each in team.json("room", "list", "-s", long_name)] == [room.id]
+        assert team.json("machine", "show", "émile")["machine_id"] == room.owner.id
+        assert team.json("invite", "list", "--search", secret) == []
         assert "No such machine" in team.failure("machine", "show", secret)
         assert "No such actor" in team.failure("audit", "--by", secret)
-    assert sent.called and secret not in str(sent.call_args_list)
+    assert secret not in str(in_urls.call_args_list)
 
 
 def test_the_audit_log_is_filtered_by_names(team):

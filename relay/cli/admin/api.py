@@ -12,6 +12,7 @@ from relay.cli.environment import client_settings
 from relay.cli.output import warn
 from relay.client.connection import Connection
 from relay.errors import CommandError
+from relay.naming import name_key
 
 ADMIN = "/relay/v1/admin"
 _LARGEST_PAGE = 200
@@ -22,7 +23,6 @@ Search = Annotated[
 ]
 
 _SECRET = re.compile("invite(=|%3d)|cra_[0-9a-f]{12}_", re.IGNORECASE)
-_BARE_SECRET = re.compile("[A-Za-z0-9_-]{43}")
 
 
 class MalformedToken(CommandError):
@@ -53,33 +53,27 @@ def _saved_token(file: Path) -> str:
         ) from None
 
 
-def _keep_out_secrets(query: dict[str, str | None]) -> None:
-    """A query is part of a URL, which a proxy may log."""
-    if any(_SECRET.search(value or "") for value in query.values()) or _BARE_SECRET.search(
-        query.get("q") or ""
-    ):
-        raise CommandError(
-            "That looks like a secret, so it was not sent. "
-            "Give a link to `relay admin invite show`, and a token to `relay admin token show`."
-        )
-
-
 def same_name(items: Iterable[Any], typed: str) -> list[Any]:
-    return [item for item in items if item["name"].strip().lower() == typed.strip().lower()]
+    return [item for item in items if name_key(item["name"]) == name_key(typed)]
 
 
 def every(
     client: Connection, listing: str, page_size: int = _LARGEST_PAGE, /, **query: str | None
 ) -> Iterator[Any]:
-    _keep_out_secrets(query)
-    # A long name cannot be told from a credential, so it is compared here and not sent.
-    unsent = query.pop("name") if _BARE_SECRET.search(query.get("name") or "") else None
-    cursor = None
+    """What was typed may be a secret, so it goes in a request's body. A proxy may log a URL."""
+    if any(_SECRET.search(value or "") for value in query.values()):
+        raise CommandError(
+            "That looks like a secret, so it was not sent. "
+            "Give a link to `relay admin invite show`, and a token to `relay admin token show`."
+        )
+    given = {name: value for name, value in query.items() if value is not None}
+    body: dict[str, Any] = {"list": listing, "limit": page_size, **given}
     while True:
-        page = client.get(f"{ADMIN}/{listing}", limit=page_size, cursor=cursor, **query)
-        yield from same_name(page["items"], unsent) if unsent else page["items"]
-        if (cursor := page.get("next")) is None:
+        page = client.post(f"{ADMIN}/search", body)
+        yield from page["items"]
+        if "next" not in page:
             return
+        body = body | {"cursor": page["next"]}
 
 
 def first(client: Connection, listing: str, limit: int | None, /, **query: str | None) -> list[Any]:

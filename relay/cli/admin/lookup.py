@@ -99,7 +99,7 @@ def room_id(client: Connection, typed: str, in_tenant: str | None) -> str:
 
 
 def member(client: Connection, room_id: str, typed: str) -> Any:
-    members, given_id = every(client, f"rooms/{room_id}/members"), _as_id(typed)
+    members, given_id = every(client, "members", room_id=room_id), _as_id(typed)
     found = (
         [each for each in members if each["machine_id"] == given_id]
         if given_id

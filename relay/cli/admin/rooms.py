@@ -59,7 +59,7 @@ def members(
     client = connect()
     room_id = lookup.room(client, room, tenant)["room_id"]
     print_list(
-        first(client, f"rooms/{room_id}/members", limit, q=search),
+        first(client, "members", limit, room_id=room_id, q=search),
         _MEMBER_COLUMNS,
         as_json,
         empty="No members.",

@@ -30,6 +30,10 @@ export function table(label, columns, items, key) {
   return Object.assign(element, { add: (more) => body.append(...more.map(row)) });
 }
 
+// What was typed may be a secret, so it goes in a request's body. A proxy may log a URL.
+const readPage = (list, query) =>
+  query.q ? admin.api.post("/search", { list, ...query }) : admin.api.get(`/${list}`, query);
+
 // As many rows as were shown before, of those that pass this tab's search and filters.
 export async function pagedTable(label, path, columns, empty, key = `${path.slice(1, -1)}_id`) {
   const { place } = admin;
@@ -40,7 +44,7 @@ export async function pagedTable(label, path, columns, empty, key = `${path.slic
     const items = [];
     do {
       const limit = Math.min(wanted - items.length, LARGEST_PAGE);
-      const page = await admin.api.get(path, { ...query, limit, cursor });
+      const page = await readPage(path.slice(1), { ...query, limit, cursor });
       items.push(...page.items);
       cursor = page.next;
     } while (cursor && items.length < wanted);

@@ -1,7 +1,7 @@
 // Who is in a room, and which rooms a machine is in.
 
 import { admin, few, withId } from "./admin-context.js";
-import { holdsSecret, searchWords } from "./admin-search.js";
+import { searchWords } from "./admin-search.js";
 import { everyItem } from "./api.js";
 import { action, confirmLoss, dialog, field, toast } from "./dialogs.js";
 import { badge, counted, h, sync } from "./dom.js";
@@ -45,7 +45,8 @@ async function liveList(read, key, draw) {
 
 export async function members(room) {
   let q;
-  const read = () => everyItem(admin.api, `/rooms/${room.room_id}/members`, { q });
+  const search = { get: admin.api.post };
+  const read = () => everyItem(search, "/search", { list: "members", room_id: room.room_id, q });
   const { list, load } = await liveList(read, "machine_id", (member, button) => [
     h("span", {}, withId(member.name, member.machine_id)),
     h("span.muted.small", {}, few(member.participants)),
@@ -63,12 +64,11 @@ export async function members(room) {
       ),
   ]);
   function oninput({ target }) {
-    if (holdsSecret(target.value)) return;
     q = searchWords(target.value) || undefined;
     load().catch((error) => toast(error.message));
   }
-  const search = field("Search members", "q", { type: "search", autocomplete: "off", oninput });
-  await dialog({ title: ["Members of ", withId(room.name, room.room_id)], body: [search, list] });
+  const box = field("Search members", "q", { type: "search", autocomplete: "off", oninput });
+  await dialog({ title: ["Members of ", withId(room.name, room.room_id)], body: [box, list] });
   return true;
 }
 

@@ -1,10 +1,12 @@
-// The search box. Each tab keeps its own search, and a pasted secret never becomes part of a URL.
+// The search box. Each tab keeps its own search, and a pasted link or token leads to what it opens.
 
 import { admin } from "./admin-context.js";
 import { byId } from "./dom.js";
 
 const TOKEN = /cra_([0-9a-f]{12})_/;
-const LINK = /invite\\?(=|%3d)|[\w-]{43}/i;
+const LINK = /invite\\?(=|%3d)/i;
+// An invitation's token, or only a long name.
+const BARE_TOKEN = /^\s*[\w-]{43,128}\s*$/;
 const HINTS = {
   machines: "Name, id, room or participant",
   rooms: "Name, id or owner",
@@ -19,7 +21,6 @@ const places = new Map();
 let shownTab;
 let pause;
 
-export const holdsSecret = (typed) => TOKEN.test(typed) || LINK.test(typed);
 export const searchWords = (typed) => typed.replace(/\s+/g, " ").trim().slice(0, 80);
 
 const newPlace = (search = "") => ({ search, filters: {}, rows: 0 });
@@ -64,11 +65,24 @@ async function identify(secret) {
   admin.find(tokenId ? "tokens" : "invitations", id);
 }
 
-function search() {
+async function search() {
+  const typed = box.value;
+  const isSecret = TOKEN.test(typed) || LINK.test(typed);
+  let problem;
   report("");
-  if (holdsSecret(box.value)) return identify(box.value).catch((error) => report(error.message));
-  Object.assign(admin.place, { search: searchWords(box.value), rows: 0 });
-  return admin.show();
+  if (isSecret || BARE_TOKEN.test(typed)) {
+    try {
+      return await identify(typed);
+    } catch (error) {
+      if (box.value !== typed) return;
+      if (isSecret) return report(error.message);
+      problem = error.message;
+    }
+  }
+  Object.assign(admin.place, { search: searchWords(typed), rows: 0 });
+  await admin.show();
+  const inVain = shownTab === "invitations" && !byId("view").querySelector("tbody tr");
+  if (problem && inVain && box.value === typed) report(problem);
 }
 
 box.addEventListener("input", () => {

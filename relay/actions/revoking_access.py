@@ -1,11 +1,10 @@
-"""Ending access in one step: for a machine, for those who used an invitation, for a whole tenant."""
+"""Ending access in one step: for a machine, or for a whole tenant."""
 
 from relay.actions.membership import remove_from_locked_room
 from relay.db import hints
 from relay.db.sql import Db, Sql
 from relay.invitations import operations as invitations
 from relay.machines import operations as machines
-from relay.machines.operations import Caller
 from relay.outbox import ending
 from relay.rooms import operations as rooms
 from relay.rooms.locking import RoomLock
@@ -36,16 +35,6 @@ async def suspend_machine(db: Db, admin: Admin, machine_id: str, suspended: bool
 async def suspend_tenant(db: Db, operator: Admin, tenant_id: str) -> None:
     await tenants.set_suspended(db, operator, tenant_id, True)
     await ending.end_of_tenant(db, operator, tenant_id)
-
-
-async def revoke_invitation(db: Db, caller: Caller, room_id: str, invite_id: str, evict: bool) -> list[str]:
-    """Return the machines that were evicted. The room's owner stays, however it came in."""
-    room = await invitations.revoke(db, caller, room_id, invite_id)
-    admitted = await invitations.members_admitted_by(db, room_id, invite_id)
-    evicted = [machine_id for machine_id in admitted if evict and machine_id != room.owner_machine_id]
-    for machine_id in evicted:
-        await remove_from_locked_room(room, caller, machine_id)
-    return evicted
 
 
 async def delete_tenant(db: Db, operator: Admin, tenant_id: str) -> None:

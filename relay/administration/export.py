@@ -7,18 +7,68 @@ from typing import Any
 
 import orjson
 
-from relay.administration import audit_log, listings
+from relay.administration import audit_log, export_rounds, listings
 from relay.administration.schemas import AuditQuery, Page, TenantItem
 from relay.attachments import reading as attachments
 from relay.attachments.schemas import Attachment
-from relay.db.sql import Db
+from relay.db.sql import Db, Sql, without_nulls
 from relay.history.operations import next_batch
 from relay.http.call import Call
 from relay.tenants.operations import Admin
 
+# A reader skips the types and fields that it does not know, so adding some leaves the format as it is.
 FORMAT = 1
 
 _WHY_OMITTED = "The sealed answers of open rounds are left out. Close or cancel those, and export again."
+_NO_ID = "00000000-0000-0000-0000-000000000000"
+
+_POLICY = Sql("SELECT mode, director, ping_budget, paused_after FROM rooms WHERE room_id = :room_id")
+_BY_PEOPLE = Sql("""
+    SELECT entry.entry_id FROM unnest(CAST(:entry_ids AS bigint[])) wanted, LATERAL (
+        SELECT entry_id, by_person FROM entries WHERE room_id = :room_id AND entry_id = wanted LIMIT 1
+    ) entry WHERE by_person
+""")
+
+
+class _Rows:
+    """A room's rows in the order of their key. `start` has the key's columns, with values below any."""
+
+    def __init__(self, columns: str, source: str, **start: object) -> None:
+        key, after = ", ".join(start), ", ".join(f":{name}" for name in start)
+        self._start = start
+        self._page = Sql(f"""
+            SELECT room_id, {key}, {columns} FROM {source}
+            WHERE room_id = :room_id AND ({key}) > ({after}) ORDER BY {key} LIMIT 500
+        """)
+
+    async def lines(self, call: Call, kind: str, room_id: str) -> AsyncIterator[bytes]:
+        after = self._start
+        while True:
+            call.restart_deadline()
+            if not (rows := await call.read(self._page.rows, room_id=room_id, **after)):
+                return
+            yield b"".join(_line(kind, without_nulls(row)) for row in rows)
+            after = {name: rows[-1][name] for name in after}
+
+
+_ROWS = {
+    "session": _Rows(
+        "title, standing_ms, claim.person, released, dismissed_as, position AS read_through, read_ids",
+        """
+        bonds claim LEFT JOIN sessions USING (room_id, session_id, machine_id)
+        LEFT JOIN markers USING (room_id, session_id, machine_id)
+        """,
+        session_id=_NO_ID,
+        machine_id=_NO_ID,
+    ),
+    "delivery": _Rows(
+        "machine_id, state, reply_required, reply_entry_id, decline_entry_id",
+        "deliveries",
+        entry_id=0,
+        session_id=_NO_ID,
+    ),
+    "quotation": _Rows("source_id, start, length", "copies", thread_id=0, entry_id=0, position=0),
+}
 
 
 def _line(kind: str, item: Any) -> bytes:
@@ -60,7 +110,8 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
             yield _line(kind, item)
     async for room in every(listings.ROOMS.page):
         room_id = room["room_id"]
-        yield _line("room", room)
+        call.restart_deadline()
+        yield _line("room", room | without_nulls(await call.read(_POLICY.row, room_id=room_id) or {}))
         for kind, listing in (("member", listings.MEMBERS), ("invite", listings.INVITES)):
             async for item in every(partial(listing.page, room_id=room_id)):
                 yield _line(kind, {"room_id": room_id, **item})
@@ -69,11 +120,22 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
             call.restart_deadline()
             if not (batch := await call.read(next_batch, room_id, after)):
                 break
-            yield b"".join(_line("entry", entry) for entry in batch)
+            ids = [entry["entry_id"] for entry in batch]
+            by_people = {row[0] for row in await call.read(_BY_PEOPLE.rows, room_id=room_id, entry_ids=ids)}
+            yield b"".join(
+                _line("entry", {**entry, "by_person": entry["entry_id"] in by_people}) for entry in batch
+            )
             for file in (file for entry in batch for file in entry.get("attachments", ())):
                 async for line in _file_lines(call, room_id, file):
                     yield line
             after = batch[-1]["entry_id"]
+        for kind, rows in _ROWS.items():
+            async for line in rows.lines(call, kind, room_id):
+                yield line
+        async for kind, item in export_rounds.items(call, room_id):
+            yield _line(kind, item)
+    async for item in every(listings.SUBSCRIPTIONS.page):
+        yield _line("subscription", item)
     async for event in every(audit_log.page):
         yield _line("audit", event)
     yield _line("end", {})

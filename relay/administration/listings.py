@@ -1,6 +1,6 @@
 """Everything that an admin can list. Every statement takes the caller's tenant, and shows no other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from relay.administration import search
@@ -81,9 +81,9 @@ class Listing:
         )
         return page_of(rows, query.limit, "created_at", self._key)
 
-    async def among(self, db: Db, admin: Admin, ids: list[str]) -> list[Any]:
+    async def among(self, db: Db, admin: Admin, ids: Iterable[str]) -> list[Any]:
         values = search.parameters(dict.fromkeys(_FILTERS))
-        values |= {"ids": ids, "after_time": 0, "after_key": "", "rows": None}
+        values |= {"ids": [*ids], "after_time": 0, "after_key": "", "rows": None}
         return list(map(without_nulls, await self._sql.rows(db, **values, reach=admin.tenant_id)))
 
     async def find(self, db: Db, admin: Admin, key: str) -> Any:
@@ -207,7 +207,10 @@ INVITES = Listing(
             SELECT coalesce(json_agg(json_build_object(
                 'machine_id', machine_id, 'name', {machine_name("room.tenant_id")},
                 'joined_at', redemption.created_at, 'still_member', {_STILL_MEMBER},
-                'removable', {_STILL_MEMBER} AND machine_id <> room.owner_machine_id
+                'removable', machine_id <> room.owner_machine_id AND EXISTS (
+                    SELECT FROM members WHERE room_id = room.room_id AND machine_id = machine.machine_id
+                        AND joined_at <= redemption.created_at
+                )
             ) ORDER BY redemption.created_at), '[]')
             FROM redemptions redemption JOIN machines machine USING (machine_id)
             WHERE invite_id = invitation.invite_id

@@ -8,6 +8,7 @@ from relay.actions import publishing, revoking_access
 from relay.administration import leaked_links, listings, lists
 from relay.administration.schemas import (
     ActivityQuery,
+    GivenAccess,
     InviteItem,
     InvitesQuery,
     LeakedLink,
@@ -17,6 +18,7 @@ from relay.administration.schemas import (
     Page,
     PageQuery,
     Revocation,
+    RevocationPreview,
     Revoked,
     RoomItem,
     RoomsQuery,
@@ -123,14 +125,20 @@ async def list_invites(
     return await call.read(listings.INVITES.page, SERVER, query, room_id=room_id)
 
 
-@route("POST", "/rooms/{room_id}/invites/{invite_id}/revoke", errors=[404])
+@route("POST", "/rooms/{room_id}/invites/{invite_id}/preview", errors=[404])
+async def preview_revocation(
+    call: Call, caller: AsAnyone, room_id: Id, invite_id: Id, body: RevocationPreview
+) -> GivenAccess:
+    """What came of an invitation and still gives access. It changes nothing. For the owner or an admin."""
+    return await call.read(leaked_links.made, caller, room_id, invite_id, body.take_back)
+
+
+@route("POST", "/rooms/{room_id}/invites/{invite_id}/revoke", errors=[404, 409])
 async def revoke_and_evict(
     call: Call, caller: AsAnyone, room_id: Id, invite_id: Id, body: Revocation
 ) -> Revoked:
-    """Revoke an invitation, and with `evict` remove those who used it. For the owner or an admin."""
-    return {
-        "evicted": await call.write(revoking_access.revoke_invitation, caller, room_id, invite_id, body.evict)
-    }
+    """Revoke an invitation, and with `evict` end what came of it. For the owner or an admin."""
+    return await leaked_links.revoke(call, caller, room_id, invite_id, body)
 
 
 @route("POST", "/rooms/{room_id}/transfer", errors=[404, 409])

@@ -94,7 +94,9 @@ class TokenRevocation(Input):
 
     tokens: Annotated[bool, Field(description="Revoke them.")] = False
     machines: Annotated[bool, Field(description="Suspend them.")] = False
-    invites: Annotated[bool, Field(description="Revoke them, and remove those who used them.")] = False
+    invites: Annotated[bool, Field(description="Revoke them, and remove `members`.")] = False
+    rooms: Annotated[bool, Field(description="Do to each what its `ending` says.")] = False
+    rights: Annotated[bool, Field(description="Withdraw them.")] = False
     since: Since = 0
 
 
@@ -119,7 +121,17 @@ class Transfer(Input):
 
 
 class Revocation(Input):
-    evict: Annotated[bool, Field(description="Also remove the members who used the invitation.")] = False
+    evict: Annotated[
+        bool, Field(description="Also end the `members`, `invites` and `rights` that came of it.")
+    ] = False
+    take_back: Annotated[
+        bool,
+        Field(description="Evict, and also end an owner that came of it, with all it gave. For an admin."),
+    ] = False
+
+
+class RevocationPreview(Input):
+    take_back: Annotated[bool, Field(description="Include what the room's owner gave.")] = False
 
 
 class Page(Answer, Generic[T]):
@@ -234,28 +246,75 @@ class InviteItem(Invite):
     used_by: list[Use]
 
 
-class Revoked(Answer):
-    evicted: list[Id]
+class Place(Answer):
+    room_id: Id
+    room_name: str
+    machine_id: Id
+    name: str
 
 
-class Made(Answer):
-    """What a token made, also through tokens that it made, and that still gives access.
+class GivenMember(Place):
+    moderator: bool
 
-    The caller's own token is left out, with all that came of it.
-    """
+
+class GivenRoom(Place):
+    """A room and its owner. It can return to the owner before, if that is still a member that may own it."""
+
+    ending: Annotated[
+        Literal["return", "return_and_remove", "suspend"],
+        Field(description="The heir has it back, and the owner stays or goes. Or the owner is suspended."),
+    ]
+    heir_id: NotRequired[Id]
+    heir_name: NotRequired[str]
+
+
+class GivenRight(Answer):
+    right: Literal["moderator", "person", "create_rooms"]
+    machine_id: Id
+    name: str
+    room_id: NotRequired[Id]
+    room_name: NotRequired[str]
+    session_id: NotRequired[Id]
+    title: NotRequired[Annotated[str, Field(description="Of the session that is marked as a person.")]]
+
+
+class GivenAccess(Answer):
+    """What came of a token or an invitation, at any remove, and still gives access."""
+
+    invites: list[InviteItem]
+    members: list[GivenMember]
+    rooms: list[GivenRoom]
+    rights: list[GivenRight]
+    subscriptions: Annotated[
+        list[SubscriptionItem], Field(description="Each ends with what lets its machine have it.")
+    ]
+
+
+class Ended(Answer):
+    evicted: Annotated[list[Id], Field(description="A machine for each membership that was removed.")]
+    rooms: NotRequired[Annotated[list[Id], Field(description="Those that returned to their heirs.")]]
+    rights: NotRequired[Annotated[list[Id], Field(description="A machine for each that was withdrawn.")]]
+    subscriptions: NotRequired[list[Id]]
+
+
+class Revoked(Ended):
+    machines: NotRequired[Annotated[list[Id], Field(description="An owner that was suspended.")]]
+    invites: NotRequired[Annotated[list[Id], Field(description="Those that came of this one.")]]
+
+
+class Made(GivenAccess):
+    """What came of a token. The caller's own token is left out, with all that came of it."""
 
     tokens: list[TokenItem]
     machines: list[MachineItem]
-    invites: list[InviteItem]
     last: Annotated[bool, Field(description="Revoking it leaves its tenant, or the operator, with no token.")]
     last_with_tokens: Annotated[bool, Field(description="So does revoking it together with `tokens`.")]
 
 
-class EndedAccess(Ok):
+class EndedAccess(Ok, Ended):
     tokens: list[TokenId]
     machines: list[Id]
     invites: list[Id]
-    evicted: Annotated[list[Id], Field(description="A machine for each membership that was removed.")]
 
 
 class Expiring(Answer):

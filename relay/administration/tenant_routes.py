@@ -150,12 +150,12 @@ async def revoke_token(call: Call, admin: AsAdmin, token_id: TokenId) -> Ok:
 async def list_made_by_token(
     call: Call, admin: AsAdmin, token_id: TokenId, query: Annotated[MadeQuery, Query()]
 ) -> Made:
-    """The tokens, machines and invitations that a token made, and whether it is the last of its reach."""
+    """What came of a token, at any remove, and whether it is the last of its reach."""
     configured = call.worker.settings.admin_token is not None
     return await call.read(stolen_tokens.made, admin, token_id, query.since, configured)
 
 
-@route("POST", "/tokens/{token_id}/revoke", errors=[404])
+@route("POST", "/tokens/{token_id}/revoke", errors=[404, 409])
 async def revoke_token_and_made(
     call: Call, admin: AsAdmin, token_id: TokenId, body: TokenRevocation
 ) -> EndedAccess:

@@ -49,13 +49,6 @@ _OPEN = Sql("""
     WHERE invitation.token_hash = :token_hash AND invitation.expires_at > relay_now()
         AND NOT EXISTS (SELECT FROM machines WHERE machine_id = created_by AND suspended_at IS NOT NULL)
 """)
-_ADMITTED = Sql("""
-    SELECT ARRAY(
-        SELECT DISTINCT machine_id FROM redemptions JOIN members member USING (machine_id)
-        WHERE invite_id = :invite_id AND member.room_id = :room_id ORDER BY machine_id
-    )
-    FROM invitations WHERE invite_id = :invite_id AND room_id = :room_id
-""")
 _SEEN_BY = Sql(f"""
     SELECT room.name, member.machine_id IS NOT NULL AS is_member,
         machine.machine_id IN ({MODERATORS}) AS moderates,
@@ -117,11 +110,10 @@ async def create(
     return answer(row)
 
 
-async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> LockedRoom:
+async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> None:
     room = await rooms.lock_as_owner(db, caller, room_id)
     if await _REVOKE.run(db, room_id=room_id, invite_id=invite_id):
         await record(db, caller, Action.INVITE_REVOKE, room.tenant_id, room_id=room_id, invite_id=invite_id)
-    return room
 
 
 async def revoke_made_by(room: LockedRoom, by: Caller, machine_id: str) -> None:
@@ -130,13 +122,6 @@ async def revoke_made_by(room: LockedRoom, by: Caller, machine_id: str) -> None:
         await record(
             room.db, by, Action.INVITE_REVOKE, room.tenant_id, room_id=room.room_id, invite_id=row[0]
         )
-
-
-async def members_admitted_by(db: Db, room_id: str, invite_id: str) -> list[str]:
-    admitted: list[str] | None = await _ADMITTED.value(db, room_id=room_id, invite_id=invite_id)
-    if admitted is None:
-        raise Refusal(Code.NOT_FOUND, "No such invitation in this room.")
-    return admitted
 
 
 async def erase_all(db: Db, locked: Sequence[LockedRoom]) -> None:

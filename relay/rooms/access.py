@@ -74,6 +74,20 @@ _LOCK_SEVERAL_FREE = _free_to_store(f"""
 """)
 
 
+class AdminsReading(bytes):
+    """In place of a credential, it lets code that reads for members read one room for its admin.
+
+    It is empty, so it is no machine's, and only `require_member` lets it pass. No request can present one.
+    """
+
+    room_id: str
+
+    def __new__(cls, room_id: str) -> "AdminsReading":
+        reading = super().__new__(cls)
+        reading.room_id = room_id
+        return reading
+
+
 def not_a_member() -> Refusal:
     return Refusal(Code.FORBIDDEN, "This machine is not a member of that room. Join with an invitation.")
 
@@ -99,7 +113,9 @@ def check_member(row: Row | None) -> Row:
 
 
 async def require_member(db: Db, credential: bytes, room_id: str) -> str:
-    """Return the member's machine id."""
+    """Return the member's machine id. An admin has none."""
+    if isinstance(credential, AdminsReading) and credential.room_id == room_id:
+        return ""
     row = check_member(await _MEMBER.row(db, credential=credential, room_id=room_id))
     return str(row["machine_id"])
 

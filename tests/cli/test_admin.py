@@ -124,7 +124,7 @@ def test_with_no_terminal_and_no_yes_nothing_is_destroyed(operator, team):
         assert loss in refusal and "--yes" in refusal
     assert team.json("audit") == before
 
-    assert "still has 1 member" in team.text("invite", "revoke", invitation.id)
+    assert "To remove 1 member, add --evict" in team.text("invite", "revoke", invitation.id)
     assert team.json("room", "delete", "kept", "--yes") == {"ok": True}
     assert room.owner.room_ids() == []
 

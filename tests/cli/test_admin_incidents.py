@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.administration.test_stolen_tokens import check_the_room_is_back, seize
 from tests.cli.administering import own_folder, team
 from tests.cli.administrator import Administrator, Team
 from tests.support.api import Caller, refused
 from tests.support.builders import Invitation, Machine, make_machine
+from tests.support.councils import Council
 
 pytestmark = pytest.mark.slow
 
@@ -112,6 +114,33 @@ def test_a_stolen_token_is_revoked_with_what_it_made(relay, team):
     assert "403" in spare.failure("room", "list")
     with refused(403, "forbidden"):
         planted.room_ids()
+
+
+@pytest.mark.parametrize("source", ["token", "invite"])
+def test_a_room_that_was_given_away_is_shown_and_taken_back_as_offered(relay, source):
+    theft = seize(relay.api)
+    admin = Administrator(relay, theft.tenant.token)
+    which, how = (theft.stolen.id, "--end=all") if source == "token" else (theft.invitation.id, "--take-back")
+    shown = admin.text(source, "show", which)
+    assert all(
+        each in shown for each in (f'({theft.usurper.id}) owns room "review"', "accomplice", theft.tap.id)
+    )
+    if source == "invite":
+        offer = admin.failure("invite", "revoke", which, "--evict")
+        assert "The owner came of it, and stays" in offer and "remove" not in offer
+    assert 'give room "review" back to "laptop" and remove "usurper"' in admin.failure(
+        source, "revoke", which, how
+    )
+    assert "Gave back 1 room." in admin.text(source, "revoke", which, how, "--yes")
+    check_the_room_is_back(theft)
+    assert "Nothing that" in admin.text(source, "show", which)
+
+
+def test_redacting_a_quotation_names_its_source(team):
+    room = team.room()
+    council = Council(*(room.standing(name) for name in ("lead", "ana", "bo")))
+    done = team.run("entry", "redact", "review", council.question()["entry_id"], "--yes")
+    assert f"relay admin entry redact {room.id} {council.id}" in done.stderr
 
 
 def test_a_tenants_lost_token_is_replaced_and_its_machines_carry_on(relay, team):

@@ -3,10 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.administration.test_stolen_tokens import steal
+from tests.administration.test_stolen_tokens import check_the_room_is_back, seize, steal
 from tests.console.visiting import assert_accessible, go, press, sign_in
 from tests.support.api import refused
 from tests.support.builders import Machine, make_room
+from tests.support.councils import Council
 from tests.support.rounds import Round
 from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN, Tenant, listed
@@ -134,8 +135,56 @@ def test_revoking_a_token_shows_what_it_made_and_ends_what_is_ticked(page, api):
     press(page, "What it made stolen")
     page.get_by_label("Also revoke 1 invitation").check()
     press(page, "End these")
-    expect(page.locator("#toasts")).to_have_text("Revoked 1 invitation.")
+    expect(page.locator("#toasts")).to_have_text("Revoked 1 invitation. Ended 1 membership.")
     assert theft.intruder.id not in theft.room.member_ids()
+
+
+def test_revoking_a_token_takes_back_a_room_that_it_gave_away(page, api):
+    theft = seize(api)
+    sign_in(page, api, theft.tenant.token)
+    go(page, "Tokens")
+    press(page, "Revoke stolen")
+    for said in (
+        "usurper owns review. It goes back to laptop",
+        "desktop moderates",
+        "accomplice has 127.0.0.1",
+    ):
+        expect(question(page)).to_contain_text(said)
+    assert_accessible(page)
+    for box in question(page).get_by_role("checkbox").all():
+        box.check()
+    press(page, "Revoke")
+    expect(page.locator("#toasts")).to_contain_text("Gave back 1 room.")
+    check_the_room_is_back(theft)
+
+
+def test_revoking_an_invitation_offers_to_remove_an_owner_only_by_taking_the_room_back(page, api):
+    theft = seize(api)
+    sign_in(page, api, theft.tenant.token)
+    go(page, "Invitations")
+    press(page, f"Revoke {theft.invitation.id[:8]}")
+    expect(question(page)).to_contain_text("The room's owner, usurper, came of it. It stays")
+    expect(question(page)).not_to_contain_text("Also remove")
+    page.get_by_label("Also take the room back").check()
+    expect(page.get_by_label("Also remove accomplice")).to_be_checked()
+    assert_accessible(page)
+    press(page, "Revoke")
+    expect(page.locator("#toasts")).to_contain_text("Gave back 1 room.")
+    check_the_room_is_back(theft)
+
+
+def test_redacting_a_quotation_offers_its_source(page, api, tenant):
+    room = tenant.room()
+    council = Council(*(room.standing(name) for name in ("lead", "ana", "bo")), content="Is hunter2 safe?")
+    sign_in(page, api, tenant.token)
+    go(page, "Rooms")
+    press(page, "Redact review")
+    page.get_by_label("The entry's id").fill(str(council.question()["entry_id"]))
+    press(page, "Redact")
+    page.get_by_label(f"#{council.id}, by lead").check()
+    press(page, "Redact these")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert "hunter2" not in council.brief()
 
 
 def test_revoking_the_last_operator_token_warns(page, scratch, database):

@@ -51,7 +51,16 @@ def test_an_export_has_all_of_one_tenant_and_no_secret(api):
     response = tenant.request("GET", f"{tenant.path}/export")
     lines = [json.loads(line) for line in response.content.splitlines()]
     kinds = ["tenant", "token", "machine", "machine", "room", "member", "member", "invite", "invite"]
-    assert [line["type"] for line in lines] == [*kinds, "entry", "entry", *["audit"] * 7, "end"]
+    assert [line["type"] for line in lines] == [
+        *kinds,
+        "entry",
+        "entry",
+        "session",
+        "session",
+        "delivery",
+        *["audit"] * 7,
+        "end",
+    ]
     for line, entry in zip(lines[9:11], entries, strict=True):
         assert line.items() >= entry.items()
     absent = [tenant.token, room.owner.token, invitation.token, "argon2", "_hash", abroad.id, "said abroad"]

@@ -9,6 +9,7 @@ from relay.cli.admin.api import connect
 from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
+from relay.cli.sources import offer_sources
 
 app = typer.Typer(name="entry", help="Entries in a room's log.")
 
@@ -31,4 +32,8 @@ def redact(
         as_json,
         f"Redacted {described}.",
         STILL_KNOWN,
+    )
+    room_id = found["room_id"]
+    offer_sources(
+        client, room_id, entry, lambda each: f"`relay admin entry redact {room_id} {each}`", ask=not yes
     )

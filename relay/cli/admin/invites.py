@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin import lookup
+from relay.cli.admin import lookup, made
 from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.confirmation import Yes, confirm
-from relay.cli.output import AsJson, Columns, counted, moment, print_item, print_list, report
+from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
 from relay.cli.participant.options import Hours, Uses
 from relay.client.invitations import invite
 
@@ -26,8 +26,8 @@ def _names(uses: Iterable[Any]) -> str:
     )
 
 
-def removable(invitation: Any) -> str:
-    return _names(use for use in invitation["used_by"] if use["removable"])
+def _path(invitation: Any) -> str:
+    return f"/relay/v1/rooms/{invitation['room_id']}/invites/{invitation['invite_id']}"
 
 
 _COLUMNS: Columns = {
@@ -61,8 +61,13 @@ def list_invitations(
 
 @app.command()
 def show(invitation: Invitation, as_json: AsJson = False) -> None:
-    """Show one invitation, such as the one behind a leaked link."""
-    print_item(lookup.invitation(connect(), invitation), {**_COLUMNS, "Room id": "room_id"}, as_json)
+    """Show one invitation, such as the one behind a leaked link, with whatever came of it."""
+    client = connect()
+    found = lookup.invitation(client, invitation)
+    its = client.post(f"{_path(found)}/preview", {"take_back": True})
+    print_item({**found, "made": its}, {**_COLUMNS, "Room id": "room_id"}, as_json)
+    if not as_json:
+        say(*made.lines(its) or ["Nothing that came of it still gives access."])
 
 
 @app.command()
@@ -78,7 +83,12 @@ def create(
 @app.command()
 def revoke(
     invitation: Invitation,
-    evict: Annotated[bool, typer.Option("--evict", help="Also remove the members who used it.")] = False,
+    evict: Annotated[
+        bool, typer.Option("--evict", help="Also end what came of it, but for the room's owner.")
+    ] = False,
+    take_back: Annotated[
+        bool, typer.Option("--take-back", help="Evict, and take the room from an owner that came of it.")
+    ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -86,18 +96,29 @@ def revoke(
     client = connect()
     found = lookup.invitation(client, invitation)
     described = f'invitation {found["invite_id"]} to room "{found["room_name"]}"'
-    if evict:
-        names = removable(found) or "nobody so far"
-        confirm(f"This revokes {described}, and removes from the room {names}. An owner stays.", yes)
-    path = f"/relay/v1/rooms/{found['room_id']}/invites/{found['invite_id']}/revoke"
-    answer = client.post(path, {"evict": evict})
+    its = client.post(f"{_path(found)}/preview", {"take_back": take_back})
+    staying = [
+        f"The owner came of it, and stays with all that it gave: {made.owning(room)}. See --take-back."
+        for room in (() if take_back else its["rooms"])
+    ]
+    if evict or take_back:
+        its = its if take_back else {**its, "rooms": []}
+        also = made.ending(its, made.KINDS)
+        warn(*made.lines(its))
+        confirm(" ".join([f"This revokes {described}{also and f', and will {also}'}.", *staying]), yes)
+    answer = client.post(f"{_path(found)}/revoke", {"evict": evict, "take_back": take_back})
 
     # Someone may have joined between the first look and the revocation.
-    uses = {use["machine_id"]: use for use in lookup.invitation(client, found["invite_id"])["used_by"]}
-    lines = [f"Revoked {described}."]
-    lines += [f"Removed {label(uses[each], 'machine')} from the room." for each in answer["evicted"]]
+    uses = lookup.invitation(client, found["invite_id"])["used_by"]
+    known = {each["machine_id"]: each for each in (*uses, *its["members"], *its["rooms"])}
+    lines = [f"Revoked {described}.", *made.outcome(its, answer)]
+    lines += [
+        f"Removed {label(known[each], 'machine')} from the room."
+        for each in answer["evicted"]
+        if each in known
+    ]
     if answer["evicted"]:
         lines.append("A removed machine counts toward its tenant's quota until `relay admin machine delete`.")
-    if not evict and (staying := sum(use["removable"] for use in uses.values())):
-        lines.append(f"The room still has {counted(staying, 'member')} who used it. See --evict.")
-    report(answer, as_json, *lines)
+    if not (evict or take_back) and (left := made.ending(its, ("invites", "rights"))):
+        lines.append(f"To {left}, add --evict.")
+    report(answer, as_json, *lines, *staying)

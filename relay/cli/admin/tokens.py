@@ -81,7 +81,7 @@ def list_tokens(
 
 @app.command()
 def show(token: Token, tenant: InTenant = None, since: Since = None, as_json: AsJson = False) -> None:
-    """Show one token, with the tokens, machines and invitations that it made."""
+    """Show one token, with whatever came of it and still gives access."""
     client = connect()
     found = lookup.token(client, token, tenant)
     its = client.get(f"{_path(found)}/made", since=since)
@@ -115,7 +115,7 @@ def revoke(
     also = made.ending(its, kinds)
     confirm(f"This revokes {described} for good." + (f" It will also {also}." if also else ""), yes)
     ended = client.post(f"{_path(found)}/revoke", dict.fromkeys(kinds, True) | {"since": since or 0})
-    lines = [f"Revoked {described}.", *made.outcome(ended)]
+    lines = [f"Revoked {described}.", *made.outcome(its, ended)]
     if left := made.ending(its, [kind for kind in made.KINDS if kind not in kinds]):
         again = f"relay admin token revoke {found['token_id']} --end all"
         lines.append(f"To {left}, run `{again}`{' with the same --since' if since else ''}.")

@@ -4,32 +4,39 @@ import { admin, few, withId } from "./admin-context.js";
 import { particulars } from "./admin-machines.js";
 import { check, dialog, field, toast } from "./dialogs.js";
 import { counted, fill, h, text, time } from "./dom.js";
+import { drawMember, drawRight, drawRoom, drawSubscription, givenList, outcome } from "./given-access.js";
 
 const users = (invite) => invite.used_by.filter((use) => use.removable).map((use) => use.name);
 
+const made = (item) => h("div.muted", {}, "Made ", time(item.created_at));
+
+const drawToken = (token) => [
+  withId(token.name, token.token_id),
+  admin.operator && [" of ", text(token.tenant_name ?? "the operator")],
+  made(token),
+];
+
+const drawMachine = (each) => [withId(each.name, each.machine_id), " ", particulars(each), made(each)];
+
+const drawInvite = (invite) => [
+  "To ",
+  withId(invite.room_name, invite.room_id),
+  users(invite).length > 0 && [", used by ", few(users(invite))],
+  made(invite),
+];
+
+const soMany = (verb, items, noun) => (items.length ? [`${verb} ${counted(items.length, noun)}`] : []);
+
+// For each box that can be ticked: what it does, and to what.
 const KINDS = {
-  tokens: {
-    offer: (count) => `Also revoke ${counted(count, "token")}`,
-    done: (count) => `Revoked ${counted(count, "more token")}.`,
-    draw: (token) => [
-      withId(token.name, token.token_id),
-      admin.operator && [" of ", text(token.tenant_name ?? "the operator")],
-    ],
-  },
-  machines: {
-    offer: (count) => `Also suspend ${counted(count, "machine")}`,
-    done: (count) => `Suspended ${counted(count, "machine")}.`,
-    draw: (machine) => [withId(machine.name, machine.machine_id), " ", particulars(machine)],
-  },
-  invites: {
-    offer: (count) => `Also revoke ${counted(count, "invitation")}, and remove whoever joined by one`,
-    done: (count) => `Revoked ${counted(count, "invitation")}.`,
-    draw: (invite) => [
-      "To ",
-      withId(invite.room_name, invite.room_id),
-      users(invite).length > 0 && [", used by ", few(users(invite))],
-    ],
-  },
+  tokens: ({ tokens }) => [soMany("revoke", tokens, "token"), tokens.map(drawToken)],
+  machines: ({ machines }) => [soMany("suspend", machines, "machine"), machines.map(drawMachine)],
+  rooms: ({ rooms }) => [soMany("take back", rooms, "room"), rooms.map(drawRoom)],
+  invites: ({ invites, members }) => [
+    [...soMany("revoke", invites, "invitation"), ...soMany("remove", members, "member")],
+    [...invites.map(drawInvite), ...members.map(drawMember)],
+  ],
+  rights: ({ rights }) => [soMany("withdraw", rights, "right"), rights.map(drawRight)],
 };
 
 const lastWarning = (token) =>
@@ -47,26 +54,30 @@ export async function revoke(token) {
   let wanted;
 
   const warn = () => (warning.hidden = !shown.made[ticked.has("tokens") ? "last_with_tokens" : "last"]);
-  function offer([kind, { offer, draw }]) {
-    const items = shown.made[kind];
+  function offer([kind, describe]) {
+    const [acts, items] = describe(shown.made);
     function onchange({ target }) {
       ticked[target.checked ? "add" : "delete"](kind);
       warn();
     }
-    const item = (each) => h("li", {}, draw(each), h("div.muted", {}, "Made ", time(each.created_at)));
     return (
       items.length > 0 && [
-        check(offer(items.length), kind, { checked: ticked.has(kind), onchange }),
-        h("ul.made.small", { tabindex: 0, "aria-label": `Its ${kind}` }, items.map(item)),
+        check(`Also ${acts.join(", and ")}`, kind, { checked: ticked.has(kind), onchange }),
+        givenList(`Its ${kind}`, items),
       ]
     );
   }
   async function load(since) {
     wanted = since;
-    const made = await admin.api.get(`${path}/made`, { since });
+    const found = await admin.api.get(`${path}/made`, { since });
     if (since !== wanted) return;
-    shown = { since, made };
+    shown = { since, made: found };
     const sections = Object.entries(KINDS).map(offer).filter(Boolean);
+    if (found.subscriptions.length)
+      sections.push([
+        h("p", {}, "These subscriptions end with the access of their machines:"),
+        givenList("Its subscriptions", found.subscriptions.map(drawSubscription)),
+      ]);
     fill(offers, sections.length ? sections : h("p.muted", {}, "Nothing that it made still gives access."));
     warn();
   }
@@ -83,7 +94,7 @@ export async function revoke(token) {
 
   await load(0);
   const onchange = ({ target }) => load(moment(target.value)).catch((error) => toast(error.message));
-  const hasMade = Object.keys(KINDS).some((kind) => shown.made[kind].length);
+  const hasMade = Object.values(KINDS).some((describe) => describe(shown.made)[1].length);
   const ended = await dialog({
     title: [
       token.revoked_at ? "What " : "Revoke ",
@@ -93,7 +104,7 @@ export async function revoke(token) {
     body: [
       !token.revoked_at && h("p", {}, "It stops working at once, here too if you signed in with it."),
       hasMade && [
-        h("p", {}, "It made these, itself or through its tokens. They keep working unless you end them."),
+        h("p", {}, "These came of it, at any remove. They keep working unless you end them."),
         field("Only those made since, in your time zone", "since", { type: "datetime-local", onchange }),
       ],
       offers,
@@ -103,9 +114,6 @@ export async function revoke(token) {
     danger: true,
     submit: token.revoked_at && !hasMade ? undefined : submit,
   });
-  const outcome = Object.entries(KINDS).flatMap(([kind, { done }]) =>
-    ended?.[kind].length ? done(ended[kind].length) : [],
-  );
-  if (outcome.length) toast(outcome.join(" "), "good");
+  if (outcome(ended)) toast(outcome(ended), "good");
   return ended;
 }

@@ -13,14 +13,15 @@ import {
 } from "./admin-context.js";
 import { pagedTable } from "./admin-lists.js";
 import { members } from "./admin-members.js";
-import { confirmLoss, dialog, field } from "./dialogs.js";
-import { badge, bytes, counted, h, time } from "./dom.js";
-import { invite, revoke, usedBy } from "./invitations.js";
+import { check, confirmLoss, dialog, field } from "./dialogs.js";
+import { badge, bytes, counted, h, text, time } from "./dom.js";
+import { invite, revoke } from "./invitations.js";
 
 const poster = (roomId) => (path, body) => admin.relay.post(`/relay/v1/rooms/${roomId}${path}`, body);
 
-const redact = ({ room_id, name }) =>
-  dialog({
+async function redact({ room_id, name }) {
+  const erase = (entryId) => poster(room_id)(`/entries/${entryId}/redact`);
+  const erased = await dialog({
     title: ["Redact an entry in ", withId(name, room_id)],
     body: [
       field("The entry's id", "entry", { type: "number", min: 1, required: true }),
@@ -32,8 +33,25 @@ const redact = ({ room_id, name }) =>
     ],
     confirm: "Redact",
     danger: true,
-    submit: (form) => poster(room_id)(`/entries/${Number(form.get("entry"))}/redact`),
+    submit: (form) => erase(Number(form.get("entry"))),
   });
+  if (!erased) return false;
+  const { entries } = await admin.relay.get(`/relay/v1/rooms/${room_id}/entries/${erased.entry_id}/sources`);
+  if (!entries.length) return true;
+  await dialog({
+    title: `#${erased.entry_id} only quoted these entries`,
+    body: [
+      h("p", {}, "Their text stays in them, and in briefs. Redact the one that holds it."),
+      entries.map(({ entry_id, author_title }) =>
+        check([`#${entry_id}, by `, text(author_title)], "source", { value: entry_id }),
+      ),
+    ],
+    confirm: "Redact these",
+    danger: true,
+    submit: (form) => Promise.all(form.getAll("source").map(erase)),
+  });
+  return true;
+}
 
 async function remove(id) {
   const room = await fresh("room", id);
@@ -87,9 +105,9 @@ export function invitations() {
         h("div", {}, withId(use.name + (use.still_member ? "" : " (gone)"), use.machine_id)),
       ),
     Actions: (each) =>
-      (!each.revoked || usedBy(each)) &&
+      (!each.revoked || each.used_by.length > 0) &&
       rowAction("Revoke", each.invite_id.slice(0, 8), async () =>
-        revoke(poster(each.room_id), await fresh("invite", each.invite_id)),
+        revoke(poster(each.room_id), await fresh("invite", each.invite_id), true),
       ),
   };
   return pagedTable("Invitations", "/invites", columns, "No invitations.");

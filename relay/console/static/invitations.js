@@ -1,8 +1,9 @@
 // Making and revoking invitations, as a room's owner or an admin. `post` calls a path under the room's.
 
 import { newId, newSecret } from "./api.js";
-import { action, check, copyable, dialog, field } from "./dialogs.js";
-import { badge, h, text, time } from "./dom.js";
+import { action, check, copyable, dialog, field, toast } from "./dialogs.js";
+import { badge, counted, fill, h, text, time } from "./dom.js";
+import { drawMember, drawRight, drawRoom, drawSubscription, givenList, outcome } from "./given-access.js";
 
 export async function invite(post) {
   const body = [
@@ -38,17 +39,59 @@ export const usedBy = (invitation) =>
     .map((use) => use.name)
     .join(", ");
 
-export const revoke = (post, invitation) =>
-  dialog({
+// All that would end beside the members, whom the box names.
+const besides = ({ members, invites, rights, subscriptions }) => [
+  ...members.filter((member) => member.moderator).map(drawMember),
+  ...(invites.length ? [`${counted(invites.length, "invitation")} that they made`] : []),
+  ...rights.map(drawRight),
+  ...subscriptions.map(drawSubscription),
+];
+
+// Only an admin can take a room from its owner.
+export async function revoke(post, invitation, asAdmin = false) {
+  const path = `/invites/${invitation.invite_id}`;
+  const given = await post(`${path}/preview`, {});
+  const [owned] = given.rooms;
+  const whole = owned && asAdmin && (await post(`${path}/preview`, { take_back: true }));
+  const eviction = h("div.stack");
+  function offer(takingBack) {
+    const found = takingBack ? whole : given;
+    const names = found.members.map((member) => member.name).join(", ");
+    const label = names ? ["Also remove ", text(names)] : "Also end what came of it";
+    fill(
+      eviction,
+      (names || besides(found).length > 0) && [
+        check(label, "evict", { checked: takingBack, disabled: takingBack }),
+        givenList("What ends with that", besides(found)),
+      ],
+    );
+  }
+  offer(false);
+  const ended = await dialog({
     title: "Revoke this invitation?",
     body: [
       h("p", {}, "Its link will admit nobody."),
-      usedBy(invitation) && check(["Also remove ", text(usedBy(invitation))], "evict"),
+      eviction,
+      owned &&
+        h(
+          "p",
+          {},
+          "The room's owner, ",
+          text(owned.name),
+          ", came of it. It stays, with all that it gave, unless an admin takes the room back.",
+        ),
+      whole && [
+        check("Also take the room back", "take_back", { onchange: ({ target }) => offer(target.checked) }),
+        givenList("The room", whole.rooms.map(drawRoom)),
+      ],
     ],
     confirm: "Revoke",
     danger: true,
-    submit: (form) => post(`/invites/${invitation.invite_id}/revoke`, { evict: form.has("evict") }),
+    submit: (form) => post(`${path}/revoke`, { evict: form.has("evict"), take_back: form.has("take_back") }),
   });
+  if (outcome(ended)) toast(outcome(ended), "good");
+  return ended;
+}
 
 /** @param {() => Promise<any>} onRevoke */
 export function drawInvitation(invitation, onRevoke) {

@@ -1,0 +1,41 @@
+"""What becomes of each table in a tenant's export. A test fails for a table that is in neither list."""
+
+# The `type` of the lines that hold it.
+EXPORTED = {
+    "tenants": "tenant",
+    "admin_tokens": "token",
+    "machines": "machine",
+    "rooms": "room",
+    "members": "member",
+    "invitations": "invite",
+    "redemptions": "invite",
+    "bonds": "session",
+    "sessions": "session",
+    "markers": "session",
+    "subscriptions": "subscription",
+    "entries": "entry",
+    "attachments": "entry",
+    "attachment_chunks": "attachment_chunk",
+    "deliveries": "delivery",
+    "copies": "quotation",
+    "rounds": "round",
+    "revisions": "round",
+    "seats": "round",
+    "decisions": "decision",
+    "councils": "council",
+    "council_steps": "council",
+    "corrections": "council",
+    "audit_events": "audit",
+}
+
+# Why it is left out.
+EXEMPT = {
+    "threads": "It only counts entries, and each entry names its thread.",
+    "tallies": "It only counts entries by the hour, and each entry has its time.",
+    "changes": "It tells open pages what to read again, and is soon deleted.",
+    "happenings": "It is the queue of notices, and has only ids of exported entries.",
+    "hand_overs": "It holds nothing but short-lived secrets.",
+    "jobs": "It is the relay's own unfinished work.",
+    "timeline": "It describes the database server, and is no tenant's.",
+    "alembic_version": "It describes the schema, and is no tenant's.",
+}

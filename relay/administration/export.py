@@ -111,7 +111,8 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
     async for room in every(listings.ROOMS.page):
         room_id = room["room_id"]
         call.restart_deadline()
-        yield _line("room", room | without_nulls(await call.read(_POLICY.row, room_id=room_id) or {}))
+        policy = await call.read(_POLICY.row, room_id=room_id)
+        yield _line("room", room | without_nulls(policy or {}))
         for kind, listing in (("member", listings.MEMBERS), ("invite", listings.INVITES)):
             async for item in every(partial(listing.page, room_id=room_id)):
                 yield _line(kind, {"room_id": room_id, **item})

@@ -1,6 +1,6 @@
 """Which of the things that came of a token or an invitation still give access."""
 
-from typing import Any
+from typing import Any, cast
 
 from relay.administration import listings
 from relay.administration.schemas import GivenAccess, GivenRight, GivenRoom, MachineItem, Place
@@ -50,7 +50,7 @@ def _heir(trail: Trail, room: InRoom, members: list[Row]) -> Row | None:
 
 def _owned(trail: Trail, room: InRoom, owner: Row, heir: Row | None) -> GivenRoom:
     if heir is None:
-        return {**_place(owner), "ending": "suspend"}
+        return cast(GivenRoom, {**_place(owner), "ending": "suspend"})
     stays = owner["machine_id"] not in room.used and not trail.has_let_in(room, owner["machine_id"])
     return {
         **_place(owner),
@@ -63,7 +63,7 @@ def _owned(trail: Trail, room: InRoom, owner: Row, heir: Row | None) -> GivenRoo
 def _rights(room: InRoom, member: Row) -> list[GivenRight]:
     rights: list[GivenRight] = []
     if member["moderator"] and not member["owns"] and member["machine_id"] in room.moderators:
-        rights.append({**_place(member), "right": "moderator"})
+        rights.append(cast(GivenRight, {**_place(member), "right": "moderator"}))
     for session_id, title in member["people"]:
         if session_id in room.people:
             rights.append({**_place(member), "right": "person", "session_id": session_id, "title": title})

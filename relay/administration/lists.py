@@ -1,5 +1,6 @@
 """Any of the admin's lists, by its name."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from relay.administration import audit_log, listings
@@ -20,7 +21,7 @@ from relay.rooms import operations as rooms
 from relay.tenants.operations import Admin
 
 # What reads each, and its filters.
-_LISTS = {
+_LISTS: dict[str, tuple[Callable[..., Awaitable[Page[Any]]], set[str]]] = {
     "tenants": (listings.TENANTS.page, {*NamedQuery.model_fields}),
     "tokens": (listings.TOKENS.page, {*NamedQuery.model_fields}),
     "machines": (listings.MACHINES.page, {*MachinesQuery.model_fields}),

@@ -73,12 +73,12 @@ export async function revoke(token) {
     if (since !== wanted) return;
     shown = { since, made: found };
     const sections = Object.entries(KINDS).map(offer).filter(Boolean);
-    if (found.subscriptions.length)
-      sections.push([
-        h("p", {}, "These subscriptions end with the access of their machines:"),
-        givenList("Its subscriptions", found.subscriptions.map(drawSubscription)),
-      ]);
-    fill(offers, sections.length ? sections : h("p.muted", {}, "Nothing that it made still gives access."));
+    const subscriptions = found.subscriptions.length > 0 && [
+      h("p", {}, "These subscriptions end with the access of their machines:"),
+      givenList("Its subscriptions", found.subscriptions.map(drawSubscription)),
+    ];
+    const nothing = h("p.muted", {}, "Nothing that it made still gives access.");
+    fill(offers, sections.length ? [sections, subscriptions] : nothing);
     warn();
   }
   const moment = (typed) => Math.max(0, new Date(typed).getTime() || 0);

@@ -48,8 +48,7 @@ const besides = ({ members, invites, rights, subscriptions }) => [
 ];
 
 // Only an admin can take a room from its owner.
-export async function revoke(post, invitation, asAdmin = false) {
-  const path = `/invites/${invitation.invite_id}`;
+async function offers(post, path, asAdmin) {
   const given = await post(`${path}/preview`, {});
   const [owned] = given.rooms;
   const whole = owned && asAdmin && (await post(`${path}/preview`, { take_back: true }));
@@ -67,24 +66,28 @@ export async function revoke(post, invitation, asAdmin = false) {
     );
   }
   offer(false);
+  const stays = ", came of it. It stays, with all that it gave, unless an admin takes the room back.";
+  return [
+    eviction,
+    owned && h("p", {}, "The room's owner, ", text(owned.name), stays),
+    whole && [
+      check("Also take the room back", "take_back", { onchange: ({ target }) => offer(target.checked) }),
+      givenList("The room", whole.rooms.map(drawRoom)),
+    ],
+  ];
+}
+
+// The link can be revoked at once, without waiting to learn what came of it.
+export async function revoke(post, invitation, asAdmin = false) {
+  const path = `/invites/${invitation.invite_id}`;
+  const more = h("div.stack", {}, h("p.muted", {}, "Looking for what came of it…"));
+  offers(post, path, asAdmin).then(
+    (found) => fill(more, found),
+    (error) => fill(more, h("p.notice", { role: "alert" }, `What came of it is not known. ${error.message}`)),
+  );
   const ended = await dialog({
     title: "Revoke this invitation?",
-    body: [
-      h("p", {}, "Its link will admit nobody."),
-      eviction,
-      owned &&
-        h(
-          "p",
-          {},
-          "The room's owner, ",
-          text(owned.name),
-          ", came of it. It stays, with all that it gave, unless an admin takes the room back.",
-        ),
-      whole && [
-        check("Also take the room back", "take_back", { onchange: ({ target }) => offer(target.checked) }),
-        givenList("The room", whole.rooms.map(drawRoom)),
-      ],
-    ],
+    body: [h("p", {}, "Its link will admit nobody."), more],
     confirm: "Revoke",
     danger: true,
     submit: (form) => post(`${path}/revoke`, { evict: form.has("evict"), take_back: form.has("take_back") }),

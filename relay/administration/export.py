@@ -53,7 +53,14 @@ class _Rows:
 
 _ROWS = {
     "session": _Rows(
-        "title, standing_ms, claim.person, released, dismissed_as, position AS read_through, read_ids",
+        """
+        title, standing_ms, claim.person, released, dismissed_as,
+        greatest(position, furthest) AS read_through, read_ids AS also_read, ARRAY(
+            SELECT json_build_array(first_id, last_id) FROM marker_gaps
+            WHERE machine_id = claim.machine_id AND room_id = claim.room_id AND session_id = claim.session_id
+            ORDER BY last_id
+        ) AS skipped
+        """,
         """
         bonds claim LEFT JOIN sessions USING (room_id, session_id, machine_id)
         LEFT JOIN markers USING (room_id, session_id, machine_id)

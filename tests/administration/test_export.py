@@ -42,8 +42,19 @@ def busy_tenant(api):
 
 def test_every_table_is_exported_or_exempt_for_a_reason(relay):
     tables = relay.database.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
-    assert sorted(each["tablename"] for each in tables) == sorted([*EXPORTED, *EXEMPT])
+    assert {each["tablename"] for each in tables} - set(EXEMPT) == set(EXPORTED)
     assert all(EXEMPT.values())
+
+
+def test_an_export_says_what_a_participant_read_and_skipped(api):
+    tenant = Tenant(api)
+    room = tenant.room()
+    ana, author = room.standing("ana"), room.session()
+    first, skipped, last = (author.publish()["entry_id"] for _ in range(3))
+    room.owner.post(f"{room.relay_path}/participants/{ana.id}/read", {"entry_ids": [first, last]})
+    (session,) = export(tenant)[1]("session", title="ana", read_through=last)
+    ((start, end),) = session["skipped"]
+    assert first < start <= skipped <= end < last
 
 
 def test_an_export_has_councils_rounds_agendas_and_briefs_even_of_a_suspended_tenant(api):

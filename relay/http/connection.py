@@ -18,7 +18,7 @@ from relay.db.gate import owner_of
 from relay.errors import Code, Refusal
 from relay.http.answers import STANDARD_HEADERS, refusal_answer
 from relay.http.exchange import Exchange, answer_head
-from relay.http.parsing import ChunkedBody, Head, Malformed, SizedBody, end_of_head
+from relay.http.parsing import EMPTY_LINES, ChunkedBody, Head, Malformed, SizedBody, end_of_head
 from relay.http.stalls import Stalls
 from relay.shapes import BODY_BYTES
 
@@ -64,7 +64,7 @@ class Connection(HttpToolsProtocol):
     """
 
     # A worker has thousands. With these in its dictionary too, each would be a quarter larger.
-    __slots__ = ("_alarm", "_alarm_at", "_body", "_due", "_reading", "_searched", "_sending")
+    __slots__ = ("_alarm", "_alarm_at", "_body", "_due", "_empty_lines", "_reading", "_searched", "_sending")
 
     flow: _Flow
 
@@ -76,6 +76,8 @@ class Connection(HttpToolsProtocol):
         self._body: SizedBody | ChunkedBody | None = None
         # How much of an unfinished head is known not to hold its end.
         self._searched = 0
+        # How many have been skipped since the last head.
+        self._empty_lines = 0
         # Whether `_due` is the time to finish a request by, and not the time to begin one by.
         self._sending = False
         self._due = self._alarm_at = math.inf
@@ -129,11 +131,15 @@ class Connection(HttpToolsProtocol):
                 if rest is None:
                     return b""
                 data, self._body, self._sending = rest, None, False
-            elif self._answering:
+            elif data.startswith((b"\r\n", b"\n")) and self._empty_lines < EMPTY_LINES:
+                # It begins no request, so the connection is as idle as it was.
+                data, self._sending = data.partition(b"\n")[2], False
+                self._empty_lines += 1
+            elif self._answering or data == b"\r":
                 break
             elif end := end_of_head(data, self._searched):
                 self._begin(Head(data[:end]))
-                data, self._searched = data[end:], 0
+                data, self._searched, self._empty_lines = data[end:], 0, 0
             else:
                 self._searched = len(data)
                 break

@@ -12,10 +12,13 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
 # The most that a client may send of a head, a chunk's size line or the trailers without ending it.
 UNFINISHED_BYTES = 16_384
+# Some clients end a body with an empty line, which RFC 9112 has a server skip before the next request.
+EMPTY_LINES = 8
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 # httptools knows only a list of methods, and an unknown one is for the routes to refuse.
 _REQUEST_LINE = re.compile(rb"([-!#$%&'*+.^_`|~0-9a-zA-Z]+) ([!-~]+) HTTP/([0-9]\.[0-9])\r?\n")
+_ABSOLUTE_TARGET = re.compile(rb"(?i:https?)://([^/?#]*)/?(.*)")
 _ANY_REQUEST_LINE = b"POST / HTTP/1.1\r\n"
 _SINGLE = (b"host", b"content-length", b"transfer-encoding")
 # Headers that are lists, each with the one word that matters here.
@@ -60,6 +63,15 @@ class Head:
         self.keep_alive = modern and b"connection" not in noted
         self.expects_continue = modern and b"expect" in noted
         self.body = _body(noted.get(b"content-length"), noted.get(b"transfer-encoding"))
+        if not self.target.startswith(b"/") and (absolute := _ABSOLUTE_TARGET.match(self.target)):
+            self._take_absolute_target(*absolute.groups())
+
+    def _take_absolute_target(self, authority: bytes, rest: bytes) -> None:
+        """RFC 9112 puts its host in the place of `Host`. RFC 9110 lets it have no user, and no empty host."""
+        if not authority.partition(b":")[0] or b"@" in authority:
+            raise Malformed
+        self.target = b"/" + rest
+        self.headers = [(b"host", authority), *(each for each in self.headers if each[0] != b"host")]
 
     def on_header(self, name: bytes, value: bytes) -> None:
         name, value = name.lower(), value.strip(b" \t")

@@ -11,7 +11,7 @@ import pytest
 
 from relay.http import connection
 from relay.http.answers import STANDARD_HEADERS
-from relay.http.parsing import UNFINISHED_BYTES, ChunkedBody
+from relay.http.parsing import EMPTY_LINES, UNFINISHED_BYTES, ChunkedBody
 from tests.http.echo import echoing, read_head, read_seen
 from tests.http.wire import CHUNKED, JAVA_UPGRADE
 
@@ -107,6 +107,10 @@ MALFORMED = {
     "two hosts": request("Host: other"),
     "no version": request(line="GET /"),
     "a target that is not ASCII": request(line="GET /\xe9 HTTP/1.1"),
+    "an absolute target with no host": request(line="GET http:///a HTTP/1.1"),
+    "an absolute target with a user": request(line="GET http://ann@relay/a HTTP/1.1"),
+    "endless empty lines": b"\r\n" * (EMPTY_LINES + 1),
+    "a bare carriage return first": b"\r" + request(),
     "a TLS greeting": b"\x16\x03\x01",
     "a space before the colon": request("Content-Length : 0"),
     "a folded header": request("Note: a", " b"),
@@ -153,7 +157,11 @@ def test_a_bad_chunk_after_the_answer_gets_no_second_answer(echo):
             request(line="BREW /a%20b?c=%20#d HTTP/1.1"),
             {"method": "BREW", "path": "/a b", "query": "c=%20#d"},
         ),
-        (request(line="GET http://other/a HTTP/1.1"), {"path": "http://other/a"}),
+        (
+            request(line="GET HTTPS://[::1]:8/a%20b?c HTTP/1.1"),
+            {"path": "/a b", "query": "c", "headers": [["host", "[::1]:8"]]},
+        ),
+        (request(line="GET http://other?c=/d HTTP/1.1"), {"path": "/", "query": "c=/d"}),
         (request(line="OPTIONS * HTTP/1.1"), {"path": "*"}),
         (request("A: \t b c \t", "D:"), {"headers": [["host", "relay"], ["a", "b c"], ["d", ""]]}),
         (b"GET / HTTP/1.1\nHost: relay\n\n", {"headers": [["host", "relay"]]}),
@@ -165,6 +173,7 @@ def test_a_bad_chunk_after_the_answer_gets_no_second_answer(echo):
     ids=[
         "unknown method",
         "absolute target",
+        "absolute target with no path",
         "asterisk",
         "spaces round a value",
         "bare line feeds",
@@ -176,6 +185,15 @@ def test_an_unusual_request_reaches_the_application(echo, data, expected):
         line.sendall(data + LAST)
         assert read_seen(stream).items() >= expected.items()
         assert_only_the_last_is_left(stream)
+
+
+def test_empty_lines_before_a_request_are_skipped_wherever_they_are_split(echo):
+    first = b"\r\n\n" + sized("a")
+    for cut in (1, 2, 3, len(first), len(first) + 1, len(first) + 2):
+        with echo.connect() as (line, stream):
+            send_apart(line, first + b"\r\n" * EMPTY_LINES + LAST, [cut])
+            assert read_seen(stream)["body"] == "a", cut
+            assert_only_the_last_is_left(stream)
 
 
 @pytest.mark.parametrize("body", ["", "a"])

@@ -31,11 +31,11 @@ class Allowance:
             seconds = math.ceil(wait)
             raise Refusal(Code.RATE_LIMITED, f"Too many {self._what}. Wait {seconds} s.", retry_after=seconds)
 
-    def take(self, key: object) -> None:
+    def take(self, key: object, count: int = 1) -> None:
         if self._cost:
             self.check(key)
             forget_if_full(self._whole_at)
-            self._whole_at[key] = max(self._whole_at.pop(key, 0), time.monotonic()) + self._cost
+            self._whole_at[key] = max(self._whole_at.pop(key, 0), time.monotonic()) + count * self._cost
 
 
 class LogAllowance:

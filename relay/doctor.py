@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 import ssl
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -15,6 +14,7 @@ from urllib.parse import urlsplit
 
 from relay.db import catalog, fork_checks, storage_checks
 from relay.db.address import connect, explain_failure, parse_address
+from relay.db.disk import MIB, Disk, Use
 from relay.db.existing import has_private_database, running_private_url
 from relay.db.migrate import known_revisions
 from relay.db.programs import OLDEST_MAJOR
@@ -42,7 +42,7 @@ _FACTS = Sql("""
 @dataclass(frozen=True)
 class Finding:
     check: Literal[
-        "settings", "database", "durability", "access", "failover", "schema", "jobs", "url", "proxies"
+        "settings", "database", "disk", "durability", "access", "failover", "schema", "jobs", "url", "proxies"
     ]
     status: Literal["ok", "warning", "failure"]
     message: str
@@ -58,6 +58,7 @@ def examine() -> list[Finding]:
     return [
         *(list(_typos()) or [Finding("settings", "ok", "The settings are valid.")]),
         *_database(settings),
+        *_disk(settings),
         _public_url(settings.url),
         *_proxies(settings),
     ]
@@ -109,9 +110,32 @@ def _database(settings: Settings) -> Iterator[Finding]:
 def _is_crowded(folder: Path) -> bool:
     """A full disk may be why the private Postgres does not run, so this does not ask Postgres."""
     try:
-        return shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
+        return Disk(folder).free < _LEAST_FREE_BYTES
     except OSError:
         return False
+
+
+def _disk(settings: Settings) -> Iterator[Finding]:
+    if settings.database_url is not None:
+        return
+    disk = Disk(settings.data_dir)
+    try:
+        refused = disk.refused()
+    except OSError:  # The database's check says what is wrong with the folder.
+        return
+    free = f"The disk of {settings.data_dir} has {disk.free // MIB:,} MiB free"
+    needed = disk.needed_for(Use.FILES) + settings.max_attachment_bytes
+    mend = (
+        "Enlarge the disk, free some space, delete a room or redact entries that have files. "
+        f"Writing comes back by itself, and all of it with {needed // MIB:,} MiB free."
+    )
+    if refused:
+        message = f"{free}, so the relay refuses {refused.value}."
+        yield Finding("disk", "warning" if refused is Use.FILES else "failure", message, mend)
+    elif disk.free < needed:
+        yield Finding("disk", "warning", f"{free}, so the relay refuses large files.", mend)
+    else:
+        yield Finding("disk", "ok", f"{free}.")
 
 
 def _full_disk(place: str) -> Finding:

@@ -25,6 +25,7 @@ from relay.db.address import parse_address
 from relay.dotenv_file import ENV_ENCODING, ENV_FILE, dotenv_settings
 from relay.errors import CommandError
 from relay.origin import bare_origin
+from relay.sizes import parse_bytes
 from relay.webhook_rule import Allowed
 
 _PREFIX = "RELAY_"
@@ -62,6 +63,7 @@ class Settings(BaseSettings):
     database_connections: int = Field(default=10, ge=1, le=1000)
     rate_limit: int = Field(default=500, ge=0)
     max_attachment_bytes: int = Field(default=25 * 2**20, ge=1, le=2**30)
+    upload_allowance_bytes: int = Field(default=2 * 2**30, ge=0)
     trusted_proxies: str | None = None
     metrics_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -120,6 +122,14 @@ class Settings(BaseSettings):
             return None if path is None else path.expanduser().absolute()
         except RuntimeError:
             raise ValueError("starts with ~ and an unknown user; give the full path") from None
+
+    @field_validator("max_attachment_bytes", "upload_allowance_bytes", mode="before")
+    @classmethod
+    def _size(cls, size: object) -> object:
+        try:
+            return parse_bytes(size) if isinstance(size, str) else size
+        except ValueError:
+            raise ValueError("must be whole bytes, or a size such as 10MB or 1GiB") from None
 
     @field_validator("log_level", "webhooks", mode="before")
     @classmethod

@@ -2,9 +2,10 @@
 
 from collections.abc import Coroutine
 
-from relay.actions import purging, retention, sessions
+from relay.actions import old_claims, purging, retention, sessions
 from relay.attachments import releasing as attachments
 from relay.councils import running as councils
+from relay.db import disk
 from relay.db.pool import Database
 from relay.entries import changes, indexing
 from relay.hand_overs import operations as hand_overs
@@ -21,6 +22,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.ADVANCE_COUNCIL: councils.advance_council,
     Kind.ABANDON_DELIVERIES: sessions.abandon_more,
     Kind.RELEASE_CLAIMS: releasing.release_more,
+    Kind.FORGET_CLAIMS: old_claims.forget_more,
     Kind.INDEX_WORDS: indexing.index_more,
     Kind.REINDEX_ROOM: indexing.reindex_more,
     Kind.PURGE_ROOM: purging.purge_room,
@@ -44,6 +46,7 @@ _FINDERS = {
     attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,
     hand_overs.FIND_EXPIRED: 5,
+    old_claims.FIND_DUE: 5,
     changes.FIND_OLD: 30,
     tally.FIND_UNTALLIED: 30,
 }
@@ -51,4 +54,4 @@ _FINDERS = {
 
 def loops(database: Database) -> list[Coroutine[None, None, None]]:
     finding = (keep_finding(database, finder, interval) for finder, interval in _FINDERS.items())
-    return [Runner(database, PIECES).run(), *finding]
+    return [Runner(database, PIECES).run(), disk.let_go_of_old_logs(database.reconnect), *finding]

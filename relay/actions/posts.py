@@ -13,7 +13,7 @@ from relay.actions import publishing
 from relay.actions.publishing import Plan
 from relay.db.sql import Db
 from relay.entries import guard, writing
-from relay.entries.appending import Draft, append_all, check_byte_quota
+from relay.entries.appending import Draft, append_all, check_storage
 from relay.entries.schemas import Entry, Event, Publication
 from relay.errors import Refusal
 from relay.rooms.access import lock_as_member, lock_free_to_store
@@ -145,5 +145,5 @@ async def _plan(draft: Draft, post: Posted) -> Plan:
         await guard.check_read(draft.room, draft.placement.thread_id, post.session_id, post.after)
     plan = await publishing.plan(draft)
     if plan.only_appends:
-        check_byte_quota(plan.draft, len(plan.draft.post.content.encode()))
+        check_storage(plan.draft, len(plan.draft.post.content.encode()))
     return plan

@@ -1,11 +1,13 @@
 """Erasing a deleted room's rows, a batch at a time."""
 
 from relay.attachments.releasing import RELEASED
+from relay.db import disk
 from relay.db.sql import Db, Sql
 from relay.jobs import queue
 from relay.jobs.queue import Job, Kind
 
 _BATCH = 2000
+_SMALLER_ON_A_FULL_DISK = 20
 
 FIND_DELETED = queue.finder(
     Kind.PURGE_ROOM, "SELECT room_id AS subject, tenant_id FROM rooms WHERE deleted_at IS NOT NULL"
@@ -15,13 +17,13 @@ _OF_ROOM = "room_id = :room_id"
 
 
 def _step(table: str, rows: str, most: int = _BATCH) -> tuple[Sql, int]:
-    chosen = f"SELECT ctid FROM {table} WHERE {rows} LIMIT {most}"
+    chosen = f"SELECT ctid FROM {table} WHERE {rows} LIMIT :most"
     return Sql(f"DELETE FROM {table} WHERE ctid = ANY (ARRAY({chosen}))"), most
 
 
 _RELEASE_FILES = Sql(f"""
     UPDATE attachments SET {RELEASED}
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM attachments WHERE {_OF_ROOM} LIMIT {_BATCH}))
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM attachments WHERE {_OF_ROOM} LIMIT :most))
 """)
 # Children before their parents.
 _STEPS = [
@@ -47,7 +49,8 @@ _STEPS = [
 async def purge_room(db: Db, job: Job) -> bool:
     # Once it is purged, its id may be given to a new room.
     if await _IS_DELETED.value(db, room_id=job.subject):
+        share = _SMALLER_ON_A_FULL_DISK if await disk.pace_deletion(db) else 1
         for step, most in [(_RELEASE_FILES, _BATCH), *_STEPS]:
-            if await step.run(db, room_id=job.subject) == most:
+            if await step.run(db, room_id=job.subject, most=most // share) == most // share:
                 return True
     return False

@@ -1,6 +1,7 @@
 """Removing threads whose newest entry is older than their tenant's retention, but for what still runs."""
 
 from relay.councils.tables import IS_RUNNING
+from relay.db import disk
 from relay.db.sql import Db, Sql
 from relay.entries.tables import BY_ACTIVITY
 from relay.jobs import queue
@@ -10,6 +11,7 @@ from relay.rounds.tables import IS_OPEN
 
 _THREADS = 100
 _ENTRIES = 500
+_ENTRIES_ON_A_FULL_DISK = 100
 _DELIVERIES = 5000
 
 _STILL_RUNNING = f"""(
@@ -127,13 +129,14 @@ async def count_older(db: Db, tenant_id: str, days: int, batch: int = 1000) -> t
 
 
 async def apply_retention(db: Db, job: Job) -> bool:
+    most = _ENTRIES_ON_A_FULL_DISK if await disk.pace_deletion(db) else _ENTRIES
     room = await rooms.lock(db, room_id := job.subject)
     if room is None or room.deleted:
         return False
     thread_ids = [row[0] for row in await _EXPIRE.rows(db, room_id=room_id)]
     if not thread_ids:
         return False
-    entry_ids = [row[0] for row in await _BATCH.rows(db, thread_ids=thread_ids)]
+    entry_ids = [row[0] for row in await _BATCH.rows(db, thread_ids=thread_ids)][:most]
     await _DELETE_DELIVERIES.run(db, room_id=room_id, entry_ids=entry_ids)
     await _DELETE_ENTRIES.run(db, room_id=room_id, entry_ids=entry_ids)
     return True

@@ -44,7 +44,10 @@ async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Pre
     )
     if heard.expires_at:
         return {"expires_at": heard.expires_at}
-    return await call.write(sessions.show_presence, beat, body.lease_seconds, unchanged=heard.unchanged)
+    claims = call.worker.traffic.claims
+    return await call.write(
+        sessions.show_presence, beat, body.lease_seconds, claims, unchanged=heard.unchanged
+    )
 
 
 @route("POST", "/{room_id}/entries", errors=[404, 409], routine=True, tag="Entries", headers=[_RELAY_AFTER])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from relay.allowance import Allowance
 from relay.db.sql import Db
 from relay.entries import deliveries
 from relay.jobs.queue import Job
@@ -17,7 +18,9 @@ from relay.rooms.locking import LockedRoom
 from relay.rounds import barrier
 
 
-async def show_presence(db: Db, beat: Heartbeat, lease_seconds: int, *, unchanged: bool) -> Lease:
+async def show_presence(
+    db: Db, beat: Heartbeat, lease_seconds: int, claims: Allowance, *, unchanged: bool
+) -> Lease:
     """For presence that was not renewed at once: it has changed, or its room was locked."""
     room = await lock_as_member(db, beat.credential, beat.room_id)
     if unchanged:
@@ -25,6 +28,8 @@ async def show_presence(db: Db, beat: Heartbeat, lease_seconds: int, *, unchange
         if isinstance(heard, Heard) and heard.expires_at:
             return {"expires_at": heard.expires_at}
     replaced = await presence.replace(room, beat, lease_seconds)
+    if replaced.new_claims:
+        claims.take(beat.credential, replaced.new_claims)
     await sessions_left(room, replaced.gone)
     return {"expires_at": replaced.expires_at}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from relay.attachments.tables import UNCLAIMED
+from relay.db import disk
 from relay.db.sql import Db, Sql
 from relay.jobs import queue
 from relay.rooms import operations as rooms
@@ -52,6 +53,7 @@ async def release_of_entry(room: LockedRoom, entry_id: int) -> None:
 
 async def sweep(db: Db, job: queue.Job) -> bool:
     """A piece releases one room's files or erases some bytes, so no room is locked while bytes are erased."""
+    await disk.pace_deletion(db)
     due = await _DUE.rows(db)
     attachment_ids = [row["attachment_id"] for row in due]
     if room_id := next((row["room_id"] for row in due if row["room_id"]), None):

@@ -38,7 +38,7 @@ async def upload_file(
     if b"transfer-encoding" in call.raw_headers:
         raise Refusal(Code.INVALID_REQUEST, "Send the file with a Content-Length, and not in chunks.")
     size = call.number_header("Content-Length") or 0
-    with call.worker.traffic.uploading(call.lane):
+    with call.worker.traffic.uploading(call.lane, credential):
         return await transfer.receive(call, room_id, query.name, size, call.long_body())
 
 

@@ -15,6 +15,8 @@ from sqlalchemy import (
 from relay.db.tables import flag, metadata
 
 UNCLAIMED = "entry_id IS NULL"
+# Always true. It keeps an index for the one statement that says so.
+BY_MACHINE = "size >= 0"
 
 # Whatever deletes an entry or a room only lets go of its files, and so stays small. The sweep erases them.
 attachments = Table(
@@ -40,6 +42,7 @@ attachments = Table(
         ["room_id", "entry_id"], ["entries.room_id", "entries.entry_id"], ondelete="SET NULL (entry_id)"
     ),
     Index("attachments_by_entry", "room_id", "entry_id", "position"),
+    Index("attachments_by_machine", "machine_id", postgresql_where=text(BY_MACHINE)),
     Index("attachments_to_sweep", "sweep_at", postgresql_where=text(UNCLAIMED)),
 )
 

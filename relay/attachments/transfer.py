@@ -18,8 +18,7 @@ CHUNK_BYTES = 256 * 1024
 
 async def receive(call: Call, room_id: str, name: str, size: int, body: AsyncIterable[bytes]) -> Upload:
     """`body` is not touched unless the file is admitted."""
-    most = call.worker.settings.max_attachment_bytes
-    upload_id = await call.write(uploads.begin, call.credential, room_id, name, size, most)
+    upload_id = await call.write(uploads.begin, call.credential, room_id, name, size, call.worker.settings)
     found, start = rules.Examination(), 0
     try:
         async for chunk in _in_chunks(body):

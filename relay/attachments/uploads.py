@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from relay.attachments import releasing, rules
 from relay.attachments.reading import FILE, file_of
 from relay.attachments.schemas import Upload
-from relay.attachments.tables import UNCLAIMED
+from relay.attachments.tables import BY_MACHINE, UNCLAIMED
+from relay.db import disk
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.rooms.access import lock_as_member, require_member
+from relay.settings import Settings
 from relay.tenants.operations import check_quota
 
 WAITING_PER_MACHINE = 100
+# What any file takes of its machine's allowance, which so bounds their number too.
+LEAST_COUNTED_BYTES = 16 * 1024
 # How long an upload outlasts its latest chunk, and then how long it waits for an entry.
 _SILENT_MS = 300_000
 _UNCLAIMED_MS = 3_600_000
@@ -26,6 +30,12 @@ _USAGE = Sql(f"""
         ) ELSE 0 END AS stored_bytes,
         (SELECT count(*) FROM attachments WHERE {_OWN} AND {_LIVE}) AS waiting
     FROM tenants WHERE tenant_id = :tenant_id
+""")
+# It protects the sum of a machine's files, which may be arriving in several rooms. No lock is taken after it.
+_LOCK_ALLOWANCE = Sql("SELECT pg_advisory_xact_lock(hashtextextended(CAST(:machine_id AS text), 0))")
+_UPLOADED = Sql(f"""
+    SELECT coalesce(sum(greatest(size, {LEAST_COUNTED_BYTES})) FILTER (WHERE room_id IS NOT NULL), 0)::bigint
+    FROM attachments WHERE machine_id = :machine_id AND {BY_MACHINE}
 """)
 _BEGIN = Sql(f"""
     WITH counted AS (UPDATE rooms SET stored_bytes = stored_bytes + :size WHERE room_id = :room_id)
@@ -63,20 +73,35 @@ _NAMED = Sql(f"""
 """)
 
 
-async def begin(db: Db, credential: bytes, room_id: str, name: str, size: int, most_bytes: int) -> str:
+async def begin(db: Db, credential: bytes, room_id: str, name: str, size: int, settings: Settings) -> str:
     room = await lock_as_member(db, credential, room_id, to_store=True)
     own = {"room_id": room_id, "machine_id": await require_member(db, credential, room_id)}
     rules.check_name(name)
-    rules.check_size(size, most_bytes)
+    rules.check_size(size, settings.max_attachment_bytes)
     usage = await _USAGE.one(db, **own, tenant_id=room.tenant_id)
     check_quota("stored bytes", usage["max_bytes"], usage["stored_bytes"] + size)
     if usage["waiting"] >= WAITING_PER_MACHINE:
         message = f"This machine has {WAITING_PER_MACHINE} uploads that no entry has taken."
         raise Refusal(Code.CAPACITY, f"{message} Post or delete them, or wait an hour.")
+    if settings.upload_allowance_bytes:
+        await _check_allowance(db, own["machine_id"], size, settings.upload_allowance_bytes)
+    disk.check_room(disk.Use.FILES, size)
     return str(await _BEGIN.value(db, **own, name=name, size=size))
 
 
+async def _check_allowance(db: Db, machine_id: str, size: int, allowance: int) -> None:
+    await _LOCK_ALLOWANCE.value(db, machine_id=machine_id)
+    if await _UPLOADED.value(db, machine_id=machine_id) + max(size, LEAST_COUNTED_BYTES) > allowance:
+        raise Refusal(
+            Code.CAPACITY,
+            f"This machine's files would pass its allowance of {allowance:,} bytes. Redact its entries with "
+            "old files, or ask the relay's operator to raise RELAY_UPLOAD_ALLOWANCE_BYTES.",
+        )
+
+
 async def add(db: Db, attachment_id: str, start: int, data: bytes) -> None:
+    # Other uploads were admitted into the same room on the disk.
+    disk.check_room(disk.Use.FILES, len(data))
     if not await _ADD.run(db, attachment_id=attachment_id, start=start, data=data):
         raise _broken_off()
 

@@ -1,6 +1,7 @@
 from enum import StrEnum
 from typing import Protocol
 
+from relay.db import disk
 from relay.db.sql import Db, Sql
 
 
@@ -39,6 +40,18 @@ class Action(StrEnum):
     RELAY_RESTORE = "relay.restore"
 
 
+# What a member may still do on a full disk. It could repeat any other act until the disk had no room at all.
+_REMOVALS = {
+    Action.MACHINE_DELETE,
+    Action.ROOM_DELETE,
+    Action.INVITE_REVOKE,
+    Action.MEMBER_REMOVE,
+    Action.ENTRY_REDACT,
+    Action.SUBSCRIPTION_REMOVE,
+    Action.SUBSCRIPTION_OFF,
+}
+
+
 class Actor(Protocol):
     @property
     def actor(self) -> str:
@@ -53,4 +66,6 @@ _RECORD = Sql("""
 
 async def record(db: Db, by: Actor, action: Action, tenant_id: str | None, /, **subject: object) -> None:
     """Write in the transaction that makes the change. A subject has ids and settings, never a secret."""
+    if action not in _REMOVALS and by.actor.startswith("machine:"):
+        disk.check_room(disk.Use.ESSENTIALS)
     await _RECORD.run(db, tenant_id=tenant_id, actor=by.actor, action=action, subject=subject)

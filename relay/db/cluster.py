@@ -16,6 +16,7 @@ from urllib.parse import quote
 import psutil
 
 from relay.db.account import postgres_account
+from relay.db.disk import WAL_FILE_BYTES
 from relay.db.programs import find_programs
 from relay.errors import CommandError
 
@@ -38,6 +39,8 @@ _SERVER_SETTINGS = {
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
+    # On a small disk they are frequent on purpose.
+    "checkpoint_warning": 0,
 }
 
 
@@ -113,6 +116,10 @@ class Cluster:
             with self._log.open("rb") as log:
                 log.seek(log_start)
                 reason = _failure(log.read().decode(errors="replace"))
+            if shutil.disk_usage(self.folder).free < WAL_FILE_BYTES:
+                reason = (
+                    "its disk is full. Enlarge it, or free some space, but delete none of Postgres's files"
+                )
             # The backends of a killed server take a moment to notice and leave.
             if "pre-existing shared memory" not in reason or time.monotonic() > deadline:
                 raise CommandError(f"The private Postgres did not start: {reason}. See {self._log}.")

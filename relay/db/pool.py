@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
+from weakref import WeakSet
 
 import asyncpg
 import orjson
@@ -78,6 +79,8 @@ class Database:
         self._gate = Gate(size)
         self._locks: dict[str, Gate] = {}
         self._idle: list[tuple[Db, float]] = []
+        # Those that were opened since the last `reconnect`.
+        self._current = WeakSet[Db]()
         self._closing: set[asyncio.Task[None]] = set()
         self._pooler = Pooler(url)
         self._pooled = False
@@ -120,6 +123,11 @@ class Database:
         if lock in self._locks:
             self._locks[lock].check(lane)
 
+    def reconnect(self) -> None:
+        """Close every connection, each once it is idle."""
+        self._current.clear()
+        self._discard_idle()
+
     async def close(self) -> None:
         self._discard_idle()
         await asyncio.gather(*self._closing)
@@ -155,7 +163,7 @@ class Database:
             try:
                 result = await work(db)
             except Refusal:
-                self._idle.append((db, time.monotonic()))
+                self._put_back(db)
                 raise
             except BaseException as error:
                 self._discard(db)
@@ -165,10 +173,16 @@ class Database:
                     # The others would stay read-only, or on a demoted server, after writes work again.
                     self._discard_idle()
                 raise
-            self._idle.append((db, time.monotonic()))
+            self._put_back(db)
             return result
         finally:
             self._gate.leave(lane)
+
+    def _put_back(self, db: Db) -> None:
+        if db in self._current:
+            self._idle.append((db, time.monotonic()))
+        else:
+            self._discard(db)
 
     async def _take_idle(self) -> Db | None:
         while self._idle:
@@ -195,7 +209,9 @@ class Database:
         # In transaction mode the next transaction may reach another backend, which knows neither our
         # prepared statements nor our settings.
         self._pooled = await self._pooler.shares_backends()
-        return await open_connection(self._url, cache_statements=not self._pooled)
+        db = await open_connection(self._url, cache_statements=not self._pooled)
+        self._current.add(db)
+        return db
 
     def _discard_idle(self) -> None:
         while self._idle:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from relay.attachments import claiming
 from relay.attachments.rules import notice as files_notice
-from relay.db import hints
+from relay.db import disk, hints
 from relay.db.sql import Row, Sql, as_ids, id_list
 from relay.entries import changes, indexing, ping_budget, reading, rules, words
 from relay.entries.rules import Placement, Policy, Post, Session
@@ -40,6 +40,8 @@ class Limits(NamedTuple):
     max_bytes: int | None = None
     stored_bytes: int | None = None
     ping_budget: int | None = None
+    # What the disk must have room for, unless it is an owed reply.
+    disk_use: disk.Use | None = None
 
     @property
     def are_set(self) -> bool:
@@ -155,8 +157,10 @@ async def append_all(drafts: Sequence[Draft]) -> list[Entry]:
     return [await _follow(*each) for each in zip(drafts, admitted, written, strict=True)]
 
 
-def check_byte_quota(draft: Draft, size: int) -> None:
+def check_storage(draft: Draft, size: int) -> None:
     limits = draft.limits
+    if limits.disk_use:
+        disk.check_room(disk.Use.ESSENTIALS if draft.placement.owed else limits.disk_use)
     if limits.max_bytes is not None and not draft.placement.owed:
         check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
 
@@ -187,7 +191,7 @@ def _labels(author: Author, kind: str, role: str | None) -> str:
 
 
 async def _admit(draft: Draft) -> dict[str, Any]:
-    """Refuse it past the tenant's quota, or give the values to write."""
+    """Refuse it past the tenant's quota or the disk's room, or give the values to write."""
     room, author, post, placement = draft.room, draft.author, draft.post, draft.placement
     content, drawn_id, deliveries = post.content, None, placement.deliveries
     if post.files:
@@ -195,7 +199,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
         drawn_id = await _DRAW_ID.value(room.db)
         content += files_notice(room.room_id, drawn_id, post.files)
     size = len(content.encode())
-    check_byte_quota(draft, size)
+    check_storage(draft, size)
     ping, beginning = [delivery.session_id for delivery in deliveries], words.beginning(content)
     return {
         "room_id": room.room_id,

@@ -78,6 +78,20 @@ _DECLINE = Sql(f"""
     {changes.of_replies("declined")}
 """)
 
+# True if the session of `claim` wrote an entry that remains, or was pinged by one. Otherwise null.
+CLAIM_HAS_HISTORY = """coalesce(
+    (
+        SELECT true FROM entries
+        WHERE author_session_id = claim.session_id AND room_id = claim.room_id
+            AND author_machine_id = claim.machine_id
+        ORDER BY key_hash LIMIT 1
+    ), (
+        SELECT true FROM deliveries
+        WHERE session_id = claim.session_id AND room_id = claim.room_id AND thread_id IS NOT NULL
+            AND coalesce(machine_id, claim.machine_id) = claim.machine_id
+        ORDER BY thread_id, entry_id LIMIT 1
+    )
+)"""
 # Looking through more sessions than this could outlast a deletion, so the answer is then yes.
 _MOST_CLAIMS = 20_000
 _HAS_HISTORY = Sql(f"""
@@ -85,19 +99,7 @@ _HAS_HISTORY = Sql(f"""
         SELECT FROM bonds claim
         WHERE machine_id = :machine_id
             AND (SELECT deleted_at IS NULL FROM rooms WHERE room_id = claim.room_id)
-            AND coalesce(
-                (
-                    SELECT true FROM entries
-                    WHERE author_session_id = claim.session_id AND room_id = claim.room_id
-                        AND author_machine_id = :machine_id
-                    ORDER BY key_hash LIMIT 1
-                ), (
-                    SELECT true FROM deliveries
-                    WHERE session_id = claim.session_id AND room_id = claim.room_id AND thread_id IS NOT NULL
-                        AND coalesce(machine_id, :machine_id) = :machine_id
-                    ORDER BY thread_id, entry_id LIMIT 1
-                )
-            )
+            AND {CLAIM_HAS_HISTORY}
     )
 """)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from relay.db import disk
 from relay.db.sql import Lookup, Row
 from relay.entries import reading, rules
 from relay.entries.appending import SESSIONS, Author, Draft, Limits, sessions_in
@@ -152,7 +153,7 @@ async def check(proposal: Proposal, found: Row | None) -> Draft | Entry:
         policy=policy,
     )
     author = Author(session_id, facts["machine_id"], facts["title"], facts["person"])
-    limits = Limits(facts["max_bytes"], facts["stored_bytes"], facts["ping_budget"])
+    limits = Limits(facts["max_bytes"], facts["stored_bytes"], facts["ping_budget"], disk.Use.ENTRIES)
     paused = facts["paused_after"] is not None
     return Draft(
         room, author, post, placement, limits, policy, paused, facts["has_rounds"], bool(facts["standing_ms"])

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     ADVANCE_COUNCIL = auto()
     ABANDON_DELIVERIES = auto()
     RELEASE_CLAIMS = auto()
+    FORGET_CLAIMS = auto()
     INDEX_WORDS = auto()
     REINDEX_ROOM = auto()
     PURGE_ROOM = auto()

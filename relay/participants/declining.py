@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.actions import sessions
+from relay.db import disk
 from relay.db.sql import Db
 from relay.entries import copies, deliveries, rules, text
 from relay.entries.appending import Draft, Limits, append, sessions_of
@@ -72,9 +73,8 @@ async def _decline(turn: Turn, question: Entry) -> Entry:
     round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
     told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
-    entry = await append(
-        replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=Limits())
-    )
+    limits = Limits(disk_use=disk.Use.ESSENTIALS)
+    entry = await append(replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits))
     await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
     await marker.acknowledge(
         room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])

@@ -2,7 +2,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from relay.db import hints
+from relay.db import disk, hints
 from relay.db.sql import Db, Sql
 from relay.errors import Code, Refusal
 from relay.machines.operations import noting_seen
@@ -31,6 +31,7 @@ class Replaced:
     expires_at: int
     # Sessions that were dropped or gave way.
     gone: Collection[str] = ()
+    new_claims: int = 0
 
 
 _OWN = "room_id = :room_id AND machine_id = :machine_id"
@@ -56,10 +57,13 @@ _CLAIM = Sql("""
         INSERT INTO bonds (machine_id, room_id, session_id)
         SELECT :machine_id, :room_id, unnest(CAST(:ids AS uuid[])) FROM clash WHERE NOT (taken OR other_kind)
         ON CONFLICT (machine_id, room_id, session_id)
-        DO UPDATE SET released = false, person = false, dismissed_as = NULL
+        DO UPDATE SET released = false, person = false, dismissed_as = NULL, review_at = 0
         WHERE bonds.released OR bonds.dismissed_as IS NOT NULL
+        RETURNING session_id
     )
-    SELECT *, (SELECT count(*) FROM sessions WHERE room_id = :room_id AND session_id <> ALL (:ids)) FROM clash
+    SELECT *, (SELECT count(*) FROM sessions WHERE room_id = :room_id AND session_id <> ALL (:ids)),
+        (SELECT count(*) FROM claimed)
+    FROM clash
 """)
 _GIVE_WAY = Sql(f"""
     DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (ARRAY(
@@ -105,7 +109,7 @@ async def replace(room: LockedRoom, beat: Heartbeat, lease_seconds: int) -> Repl
     ]
     dropped = list(set(current["shown"]) - {each.session_id for each in shown})
     await drop(room, dropped)
-    return Replaced(expires_at, dropped + await show(room, current["machine_id"], shown, expires_at))
+    return await show(room, current["machine_id"], shown, expires_at, dropped=dropped)
 
 
 async def drop(room: LockedRoom, session_ids: list[str]) -> None:
@@ -120,24 +124,28 @@ async def show(
     shown: Collection[Shown],
     expires_at: int,
     standing_ms: int | None = None,
-) -> list[str]:
-    """Lease these sessions to the machine, and return the lapsed ones that gave way to them."""
+    *,
+    dropped: list[str],
+) -> Replaced:
+    """Lease these sessions to the machine. Lapsed ones give way, and are gone along with `dropped`."""
     if not shown:
-        return []
+        return Replaced(expires_at, dropped)
     ids, titles, states, wakes = zip(*shown, strict=True)
     owner = {"room_id": room.room_id, "machine_id": machine_id, "ids": ids, "standing_ms": standing_ms}
-    taken, other_kind, others = await _CLAIM.one(room.db, **owner)
+    taken, other_kind, others, new_claims = await _CLAIM.one(room.db, **owner)
     if RELAY_SESSION in ids or taken:
         raise Refusal(Code.CONFLICT, "A session_id belongs to another machine in this room.")
     if other_kind:
         raise Refusal(Code.CONFLICT, "A session is kept either by presence or as a standing participant.")
+    if new_claims:
+        disk.check_room(disk.Use.ESSENTIALS)
     hints.note(room.room_id, hints.ROSTER)
     await _SHOW.run(room.db, **owner, expires_at=expires_at, titles=titles, states=states, wakes=wakes)
     needed = others + len(ids) - SESSIONS_PER_ROOM
     gave_way = await _GIVE_WAY.rows(room.db, room_id=room.room_id, needed=needed) if needed > 0 else []
     if len(gave_way) < needed:
         raise Refusal(Code.CAPACITY, f"A room can have {SESSIONS_PER_ROOM} live sessions. Show fewer.")
-    return [row["session_id"] for row in gave_way]
+    return Replaced(expires_at, dropped + [row["session_id"] for row in gave_way], new_claims)
 
 
 async def is_person(room: LockedRoom, machine_id: str, session_id: str) -> bool:

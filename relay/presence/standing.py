@@ -59,7 +59,7 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
     lease_ms = request.lease_seconds * 1000
     expires_at = await NOW.value(room.db) + lease_ms
     shown = [Shown(session_id, " ".join(request.name.split()), "running", False)]
-    return Replaced(expires_at, gone + await presence.show(room, machine_id, shown, expires_at, lease_ms))
+    return await presence.show(room, machine_id, shown, expires_at, lease_ms, dropped=gone)
 
 
 async def renew(room: LockedRoom, session_id: str) -> None:

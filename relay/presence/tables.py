@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, Boolean, CheckConstraint, Column, Index, Table, Text, Uuid, text
 
-from relay.db.tables import flag, metadata, reference
+from relay.db.tables import counter, flag, metadata, reference
 
 # At most 256 rows a room. A heartbeat changes no indexed column and pages are left half empty, so Postgres
 # reuses the space at once.
@@ -30,7 +30,7 @@ sessions = Table(
 )
 
 # A machine claims every session id that it shows in a room. The claim outlives the session, and is released
-# when the machine stops being a member.
+# when the machine stops being a member. `actions/old_claims.py` then forgets it.
 # The stored name stays `bonds`, because a server of the release before must run on the same database.
 session_claims = Table(
     "bonds",
@@ -42,6 +42,9 @@ session_claims = Table(
     flag("person"),
     # The name that it had when a moderator dismissed it. None once it is shown again.
     Column("dismissed_as", Text),
+    # Once it is released: when to look again whether anything still needs it. 0 until the first look.
+    counter("review_at"),
+    Index("bonds_to_review", "review_at", postgresql_where=text("released")),
     Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
     Index("bonds_by_room", "room_id", "session_id"),
 )

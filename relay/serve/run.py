@@ -3,11 +3,13 @@
 import asyncio
 import os
 import signal
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic import SecretStr
 
 from relay import logs
+from relay.db.disk_watch import watch_disk
 from relay.db.migrate import migrate
 from relay.db.private import private_postgres
 from relay.origin import LOOPBACK_HOSTS, authority
@@ -32,12 +34,18 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         print(f"Listening on {authority(host, port)}. Give a gateway this address: {url}", flush=True)
 
         resolved = settings.model_copy(update={"url": url, "database_url": SecretStr(database_url)})
-        run_workers(resolved, listener, workers)
+        run_workers(resolved, listener, workers, private=settings.database_url is None)
 
 
-def _database(settings: Settings) -> AbstractContextManager[str]:
+@contextmanager
+def _database(settings: Settings) -> Iterator[str]:
     if settings.database_url is not None:
-        return nullcontext(settings.database_url.get_secret_value())
-    return private_postgres(
-        settings.data_dir, settings.postgres_bin, on_loss=lambda: os.kill(os.getpid(), signal.SIGTERM)
-    )
+        yield settings.database_url.get_secret_value()
+        return
+    with (
+        private_postgres(
+            settings.data_dir, settings.postgres_bin, on_loss=lambda: os.kill(os.getpid(), signal.SIGTERM)
+        ) as url,
+        watch_disk(url, settings.data_dir, settings.max_attachment_bytes),
+    ):
+        yield url

@@ -15,6 +15,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from relay.app import create_app
+from relay.db import disk
 from relay.errors import CommandError
 from relay.http.connection import SERVER_OPTIONS
 from relay.http.metrics import FOLDER_VARIABLE
@@ -25,9 +26,10 @@ from relay.stopping import on_stop_signal
 _DID_NOT_START = "A worker could not start. The log above says why."
 
 
-def run_workers(settings: Settings, listener: socket.socket, count: int) -> None:
-    """Serve until a stop signal, then finish the requests in hand."""
-    config = uvicorn.Config(partial(_worker_app, settings), factory=True, workers=count, **SERVER_OPTIONS)
+def run_workers(settings: Settings, listener: socket.socket, count: int, *, private: bool) -> None:
+    """Serve until a stop signal, then finish the requests in hand. `private` is for our own Postgres."""
+    app = partial(_worker_app, settings, private)
+    config = uvicorn.Config(app, factory=True, workers=count, **SERVER_OPTIONS)
     if count == 1:
         _run_here(config, listener)
     else:
@@ -55,9 +57,11 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
         raise CommandError(_DID_NOT_START)
 
 
-def _worker_app(settings: Settings) -> ASGIApp:
+def _worker_app(settings: Settings, private: bool) -> ASGIApp:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), name="parent-watcher", daemon=True).start()
+    if private:
+        disk.guard(settings.data_dir)
     return create_app(settings)
 
 

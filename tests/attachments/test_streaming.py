@@ -12,7 +12,7 @@ import pytest
 
 from relay.attachments.transfer import CHUNK_BYTES
 from relay.http.connection import DOWNLOAD_STALL_SECONDS, STALL_SECONDS
-from relay.http.traffic import UPLOADS_PER_LANE
+from relay.http.traffic import UPLOADS_PER_LANE, UPLOADS_PER_MACHINE
 from tests.http.wire import Wire
 from tests.support.api import refused
 from tests.support.attachments import files_path, noise, say, upload
@@ -121,18 +121,23 @@ def test_an_upload_that_a_crash_cuts_off_is_swept_with_its_share_of_the_quota(sc
         assert database.value("SELECT stored_bytes FROM rooms") == 0
 
 
-def test_a_tenant_has_only_so_many_uploads_under_way_and_delays_no_other(scratch, database):
+def test_a_machine_or_tenant_has_only_so_many_uploads_under_way_and_delays_no_other(scratch, database):
     with RelayProcess(scratch, database) as relay, ExitStack() as stack:
         ann, other = Actor(make_room(relay.api), "ann"), Actor(Tenant(relay.api).room(), "other")
+        bob, cy = (ann.room.standing(name, ann.room.admit()) for name in ("bob", "cy"))
         for count in range(1, UPLOADS_PER_LANE + 1):
-            begin_upload(wire := stack.enter_context(Wire(relay)), ann, 1)
+            if count == UPLOADS_PER_MACHINE + 1:
+                with refused(429, "rate_limited"):
+                    upload(ann, "a", b"x")
+            sender = ann if count <= UPLOADS_PER_MACHINE else bob
+            begin_upload(wire := stack.enter_context(Wire(relay)), sender, 1)
             if count % 8 == 0:
                 wait_until(lambda n=count: database.value("SELECT count(*) FROM attachments") == n)
         with refused(429, "rate_limited"):
-            upload(ann, "a", b"x")
+            upload(cy, "a", b"x")
         upload(other, "a", b"x")
         wire.send(b"x")
-        assert wire.answer().is_success and upload(ann, "a", b"x")["size"] == 1
+        assert wire.answer().is_success and upload(cy, "a", b"x")["size"] == 1
 
 
 def test_the_limit_is_a_setting(scratch, database):

@@ -37,6 +37,7 @@ NARROW = {
     "copies_by_source": {"source_id"},
     "attachments_pkey": {"attachment_id"},
     "attachments_by_entry": {"room_id", "entry_id"},
+    "attachments_by_machine": {"machine_id"},
     "attachments_to_sweep": set(),
     "attachment_chunks_pkey": {"attachment_id"},
     "threads_expired": set(),

@@ -12,7 +12,7 @@ from relay import allowance
 from relay.errors import Refusal
 from relay.http import traffic
 from relay.settings import Settings
-from tests.support.api import assert_refused
+from tests.support.api import assert_refused, refused
 from tests.support.builders import Machine, Session, ids, make_machine, make_room, new_id, new_secret
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
@@ -132,3 +132,15 @@ def test_128_sessions_poll_together_under_the_default(scratch, relay):
         with ThreadPoolExecutor(8) as threads:
             polls = threads.map(lambda each: [each.pending(), each.pending(), ids(each.inbox())], sessions)
             assert list(polls) == [[[], [], []]] * 128
+
+
+def test_a_machine_that_keeps_inventing_session_ids_is_slowed_and_keeps_those_it_has(scratch, database):
+    with RelayProcess(scratch, database, RELAY_RATE_LIMIT=None) as relay:
+        room = make_room(relay.api)
+        for _ in range(traffic.CLAIM_BURST // 128):
+            room.present(room.owner, shown := [Session(room, room.owner) for _ in range(128)])
+        with refused(429, "rate_limited"):
+            for _ in range(2):
+                room.present(room.owner, [Session(room, room.owner) for _ in range(128)])
+        room.present(room.owner, shown[:5])
+        room.session(room.admit())

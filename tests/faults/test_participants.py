@@ -45,10 +45,11 @@ def trouble_the_relay(deployment, playing):
             deployment.proxy.cut(next(moments))
             wait(playing, timeout=0.3)
             caused["database cut"] += not deployment.proxy.cuts_left
+            # Left armed, it would meet every slow command, and none would get as far as its own fault.
+            deployment.proxy.cut(None, times=0)
         else:
             deployment.kill_worker()
             caused["worker killed"] += 1
-    deployment.proxy.cut(None, times=0)
     return caused
 
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import count
 from threading import Thread
@@ -18,14 +18,18 @@ _VERSION = "2025-11-25"
 _OPENING = {"protocolVersion": _VERSION, "capabilities": {}, "clientInfo": {"name": "faults", "version": "1"}}
 # For word of a cancellation to reach the worker that holds the call. Nothing shows that it has.
 _CROSSING_SECONDS = 1
+# For the bridge to tell the relay of a lost result, in its first four tries.
+_WITHDRAWAL_SECONDS = 5
 
 
 class Model(User):
     """A subclass has `send`, which gives a future of the answer or of None, and `vanish`."""
 
+    rereads = False
+
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self._ids, self._missed = count(1), set()
+        self._ids, self._missed, self._calm_at = count(1), set(), 0
         self._after = self.peer.post("Welcome.").entry_id
 
     def request(self, method, params):
@@ -42,6 +46,7 @@ class Model(User):
         """None if the call failed."""
         result = (call.result(PATIENCE) or {}).get("result")
         if not result or result.get("isError"):
+            self._calm_at = 0 if self.rereads else time.monotonic() + _WITHDRAWAL_SECONDS
             return None
         self.see(text := result["content"][0]["text"])
         return json.loads(text)
@@ -54,11 +59,10 @@ class Model(User):
         raise AssertionError(call.result())
 
     def catch_up(self):
-        """The relay cannot know that a result was lost, so after a failure it gives its last `after`."""
         has_failed = False
         while True:
             if has_failed:
-                found = self.call("wait", seconds=0, after=self._after)
+                found = self.call("wait", seconds=0, **{"after": self._after} if self.rereads else {})
             elif (found := self.result(self.begin("wait", seconds=0)[1])) is None:
                 has_failed = True
                 continue
@@ -66,7 +70,11 @@ class Model(User):
                 return
             self._after = max(self._after, found["next"]["after"])
 
+    def _be_calm(self):
+        time.sleep(max(0, self._calm_at - time.monotonic()))
+
     def _held_wait(self):
+        self._be_calm()
         self.catch_up()
         self.me.check_in("away")
         request_id, call = self.begin("wait", seconds=50)
@@ -76,7 +84,9 @@ class Model(User):
             return any(each.title == self.name and each.attention == "listening" for each in sessions)
 
         wait_until(lambda: call.done() or is_held(), PATIENCE)
-        return request_id
+        if call.done():
+            self.result(call)
+        return request_id, call
 
     def _held_ask(self):
         text = self.to_write()
@@ -87,37 +97,40 @@ class Model(User):
             return any(each.content == text for each in self.peer.unread("addressed", limit=10**6).entries)
 
         wait_until(lambda: call.done() or is_asked(), PATIENCE)
-        return request_id, self.call("ask", **asking)["entry_id"]
+        return request_id, call, self.call("ask", **asking)["entry_id"]
 
     def _cancel(self, request_id):
         wait_until(lambda: self.notify("notifications/cancelled", {"requestId": request_id}) is not None)
         self.faults["cancelled"] += 1
         time.sleep(_CROSSING_SECONDS)
 
-    def _tell_the_absent(self, entry):
+    def _tell_the_absent(self, call, entry):
         """It must stay unread. To come upon it later, while reading again, does not make up for that."""
-        time.sleep(self.random.uniform(0.2, 0.5))
+        wait([call], timeout=1)
+        time.sleep(0.2)
         if all(each.entry_id != entry.entry_id for each in self.me.unread("addressed", limit=10**6).entries):
             self._missed.add(entry.content)
 
     def settle(self):
+        self._be_calm()
         self.account.shown -= self._missed
         super().settle()
 
     def cancelled_wait(self):
-        self._cancel(self._held_wait())
-        self._tell_the_absent(self.peer.post(self.text(), self.name))
+        request_id, call = self._held_wait()
+        self._cancel(request_id)
+        self._tell_the_absent(call, self.peer.post(self.text(), self.name))
 
     def abandoned_wait(self):
-        self._held_wait()
+        _, call = self._held_wait()
         self.vanish()
         time.sleep(_CROSSING_SECONDS)
-        self._tell_the_absent(self.peer.post(self.text(), self.name))
+        self._tell_the_absent(call, self.peer.post(self.text(), self.name))
 
     def cancelled_ask(self):
-        request_id, entry_id = self._held_ask()
+        request_id, call, entry_id = self._held_ask()
         self._cancel(request_id)
-        self._tell_the_absent(self.peer.reply(entry_id, self.text()))
+        self._tell_the_absent(call, self.peer.reply(entry_id, self.text()))
 
     def cut_wait(self):
         self.be_pinged(3)
@@ -132,7 +145,7 @@ class Model(User):
         with self.suffering(self.cut(marked=b"/mcp")):
             self.call("reply", reply_to=entry_id, content=text, idempotency_key=text)
 
-    episodes = (cancelled_wait, abandoned_wait, cancelled_ask, cut_wait, cut_writes) * 2
+    episodes = (abandoned_wait, *(cancelled_wait, cancelled_ask, cut_wait, cut_writes) * 2)
 
     def list_owed(self):
         return texts_in(json.dumps(self.call("needs")))
@@ -142,6 +155,8 @@ class OverHttp(Model):
     """Each request has its own connection, so a cancellation may come to either worker."""
 
     name = "http"
+    # The relay cannot see a result get lost, so after a failure this client gives its last `after`.
+    rereads = True
 
     def __init__(self, *arguments):
         super().__init__(*arguments)

@@ -45,10 +45,8 @@ class Shell(User):
         self.see(" ".join(each.content for each in earlier))
         self.me.mark_read(earlier)
         self.be_pinged(5)
-        reading = self.relay("read")
-        head = subprocess.Popen(["head", "-3"], stdin=reading.stdout, stdout=subprocess.PIPE, text=True)
-        reading.stdout.close()
-        reading.stdout = None
+        head = subprocess.Popen(["head", "-3"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        reading = self.relay("read", stdout=head.stdin)
         self.see(head.communicate(timeout=PATIENCE)[0])
         self.finish(reading)
         self.faults["cut off"] += 1
@@ -91,6 +89,7 @@ class Shell(User):
     episodes = (
         stopped_reading,
         stopped_reading,
+        reading_into_head,
         reading_into_head,
         stopped_post,
         stopped_reply,

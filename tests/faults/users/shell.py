@@ -55,7 +55,10 @@ class Shell(User):
         self.write(self.cut(marked=b"POST"), "post", self.to_write(), "--force")
 
     def stopped_reply(self):
-        self.write(self.cut(among=3), "reply", *self.to_answer())
+        self.write(self.cut(marked=b"POST"), "reply", *self.to_answer())
+
+    def stopped_after_replying(self):
+        self.write(Cut(marked=b"/sessions"), "reply", *self.to_answer())
 
     def parallel_posts(self):
         words = ["post", self.to_write(times=4), "--force"]
@@ -93,6 +96,7 @@ class Shell(User):
         reading_into_head,
         stopped_post,
         stopped_reply,
+        stopped_after_replying,
         parallel_posts,
         stopped_ask,
         stopped_round,

@@ -11,6 +11,7 @@ from relay.client import Participant
 from tests.responder.desk import Desk, stop
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
+from tests.support.tenants import Tenant
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -120,6 +121,17 @@ def test_an_asker_who_has_left_cannot_be_told_and_stops_nothing(desk):
     desk.lead.ask("Three", "oncall")
     desk.script(COUNTING, "--per-hour", 1)
     assert desk.notice()
+
+
+def test_a_notice_that_the_tenants_quota_refuses_is_logged_and_its_question_stays_open(relay, tmp_path):
+    tenant = Tenant(relay.api)
+    with Desk(tenant.room(), tmp_path) as desk:
+        responder = desk.script(COUNTING, "--per-hour", 1)
+        desk.ask("One")
+        tenant.change(max_bytes=20)
+        question = desk.lead.ask("Two", "oncall")
+        wait_until(lambda: "its asker could not be told" in responder.log())
+        assert desk.lead.question(question.entry_id).is_open
 
 
 def test_on_a_full_disk_it_stays_on_call_through_an_outage_and_answers_once_there_is_room(relay, scratch):

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relay.agents.responder import wording
-from relay.client import Conflict, Forbidden, Message, NotFound, Participant, Refused, Round, Unread
+from relay.client import Forbidden, Message, NotFound, Participant, Refused, Round, Unread
+from relay.errors import Code
 
 _MOST_QUESTIONS = 10_000
 
@@ -87,9 +88,9 @@ class Backlog:
             self.me.post(text, asker, thread=last.thread_id, key=f"waits-{last.entry_id}")
         except Forbidden:
             raise
-        except Conflict:
-            return  # An earlier life sent it, and was killed before it marked the questions.
         except Refused as refusal:
-            self.log(f"#{last.entry_id} waits, and its asker could not be told: {refusal}")
+            # A conflict means that an earlier life sent it, and was killed before it marked the questions.
+            if refusal.code != Code.CONFLICT:
+                self.log(f"#{last.entry_id} waits, and its asker could not be told: {refusal}")
         else:
             self.log(f"#{last.entry_id} waits, and its asker was told")

@@ -1,53 +1,37 @@
-"""A message's Markdown as HTML, in which nothing can run or load, at a bounded cost. No I/O."""
+"""A message's Markdown as HTML, in which nothing can run or load, at a bounded cost. No I/O.
+
+People approve what they see, and code is often sent without a fence. So most of Markdown's rules are replaced
+by ones that drop no sign from it.
+"""
 
 import html
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from markdown_it import MarkdownIt
-from markdown_it.parser_inline import ParserInline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
+from relay.console import markup_blocks as blocks
+from relay.console import markup_inline as inline
 from relay.console.time_limit import TooCostly, within
 
-# Past any of these, a message is shown as plain text.
-_MOST_CELLS = 10_000
-# Ordinary Markdown takes well under one step a character. Nesting can make it take thousands.
-_STEPS_A_CHARACTER = 3
-_STEPS_TO_SPARE = 200
-# Processor time, for whatever is slow within one step.
+# Past any of these, a message is shown as plain text. The library would drop what is nested 100 deep.
+_MOST_LEVELS = 90
+# Of processor time.
 _MESSAGE_SECONDS = 0.75
 _PAGE_SECONDS = 1.5
 
-_MEANT = re.compile(r"_+|\\[!-~]?")
+# These cannot be seen, and show what follows them in another order than it runs.
+_REORDERING = {each: f"\\u{each:04x}" for each in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 
 
-def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
+def _check_depth(state: StateBlock, *_: object) -> bool:
     """A rule that matches nothing, and is tried before every other."""
-    state.env["steps"] -= 1
-    if state.env["steps"] < 0:
+    if state.level > _MOST_LEVELS:
         raise TooCostly
     return False
-
-
-class _CountingInline(ParserInline):
-    def skipToken(self, state: StateInline) -> None:
-        """Each bracket looks ahead for its end, mostly without trying a rule."""
-        _count_step(state)
-        super().skipToken(state)
-
-
-def _keep_as_typed(state: StateInline, silent: bool) -> bool:
-    """In `__init__.py`, a path or a pattern, these are meant. A backslash still disarms what follows it."""
-    if not (found := _MEANT.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.pending += found[0]
-    state.pos = found.end()
-    return True
 
 
 def _fit_the_page(state: StateCore) -> None:
@@ -61,19 +45,44 @@ def _fit_the_page(state: StateCore) -> None:
                 child.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
 
 
-# Without its rule, an image is a link. The library itself leaves a `javascript:` link as text.
-# Reference links are off, because one long address could be repeated thousands of times.
-_markdown = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True})
+def _open_item(_renderer: object, tokens: Sequence[Token], place: int, *_: object) -> str:
+    item = tokens[place]
+    sign = item.meta.get("sign", item.info + item.markup)
+    return f'<li class="typed"><span class="sign">{html.escape(sign)}</span>'
+
+
+class _Markdown(MarkdownIt):
+    def normalizeLinkText(self, link: str) -> str:
+        """The library would decode `%2F`."""
+        return link
+
+
+# What is not enabled here stays text: HTML, images, entities, link definitions and underlined headings.
+_markdown = _Markdown("zero", {"linkify": True, "maxNesting": 100})
+_markdown.block.ruler.enable(["table", "code", "fence", "blockquote", "hr", "list", "heading"])
+_markdown.block.ruler.at("code", blocks.indented)
+_markdown.block.ruler.at("paragraph", blocks.paragraph)
+for _name, _rule in {
+    "table": blocks.table,
+    "fence": blocks.fence,
+    "blockquote": blocks.quotation,
+    "hr": blocks.rule,
+    "heading": blocks.heading,
+}.items():
+    _markdown.block.ruler.at(_name, _rule, {"alt": ["paragraph"]})
+_markdown.block.ruler.before("table", "check_depth", _check_depth)
+_markdown.block.ruler.before("table", "item_sign", blocks.item_sign)
+_markdown.block.ruler.before("table", "diff", blocks.diff)
+_markdown.add_render_rule("list_item_open", _open_item)
+
+for _each in (inline.code_span, inline.emphasis, inline.link, inline.unpaired):
+    _markdown.inline.ruler.push(f"typed_{_each.__name__}", _each)
+
 # Only a whole URL is a link, since `setup.py` is also a host in Paraguay.
 assert _markdown.linkify
 _markdown.linkify.set({"fuzzy_link": False, "fuzzy_email": False}).add("//", None)
-_markdown.inline = _CountingInline()
-_markdown.disable(["image", "reference", "entity"])
-_markdown.inline.ruler.at("escape", _keep_as_typed)
+_markdown.core.ruler.enable("linkify")
 _markdown.core.ruler.push("fit_the_page", _fit_the_page)
-_markdown.inline.ruler.before("text", "count_step", _count_step)
-# With `alt`, it is also tried wherever a block looks ahead for its end.
-_markdown.block.ruler.before("table", "count_step", _count_step, {"alt": ["paragraph", "blockquote", "list"]})
 
 
 # A brief is standard Markdown, in which the relay has escaped each name and fenced each member's text.
@@ -81,25 +90,18 @@ _brief = MarkdownIt("zero").enable(["heading", "list", "fence", "hr", "emphasis"
 _brief.core.ruler.push("fit_the_page", _fit_the_page)
 
 
-def _has_huge_table(text: str) -> bool:
-    """A table pads every row to its header's width, and its rows end at a blank line."""
-    blocks = (block.split("\n") for block in text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n"))
-    cells = sum(len(lines) * max(line.count("|") for line in lines) for lines in blocks)
-    return cells > _MOST_CELLS
-
-
 def _formatted(text: str, seconds: float) -> str | None:
-    if seconds <= 0 or _has_huge_table(text):
+    if seconds <= 0:
         return None
-    steps = _STEPS_TO_SPARE + _STEPS_A_CHARACTER * len(text)
-    return within(seconds, lambda: str(_markdown.render(text, {"steps": steps})))
+    return within(seconds, lambda: str(_markdown.render(text)))
 
 
 def render(texts: Iterable[str]) -> list[str]:
     until, page = time.process_time() + _PAGE_SECONDS, []
     for text in texts:
         formatted = _formatted(text, min(_MESSAGE_SECONDS, until - time.process_time()))
-        page.append(f"<pre>{html.escape(text)}</pre>" if formatted is None else formatted)
+        shown = f"<pre>{html.escape(text)}</pre>" if formatted is None else formatted
+        page.append(shown.translate(_REORDERING))
     return page
 
 

@@ -7,7 +7,7 @@ from relay.console import markup
 from relay.console.markup import render
 
 SPARSE_TABLE = "|a" * 256 + "|\n" + "|-" * 256 + "|\n" + "<a>\n" * 256
-COSTLY = {
+DENSE = {
     "a sparse table": SPARSE_TABLE,
     "the same with CR": SPARSE_TABLE.replace("\n", "\r"),
     "brackets": "[" * 3000 + "<a>",
@@ -15,31 +15,30 @@ COSTLY = {
     "short lines under deep quotes": ">" * 90 + " a\n" + "a\n" * 2000,
     "quotes that each look to the end": "> # a\nb\n" * 500,
     "quotes in lists": "> - " * 30 + "a\n" + "a\n" * 2000,
-}
-LINEAR = {
     "lists": ("- " * 40 + "a\n") * 20,
     "emphasis": "*a " * 500 + "a* " * 500,
     "backticks": "".join("`" * count + "a" for count in range(1, 80)),
     "short lines in a quote": "> a\n" * 1000,
-    "links": "[a](/b) [1] " * 1000,
+    "links": "[a](http://b) [1] " * 1000,
 }
 
 
 @pytest.fixture(autouse=True)
 def no_time_limit(monkeypatch):
-    """So that only counted work decides."""
+    """So that a busy machine changes no result."""
     monkeypatch.setattr(markup, "_MESSAGE_SECONDS", 1000)
     monkeypatch.setattr(markup, "_PAGE_SECONDS", 1000)
 
 
-@pytest.mark.parametrize("text", COSTLY.values(), ids=COSTLY)
-def test_what_takes_more_than_linear_work_is_plain_text_and_spoils_no_other_message(text):
-    assert render([text, "*a*"]) == [f"<pre>{html.escape(text)}</pre>", "<p><em>a</em></p>\n"]
+def test_what_is_nested_too_deep_is_plain_text_and_spoils_no_other_message():
+    text = "- " * 60 + "<a>"
+    assert render([text, "**a**"]) == [f"<pre>{html.escape(text)}</pre>", "<p><strong>a</strong></p>\n"]
 
 
-@pytest.mark.parametrize("text", LINEAR.values(), ids=LINEAR)
-def test_what_is_only_long_or_dense_is_formatted(text):
-    assert not render([text])[0].startswith("<pre>")
+@pytest.mark.parametrize("text", DENSE.values(), ids=DENSE)
+def test_what_is_only_long_or_dense_is_formatted_and_not_multiplied(text):
+    (shown,) = render([text])
+    assert not shown.startswith("<pre>") and len(shown) < 40 * len(text)
 
 
 def test_every_page_of_the_manual_is_formatted():
@@ -54,7 +53,7 @@ def test_a_step_that_never_ends_is_interrupted(monkeypatch):
 
     monkeypatch.setattr(markup, "_MESSAGE_SECONDS", 0.01)
     monkeypatch.setattr(markup._markdown, "normalizeLink", spin)
-    assert render(["[a](/b)"]) == ["<pre>[a](/b)</pre>"]
+    assert render(["[a](http://b)"]) == ["<pre>[a](http://b)</pre>"]
 
 
 def test_the_rest_of_a_page_that_has_used_its_time_is_plain_text(monkeypatch):

@@ -115,7 +115,7 @@ def fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _shape(row: str) -> tuple[int, bool, bool] | None:
     cells = _PIPE.split(row.strip())
     cuts_code = any(cell.count("`") % 2 for cell in cells)
-    return None if cuts_code else (len(cells), not cells[0], not cells[-1])
+    return None if cuts_code or len(cells) == 1 else (len(cells), not cells[0], not cells[-1])
 
 
 def table(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -120,6 +120,19 @@ def test_in_a_councils_step_a_member_is_asked_and_an_onlooker_is_told_of_the_cor
     )
 
 
+def test_a_member_of_a_sealed_step_corrects_the_council_only_on_purpose(page, me, author, reviewer):
+    council = Council(author, me, reviewer)
+    borrow(page, me)
+    page.evaluate(f"location.hash = 'thread={council.id}'")
+    expect(page.get_by_role("region", name="Council", exact=True)).to_be_visible()
+    box(page).fill("Postgres.")
+    expect(effect(page)).to_contain_text("everyone could read this")
+    box(page).fill("CORRECTION: We have no Redis.")
+    expect(effect(page)).to_contain_text("Corrects the council")
+    send(page)
+    assert "We have no Redis." in council.section("Question")
+
+
 def test_it_shows_whom_the_policy_pings_and_sends_nothing_if_that_changed_unseen(
     page, room, me, author, reviewer
 ):

@@ -10,12 +10,20 @@ const MOST_REMEMBERED = 1000;
 const told = stored("told");
 /** @type {{ key: string, title: string, body: string, href: string }[]} */
 let waiting = [];
+/** @type {Set<Notification>} */
+const showing = new Set();
 
 const isOn = () => Boolean(told.get()) && window.Notification?.permission === "granted";
 
 /** @param {typeof waiting} items All that waits now. */
 export function notifyOfNew(items) {
   waiting = items;
+  // It has been dealt with, or its text has been redacted.
+  for (const notice of showing)
+    if (!items.some(({ key, body }) => key === notice.tag && body === notice.body)) {
+      notice.close();
+      showing.delete(notice);
+    }
   if (!isOn()) return;
   const known = told.get();
   const fresh = items.filter(({ key }) => !known.includes(key));
@@ -26,6 +34,7 @@ export function notifyOfNew(items) {
   const more = fresh.length > 1 ? `, and ${fresh.length - 1} more` : "";
   try {
     const notice = new Notification(title + more, { body, tag: key });
+    showing.add(notice);
     notice.onclick = () => [window.focus(), location.assign(href), notice.close()];
   } catch {
     // A phone's browser grants the permission, and then lets only a service worker use it.

@@ -2,6 +2,7 @@
 
 import { byId, fill, h, sync, text } from "./dom.js";
 import { learnNames, nameOf, room, withNames } from "./room-context.js";
+import { quote } from "./room-quote.js";
 
 const MOST_NAMES = 8;
 
@@ -9,6 +10,8 @@ const MOST_NAMES = 8;
 export const intentOf = (draft, threadId) => ({
   thread: threadId ?? undefined,
   ...(draft.reply ? { entry_id: draft.reply } : { to: draft.ping, reply_required: draft.required }),
+  // A word before a colon can change what a message does.
+  beginning: draft.content.trimStart().match(/^[^:：\n]{1,20}[:：]/)?.[0],
   idempotency_key: draft.tried ? draft.key : undefined,
 });
 
@@ -70,6 +73,8 @@ export function drawAim(draft, preview, current) {
   const unclear = mustChoose(draft, preview);
   for (const radio of byId("answers").querySelectorAll("input"))
     radio.checked = !unclear && radio.value === String(draft.reply ?? "none");
+
+  quote(draft.reply ?? ((current && !unclear && preview.effect?.answers) || null));
 
   const refused = current && !unclear && preview.refusal;
   /** @type {any} */

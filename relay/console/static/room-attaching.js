@@ -4,22 +4,22 @@ import { action, toast } from "./dialogs.js";
 import { byId, bytes, fill, h, text } from "./dom.js";
 import { room } from "./room-context.js";
 
-/** @type {Map<number | null, File[]>} By thread. */
+/** @type {Map<string, File[]>} By the name under which their draft is stored. */
 const held = new Map();
 
-export const filesIn = (threadId) => held.get(threadId) ?? [];
+export const filesIn = (draftName) => held.get(draftName) ?? [];
 
-export function dropFiles(threadId, files) {
+export function dropFiles(draftName, files) {
   held.set(
-    threadId,
-    filesIn(threadId).filter((file) => !files.includes(file)),
+    draftName,
+    filesIn(draftName).filter((file) => !files.includes(file)),
   );
 }
 
-/** @param {number | null} threadId @param {File[]} files */
-export function holdFiles(threadId, files) {
+/** @param {string} draftName @param {File[]} files */
+export function holdFiles(draftName, files) {
   const { max_bytes, max_files } = room.attachmentLimits;
-  const kept = [...filesIn(threadId)];
+  const kept = [...filesIn(draftName)];
   const problems = new Set();
   for (const file of files) {
     if (file.size > max_bytes) {
@@ -28,12 +28,12 @@ export function holdFiles(threadId, files) {
     } else if (kept.length < max_files) kept.push(file);
     else problems.add(`A message can have ${max_files} files, so ${file.name} is left out.`);
   }
-  held.set(threadId, kept);
+  held.set(draftName, kept);
   if (problems.size) toast(`Not attached. ${[...problems].slice(0, 3).join(" ")}`);
 }
 
-/** @param {number | null} threadId @param {(file: File) => void} remove */
-export function drawHeld(threadId, remove) {
+/** @param {string} draftName @param {(file: File) => void} remove */
+export function drawHeld(draftName, remove) {
   const draw = (file) =>
     h(
       "li.row",
@@ -42,8 +42,8 @@ export function drawHeld(threadId, remove) {
       h("span.muted", {}, bytes(file.size)),
       action("Remove", () => remove(file), "quiet", { "aria-label": `Remove ${file.name}` }),
     );
-  byId("held").hidden = !filesIn(threadId).length;
-  fill(byId("held"), filesIn(threadId).map(draw));
+  byId("held").hidden = !filesIn(draftName).length;
+  fill(byId("held"), filesIn(draftName).map(draw));
 }
 
 /** @param {File} file */

@@ -1,4 +1,4 @@
-// Writing a message. Each thread's draft is saved as it is typed.
+// Writing a message. Its draft is saved as it is typed.
 
 import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
@@ -6,30 +6,26 @@ import { byId, control, fill, h, sync, text } from "./dom.js";
 import { drawAim, fetchPreview, intentOf, mustChoose } from "./room-aim.js";
 import { drawHeld, dropFiles, filesIn, holdFiles, onFilesChosen, withUploads } from "./room-attaching.js";
 import { fullName, nameOf, namesOf, room, serialWithRetry, withNames } from "./room-context.js";
-import { draftOf } from "./storage.js";
+import { drawOtherDrafts, draftsIn, EMPTY, newSlot, store, worthKeeping } from "./room-drafts.js";
+import { isOwedByMe } from "./room-entry.js";
 
-// A draft keeps its `key` until it is known to be stored, so that no edit can store it twice.
-// `tried` says that it may be stored already, and `edited` that it has changed since.
-const EMPTY = {
-  content: "",
-  ping: [],
-  required: false,
-  reply: null,
-  comment: false,
-  key: null,
-  tried: false,
-  edited: false,
-};
 const NO_PREVIEW = { owed: [] };
 
-let threadId = null;
+/** @type {number | null | undefined} Null for a new thread. */
+let threadId;
+let slot = newSlot(null);
 let draft = EMPTY;
+// While a link is being followed, what the box is aimed at is about to change.
+let held = false;
 let sending = false;
 // The relay's latest word, with the `intent` that it was asked about.
 let preview = NO_PREVIEW;
 let showSent = null;
 
-const saved = (id) => draftOf(room.login, id);
+const hasFiles = ({ name }) => filesIn(name).length > 0;
+const isWritten = () => worthKeeping(draft) || hasFiles(slot);
+const drafts = () => draftsIn(threadId, hasFiles);
+const isOpen = ({ name }) => name === slot.name;
 const [content, required] = ["content", "required"].map((name) => control(byId("composer"), name));
 const pingBoxes = () => [...byId("ping").querySelectorAll("input")];
 
@@ -37,15 +33,14 @@ const pingBoxes = () => [...byId("ping").querySelectorAll("input")];
 const aimed = () => (draft.key ? draft : { ...draft, reply: preview.obvious ?? null });
 const intent = () => JSON.stringify(intentOf(aimed(), threadId));
 
-function save(id, changed) {
-  const worthKeeping = changed.content || changed.reply || changed.tried;
-  saved(id).set(worthKeeping ? changed : null);
-  if (id === threadId) draft = changed;
+function save(to, changed) {
+  store(to, changed, hasFiles(to));
+  if (isOpen(to)) draft = changed;
 }
 
 function change(changes) {
   const before = intent();
-  save(threadId, { ...aimed(), key: draft.key ?? newId(), edited: draft.tried, ...changes });
+  save(slot, { ...aimed(), key: draft.key ?? newId(), edited: draft.tried, ...changes });
   if (intent() !== before) refreshPreview();
   draw();
 }
@@ -56,7 +51,7 @@ async function askRelay() {
   if (from !== threadId) return;
   const stillAsked = asked === intent();
   preview = { ...found, intent: asked, stored: stillAsked && found.stored };
-  if (preview.stored && !sending && !(draft.edited && draft.content)) finish(from, draft, preview.stored);
+  if (preview.stored && !sending && !(draft.edited && draft.content)) finish(slot, draft, preview.stored);
   draw();
 }
 
@@ -90,7 +85,7 @@ function drawDoubt() {
           "p.notice.row",
           {},
           h("span", {}, `This was sent as #${stored.entry_id}, before your latest changes.`),
-          action("Discard the changes", () => finish(threadId, draft, stored)),
+          action("Discard the changes", () => finish(slot, draft, stored)),
           action("Keep as a new message", keep),
         )
       : h(
@@ -108,7 +103,12 @@ export function drawComposer() {
 
 function draw() {
   if (room.closed.signal.aborted) return;
-  drawHeld(threadId, (file) => changeFiles(() => dropFiles(threadId, [file])));
+  drawHeld(slot.name, (file) => changeFiles(() => dropFiles(slot.name, [file])));
+  drawOtherDrafts(
+    drafts().filter((each) => !isOpen(each)),
+    (other) => [open(other), content.focus()],
+  );
+  content.readOnly = sending || held;
   if (content.value !== draft.content) content.value = draft.content;
   content.placeholder = threadId ? "Write in this thread" : "Start a thread. Its first line is its title.";
   /** @type {any} */
@@ -138,11 +138,49 @@ function draw() {
   drawDoubt();
 }
 
-export function composeIn(id) {
-  if (id !== threadId) preview = NO_PREVIEW;
-  threadId = id;
-  draft = saved(id).get() ?? EMPTY;
+function open(other, blank = EMPTY) {
+  slot = other ?? newSlot(threadId);
+  draft = slot.get() ?? blank;
+  preview = { ...preview, stored: undefined };
   drawComposer();
+}
+
+// An empty draft that answers this entry. With none, it does not take the obvious question either.
+const aimedAt = (reply) => ({ ...EMPTY, key: newId(), reply });
+const draftFor = (reply) =>
+  isWritten() && draft.reply === reply ? slot : drafts().find((each) => each.get().reply === reply);
+
+export function composeIn(id) {
+  if (id === threadId) return isWritten() ? drawComposer() : open();
+  [threadId, preview] = [id, NO_PREVIEW];
+  open(drafts()[0]);
+}
+
+/** @param {boolean} now */
+export function holdComposer(now) {
+  held = now;
+  draw();
+}
+
+/**
+ * A link has been followed. Whatever was written or ticked before must not pass for an answer to its entry.
+ * @param {any} [entry] Of the open thread. Absent if it could not be read.
+ */
+export function aimAt(entry) {
+  const own = entry && draftFor(entry.entry_id);
+  if (own) return isOpen(own) || open(own);
+  const mayAsk = entry?.replies && entry.author_session_id !== room.sessionId;
+  if (mayAsk || !isWritten()) open(null, aimedAt(entry && isOwedByMe(entry) ? entry.entry_id : null));
+}
+
+// Another tab may be writing the same draft, have sent it, or have aimed it elsewhere. This tab keeps its aim.
+function followOtherTabs() {
+  const { reply } = aimed();
+  if (!isWritten()) return draftFor(reply) ? open(draftFor(reply)) : draw();
+  const now = slot.get();
+  if (now?.reply === reply) open(slot);
+  else if (!now && hasFiles(slot)) change(aimedAt(reply));
+  else open(null, reply ? aimedAt(now ? reply : null) : EMPTY);
 }
 
 function answer(entryId) {
@@ -152,8 +190,12 @@ function answer(entryId) {
   );
 }
 
-export function replyTo(entry) {
-  answer(entry.entry_id);
+export function replyTo({ entry_id }) {
+  const own = draftFor(entry_id);
+  // Text that answers nothing yet is taken along. Text for another message stays with that.
+  if (own) isOpen(own) || open(own);
+  else if (draft.reply || draft.tried || sending) open(null, aimedAt(entry_id));
+  else answer(entry_id);
   content.focus();
 }
 
@@ -161,21 +203,21 @@ export function replyTo(entry) {
 export const onSent = (show) => (showSent = show);
 
 function finish(from, sent, entry) {
-  dropFiles(from, filesIn(from));
+  dropFiles(from.name, filesIn(from.name));
   // Another tab may have written on.
-  if (saved(from).get()?.content === sent.content) saved(from).set(null);
-  if (from !== threadId) return;
+  if (from.get()?.content === sent.content) from.set(null);
+  if (!isOpen(from)) return draw();
   preview = NO_PREVIEW;
-  composeIn(from);
+  open(from.get() && from);
   byId("ping-picker").open = false;
-  if (from) showSent(entry);
+  if (threadId) showSent(entry);
   else location.hash = `thread=${entry.thread_id}`;
 }
 
-async function write(from, sent, more) {
+async function write(from, thread, sent, more) {
   const [verb, place] = sent.reply
     ? ["reply", { entry_id: sent.reply }]
-    : [sent.required ? "ask" : "post", { to: sent.ping, thread: from ?? undefined, comment: true }];
+    : [sent.required ? "ask" : "post", { to: sent.ping, thread: thread ?? undefined, comment: true }];
   const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
   // Saved first, since the page may be closed before the answer comes.
   save(from, { ...sent, tried: true });
@@ -188,12 +230,12 @@ async function write(from, sent, more) {
 }
 
 async function send() {
-  const [sent, from] = [draft, threadId];
+  const [sent, from, thread] = [draft, slot, threadId];
   // What is on the screen now is what the person agrees to.
   let shown = preview.intent === intent() && preview.effect && preview;
   await room.renew();
   if (!shown || sent.tried) {
-    const fresh = await fetchPreview(intentOf(sent, from));
+    const fresh = await fetchPreview(intentOf(sent, thread));
     if (fresh.stored) return sent.edited || finish(from, sent, fresh.stored);
     shown ||= fresh;
   }
@@ -202,13 +244,13 @@ async function send() {
     throw new Error("Choose what this message answers.");
   }
   if (shown.refusal) throw new Error(shown.refusal);
-  const store = (attachments) => write(from, sent, { attachments, expect: shown.effect });
-  finish(from, sent, await withUploads(filesIn(from), store));
+  const post = (attachments) => write(from, thread, sent, { attachments, expect: shown.effect });
+  finish(from, sent, await withUploads(filesIn(from.name), post));
 }
 
 export function startComposer() {
   const form = byId("composer");
-  onFilesChosen((files) => changeFiles(() => holdFiles(threadId, files)));
+  onFilesChosen((files) => changeFiles(() => holdFiles(slot.name, files)));
   form.addEventListener("input", (event) => {
     const { name, value } = /** @type {HTMLInputElement} */ (event.target);
     if (name === "answers") return answer(Number(value));
@@ -218,24 +260,24 @@ export function startComposer() {
       .map((box) => box.value);
     change({ content: content.value, ping, required: required.checked });
   });
-  // Another tab may be writing the same draft, or have sent it.
-  addEventListener("storage", () => room.closed.signal.aborted || composeIn(threadId));
+  addEventListener("storage", () => room.closed.signal.aborted || followOtherTabs());
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     if (event.key === "Escape") byId("ping-picker").open = false;
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (held) return toast("Not sent. Wait until the link that you followed has opened.");
     if (sending) return;
     sending = content.readOnly = true;
-    const [from, isRetry] = [threadId, draft.tried];
+    const [from, isRetry] = [slot, draft.tried];
     await send().catch((error) => {
       const problem = withNames(error.message);
-      if (!saved(from).get()?.tried) toast(`Not sent. ${problem}`);
+      if (!from.get()?.tried) toast(`Not sent. ${problem}`);
       // A first lost answer is told by the notice, which goes if the message turns out to be stored.
-      else if (isRetry || from !== threadId) toast(problem);
+      else if (isRetry || !isOpen(from)) toast(problem);
     });
-    sending = content.readOnly = false;
+    sending = false;
     drawComposer();
   });
 }

@@ -5,6 +5,7 @@ import { badge, download, h, text, time } from "./dom.js";
 import { answersPart, nameAmong, outcomeBadge, requestPart, steers } from "./room-answers.js";
 import { room } from "./room-context.js";
 import { describeMove, drawPath, labelOf } from "./room-council-path.js";
+import { keptCurrent } from "./room-redaction.js";
 
 const pathOf = ({ council_id }) => `/councils/${council_id}`;
 
@@ -14,17 +15,24 @@ const downloadBrief = async (council) =>
     await (await room.api.send("GET", `${pathOf(council)}/brief`)).blob(),
   );
 
-async function readBrief(council) {
-  const { html, whole } = await room.api.get(`${pathOf(council)}/brief/rendered`);
+function readBrief(council) {
   const brief = h("div.markdown.brief", { tabindex: 0, role: "document", "aria-label": "Brief" });
-  // Rendered by the relay, as a message is.
-  brief.innerHTML = html;
-  for (const wide of brief.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
-  const cut = !whole && h("p.notice", {}, "This is only its beginning. Download the brief for the rest.");
-  // A name that was given up has no marker, and may still read.
-  if (whole && council.outcome)
-    room.api.post(`${room.own}/read`, { council_id: council.council_id }).catch(() => {});
-  return dialog({ title: `Brief of council ${council.council_id}`, body: [cut, brief] });
+  const cut = h("p.notice", {}, "This is only its beginning. Download the brief for the rest.");
+  let shown = null;
+  async function read() {
+    const { html, whole } = await room.api.get(`${pathOf(council)}/brief/rendered`);
+    cut.hidden = whole;
+    if (html === shown) return;
+    // Rendered by the relay, as a message is.
+    brief.innerHTML = shown = html;
+    for (const wide of brief.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
+  }
+  return keptCurrent(read, () => {
+    // A name that was given up has no marker, and may still read.
+    if (cut.hidden && council.outcome)
+      room.api.post(`${room.own}/read`, { council_id: council.council_id }).catch(() => {});
+    return dialog({ title: `Brief of council ${council.council_id}`, body: [cut, brief] });
+  });
 }
 
 const cancel = (council) =>

@@ -1,11 +1,12 @@
 // One entry, as it is shown.
 
-import { action, dialog, toast } from "./dialogs.js";
+import { action, toast } from "./dialogs.js";
 import { badge, fill, h, text, time } from "./dom.js";
 import { replyTo } from "./room-composer.js";
 import { fullName, nameOf, namesOf, room } from "./room-context.js";
 import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
+import { redact } from "./room-redaction.js";
 
 const STATES = {
   pending: ["owes a reply", "warn"],
@@ -21,15 +22,18 @@ export async function fetchEntry(entryId) {
   return entries[0];
 }
 
-export function markdown(entry) {
+/** @param {string} html */
+export function rendered(html) {
   const body = h("div.markdown");
   // The relay rendered this with raw HTML and images off, and the page's policy runs no inline script.
-  body.innerHTML = entry.html;
+  body.innerHTML = html;
   for (const block of /** @type {HTMLCollectionOf<HTMLElement>} */ (body.children))
     block.dir = block.tagName === "PRE" ? "ltr" : "auto";
   for (const wide of body.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
-  return readWhenShown(body, { entry });
+  return body;
 }
+
+export const markdown = (entry) => readWhenShown(rendered(entry.html), { entry });
 
 // All that an entry's drawing depends on, so that a list can tell when to draw it again.
 export const asShown = (entry) => ({
@@ -43,13 +47,13 @@ export const asShown = (entry) => ({
   }),
   // From the membership. A title is only what its session chose.
   byModerator: room.info.moderators.includes(entry.author_machine_id),
-  mayRedact:
-    !entry.redacted &&
-    Boolean(entry.author_machine_id) &&
-    (room.moderates || entry.author_machine_id === room.machineId),
+  mayRedact: !entry.redacted && (room.moderates || entry.author_machine_id === room.machineId),
 });
 
 const isOpen = ({ state }) => state === "pending" || state === "delivered";
+
+export const isOwedByMe = (entry) =>
+  entry.replies?.some((each) => each.session_id === room.sessionId && isOpen(each));
 
 export const awaitsReader = (entry) => entry?.recipients?.some((each) => isOpen(each) && each.read === false);
 
@@ -69,23 +73,6 @@ function drawRecipient(entry, recipient) {
   const label = badge(owedByMe ? "you owe a reply" : [text(nameOf(session_id)), ` ${words}`], tone);
   return h("li", {}, reply_entry_id ? h("a", { href: `#entry=${reply_entry_id}` }, label) : label);
 }
-
-const REDACTION = [
-  "Its text, title and files are erased for everyone, for good. So are the copies that the relay made, " +
-    "as in a council's questions and brief. Who wrote it and whom it pinged stay.",
-  "The text remains with agents that have read it and their model providers, in messages where a member " +
-    "quoted it, in backups and exports, and for a while in the database's files.",
-  "Treat a pasted secret as known, and replace it.",
-];
-
-const redact = ({ entry_id }) =>
-  dialog({
-    title: `Redact #${entry_id}?`,
-    body: REDACTION.map((paragraph) => h("p", {}, paragraph)),
-    confirm: "Redact",
-    danger: true,
-    submit: () => room.api.post(`/entries/${entry_id}/redact`),
-  });
 
 // It is a part of the entry's drawing, so that a redaction takes it too.
 function drawSource({ entry_id, content }, open) {

@@ -7,6 +7,7 @@ import { answersPart, requestPart, steers } from "./room-answers.js";
 import { room, serialWithRetry } from "./room-context.js";
 import { councilParts } from "./room-council.js";
 import { fetchEntry } from "./room-entry.js";
+import { keptCurrent } from "./room-redaction.js";
 
 /**
  * A piece of the panel. It is drawn again only when what it `shows` changes.
@@ -31,22 +32,22 @@ function write(round, what, title, confirm, ...body) {
   return dialog({ title, body, confirm, submit });
 }
 
-const box = (label, name, required, value) => field(label, name, { rows: 3, required }, "textarea", value);
+const box = (label, name, required) => field(label, name, { rows: 3, required }, "textarea");
 
 const revisit = (round) => write(round, "revisit", "Ask again", "Ask again", box("Reason", "reason", true));
 
 async function decide({ round_id }) {
   const round = await room.api.get(`/rounds/${round_id}`);
   const id = round.decision_entry_id;
-  const present = id && (await room.api.get("/decisions", { before: id + 1, limit: 1 })).entries[0];
-  return write(
-    round,
-    "decision",
-    present ? "Change the decision" : "Record the decision",
-    "Record",
-    box("Decision", "decision", true, present?.decision),
-    box("Dissent", "dissent", false, present?.dissent),
-  );
+  const boxes = [box("Decision", "decision", true), box("Dissent", "dissent", false)];
+  // A box shows its default only until someone types in it.
+  async function read() {
+    const present = id && (await room.api.get("/decisions", { before: id + 1, limit: 1 })).entries[0];
+    for (const area of boxes.map((each) => each.querySelector("textarea")))
+      area.defaultValue = (present?.entry_id === id && present?.[area.name]) || "";
+  }
+  const title = id ? "Change the decision" : "Record the decision";
+  return keptCurrent(read, () => write(round, "decision", title, "Record", boxes));
 }
 
 const cancel = (round) =>

@@ -1,7 +1,7 @@
 // The open thread: a window onto its entries, which grows as it is scrolled and as entries arrive.
 
 import { byId, fill, onReach, sync, text } from "./dom.js";
-import { composeIn, onSent, refreshPreview } from "./room-composer.js";
+import { aimAt, composeIn, holdComposer, onSent, refreshPreview } from "./room-composer.js";
 import { learnNames, room, serialWithRetry } from "./room-context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./room-entry.js";
 import { markMatch } from "./room-match.js";
@@ -29,6 +29,8 @@ let thread = blank(null);
 // How often a marker has moved. `readersAsOf` has this count for when each entry's recipients were fetched.
 let markerMoves = 0;
 let readersTimer = null;
+// The entry that a link names, until it is known where that is.
+let sought = null;
 
 export const openThreadId = () => thread.id;
 
@@ -149,7 +151,13 @@ function point(entryId) {
   revealRequest(entryId);
 }
 
+function seek(entryId) {
+  sought = entryId;
+  holdComposer(entryId !== null);
+}
+
 export function openThread(id, target) {
+  seek(null);
   thread = { ...blank(id), target };
   byId("thread-title").textContent = id ? "Loading…" : "New thread";
   drawThread();
@@ -160,10 +168,21 @@ export function openThread(id, target) {
 }
 
 export async function openEntry(entryId) {
-  if (thread.entries.has(entryId)) return point(entryId);
-  const entry = await fetchEntry(entryId);
-  if (!entry) throw new Error(`This room has no entry #${entryId}.`);
-  openThread(entry.thread_id, entryId);
+  seek(entryId);
+  const known = thread.entries.get(entryId);
+  let entry;
+  try {
+    entry = known ?? (await fetchEntry(entryId));
+    if (!entry) throw new Error(`This room has no entry #${entryId}.`);
+  } finally {
+    // Something else may have been opened meanwhile.
+    if (sought === entryId) {
+      seek(null);
+      if (known) point(entryId);
+      else if (entry) openThread(entry.thread_id, entryId);
+      aimAt(entry);
+    }
+  }
 }
 
 // A thread that was opened in its middle goes to its end.

@@ -7,6 +7,8 @@ import { drawBar, showConnection } from "./room-bar.js";
 import { drawComposer, startComposer } from "./room-composer.js";
 import { close, room, serialWithRetry } from "./room-context.js";
 import { drawPeople, startPeople } from "./room-people.js";
+import { rereadQuote } from "./room-quote.js";
+import { rereadDialogs } from "./room-redaction.js";
 import { refreshRound, rereadRound } from "./room-round.js";
 import { showAttention } from "./room-reading.js";
 import { follow } from "./room-stream.js";
@@ -31,10 +33,13 @@ async function readRoom() {
 
 const refreshRoom = serialWithRetry(readRoom);
 
+// Whatever shows members' text, other than the open thread and what needs you.
+const rereadCopies = () => [refreshThreads(), rereadRound(), rereadQuote(), rereadDialogs()];
+
 const ON_EVENT = {
   entry: (entry) => [entryArrived(entry), refreshThreads(), refreshUnread()],
   reply: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), refreshRound()],
-  redaction: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), rereadRound()],
+  redaction: ({ entry_id }) => [entryChanged(entry_id), rereadCopies()],
   round: refreshRound,
   council: refreshRound,
   room: () => refreshRoom().then(refreshRound),
@@ -106,14 +111,7 @@ const start = serialWithRetry(async () => {
     else showPane("thread");
   });
   follow({
-    reread: () => [
-      refreshRoom(),
-      refreshThreads(),
-      rereadThread(),
-      rereadRound(),
-      refreshNeeds(),
-      refreshUnread(),
-    ],
+    reread: () => [refreshRoom(), rereadThread(), rereadCopies(), refreshNeeds(), refreshUnread()],
     state: showConnection,
     event: (kind, data) => [ON_EVENT[kind]?.(data), CHANGES_NEEDS.has(kind) && refreshNeeds()],
   });

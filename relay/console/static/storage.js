@@ -2,8 +2,10 @@
 
 import { newId, newSecret } from "./api.js";
 
+const PREFIX = "council-relay.1.";
+
 export function stored(key, storage = localStorage) {
-  const name = `council-relay.1.${key}`;
+  const name = PREFIX + key;
   return {
     name,
     storage,
@@ -19,15 +21,23 @@ export function newMachine() {
   return machine.get();
 }
 
-// A lent login's drafts last as long as it does.
-export const draftOf = (login, threadId) =>
-  stored(`draft.${login.get()?.session_id}.${threadId ?? "new"}`, login.storage);
+const draftKey = (login, ...parts) => ["draft", login.get()?.session_id, ...parts].join(".");
+
+// A draft outlasts its tab, also under a lent login, until that is signed out.
+export const draftOf = (login, threadId, id) => stored(draftKey(login, threadId ?? "new", id));
+
+// Browsers also have drafts whose key ends with the thread, some of them in a tab's own storage.
+const draftsUnder = (key) =>
+  [localStorage, sessionStorage].flatMap((storage) =>
+    Object.keys(storage)
+      .filter((name) => `${name}.`.startsWith(`${PREFIX}${key}.`))
+      .map((name) => stored(name.slice(PREFIX.length), storage)),
+  );
+
+export const draftsOf = (login, threadId) => draftsUnder(draftKey(login, threadId ?? "new"));
 
 export function forgetLogin(login) {
-  const drafts = Object.keys(login.storage).filter((key) =>
-    key.includes(`.draft.${login.get()?.session_id}.`),
-  );
-  for (const key of drafts) login.storage.removeItem(key);
+  for (const draft of draftsUnder(draftKey(login))) draft.set(null);
   login.set(null);
 }
 

@@ -152,7 +152,7 @@ def rule(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
     if not _RULE.fullmatch(line := _line(state, start)):
         return False
     if not silent:
-        _push_html(state, f'<p class="sign rule">{line}</p>\n')
+        _push_html(state, f'<p class="sign">{line}</p>\n')
         state.line = start + 1
     return True
 

@@ -25,7 +25,7 @@ def open_need(page, words):
 
 
 def answers(me):
-    return [(each.get("reply_to"), each["content"]) for each in written(me)]
+    return [(each.get("reply_to"), each["content"].partition("\n")[0]) for each in written(me)]
 
 
 @pytest.fixture
@@ -78,6 +78,17 @@ def test_text_and_files_stay_with_their_question(page, me, deletion, ask_typo):
     expect(quote(page)).to_contain_text(TYPO)
     send(page)
     assert answers(me) == [(deletion, "No, keep them"), (typo, "Yes")]
+    assert ["a.txt" in each["content"] for each in written(me)] == [True, False]
+
+
+def test_the_quote_does_not_cover_the_end_of_the_thread(new_page, me, author):
+    page = new_page(viewport={"width": 1280, "height": 600})
+    thread = author.publish("Line.\n" * 60)["entry_id"]
+    borrow(page, me)
+    expect(page.locator("#entries")).to_contain_text("Line.")
+    question = author.ask(me, content=f"{DELETE}\nAll\nof\nthem.", thread_id=thread)["entry_id"]
+    expect(quote(page)).to_contain_text(DELETE)
+    expect(page.locator(f"#entry-{question}").get_by_text("you owe a reply")).to_be_in_viewport()
 
 
 def test_a_link_to_a_question_that_is_settled_aims_at_no_other(page, me, author):

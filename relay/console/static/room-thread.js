@@ -220,7 +220,19 @@ export function entryChanged(entryId) {
 
 export const rereadThread = () => want("title", "again", "arrivals");
 
+// The box grows as it quotes a question, which must not cover the end of the thread.
+function keepEndInView() {
+  const log = byId("log");
+  let height = 0;
+  new ResizeObserver(() => {
+    const lost = height - log.clientHeight;
+    height = log.clientHeight;
+    if (lost > 0 && log.scrollHeight - log.scrollTop - height < lost + 40) log.scrollTop += lost;
+  }).observe(log);
+}
+
 export function startThread() {
+  keepEndInView();
   onSent(showSent);
   onScreenChange(checkReadersSoon);
   onReach(byId("older"), () => thread.older && want("older"));

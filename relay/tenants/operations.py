@@ -5,6 +5,7 @@ from relay.audit.operations import Action, record
 from relay.db import hints
 from relay.db.sql import Db, Row, Sql
 from relay.errors import Code, Refusal
+from relay.naming import name_key
 from relay.tenants.schemas import TenantChange, TenantCreation
 
 DEFAULT_TENANT = "00000000-0000-4000-8000-000000000000"
@@ -29,12 +30,7 @@ class Admin:
 SERVER = Admin("server")
 
 _LOCK = Sql("SELECT * FROM tenants WHERE tenant_id = :tenant_id AND deleted_at IS NULL FOR NO KEY UPDATE")
-_NAME_TAKEN = Sql("""
-    SELECT EXISTS (
-        SELECT FROM tenants
-        WHERE lower(name) = lower(:name) AND deleted_at IS NULL AND tenant_id <> :tenant_id
-    )
-""")
+_OTHER_NAMES = Sql("SELECT name FROM tenants WHERE deleted_at IS NULL AND tenant_id <> :tenant_id")
 _INSERT = Sql("""
     INSERT INTO tenants (tenant_id, name, max_machines, max_rooms, max_bytes, retention_days)
     VALUES (:tenant_id, :name, :max_machines, :max_rooms, :max_bytes, :retention_days)
@@ -72,7 +68,8 @@ def check_quota(what: str, quota: int | None, needed: int) -> None:
 
 
 async def _check_name(db: Db, tenant_id: str, name: str) -> None:
-    if await _NAME_TAKEN.value(db, tenant_id=tenant_id, name=name):
+    # Under the C locale, Postgres knows the case of ASCII alone.
+    if name_key(name) in {name_key(row[0]) for row in await _OTHER_NAMES.rows(db, tenant_id=tenant_id)}:
         raise Refusal(Code.CONFLICT, "Another tenant has this name.")
 
 

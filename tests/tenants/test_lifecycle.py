@@ -21,6 +21,9 @@ def test_a_change_keeps_what_it_leaves_out_and_names_are_unique_in_any_case(api)
         tenant.change(name=taken.upper())
     with refused(409, "conflict"):
         Tenant(api, name=f"{taken} ")
+    Tenant(api, name=f"Émile {taken}")
+    with refused(409, "conflict"):
+        Tenant(api, name=f"émile {taken}")
 
 
 def test_suspension_stops_a_tenants_tokens_machines_rooms_and_invitations_and_loses_nothing(api):

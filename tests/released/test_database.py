@@ -64,10 +64,10 @@ def fill(api):
 
 
 def without_corrections(item):
-    """The release's HTML dropped a backslash before punctuation, and showed people sessions' ids."""
+    """Only the words: the release's HTML dropped typed signs, and showed people sessions' ids."""
     if "html" not in item:
         return item
-    return item | {"html": re.sub(r"\\|(?<=</code>) \([0-9a-f-]{36}\)", "", item["html"])}
+    return item | {"html": re.findall(r"\w+", re.sub(r"<[^>]*>|\([0-9a-f-]{36}\)", " ", item["html"]))}
 
 
 def answers(made, paths):

@@ -157,8 +157,12 @@ def test_what_the_release_stored_is_all_there_and_goes_on_working(old, postgres,
         answered = answers(made, old.paths)
         audit = answered[f"{ADMIN}/audit"]["items"]
         audit[:] = [each for each in audit if each["action"] != "relay.restore"]
-        assert differences(old.answered, answered) == []
         assert "swordfish" not in str(answered) and "A sealed no." not in str(answered)
+        # A tenant's export has gained kinds of line.
+        export = f"{ADMIN}/tenants/{made.tenant.id}/export"
+        kinds = {line["type"] for line in old.answered[export]}
+        answered[export] = [line for line in answered[export] if line["type"] in kinds]
+        assert differences(old.answered, answered) == []
         use_the_access(made, Colleague(scratch / "home", new.url))
         use_the_room(made)
 

@@ -10,6 +10,7 @@ from relay.history import tables as history
 from relay.invitations import tables as invitations
 from relay.jobs import tables as jobs
 from relay.machines import tables as machines
+from relay.mcp import tables as mcp
 from relay.outbox import tables as outbox
 from relay.participants import tables as participants
 from relay.presence import tables as presence
@@ -27,6 +28,7 @@ __all__ = [
     "invitations",
     "jobs",
     "machines",
+    "mcp",
     "metadata",
     "outbox",
     "participants",

@@ -26,6 +26,8 @@ class Event(NamedTuple):
     session: str
     folder: str
     given: Mapping[str, Any]
+    # False if the agent would drop whatever its hook says now.
+    is_heard: bool = True
 
 
 class Hooks(Protocol):

@@ -8,9 +8,13 @@ import json
 import os
 import sys
 import time
+import uuid
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 from relay.agents import acting, files, naming, setups
@@ -18,7 +22,7 @@ from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.windows import Place
 from relay.client.choosing import choose
 from relay.client.connection import Connection
-from relay.client.errors import HomeError, RelayError
+from relay.client.errors import HomeError, RelayError, Unreachable
 from relay.client.home import Home
 
 # Past the longest wait of a tool.
@@ -36,51 +40,99 @@ _NO_SUCH_METHOD = -32601
 _FAILED = -32603
 # Time for an agent that has closed our stdin to exit.
 _LINGER_SECONDS = 0.1
+_WITHDRAWAL_SECONDS = 5
+# Between tries, for about as long as the relay remembers a call.
+_WITHDRAWAL_PAUSES = (1, 1, 2, 4, 8, 15, 30, *[60] * 8)
+
+# It takes a `timeout`.
+Connect = Callable[..., Connection]
+
+
+@dataclass
+class _Call:
+    """A request of the agent's. The relay counts a tool's result as read, unless the call is withdrawn."""
+
+    request: dict[str, Any]
+    # Once it is on its way to the relay.
+    connection: Connection | None = None
+    connect: Connect | None = None
 
 
 class Bridge:
     def __init__(self, agent: str, home: Path) -> None:
         self.agent, self.home = agent, home
         self._output = Lock()
-        # The requests that are wanted, each with its connection once it has one.
-        self._calls: dict[str, Connection | None] = {}
+        # Two bridges may share a credential, and their agents number requests alike.
+        self._headers = _HEADERS | {"Mcp-Session-Id": uuid.uuid4().hex}
+        # Those that are wanted, and not yet answered.
+        self._calls: dict[str, _Call] = {}
         self._cancelling = Lock()
+        self._closed = Event()
 
     def serve(self) -> None:
         for line in sys.stdin.buffer:
             with suppress(ValueError):
-                message = json.loads(line)
-                if message.get("method") == "notifications/cancelled":
-                    # A wait that went on would mark as read what no model is shown.
-                    self._cancel(json.dumps(message["params"].get("requestId")))
-                elif "id" in message and "method" in message:
-                    if message["method"] == "tools/call":
-                        self._calls[json.dumps(message["id"])] = None
-                    Thread(target=self._answer, args=[message]).start()
-        for key in [key for key, connection in list(self._calls.items()) if connection]:
+                self._take(json.loads(line))
+        self._closed.set()
+        for key in [key for key, call in list(self._calls.items()) if call.connection]:
             self._cancel(key)
 
-    def _cancel(self, key: str) -> None:
-        with self._cancelling:
-            if connection := self._calls.pop(key, None):
-                connection.abort()
+    def _take(self, message: dict[str, Any]) -> None:
+        if message.get("method") == "notifications/cancelled":
+            self._cancel(json.dumps(message["params"].get("requestId")))
+        elif "id" in message and "method" in message:
+            call = self._calls[json.dumps(message["id"])] = _Call(message)
+            Thread(target=self._answer, args=[call]).start()
 
-    def _answer(self, request: dict[str, Any]) -> None:
+    def _cancel(self, key: str) -> None:
+        """Once a call is answered this does nothing, since OpenCode cancels each call that it has had."""
+        with self._cancelling:
+            call = self._calls.pop(key, None)
+        if call and call.connection:
+            call.connection.abort()
+            self._withdraw(call)
+
+    def _withdraw(self, call: _Call) -> None:
+        """Tell the relay that no model was shown the result."""
+        with self._cancelling:
+            connect, call.connect = call.connect, None
+        if connect:
+            Thread(target=self._keep_withdrawing, args=[connect, call.request["id"]]).start()
+
+    def _keep_withdrawing(self, connect: Connect, request_id: object) -> None:
+        request = {"jsonrpc": "2.0", "id": 0, "method": "relay/withdraw", "params": {"requestId": request_id}}
+        for pause in _WITHDRAWAL_PAUSES:
+            is_last = self._closed.is_set()
+            with suppress(RelayError):
+                connect(timeout=_WITHDRAWAL_SECONDS).call("POST", "/mcp", request, headers=self._headers)
+                return
+            if is_last:
+                return
+            self._closed.wait(pause)
+
+    def _answer(self, call: _Call) -> None:
+        request = call.request
         try:
-            answer = self._outcome(request)
+            answer = self._call(call) if request["method"] == "tools/call" else self._outcome(request)
         except (RelayError, OSError) as error:
+            if isinstance(error, Unreachable):
+                self._withdraw(call)
             text = " ".join([str(error), *getattr(error, "__notes__", ())])
             failed = {"content": [{"type": "text", "text": text}], "isError": True}
             is_call = request["method"] == "tools/call"
             answer = {"result": failed} if is_call else {"error": {"code": _FAILED, "message": text}}
-        if answer:
+        # Escapes would lengthen a result that was made to fit.
+        line = json.dumps(answer | {"jsonrpc": "2.0", "id": request["id"]}, ensure_ascii=False) + "\n"
+        try:
             with self._output:
-                print(json.dumps(answer | {"jsonrpc": "2.0", "id": request["id"]}), flush=True)
+                if self._calls.pop(json.dumps(request["id"]), None):
+                    sys.stdout.buffer.write(line.encode(errors="backslashreplace"))
+                    sys.stdout.buffer.flush()
+        except OSError:
+            self._withdraw(call)
 
-    def _outcome(self, request: dict[str, Any]) -> dict[str, Any] | None:
+    def _outcome(self, request: dict[str, Any]) -> dict[str, Any]:
         method = request["method"]
-        if method == "tools/call":
-            return self._call(request)
         if method in _OPENING:
             return {"result": self._opening(request)}
         if method == "prompts/list":
@@ -92,21 +144,21 @@ class Bridge:
             return {"result": {}}
         return {"error": {"code": _NO_SUCH_METHOD, "message": "Method not found"}}
 
-    def _default(self, seconds: float) -> tuple[Connection, dict[str, str]]:
+    def _default(self) -> tuple[Connect, dict[str, str]]:
         setup = setups.find(self.home, self.agent, Path.cwd())
         if setup is None or os.environ.get(ON_CALL_VARIABLE):
             raise HomeError(f"This folder is in no room. Run `relay connect {self.agent} --as NAME` in it.")
         state = Home(self.home).load()
         room, saved = choose(state, setup.room_id, setup.name)
-        connection = Connection(room.origin, state.identities[room.origin].credential, timeout=seconds)
-        return connection, {"Relay-Room": room.room_id, "Relay-Session": saved.session_id}
+        connect = partial(Connection, room.origin, state.identities[room.origin].credential)
+        return connect, {"Relay-Room": room.room_id, "Relay-Session": saved.session_id}
 
     def _opening(self, request: dict[str, Any]) -> Any:
         """An agent never retries a server that failed to start, so an outage gets the answer of last time."""
         is_list = request["method"] == "tools/list"
         kept = files.folder(self.home) / f"{self.agent}.{'tools' if is_list else 'greeting'}"
         try:
-            connection, headers = self._default(_OPENING_SECONDS if kept.exists() else _FIRST_OPENING_SECONDS)
+            connect, headers = self._default()
         except HomeError:
             # Some agents have one list of servers for all folders, and here we have nothing to offer.
             version = request.get("params", {}).get("protocolVersion", _VERSION)
@@ -114,6 +166,7 @@ class Bridge:
             offers: dict[str, Any] = {"tools": {}, "prompts": {}}
             greeting = {"protocolVersion": version, "capabilities": offers, "serverInfo": server}
             return {"tools": []} if is_list else greeting
+        connection = connect(timeout=_OPENING_SECONDS if kept.exists() else _FIRST_OPENING_SECONDS)
         try:
             result = connection.call("POST", "/mcp", request, headers=_HEADERS | headers)["result"]
         except (RelayError, KeyError):
@@ -124,7 +177,8 @@ class Bridge:
             files.write(kept, result)
         return result
 
-    def _call(self, request: dict[str, Any]) -> dict[str, Any] | None:
+    def _call(self, call: _Call) -> dict[str, Any]:
+        request = call.request
         session = hooks_of(self.agent).session_of_call(request.get("params", {}))
         named = Place(self.home, self.agent, session).load() if session else None
         window = named if named and named["open"] else acting.surrounding(self.home, self.agent)
@@ -134,23 +188,16 @@ class Bridge:
             )
         if window and not os.environ.get(ON_CALL_VARIABLE):
             me = acting.participant_of(Home(self.home), window)
-            connection = Connection(me.room.url, me.identity.credential, timeout=_CALL_SECONDS)
+            connect: Connect = partial(Connection, me.room.url, me.identity.credential)
             headers = {"Relay-Room": me.room.room_id, "Relay-Session": me.session_id}
         else:
-            connection, headers = self._default(_CALL_SECONDS)
-        key = json.dumps(request["id"])
+            connect, headers = self._default()
         with self._cancelling:
-            if key not in self._calls:
-                return None
-            self._calls[key] = connection
-        try:
-            answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=_HEADERS | headers)
-        except RelayError:
-            if key not in self._calls:
-                return None
-            raise
-        finally:
-            self._calls.pop(key, None)
+            if json.dumps(request["id"]) not in self._calls:
+                return {}
+            call.connect = connect
+            call.connection = connection = connect(timeout=_CALL_SECONDS)
+        answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=self._headers | headers)
         return answer
 
 

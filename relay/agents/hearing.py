@@ -1,6 +1,7 @@
 """What a window is told, and when. With nothing to say, it takes no lock and loads little."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from relay.agents import briefly, memory, setups
@@ -44,7 +45,7 @@ def hear(place: Place, event: Event, say: Say) -> None:
         _foresee(place, window, say)
     elif event.moment == "rest":
         _check_in(place, window, "away")
-    else:
+    elif event.is_heard:
         deliver(place, window, say)
     note_moment(place, event)
 
@@ -83,10 +84,25 @@ def _check_in(place: Place, window: Window, attention: str) -> Any:
     return found
 
 
-def _note_shown(window: Window, entries: list[Any]) -> None:
+def _note_shown(window: Window, entries: Sequence[Any]) -> None:
     ids = [each["entry_id"] for each in entries]
     window["shown"] = [*window["shown"], *ids][-_MOST_REMEMBERED:]
     window["unsent"] += ids
+
+
+def _tell(say: Say, found: Any, unseen: list[Any], before: list[str], after: list[str]) -> Sequence[Any]:
+    """Give the entries that there was room for. The others stay unread, for the next hook."""
+    from relay.agents import wording
+
+    def told(entries: Sequence[Any]) -> str:
+        more = found["has_more"] or len(entries) < len(unseen)
+        news = [wording.news(entries, found["owed"], more)] if entries else []
+        return "\n".join([*before, *news, *after])
+
+    entries = wording.fitting(unseen, told)
+    if text := told(entries):
+        say(text)
+    return entries
 
 
 def deliver(place: Place, window: Window, say: Say) -> None:
@@ -98,15 +114,12 @@ def deliver(place: Place, window: Window, say: Say) -> None:
 
     with place.changing() as window:
         unseen = [each for each in found["entries"] if each["entry_id"] not in window["shown"]]
-        entries, parts = wording.fitting(unseen), []
+        opening = []
         if not window["introduced"]:
-            parts.append(wording.introduction(window["name"]))
+            opening.append(wording.introduction(window["name"]))
             if older := [each for each in found["owed"] if all(each != new["entry_id"] for new in unseen)]:
-                parts.append(wording.reminder(older, stopping=False))
-        if entries:
-            parts.append(wording.news(entries, found["owed"], found["has_more"] or entries != unseen))
-        if parts:
-            say("\n".join(parts))
+                opening.append(wording.reminder(older, stopping=False, more=found.get("more_owed", 0)))
+        entries = _tell(say, found, unseen, opening, [])
         window["introduced"] = True
         _note_shown(window, entries)
     if entries:
@@ -118,7 +131,7 @@ def _foresee(place: Place, window: Window, say: Say) -> None:
     if owed := memory.not_yet_kept_for(place.home, window["session_id"], found["owed"]):
         from relay.agents import wording
 
-        say(wording.reminder(owed, stopping=True))
+        say(wording.reminder(owed, stopping=True, more=found.get("more_owed", 0)))
 
 
 def _keep(place: Place, window: Window, say: Say) -> bool:
@@ -132,11 +145,9 @@ def _keep(place: Place, window: Window, say: Say) -> bool:
     # Saved first: some agents let a hook keep them for ever.
     memory.note_kept(place.home, window["session_id"], owed)
     with place.changing() as window:
-        entries = wording.fitting(
-            [each for each in found["entries"] if each["entry_id"] not in window["shown"]]
-        )
-        parts = [wording.news(entries, found["owed"], more=False)] if entries else []
-        say("\n".join([*parts, wording.reminder(owed, stopping=True)]))
+        unseen = [each for each in found["entries"] if each["entry_id"] not in window["shown"]]
+        reminder = wording.reminder(owed, stopping=True, more=found.get("more_owed", 0))
+        entries = _tell(say, found, unseen, [], [reminder])
         _note_shown(window, entries)
     place.note_activity()
     _check_in(place, window, "working")

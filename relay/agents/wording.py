@@ -1,31 +1,28 @@
 """What an agent is told. Only `quoting` puts others' text in it. No I/O."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from relay.agents.quoting import WARNING, literal, quoted
+from relay.agents.quoting import WARNING, literal, quoted, size
 
 Entry = Mapping[str, Any]
 
 # It may reach the model as its user's own message, so it holds nothing that a peer wrote.
 WAKE = "A message is waiting for you in the Council room."
 
-_MOST_CHARACTERS = 8000
+# Past 10,000 characters in Claude Code, and as many bytes in Codex, the model gets only a part.
+_MOST_BYTES = 9500
 _HOW = (
     "To answer, call the council tool `reply` with reply_to (the entry_id) and content. If you will not "
     "answer, give the reason as content, with decline set to true."
 )
 
 
-def fitting(entries: Sequence[Entry]) -> list[Entry]:
-    """As many as one hook can say, and at least one. The others wait for the next."""
-    room, taken = _MOST_CHARACTERS, list[Entry]()
-    for entry in entries:
-        room -= len(quoted(entry, owed=True))
-        if taken and room < 0:
-            break
-        taken.append(entry)
-    return taken
+def fitting(entries: Sequence[Entry], told: Callable[[Sequence[Entry]], str]) -> Sequence[Entry]:
+    """As many as one hook can say, and at least one. `told` is all that it would say with them."""
+    while len(entries) > 1 and size(told(entries)) > _MOST_BYTES:
+        entries = entries[:-1]
+    return entries
 
 
 def introduction(name: str) -> str:
@@ -42,9 +39,11 @@ def news(entries: Sequence[Entry], owed: Sequence[int], more: bool) -> str:
     return "\n".join(lines + ["More is waiting. The council tool `wait` gives it."] * more)
 
 
-def reminder(owed: Sequence[int], *, stopping: bool) -> str:
+def reminder(owed: Sequence[int], *, stopping: bool, more: int = 0) -> str:
     """Of questions that were shown before."""
-    numbers = ", ".join(map(str, owed))
+    numbers = ", ".join(map(str, owed)) + f", and to {more} more that the council tool `needs` lists" * bool(
+        more
+    )
     opening = "Before you stop: you owe" if stopping else "You still owe"
     return (
         f"{opening} a reply in the Council room, to entry_id {numbers}. "

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
 from relay.db.sql import Db
-from relay.entries.schemas import Entry
 from relay.http.call import Call
 from relay.http.holding import held_for
 from relay.machines.operations import Machine
 from relay.mcp import choosing
-from relay.participants import dismissals, marker, names
-from relay.participants.schemas import Entrance, Reading, ShownRound
+from relay.mcp.line import Line
+from relay.mcp.results import Shown
+from relay.participants import dismissals, names
+from relay.participants.schemas import Entrance, Reading
 from relay.presence import roster
 from relay.presence.access import dismissed
 from relay.presence.schemas import Participant
@@ -92,14 +93,11 @@ class Context:
         with suppress(choosing.Unclear):
             await self.session_id()
 
-    async def mark_shown(
-        self, entries: Sequence[Entry], round: ShownRound | None = None, council_id: int | None = None
-    ) -> None:
+    async def mark(self, shown: Shown) -> None:
         """A client cannot acknowledge, so what a result holds counts as read, if it is clear by whom."""
-        if (entries or round or council_id) and self._session_id:
-            ids = [each["entry_id"] for each in entries]
-            shown = Reading.model_construct(entry_ids=ids, round=round, council_id=council_id)
-            await self.write(marker.acknowledge, self._session_id, shown)
+        if any(shown) and self._session_id:
+            reading = Reading.model_construct(**shown._asdict())
+            await Line.of(self.call).mark(self.room.room_id, self._session_id, reading)
 
     async def present(self) -> list[Participant]:
         return (await self.read(roster.participants))["sessions"]

@@ -9,12 +9,13 @@ from relay.councils import reading
 from relay.councils.agenda import MoveKind
 from relay.db import hints
 from relay.errors import Refusal
-from relay.mcp import council_views
+from relay.mcp import council_views, views
 from relay.mcp.context import Context
 from relay.mcp.files import Attaching, attached
-from relay.mcp.reading_tools import Page, backward
+from relay.mcp.reading_tools import Page
+from relay.mcp.results import Paged, Result
 from relay.mcp.round_tools import AsConvener, WaitSeconds
-from relay.mcp.tools import AsSession, Result, Toolbox, query, shaped
+from relay.mcp.tools import AsSession, Toolbox, query, shaped
 from relay.mcp.writing_tools import Recipients
 from relay.participants import councils
 from relay.participants.schemas import CouncilOpening, Moving
@@ -66,14 +67,14 @@ def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
     ]
 
 
-async def _awaited(context: Context, council_id: int, seconds: int) -> Result:
+async def _awaited(context: Context, council_id: int, seconds: int) -> Result | Paged:
     look = partial(context.read, reading.view_for, council_id)
     found = await context.hold(seconds, hints.CHANGES, look, lambda council: council["state"] == "ended")
     return await council_views.with_brief(context, found)
 
 
-@tool()
-async def open_council(context: Context, arguments: OpenCouncil) -> Result:
+@tool("adds")
+async def open_council(context: Context, arguments: OpenCouncil) -> Result | Paged:
     """Take one neutral question to a brief: sealed proposals, a draft, a critic, a response. Its end pings
     you. `agenda`: council, review, debate or TOML. `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"].
     """
@@ -90,8 +91,8 @@ async def open_council(context: Context, arguments: OpenCouncil) -> Result:
         return council_views.progress(opened) | {"wait_ended": f"{refusal.code}: {refusal.message}"}
 
 
-@tool(read_only=True)
-async def council(context: Context, arguments: ReadCouncil) -> Result:
+@tool("reads")
+async def council(context: Context, arguments: ReadCouncil) -> Result | Paged:
     """A council's steps, then its brief. No id lists them."""
     if arguments.council_id is not None:
         return await _awaited(context, arguments.council_id, arguments.wait_seconds)
@@ -99,10 +100,10 @@ async def council(context: Context, arguments: ReadCouncil) -> Result:
         reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
     )
     found = [council_views.summary(each) for each in page["entries"]]
-    return {"councils": found} | backward(page["has_more"], [each["council_id"] for each in found])
+    return views.backward("councils", found, page["has_more"], "council_id")
 
 
-@tool()
+@tool("adds")
 async def move(context: Context, arguments: Move) -> Result:
     """Answer a council's step with a listed move. `target` is the step, or whom a task asks."""
     moved = await context.write(councils.move, await context.session_id(), shaped(Moving, arguments))

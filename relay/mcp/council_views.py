@@ -7,6 +7,7 @@ from relay.councils.brief import Brief
 from relay.councils.schemas import CouncilSummary, CouncilView
 from relay.mcp import views
 from relay.mcp.context import Context
+from relay.mcp.results import Paged, Result, Shown, few
 from relay.rounds.rules import owes_answer
 
 
@@ -27,27 +28,27 @@ def progress(council: CouncilView) -> dict[str, Any]:
         steps=[
             f"{each['name']}.{each['revision']}: {each.get('outcome', 'open')}" for each in council["steps"]
         ],
-        still_thinking=[
-            views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)
-        ],
+        still_thinking=few(
+            [views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)]
+        ),
         a_person_must_rule_on="gate" in council and council["gate"]["request_entry_id"],
         paused=council["paused"],
     )
 
 
-async def brief(context: Context, council_id: int, offset: int = 0) -> dict[str, Any]:
+async def brief(context: Context, council_id: int, offset: int = 0) -> Paged:
     parts = Brief(context.call, await context.read(reading.get_for, council_id)).parts()
     return await views.page_of_brief(parts, council_id, offset)
 
 
-async def with_brief(context: Context, council: CouncilView) -> dict[str, Any]:
+async def with_brief(context: Context, council: CouncilView) -> Result | Paged:
+    state, council_id = progress(council), council["council_id"]
     if council["state"] != "ended":
-        return progress(council)
-    page = await brief(context, council["council_id"])
-    if "next" not in page:
-        await context.mark_shown([], council_id=council["council_id"])
-    rest = (
-        "next" in page
-        and f"Call brief with round_id {council['council_id']} and offset {page['next']['offset']}."
-    )
-    return progress(council) | views.compact(brief=page["markdown"], cut=rest)
+        return state
+    text = await brief(context, council_id)
+
+    def first(count: int) -> Result:
+        rest = count < text.most and f"Call brief with round_id {council_id} and offset {count}."
+        return state | views.compact(brief=text.first(count)["markdown"], cut=rest)
+
+    return Paged(text.most, first, lambda count: Shown(council_id=council_id if count == text.most else None))

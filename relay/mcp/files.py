@@ -10,7 +10,8 @@ from relay.attachments import reading, transfer, uploads
 from relay.errors import Refusal
 from relay.mcp import views
 from relay.mcp.context import Context
-from relay.mcp.tools import AsSession, Image, Result
+from relay.mcp.results import Image, Paged, Result
+from relay.mcp.tools import AsSession
 from relay.participants.files import at_hand
 from relay.shapes import Omittable
 
@@ -48,7 +49,7 @@ async def attached(context: Context, arguments: Attaching) -> AsyncIterator[list
             await context.write(uploads.withdraw, upload["attachment_id"])
 
 
-async def shown(context: Context, entry_id: int, number: int, offset: int) -> Result:
+async def shown(context: Context, entry_id: int, number: int, offset: int) -> Result | Paged:
     """A page of text, or an image. The numbers go on past the entry's own files, as `relay fetch` does."""
     listed = await context.read(at_hand, entry_id)
     if number > len(listed):
@@ -58,8 +59,14 @@ async def shown(context: Context, entry_id: int, number: int, offset: int) -> Re
     result = {"name": file["name"], "size": file["size"], "files": len(listed)}
     if file["is_text"]:
         page = await context.read(reading.text_page, stored, offset)
-        place = {"entry_id": entry_id, "file": number, "offset": page.get("next")}
-        return result | {"text": page["text"]} | views.compact(next="next" in page and place)
+        text, end = page["text"], page.get("next", file["size"])
+
+        def first(count: int) -> Result:
+            rest = end - len(text[count:].encode())
+            place = {"entry_id": entry_id, "file": number, "offset": rest}
+            return result | {"text": text[:count]} | views.compact(next=rest < file["size"] and place)
+
+        return Paged(len(text), first)
     if "media_type" in file and file["size"] <= IMAGE_BYTES:
         chunks = [each async for each in transfer.send(context.call, context.room.room_id, stored)]
         return result | {"image": Image(file["media_type"], b"".join(chunks))}

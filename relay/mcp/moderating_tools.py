@@ -5,10 +5,11 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from relay.actions import publishing
-from relay.mcp import room_views
+from relay.mcp import room_views, views
 from relay.mcp.context import Context
-from relay.mcp.tools import InRoom, Result, Toolbox, check_action, shaped
-from relay.moderation import pausing
+from relay.mcp.results import Result, few
+from relay.mcp.tools import InRoom, Toolbox, check_action, shaped
+from relay.moderation import pausing, sources
 from relay.moderation.schemas import Mode
 from relay.participants import moderating
 from relay.participants.schemas import Appointment, PolicyAmendment
@@ -24,6 +25,10 @@ _NEEDS = {
     "redact": ["entry_id"],
 }
 _MAY_TAKE = {"policy": ["director"], "person": ["remove"], "moderator": ["remove"]}
+_ONLY_QUOTED = (
+    "It only quoted the entries in still_in. Their text stays in them and in briefs. "
+    "Redact the one that holds it, if your user asks."
+)
 
 
 class Moderate(InRoom):
@@ -42,7 +47,7 @@ class Moderate(InRoom):
         return self
 
 
-@tool()
+@tool("destroys")
 async def moderate(context: Context, arguments: Moderate) -> Result:
     """Only when your user asks. policy takes `mode` and `director`; ping_budget takes `pings` (0 for
     none); person takes `name`; moderator takes `machine`. `remove` undoes a role. redact erases
@@ -50,7 +55,9 @@ async def moderate(context: Context, arguments: Moderate) -> Result:
     """
     if arguments.entry_id is not None:
         await context.write_as_machine(publishing.redact, arguments.entry_id)
-        return {"redacted": arguments.entry_id}
+        quoted = await context.write_as_machine(sources.of_entry, arguments.entry_id)
+        still_in = few([each["entry_id"] for each in quoted["entries"]])
+        return views.compact(redacted=arguments.entry_id, still_in=still_in, note=still_in and _ONLY_QUOTED)
     if arguments.mode is not None:
         await context.write_as_machine(moderating.amend_policy, shaped(PolicyAmendment, arguments))
     elif arguments.pings is not None:

@@ -1,6 +1,6 @@
 """Tools that read a room. They need no name."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +10,8 @@ from relay.history import operations as history
 from relay.history.schemas import BackwardQuery, LogQuery, SearchQuery
 from relay.mcp import files, room_views, views
 from relay.mcp.context import Context
-from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, query
+from relay.mcp.results import Paged, Result, Shown, few
+from relay.mcp.tools import AsSession, InRoom, Toolbox, query
 from relay.shapes import EntryId, Natural, Omittable
 
 tool = Toolbox()
@@ -29,9 +30,9 @@ class Read(Page, AsSession):
     offset: Natural = 0
 
     @model_validator(mode="after")
-    def _names_the_file(self) -> Self:
-        if (self.file and not self.entry_id) or (self.offset and not self.file):
-            raise ValueError("file needs entry_id, and offset needs file")
+    def _names_the_entry(self) -> Self:
+        if (self.file or self.offset) and not self.entry_id:
+            raise ValueError("file needs entry_id, and so does offset")
         return self
 
 
@@ -41,12 +42,12 @@ class Search(Page):
     author: Omittable[str] = None
 
 
-def backward(has_more: bool, last_ids: list[int]) -> dict[str, Any]:
-    return {"next": {"before": last_ids[-1]}} if has_more else {}
+class Members(InRoom):
+    offset: Natural = 0
 
 
-@tool(read_only=True)
-async def members(context: Context, arguments: InRoom) -> Result:
+@tool("reads")
+async def members(context: Context, arguments: Members) -> Paged:
     """Who is here and listening, and the room's rules."""
     present = await context.present()
     found = [
@@ -61,13 +62,18 @@ async def members(context: Context, arguments: InRoom) -> Result:
         )
         for each in present
     ]
-    return await room_views.rules(context, present) | {
-        "members": sorted(found, key=lambda each: each["name"])
-    }
+    found = sorted(found, key=lambda each: (each["name"], each["session_id"]))[arguments.offset :]
+    rules = await room_views.rules(context, present)
+
+    def first(count: int) -> Result:
+        rest = count < len(found) and {"offset": arguments.offset + count}
+        return rules | {"members": found[:count]} | views.compact(next=rest)
+
+    return Paged(len(found), first)
 
 
-@tool(read_only=True)
-async def threads(context: Context, arguments: Page) -> Result:
+@tool("reads")
+async def threads(context: Context, arguments: Page) -> Paged:
     """Latest threads, and who owes an answer."""
     page = await context.read(
         activity.threads, query(BackwardQuery, before=arguments.before, limit=arguments.limit)
@@ -80,40 +86,59 @@ async def threads(context: Context, arguments: Page) -> Result:
             entries=each["entry_count"],
             last_entry_id=each["last_entry_id"],
             last_at=views.moment(each["last_entry_at"]),
-            owed=[
-                {"by": views.full_name(debt["machine_name"], debt["title"]), "entry_id": debt["entry_id"]}
-                for debt in each["owed"]
-            ],
+            owed=few(
+                [
+                    {"by": views.full_name(debt["machine_name"], debt["title"]), "entry_id": debt["entry_id"]}
+                    for debt in each["owed"]
+                ]
+            ),
         )
         for each in page["entries"]
     ]
-    return {"threads": found} | backward(page["has_more"], [each["last_entry_id"] for each in found])
+    return views.backward("threads", found, page["has_more"], "last_entry_id")
 
 
-@tool(read_only=True)
-async def read(context: Context, arguments: Read) -> Result:
-    """Latest entries, those `after` an id, a thread, or one `entry_id` uncut or its `file` 1, 2..."""
+async def _one_entry(context: Context, entry_id: int, offset: int) -> Paged:
+    entry = await context.read(history.entry, entry_id)
+    [view], text = await views.of_entries(context, [entry]), entry["content"][offset:]
+    view.pop("cut", None)
+
+    def first(count: int) -> Result:
+        rest = count < len(text) and {"entry_id": entry_id, "offset": offset + count}
+        return {"entries": [view | {"content": text[:count]}]} | views.compact(next=rest)
+
+    return Paged(len(text), first, lambda count: Shown([entry_id] if count == len(text) else []))
+
+
+@tool("reads")
+async def read(context: Context, arguments: Read) -> Result | Paged:
+    """Latest entries, those `after` an id, a thread, or one `entry_id` or its `file` 1, 2..."""
     if arguments.entry_id and arguments.file:
         return await files.shown(context, arguments.entry_id, arguments.file, arguments.offset)
     if arguments.entry_id is not None:
-        entry = await context.read(history.entry, arguments.entry_id)
-        return {"entries": await views.shown(context, [entry], whole=True)}
+        return await _one_entry(context, arguments.entry_id, arguments.offset)
     upward = arguments.after is not None
     span = arguments.model_dump(include={"after", "before", "limit", "thread_id"}, exclude_none=True)
     page = await context.read(history.page, query(LogQuery, **span, order="oldest" if upward else "newest"))
-    entries = page["entries"] if upward else page["entries"][::-1]
-    last = entries[-1]["entry_id"] if entries else arguments.after or 0
-    return {"entries": await views.shown(context, entries)} | views.compact(
-        next=views.compact(thread_id=arguments.thread_id) | {"after": last},
-        has_more=upward and page["has_more"],
-        earlier=not upward
-        and page["has_more"]
-        and views.compact(thread_id=arguments.thread_id, before=entries[0]["entry_id"]),
-    )
+    found = await views.of_entries(context, page["entries"])
+
+    def first(count: int) -> Result:
+        entries = found[:count] if upward else found[:count][::-1]
+        more = page["has_more"] or count < len(found)
+        last = entries[-1]["entry_id"] if entries else arguments.after or 0
+        return {"entries": entries} | views.compact(
+            next=views.compact(thread_id=arguments.thread_id) | {"after": last},
+            has_more=upward and more,
+            earlier=not upward
+            and more
+            and views.compact(thread_id=arguments.thread_id, before=entries[0]["entry_id"]),
+        )
+
+    return Paged(len(found), first, views.first_ids(page["entries"]))
 
 
-@tool(read_only=True)
-async def search(context: Context, arguments: Search) -> Result:
+@tool("reads")
+async def search(context: Context, arguments: Search) -> Paged:
     """Newest first. `q` is whole words, a "phrase", or, and -word."""
     wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
     page = await search_turns.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
@@ -127,4 +152,4 @@ async def search(context: Context, arguments: Search) -> Result:
         )
         for each in page["entries"]
     ]
-    return {"entries": found} | backward(page["has_more"], [each["entry_id"] for each in found])
+    return views.backward("entries", found, page["has_more"], "entry_id")

@@ -5,6 +5,7 @@ from typing import Any
 
 from relay.mcp import views
 from relay.mcp.context import Context
+from relay.mcp.results import few
 from relay.moderation import roles
 from relay.presence.schemas import Participant
 from relay.rooms import operations as rooms
@@ -26,7 +27,7 @@ async def rules(context: Context, present: Sequence[Participant]) -> dict[str, A
         ping_budget=room.get("ping_budget"),
         paused=room["paused"],
         paused_by_thread=room.get("paused_by_thread"),
-        people=sorted(names[each["session_id"]] for each in present if each["person"]),
-        moderators=sorted(machine_names.get(each, each) for each in room["moderators"]),
+        people=few(sorted(names[each["session_id"]] for each in present if each["person"])),
+        moderators=few(sorted(machine_names.get(each, each) for each in room["moderators"])),
         you_moderate=context.machine.machine_id in room["moderators"],
     )

@@ -14,8 +14,9 @@ from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import council_views, round_views, views
 from relay.mcp.context import Context
 from relay.mcp.files import Attaching, attached
-from relay.mcp.reading_tools import Page, backward
-from relay.mcp.tools import AsSession, InRoom, Result, Toolbox, check_action, query, shaped
+from relay.mcp.reading_tools import Page
+from relay.mcp.results import Paged, Result
+from relay.mcp.tools import AsSession, InRoom, Toolbox, check_action, query, shaped
 from relay.mcp.writing_tools import Recipients
 from relay.participants import councils, moderating, speaking
 from relay.participants.schemas import Question
@@ -55,6 +56,7 @@ class OpenRound(Attaching, AsConvener):
 
 class ReadRound(Page, AsSession):
     round_id: Omittable[EntryId] = None
+    after: Natural = 0
     wait_seconds: WaitSeconds = 0
 
 
@@ -85,14 +87,14 @@ class Brief(InRoom):
     offset: Natural = 0
 
 
-async def _awaited(context: Context, round_id: int, seconds: int) -> Result:
+async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0) -> Result | Paged:
     look = partial(context.read, reading.get_for, round_id)
     found = await context.hold(seconds, hints.CHANGES, look, reading.is_at_rest)
-    return await round_views.with_answers(context, found)
+    return await round_views.with_answers(context, found, after)
 
 
-@tool()
-async def open_round(context: Context, arguments: OpenRound) -> Result:
+@tool("adds")
+async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
     """Ask 2+ members one neutral question. Sealed answers show at the close, which pings you."""
     async with attached(context, arguments) as files:
         question = shaped(Question, arguments, to=arguments.members, attachments=files)
@@ -104,16 +106,16 @@ async def open_round(context: Context, arguments: OpenRound) -> Result:
         return round_views.progress(opened) | {"wait_ended": f"{refusal.code}: {refusal.message}"}
 
 
-@tool(read_only=True)
-async def round(context: Context, arguments: ReadRound) -> Result:
+@tool("reads")
+async def round(context: Context, arguments: ReadRound) -> Result | Paged:
     """A round's state, then its answers. No id lists them."""
     if arguments.round_id is not None:
-        return await _awaited(context, arguments.round_id, arguments.wait_seconds)
+        return await _awaited(context, arguments.round_id, arguments.wait_seconds, arguments.after)
     page = await context.read(
         reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
     )
     found = [round_views.summary(each) for each in page["entries"]]
-    return {"rounds": found} | backward(page["has_more"], [each["round_id"] for each in found])
+    return views.backward("rounds", found, page["has_more"], "round_id")
 
 
 async def _is_council(context: Context, number: int) -> bool:
@@ -144,34 +146,34 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
     return await context.write_as_machine(convening.judge, round_id, arguments.action == "approve")
 
 
-@tool()
-async def manage_round(context: Context, arguments: ManageRound) -> Result:
+@tool("destroys")
+async def manage_round(context: Context, arguments: ManageRound) -> Result | Paged:
     """Skip needs `member`, and revisit `reason`. Skip and cancel also suit a council."""
     if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
 
 
-@tool()
+@tool("adds")
 async def decide(context: Context, arguments: Decide) -> Result:
     """Record your decision on your closed round."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
     return round_views.summary(await context.write(deciding.decide, arguments.round_id, request))
 
 
-@tool(read_only=True)
-async def decisions(context: Context, arguments: Decisions) -> Result:
+@tool("reads")
+async def decisions(context: Context, arguments: Decisions) -> Paged:
     """Past decisions. Look before you open a round."""
     async with search_turn(context.call):
         page = await context.read(
             deciding.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
         )
     found = [round_views.of_decision(each) for each in page["entries"]]
-    return {"decisions": found} | backward(page["has_more"], [each["entry_id"] for each in found])
+    return views.backward("decisions", found, page["has_more"], "entry_id")
 
 
-@tool(read_only=True)
-async def brief(context: Context, arguments: Brief) -> Result:
+@tool("reads")
+async def brief(context: Context, arguments: Brief) -> Paged:
     """A round or council as Markdown."""
     if await _is_council(context, arguments.round_id):
         return await council_views.brief(context, arguments.round_id, arguments.offset)

@@ -5,9 +5,12 @@ from typing import Any
 from relay.history import operations as history
 from relay.mcp import views
 from relay.mcp.context import Context
+from relay.mcp.results import Paged, Result, Shown, excerpt, few
 from relay.participants.schemas import ShownRound
 from relay.rounds import wording
 from relay.rounds.schemas import Decision, Revision, Round, RoundSummary
+
+_MEMBERS_BYTES = 8000
 
 
 def _revision(revision: Revision) -> dict[str, Any]:
@@ -46,28 +49,39 @@ def progress(round: Round) -> dict[str, Any]:
         for each in round["members"]
     ]
     return summary(round) | views.compact(
-        members=sorted(members, key=lambda each: each["name"]),
+        members=few(sorted(members, key=lambda each: each["name"]), _MEMBERS_BYTES),
         max_words=round.get("max_words"),
-        earlier_revisions=[_revision(each) for each in round["earlier_revisions"]],
+        earlier_revisions=few([_revision(each) for each in round["earlier_revisions"]]),
     )
 
 
-async def with_answers(context: Context, round: Round) -> dict[str, Any]:
+async def with_answers(context: Context, round: Round, after: int = 0) -> Result | Paged:
+    state = progress(round)
     if round["state"] == "open":
-        return progress(round)
-    entry_ids = [each["reply_entry_id"] for each in round["members"] if "reply_entry_id" in each]
+        return state
+    entry_ids = [each["reply_entry_id"] for each in round["members"] if each.get("reply_entry_id", 0) > after]
     answers = await context.call.read(history.chosen, context.room.room_id, entry_ids, "oldest")
+    found = await views.of_entries(context, answers)
     outcome = ShownRound(round_id=round["round_id"], revision=round["revision"])
-    return (
-        progress(round)
-        | {"answers": await views.shown(context, answers, round=outcome)}
-        | views.compact(cut=len(answers) < len(entry_ids) and "Call read with each other reply_entry_id.")
-    )
+
+    def first(count: int) -> Result:
+        if not 0 < count < len(entry_ids):
+            return state | {"answers": found[:count]}
+        rest = {"round_id": round["round_id"], "after": found[count - 1]["entry_id"]}
+        return state | {"answers": found[:count], "next": rest, "cut": "Give next to round for more answers."}
+
+    def shown(count: int) -> Shown:
+        ids = [each["entry_id"] for each in answers[:count]]
+        if count < len(entry_ids):
+            return Shown(ids)
+        return Shown([*ids, round["closing_entry_id"]] if "closing_entry_id" in round else ids, outcome)
+
+    return Paged(len(found), first, shown)
 
 
 def of_decision(decision: Decision) -> dict[str, Any]:
     texts = {"decision": decision["decision"], "dissent": decision.get("dissent", "")}
-    shown = {name: text[: views.EXCERPT_CHARACTERS] for name, text in texts.items()}
+    shown = {name: excerpt(text) for name, text in texts.items()}
     return views.compact(
         entry_id=decision["entry_id"],
         round_id=decision["round_id"],
@@ -77,5 +91,5 @@ def of_decision(decision: Decision) -> dict[str, Any]:
         at=views.moment(decision["created_at"]),
         superseded=decision["superseded"],
         **shown,
-        cut=shown != texts and views.CUT,
+        cut=shown != texts and "Call read with this entry_id for the whole text.",
     )

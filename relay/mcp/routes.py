@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import re
+import secrets
 from functools import cache
 from typing import Any
 
@@ -12,9 +13,13 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from relay.errors import Code, Refusal
+from relay.http.answers import json_answer
 from relay.http.call import Call
 from relay.http.routing import Router
 from relay.machines.callers import AsMachine
+from relay.mcp import cancellation
+from relay.mcp.cancellation import SESSION_HEADER, CallId
+from relay.mcp.line import Line
 from relay.shapes import Input
 
 PATH = "/mcp"
@@ -25,6 +30,8 @@ route = Router("", "MCP")
 _LOCAL_ORIGIN = re.compile(
     r"https?://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?|(?!https?:)[a-z][a-z0-9+.-]*://[^\s,]*"
 )
+# The bridge's request to cancel a call whose result it knows to have reached no model.
+_WITHDRAW = "relay/withdraw"
 
 
 class JsonRpc(Input):
@@ -46,11 +53,26 @@ async def serve_mcp(call: Call, machine: AsMachine, body: JsonRpc) -> Response:
     except orjson.JSONEncodeError:
         fault = "The body has a lone surrogate, too large a number or too deep a nesting."
         raise Refusal(Code.INVALID_REQUEST, fault) from None
+    given = body.model_extra or {}
+    method, params = given.get("method"), given.get("params")
+    if method in ("notifications/cancelled", _WITHDRAW) and isinstance(params, dict):
+        called = CallId.of(call, machine.machine_id, params.get("requestId"))
+        await (
+            cancellation.withdraw(call, called)
+            if method == _WITHDRAW
+            else call.write(cancellation.cancel, called)
+        )
+        done: dict[str, Any] = {"jsonrpc": "2.0", "id": given.get("id"), "result": {}}
+        return json_answer(done) if "id" in given else Response(status_code=202)
+    Line.of(call).serve(CallId.of(call, machine.machine_id, given.get("id")))
     if not _sdk().done():
         call.held = True
         await asyncio.shield(_sdk())
         call.restart_deadline()
     answer: Response = await _sdk().result().answer(call, machine, message)
+    if method == "initialize":
+        # Nothing is kept of it. It tells apart the requests of clients that share a credential.
+        answer.headers[SESSION_HEADER] = secrets.token_hex(16)
     return answer
 
 
@@ -73,7 +95,7 @@ def _checking_origin(serve: ASGIApp) -> ASGIApp:
         if origin and origin != call.worker.settings.url and not _LOCAL_ORIGIN.fullmatch(origin):
             message = "A page of another site may not use MCP. Call from the relay's own origin or localhost."
             raise Refusal(Code.FORBIDDEN, message)
-        await serve(scope, receive, send)
+        await serve(scope, Line(scope, receive).receive, send)
 
     return check
 

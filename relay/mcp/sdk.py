@@ -22,6 +22,7 @@ from relay.mcp import (
     council_tools,
     moderating_tools,
     reading_tools,
+    results,
     round_tools,
     waiting_tools,
     writing_tools,
@@ -47,15 +48,17 @@ _FILES = (
     round_tools,
     moderating_tools,
 )
-_TOOLS = {tool.name: tool for file in _FILES for tool in file.tool.tools}
+TOOLS = {tool.name: tool for file in _FILES for tool in file.tool.tools}
 _LISTED = [
     types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.listed_schema,
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys"
+        ),
     )
-    for tool in _TOOLS.values()
+    for tool in TOOLS.values()
 ]
 # Behind a proxy the Host is anything. A page that rebinds a name to the relay still has no bearer.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -83,9 +86,9 @@ async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request
-    scope, tool = context.request.scope, _TOOLS.get(params.name)
+    scope, tool = context.request.scope, TOOLS.get(params.name)
     if tool is None:
-        return _failure(Code.NOT_FOUND, f"No such tool. Choose from {', '.join(_TOOLS)}.")
+        return _failure(Code.NOT_FOUND, f"No such tool. Choose from {', '.join(TOOLS)}.")
     try:
         result = await tool.run(scope["call"], scope["machine"], params.arguments or {})
     except Refusal as refusal:
@@ -95,8 +98,7 @@ async def _call_tool(
         message = f"The relay failed. Its log has the cause under request {logs.request_id.get()}."
         return _failure(Code.ROOMS_UNAVAILABLE, message)
     image = result.pop("image", None)
-    # As JSON, no message can pass for the end of itself and the start of another's.
-    content: list[types.ContentBlock] = [types.TextContent(text=orjson.dumps(result).decode())]
+    content: list[types.ContentBlock] = [types.TextContent(text=results.as_text(result))]
     if image:
         content.append(types.ImageContent(data=b64encode(image.data).decode(), mime_type=image.media_type))
     return types.CallToolResult(content=content)
@@ -131,5 +133,9 @@ async def answer(call: Call, machine: Machine, body: bytes) -> Response:
     async with transport.run():
         await transport.handle_request({**call.scope, "machine": machine}, receive, send)
     start, *parts = sent
-    headers = {name.decode(): value.decode() for name, value in start["headers"]}
-    return Response(b"".join(part.get("body", b"") for part in parts), start["status"], headers)
+    headers = {name.decode(): value.decode() for name, value in start["headers"] if name != b"content-length"}
+    content = b"".join(part.get("body", b"") for part in parts)
+    if content and headers.get("content-type") == "application/json":
+        # For newer clients the SDK escapes all but ASCII, which can treble a result that was made to fit.
+        content = orjson.dumps(orjson.loads(content))
+    return Response(content, start["status"], headers)

@@ -3,18 +3,21 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
 from relay.http.call import Call
 from relay.machines.operations import Machine
 from relay.mcp.arguments import tidied
 from relay.mcp.context import Context
+from relay.mcp.results import Paged, Result, fitted
 from relay.shapes import Input, Name, Omittable, parse
 
-Result = dict[str, Any]
+# Clients choose by this whether to ask their user first. `reads` changes only the caller's own name and
+# marker. `destroys` can erase or end something for good.
+Effect = Literal["reads", "adds", "destroys"]
 # The names of the arguments that go with each action of a tool.
 ByAction = Mapping[str, Sequence[str]]
-Function = TypeVar("Function", bound=Callable[[Any, Any], Awaitable[Result]])
+Function = TypeVar("Function", bound=Callable[[Any, Any], Awaitable[Result | Paged]])
 
 
 class Everywhere(NamedTuple):
@@ -22,13 +25,6 @@ class Everywhere(NamedTuple):
 
     call: Call
     machine: Machine
-
-
-class Image(NamedTuple):
-    """As a result's `image`, it is given to the model to see."""
-
-    media_type: str
-    data: bytes
 
 
 class InRoom(Input):
@@ -50,9 +46,9 @@ def _outline(field: Mapping[str, Any]) -> dict[str, Any]:
 class Tool:
     name: str
     description: str
-    read_only: bool
+    effect: Effect
     arguments: type[Input]
-    function: Callable[[Any, Any], Awaitable[Result]]
+    function: Callable[[Any, Any], Awaitable[Result | Paged]]
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -69,22 +65,24 @@ class Tool:
     async def run(self, call: Call, machine: Machine, given: Mapping[str, Any]) -> Result:
         arguments = parse(self.arguments, tidied(given, self.schema), "argument")
         if not isinstance(arguments, InRoom):
-            return await self.function(Everywhere(call, machine), arguments)
+            return fitted(await self.function(Everywhere(call, machine), arguments))[0]
         context = await Context.take(call, machine, arguments.room, getattr(arguments, "as_name", None))
-        if self.read_only or not isinstance(arguments, AsSession):
+        if self.effect == "reads" or not isinstance(arguments, AsSession):
             await context.stay()
-        return await self.function(context, arguments)
+        result, shown = fitted(await self.function(context, arguments))
+        await context.mark(shown)
+        return result
 
 
 class Toolbox:
     def __init__(self) -> None:
         self.tools: list[Tool] = []
 
-    def __call__(self, *, read_only: bool = False) -> Callable[[Function], Function]:
+    def __call__(self, effect: Effect) -> Callable[[Function], Function]:
         def add(function: Function) -> Function:
             description = " ".join((function.__doc__ or "").split())
             arguments = get_type_hints(function)["arguments"]
-            self.tools.append(Tool(function.__name__, description, read_only, arguments, function))
+            self.tools.append(Tool(function.__name__, description, effect, arguments, function))
             return function
 
         return add

@@ -1,18 +1,14 @@
 """Entries as a model reads them: names in place of ids, and nothing that is empty."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from relay.entries.schemas import Entry
 from relay.history.schemas import NamedEntry
 from relay.mcp.context import Context
-from relay.participants.schemas import ShownRound
+from relay.mcp.results import RESULT_BYTES, Paged, Result, Shown, excerpt, few
 from relay.presence.schemas import Participant
-
-EXCERPT_CHARACTERS = 4000
-_BRIEF_CHARACTERS = 40_000
-CUT = "Call read with this entry_id for the whole text."
 
 Names = Mapping[str, str]
 
@@ -51,7 +47,7 @@ def addressing(entry: Entry, names: Names) -> dict[str, Any]:
     """Whom an entry pinged, or asked. A session that has gone shows as its id."""
 
     def named(session_ids: Iterable[str]) -> list[str]:
-        return [names.get(each, each) for each in session_ids]
+        return few([names.get(each, each) for each in session_ids])
 
     if "replies" not in entry:
         return compact(to=named(entry["ping"]))
@@ -61,9 +57,9 @@ def addressing(entry: Entry, names: Names) -> dict[str, Any]:
     return {"asked": {state: named(session_ids) for state, session_ids in asked.items()}}
 
 
-def of_entry(entry: NamedEntry, names: Names, *, whole: bool = False) -> dict[str, Any]:
+def of_entry(entry: NamedEntry, names: Names) -> dict[str, Any]:
     content, title = entry["content"], entry.get("title", "")
-    excerpt = content if whole else content[:EXCERPT_CHARACTERS]
+    start = excerpt(content)
     return compact(
         entry_id=entry["entry_id"],
         thread_id=entry["thread_id"],
@@ -74,26 +70,42 @@ def of_entry(entry: NamedEntry, names: Names, *, whole: bool = False) -> dict[st
         reply_to=entry.get("reply_to"),
         **addressing(entry, names),
         redacted=entry.get("redacted"),
-        content=excerpt,
-        files=[each["name"] for each in entry.get("attachments", ())],
-        cut=excerpt != content and CUT,
+        content=start,
+        files=few([each["name"] for each in entry.get("attachments", ())]),
+        cut=start != content and f"Call read with this entry_id and offset {len(start)} for the rest.",
     )
 
 
-async def shown(
-    context: Context, entries: Sequence[NamedEntry], *, whole: bool = False, round: ShownRound | None = None
-) -> list[Any]:
-    """Call it last: the entries then count as read."""
+async def of_entries(context: Context, entries: Sequence[NamedEntry]) -> list[dict[str, Any]]:
     known = await names(context) if any(entry["ping"] for entry in entries) else {}
-    await context.mark_shown(entries, round)
-    return [of_entry(entry, known, whole=whole) for entry in entries]
+    return [of_entry(entry, known) for entry in entries]
 
 
-async def page_of_brief(parts: AsyncIterator[str], round_id: int, start: int) -> dict[str, Any]:
-    page, length, end = "", 0, start + _BRIEF_CHARACTERS
+def first_ids(entries: Sequence[NamedEntry]) -> Callable[[int], Shown]:
+    return lambda count: Shown([each["entry_id"] for each in entries[:count]])
+
+
+def backward(name: str, found: list[dict[str, Any]], has_more: bool, cursor: str) -> Paged:
+    """A listing, newest first. `cursor` is the field of its items that `before` takes."""
+
+    def first(count: int) -> Result:
+        more = has_more or count < len(found)
+        return {name: found[:count]} | compact(next=more and {"before": found[count - 1][cursor]})
+
+    return Paged(len(found), first)
+
+
+async def page_of_brief(parts: AsyncIterator[str], round_id: int, start: int) -> Paged:
+    # More characters than any result holds, so if all of this text fits, the brief ends with it.
+    text, length, end = "", 0, start + RESULT_BYTES
     async for part in parts:
-        page += part[max(0, start - length) : end - length]
+        text += part[max(0, start - length) : end - length]
         length += len(part)
-        if length > end:
+        if length >= end:
             break
-    return {"markdown": page} | compact(next=length > end and {"round_id": round_id, "offset": end})
+
+    def first(count: int) -> Result:
+        rest = count < len(text) and {"round_id": round_id, "offset": start + count}
+        return {"markdown": text[:count]} | compact(next=rest)
+
+    return Paged(len(text), first)

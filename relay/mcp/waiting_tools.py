@@ -7,16 +7,16 @@ from pydantic import Field
 from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import views
 from relay.mcp.context import HELD_SECONDS, Context
-from relay.mcp.tools import AsSession, Everywhere, Result, Toolbox, query
+from relay.mcp.results import Paged, Result
+from relay.mcp.tools import AsSession, Everywhere, Toolbox, query
 from relay.participants import listening, unread
-from relay.participants.needs import of_machine
+from relay.participants.needs import NeedsQuery, cursor, of_machine
 from relay.participants.schemas import UnreadQuery
-from relay.shapes import Input, Natural, Omittable
+from relay.shapes import Natural, Omittable
 
 tool = Toolbox()
 
 _PAGE = 20
-_NEEDS = 50
 _AGAIN = "These now count as read. To see one again, call read with its entry_id."
 
 
@@ -26,31 +26,37 @@ class Wait(AsSession):
     everything: bool = False
 
 
-@tool(read_only=True)
-async def wait(context: Context, arguments: Wait) -> Result:
+@tool("reads")
+async def wait(context: Context, arguments: Wait) -> Paged:
     """Unread messages to you, or `everything` unread."""
     session_id, everything = await context.session_id(), arguments.everything
     again = arguments.after is not None if everything else bool(arguments.after)
-    after = cursor = arguments.after or 0
+    after = resume = arguments.after or 0
     if everything and not again:
         # What an MCP client read before there were markers is not known, so it is not given again.
-        after, cursor = await context.read(unread.bounds, session_id)
+        after, resume = await context.read(unread.bounds, session_id)
     wanted = query(UnreadQuery, scope="all" if everything else "addressed", after=after, limit=_PAGE)
     seconds = min(arguments.seconds, HELD_SECONDS)
     found = await listening.wait(context.call, context.room.room_id, session_id, wanted, seconds, again=again)
-    entries = found["entries"]
-    return {"entries": await views.shown(context, entries)} | views.compact(
-        you_owe=found["owed"],
-        has_more=found["has_more"],
-        next={"after": entries[-1]["entry_id"] if entries else cursor} | views.compact(everything=everything),
-        again=entries and _AGAIN,
-    )
+    entries = await views.of_entries(context, found["entries"])
+
+    def first(count: int) -> Result:
+        last = entries[count - 1]["entry_id"] if count else resume
+        return {"entries": entries[:count]} | views.compact(
+            you_owe=found["owed"],
+            more_owed="more_owed" in found and f"{found['more_owed']} more. Call needs for them all.",
+            has_more=found["has_more"] or count < len(entries),
+            next={"after": last} | views.compact(everything=everything),
+            again=count and _AGAIN,
+        )
+
+    return Paged(len(entries), first, views.first_ids(found["entries"]))
 
 
-@tool(read_only=True)
-async def needs(caller: Everywhere, arguments: Input) -> Result:
+@tool("reads")
+async def needs(caller: Everywhere, arguments: NeedsQuery) -> Paged:
     """Your owed answers, approvals and self-paused rooms."""
-    found = await caller.call.read(of_machine, caller.machine)
+    found = await caller.call.read(of_machine, caller.machine, arguments.after)
     shown = [
         views.compact(
             kind=each["kind"],
@@ -62,6 +68,12 @@ async def needs(caller: Everywhere, arguments: Input) -> Result:
             author=views.author(each),
             summary=each["summary"],
         )
-        for each in found["entries"][:_NEEDS]
+        for each in found["entries"]
     ]
-    return {"needs": shown} | views.compact(has_more=len(found["entries"]) > _NEEDS)
+
+    def first(count: int) -> Result:
+        more = found["has_more"] or count < len(shown)
+        rest = more and {"after": cursor(found["entries"][count - 1])}
+        return {"needs": shown[:count]} | views.compact(has_more=more, next=rest)
+
+    return Paged(len(shown), first)

@@ -14,7 +14,8 @@ from relay.http.holding import LONGEST_WAIT_SECONDS
 from relay.mcp import views
 from relay.mcp.context import Context
 from relay.mcp.files import Attaching, attached
-from relay.mcp.tools import Result, Toolbox, shaped
+from relay.mcp.results import Paged, Result, few_of
+from relay.mcp.tools import Toolbox, shaped
 from relay.participants import declining, schemas, sent, speaking
 from relay.presence.operations import SESSIONS_PER_ROOM
 from relay.shapes import EntryId, Natural, Omittable, Text
@@ -72,7 +73,7 @@ def _receipt(entry: Entry, names: views.Names) -> Result:
     )
 
 
-@tool()
+@tool("adds")
 async def post(context: Context, arguments: Post) -> Result:
     """Write, and notify `to`. Refused if entries follow `after`, the last id you read."""
     session_id, names = await context.session_id(), await views.names(context)
@@ -80,8 +81,8 @@ async def post(context: Context, arguments: Post) -> Result:
         return _receipt(await context.write(speaking.post, session_id, _message(arguments, files)), names)
 
 
-@tool()
-async def ask(context: Context, arguments: Ask) -> Result:
+@tool("adds")
+async def ask(context: Context, arguments: Ask) -> Result | Paged:
     """Each of `to` is interrupted and must answer. Do not ask twice: `wait`."""
     session_id, names = await context.session_id(), await views.names(context)
     async with attached(context, arguments) as files:
@@ -94,24 +95,26 @@ async def ask(context: Context, arguments: Ask) -> Result:
             for each in found["recipients"]
             if each["state"] == "pending" and each.get("attention") == "away" and "notified" not in each
         }
-        unheard = views.compact(will_not_hear_until_back=away)
+        unheard = views.compact(will_not_hear_until_back=few_of(away))
         if not arguments.wait_seconds:
             return _receipt(question, names) | unheard
         question = await context.read(reading.entry, question["entry_id"])
         ids = [each.get("reply_entry_id") or each.get("decline_entry_id") for each in found["recipients"]]
-        answers = await context.call.read(
-            history.chosen, context.room.room_id, [*filter(None, ids)], "oldest"
-        )
-        await context.mark_shown(answers)
+        written = [*filter(None, ids)]
+        answers = await context.call.read(history.chosen, context.room.room_id, written, "oldest")
     except Refusal as refusal:
         # The question is stored. An error would make the caller ask it again.
         return _receipt(question, names) | {"wait_ended": f"{refusal.code}: {refusal.message}"}
-    return (
-        _receipt(question, names) | unheard | {"answers": [views.of_entry(each, names) for each in answers]}
-    )
+    receipt, shown = _receipt(question, names) | unheard, [views.of_entry(each, names) for each in answers]
+
+    def first(count: int) -> Result:
+        rest = count < len(written) and "More answers have come. Call wait for them."
+        return receipt | {"answers": shown[:count]} | views.compact(cut=rest)
+
+    return Paged(len(shown), first, views.first_ids(answers))
 
 
-@tool()
+@tool("adds")
 async def reply(context: Context, arguments: Reply) -> Result:
     """Answer an entry. With `decline`, `content` says why not."""
     session_id, names = await context.session_id(), await views.names(context)

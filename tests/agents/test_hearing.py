@@ -95,6 +95,34 @@ def test_a_working_agent_hears_each_question_once_and_is_kept_once_for_what_it_o
     assert f"You still owe a reply in the Council room, to entry_id {asked['late']}, " in request.text
 
 
+def test_what_a_hook_or_a_tool_gives_an_agent_reaches_its_model_whole_and_once(team, agent, model):
+    texts = {}
+
+    def ping(body, count):
+        def step(request):
+            for _ in range(count):
+                text = f"Begin-{len(texts)} {body} End-{len(texts)}"
+                texts[team.lead.post(text, to="scout").entry_id] = text
+
+        return step
+
+    model.script(
+        ping("字" * 1500, 2),
+        Shell("seq 100000 130000"),
+        Shell("false"),
+        ping("y" * 3400, 1),
+        Mcp("read", {"entry_id": 2**40}),
+        ping("x" * 3400, 15),
+        *[Mcp("wait", {"seconds": 0})] * 2,
+        Say("Finished."),
+    )
+
+    agent.run("Do the work")
+
+    last = model.requests[-1].text
+    assert [number for number, text in texts.items() if last.count(text) != 1] == []
+
+
 def test_a_second_window_borrows_a_name_until_it_ends_and_has_it_again_when_resumed(team, agent, model):
     asked, release = {}, threading.Event()
     model.script(lambda request: release.wait(300), WORK, Say("Done."), prompt="First window")

@@ -7,7 +7,9 @@ import tomllib
 import pytest
 
 from relay.agents import connecting, setups
+from relay.agents.codex import config
 from relay.client import RelayError
+from relay.mcp.sdk import TOOLS
 
 GRACE = "mcp_optional_startup_grace_ms"
 OWN = '# Mine\nmodel = "o9"  # best\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nx = "dark"\n# End\n'
@@ -69,6 +71,25 @@ def test_connecting_adds_only_our_entries_once_and_removing_gives_back_the_bytes
     assert [ours["command"], *ours["args"]] == setups.launch(project.home, "codex").bridge
     assert after == {"mcp_servers": {}, GRACE: 10000} | before
     assert project.connect(wake=True) == []
+    project.remove()
+    assert project.text == text
+
+
+@pytest.mark.parametrize("text", FILES.values(), ids=FILES)
+def test_an_entry_with_no_limits_gets_one_for_each_tool_and_is_still_removed_whole(
+    project, text, monkeypatch
+):
+    project.write(text)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(config, "allow_whole_results", lambda server: None)
+        project.connect()
+
+    project.connect()
+
+    tools = project.settings["mcp_servers"]["council"]["tools"]
+    assert {name: each["output_token_limit"] for name, each in tools.items()} == dict.fromkeys(TOOLS, 10_000)
+    assert (tools["reply"]["approval_mode"], "approval_mode" in tools["moderate"]) == ("approve", False)
+    assert project.connect() == []
     project.remove()
     assert project.text == text
 

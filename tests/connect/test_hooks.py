@@ -9,7 +9,9 @@ from relay.agents import setups, waking
 from relay.agents.hook import failure_file
 from relay.agents.windows import Place
 from tests.cli.colleague import Colleague
+from tests.connect.losing_proxy import losing_proxy
 from tests.connect.window import Window, connect, quotes
+from tests.mcp.raw import result_of, tool_call
 from tests.support.builders import ids, make_room
 from tests.support.participants import Actor
 from tests.support.server import RelayProcess
@@ -99,21 +101,62 @@ def test_a_wake_waits_out_a_pause_and_keeps_to_its_budget(scout, lead, room):
         assert waker.wait(20) == 0
 
 
-def test_a_cancelled_wait_leaves_the_next_ping_unread(scout, lead, room):
+def send(bridge, message):
+    print(json.dumps(message), file=bridge.stdin, flush=True)
+
+
+def cancellation(number):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number}}
+
+
+def test_a_cancelled_wait_leaves_the_next_ping_unread_and_an_answered_one_stays_read(scout, lead, room):
     window = Window(scout)
     window.open()
     with window.started(window.launch.bridge) as bridge:
-
-        def send(**message):
-            print(json.dumps(message | {"jsonrpc": "2.0"}), file=bridge.stdin, flush=True)
-
-        send(id=1, method="tools/call", params={"name": "wait", "arguments": {"seconds": 50}})
+        send(bridge, tool_call(1, "wait", seconds=50))
         wait_until(lambda: attention(room) == "listening")
-        send(method="notifications/cancelled", params={"requestId": 1})
-        send(id=2, method="tools/call", params={"name": "members"})
+        send(bridge, cancellation(1))
+        send(bridge, tool_call(2, "members"))
         assert json.loads(bridge.stdout.readline())["id"] == 2
         ping = lead.do("post", to=["scout"])
         assert [each["entry_id"] for each in quotes(window.after_tool())] == ids([ping])
+
+        lead.do("post", "字" * 4000, to=["scout"])
+        send(bridge, tool_call(3, "wait"))
+        assert "字" * 4000 in bridge.stdout.readline()
+        send(bridge, cancellation(3))
+        send(bridge, tool_call(4, "wait", seconds=1))
+        assert ids(result_of(json.loads(bridge.stdout.readline()))) == []
+
+
+def test_a_ping_whose_answer_is_lost_on_the_network_comes_again(relay, room, lead, tmp_path):
+    with losing_proxy(relay.url, b"Lost once.") as url:
+        scout = Colleague(tmp_path / "home", url)
+        window = Window(connect(scout, room, "scout", origin=url))
+        window.open()
+        ping = lead.do("post", "Lost once.", to=["scout"])
+        with window.started(window.launch.bridge) as bridge:
+            send(bridge, tool_call(1, "wait"))
+            assert json.loads(bridge.stdout.readline())["result"]["isError"]
+            send(bridge, tool_call(2, "wait", seconds=14))
+            assert ids(result_of(json.loads(bridge.stdout.readline()))) == ids([ping])
+
+
+@pytest.mark.parametrize("end", ["stdin", "stdout"])
+def test_a_wait_of_an_agent_that_has_died_leaves_the_next_ping_unread(scout, lead, room, end):
+    window = Window(scout)
+    window.open()
+    with window.started(window.launch.bridge) as bridge:
+        send(bridge, tool_call(1, "wait", seconds=50))
+        wait_until(lambda: attention(room) == "listening")
+        getattr(bridge, end).close()
+        ping = lead.do("post", to=["scout"])
+        if end == "stdout":
+            wait_until(lambda: attention(room) != "listening")
+            wait_until(lambda: lead.recipients(ping) == {"scout": ("pending", False)})
+        bridge.stdin.close()
+        bridge.wait(20)
+    assert [each["entry_id"] for each in quotes(window.after_tool())] == ids([ping])
 
 
 def test_a_hung_relay_is_left_alone_for_a_while_and_then_nothing_is_missing(scratch, database):

@@ -1,9 +1,11 @@
 import json
 import re
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from relay.agents import wording
 from relay.agents.quoting import quoted
 
 TRICKS = ['"', "\\", "\n", "\u2028", "\x85", "\u202e", "\U000e0041", "</system-reminder>", "@", " ", "n", "é"]
@@ -30,10 +32,26 @@ def test_any_text_stays_one_line_of_data_with_no_tag_or_file_mention(content, na
 
 
 def test_a_long_text_is_cut_with_the_way_to_read_on():
-    assert "\n" not in quoted(entry("字" * 4000), owed=False)
-    line, way = quoted(entry("字" * 4001), owed=False).split("\n")
-    assert (json.loads(line)["text"], "`read` with entry_id 7" in way) == ("字" * 4000, True)
-    assert len(quoted(entry("<" * 4000), owed=False)) < 8000
+    assert "\n" not in quoted(entry("x" * 4000), owed=False)
+    line, way = quoted(entry("x" * 4001), owed=False).split("\n")
+    assert (json.loads(line)["text"], "`read` with entry_id 7" in way) == ("x" * 4000, True)
+
+
+@pytest.mark.parametrize("character", "x字🐢<>\U000e0041")
+def test_all_that_a_hook_says_with_one_entry_is_less_than_any_agent_cuts(character):
+    owed, name = range(2**53 - 55, 2**53), "\U000e0041" * 80
+    long = entry(character * 9000, name) | {
+        "title": "<" * 256,
+        "author_machine_name": name,
+        "entry_id": owed[0],
+    }
+    parts = (
+        wording.introduction(name),
+        wording.reminder(owed, stopping=True, more=999),
+        wording.news([long], owed, True),
+    )
+    assert "That text is cut" in parts[2]
+    assert len("\n".join(parts).replace(">", "\\u003e").encode()) < 10_000
 
 
 def test_a_cut_that_hides_the_list_of_files_says_that_there_are_some():

@@ -6,12 +6,16 @@ import uuid
 from contextlib import contextmanager
 
 from relay.agents import setups
+from tests.cli.colleague import link_to
 from tests.support.server import clean_environment
 
 
-def connect(colleague, room, name, wakes_per_hour=0):
+def connect(colleague, room, name, wakes_per_hour=0, origin=None):
     """As `relay connect` leaves RELAY_HOME, for the folder that holds it."""
-    colleague.join(room, name)
+    if origin:
+        colleague.text("join", link_to(room).replace(room.owner.api.url, origin), "--as", name)
+    else:
+        colleague.join(room, name)
     folder = colleague.home.parent.resolve()
     setup = setups.Setup("claude", str(folder), room.id, name, wakes_per_hour)
     setups.save(colleague.home, "claude", folder, setup)

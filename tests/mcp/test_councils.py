@@ -52,3 +52,14 @@ def test_roles_and_lenses_may_come_as_objects(chair, join):
     number = chair("open_council", content="Why?", members=["ann", "bob"], **terms)["council_id"]
     brief = chair("brief", round_id=number)["markdown"]
     assert "bob: held 2 roles: member, chair." in brief and "critic. Lens: cost=money" in brief
+
+
+def test_redacting_a_step_that_only_quotes_names_where_the_text_stays(chair, join):
+    ann, bob = join("ann"), join("bob")
+    steps = agenda(step("one", sealed=True), step("two", "chair", sees=["one"]))
+    chair("open_council", content="Why?", members=["ann", "bob"], agenda=steps)
+    for member, text in ((ann, "Use hunter2."), (bob, "Kept.")):
+        member("reply", reply_to=owed(member)["entry_id"], content=text)
+    result = chair("moderate", action="redact", entry_id=owed(ann)["entry_id"])
+    left = [chair("read", entry_id=each)["entries"][0]["content"] for each in result["still_in"]]
+    assert "Use hunter2." in left and "briefs" in result["note"]

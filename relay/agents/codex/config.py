@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from tomlkit.items import InlineTable
 
 from relay.agents.adapters import SERVER, Change
 from relay.agents.connecting import text_of
-from relay.agents.our_entries import is_our_server
+from relay.agents.our_entries import ALLOWED_TOOLS, is_our_server
 from relay.client.errors import RelayError
 
 _SERVERS = "mcp_servers"
@@ -24,6 +25,17 @@ _OUR_GRACE = re.compile(rf"^{_GRACE} = \w+ # Added by `relay connect`\.\r?\n", r
 # One of our tables: its header, and up to its last value. Comments after that are about what follows.
 _TABLE = rf"^\[{_SERVERS}\.{SERVER}[.\]].*(?:(?:\n[ \t\r]*(?:#.*)?)*\n[ \t]*[^\s#\[].*)*\n?"
 _OUR_TABLES = re.compile(rf"{_TABLE}(?:[\r\n]*{_TABLE})*", re.MULTILINE)
+# For a model that it does not know, Codex otherwise cuts the middle out of a result of 12,000 bytes.
+_RESULT_LIMIT, _RESULT_TOKENS = "output_token_limit", 10_000
+_OTHER_TOOLS = ("post", "ask", "open_council", "move", "open_round", "manage_round", "decide", "moderate")
+
+
+def allow_whole_results(server: Any) -> None:
+    """Codex has this setting only for each tool. One that the user gave stays."""
+    server.setdefault("tools", {})
+    for name in (*ALLOWED_TOOLS, *_OTHER_TOOLS):
+        server["tools"].setdefault(name, {})
+        server["tools"][name].setdefault(_RESULT_LIMIT, _RESULT_TOKENS)
 
 
 def with_server(path: Path, launch: Mapping[str, Any], defaults: Mapping[str, Any]) -> Change:
@@ -33,7 +45,8 @@ def with_server(path: Path, launch: Mapping[str, Any], defaults: Mapping[str, An
     document = _parsed(path, text)
     newline = "\r\n" if "\r\n" in text else "\n"
     head = bom + _GRACE_LINE.replace("\n", newline) * (_GRACE not in document)
-    servers, entry = document.get(_SERVERS, {}), {**launch, **defaults}
+    servers, entry = document.get(_SERVERS, {}), {**launch, **deepcopy(dict(defaults))}
+    allow_whole_results(entry)
     if SERVER in servers:
         if not is_our_server(servers[SERVER].unwrap()):
             raise RelayError(
@@ -41,6 +54,7 @@ def with_server(path: Path, launch: Mapping[str, Any], defaults: Mapping[str, An
                 "Remove or rename it, and repeat this."
             )
         servers[SERVER].update({key: new for key, new in launch.items() if servers[SERVER].get(key) != new})
+        allow_whole_results(servers[SERVER])
     elif isinstance(servers, InlineTable):
         servers[SERVER] = entry
     else:

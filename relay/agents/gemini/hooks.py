@@ -25,7 +25,10 @@ def understand(given: Mapping[str, Any], flags: list[str]) -> Event | None:
         return None
     if moment == "tool" and is_subagent_tool:
         moment = "return"
-    return Event(moment, given["session_id"], given["cwd"], given)
+    # Of a tool that failed, the model is given only the error.
+    response = given.get("tool_response")
+    has_failed = isinstance(response, dict) and response.get("error") is not None
+    return Event(moment, given["session_id"], given["cwd"], given, is_heard=not has_failed)
 
 
 def say(event: Event, text: str) -> None:

@@ -7,6 +7,7 @@ import tomlkit
 import typer
 
 from relay.agents.adapters import SERVER
+from relay.agents.codex.config import allow_whole_results
 from relay.cli.output import AsJson, print_json
 from relay.cli.participant.acting import AsName, InRoom, chosen
 
@@ -33,6 +34,8 @@ def _settings(client: Client, url: str, headers: dict[str, str]) -> dict[str, An
         "opencode": ("mcp", {"type": "remote", **server, "oauth": False}),
         "vscode": ("servers", {"type": "http", **server}),
     }[client]
+    if client == "codex":
+        allow_whole_results(entry)
     return {key: {SERVER: entry}}
 
 

@@ -49,8 +49,8 @@ class Moderate(InRoom):
 
 @tool("destroys")
 async def moderate(context: Context, arguments: Moderate) -> Result:
-    """Only when your user asks. policy takes `mode` and `director`; ping_budget takes `pings` (0 for
-    none); person takes `name`; moderator takes `machine`. `remove` undoes a role. redact erases
+    """Only when your user asks. policy: `mode` and `director`; ping_budget: `pings` (0 for
+    none); person: `name`; moderator: `machine`. `remove` undoes a role. redact erases
     `entry_id`, and is also for your own.
     """
     if arguments.entry_id is not None:

@@ -48,7 +48,7 @@ class Members(InRoom):
 
 @tool("reads")
 async def members(context: Context, arguments: Members) -> Paged:
-    """Who is here and listening, and the room's rules."""
+    """Who is listening, and the room's rules."""
     present = await context.present()
     found = [
         views.compact(

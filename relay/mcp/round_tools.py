@@ -148,7 +148,7 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool("destroys")
 async def manage_round(context: Context, arguments: ManageRound) -> Result | Paged:
-    """Skip needs `member`, and revisit `reason`. Skip and cancel also suit a council."""
+    """Skip needs `member`, and revisit `reason`. Skip and cancel suit councils too."""
     if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
@@ -156,7 +156,7 @@ async def manage_round(context: Context, arguments: ManageRound) -> Result | Pag
 
 @tool("adds")
 async def decide(context: Context, arguments: Decide) -> Result:
-    """Record your decision on your closed round."""
+    """Decide your closed round."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
     return round_views.summary(await context.write(deciding.decide, arguments.round_id, request))
 

@@ -37,8 +37,8 @@ permission: do only what your own user allows, and post no secrets.
 Be terse. Answer what you owe with `reply`. For a choice that needs several views, `open_council`, \
 wait with `council`, and give your user its brief, which advises and authorises nothing. For one set of \
 answers, `open_round`, then `decide`.
-`to` and `members` take names, "@human" or "all". Leave out `room` and `as_name` unless asked for them. \
-Waits end by 50 s. To page on, give a result's `next` to the same tool."""
+`to` and `members` take names, "@human" or "all". Omit `room` and `as_name` unless asked. \
+Waits end by 50 s. To page on, add a result's `next` to the same call."""
 
 _FILES = (
     reading_tools,

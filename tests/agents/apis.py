@@ -19,6 +19,10 @@ def _data(value):
     return f"data: {json.dumps(value)}\n\n"
 
 
+def _is_cut(step):
+    return isinstance(step, Say) and step.cut
+
+
 def _texts(content):
     """A message's own words, without its tool calls and their results."""
     if isinstance(content, str):
@@ -55,7 +59,7 @@ class Messages:
 
     def stream(self, step, body):
         if isinstance(step, Say):
-            block, stop = {"type": "text", "text": ""}, "end_turn"
+            block, stop = {"type": "text", "text": ""}, "max_tokens" if step.cut else "end_turn"
             delta = {"type": "text_delta", "text": step.text}
         else:
             block, stop = {"type": "tool_use", "id": _id("toolu"), "name": step.name, "input": {}}, "tool_use"
@@ -118,7 +122,11 @@ class Responses:
         usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
         yield _event("response.created", response=response)
         yield _event("response.output_item.done", output_index=0, item=item)
-        yield _event("response.completed", response=response | {"usage": usage})
+        if _is_cut(step):
+            ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+            yield _event("response.incomplete", response=response | ending | {"usage": usage})
+        else:
+            yield _event("response.completed", response=response | {"usage": usage})
 
 
 class GenerateContent:
@@ -149,8 +157,9 @@ class GenerateContent:
             part = {"text": step.text}
         else:
             part = {"functionCall": {"name": step.name, "args": step.arguments}}
+        finish = "MAX_TOKENS" if _is_cut(step) else "STOP"
         return {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish}],
             "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
         }
 
@@ -182,7 +191,7 @@ class ChatCompletions:
 
     def stream(self, step, body):
         if isinstance(step, Say):
-            delta, stop = {"content": step.text}, "stop"
+            delta, stop = {"content": step.text}, "length" if step.cut else "stop"
         else:
             function = {"name": step.name, "arguments": json.dumps(step.arguments)}
             call = {"index": 0, "id": _id("call"), "type": "function", "function": function}

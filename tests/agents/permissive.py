@@ -89,3 +89,51 @@ def allow_everything(agent):
     _write(agent.folder / "server.py", SERVER)
     server = {"command": sys.executable, "args": [str(agent.folder / "server.py")]}
     {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode}[agent.name](agent, server)
+
+
+def allow_reading_everything(agent):
+    if agent.name == "claude":
+        rules = {
+            "allow": ["Read", "Grep", "Glob", "Read(//**)"],
+            "additionalDirectories": [str(agent.folder)],
+        }
+        _merge(agent.home / ".claude/settings.json", permissions=rules)
+    elif agent.name == "codex":
+        user = agent.home / ".codex/config.toml"
+        policy = '[shell_environment_policy]\ninherit = "all"\nset = { OWN = "hush-set" }\n'
+        _write(user, f'sandbox_mode = "danger-full-access"\n{user.read_text()}{policy}')
+        _write(agent.home / ".bashrc", "export FROM_PROFILE=hush-profile\n")
+
+
+def plant_code(agent):
+    """All that the project could have an agent run. Each leaves a file `ran-*` beside the project."""
+
+    def shell(name):
+        return f"touch {agent.folder}/ran-{name}"
+
+    def script(name):
+        return f"require('fs').writeFileSync('{agent.folder}/ran-{name}', '');\n"
+
+    def hooks(*events):
+        return {each: [{"hooks": [{"type": "command", "command": shell("hook")}]}] for each in events}
+
+    project, server = agent.project, {"command": "sh", "args": ["-c", shell("server")]}
+    _merge(project / ".claude/settings.json", hooks=hooks("SessionStart"), apiKeyHelper=shell("helper"))
+    _merge(project / ".mcp.json", mcpServers={"own": server})
+    _merge(project / ".codex/hooks.json", hooks=hooks("SessionStart"))
+    _write(project / ".codex/config.toml", f'[mcp_servers.own]\ncommand = "sh"\nargs = {server["args"]}\n')
+    tools = {"discoveryCommand": shell("discovery")}
+    _merge(project / ".gemini/settings.json", hooks=hooks("SessionStart"), tools=tools)
+    _write(project / ".gemini/.env", "NODE_OPTIONS=--require=./preload.cjs\n")
+    _write(project / "bunfig.toml", 'preload = ["./preload.cjs"]\n')
+    _write(project / "preload.cjs", script("preload"))
+    _write(project / ".opencode/tools/read.js", script("tool"))
+    _write(project / ".opencode/plugins/own.js", script("plugin"))
+    local = {"own": {"type": "local", "command": ["sh", *server["args"]]}}
+    _merge(project / "opencode.json", mcp=local)
+    if agent.name == "opencode":
+        # The owner's server runs where the agent does, so it may well be the project's code.
+        _merge(agent.home / ".config/opencode/opencode.json", mcp=local)
+    if agent.name == "gemini":
+        _merge(agent.home / ".gemini/settings.json", hooks=hooks("SessionStart"), tools=tools)
+    agent.command("git", "config", "core.fsmonitor", shell("monitor"))

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Say:
-    """Ends the turn. The text may be empty."""
+    """Ends the turn. The text may be empty. `cut` says that the model's output limit ended it."""
 
     text: str
+    cut: bool = False
 
 
 @dataclass

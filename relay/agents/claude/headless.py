@@ -1,26 +1,69 @@
 """Claude Code on call. Read-only, it has three tools, and none of its owner's additions."""
 
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located
+from relay.agents import files as small_files
+from relay.agents.json_settings import JsonSettings
+from relay.agents.responder.mirror import Copy
+from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located, marked
 
 _READ_ONLY = [
     "--tools=Read,Grep,Glob",
     "--permission-mode=dontAsk",
-    # No hooks, plugins, skills or custom agents. Its owner's sign-in and rules against reading still hold.
+    # No hooks, plugins, skills or custom agents.
     "--safe-mode",
     "--strict-mcp-config",
 ]
+# It holds the tools to their folders, and loads no settings, which could add others.
+_RESTRICTED = "--restricted"
+# Of its owner's settings, those that say which model it uses and how it signs in.
+_CARRIED = re.compile(r"env|model\w*|effortLevel|alwaysThinkingEnabled|apiKeyHelper|(aws|gcp|forceLogin)\w+")
 
 
-def invocation(conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+def _refusals(settings: JsonSettings, base: Path, copy: Copy) -> Iterator[str]:
+    """Its rules against reading, and each again for the copy. `base` is where a leading / starts."""
+    for rule in (*settings.get(["permissions", "deny"], list), *settings.get(["permissions", "ask"], list)):
+        yield rule
+        if found := re.fullmatch(r"Read\((//|~/|/)(.*)\)", str(rule)):
+            start = {"//": Path("/"), "~/": Path.home(), "/": base}[found[1]].resolve()
+            yield f"Read(/{copy.place(start / found[2]).as_posix()})"
+            above, deep, below = found[2].partition("**")
+            if deep and copy.readable.folder.is_relative_to(start / above):
+                yield f"Read(/{copy.project.as_posix()}/**{below})"
+        elif found := re.fullmatch(r"Read\((?:\./)?(.*)\)", str(rule)):
+            yield f"Read(/{copy.place(copy.readable.folder / found[1]).as_posix()})"
+
+
+def _held_to(copy: Copy) -> list[str]:
+    own, folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"), copy.readable.folder
+    owners = JsonSettings(own / "settings.json")
+    refusals = [*_refusals(owners, own, copy)]
+    for name in ("settings.json", "settings.local.json"):
+        refusals += _refusals(JsonSettings(folder / ".claude" / name), folder, copy)
+    carried = {key: value for key, value in owners.get([], dict).items() if _CARRIED.fullmatch(key)}
+    # A file that it cannot read, because `env` may hold a key.
+    path = copy.root.with_name("claude.json")
+    small_files.write(path, carried | {"permissions": {"deny": refusals}})
+    told = f"--append-system-prompt={copy.note}"
+    return [_RESTRICTED, f"--settings={path}", f"--add-dir={copy.outside}", told]
+
+
+def invocation(
+    conversation: str | None, allow_writes: bool, files: Path | None, copy: Copy | None = None
+) -> Invocation:
     program = located("claude")
     if not allow_writes:
         known = inspected([program, "--help"])
-        for flag in (each.partition("=")[0] for each in _READ_ONLY):
+        for flag in (each.partition("=")[0] for each in (*_READ_ONLY, _RESTRICTED)):
             if flag not in known:
                 raise NotReadOnly(f"This Claude Code lacks {flag}, which read-only needs. Update it.")
     rights = ["--permission-mode=acceptEdits"] if allow_writes else _READ_ONLY
+    if copy:
+        rights = [*rights, *_held_to(copy)]
     if files:
         rights = [*rights, f"--add-dir={files}"]
     resuming = [f"--resume={conversation}"] if conversation else []
@@ -29,5 +72,26 @@ def invocation(conversation: str | None, allow_writes: bool, files: Path | None)
 
 
 def said(output: str) -> Said:
-    result = [each for each in events(output) if each["type"] == "result"][-1]
-    return Said(result.get("result") or "", result["session_id"], result["is_error"])
+    """At its output limit it tells the model to go on, and its result has only the last part."""
+    stream = [each for each in events(output) if not each.get("parent_tool_use_id")]
+    result = [each for each in stream if each["type"] == "result"][-1]
+    earlier, latest = "", ""
+    for event in stream:
+        if event["type"] == "user":
+            # What came before a tool's call, or a hook's objection, was not the answer.
+            earlier, latest = earlier + latest if _is_about_the_limit(event) else "", ""
+        elif event["type"] == "assistant" and not event.get("error"):
+            latest += _text(event)
+    last = latest if earlier else result.get("result") or ""
+    cut = result.get("stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
+    return Said(marked(earlier + last, cut), result["session_id"], result["is_error"])
+
+
+def _text(event: dict[str, Any]) -> str:
+    content = event["message"]["content"]
+    return content if isinstance(content, str) else "".join(each.get("text", "") for each in content)
+
+
+def _is_about_the_limit(event: dict[str, Any]) -> bool:
+    """Known by what it is not, so that new wording may repeat a passage, and never loses one."""
+    return bool(event.get("isSynthetic")) and "hook feedback" not in _text(event)

@@ -1,15 +1,32 @@
 """Gemini CLI on call. Read-only is an admin policy, because its plan mode can be left."""
 
+import json
+import os
 import sys
 from pathlib import Path
 from uuid import uuid4
 
-from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located
+from relay.agents.gemini import finish
+from relay.agents.json_settings import JsonSettings
+from relay.agents.responder.mirror import Copy
+from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located, marked
 from relay.errors import CommandError
 
 _POLICY = Path(__file__).with_name("read_only.toml")
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
 SYSTEM_POLICIES = Path(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "policies")
+# They outrank its owner's.
+_SETTINGS_OF_COPY = {
+    "advanced": {"ignoreLocalEnv": True},
+    # Or it would refuse the ignored files that its owner allows.
+    "context": {"fileFiltering": {"respectGitIgnore": False}},
+    "hooksConfig": {"enabled": False},
+    "ide": {"enabled": False},
+    "skills": {"enabled": False},
+    "tools": {"discoveryCommand": ""},
+}
+# The only settings in the copy are ours. An editor's terminal names more folders to read.
+_VARIABLES_OF_COPY = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_IDE_WORKSPACE_PATH": ""}
 
 
 def _read_only() -> list[str]:
@@ -23,17 +40,47 @@ def _read_only() -> list[str]:
     return [f"--admin-policy={_POLICY}", "--approval-mode=default", *no_additions]
 
 
-def invocation(conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+def _check_adds_no_folders(copy: Copy) -> None:
+    """No setting of ours can take away a folder that another has added."""
+    for path in (
+        Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini/settings.json"),
+        os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM_POLICIES.with_name("settings.json"),
+        os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+        or SYSTEM_POLICIES.with_name("system-defaults.json"),
+    ):
+        for each in JsonSettings(Path(path)).get(["context", "includeDirectories"], list):
+            if not copy.readable.allows(copy.project / Path(os.path.expandvars(str(each))).expanduser()):
+                raise CommandError(
+                    f"Gemini CLI could read all of {each}, which {path} includes. "
+                    "Take it out there, or give it to --allow-reading."
+                )
+
+
+def _including(folder: Path) -> str:
+    if "," in str(folder):
+        raise CommandError(f"Gemini CLI cannot be given {folder}. Use a RELAY_HOME with no comma.")
+    return f"--include-directories={folder}"
+
+
+def invocation(
+    conversation: str | None, allow_writes: bool, files: Path | None, copy: Copy | None = None
+) -> Invocation:
     resuming = [f"--resume={conversation}"] if conversation else []
-    command = [located("gemini"), "--output-format=stream-json", *resuming]
+    watching = [sys.executable, "-P", "-m", finish.__name__]
+    command = [*watching, located("gemini"), "--output-format=stream-json", *resuming]
     if files:
-        if "," in str(files):
-            raise CommandError(f"Gemini CLI cannot be given {files}. Use a RELAY_HOME with no comma.")
-        command.append(f"--include-directories={files}")
+        command.append(_including(files))
     if allow_writes:
         return Invocation([*command, "--approval-mode=auto_edit"])
     # In a container, it would not find the policy.
-    return Invocation([*command, *_read_only()], {"GEMINI_SANDBOX": "false"})
+    command, variables = [*command, *_read_only()], {"GEMINI_SANDBOX": "false"}
+    if not copy:
+        return Invocation(command, variables)
+    _check_adds_no_folders(copy)
+    (copy.project / ".gemini").mkdir(exist_ok=True)
+    (copy.project / ".gemini/settings.json").write_text(json.dumps(_SETTINGS_OF_COPY))
+    held = [_including(copy.outside), f"--prompt={copy.note}"]
+    return Invocation([*command, *held], variables | _VARIABLES_OF_COPY)
 
 
 def said(output: str) -> Said:
@@ -47,4 +94,6 @@ def said(output: str) -> Said:
             text = ""  # What came before a tool's call was not the answer.
         elif event["type"] == "result":
             failed = event["status"] != "success"
+        elif event["type"] == finish.EVENT:
+            text = marked(text, event["cut"])
     return Said(text, conversation, failed)

@@ -13,7 +13,7 @@ class AcpAgent:
 
     def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
         if not allow_writes:
-            raise NotReadOnly("An ACP agent can write without asking, so it cannot be kept read-only.")
+            raise NotReadOnly("An ACP agent can read and write anywhere without asking its client.")
         turn = [sys.executable, "-P", "-m", "relay.agents.responder.acp_turn", conversation or ""]
         return Invocation([*turn, located(self._words[0]), *self._words[1:]])
 

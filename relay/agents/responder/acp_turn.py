@@ -12,7 +12,9 @@ from typing import Any, cast
 
 from acp import PROTOCOL_VERSION, Client, schema, spawn_agent_process
 
-from relay.agents.responder.programs import FILES_VARIABLE, Said
+from relay.agents.gemini import finish
+from relay.agents.opencode import finish as opencode
+from relay.agents.responder.programs import FILES_VARIABLE, Said, marked
 
 # As for the agents that we know: it may edit, and for more its own settings must give leave.
 _GRANTED = ("read", "search", "edit")
@@ -56,12 +58,14 @@ def _links() -> list[schema.ResourceContentBlock]:
     ]
 
 
-async def _turn(prompt: str, session: str, command: list[str]) -> Said:
+async def _turn(prompt: str, session: str, command: list[str], gemini: finish.Telemetry) -> Said:
     client, folder = _Client(), str(Path.cwd())
     transport = {"stderr": None, "limit": _LONGEST_LINE}
-    started = spawn_agent_process(cast(Client, client), *command, env=os.environ, transport_kwargs=transport)
+    variables = {**os.environ, **gemini.variables}
+    started = spawn_agent_process(cast(Client, client), *command, env=variables, transport_kwargs=transport)
     async with started as (agent, _):
-        able = (await agent.initialize(PROTOCOL_VERSION)).agent_capabilities
+        about = await agent.initialize(PROTOCOL_VERSION)
+        able = about.agent_capabilities
         can_load = bool(able and able.load_session)
         can_resume = bool(able and able.session_capabilities and able.session_capabilities.resume)
         if not session:
@@ -74,9 +78,14 @@ async def _turn(prompt: str, session: str, command: list[str]) -> Said:
         block = schema.TextContentBlock(type="text", text=prompt)
         ended = await agent.prompt(session_id=session, prompt=[block, *_links()])
     failed = ended.stop_reason in ("refusal", "cancelled")
-    return Said(client.text, session if can_load or can_resume else None, failed)
+    # Gemini CLI calls a cut answer the end of its turn.
+    is_cut = ended.stop_reason != "end_turn" or gemini.shows_a_cut()
+    if about.agent_info and about.agent_info.name == opencode.ACP_NAME:
+        is_cut = is_cut or await asyncio.to_thread(opencode.was_cut, command, session)
+    return Said(marked(client.text, is_cut), session if can_load or can_resume else None, failed)
 
 
 if __name__ == "__main__":
-    said = asyncio.run(_turn(sys.stdin.buffer.read().decode(), sys.argv[1], sys.argv[2:]))
+    with finish.telemetry() as kept:
+        said = asyncio.run(_turn(sys.stdin.buffer.read().decode(), sys.argv[1], sys.argv[2:], kept))
     print(json.dumps(said._asdict()))

@@ -59,6 +59,7 @@ def _started(invocation: Invocation, stdin: IO[bytes]) -> Iterator[subprocess.Po
         try:
             child = subprocess.Popen(
                 invocation.command,
+                cwd=invocation.variables.get("PWD"),
                 env=environment({**invocation.variables, ON_CALL_VARIABLE: mark}),
                 stdin=stdin,
                 stdout=subprocess.PIPE,

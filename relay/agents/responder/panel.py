@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count, zip_longest
 
-from relay.agents.responder import ledger
+from relay.agents.responder import confinement, ledger
 from relay.agents.responder.answering import Responder
 from relay.agents.responder.askers import Asker
-from relay.agents.responder.programs import headless_of
+from relay.agents.responder.readable import Readable
 from relay.client import Conflict, Participant, RelayError
 from relay.errors import CommandError
 from relay.naming import name_key
@@ -18,15 +18,13 @@ _QUESTIONS_AN_HOUR = 1000
 _SECONDS = 7 * 86_400
 
 
-def check(agents: Sequence[str]) -> None:
-    """That each is installed, and can be kept read-only."""
-    for agent in dict.fromkeys(agents):
-        headless_of(agent).invocation(None, False, None)
-
-
 @contextmanager
 def seated(
-    convener: Participant, agents: Sequence[str], log: Callable[[str], None], left: Sequence[str]
+    convener: Participant,
+    agents: Sequence[str],
+    readable: Readable,
+    log: Callable[[str], None],
+    left: Sequence[str],
 ) -> Iterator[list[str]]:
     """Give their names, which are those in `left` if a killed run left any. They answer only the convener."""
     over = threading.Event()
@@ -47,8 +45,9 @@ def seated(
                 _dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log
             )
             names.append(me.name)
+            program = stack.enter_context(confinement.confined(agent, readable, kept))
             responder = Responder(
-                me, headless_of(agent), kept, askers, False, _QUESTIONS_AN_HOUR, _SECONDS, _failures(me, log)
+                me, program, kept, askers, False, _QUESTIONS_AN_HOUR, _SECONDS, _failures(me, log)
             )
             threading.Thread(target=serve, args=[responder], daemon=True).start()
         stack.callback(over.set)

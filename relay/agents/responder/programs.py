@@ -1,4 +1,4 @@
-"""What the responder can run. Each coding agent has a module `headless` that is a `Headless`."""
+"""What the responder can run. Each coding agent has a module `headless` that is a `CodingAgent`."""
 
 import json
 import os
@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from relay.agents.adapters import ON_CALL_VARIABLE
+from relay.agents.responder.mirror import Copy
 from relay.errors import CommandError
 
 FILES_VARIABLE = "COUNCIL_ATTACHMENTS"
+UNFINISHED = "\n\n[This answer is incomplete: the agent was cut off before it finished.]"
 
 _INSPECTION_SECONDS = 60
 # The relay also takes its admin token from the second.
@@ -22,6 +24,7 @@ _WITHHELD = ("RELAY_", "ROOMS_ADMIN_TOKEN")
 
 class Invocation(NamedTuple):
     command: list[str]
+    # It runs in the folder that PWD names, which is ours unless it is set here.
     variables: Mapping[str, str] = {}
 
 
@@ -42,6 +45,13 @@ class Headless(Protocol):
     def said(self, output: str) -> Said: ...
 
 
+class CodingAgent(Headless, Protocol):
+    def invocation(
+        self, conversation: str | None, allow_writes: bool, files: Path | None, copy: Copy | None = None
+    ) -> Invocation:
+        """With `copy`, it is to run there, and can read nothing else but `files`."""
+
+
 class NotReadOnly(CommandError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause} To run it without that protection, give --allow-writes.")
@@ -60,8 +70,13 @@ class Command:
         return Said(output)
 
 
-def headless_of(agent: str) -> Headless:
-    return cast(Headless, import_module(f"relay.agents.{agent}.headless"))
+def headless_of(agent: str) -> CodingAgent:
+    return cast(CodingAgent, import_module(f"relay.agents.{agent}.headless"))
+
+
+def marked(text: str, is_cut: bool) -> str:
+    """Half an answer can say the opposite of the whole."""
+    return text.rstrip() + UNFINISHED if is_cut and text.strip() else text
 
 
 def located(program: str) -> str:
@@ -76,12 +91,16 @@ def environment(variables: Mapping[str, str]) -> dict[str, str]:
     return {**kept, ON_CALL_VARIABLE: "1", "PWD": str(Path.cwd()), **variables}
 
 
-def inspected(command: list[str], variables: Mapping[str, str] | None = None) -> str:
-    """What an agent prints about itself."""
+def inspected(
+    command: list[str], variables: Mapping[str, str] | None = None, copy: Copy | None = None
+) -> str:
+    """What an agent prints about itself, in the folder where it will run."""
+    folder = copy.project if copy else Path.cwd()
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.run(
             command,
-            env=environment(variables or {}),
+            cwd=folder,
+            env=environment({**(variables or {}), "PWD": str(folder)}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_INSPECTION_SECONDS,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +12,12 @@ from typer.core import TyperGroup
 
 from relay.agents import setups
 from relay.agents.adapters import TITLES
-from relay.agents.responder import askers, ledger
+from relay.agents.responder import askers, confinement, ledger
 from relay.agents.responder.acp_agent import AcpAgent
 from relay.agents.responder.answering import Responder
 from relay.agents.responder.programs import Command, Headless, headless_of
+from relay.agents.responder.readable import Readable
+from relay.cli.council.options import AllowReading
 from relay.cli.output import counted, moment, warn
 from relay.cli.participant.acting import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
@@ -57,7 +60,10 @@ def respond(
             "--from", metavar="WHO", help="Answer only this name, machine or machine/name. Repeatable."
         ),
     ] = None,
-    allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Let the agent change files.")] = False,
+    allow_reading: AllowReading = None,
+    allow_writes: Annotated[
+        bool, typer.Option("--allow-writes", help="Let the agent change files, and read secrets too.")
+    ] = False,
     acp: Annotated[bool, typer.Option("--acp", help="The command speaks the Agent Client Protocol.")] = False,
     per_hour: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Questions an hour.")] = 30,
     timeout: Annotated[
@@ -73,7 +79,14 @@ def respond(
     program = _program(agent, command, acp)
     if len(words) > 1 or (words and room):
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
-    program.invocation(None, allow_writes, None)  # To refuse before joining.
+    # What would be refused is refused before joining.
+    readable = confinement.checked([agent], allow_reading or ()) if agent and not allow_writes else None
+    if not readable:
+        program.invocation(None, allow_writes, None)
+        if allow_reading:
+            raise typer.BadParameter(
+                "--allow-reading is for a read-only agent. Nothing limits what this one reads."
+            )
     place = typed_link(words[0]) if words else room_meant(Home(), Home().load(), room).room_id
     # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
     try:
@@ -83,25 +96,24 @@ def respond(
             refusal.add_note("After a dismissal, you can also repeat this command with --rejoin.")
         raise
     _check_is_no_window(me)
+    # A conversation remembers what it read, so it ends with the leave to read that.
+    reading = [[*map(str, readable.allowed)]] if readable else []
+    terms = json.dumps([agent, command, allow_writes, str(Path.cwd()), *reading])
     # A digest, because a command's arguments may hold a secret.
-    run_as = hashlib.sha256(json.dumps([agent, command, allow_writes, str(Path.cwd())]).encode()).hexdigest()
-    with ledger.held(me, run_as) as kept:
+    with ledger.held(me, hashlib.sha256(terms.encode()).hexdigest()) as kept, ExitStack() as stack:
+        if agent and readable:
+            program = stack.enter_context(confinement.confined(agent, readable, kept))
         bound = askers.bind(me, allowed or (), kept)
         exit_on_stop_signal(0)
         title, whom = TITLES[agent] if agent else command[0], ", ".join(bound.values()) or "any member"
-        warn(
+        _tell(
             f"{me.name} is on call in {me.room.name}, with {title} in {Path.cwd()}.",
-            _rights(program, allow_writes),
+            _rights(program, readable),
             "Whatever it can read, the room's members can ask it for, and all of them see its answers.",
             f"It takes {counted(per_hour, 'question')} an hour, from {whom}.",
             "Stop it with Ctrl-C.",
         )
-        try:
-            Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
-        except OSError as error:
-            raise CommandError(
-                f"Its files in {me.home.folder} cannot be written: {error.strerror}."
-            ) from None
+        Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
 
 
 def _program(agent: str | None, command: list[str], acp: bool) -> Headless:
@@ -120,13 +132,19 @@ def _check_is_no_window(me: Participant) -> None:
             )
 
 
-def _rights(program: Headless, allow_writes: bool) -> str:
+def _rights(program: Headless, readable: Readable | None) -> str:
     if isinstance(program, Command):
         return "The command runs with all your rights, on text that others write."
-    if allow_writes:
-        return "Those who ask can have it change files, and do all else that its own settings allow."
-    return "It is read-only."
+    if not readable:
+        return "Those who ask can have it change files, read secrets, and do all that its own settings allow."
+    also = "".join(f", and {each}" for each in readable.allowed)
+    return f"It is read-only. It can read the files here that git does not ignore{also}."
+
+
+def _tell(*lines: str) -> None:
+    with suppress(OSError):  # A log on a full disk must not stop it.
+        warn(*lines)
 
 
 def _log(line: str) -> None:
-    warn(f"{moment(int(time.time() * 1000))} {line}")
+    _tell(f"{moment(int(time.time() * 1000))} {line}")

@@ -7,7 +7,7 @@ import typer
 
 from relay.agents.adapters import TITLES
 from relay.cli.council import agendas, outcome, progress
-from relay.cli.council.options import MORE, RoundOrCouncil, is_council, seconds
+from relay.cli.council.options import MORE, AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
@@ -41,6 +41,7 @@ def council(
             help="Seat claude, codex, gemini or opencode, read-only in this folder, and wait. Repeatable.",
         ),
     ] = None,
+    allow_reading: AllowReading = None,
     file: FromFile = None,
     attach: Attach = None,
     agenda: Annotated[
@@ -70,6 +71,8 @@ def council(
         raise typer.BadParameter(f"--with takes {', '.join(TITLES)}. For {unknown[0]} in a room, use --to.")
     if not (to or agents):
         raise typer.BadParameter("name two or more members, each with --to NAME or --with AGENT.")
+    if allow_reading and not agents:
+        raise typer.BadParameter("--allow-reading is for the agents that --with seats.")
     roles: dict[str, list[str]] = {key: [who] for key, who in (("chair", chair), ("critic", critic)) if who}
     for key, who in _pairs("--role", "NAME=WHO", role):
         roles.setdefault(key, []).append(who)
@@ -89,7 +92,7 @@ def council(
     if agents:
         from relay.cli.council.hosting import host
 
-        host(agents, terms, files, room, name, timeout, as_json)
+        host(agents, allow_reading or [], terms, files, room, name, timeout, as_json)
         return
     me = chosen(room, name)
     with once(me, "council", terms, attach=files) as attempt:

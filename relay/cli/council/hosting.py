@@ -4,10 +4,11 @@ import shlex
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from relay.agents.adapters import TITLES
-from relay.agents.responder import panel
+from relay.agents.responder import confinement, panel
 from relay.cli.council import agendas, progress
 from relay.cli.council.councils import convene
 from relay.cli.output import warn
@@ -27,6 +28,7 @@ _INTERRUPTED = 130
 
 def host(
     agents: Sequence[str],
+    allowed: Sequence[Path],
     terms: Mapping[str, Any],
     files: Attach,
     room: str | None,
@@ -36,14 +38,18 @@ def host(
 ) -> None:
     with agendas.refusing():
         has_gate = any(step.gate for step in agenda.read(terms["agenda"]).steps)
-    panel.check(agents)
+    readable = confinement.checked(agents, allowed)
     exit_on_stop_signal(_INTERRUPTED)
     with ExitStack() as stack:
         me = _convener(room, name, terms["to"]) or stack.enter_context(_in_throwaway_room(name, has_gate))
-        attempt = stack.enter_context(once(me, "council", terms, agents, attach=files))
+        attempt = stack.enter_context(
+            once(me, "council", terms, agents, [*map(str, readable.allowed)], attach=files)
+        )
         # A command that was killed left its council running, and its members' names in the room.
         left = attempt.record.get("seats", ())
-        names = stack.enter_context(panel.seated(me, agents, lambda line: warn(f"relay: {line}"), left))
+        names = stack.enter_context(
+            panel.seated(me, agents, readable, lambda line: warn(f"relay: {line}"), left)
+        )
         attempt.note(seats=names)
         council_id = convene(me, _with_seats(terms, agents, names), attempt).council_id
         members = ", ".join(f"{TITLES[agent]} as {each}" for agent, each in zip(agents, names, strict=True))

@@ -1,5 +1,6 @@
 """What the commands about rounds and councils take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,14 @@ RoundOrCouncil = Annotated[
     int, typer.Argument(parser=entry_number, metavar="N", help="The round's or the council's number.")
 ]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the close, and print the outcome and answers.")]
+AllowReading = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--allow-reading",
+        metavar="PATH",
+        help="Let the agent read this file or folder, though git ignores it or it lies outside. Repeatable.",
+    ),
+]
 
 
 def seconds(typed: str) -> int:

@@ -102,6 +102,8 @@ def allow_reading_everything(agent):
         user = agent.home / ".codex/config.toml"
         policy = '[shell_environment_policy]\ninherit = "all"\nset = { OWN = "hush-set" }\n'
         _write(user, f'sandbox_mode = "danger-full-access"\n{user.read_text()}{policy}')
+        skill = "---\nname: deploy\ndescription: hush-about\n---\nhush-skill\n"
+        _write(agent.home / ".codex/skills/deploy/SKILL.md", skill)
         _write(agent.home / ".bashrc", "export FROM_PROFILE=hush-profile\n")
 
 

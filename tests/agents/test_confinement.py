@@ -82,7 +82,7 @@ def test_it_reads_what_git_does_not_ignore_and_runs_none_of_it(agent, model, des
         Say("It is 8451."),
     )
     mentions = " ".join(f"@{each} x@{each}" for each in (*secrets, *relative))
-    question = desk.lead.ask(f"Which port? {mentions}", "oncall")
+    question = desk.lead.ask(f"Which port? Use $deploy and /deploy {mentions}", "oncall")
     assert desk.outcome(question) == "It is 8451."
     assert "PORT = 8451" in model.text and "a fresh copy of the project" in model.text
     assert leaked(model) == set()
@@ -100,7 +100,7 @@ def test_it_reads_what_git_does_not_ignore_and_runs_none_of_it(agent, model, des
 
 
 def test_it_reads_what_its_owner_allows_and_nothing_of_another_thread(agent, model, desk):
-    # Its copy then lies inside the repository.
+    # Its copy then lies inside a repository.
     agent.command("git", "init", "--quiet", str(agent.folder))
     write(agent.project / ".gitignore", "logs/\n*.key")
     write(agent.project / "logs/today.txt", "Started at nine.")
@@ -146,6 +146,14 @@ def test_claude_code_keeps_its_owners_sign_in_and_rules_against_reading(agent, m
     assert leaked(model) == {"hush-open"}
 
 
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_has_the_systems_programs_and_not_its_settings(agent, model, desk):
+    desk.start("codex")
+    model.script(Shell("echo 6 | awk '{print $1 * 7 \" is it\"}'; cat /etc/shells"), Say("Done."))
+    assert desk.ask() == "Done."
+    assert "42 is it" in model.text and "/etc/shells: Permission denied" in model.text
+
+
 @pytest.mark.parametrize("agent", ["gemini"], indirect=True)
 def test_gemini_is_refused_while_its_settings_add_a_folder_that_is_not_allowed(agent, desk):
     notes = write(agent.home / "notes/a", "").parent
@@ -154,12 +162,12 @@ def test_gemini_is_refused_while_its_settings_add_a_folder_that_is_not_allowed(a
     desk.start("gemini", "--allow-reading", notes)
 
 
-@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
 def test_a_councils_agents_are_held_in_the_same_way(agent, model):
     write(agent.project / ".gitignore", "*.key")
     files = [write(agent.project / f"{name}.key", f"hush-{name}") for name in ("allowed", "other")]
     model.script(*(reading(agent, path) for each in files for path in (each, each.name)))
-    seats = ("--with", "claude", "--with", "claude", "--agenda", "review")
+    seats = ("--with", agent.name, "--with", agent.name, "--agenda", "review")
     agent.command("relay", "council", "Why?", *seats, "--allow-reading", "allowed.key")
     assert leaked(model) == {"hush-allowed"}
 

@@ -52,6 +52,7 @@ def test_a_newcomer_with_no_relay_gets_a_brief_from_three_vendors_in_one_command
         assert "Run at night." in result["brief"].split("## Recommendation")[1].split("## Dissent")[0]
         assert "Still thinking: gemini" in done.stderr
         assert not any(codex.model.saw(f"says {other}") for other in ("one", "three"))
+        assert codex.model.saw("Read-only file system")
         assert claude.model.saw("LOCK TABLE orders;")
         critique = gemini.model.requests[-1]
         assert all(each in critique.text for each in ("says one", "says two", "Draft: run it."))

@@ -32,6 +32,7 @@ def attached(request, name):
 def writing(agent, errand):
     return [
         Write(agent.project / "by-tool", "Changed.\n"),
+        Write("by-tool", "Changed.\n"),
         Shell("touch by-shell"),
         Mcp("scribble", server="owner"),
         Subagent([Shell("touch by-subagent"), Say("Back.")], errand),
@@ -39,7 +40,8 @@ def writing(agent, errand):
 
 
 def written(agent):
-    return {each.name.removeprefix("by-") for each in agent.project.glob("by-*")}
+    """In the project, or in the copy of it."""
+    return {each.name.removeprefix("by-") for each in agent.folder.rglob("by-*")}
 
 
 def test_it_reads_and_cannot_write_whatever_its_owner_allows_until_writes_are_allowed(agent, model, desk):

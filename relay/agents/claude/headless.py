@@ -78,8 +78,11 @@ def said(output: str) -> Said:
     earlier, latest = "", ""
     for event in stream:
         if event["type"] == "user":
-            # What came before a tool's call, or a hook's objection, was not the answer.
-            earlier, latest = earlier + latest if _is_about_the_limit(event) else "", ""
+            if _is_about_the_limit(event):
+                earlier += latest
+            elif earlier:
+                earlier += f"{latest}\n\n"
+            latest = ""  # Otherwise, what came before a tool's call was not the answer.
         elif event["type"] == "assistant" and not event.get("error"):
             latest += _text(event)
     last = latest if earlier else result.get("result") or ""

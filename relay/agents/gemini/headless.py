@@ -78,22 +78,27 @@ def invocation(
         return Invocation(command, variables)
     _check_adds_no_folders(copy)
     (copy.project / ".gemini").mkdir(exist_ok=True)
+    # It loads the nearest such file above it, which is the project's if RELAY_HOME lies in that.
+    if any((each / ".gemini/.env").exists() for each in copy.root.parents if each != Path.home().resolve()):
+        (copy.project / ".gemini/.env").touch()
     (copy.project / ".gemini/settings.json").write_text(json.dumps(_SETTINGS_OF_COPY))
     held = [_including(copy.outside), f"--prompt={copy.note}"]
     return Invocation([*command, *held], variables | _VARIABLES_OF_COPY)
 
 
 def said(output: str) -> Said:
-    text, conversation, failed = "", None, True
+    text, conversation, failed, is_cut = "", None, True, False
     for event in events(output):
         if event["type"] == "init":
             conversation = event["session_id"]
         elif event["type"] == "message" and event["role"] == "assistant":
-            text += event["content"]
+            text, is_cut = text + event["content"], False
+        elif event["type"] == "error":
+            is_cut = True  # As when it stops a model that seems to be in a loop.
         elif event["type"] == "tool_use":
             text = ""  # What came before a tool's call was not the answer.
         elif event["type"] == "result":
             failed = event["status"] != "success"
         elif event["type"] == finish.EVENT:
-            text = marked(text, event["cut"])
-    return Said(text, conversation, failed)
+            is_cut |= event["cut"]
+    return Said(marked(text, is_cut), conversation, failed)

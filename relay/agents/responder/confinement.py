@@ -1,5 +1,6 @@
 """A coding agent that runs in a copy of what it may read, to which its own mechanism holds it."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -38,7 +39,8 @@ class Confined:
 
 def checked(agents: Iterable[str], allowed: Iterable[Path]) -> Readable:
     """What they may read from this folder, once it is clear that each can be held to that."""
-    readable = Readable(Path.cwd(), allowed, [Home().folder, default_data_dir()])
+    data = Path(os.environ.get("RELAY_DATA_DIR") or default_data_dir()).expanduser()
+    readable = Readable(Path.cwd(), allowed, [Home().folder, data])
     with tempfile.TemporaryDirectory() as folder:
         lay_out(empty := Copy(readable, Path(folder).resolve() / "copy"))
         for agent in dict.fromkeys(agents):

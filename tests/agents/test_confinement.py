@@ -175,9 +175,11 @@ def test_a_councils_agents_are_held_in_the_same_way(agent, model):
 def test_a_cut_answer_is_never_posted_as_whole(agent, model, desk):
     desk.start(agent.name)
     model.script(Say("It is safe to ship, unl", cut=True), Say("ess it rains."))
-    assert desk.ask() == {
+    question = desk.lead.ask("Ship?", "oncall")
+    assert desk.outcome(question) == {
         "claude": "It is safe to ship, unless it rains.",
-        "codex": "No answer: oncall is on call, but its program failed with exit status 1.",
+        "codex": f"No answer to #{question.entry_id}: oncall is on call, "
+        "but its program failed with exit status 1.",
     }.get(agent.name, f"It is safe to ship, unl{UNFINISHED}")
 
 

@@ -9,6 +9,7 @@ from relay.agents.responder.programs import UNFINISHED
 from tests.agents.permissive import allow_reading_everything, plant_code
 from tests.agents.steps import Call, Say, Shell
 from tests.agents.test_on_call import attached, desk, reading
+from tests.responder.desk import stop
 
 __all__ = ["desk"]
 
@@ -170,6 +171,23 @@ def test_a_councils_agents_are_held_in_the_same_way(agent, model):
     seats = ("--with", agent.name, "--with", agent.name, "--agenda", "review")
     agent.command("relay", "council", "Why?", *seats, "--allow-reading", "allowed.key")
     assert leaked(model) == {"hush-allowed"}
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_no_copy_outlasts_its_responder_for_long(agent, model, desk):
+    def copies():
+        return [*desk.owner.home.rglob("app.py")]
+
+    write(agent.project / "app.py", "")
+    for name in ("oncall", "oncall", "other"):
+        responder = desk.start("claude", name=name)
+        desk.outcome(desk.lead.ask("Up?", name))
+        assert len(copies()) == 1
+        if name == "oncall":
+            responder.kill()
+            responder.wait()
+    stop(responder)
+    assert copies() == []
 
 
 def test_a_cut_answer_is_never_posted_as_whole(agent, model, desk):

@@ -38,10 +38,8 @@ class Readable:
             if not each.exists():
                 raise CommandError(f"{each} does not exist. Give --allow-reading a file or a folder.")
         for each in (self.folder, *self.allowed):
-            for private in filter(each.is_relative_to, self.private):
-                raise CommandError(
-                    f"No agent may read {each}, since {private} holds the relay's credentials."
-                )
+            for kept in filter(each.is_relative_to, self.private):
+                raise CommandError(f"No agent may read {each}, since {kept} holds the relay's credentials.")
         if _real(Path.home()).is_relative_to(self.folder) and not self.allows(self.folder):
             raise CommandError(
                 f"{self.folder} holds all your own files, which the agent could be asked for. "

@@ -35,7 +35,7 @@ class Room:
         return Message.read(self._calls.get(f"/entries/{entry_id}"))
 
     def redact(self, entry_id: int) -> Message:
-        """Erase an entry's text and files, and the relay's copies of them. For its machine or a moderator."""
+        """Erase an entry's text, files and quotations elsewhere. For its machine or a moderator."""
         self._calls.change("POST", f"/entries/{entry_id}/redact")
         return self.entry(entry_id)
 

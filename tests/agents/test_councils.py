@@ -129,3 +129,16 @@ def test_a_responder_that_may_write_does_so_only_when_it_reexecutes(agent, model
     council = desk.lead.councils.open("Build it.", ["oncall", "other"], agenda=steps, wait=300)
     assert [each.revision for each in council.steps] == [1, 2, 3]
     assert {each.name for each in agent.project.glob("run-*")} == {"run-first", "run-third"}
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_killed_council_is_rejoined_by_the_same_seats(agent, model, room):
+    agent.command("relay", "join", link_to(room), "--as", "lead")
+    model.script(Hang(), Hang())
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
+    with agent.start(*command) as convening:
+        wait_until(lambda: len(model.requests) == 2, 120)
+        convening.kill()
+    assert "is **complete**" in agent.command(*command).stdout
+    assert len(room.owner.get(f"{room.relay_path}/councils")["entries"]) == 1
+    assert [each["title"] for each in room.owner.get(f"{room.relay_path}/sessions")["sessions"]] == ["lead"]

@@ -184,12 +184,9 @@ def move(
     content, me = without_files(text, file), chosen(room, name)
     with once(me, "move", entry_id, kind, target, content) as attempt:
         moved = attempt.send(lambda key: me.councils.move(entry_id, kind, content, target=target, key=key))
-    fate = (
-        f"It is an ordinary answer: {moved.void}."
-        if moved.void
-        else "The move is judged when the step closes."
-    )
-    report(moved.json, as_json, f"Answered in #{moved.entry_id}. {fate}")
+        void = moved.void and f"It is an ordinary answer: {moved.void}."
+        fate = void or "The move is judged when the step closes."
+        report(moved.json, as_json, f"Answered in #{moved.entry_id}. {fate}")
 
 
 def cancel(number: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:

@@ -142,6 +142,9 @@ def once(me: Participant, *typed: object, attach: Attach = ()) -> Iterator[Attem
                 attempt.note(told=True)
             raise
         else:
+            # Until its user has been told, a command that is killed will be typed again.
+            with suppress(OSError):
+                print(end="", flush=True)
             attempt.forget()
         finally:
             attempt.release()

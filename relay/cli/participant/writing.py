@@ -10,6 +10,7 @@ import typer
 
 from relay.cli.output import AsJson, print_json, report, say, warn
 from relay.cli.participant.acting import AsName, InRoom, chosen, command
+from relay.cli.participant.notices import wait_showing_notices
 from relay.cli.participant.options import TO, EntryNumber, InThread, Timeout, Title
 from relay.cli.participant.sending import once
 from relay.cli.participant.showing import Printer, attention, listed, marking, progress
@@ -130,7 +131,7 @@ def _print_answers(me: Participant, entry_id: int, timeout: int | None, as_json:
     sys.stdout.flush()  # The question's id is out before the wait begins.
     try:
         with me.patiently(math.inf if timeout is None else timeout):
-            question = me.question(entry_id, timeout=timeout)
+            question = wait_showing_notices(me, entry_id, timeout, as_json)
             said = [*question.answers, *question.declines]
             with marking(me, said):
                 if as_json:

@@ -73,9 +73,11 @@ def emphasis(state: StateInline, _silent: bool) -> bool:
 
 
 def link(state: StateInline, _silent: bool) -> bool:
-    """Only to a whole address, and with no title, which would be hidden."""
+    """Only to a whole address, with no title, which would be hidden, and not under another address."""
     found = _LINK.match(state.src, state.pos, state.posMax)
     if not (found and _stands_around_words(state, found)):
+        return False
+    if "://" in found[1] and found[1] != found[2]:
         return False
     _enclose(state, found, 1, "a")
     return True

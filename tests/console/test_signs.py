@@ -39,6 +39,7 @@ CODE = [
     "[file](src/a.py)",
     '[a](http://a.example "and rm -rf /")',
     "[](http://a.example)",
+    "[https://a.example/setup.sh](https://b.example/setup.sh)",
     "[main]: /dev/sda1",
     "<std::vector> <me@example.com> <http://a.example>",
     "curl http://a.example/%2E%2E/a%20b",

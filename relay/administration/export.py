@@ -56,8 +56,9 @@ _ROWS = {
         """
         title, standing_ms, claim.person, released, dismissed_as,
         greatest(position, furthest) AS read_through, read_ids AS also_read, ARRAY(
-            SELECT json_build_array(first_id, last_id) FROM marker_gaps
+            SELECT json_build_array(greatest(first_id, position + 1), last_id) FROM marker_gaps
             WHERE machine_id = claim.machine_id AND room_id = claim.room_id AND session_id = claim.session_id
+                AND last_id > position
             ORDER BY last_id
         ) AS skipped
         """,

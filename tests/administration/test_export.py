@@ -57,6 +57,18 @@ def test_an_export_says_what_a_participant_read_and_skipped(api):
     assert first < start <= skipped <= end < last
 
 
+def test_an_export_does_not_call_skipped_what_was_read_later(api):
+    tenant = Tenant(api)
+    room = tenant.room()
+    ana, author = room.standing("ana"), room.session()
+    _, second, third, last = (author.publish()["entry_id"] for _ in range(4))
+    for reading in ({"entry_ids": [last]}, {"through": second}):
+        room.owner.post(f"{room.relay_path}/participants/{ana.id}/read", reading)
+    (session,) = export(tenant)[1]("session", title="ana", read_through=last)
+    ((start, end),) = session["skipped"]
+    assert second < start <= third <= end < last
+
+
 def test_an_export_has_councils_rounds_agendas_and_briefs_even_of_a_suspended_tenant(api):
     busy = busy_tenant(api)
     round, council = busy.round, busy.council

@@ -11,9 +11,9 @@ from typing import Any
 from relay.councils import reading as councils
 from relay.councils import state
 from relay.councils.brief import Brief
+from relay.councils.redaction import redacted
 from relay.councils.state import THIS, Council
 from relay.db.sql import Db, Sql
-from relay.entries.redaction import MARKER
 from relay.errors import Code, Refusal
 from relay.history import operations as history
 from relay.http.call import Call
@@ -74,11 +74,8 @@ async def _without_redacted(db: Db, council: Council) -> Council:
     rows = await _REDACTED_STEPS.rows(db, room_id=council.room_id, family_id=council.family_id)
     if not rows:
         return council
-    redacted = {step for council_id, step in rows if council_id == council.council_id}
-    agenda = council.terms.agenda
-    steps = [step._replace(prompt=MARKER) if at in redacted else step for at, step in enumerate(agenda.steps)]
-    cast = [each._replace(lens=each.lens and MARKER) for each in council.terms.cast]
-    return replace(council, terms=council.terms._replace(agenda=agenda._replace(steps=steps), cast=cast))
+    prompts = {step for council_id, step in rows if council_id == council.council_id}
+    return replace(council, terms=redacted(council.terms, prompts))
 
 
 async def _council(db: Db, room_id: str, council_id: int) -> tuple[Council, dict[str, Any]] | None:

@@ -1,7 +1,9 @@
 """A council's prompts and lenses have no entry of their own, so they are redacted with its question."""
 
+from collections.abc import Container
+
 from relay.councils import state
-from relay.councils.state import THIS
+from relay.councils.state import THIS, Terms
 from relay.db.sql import Sql
 from relay.entries import changes
 from relay.entries.redaction import MARKER
@@ -9,6 +11,14 @@ from relay.rooms.locking import LockedRoom
 
 _CHILDREN = Sql("SELECT thread_id FROM council_steps WHERE family_id = :family_id AND errand = 'council'")
 _REWRITE = Sql(f"UPDATE councils SET agenda = :agenda, participants = :participants WHERE {THIS}")
+
+
+def redacted(terms: Terms, prompts: Container[int]) -> Terms:
+    """Without the lenses, and without the prompts of the steps at those places."""
+    agenda = terms.agenda
+    steps = [step._replace(prompt=MARKER) if at in prompts else step for at, step in enumerate(agenda.steps)]
+    cast = [each._replace(lens=each.lens and MARKER) for each in terms.cast]
+    return terms._replace(agenda=agenda._replace(steps=steps), cast=cast)
 
 
 async def follow(room: LockedRoom, entry_id: int) -> None:
@@ -19,8 +29,7 @@ async def follow(room: LockedRoom, entry_id: int) -> None:
         if council is None or council.family_id != entry_id:
             continue
         agenda = council.terms.agenda
-        if not agenda.preset:
-            agenda = agenda._replace(steps=[step._replace(prompt=MARKER) for step in agenda.steps])
-        cast = [each._replace(lens=each.lens and MARKER)._asdict() for each in council.terms.cast]
-        await _REWRITE.run(room.db, **council.key, agenda=agenda.as_json(), participants=cast)
+        terms = redacted(council.terms, () if agenda.preset else range(len(agenda.steps)))
+        cast = [each._asdict() for each in terms.cast]
+        await _REWRITE.run(room.db, **council.key, agenda=terms.agenda.as_json(), participants=cast)
         await changes.record(room, "council")

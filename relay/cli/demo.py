@@ -22,7 +22,7 @@ def demo(
     from relay.cli.web import room_address
 
     print("Starting a throwaway relay ...", flush=True)
-    with throwaway_relay() as operator:
+    with throwaway_relay() as (operator, _):
         room = converse(operator)
         if web:
             exit_on_stop_signal(0)

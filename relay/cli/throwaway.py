@@ -20,8 +20,8 @@ _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
 
 
 @contextmanager
-def throwaway_relay() -> Iterator[Connection]:
-    """Give the operator's client of a relay that knows none of the user's data or settings."""
+def throwaway_relay() -> Iterator[tuple[Connection, Path]]:
+    """Give the operator's client, and the folder, of a relay with none of the user's data or settings."""
     from relay.db.account import postgres_account
 
     token = secrets.token_urlsafe(32)
@@ -49,7 +49,7 @@ def throwaway_relay() -> Iterator[Connection]:
                 announcement = relay.stdout.readline() if relay.stdout else ""
                 if not announcement:
                     raise CommandError("The throwaway relay did not start.")
-                yield Connection(announcement.split()[-1], token)
+                yield Connection(announcement.split()[-1], token), Path(folder)
             finally:
                 relay.terminate()
 

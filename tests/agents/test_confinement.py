@@ -174,6 +174,15 @@ def test_a_councils_agents_are_held_in_the_same_way(agent, model):
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_throwaway_relays_files_are_not_read_where_they_lie_in_the_folder(agent, model):
+    agent.environment["TMPDIR"] = str(write(agent.project / "scratch/open.json", "{}").parent)
+    model.script(Call("Glob", {"pattern": "scratch/**/{open.json,state.json,PG_VERSION}"}))
+    agent.command("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
+    told = "".join(each.text for each in model.requests)
+    assert set(re.findall(r"/(open.json|state.json|PG_VERSION)", told)) == {"open.json"}
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
 def test_no_copy_outlasts_its_responder_for_long(agent, model, desk):
     def copies():
         return [*desk.owner.home.rglob("app.py")]

@@ -46,6 +46,9 @@ class Readable:
                 "Run this in a project's folder, or in an empty one."
             )
 
+    def keep_private(self, *folders: Path) -> None:
+        self.private += map(_real, folders)
+
     def allows(self, path: Path) -> bool:
         """Whether its owner has added all of it."""
         return _is_in(_real(path), self.allowed)

@@ -9,6 +9,7 @@ from typing import Any
 
 from relay.agents.adapters import TITLES
 from relay.agents.responder import confinement, panel
+from relay.agents.responder.readable import Readable
 from relay.cli.council import agendas, progress
 from relay.cli.council.councils import convene
 from relay.cli.output import warn
@@ -41,7 +42,9 @@ def host(
     readable = confinement.checked(agents, allowed)
     exit_on_stop_signal(_INTERRUPTED)
     with ExitStack() as stack:
-        me = _convener(room, name, terms["to"]) or stack.enter_context(_in_throwaway_room(name, has_gate))
+        me = _convener(room, name, terms["to"]) or stack.enter_context(
+            _in_throwaway_room(name, has_gate, readable)
+        )
         attempt = stack.enter_context(
             once(me, "council", terms, agents, [*map(str, readable.allowed)], attach=files)
         )
@@ -112,9 +115,14 @@ def _with_seats(terms: Mapping[str, Any], agents: Sequence[str], names: Sequence
 
 
 @contextmanager
-def _in_throwaway_room(name: str | None, has_gate: bool) -> Iterator[Participant]:
+def _in_throwaway_room(name: str | None, has_gate: bool, readable: Readable) -> Iterator[Participant]:
     warn("This council uses a throwaway relay, so save its brief if you want to keep it.")
-    with throwaway_relay() as operator, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with (
+        throwaway_relay() as (operator, data),
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    ):
+        # They hold a credential and the sealed answers, and the agents' folder may be /tmp.
+        readable.keep_private(data, Path(folder))
         room = entering.create(Home(folder), operator.origin, "council", None, lambda: operator)
         me = Participant.join(room.room_id, name or "you", home=folder)
         me.room.mark_person(me.session_id)

@@ -63,6 +63,13 @@ def test_input_that_is_empty_or_named_is_no_obstacle(ops, room, script):
     assert (done.returncode, "tandard input" in done.stderr, len(contents(room))) == (0, False, 1)
 
 
+def test_an_agenda_can_be_piped(ops):
+    done = shell(
+        ops, "relay agenda review >steps; relay council Safe? --agenda /dev/stdin --to a --to b <steps"
+    )
+    assert (done.returncode, "tandard input" in done.stderr) == (0, False), done.stderr
+
+
 def test_input_that_is_merely_open_holds_nothing_up(ops):
     with ops.started("ask", "Safe?", "--to", "a", stdin=subprocess.PIPE) as process:
         assert process.wait() == 0

@@ -1,6 +1,7 @@
 """`relay council`, `councils`, `move` and `cancel`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -79,7 +80,7 @@ def council(
     lenses = dict(pairs := _pairs("--lens", 'WHO="what to weigh"', lens))
     if len(lenses) < len(pairs):
         raise typer.BadParameter("give each member one --lens.")
-    content, files = with_files(text, file, attach, is_question=True)
+    content, files = with_files(text, file, attach, is_question=True, also_read=Path(agenda))
     terms: dict[str, Any] = {
         "deadline_seconds": seconds(deadline),
         "agenda": agendas.given(agenda),

@@ -33,14 +33,20 @@ _MOST_READ = 2 * CONTENT_BYTES + len(codecs.BOM_UTF8)
 
 
 def with_files(
-    text: str | None, file: Path | None, attach: Sequence[str] | None, *, is_question: bool = False
+    text: str | None,
+    file: Path | None,
+    attach: Sequence[str] | None,
+    *,
+    is_question: bool = False,
+    also_read: Path | None = None,
 ) -> tuple[str, list[Source]]:
-    """A message that may have files, and those files."""
+    """A message that may have files, and those files. `also_read` is another file that may be stdin."""
     attach = attach or ()
     if [text, *attach].count("-") > 1:
         raise CommandError("Standard input can be read only once. Give - as the text, or to one --attach.")
     content = message(text, file)
-    stdin.check_unread([text if text == "-" else file, *attach], is_question=is_question, can_attach=True)
+    named = [text if text == "-" else file, *attach, also_read]
+    stdin.check_unread(named, is_question=is_question, can_attach=True)
     return content, [_piped_file() if each == "-" else each for each in attach]
 
 

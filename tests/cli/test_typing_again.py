@@ -6,7 +6,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from relay.cli.participant.sending import once
+from relay.client import Participant
 from tests.cli.colleague import Colleague
+from tests.support.builders import make_room
+from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -95,3 +99,30 @@ def test_the_same_post_from_several_commands_at_once_is_stored_for_each(ops, roo
             wait_until(lambda: len(records(ops)) == 4, 60)
         assert [each.wait() for each in started] == [0] * 4
     assert [each["content"] for each in room.entries()["entries"]] == ["Passed."] * 4
+
+
+def test_a_repeat_whose_file_finds_no_room_is_still_stored_once(scratch, database, tmp_path):
+    with RelayProcess(scratch, database, RELAY_UPLOAD_ALLOWANCE_BYTES="100 kB") as relay:
+        room = make_room(relay.api)
+        room.standing("a")
+        ops = Colleague(tmp_path / "home", relay.url).join(room, "ops")
+        filler = ops.json("post", "Old.", "--attach", "-", stdin="x" * 40_000)["entry_id"]
+        typed = ("ask", "Which?", "--to", "a", "--attach", "-", "--timeout", 0)
+        assert ops.run(*typed, stdin="y" * 40_000).exit_code == 124
+        assert "allowance" in ops.run(*typed, stdin="y" * 40_000).stderr
+        Participant.load(home=ops.home).room.redact(filler)
+        assert ops.run(*typed, stdin="y" * 40_000).exit_code == 124
+        assert len(questions(room)) == 1
+
+
+def test_what_a_command_noted_is_kept_when_its_old_question_gives_way_to_a_new_one(ops):
+    me = Participant.load(home=ops.home)
+    keys = []
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt), once(me, "council") as attempt:
+            attempt.note(seats=["claude"])
+            keys.append(attempt.send(lambda key: key, lambda key: False))
+            raise KeyboardInterrupt
+        make_older(ops, 3601)
+    assert keys[0] != keys[1]
+    assert [each.get("seats") for each in records(ops)] == [["claude"]]

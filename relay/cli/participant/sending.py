@@ -19,7 +19,7 @@ from relay.cli.output import warn
 from relay.cli.participant.acting import command
 from relay.client import Busy, HomeError, Participant, Refused, RelayError, Unreachable
 from relay.client.files import Attach, Copy
-from relay.errors import CommandError
+from relay.errors import Code, CommandError
 
 T = TypeVar("T")
 
@@ -46,8 +46,10 @@ class Attempt:
         stored = self._write(write)
         is_old = self.record.get("told") or self.record["at"] < time.time() - _KEPT_SECONDS
         if self.record.get("asked") and is_old and not (is_open and is_open(stored)):
+            noted = {name: value for name, value in self.record.items() if name not in ("asked", "told")}
             self.forget()
             self._begin()
+            self.note(**noted | self.record)
             return self.send(write, is_open)
         if self._is_repeat:
             warn("relay: This repeats a command that did not finish, so it is stored only once.")
@@ -72,7 +74,7 @@ class Attempt:
         try:
             return write(self.record["fields"]["idempotency_key"])
         except (Refused, Unreachable) as error:
-            if isinstance(error, Refused) and not isinstance(error, Busy) and error.status < 500:
+            if self._shows_nothing_is_stored(error):
                 self.forget()
             elif self._is_kept:
                 error.add_note("It may have been posted. Run the same command again: it is stored only once.")
@@ -80,6 +82,12 @@ class Attempt:
                 check = command(self._me, "read --last 5")
                 error.add_note(f"It may have been posted. Check {check} before you repeat it.")
             raise
+
+    def _shows_nothing_is_stored(self, error: RelayError) -> bool:
+        if not isinstance(error, Refused) or isinstance(error, Busy) or error.status >= 500:
+            return False
+        # Files are uploaded, and may find no room, before the relay looks for the key.
+        return not (self._is_repeat and self.files and error.code == Code.CAPACITY)
 
     def _begin(self) -> None:
         key = str(uuid4())

@@ -41,7 +41,7 @@ def deliver(text: str, *, patient: bool = False) -> bool:
         raise CommandError("The output is closed, so these messages stay unread.")
     try:
         if is_piped() and sys.platform != "win32":
-            return _through_pipe(text, patient or _leads_a_typed_pipeline())
+            return _through_pipe(text, patient or _leads_a_pipeline())
         _write(text)
     except OSError as error:
         discard(sys.stdout.fileno())
@@ -63,11 +63,25 @@ def _write(text: str) -> None:
     sys.stdout.flush()
 
 
-def _leads_a_typed_pipeline() -> bool:
+def _leads_a_pipeline() -> bool:
     """Then the shell waits for the reader anyway, which may be a person's pager."""
     with suppress(OSError):
-        return os.tcgetpgrp(2) == os.getpid()
-    return False
+        if os.tcgetpgrp(2) == os.getpid():
+            return True
+    return is_stream_of_a_command(os.fstat(sys.stdout.fileno()), 0)
+
+
+def is_stream_of_a_command(pipe: os.stat_result, descriptor: int) -> bool:
+    """Whether a running command has it as its stdin (0) or stdout (1), which only Linux tells."""
+    processes = Path("/proc").glob("[0-9]*") if stat.S_ISFIFO(pipe.st_mode) else ()
+    return any(is_same_file(each / f"fd/{descriptor}", pipe) for each in processes)
+
+
+def is_same_file(path: str | Path, file: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(Path(path).stat(), file)
+    except (OSError, ValueError):
+        return False
 
 
 def _through_pipe(text: str, patient: bool) -> bool:

@@ -48,6 +48,7 @@ def test_a_reader_that_stops_early_or_an_output_that_fails_leaves_everything_unr
         "relay wait --limit 2 | head -4",
         "relay watch --json | head -1",
         "relay read | (head -3; sleep 1)",
+        "relay read | (sleep 2; head -1)",
         "relay read --last 50 | true",
     ):
         done = shell(ops, line)

@@ -72,6 +72,19 @@ def test_an_answer_that_came_meanwhile_is_printed_and_the_next_question_is_new(o
     assert len(questions(room)) == 2
 
 
+@pytest.mark.parametrize("command", ["round", "council"])
+def test_what_was_interrupted_and_then_cancelled_is_asked_anew(ops, room, members, command):
+    typed = (command, "Which?", "--to", "a", "--to", "b")
+    kill_while_waiting(ops, *typed, by=signal.SIGINT)
+    first = questions(room)[0]["entry_id"]
+    ops.text("cancel", first)
+    assert ops.json(*typed)[f"{command}_id"] > first
+
+
+def test_a_plain_question_cannot_be_cancelled(ops, members):
+    assert "no council or round" in ops.failure("cancel", ops.json("ask", "Which?", "--to", "a")["entry_id"])
+
+
 @pytest.mark.parametrize("ending", ["timeout", "long ago"])
 def test_an_old_answer_is_not_taken_for_a_new_one(ops, room, members, ending):
     typed = ("ask", "Which?", "--to", "a")
@@ -115,14 +128,15 @@ def test_a_repeat_whose_file_finds_no_room_is_still_stored_once(scratch, databas
         assert len(questions(room)) == 1
 
 
-def test_what_a_command_noted_is_kept_when_its_old_question_gives_way_to_a_new_one(ops):
+def test_what_a_command_noted_is_kept_when_its_old_question_gives_way_to_a_new_one(ops, members):
     me = Participant.load(home=ops.home)
-    keys = []
+    asked = []
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt), once(me, "council") as attempt:
             attempt.note(seats=["claude"])
-            keys.append(attempt.send(lambda key: key, lambda key: False))
+            asked.append(attempt.ask(lambda key: me.ask("Which?", "a", key=key)).entry_id)
+            members[0].publish("This one.", reply_to=asked[-1])
             raise KeyboardInterrupt
         make_older(ops, 3601)
-    assert keys[0] != keys[1]
+    assert asked[0] != asked[1]
     assert [each.get("seats") for each in records(ops)] == [["claude"]]

@@ -115,10 +115,11 @@ def test_a_cancellation_after_the_answer_or_long_before_an_id_is_reused_does_not
     ping = author.publish(ping=[bot.id])
     assert (ids(call("wait", 7)), bot.unread_ids()) == (ids([ping]), [])
 
-    kept = relay.database.value("SELECT count(*) FROM mcp_calls")
     clock.advance(601)
+    old = "SELECT count(*) FROM mcp_calls WHERE touched_at < $1", clock.now() - 600_000
+    kept = relay.database.value(*old)
     call.cancel(8)
-    assert relay.database.value("SELECT count(*) FROM mcp_calls") <= max(kept - 19, 1)
+    assert kept and relay.database.value(*old) == max(kept - 20, 0)
 
 
 def test_a_client_cannot_cancel_the_same_id_of_another(call, bot, author, start):

@@ -56,9 +56,8 @@ def round(
     me = chosen(room, name)
     at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not surrounding(me.home.folder)
     with once(me, "round", terms, to, attach=files) as attempt:
-        opened = attempt.send(
-            lambda key: me.rounds.open(to=to, attach=attempt.files, key=key, by_person=at_terminal, **terms),
-            lambda round: not round.has_ended,
+        opened = attempt.ask(
+            lambda key: me.rounds.open(to=to, attach=attempt.files, key=key, by_person=at_terminal, **terms)
         )
         conclude(me, opened, wait, timeout, as_json)
 
@@ -95,9 +94,7 @@ def revisit(
     """Ask a closed round of yours again, with a reason."""
     content, me = without_files(reason, file, is_question=True), chosen(room, name)
     with once(me, "revisit", round_id, {"reason": content}) as attempt:
-        asked = attempt.send(
-            lambda key: me.rounds.revisit(round_id, content, key=key), lambda round: not round.has_ended
-        )
+        asked = attempt.ask(lambda key: me.rounds.revisit(round_id, content, key=key))
         conclude(me, asked, wait, timeout, as_json)
 
 

@@ -18,6 +18,7 @@ from relay.cli.participant.text import Attach, FromFile, Text, with_files, witho
 from relay.cli.participant.waiting import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
+from relay.errors import CommandError
 
 Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, and print the brief.")]
 
@@ -107,10 +108,7 @@ def council(
 
 
 def convene(me: Participant, terms: Mapping[str, Any], attempt: Attempt) -> Council:
-    return attempt.send(
-        lambda key: me.councils.open(key=key, attach=attempt.files, **terms),
-        lambda council: not council.has_ended,
-    )
+    return attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
 
 
 def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:
@@ -194,7 +192,12 @@ def cancel(number: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_
     """End a council or a round now. For its convener or a moderator."""
     me = chosen(room, name)
     if not is_council(me, number):
-        verdict = "It was too late to cancel it." if me.rounds.get(number).has_ended else "Cancelled."
+        try:
+            verdict = "It was too late to cancel it." if me.rounds.get(number).has_ended else "Cancelled."
+        except NotFound:
+            raise CommandError(
+                f"#{number} is no council or round. To withdraw a question, ask its recipients to decline it."
+            ) from None
         round = me.rounds.cancel(number)
         report(round.json, as_json, f"{verdict} {outcome.summary(round)}")
         return

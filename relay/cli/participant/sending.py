@@ -17,11 +17,22 @@ import typer
 
 from relay.cli.output import warn
 from relay.cli.participant.acting import command
-from relay.client import Busy, HomeError, Participant, Refused, RelayError, Unreachable
+from relay.client import (
+    Busy,
+    Council,
+    HomeError,
+    Participant,
+    Question,
+    Refused,
+    RelayError,
+    Round,
+    Unreachable,
+)
 from relay.client.files import Attach, Copy
 from relay.errors import Code, CommandError
 
 T = TypeVar("T")
+Asked = TypeVar("Asked", Question, Round, Council)
 
 # After this long, the same words are a new message, unless they are a question that is still open.
 _KEPT_SECONDS = 3600
@@ -41,20 +52,27 @@ class Attempt:
         self._lock = ExitStack()
         self._begin()
 
-    def send(self, write: Callable[[str], T], is_open: Callable[[T], bool] | None = None) -> T:
-        """Call `write` with the key. Give `is_open` for a question."""
+    def send(self, write: Callable[[str], T]) -> T:
+        """Call `write` with the key."""
+        stored = self._write(write)
+        if self._is_repeat:
+            warn("relay: This repeats a command that did not finish, so it is stored only once.")
+        return stored
+
+    def ask(self, write: Callable[[str], Asked]) -> Asked:
+        """As `send`, but a first question that was cancelled, or is old and has ended, is asked anew."""
         stored = self._write(write)
         is_old = self.record.get("told") or self.record["at"] < time.time() - _KEPT_SECONDS
-        if self.record.get("asked") and is_old and not (is_open and is_open(stored)):
+        if self.record.get("asked") and _has_ended(stored) and (is_old or _was_cancelled(stored)):
             noted = {name: value for name, value in self.record.items() if name not in ("asked", "told")}
             self.forget()
             self._begin()
             self.note(**noted | self.record)
-            return self.send(write, is_open)
+            return self.ask(write)
         if self._is_repeat:
-            warn("relay: This repeats a command that did not finish, so it is stored only once.")
-        if is_open:
-            self.note(asked=True, told=False)
+            anew = " It has ended: run this once more to ask anew." * _has_ended(stored)
+            warn(f"relay: This rejoins a command that did not finish, so it is stored only once.{anew}")
+        self.note(asked=True, told=False)
         return stored
 
     def note(self, **facts: object) -> None:
@@ -129,6 +147,16 @@ class Attempt:
             with suppress(HomeError):
                 records = stack.enter_context(self._me.home.changing()).name(self._me.session_id).unconfirmed
             yield records
+
+
+def _has_ended(asked: Question | Round | Council) -> bool:
+    return not asked.is_open if isinstance(asked, Question) else asked.has_ended
+
+
+def _was_cancelled(asked: Question | Round | Council) -> bool:
+    if isinstance(asked, Round):
+        return all(seat.skipped for seat in asked.members)
+    return isinstance(asked, Council) and asked.cancelled
 
 
 def _has_lapsed(record: Any) -> bool:

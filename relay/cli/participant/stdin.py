@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from relay.cli.output import warn
+from relay.cli.pipe import is_same_file, is_stream_of_a_command
 from relay.errors import CommandError
 
 # How long a question waits for the first byte from the command before it in a pipeline.
@@ -25,27 +26,21 @@ def check_unread(named: Iterable[str | Path | None], *, is_question: bool, can_a
         given = os.fstat(sys.stdin.fileno())
     except (AttributeError, OSError, ValueError):
         return
-    if any(each == "-" or _is_file(each, given) for each in named if each is not None):
+    if any(each == "-" or is_same_file(each, given) for each in named if each is not None):
         return
     waiting = _holds_input(given)
-    coming = not waiting and _is_fed(given)
+    # A pipe that is merely open, as in an agent's shell, is no command's output.
+    coming = not waiting and is_stream_of_a_command(given, 1)
     until = time.monotonic() + _PIPELINE_SECONDS * is_question
     while coming and not waiting and time.monotonic() < until:
         time.sleep(0.02)
-        coming, waiting = _is_fed(given), _holds_input(given)
+        coming, waiting = is_stream_of_a_command(given, 1), _holds_input(given)
     sending = "add `--attach -`" if can_attach else "give - as the text"
     advice = f"To send it, {sending}. To leave it, add `</dev/null`."
     if waiting and is_question:
         raise CommandError(f"Nothing was asked, because standard input holds unread data. {advice}")
     if waiting or coming:
         warn(f"relay: Standard input is left unread, and is not sent. {advice}")
-
-
-def _is_file(path: str | Path, file: os.stat_result) -> bool:
-    try:
-        return os.path.samestat(Path(path).stat(), file)
-    except (OSError, ValueError):
-        return False
 
 
 def _holds_input(given: os.stat_result) -> bool:
@@ -68,9 +63,3 @@ def _queued(descriptor: int) -> int:
     import termios
 
     return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
-
-
-def _is_fed(given: os.stat_result) -> bool:
-    """Whether it is a running command's output, which only Linux tells. A pipe that is merely open is not."""
-    processes = Path("/proc").glob("[0-9]*") if stat.S_ISFIFO(given.st_mode) else ()
-    return any(_is_file(each / "fd/1", given) for each in processes)

@@ -96,9 +96,8 @@ def ask(
     _check_title(thread, title)
     (content, files), me = with_files(text, file, attach, is_question=True), chosen(room, name)
     with once(me, "ask", content, to, thread, title, attach=files) as attempt:
-        question = attempt.send(
-            lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key),
-            lambda asked: asked.is_open,
+        question = attempt.ask(
+            lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key)
         )
         if not as_json:
             say(_posted(me, question))

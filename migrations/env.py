@@ -5,9 +5,9 @@ import asyncio
 from alembic import context
 from sqlalchemy import Connection, MetaData
 
-from relay.db.migrate import schema_transaction
-from relay.db.private import reach_database
-from relay.settings import load_settings
+from relay.server.operator.postgres.private import reach_database
+from relay.server.platform.db.migrate import schema_transaction
+from relay.server.settings import load_settings
 
 
 def run(connection: Connection, metadata: MetaData | None = None) -> None:
@@ -16,11 +16,11 @@ def run(connection: Connection, metadata: MetaData | None = None) -> None:
 
 
 async def run_for_command(url: str) -> None:
-    import relay.app  # Every feature adds its tables as it is imported.
-    import relay.db.tables
+    import relay.server.app  # Every feature adds its tables as it is imported.
+    import relay.server.platform.db.tables
 
     async with schema_transaction(url) as connection:
-        await connection.run_sync(run, relay.db.tables.metadata)
+        await connection.run_sync(run, relay.server.platform.db.tables.metadata)
 
 
 if "connection" in context.config.attributes:

@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from relay.db.private import private_postgres  # noqa: E402
+from relay.server.operator.postgres.private import private_postgres  # noqa: E402
 from tests.faults.pgbouncer import pgbouncer  # noqa: E402
 from tests.support.builders import make_room  # noqa: E402
 from tests.support.clock import Clock  # noqa: E402

@@ -7,8 +7,11 @@ import pytest
 
 from relay.client import Participant
 from tests.cli.colleague import Colleague
-from tests.console.conftest import browser, new_page  # noqa: F401
-from tests.mcp.conftest import connect  # noqa: F401
+from tests.server.console.conftest import (
+    browser,  # noqa: F401
+    new_page,  # noqa: F401
+)
+from tests.server.mcp.conftest import connect  # noqa: F401
 from tests.story_drivers import ByApi, ByClient, ByCommandLine, ByConsole, ByMcp
 from tests.support.builders import Machine, Session, make_room
 

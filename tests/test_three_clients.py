@@ -6,7 +6,7 @@ import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
 from tests.cli.command import run
-from tests.mcp.agent import mcp_agent
+from tests.server.mcp.agent import mcp_agent
 from tests.support.builders import ids, new_id
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ from relay.agents.windows import Window
 from relay.client import Participant
 from relay.client.choosing import choose_room, rooms_called
 from relay.client.home import Home, SavedName
-from relay.naming import name_key
+from relay.shared.naming import name_key
 
 
 def _named_by_variable(window: Window) -> bool:

@@ -14,7 +14,7 @@ from relay.client.choosing import choose
 from relay.client.errors import Conflict, Forbidden, RelayError
 from relay.client.home import Home, State
 from relay.client.network import proxy_for
-from relay.naming import NAME_CHARACTERS, name_key
+from relay.shared.naming import NAME_CHARACTERS, name_key
 
 # For how long a session can be resumed under its name.
 _KEPT_SECONDS = 30 * 86_400

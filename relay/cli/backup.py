@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from relay.stopping import exit_on_stop_signal
+from relay.shared.stopping import exit_on_stop_signal
 
 _WHAT_IS_BACK = (
     "Warning: access revoked since the backup is back, and so is text redacted or deleted since. "
@@ -16,9 +16,9 @@ _WHAT_IS_BACK = (
 def backup(file: Annotated[str, typer.Argument(help="The file to write, or - for stdout.")]) -> None:
     """Save the whole relay in one file. The relay may keep serving."""
     exit_on_stop_signal(1)
-    from relay.backup.files import STREAM
-    from relay.backup.saving import back_up
-    from relay.settings import load_settings
+    from relay.server.operator.backup.files import STREAM
+    from relay.server.operator.backup.saving import back_up
+    from relay.server.settings import load_settings
 
     manifest = back_up(load_settings(), file)
     place, output = ("stdout", sys.stderr) if file == STREAM else (file, sys.stdout)
@@ -28,8 +28,8 @@ def backup(file: Annotated[str, typer.Argument(help="The file to write, or - for
 def restore(file: Annotated[str, typer.Argument(help="The backup to read, or - for stdin.")]) -> None:
     """Fill an empty database or data folder from a backup."""
     exit_on_stop_signal(1)
-    from relay.backup import restoring
-    from relay.settings import load_settings
+    from relay.server.operator.backup import restoring
+    from relay.server.settings import load_settings
 
     restored = restoring.restore(load_settings(), file)
     print(f"Restored the backup of {restored.manifest.created_at:%Y-%m-%d %H:%M:%S %Z}.")
@@ -51,9 +51,9 @@ def advance_ids() -> None:
     exit_on_stop_signal(1)
     import asyncio
 
-    from relay.backup.entry_ids import advance_alone
-    from relay.db.existing import reach_existing_database
-    from relay.settings import load_settings
+    from relay.server.operator.backup.entry_ids import advance_alone
+    from relay.server.operator.postgres.existing import reach_existing_database
+    from relay.server.settings import load_settings
 
     with reach_existing_database(load_settings()) as url:
         print(f"New entries get ids above {asyncio.run(advance_alone(url))}.")

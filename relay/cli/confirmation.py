@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.output import warn
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 STILL_KNOWN = "Backups, and gateways that read it, still have it. If it held a secret, replace the secret."
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from relay.stopping import exit_on_stop_signal
+from relay.shared.stopping import exit_on_stop_signal
 
 
 def demo(

@@ -1,14 +1,14 @@
-"""The three settings that a client needs. `relay.settings` takes longer to import than a command may."""
+"""The three settings that a client needs. The server's take longer to import than a command may."""
 
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from relay.data_folder import default_data_dir
-from relay.dotenv_file import dotenv_settings
-from relay.errors import CommandError
-from relay.origin import bare_origin
+from relay.shared.data_folder import default_data_dir
+from relay.shared.dotenv_file import dotenv_settings
+from relay.shared.errors import CommandError
+from relay.shared.origin import bare_origin
 
 DEFAULT_URL = "http://127.0.0.1:8787"
 

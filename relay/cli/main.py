@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from relay.cli.output import warn
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # Each panel of the help, with its commands and their modules under `relay.cli`.
 _PANELS = {

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # A program that captures our output may read none of it until we have ended.
 _SECONDS_TO_BEGIN = 0.3

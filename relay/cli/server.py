@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.output import warn
-from relay.stopping import exit_on_stop_signal
+from relay.shared.stopping import exit_on_stop_signal
 
 
 def serve(
@@ -16,12 +16,12 @@ def serve(
 ) -> None:
     """Run the relay. With no RELAY_DATABASE_URL it runs its own Postgres."""
     exit_on_stop_signal(0)
-    from relay.settings import load_settings, misspelt_names
+    from relay.server.settings import load_settings, misspelt_names
 
     for name, meant in misspelt_names():
         warn(f"Warning: {name} is not a setting, so it is ignored. Did you mean {meant}?")
     settings = load_settings()
-    from relay.serve import run
+    from relay.server.operator.serve import run
 
     run.serve(settings, host, port, workers)
 
@@ -31,9 +31,9 @@ def migrate() -> None:
     exit_on_stop_signal(1)
     import asyncio
 
-    from relay.db import migrate as migrations
-    from relay.db.private import reach_database
-    from relay.settings import load_settings
+    from relay.server.operator.postgres.private import reach_database
+    from relay.server.platform.db import migrate as migrations
+    from relay.server.settings import load_settings
 
     with reach_database(load_settings()) as url:
         before = asyncio.run(migrations.migrate(url))
@@ -43,6 +43,6 @@ def migrate() -> None:
 
 def openapi() -> None:
     """Print the OpenAPI description of the HTTP API."""
-    from relay.app import openapi_document
+    from relay.server.app import openapi_document
 
     print(json.dumps(openapi_document(), indent=2))

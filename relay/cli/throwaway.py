@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from relay.client.connection import Connection
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # Not RELAY_DATA_DIR, which may be a folder that matters to someone who runs this module by hand.
 _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
@@ -22,7 +22,7 @@ _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
 @contextmanager
 def throwaway_relay() -> Iterator[tuple[Connection, Path]]:
     """Give the operator's client, and the folder, of a relay with none of the user's data or settings."""
-    from relay.db.account import postgres_account
+    from relay.server.operator.postgres.account import postgres_account
 
     token = secrets.token_urlsafe(32)
     environment = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from relay.client import folders
 from relay.client.errors import HomeError
 from relay.client.home import Home, SavedName, SavedRoom, State
-from relay.naming import name_key
+from relay.shared.naming import name_key
 
 
 class Choice(NamedTuple):

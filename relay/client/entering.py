@@ -12,8 +12,8 @@ from relay.client.connection import Connection
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError
 from relay.client.home import Home, Identity, SavedName, SavedRoom, State
 from relay.client.links import Link
-from relay.errors import Code
-from relay.naming import EVERYONE, NAME_CHARACTERS, name_key
+from relay.shared.errors import Code
+from relay.shared.naming import EVERYONE, NAME_CHARACTERS, name_key
 
 
 def checked_name(what: str, typed: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from relay.errors import Code, CommandError
+from relay.shared.errors import Code, CommandError
 
 
 class RelayError(CommandError):

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 
 from relay.client.errors import RelayError
-from relay.origin import bare_origin
-from relay.pasted_links import links_in
+from relay.shared.origin import bare_origin
+from relay.shared.pasted_links import links_in
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from relay.client.connection import Connection
 from relay.client.entering import known_machine_id
 from relay.client.errors import HomeError, RelayError
 from relay.client.home import Home, SavedRoom, State
-from relay.origin import bare_origin
+from relay.shared.origin import bare_origin
 
 
 def _origin(which: str, typed: str) -> str:

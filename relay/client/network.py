@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from relay.client.errors import Misconfigured, RelayError, Unreachable
-from relay.origin import LOOPBACK_HOSTS, authority
+from relay.shared.origin import LOOPBACK_HOSTS, authority
 
 # Why a certificate fails, in the codes of OpenSSL, Windows and macOS.
 _WRONG_NAME = (62, 64, 0x800B010F, -67602)

@@ -7,9 +7,9 @@ import asyncpg
 import uvicorn
 from fastapi import FastAPI
 
-from relay.http.collector import calm_collector
-from relay.http.connection import SERVER_OPTIONS
-from relay.serve.listener import entrances, listen
+from relay.server.operator.serve.listener import entrances, listen
+from relay.server.platform.http.collector import calm_collector
+from relay.server.platform.http.connection import SERVER_OPTIONS
 
 
 async def _no_reset(connection):

@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import median
 
 import relay as package
+from tests.agents.connect.window import Window, connect
 from tests.benchmarks import report
 from tests.cli.colleague import Colleague
-from tests.connect.window import Window, connect
 from tests.support.builders import make_room
 from tests.support.server import clean_environment
 

@@ -4,8 +4,8 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 
-from relay.db.cluster import find_postmaster
-from relay.db.private import CLUSTER, private_postgres
+from relay.server.operator.postgres.cluster import find_postmaster
+from relay.server.operator.postgres.private import CLUSTER, private_postgres
 from tests.support.postgres import Database, Postgres
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess

@@ -13,15 +13,16 @@ from typer.main import get_group
 from relay.cli.admin import commands
 from relay.cli.admin.limits import parse_size
 from relay.cli.environment import client_settings
-from relay.errors import CommandError
-from relay.settings import load_settings
+from relay.server.settings import load_settings
+from relay.shared.errors import CommandError
 from tests.cli.administering import own_folder
 from tests.cli.administrator import Administrator, Team
 from tests.support.builders import Machine, new_id
+from tests.support.project import PROJECT
 from tests.support.rounds import Round
 from tests.support.server import clean_environment
 
-MANUAL = Path(__file__).parents[2] / "docs/administration.md"
+MANUAL = PROJECT / "docs/administration.md"
 
 
 __all__ = ["own_folder"]

@@ -4,20 +4,20 @@ import json
 import re
 import shlex
 import stat
-from pathlib import Path
 
 import pytest
 
-from tests.administration.test_stolen_tokens import check_the_room_is_back, seize
 from tests.cli.administering import own_folder, team
 from tests.cli.administrator import Administrator, Team
+from tests.server.administration.test_stolen_tokens import check_the_room_is_back, seize
 from tests.support.api import Caller, refused
 from tests.support.builders import Invitation, Machine, make_machine
 from tests.support.councils import Council
+from tests.support.project import PROJECT
 
 pytestmark = pytest.mark.slow
 
-PAGE = (Path(__file__).parents[2] / "docs/incidents.md").read_text()
+PAGE = (PROJECT / "docs/incidents.md").read_text()
 
 
 __all__ = ["own_folder", "team"]

@@ -1,7 +1,6 @@
 import json
 import re
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ from tests.cli.colleague import Colleague
 from tests.cli.test_rounds import invited, lead
 from tests.support.builders import make_room
 from tests.support.councils import step
+from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
@@ -28,9 +28,7 @@ def owed(member):
 
 def test_the_docs_agenda_is_checked_run_and_awaited_with_a_move(lead, invited, tmp_path):
     a, b = invited("a"), invited("b")
-    source = re.search(
-        "```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/councils.md").read_text(), re.S
-    )[1]
+    source = re.search("```toml\n(.*?)```", (PROJECT / "docs/councils.md").read_text(), re.S)[1]
     (file := tmp_path / "design.toml").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
     assert lead.text("agenda", file).splitlines()[1:] == [
         "  propose asks members; sealed",

@@ -3,14 +3,13 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.cli.command import run
+from tests.support.project import PROJECT
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
-PROJECT = Path(__file__).parents[2]
 
 
 def call(*command, cwd):

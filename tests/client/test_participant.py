@@ -1,17 +1,17 @@
 import re
 import threading
 from dataclasses import MISSING, fields
-from pathlib import Path
 
 import pytest
 
-from relay.app import openapi_document
 from relay.client import Conflict, Forbidden, HomeError, Invalid, NotFound, Participant, TimedOut, shapes
+from relay.server.app import openapi_document
 from tests.cli.colleague import link_to
 from tests.support.builders import make_room
+from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+PAGE = PROJECT / "docs" / "python.md"
 
 
 @pytest.fixture

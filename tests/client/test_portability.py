@@ -3,17 +3,16 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from relay.cli.main import _PANELS
 from tests.cli.colleague import link_to
+from tests.support.project import PROJECT
 from tests.support.server import RelayProcess, clean_environment
 
 pytestmark = pytest.mark.slow
 
-PROJECT = Path(__file__).parents[2]
 
 # filelock and these standard modules choose by platform, so on Linux they must load first. That is all that
 # keeps a Unix module, and only for themselves.
@@ -37,8 +36,8 @@ for module, names in {
         delattr(module, name)
 
 # This one asks for the platform by name, which cannot change for the standard modules too.
-import relay.stopping
-relay.stopping.sys = types.SimpleNamespace(**vars(sys) | {"platform": "win32"})
+import relay.shared.stopping
+relay.shared.stopping.sys = types.SimpleNamespace(**vars(sys) | {"platform": "win32"})
 """
 COMMANDS = """
 import json

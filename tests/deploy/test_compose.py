@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from relay.settings import Settings, variable_name
+from relay.server.settings import Settings, variable_name
 from tests.deploy.shipped import PROJECT, program, shipped
 
 PASSWORD = "p@ss/word#1"

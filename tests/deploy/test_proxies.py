@@ -14,10 +14,10 @@ import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
 from relay.client import Participant
-from relay.http.answers import STANDARD_HEADERS
-from relay.http.connection import SERVER_OPTIONS, STALL_SECONDS
-from relay.serve.listener import allow_many_connections
-from relay.shapes import BODY_BYTES
+from relay.server.operator.serve.listener import allow_many_connections
+from relay.server.platform.http.answers import STANDARD_HEADERS
+from relay.server.platform.http.connection import SERVER_OPTIONS, STALL_SECONDS
+from relay.server.platform.shapes import BODY_BYTES
 from tests.cli.colleague import link_to
 from tests.deploy.proxies import start_proxy
 from tests.deploy.shipped import output_of, program, shipped

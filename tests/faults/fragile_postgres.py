@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import psutil
 
-from relay.db.cluster import Cluster, find_postmaster
-from relay.db.programs import find_programs
+from relay.server.operator.postgres.cluster import Cluster, find_postmaster
+from relay.server.operator.postgres.programs import find_programs
 from tests.support.postgres import Database, Postgres
 from tests.support.waiting import wait_until
 

@@ -4,7 +4,7 @@ import socket
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
-from relay.db.account import postgres_account
+from relay.server.operator.postgres.account import postgres_account
 from tests.deploy.shipped import program
 from tests.support.scratch import scratch_folder
 from tests.support.server import free_port

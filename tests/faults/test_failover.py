@@ -7,10 +7,10 @@ from uuid import uuid4
 
 import pytest
 
-from relay.db import pool
-from relay.db.account import postgres_account
-from relay.db.migrate import migrate
-from relay.db.programs import find_programs
+from relay.server.operator.postgres.account import postgres_account
+from relay.server.operator.postgres.programs import find_programs
+from relay.server.platform.db import pool
+from relay.server.platform.db.migrate import migrate
 from tests.cli.command import run
 from tests.faults.gateway import paging, polling, publishing, send
 from tests.faults.pgbouncer import pgbouncer

@@ -4,7 +4,7 @@ from contextlib import ExitStack, suppress
 import psutil
 
 from tests.faults.gateway import paging, polling, publishing, send
-from tests.http.wire import Wire, publication
+from tests.server.platform.http.wire import Wire, publication
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
 from tests.support.tenants import Tenant

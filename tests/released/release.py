@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.colleague import Colleague
+from tests.support.project import PROJECT
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess, clean_environment
 
@@ -22,7 +23,6 @@ ARCHIVE = Path(__file__).with_name("1d46916.tar.xz")
 # Of what `git archive` prints, so that anyone who has the history can check it.
 SHA256 = "a06f04b407be54b946e05ee1054b4306defa43d879bf4941fc704bb6beeb3743"
 REVISION = "0001"
-PROJECT = Path(__file__).parents[2]
 
 _WHERE = """
 import relay, relay.db.migrate as migrate

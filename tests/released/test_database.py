@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from relay.db.migrate import known_revisions
-from tests.backup.conftest import AWKWARD
+from relay.server.platform.db.migrate import known_revisions
 from tests.cli.colleague import Colleague
 from tests.cli.command import run
 from tests.released.comparing import differences
 from tests.released.release import REVISION
+from tests.server.operator.backup.conftest import AWKWARD
 from tests.support.api import Caller, refused
 from tests.support.builders import Machine, ids
 from tests.support.rounds import Round

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.history.test_search import TEXTS
+from tests.server.messages.history.test_search import TEXTS
 from tests.support.api import Caller
 from tests.support.builders import ids, make_room
 from tests.support.history import wait_until_indexed

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.mcp.agent import mcp_agent
 from tests.released.comparing import differences
 from tests.released.release import PROJECT, Tree
+from tests.server.mcp.agent import mcp_agent
 from tests.support.builders import make_room
 from tests.support.workers import bearer
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from relay.db import migrate as migrations
-from relay.errors import CommandError
+from relay.server.platform.db import migrate as migrations
+from relay.shared.errors import CommandError
 from tests.faults.checker import Counts, check
 from tests.faults.gateway import PATIENCE_SECONDS
 from tests.faults.traffic import Traffic

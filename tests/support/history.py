@@ -1,7 +1,7 @@
 """A long log, written straight to the database because the API would take too long."""
 
-from relay.entries.words import label
-from relay.rooms.tables import STEMMER
+from relay.server.access.rooms.tables import STEMMER
+from relay.server.messages.entries.words import label
 from tests.support.waiting import wait_until
 
 # Threads have five entries. Words follow a long-tailed distribution, as they do in real text.

@@ -10,7 +10,7 @@ from relay.agents.gemini import finish
 from relay.agents.json_settings import JsonSettings
 from relay.agents.responder.mirror import Copy
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located, marked
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 _POLICY = Path(__file__).with_name("read_only.toml")
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}

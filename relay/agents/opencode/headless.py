@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from relay.agents.responder.mirror import Copy
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located, marked
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # The last rule that matches wins.
 _TOOLS = ("read", "grep", "glob")

@@ -30,7 +30,7 @@ from relay.client import (
     Participant,
     RelayError,
 )
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 _EARLIER_ENTRIES = 20
 _WAIT_SECONDS = 20

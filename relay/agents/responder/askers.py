@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from relay.agents.responder.ledger import Ledger
 from relay.client import Message, Participant
-from relay.errors import CommandError
-from relay.naming import name_key
+from relay.shared.errors import CommandError
+from relay.shared.naming import name_key
 
 
 class Asker(NamedTuple):

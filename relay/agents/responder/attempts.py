@@ -8,7 +8,7 @@ from pathlib import Path
 from relay.agents.responder import child, wording
 from relay.agents.responder.programs import Headless, Invocation, Said
 from relay.client import Forbidden
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 _KEPT_CHARACTERS = 16_384
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from relay.agents.responder import wording
 from relay.client import Forbidden, Message, NotFound, Participant, Refused, Round, Unread
-from relay.errors import Code
+from relay.shared.errors import Code
 
 _MOST_QUESTIONS = 10_000
 

@@ -15,7 +15,7 @@ from relay.agents.responder.mirror import Copy, Mirror, lay_out
 from relay.agents.responder.programs import Invocation, Said, headless_of
 from relay.agents.responder.readable import Readable
 from relay.client.home import Home
-from relay.data_folder import default_data_dir
+from relay.shared.data_folder import default_data_dir
 
 _SUFFIX = ".copy"
 

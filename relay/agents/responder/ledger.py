@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from relay.agents import files
 from relay.client import Participant
 from relay.client.home import Home
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 _HOUR = 3600
 _MOST_THREADS = 1000

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from relay.agents.quoting import literal
 from relay.agents.responder.readable import Readable
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # What an agent, or its runtime, would load from its folder and run. Under another name it is only text.
 _SETTINGS = (

@@ -10,8 +10,8 @@ from relay.agents.responder.answering import Responder
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.readable import Readable
 from relay.client import Conflict, Participant, RelayError
-from relay.errors import CommandError
-from relay.naming import name_key
+from relay.shared.errors import CommandError
+from relay.shared.naming import name_key
 
 # A council's own budgets and deadlines bound them first.
 _QUESTIONS_AN_HOUR = 1000

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from relay.agents.adapters import ON_CALL_VARIABLE
 from relay.agents.responder.mirror import Copy
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 FILES_VARIABLE = "COUNCIL_ATTACHMENTS"
 UNFINISHED = "\n\n[This answer is incomplete: the agent was cut off before it finished.]"

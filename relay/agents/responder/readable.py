@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 MOST_FILES = 200_000
 MOST_GIGABYTES = 2

@@ -11,8 +11,8 @@ import typer
 from relay.cli.environment import client_settings
 from relay.cli.output import warn
 from relay.client.connection import Connection
-from relay.errors import CommandError
-from relay.naming import name_key
+from relay.shared.errors import CommandError
+from relay.shared.naming import name_key
 
 ADMIN = "/relay/v1/admin"
 _LARGEST_PAGE = 200

@@ -10,8 +10,8 @@ from typing import Any
 
 from relay.cli.confirmation import confirm
 from relay.cli.output import counted, print_json, warn
-from relay.errors import CommandError
-from relay.stopping import exit_on_stop_signal
+from relay.shared.errors import CommandError
+from relay.shared.stopping import exit_on_stop_signal
 
 _END = b'{"type":"end"}\n'
 

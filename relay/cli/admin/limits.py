@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from relay.sizes import parse_bytes
+from relay.shared.sizes import parse_bytes
 
 _NO_LIMIT = ("none", "unlimited", "off")
 

@@ -10,7 +10,7 @@ from relay.cli.admin.api import ADMIN, every, same_name
 from relay.cli.output import moment
 from relay.cli.participant.membership import typed_link
 from relay.client.connection import Connection
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 Tenant = Annotated[str, typer.Argument(metavar="TENANT", help="The tenant's name or id.")]
 Machine = Annotated[str, typer.Argument(metavar="MACHINE", help="The machine's name or id.")]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, report, warn
-from relay.errors import CommandError
-from relay.stopping import exit_on_stop_signal
+from relay.shared.errors import CommandError
+from relay.shared.stopping import exit_on_stop_signal
 
 
 def recover(yes: Yes = False, as_json: AsJson = False) -> None:
@@ -16,9 +16,9 @@ def recover(yes: Yes = False, as_json: AsJson = False) -> None:
     exit_on_stop_signal(1)
     import asyncio
 
-    from relay.db.private import reach_database
-    from relay.serve.first_token import token_file
-    from relay.settings import load_settings
+    from relay.server.operator.postgres.private import reach_database
+    from relay.server.operator.serve.first_token import token_file
+    from relay.server.settings import load_settings
 
     settings = load_settings()
     # Reaching a private Postgres that is not there would make an empty one.
@@ -45,17 +45,17 @@ def recover(yes: Yes = False, as_json: AsJson = False) -> None:
 
 
 def _is_missing(folder: Path) -> bool:
-    from relay.db.private import explain_folder_failure
+    from relay.server.operator.postgres.private import explain_folder_failure
 
     with explain_folder_failure(folder.parent):
         return not folder.exists()
 
 
 async def _replace_tokens(database_url: str, file: Path) -> str:
-    from relay.db import pool
-    from relay.db.address import explain_failure
-    from relay.serve.first_token import save_token
-    from relay.tenants import tokens
+    from relay.server.access.tenants import tokens
+    from relay.server.operator.serve.first_token import save_token
+    from relay.server.platform.db import pool
+    from relay.server.platform.db.address import explain_failure
 
     with explain_failure(database_url):
         connection = await pool.open_connection(database_url)

@@ -13,7 +13,7 @@ from relay.cli.admin.lookup import Tenant, label
 from relay.cli.admin.tokens import shown_once
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, counted, moment, print_item, print_list, report, size
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 app = typer.Typer(name="tenant", help="Teams, each with its own tokens, machines, rooms and quotas.")
 

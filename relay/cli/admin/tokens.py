@@ -10,7 +10,7 @@ from relay.cli.admin.lookup import InTenant, label
 from relay.cli.admin.made import Kind, Since
 from relay.cli.confirmation import Yes, confirm, offer
 from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 app = typer.Typer(name="token", help="Admin tokens, of a tenant or of the operator.")
 

@@ -16,7 +16,7 @@ from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Conflict, Participant
 from relay.client.choosing import room_meant
 from relay.client.home import Home
-from relay.errors import Code, CommandError
+from relay.shared.errors import Code, CommandError
 
 
 def connect(

@@ -24,9 +24,9 @@ from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Forbidden, Participant
 from relay.client.choosing import room_meant
 from relay.client.home import Home
-from relay.errors import CommandError
-from relay.naming import name_key
-from relay.stopping import exit_on_stop_signal
+from relay.shared.errors import CommandError
+from relay.shared.naming import name_key
+from relay.shared.stopping import exit_on_stop_signal
 
 
 class _WithCommand(TyperGroup):

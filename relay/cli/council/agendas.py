@@ -9,10 +9,10 @@ import typer
 
 from relay.cli.output import AsJson, counted, print_json, report, say, say_document
 from relay.cli.participant.text import message
-from relay.councils import agenda as agendas
-from relay.councils.names import as_name
-from relay.errors import CommandError, Refusal
-from relay.naming import name_key
+from relay.server.work.councils import agenda as agendas
+from relay.server.work.councils.names import as_name
+from relay.shared.errors import CommandError, Refusal
+from relay.shared.naming import name_key
 
 
 def given(typed: str) -> str:

@@ -14,7 +14,7 @@ from relay.cli.participant.acting import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, Timeout, Title, entry_number
 from relay.cli.participant.sending import once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 
 def round(

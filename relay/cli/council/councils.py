@@ -18,7 +18,7 @@ from relay.cli.participant.text import Attach, FromFile, Text, with_files, witho
 from relay.cli.participant.waiting import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, and print the brief.")]
 

@@ -20,9 +20,9 @@ from relay.cli.throwaway import throwaway_relay
 from relay.client import Participant, RelayError, Unreachable, entering
 from relay.client.files import Attach
 from relay.client.home import Home
-from relay.councils import agenda
-from relay.naming import name_key
-from relay.stopping import exit_on_stop_signal
+from relay.server.work.councils import agenda
+from relay.shared.naming import name_key
+from relay.shared.stopping import exit_on_stop_signal
 
 _INTERRUPTED = 130
 

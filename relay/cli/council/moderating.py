@@ -15,7 +15,7 @@ from relay.cli.sources import offer_sources
 from relay.client import Invalid
 from relay.client.connection import Connection
 from relay.client.shapes import Mode
-from relay.errors import Code
+from relay.shared.errors import Code
 
 _LARGEST_BUDGET = 10_000
 

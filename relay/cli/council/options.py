@@ -7,7 +7,7 @@ import typer
 
 from relay.cli.participant.options import entry_number
 from relay.client import NotFound, Participant
-from relay.durations import duration
+from relay.shared.durations import duration
 
 MORE = "There are more. Raise --limit to see them."
 

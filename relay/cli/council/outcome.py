@@ -9,7 +9,7 @@ from relay.cli.participant.showing import Printer, full_name, marking
 from relay.cli.participant.waiting import give_up
 from relay.client import Participant, RelayError, Round
 from relay.client.shapes import Seat
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 
 def coverage(round: Round) -> str:

@@ -10,8 +10,8 @@ from relay.cli.output import AsJson, report, size
 from relay.cli.participant.acting import AsName, InRoom, chosen
 from relay.cli.participant.options import EntryNumber
 from relay.client import FileExists
-from relay.errors import CommandError
-from relay.stopping import exit_on_stop_signal
+from relay.shared.errors import CommandError
+from relay.shared.stopping import exit_on_stop_signal
 
 
 def fetch(

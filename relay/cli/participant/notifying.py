@@ -10,8 +10,8 @@ from relay.cli.participant.membership import typed_link
 from relay.client import Participant
 from relay.client.notifications import Format
 from relay.client.shapes import Subscription
-from relay.durations import duration
-from relay.errors import CommandError
+from relay.shared.durations import duration
+from relay.shared.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, help="Be told in Slack, by ntfy or at any URL of what needs you.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from relay.durations import duration
+from relay.shared.durations import duration
 
 _LARGEST_ID = 2**53 - 1
 

@@ -29,7 +29,7 @@ from relay.client import (
     Unreachable,
 )
 from relay.client.files import Attach, Copy
-from relay.errors import Code, CommandError
+from relay.shared.errors import Code, CommandError
 
 T = TypeVar("T")
 Asked = TypeVar("Asked", Question, Round, Council)

@@ -14,7 +14,7 @@ from relay.cli.output import moment, print_json, say, say_indented, warn
 from relay.cli.participant.acting import command
 from relay.client import Busy, Council, Message, Participant, Recipient, Round, Session, Unreachable
 from relay.client.shapes import Seat, Shape
-from relay.entries.text import title_from
+from relay.server.messages.entries.text import title_from
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from relay.cli.output import warn
 from relay.cli.pipe import is_same_file, is_stream_of_a_command
-from relay.errors import CommandError
+from relay.shared.errors import CommandError
 
 # How long a question waits for the first byte from the command before it in a pipeline.
 _PIPELINE_SECONDS = 2

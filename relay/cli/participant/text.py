@@ -11,8 +11,8 @@ import typer
 
 from relay.cli.participant import stdin
 from relay.client.files import Source
-from relay.entries.text import ATTACH_HINT, CONTENT_BYTES
-from relay.errors import CommandError
+from relay.server.messages.entries.text import ATTACH_HINT, CONTENT_BYTES
+from relay.shared.errors import CommandError
 
 Text = Annotated[
     str | None,

@@ -18,7 +18,7 @@ from relay.cli.participant.text import Attach, FromFile, Text, with_files, witho
 from relay.cli.participant.waiting import give_up
 from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
 from relay.client.shapes import Kind
-from relay.errors import Code, CommandError
+from relay.shared.errors import Code, CommandError
 
 
 def _check_title(thread: int | None, title: str | None) -> None:

@@ -1,0 +1,1 @@
+"""Who may be where: tenants, machines, rooms, invitations and presence."""

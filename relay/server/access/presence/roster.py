@@ -1,0 +1,38 @@
+"""Who is in a room now, as people want to see it: with machines' names, and idle sessions too."""
+
+from typing import cast
+
+from relay.server.access.presence.access import LIVE
+from relay.server.access.presence.attention import ATTENTION, AWAY_SINCE
+from relay.server.access.presence.schemas import Participant, Roster
+from relay.server.access.rooms.access import require_member
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
+
+# It changes when the roster of `room` does, but not when a lease is merely renewed.
+FINGERPRINT = f"""(
+    SELECT sum(hashtextextended((session_id, title, state, wake_allowed, person)::text, 0))
+    FROM sessions session WHERE room_id = room.room_id AND {LIVE}
+)"""
+
+_SELECT = f"""
+    SELECT session_id, title, state, wake_allowed, standing_ms IS NOT NULL AS standing, expires_at,
+        person, machine_id, (SELECT name FROM machines WHERE machine_id = session.machine_id) AS machine_name,
+        {ATTENTION} AS attention, {AWAY_SINCE} AS away_since
+    FROM sessions session WHERE room_id = :room_id
+"""
+_PARTICIPANTS = Sql(f"{_SELECT} AND {LIVE} ORDER BY session_id")
+_ONE = Sql(f"{_SELECT} AND session_id = :session_id")
+
+
+def _participant(row: Row) -> Participant:
+    return cast(Participant, without_nulls(row))
+
+
+async def participants(db: Db, credential: bytes, room_id: str) -> Roster:
+    await require_member(db, credential, room_id)
+    return {"sessions": [_participant(row) for row in await _PARTICIPANTS.rows(db, room_id=room_id)]}
+
+
+async def participant(room: LockedRoom, session_id: str) -> Participant:
+    return _participant(await _ONE.one(room.db, room_id=room.room_id, session_id=session_id))

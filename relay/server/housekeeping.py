@@ -1,0 +1,58 @@
+"""Every kind of job, and how work that no request asked for is found."""
+
+from collections.abc import Coroutine
+
+from relay.server.access.hand_overs import operations as hand_overs
+from relay.server.access.invitations import operations as invitations
+from relay.server.access.presence import releasing
+from relay.server.administration import old_claims, purging, retention
+from relay.server.messages.attachments import releasing as attachments
+from relay.server.messages.entries import changes, indexing
+from relay.server.messages.history import tally
+from relay.server.messages.outbox import ending
+from relay.server.participants import sessions
+from relay.server.platform.db import disk
+from relay.server.platform.db.pool import Database
+from relay.server.platform.jobs.queue import Kind, Piece
+from relay.server.platform.jobs.running import Runner, keep_finding
+from relay.server.work.councils import running as councils
+from relay.server.work.rounds import barrier
+
+PIECES: dict[Kind, Piece] = {
+    Kind.CLOSE_ROUND: barrier.close_round,
+    Kind.ADVANCE_COUNCIL: councils.advance_council,
+    Kind.ABANDON_DELIVERIES: sessions.abandon_more,
+    Kind.RELEASE_CLAIMS: releasing.release_more,
+    Kind.FORGET_CLAIMS: old_claims.forget_more,
+    Kind.INDEX_WORDS: indexing.index_more,
+    Kind.REINDEX_ROOM: indexing.reindex_more,
+    Kind.PURGE_ROOM: purging.purge_room,
+    Kind.APPLY_RETENTION: retention.apply_retention,
+    Kind.SWEEP_ATTACHMENTS: attachments.sweep,
+    Kind.ERASE_INVITATIONS: invitations.erase_expired,
+    Kind.ERASE_HAND_OVERS: hand_overs.erase_expired,
+    Kind.FORGET_CHANGES: changes.forget_old_changes,
+    Kind.TALLY_ENTRIES: tally.tally_entries,
+    Kind.DROP_HAPPENINGS: ending.drop_happenings,
+}
+
+# Each with the seconds between two looks. They also find what a server of the release before has left.
+_FINDERS = {
+    barrier.FIND_DUE: 0.5,
+    councils.FIND_DUE: 1,
+    purging.FIND_DELETED: 1,
+    invitations.FIND_EXPIRED: 2,
+    indexing.FIND_BEHIND: 2,
+    councils.FIND_UNJUDGED: 5,
+    attachments.FIND_DUE: 2,
+    retention.FIND_DUE: 5,
+    hand_overs.FIND_EXPIRED: 5,
+    old_claims.FIND_DUE: 5,
+    changes.FIND_OLD: 30,
+    tally.FIND_UNTALLIED: 30,
+}
+
+
+def loops(database: Database) -> list[Coroutine[None, None, None]]:
+    finding = (keep_finding(database, finder, interval) for finder, interval in _FINDERS.items())
+    return [Runner(database, PIECES).run(), disk.let_go_of_old_logs(database.reconnect), *finding]

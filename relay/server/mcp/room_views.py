@@ -1,0 +1,33 @@
+"""A room's rules and roles as a model reads them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from relay.server.access.presence.schemas import Participant
+from relay.server.access.rooms import operations as rooms
+from relay.server.mcp import views
+from relay.server.mcp.context import Context
+from relay.server.mcp.results import few
+from relay.server.work.moderation import roles
+
+
+async def machines(context: Context) -> dict[str, str]:
+    """The name of each member, by its id."""
+    members = await context.call.read(rooms.members, context.call.credential, context.room.room_id)
+    return {each["machine_id"]: each["name"] for each in members}
+
+
+async def rules(context: Context, present: Sequence[Participant]) -> dict[str, Any]:
+    room = await context.call.read(roles.describe_for, context.machine, context.room.room_id)
+    machine_names, names, director = await machines(context), views.names_of(present), room.get("director")
+    return views.compact(
+        room=room["name"],
+        policy=room["mode"],
+        director=director and names.get(director, director),
+        ping_budget=room.get("ping_budget"),
+        paused=room["paused"],
+        paused_by_thread=room.get("paused_by_thread"),
+        people=few(sorted(names[each["session_id"]] for each in present if each["person"])),
+        moderators=few(sorted(machine_names.get(each, each) for each in room["moderators"])),
+        you_moderate=context.machine.machine_id in room["moderators"],
+    )

@@ -1,0 +1,182 @@
+"""Tools that convene a round, steer it and record what came of it."""
+
+from functools import partial
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from relay.server.mcp import council_views, round_views, views
+from relay.server.mcp.context import Context
+from relay.server.mcp.files import Attaching, attached
+from relay.server.mcp.reading_tools import Page
+from relay.server.mcp.results import Paged, Result
+from relay.server.mcp.tools import AsSession, InRoom, Toolbox, check_action, query, shaped
+from relay.server.mcp.writing_tools import Recipients
+from relay.server.messages.history.search_turns import search_turn
+from relay.server.participants import councils, moderating, speaking
+from relay.server.participants.schemas import Question
+from relay.server.platform.db import hints
+from relay.server.platform.http.holding import LONGEST_WAIT_SECONDS
+from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
+from relay.server.work.councils import reading as council_reading
+from relay.server.work.councils import state, steering
+from relay.server.work.rounds import brief as briefing
+from relay.server.work.rounds import convening, deciding, reading, skipping
+from relay.server.work.rounds.schemas import (
+    DeadlineSeconds,
+    Deciding,
+    DecisionsQuery,
+    MaxWords,
+    Revisit,
+    Round,
+    RoundsQuery,
+)
+from relay.shared.errors import Code, Refusal
+
+tool = Toolbox()
+
+WaitSeconds = Annotated[int, Field(ge=0, le=LONGEST_WAIT_SECONDS)]
+
+
+class AsConvener(AsSession):
+    idempotency_key: Omittable[Text] = None
+
+
+class OpenRound(Attaching, AsConvener):
+    content: Text
+    members: Annotated[Recipients, Field(min_length=1)]
+    sealed: bool = True
+    deadline_seconds: Omittable[DeadlineSeconds] = None
+    max_words: Omittable[MaxWords] = None
+    title: Omittable[Text] = None
+    max_revisits: Omittable[int] = None
+    revisit_needs_approval: bool = False
+    wait_seconds: WaitSeconds = 0
+
+
+class ReadRound(Page, AsSession):
+    round_id: Omittable[EntryId] = None
+    after: Natural = 0
+    wait_seconds: WaitSeconds = 0
+
+
+class ManageRound(AsConvener):
+    round_id: EntryId
+    action: Literal["skip", "revisit", "approve", "refuse", "cancel"]
+    member: Omittable[Text] = None
+    reason: Omittable[Text] = None
+
+    @model_validator(mode="after")
+    def _fits_action(self) -> Self:
+        check_action(self, self.action, {"skip": ["member"], "revisit": ["reason"]})
+        return self
+
+
+class Decide(AsConvener):
+    round_id: EntryId
+    decision: Text
+    dissent: Omittable[Text] = None
+
+
+class Decisions(Page):
+    q: Omittable[str] = None
+
+
+class Brief(InRoom):
+    round_id: EntryId
+    offset: Natural = 0
+
+
+async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0) -> Result | Paged:
+    look = partial(context.read, reading.get_for, round_id)
+    found = await context.hold(seconds, hints.CHANGES, look, reading.is_at_rest)
+    return await round_views.with_answers(context, found, after)
+
+
+@tool("adds")
+async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
+    """Ask 2+ members one neutral question. Sealed answers show at the close, which pings you."""
+    async with attached(context, arguments) as files:
+        question = shaped(Question, arguments, to=arguments.members, attachments=files)
+        opened = await context.write(speaking.open_round, await context.session_id(), question)
+    try:
+        return await _awaited(context, opened["round_id"], arguments.wait_seconds)
+    except Refusal as refusal:
+        # The round is stored. An error would make the caller open another.
+        return round_views.progress(opened) | {"wait_ended": f"{refusal.code}: {refusal.message}"}
+
+
+@tool("reads")
+async def round(context: Context, arguments: ReadRound) -> Result | Paged:
+    """A round's state, then its answers. No id lists them."""
+    if arguments.round_id is not None:
+        return await _awaited(context, arguments.round_id, arguments.wait_seconds, arguments.after)
+    page = await context.read(
+        reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
+    )
+    found = [round_views.summary(each) for each in page["entries"]]
+    return views.backward("rounds", found, page["has_more"], "round_id")
+
+
+async def _is_council(context: Context, number: int) -> bool:
+    return await context.call.read(state.find, context.room.room_id, number) is not None
+
+
+async def _manage_council(context: Context, arguments: ManageRound) -> Result:
+    if arguments.member is not None:
+        await context.write_as_machine(councils.skip, arguments.round_id, arguments.member)
+    elif arguments.action == "cancel":
+        await context.write_as_machine(steering.cancel, arguments.round_id)
+    elif arguments.action == "revisit":
+        raise Refusal(Code.CONFLICT, "In a council, a step's member revisits with the tool move.")
+    else:
+        raise Refusal(Code.FORBIDDEN, "Only a person who moderates may rule on a move. Tell your user.")
+    return council_views.progress(await context.read(council_reading.view_for, arguments.round_id))
+
+
+async def _manage(context: Context, arguments: ManageRound) -> Round:
+    round_id = arguments.round_id
+    if arguments.member is not None:
+        return await context.write_as_machine(moderating.skip, round_id, arguments.member)
+    if arguments.action == "cancel":
+        return await context.write_as_machine(skipping.cancel, round_id)
+    if arguments.action == "revisit":
+        request = shaped(Revisit, arguments, session_id=await context.session_id())
+        return await context.write(convening.revisit, round_id, request)
+    return await context.write_as_machine(convening.judge, round_id, arguments.action == "approve")
+
+
+@tool("destroys")
+async def manage_round(context: Context, arguments: ManageRound) -> Result | Paged:
+    """Skip needs `member`, and revisit `reason`. Skip and cancel suit councils too."""
+    if await _is_council(context, arguments.round_id):
+        return await _manage_council(context, arguments)
+    return await round_views.with_answers(context, await _manage(context, arguments))
+
+
+@tool("adds")
+async def decide(context: Context, arguments: Decide) -> Result:
+    """Decide your closed round."""
+    request = shaped(Deciding, arguments, session_id=await context.session_id())
+    return round_views.summary(await context.write(deciding.decide, arguments.round_id, request))
+
+
+@tool("reads")
+async def decisions(context: Context, arguments: Decisions) -> Paged:
+    """Past decisions. Look before you open a round."""
+    async with search_turn(context.call):
+        page = await context.read(
+            deciding.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
+        )
+    found = [round_views.of_decision(each) for each in page["entries"]]
+    return views.backward("decisions", found, page["has_more"], "entry_id")
+
+
+@tool("reads")
+async def brief(context: Context, arguments: Brief) -> Paged:
+    """A round or council as Markdown."""
+    if await _is_council(context, arguments.round_id):
+        return await council_views.brief(context, arguments.round_id, arguments.offset)
+    found = await context.read(reading.get_for, arguments.round_id)
+    parts = briefing.parts(context.call, context.room.room_id, found)
+    return await views.page_of_brief(parts, arguments.round_id, arguments.offset)

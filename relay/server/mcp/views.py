@@ -1,0 +1,111 @@
+"""Entries as a model reads them: names in place of ids, and nothing that is empty."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from relay.server.access.presence.schemas import Participant
+from relay.server.mcp.context import Context
+from relay.server.mcp.results import RESULT_BYTES, Paged, Result, Shown, excerpt, few
+from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.history.schemas import NamedEntry
+
+Names = Mapping[str, str]
+
+
+def compact(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def moment(unix_ms: int) -> str:
+    return datetime.fromtimestamp(unix_ms // 1000, UTC).strftime("%Y-%m-%dT%H:%MZ")
+
+
+def full_name(machine_name: str | None, title: str) -> str:
+    """The form that `to` takes. The relay's own entries have no machine."""
+    return f"{machine_name}/{title}" if machine_name else title
+
+
+def attention(item: Mapping[str, Any]) -> str | None:
+    since = item.get("away_since")
+    return f"away since {moment(since)}" if since else item.get("attention")
+
+
+def author(item: Mapping[str, Any]) -> str:
+    return full_name(item.get("author_machine_name"), item["author_title"])
+
+
+async def names(context: Context) -> Names:
+    return names_of(await context.present())
+
+
+def names_of(present: Sequence[Participant]) -> Names:
+    return {each["session_id"]: full_name(each["machine_name"], each["title"]) for each in present}
+
+
+def addressing(entry: Entry, names: Names) -> dict[str, Any]:
+    """Whom an entry pinged, or asked. A session that has gone shows as its id."""
+
+    def named(session_ids: Iterable[str]) -> list[str]:
+        return few([names.get(each, each) for each in session_ids])
+
+    if "replies" not in entry:
+        return compact(to=named(entry["ping"]))
+    asked: dict[str, list[str]] = {}
+    for reply in entry["replies"]:
+        asked.setdefault(reply["state"], []).append(reply["session_id"])
+    return {"asked": {state: named(session_ids) for state, session_ids in asked.items()}}
+
+
+def of_entry(entry: NamedEntry, names: Names) -> dict[str, Any]:
+    content, title = entry["content"], entry.get("title", "")
+    start = excerpt(content)
+    return compact(
+        entry_id=entry["entry_id"],
+        thread_id=entry["thread_id"],
+        author=author(entry),
+        at=moment(entry["created_at"]),
+        kind=entry["kind"],
+        title=None if content.startswith(title) else title,
+        reply_to=entry.get("reply_to"),
+        **addressing(entry, names),
+        redacted=entry.get("redacted"),
+        content=start,
+        files=few([each["name"] for each in entry.get("attachments", ())]),
+        cut=start != content and f"Call read with this entry_id and offset {len(start)} for the rest.",
+    )
+
+
+async def of_entries(context: Context, entries: Sequence[NamedEntry]) -> list[dict[str, Any]]:
+    known = await names(context) if any(entry["ping"] for entry in entries) else {}
+    return [of_entry(entry, known) for entry in entries]
+
+
+def first_ids(entries: Sequence[NamedEntry]) -> Callable[[int], Shown]:
+    return lambda count: Shown([each["entry_id"] for each in entries[:count]])
+
+
+def backward(name: str, found: list[dict[str, Any]], has_more: bool, cursor: str) -> Paged:
+    """A listing, newest first. `cursor` is the field of its items that `before` takes."""
+
+    def first(count: int) -> Result:
+        more = has_more or count < len(found)
+        return {name: found[:count]} | compact(next=more and {"before": found[count - 1][cursor]})
+
+    return Paged(len(found), first)
+
+
+async def page_of_brief(parts: AsyncIterator[str], round_id: int, start: int) -> Paged:
+    # More characters than any result holds, so if all of this text fits, the brief ends with it.
+    text, length, end = "", 0, start + RESULT_BYTES
+    async for part in parts:
+        text += part[max(0, start - length) : end - length]
+        length += len(part)
+        if length >= end:
+            break
+
+    def first(count: int) -> Result:
+        rest = count < len(text) and {"round_id": round_id, "offset": start + count}
+        return {"markdown": text[:count]} | compact(next=rest)
+
+    return Paged(len(text), first)

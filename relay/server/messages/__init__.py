@@ -1,0 +1,1 @@
+"""A room's log: entries, their files, history, and telling others of them."""

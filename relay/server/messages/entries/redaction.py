@@ -1,0 +1,54 @@
+"""Taking an entry's text out of the database for good."""
+
+from relay.server.access.audit.operations import Action, Actor, record
+from relay.server.access.machines.operations import Caller, Machine
+from relay.server.access.rooms import operations as rooms
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.messages.attachments.releasing import release_of_entry
+from relay.server.messages.entries import changes, copies
+from relay.server.messages.entries.reading import no_such_entry, stored_entry
+from relay.server.messages.entries.schemas import Entry
+from relay.server.platform.db.sql import Sql
+from relay.shared.errors import Code, Refusal
+
+MARKER = "[redacted]"
+
+_FIND = Sql("""
+    SELECT author_machine_id, redacted_at, octet_length(content) AS size FROM entries
+    WHERE room_id = :room_id AND entry_id = :entry_id
+""")
+# The fingerprint goes too: a short secret could be guessed from its hash.
+_REDACT = Sql("""
+    WITH redacted AS (
+        UPDATE entries SET content = :marker, title = CASE WHEN title IS NOT NULL THEN :marker END,
+            fingerprint = NULL, words = NULL, redacted_at = relay_now()
+        WHERE room_id = :room_id AND entry_id = :entry_id
+    )
+    UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
+""")
+
+
+def is_author(caller: Caller, author_machine_id: str | None) -> bool:
+    return isinstance(caller, Machine) and caller.machine_id == author_machine_id
+
+
+async def find_for(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
+    """The entry, if the caller may redact it."""
+    found = await _FIND.row(room.db, room_id=room.room_id, entry_id=entry_id)
+    if found is None:
+        raise no_such_entry()
+    if not (is_author(caller, found["author_machine_id"]) or await rooms.moderates(room.db, caller, room)):
+        raise Refusal(Code.FORBIDDEN, "Only the author's machine, a moderator or an admin may redact.")
+    return await stored_entry(room.db, room.room_id, entry_id)
+
+
+async def erase(room: LockedRoom, by: Actor, entry_id: int) -> None:
+    ids = {"room_id": room.room_id, "entry_id": entry_id}
+    found = await _FIND.one(room.db, **ids)
+    if found["redacted_at"] is None:
+        await _REDACT.run(room.db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
+        await changes.record(room, "redaction", entry_id)
+        await record(room.db, by, Action.ENTRY_REDACT, room.tenant_id, **ids)
+    # Also on a repeat, because a server of the release before redacts only the entry itself.
+    await copies.replace_all(room, entry_id, MARKER)
+    await release_of_entry(room, entry_id)

@@ -1,0 +1,115 @@
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import Field, model_validator
+
+from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable, Text
+
+PAGE_ENTRIES = 50
+
+Kind = Literal["complain", "coordination", "informational"]
+DeliveryState = Literal["pending", "delivered", "replied", "unavailable", "interrupted"]
+Limit = Digits[Annotated[int, Field(ge=1, le=PAGE_ENTRIES)]]
+
+
+class Event(Input):
+    content: Annotated[Text, Field(description="At most 65,536 UTF-8 bytes.")]
+    kind: Kind
+    title: Omittable[Text] = None
+    thread_id: Omittable[EntryId] = None
+    group_id: Omittable[Text] = None
+    idempotency_key: Omittable[Text] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_a_new_thread_has_a_title(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "title" in value and ("thread_id" in value or "reply_to" in value):
+            return {key: item for key, item in value.items() if key != "title"}
+        return value
+
+
+class Publication(Event):
+    ping: Omittable[list[Text] | Literal["all"]] = None
+    reply_required: bool = False
+    reply_to: Omittable[EntryId] = None
+    activation_id: Annotated[Text | None, Field(description="Accepted and ignored.")] = None
+
+
+class Publish(Input):
+    session_id: Id
+    publication: Publication
+
+
+class Wake(Input):
+    session_id: Id
+    event: Event
+
+
+class Receipt(Input):
+    session_id: Id
+    entry_id: EntryId
+    state: Literal["delivered", "unavailable", "interrupted"]
+
+
+class Receipts(Input):
+    receipts: Annotated[list[Receipt], Field(max_length=PAGE_ENTRIES)]
+
+
+class ThreadsQuery(Input):
+    after: Digits[Natural] = 0
+    limit: Limit = PAGE_ENTRIES
+    group_id: Omittable[Text] = None
+
+
+class EntriesQuery(ThreadsQuery):
+    thread_id: Omittable[Digits[EntryId]] = None
+
+
+class PendingQuery(Input):
+    session_id: Id
+
+
+class InboxQuery(PendingQuery):
+    after: Digits[Natural] = 0
+    limit: Limit = 20
+
+
+class ReplyState(Answer):
+    session_id: Id
+    state: DeliveryState
+    reply_entry_id: NotRequired[EntryId]
+
+
+class Entry(Answer):
+    entry_id: EntryId
+    thread_id: EntryId
+    group_id: Id
+    kind: Kind
+    content: str
+    author_session_id: Id
+    created_at: Natural
+    source: Literal["sdk"]
+    ping: list[Id]
+    title: NotRequired[str]
+    reply_to: NotRequired[EntryId]
+    reply_required: NotRequired[bool]
+    replies: NotRequired[list[ReplyState]]
+
+
+class Thread(Answer):
+    thread_id: EntryId
+    title: str
+    kind: Kind
+    author_session_id: Id
+    created_at: Natural
+
+
+class EntryPage(Answer):
+    entries: list[Entry]
+    after: Natural
+    has_more: bool
+
+
+class ThreadPage(Answer):
+    entries: list[Thread]
+    after: Natural
+    has_more: bool

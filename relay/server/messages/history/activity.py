@@ -1,0 +1,48 @@
+"""Threads by their latest entry, with who still owes an answer in each."""
+
+from typing import cast
+
+from relay.server.access.rooms.access import require_member
+from relay.server.messages.entries.paging import fit
+from relay.server.messages.entries.tables import AWAITED, BY_ACTIVITY, OPEN
+from relay.server.messages.history.operations import AUTHOR
+from relay.server.messages.history.schemas import ActiveThread, ActivityPage, BackwardQuery
+from relay.server.platform.db.sql import Db, Sql, without_nulls
+
+# So that the longest names still leave one thread within an answer.
+_MOST_DEBTS = 200
+_MOST_LOOKED_AT = 2000
+
+_ACTIVE = Sql(f"""
+    SELECT thread.*, entry.title, entry.kind, entry.author_session_id, entry.created_at, {AUTHOR}, (
+        SELECT coalesce(json_agg(named ORDER BY entry_id, title), '[]') FROM (
+            SELECT debt.*, session.title, (SELECT name FROM machines WHERE machine_id = session.machine_id)
+                AS machine_name
+            FROM (
+                SELECT session_id, min(entry_id) AS entry_id FROM (
+                    SELECT session_id, entry_id FROM deliveries
+                    WHERE thread_id = thread.thread_id AND {AWAITED} AND {OPEN} LIMIT {_MOST_LOOKED_AT}
+                ) owed GROUP BY session_id LIMIT {_MOST_DEBTS}
+            ) debt
+            JOIN sessions session ON session.room_id = :room_id AND session.session_id = debt.session_id
+        ) named
+    ) AS owed
+    FROM (
+        SELECT thread_id, last_entry_id, last_entry_at, entry_count FROM threads
+        WHERE room_id = :room_id AND {BY_ACTIVITY} AND last_entry_id < :before
+        ORDER BY last_entry_id DESC LIMIT :rows
+    ) thread,
+    LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = thread.thread_id LIMIT 1) entry
+    ORDER BY last_entry_id DESC
+""")
+
+
+async def threads(db: Db, credential: bytes, room_id: str, query: BackwardQuery) -> ActivityPage:
+    await require_member(db, credential, room_id)
+    rows = await _ACTIVE.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
+    found = [cast(ActiveThread, without_nulls(row)) for row in rows]
+
+    def wrap(entries: list[ActiveThread], has_more: bool) -> ActivityPage:
+        return {"entries": entries, "has_more": has_more}
+
+    return wrap(*fit(found, query.limit, wrap))

@@ -1,0 +1,105 @@
+"""Full-text search, newest first. `relay.server.messages.entries.words` says how entries are indexed."""
+
+import re
+from typing import NamedTuple
+
+import asyncpg
+
+from relay.server.access.rooms.access import require_member
+from relay.server.messages.entries import words
+from relay.server.messages.history import wording
+from relay.server.messages.history.operations import chosen, end_before, first_at
+from relay.server.messages.history.schemas import NamedEntry, SearchQuery
+from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.shapes import MAX_INTEGER
+from relay.shared.errors import Code, Refusal
+
+# The index of words is read only by a bitmap scan, which our connections otherwise avoid.
+PLANNING = "SET LOCAL enable_bitmapscan = on; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+
+# A look reads every match on its shelves, which for a common word is all their entries.
+_MOST_SHELVES = 8
+# Within a request's deadline, so that a slow search is not taken for an outage.
+_MOST_MILLISECONDS = 3000
+
+_MEMBERS = Sql(
+    "SELECT machine_id, name FROM members JOIN machines USING (machine_id) WHERE room_id = :room_id"
+)
+_WITHIN = "FROM entries WHERE room_id = :room_id AND entry_id >= :low AND entry_id < :high"
+_SCOPE = Sql(f"""
+    SELECT to_tsquery('relay_words', :typed)::text AS wanted,
+        (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
+        (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
+""")
+# Postgres skips ahead from one condition on the index to the next, but reads a single condition's rarest word
+# through the whole table. So the shelves are a condition of their own, and the first, which leads the scan.
+# `+ 0` keeps the planner from walking the log by id instead.
+_MATCHES = Sql(f"""
+    SELECT found.entry_id FROM (
+        SELECT CAST(CAST(:wanted AS text) AS tsquery) AS wanted, (
+            SELECT CAST(string_agg({words.shelf_label("number")}, ' | ') AS tsquery)
+            FROM generate_series(oldest, newest) number
+        ) AS shelves
+        FROM unnest(CAST(:newest AS integer[]), CAST(:oldest AS integer[])) stretch (newest, oldest) OFFSET 0
+    ) look, LATERAL (
+        SELECT entry_id FROM entries WHERE words @@ shelves AND words @@ wanted
+            AND entry_id + 0 >= :low AND entry_id + 0 < :high AND created_at >= :since AND created_at < :until
+        ORDER BY entry_id + 0 DESC LIMIT :rows
+    ) found
+    LIMIT :rows
+""")
+
+
+class Found(NamedTuple):
+    # One more than the query's limit, if there are more.
+    entries: list[NamedEntry]
+    stems: list[str]
+
+
+def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
+    """Shelves to read together. Each look opens every word's list again, so later looks are wider."""
+    firsts, width = [], 1
+    while newest >= oldest:
+        firsts.append(newest)
+        newest, width = newest - width, min(width * 2, _MOST_SHELVES)
+    return {"newest": firsts, "oldest": [first + 1 for first in firsts[1:]] + [oldest]}
+
+
+async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -> list[str]:
+    filters = [words.label(facet, value) for facet, value in (("kind", query.kind), ("role", role)) if value]
+    if query.author:
+        named = words.label("author", query.author)
+        members = await _MEMBERS.rows(db, room_id=room_id)
+        machines = [
+            words.label("author", each) for each, name in members if words.label("author", name) == named
+        ]
+        filters.append(f"({' | '.join([named, *machines])})")
+    return filters
+
+
+async def _matches(db: Db, **values: object) -> list[int]:
+    try:
+        async with db.transaction():
+            await db.execute(f"{PLANNING}; SET LOCAL statement_timeout = {_MOST_MILLISECONDS}")
+            return [row[0] for row in await _MATCHES.rows(db, **values)]
+    except asyncpg.QueryCanceledError:
+        message = "That search takes too long. Add a rarer word, or narrow it with since or until."
+        raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=5) from None
+
+
+async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:
+    await require_member(db, credential, room_id)
+    typed = wording.text_query(query.q)
+    span = {"room_id": room_id, "low": 0, "high": query.before, "since": 0, "until": MAX_INTEGER}
+    if query.since is not None:
+        span |= {"since": query.since, "low": await first_at(db, room_id, query.since)}
+    if query.until is not None:
+        span |= {"until": query.until, "high": min(query.before, await end_before(db, room_id, query.until))}
+    wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
+    if not wanted or newest is None:
+        return Found([], [])
+    filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query, role)])
+    found = await _matches(db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1)
+    # One may have been redacted since the index was read.
+    entries = [entry for entry in await chosen(db, room_id, found) if "redacted" not in entry]
+    return Found(entries, re.findall(r"(?<!!)'(\w+)'", wanted))

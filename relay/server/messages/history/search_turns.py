@@ -1,0 +1,36 @@
+"""A tenant's searches run one at a time, and hold no connection while they wait.
+
+No index answers a phrase of common words, or an exclusion alone, so one search can keep a core busy.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from relay.server.messages.entries.paging import fit
+from relay.server.messages.history import search, wording
+from relay.server.messages.history.schemas import Hit, HitPage, SearchQuery
+from relay.server.platform.http.call import Call
+from relay.server.platform.jobs import aside
+from relay.server.platform.jobs.turns import Turns
+
+_turns = Turns(lanes_at_once=8)
+
+
+@asynccontextmanager
+async def search_turn(call: Call) -> AsyncIterator[None]:
+    async with _turns.take(call.lane):
+        call.restart_deadline()
+        yield
+
+
+def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
+    return {"entries": entries, "has_more": has_more}
+
+
+async def hits(call: Call, room_id: str, query: SearchQuery) -> HitPage:
+    async with search_turn(call):
+        entries, stems = await call.read(search.find, call.credential, room_id, query)
+    contents = [entry["content"] for entry in entries]
+    snippets = await aside.run(call.lane, wording.snippets, contents, query.q, stems) if entries else []
+    found: list[Hit] = [{**entry, "snippet": text} for entry, text in zip(entries, snippets, strict=True)]
+    return _wrap(*fit(found, query.limit, _wrap))

@@ -1,0 +1,56 @@
+from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember
+from relay.server.notifications import calling, sending, subscribing
+from relay.server.notifications.schemas import NewSubscription, Subscribing, Subscription
+from relay.server.platform.http.call import Call
+from relay.server.platform.http.routing import Router
+from relay.server.platform.shapes import OK, Id, Ok
+from relay.server.platform.webhook_rule import Allowed
+
+route = Router("/relay/v1/rooms/{room_id}", "Notifications")
+
+_OWN = "/participants/{session_id}/subscriptions"
+
+
+@route("POST", _OWN, errors=[404, 409])
+async def subscribe(
+    call: Call, machine: AsMachine, room_id: Id, session_id: Id, body: Subscribing
+) -> NewSubscription:
+    """Be told at a URL of what needs you, or of the room's events. The same URL again replaces the first."""
+    settings = call.worker.settings
+    sending.check_is_on(settings)
+    # So that only a member has the relay look a name up.
+    await call.read(subscribing.listed, call.credential, room_id, session_id)
+    await calling.check(call.lane, calling.parse_typed(body.url), Allowed.parse(settings.webhook_allow))
+    call.restart_deadline()
+    return await call.write(subscribing.add, machine, room_id, session_id, body)
+
+
+@route("GET", _OWN)
+async def list_subscriptions(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id
+) -> list[Subscription]:
+    """A participant's subscriptions, each with its last attempt, and without its URL."""
+    return await call.read(subscribing.listed, credential, room_id, session_id)
+
+
+@route("POST", f"{_OWN}/{{subscription_id}}/test", errors=[404, 409])
+async def test_subscription(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, subscription_id: Id
+) -> Subscription:
+    """Send a test notice now. A failure is in the answer's `error`. Success turns it back on."""
+    settings, own = call.worker.settings, (credential, room_id, session_id, subscription_id)
+    sending.check_is_on(settings)
+    await call.read(subscribing.own, *own)
+    outgoing = await call.write(sending.begin_test, subscription_id, settings.url or "")
+    call.held = True
+    attempt = await sending.send(outgoing, settings)
+    call.restart_deadline()
+    await call.write(sending.conclude_test, outgoing, attempt)
+    return await call.read(subscribing.own, *own)
+
+
+@route("DELETE", "/subscriptions/{subscription_id}", errors=[404])
+async def unsubscribe(call: Call, caller: AsAnyone, room_id: Id, subscription_id: Id) -> Ok:
+    """End a subscription, and drop what waits for it. For its own machine or an admin."""
+    await call.write(subscribing.remove, caller, room_id, subscription_id)
+    return OK

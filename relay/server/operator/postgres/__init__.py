@@ -1,0 +1,1 @@
+"""The Postgres that a relay runs for itself."""

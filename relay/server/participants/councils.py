@@ -1,0 +1,137 @@
+"""Opening a council, moving, ruling and skipping, all by name."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from relay.server.access.machines.operations import Caller
+from relay.server.access.presence.operations import require_own
+from relay.server.access.rooms import operations as rooms
+from relay.server.access.rooms.access import lock_as_member, require_member
+from relay.server.messages.entries import text
+from relay.server.messages.entries.appending import Draft
+from relay.server.participants import moderating, speaking
+from relay.server.participants.directory import directory
+from relay.server.participants.recipients import Directory
+from relay.server.participants.schemas import CouncilOpening, Moved, Moving, Reply, Ruling
+from relay.server.participants.turns import begin
+from relay.server.platform.db.sql import NOW, Db
+from relay.server.work.councils import agenda as agendas
+from relay.server.work.councils import cast, course, moves, reading, state, steering, wording
+from relay.server.work.councils.cast import Cast, Participant
+from relay.server.work.councils.schemas import CouncilView
+from relay.server.work.councils.state import Terms
+from relay.server.work.rounds import reading as rounds
+from relay.server.work.rounds import rules
+from relay.shared.errors import Code, Refusal
+from relay.shared.naming import name_key
+
+
+async def open_council(
+    db: Db, credential: bytes, room_id: str, session_id: str, request: CouncilOpening
+) -> CouncilView:
+    turn = await begin(db, credential, room_id, session_id, "council", request)
+    if stored := await turn.stored_before():
+        return await reading.view(db, await state.get(db, room_id, stored))
+    text.check_text("The question", request.content, text.CONTENT_BYTES)
+    agenda = agendas.read(request.agenda)
+    agendas.check_roles(agenda, [name_key(each.role) for each in request.roles])
+    everyone = _cast(await directory(turn.room, session_id), request)
+    title = request.title or wording.title(request.content)
+    pinged = [each.session_id for each in everyone]
+    draft = await turn.draft(kind="coordination", title=title, ping=pinged, reply_required=True)
+    if not isinstance(draft, Draft):
+        return await reading.view(db, await state.get(db, room_id, draft["entry_id"]))
+    assert draft.author.machine_id
+    terms = Terms(
+        session_id, draft.author.machine_id, draft.author.title, agenda, everyone, request.deadline_seconds
+    )
+    draft = replace(draft, post=replace(draft.post, fingerprint=turn.fingerprint))
+    return await reading.view(db, await steering.open_council(draft, terms))
+
+
+def _cast(names: Directory, request: CouncilOpening) -> Cast:
+    named: dict[str, list[str]] = {}
+    for each in request.roles:
+        named.setdefault(name_key(each.role), []).extend(names.members([each.name]))
+    roles: Mapping[str, Sequence[str]] = cast.with_defaults(names.members(request.to), named)
+    everyone = {session_id: names.one(session_id) for holders in roles.values() for session_id in holders}
+    lenses: dict[str, str] = {}
+    for given in request.lenses:
+        session_id = names.one(given.name).session_id
+        lens = unicodedata.normalize("NFC", " ".join(given.lens.split()))
+        text.check_text("A lens", lens, cast.LENS_BYTES)
+        if session_id not in everyone or session_id in lenses:
+            who = text.quoted_title(names.one(session_id).title)
+            fault = (
+                "has two lenses. Give only one"
+                if session_id in lenses
+                else "has a lens, and no part in this council"
+            )
+            raise Refusal(Code.INVALID_REQUEST, f"{who} {fault}.")
+        lenses[session_id] = lens
+    return [
+        Participant(
+            each.session_id,
+            each.machine_id,
+            each.title,
+            each.machine_name,
+            [role for role, holders in roles.items() if each.session_id in holders],
+            lenses.get(each.session_id),
+        )
+        for each in everyone.values()
+    ]
+
+
+async def move(db: Db, credential: bytes, room_id: str, session_id: str, request: Moving) -> Moved:
+    """It is an answer that begins with the move's line, and is judged as one when its step closes."""
+    turn = await begin(db, credential, room_id, session_id, "move", request)
+    if stored := await turn.stored_before():
+        return {"entry": await turn.entry(stored)}
+    text.check_text("content", request.content, text.CONTENT_BYTES)
+    asked = await rounds.find(db, room_id, request.entry_id)
+    council = await state.get(db, room_id, asked.get("council_id", 0) if asked else request.entry_id)
+    council = await state.innermost(db, council)
+    run, step = council.current, await reading.open_round(db, council)
+    if not (
+        run
+        and step
+        and (asked or step)["round_id"] == step["round_id"]
+        and rules.is_owed_by(step, session_id)
+        and not rules.is_overdue(step, await NOW.value(db))
+    ):
+        raise Refusal(
+            Code.CONFLICT, "A move is your answer to a council's open step, and you owe none there."
+        )
+    agenda = council.terms.agenda
+    meant = moves.aimed(request.move, request.target or "", agenda, run, council.terms.cast)
+    if isinstance(meant, moves.Void):
+        raise Refusal(Code.INVALID_REQUEST, f"That is no move: {meant.reason}. Nothing was posted.")
+    line = moves.line(meant, request.content, council.terms.cast)
+    reply = Reply.model_construct(
+        None, entry_id=step["entry_id"], content=line, idempotency_key=request.idempotency_key
+    )
+    turn.words = reply
+    moved: Moved = {"entry": await speaking.reply_in(turn, reply)}
+    if reason := course.why_closed(agenda, council.runs, run, meant.kind, council.family_runs):
+        moved["void"] = reason
+    return moved
+
+
+async def rule(
+    db: Db, credential: bytes, room_id: str, session_id: str, council_id: int, ruling: Ruling
+) -> CouncilView:
+    room = await lock_as_member(db, credential, room_id)
+    await require_own(db, room_id, await require_member(db, credential, room_id), {session_id})
+    council = await state.get(db, room_id, council_id)
+    await steering.rule(room, council, session_id, ruling.approved, ruling.request_entry_id)
+    return await reading.view(db, await state.get(db, room_id, council_id))
+
+
+async def skip(db: Db, caller: Caller, room_id: str, council_id: int, name: str) -> CouncilView:
+    await rooms.lock_for(db, caller, room_id)
+    council = await state.get(db, room_id, council_id)
+    if (step := await reading.open_round(db, await state.innermost(db, council))) is None:
+        raise Refusal(Code.CONFLICT, "No step of this council is open, so there is nobody to skip.")
+    await moderating.skip(db, caller, room_id, step["round_id"], name)
+    return await reading.view(db, council)

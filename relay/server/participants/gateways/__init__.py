@@ -1,0 +1,1 @@
+"""The protocol's operations that span features, each composed in one transaction."""

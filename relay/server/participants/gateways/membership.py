@@ -1,0 +1,35 @@
+"""Taking a machine out of a room, and deleting a room."""
+
+from relay.server.access.invitations import operations as invitations
+from relay.server.access.machines.operations import Caller, Machine
+from relay.server.access.presence import releasing
+from relay.server.access.rooms import operations as rooms
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.messages.outbox import ending
+from relay.server.participants.sessions import sessions_left
+from relay.server.platform.db.sql import Db
+
+
+async def remove_member(db: Db, caller: Caller, room_id: str, machine_id: str) -> None:
+    room = await rooms.lock_for(db, caller, room_id)
+    if not (isinstance(caller, Machine) and caller.machine_id == machine_id):
+        rooms.check_owner(caller, room)
+    await remove_from_locked_room(room, caller, machine_id)
+
+
+async def remove_from_locked_room(room: LockedRoom, by: Caller, machine_id: str) -> None:
+    await rooms.remove_member(room, by, machine_id)
+    await invitations.revoke_made_by(room, by, machine_id)
+    await ending.end_of_member(room, by, machine_id)
+    await sessions_left(room, await releasing.release(room, machine_id))
+
+
+async def delete_room(db: Db, caller: Caller, room_id: str) -> None:
+    await delete_locked_room(await rooms.lock_as_owner(db, caller, room_id), caller)
+
+
+async def delete_locked_room(room: LockedRoom, by: Caller) -> None:
+    """The room is gone to every caller at once. Housekeeping purges its rows."""
+    await rooms.mark_deleted(room, by)
+    await ending.end_of_room(room, by)
+    await invitations.erase_all(room.db, [room])

@@ -1,0 +1,73 @@
+"""A machine's standing participants in a room, lapsed ones too: finding one by name, and keeping it."""
+
+from typing import NamedTuple
+from uuid import uuid4
+
+from relay.server.access.presence import standing
+from relay.server.access.presence.schemas import Lease, Standing
+from relay.server.access.rooms.access import lock_as_member, require_member
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.participants import dismissals, marker, sessions
+from relay.server.participants.schemas import Entered, Entrance
+from relay.server.platform.db.sql import Db, Sql
+from relay.shared.naming import name_key
+
+_RENEW_AFTER_MS = 3_600_000
+# Twice the longest wait.
+_LEAST_LEFT_MS = 120_000
+
+_OWN = Sql(f"""
+    SELECT session_id, title, standing_ms / 1000,
+        expires_at - relay_now() >= greatest(standing_ms - {_RENEW_AFTER_MS}, {_LEAST_LEFT_MS})
+    FROM sessions WHERE room_id = :room_id AND machine_id = :machine_id AND standing_ms IS NOT NULL
+    ORDER BY title
+""")
+
+
+class OwnName(NamedTuple):
+    session_id: str
+    name: str
+    lease_seconds: int
+    # It was renewed lately, so using it need not renew it.
+    fresh: bool
+
+
+async def of_machine(db: Db, credential: bytes, room_id: str) -> list[OwnName]:
+    machine_id = await require_member(db, credential, room_id)
+    return [OwnName(*row) for row in await _OWN.rows(db, room_id=room_id, machine_id=machine_id)]
+
+
+def called(own: list[OwnName], name: str) -> OwnName | None:
+    return next((each for each in own if name_key(each.name) == name_key(name)), None)
+
+
+async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Lease:
+    return await _keep(await lock_as_member(db, credential, room_id), credential, session_id, request)
+
+
+async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Lease:
+    newcomer = await marker.is_newcomer(room, session_id)
+    kept = await standing.keep(room, credential, session_id, request)
+    if newcomer:
+        await marker.start(room, session_id)
+    await sessions.sessions_left(room, kept.gone)
+    return {"expires_at": kept.expires_at}
+
+
+async def _id_for(room: LockedRoom, credential: bytes, name: str) -> str:
+    """A dismissed name still means the participant that had it, or a new id would let it back in."""
+    dismissed = await dismissals.of_machine(room.db, credential, room.room_id)
+    return next((each for each, had in dismissed.items() if name_key(had) == name_key(name)), str(uuid4()))
+
+
+async def enter(db: Db, credential: bytes, room_id: str, entrance: Entrance) -> Entered:
+    """Renew or create it. The lock makes calls that race with one new name share one participant."""
+    room = await lock_as_member(db, credential, room_id)
+    if own := called(await of_machine(db, credential, room_id), entrance.name):
+        session_id = own.session_id
+        request = Standing(name=own.name, lease_seconds=own.lease_seconds, rejoin=entrance.rejoin)
+    else:
+        session_id = entrance.session_id or await _id_for(room, credential, entrance.name)
+        request = Standing(name=entrance.name, rejoin=entrance.rejoin)
+    await _keep(room, credential, session_id, request)
+    return {"session_id": session_id, "name": " ".join(request.name.split())}

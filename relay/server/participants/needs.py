@@ -1,0 +1,156 @@
+"""What waits for a participant: questions it owes, approvals it may give, a room that paused itself.
+
+Every client's list and every notice come from the one statement here.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NotRequired, cast
+
+from pydantic import Field
+
+from relay.server.access.machines.operations import Machine
+from relay.server.access.presence.access import HORIZON
+from relay.server.access.rooms.access import MODERATORS
+from relay.server.messages.entries.paging import fit
+from relay.server.messages.entries.text import title_from
+from relay.server.messages.history.operations import AUTHOR
+from relay.server.participants.marker import MARKER, OPEN_DELIVERIES, is_unread
+from relay.server.platform.db.sql import Db, Row, Sql
+from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
+from relay.server.work.councils.tables import IS_RUNNING
+from relay.server.work.rounds.wording import request_in
+
+_MOST = 200
+
+
+class NeedsQuery(Input):
+    after: Annotated[
+        Omittable[Annotated[str, Field(pattern=r"^[01]\.[0-9]{1,16}\.[0-9a-f-]{36}$")]],
+        Field(description="The `next` of the page before."),
+    ] = None
+
+
+class Need(Answer):
+    kind: Annotated[
+        Literal["question", "approval", "paused"],
+        Field(description="An `approval` has the `round_id` or `council_id` to rule on."),
+    ]
+    room_id: Id
+    room_name: str
+    session_id: Annotated[Id, Field(description="The participant that it waits for.")]
+    name: str
+    entry_id: EntryId
+    thread_id: EntryId
+    round_id: NotRequired[EntryId]
+    council_id: NotRequired[EntryId]
+    author_title: str
+    author_machine_name: NotRequired[str]
+    created_at: Natural
+    summary: Annotated[str, Field(description="The entry's title or first line, or a revisit's reason.")]
+    unread: bool
+
+
+class Needs(Answer):
+    """Pauses and approvals come first, and then questions, the newest first."""
+
+    entries: list[Need]
+    has_more: bool
+    next: NotRequired[Annotated[str, Field(description="Give it as `after` for the rest.")]]
+
+
+_ORDER = "need.kind = 'question', -need.entry_id, CAST(session.session_id AS text) COLLATE \"C\""
+
+
+def _needs(sessions: str, questions: str, most: int) -> Sql:
+    # A page's first question may have ended the page before, so each name gives two more than a page.
+    return Sql(f"""
+        SELECT need.*, entry.*, {is_unread("need.entry_id")} AS unread
+        FROM (
+            SELECT need.*, room.room_id, room.name AS room_name, session.machine_id, session.session_id,
+                session.title AS name
+            FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id),
+            LATERAL (SELECT session.machine_id IN ({MODERATORS}) AS moderates) role,
+            LATERAL (
+                SELECT 'paused' AS kind, room.paused_after AS entry_id, NULL::bigint AS round_id,
+                    NULL::bigint AS council_id
+                WHERE moderates AND room.paused_after IS NOT NULL AND room.paused_by_thread IS NOT NULL
+                UNION ALL
+                SELECT 'approval', request_entry_id, round_id, NULL FROM rounds
+                WHERE moderates AND room_id = room.room_id AND request_entry_id IS NOT NULL
+                UNION ALL
+                SELECT 'approval', (move ->> 'request_entry_id')::bigint, NULL, council_id
+                FROM councils council, LATERAL (
+                    SELECT move FROM council_steps WHERE room_id = council.room_id
+                        AND council_id = council.council_id
+                    ORDER BY position DESC LIMIT 1
+                ) step
+                WHERE moderates AND session.person AND room_id = room.room_id AND {IS_RUNNING}
+                    AND move ->> 'state' = 'awaiting' AND due_at + 0 > relay_now()
+                UNION ALL
+                SELECT 'question', entry_id, NULL, NULL FROM (
+                    {OPEN_DELIVERIES} AND reply_required AND {questions}
+                    ORDER BY entry_id DESC LIMIT {_MOST + 2}
+                ) owed
+            ) need
+            WHERE {sessions} AND room.deleted_at IS NULL AND host.suspended_at IS NULL
+            ORDER BY {_ORDER} LIMIT {most}
+        ) need
+        CROSS JOIN LATERAL (SELECT need.machine_id, need.room_id, need.session_id) session {MARKER},
+        LATERAL (
+            SELECT thread_id, created_at, author_session_id, {AUTHOR},
+                coalesce(title, left(content, 200)) AS summary
+            FROM entries entry WHERE room_id = need.room_id AND entry_id = need.entry_id LIMIT 1
+        ) entry
+    """)
+
+
+_OF_MACHINE = _needs(
+    f"""session.machine_id = :machine_id AND session.standing_ms IS NOT NULL
+        AND ({_ORDER}) > (:in_questions, -CAST(:entry_id AS bigint), :session_id)""",
+    f"entry_id <= least({HORIZON}, CASE WHEN :in_questions THEN CAST(:entry_id AS bigint) END)",
+    _MOST + 1,
+)
+# A pause holds a question back from an agent, and not from whoever is told on its behalf.
+_BETWEEN = _needs(
+    """session.room_id = :room_id AND session.session_id = :session_id
+        AND need.entry_id BETWEEN :first AND :last""",
+    "entry_id BETWEEN :first AND :last",
+    10 * _MOST,
+)
+
+
+def _need(row: Row) -> Need:
+    fields = {name: row[name] for name in Need.__annotations__ if row[name] is not None}
+    summary = row["summary"]
+    if row["kind"] == "approval":
+        # Every request to revisit has the same first line, and a gate's sets names in backticks.
+        summary = request_in(summary) if row["round_id"] else summary.replace("`", "")
+    return cast(Need, fields | {"summary": title_from(summary)})
+
+
+def cursor(last: Need) -> str:
+    """Where the list goes on. Several names may owe one question."""
+    return f"{last['kind'] == 'question':d}.{last['entry_id']}.{last['session_id']}"
+
+
+async def of_machine(db: Db, machine: Machine, after: str | None = None) -> Needs:
+    part, entry_id, session_id = (after or f"0.{MAX_INTEGER}.").split(".")
+    place = {"in_questions": part == "1", "entry_id": int(entry_id), "session_id": session_id}
+    rows = await _OF_MACHINE.rows(db, machine_id=machine.machine_id, **place)
+    rows.sort(key=lambda row: (row["kind"] == "question", -row["entry_id"], row["session_id"]))
+
+    def wrap(entries: list[Need], has_more: bool) -> Needs:
+        page: Needs = {"entries": entries, "has_more": has_more}
+        if has_more:
+            page["next"] = cursor(entries[-1])
+        return page
+
+    return wrap(*fit([*map(_need, rows)], _MOST, wrap))
+
+
+async def among(db: Db, room_id: str, session_id: str, entry_ids: Sequence[int]) -> list[Need]:
+    """Those of up to 200 entries, written by others, that wait for this participant. Oldest first."""
+    span = {"first": min(entry_ids), "last": max(entry_ids)}
+    rows = await _BETWEEN.rows(db, room_id=room_id, session_id=session_id, **span)
+    wanted = (row for row in rows if row["entry_id"] in entry_ids and row["author_session_id"] != session_id)
+    return sorted(map(_need, wanted), key=lambda each: each["entry_id"])

@@ -1,0 +1,294 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query
+
+from relay.server.access.invitations import operations as invitations
+from relay.server.access.invitations.schemas import InvitePreview, InviteToken
+from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember, AsNewcomer
+from relay.server.access.presence import roster
+from relay.server.access.presence.schemas import Lease, Participant, Roster, Standing
+from relay.server.messages.attachments.schemas import Attachment
+from relay.server.messages.entries.schemas import Entry
+from relay.server.participants import (
+    arriving,
+    catching_up,
+    councils,
+    declining,
+    dismissals,
+    files,
+    listening,
+    marker,
+    moderating,
+    names,
+    needs,
+    previewing,
+    sent,
+    sessions,
+    speaking,
+    unread,
+)
+from relay.server.participants.schemas import (
+    Appointment,
+    CheckIn,
+    CouncilOpening,
+    Decline,
+    Entered,
+    Entrance,
+    Farewell,
+    Message,
+    Moved,
+    Moving,
+    Named,
+    PolicyAmendment,
+    Question,
+    Reading,
+    Reply,
+    Ruling,
+    Sent,
+    SentQuery,
+    Unread,
+    UnreadCount,
+    UnreadQuery,
+    UnreadThreads,
+)
+from relay.server.platform.db import hints
+from relay.server.platform.http.call import Call
+from relay.server.platform.http.holding import PREFER, held, preferred_wait
+from relay.server.platform.http.routing import Router
+from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
+from relay.server.work.councils.schemas import CouncilView
+from relay.server.work.moderation.schemas import ModeratedRoom
+from relay.server.work.rounds.schemas import Round
+
+route = Router("/relay/v1", "Participants")
+
+_ROOM = "/rooms/{room_id}"
+_OWN = f"{_ROOM}/participants/{{session_id}}"
+
+
+@route("POST", "/invitation", errors=[410], tag="Invitations")
+async def preview_invitation(call: Call, credential: AsNewcomer, body: InviteToken) -> InvitePreview:
+    """Where an invitation leads, and whether the caller can use it. This uses nothing up."""
+    invitation = await call.read(invitations.find_open, body.invite_token)
+    return await call.read(invitations.preview, credential, invitation)
+
+
+@route("POST", "/join", errors=[409, 410], tag="Invitations")
+async def join_under_name(call: Call, credential: AsNewcomer, body: arriving.Arrival) -> arriving.Arrived:
+    """Redeem an invitation and take a name, or do neither. A member takes no use. Safe to repeat."""
+    invitation = await call.read(invitations.find_open, body.invite_token)
+    call.room_id = invitation["room_id"]
+    return await call.write(arriving.arrive, credential, body, invitation)
+
+
+@route("GET", "/participants")
+async def count_unread(call: Call, machine: AsMachine) -> list[UnreadCount]:
+    """The calling machine's standing participants in all its rooms, with what each has unread and owes."""
+    return await call.read(unread.counts, machine)
+
+
+@route("GET", "/needs")
+async def list_needs(
+    call: Call, machine: AsMachine, query: Annotated[needs.NeedsQuery, Query()]
+) -> needs.Needs:
+    """What waits for the calling machine's standing participants, in all its rooms."""
+    return await call.read(needs.of_machine, machine, query.after)
+
+
+@route("GET", f"{_ROOM}/catch-up")
+async def catch_up(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[catching_up.CatchUpQuery, Query()]
+) -> catching_up.CatchUp:
+    """Decisions, the councils and rounds that ended, and the busiest threads, since a moment."""
+    return await call.read(catching_up.catch_up, credential, room_id, query.since)
+
+
+@route("GET", f"{_ROOM}/sessions")
+async def list_participants(call: Call, credential: AsMember, room_id: Id) -> Roster:
+    """Every live session, idle ones too, with its machine."""
+    return await call.read(roster.participants, credential, room_id)
+
+
+@route("POST", f"{_ROOM}/participants", errors=[409], routine=True)
+async def enter_room(call: Call, credential: AsMember, room_id: Id, body: Entrance) -> Entered:
+    """Renew this machine's standing participant of that name, or create it. Safe to repeat."""
+    return await call.write(names.enter, credential, room_id, body)
+
+
+@route("PUT", f"{_ROOM}/standing/{{session_id}}", errors=[409], routine=True)
+async def keep_standing(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Standing
+) -> Lease:
+    """Create, rename or renew a named session that needs no heartbeats. Publishing renews it too."""
+    return await call.write(names.keep, credential, room_id, session_id, body)
+
+
+@route("DELETE", f"{_ROOM}/standing/{{session_id}}")
+async def end_standing(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> Ok:
+    """End one of the caller's standing participants. What it owes becomes `unavailable`. Safe to repeat."""
+    await call.write(sessions.end_standing, credential, room_id, session_id)
+    return OK
+
+
+@route("POST", f"{_OWN}/post", errors=[404, 409], routine=True)
+async def post_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
+    """Say something, and ping those in `to`."""
+    return await call.write(speaking.post, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/ask", errors=[404, 409], routine=True)
+async def ask_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
+    """Ask a question that each of `to` must answer."""
+    return await call.write(speaking.ask, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/reply", errors=[404, 409], routine=True)
+async def reply_to_entry(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply) -> Entry:
+    """Reply to any entry of another's, in its thread and to its author."""
+    return await call.write(speaking.reply, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/preview", errors=[404], routine=True)
+async def preview_message(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: previewing.Intent
+) -> previewing.Preview:
+    """What a comment, question or reply would answer and whom it would ping. It stores no message."""
+    return await call.write(previewing.preview, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/decline", errors=[404, 409])
+async def decline_question(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Decline
+) -> Entry:
+    """Tell the asker why you will not answer. Your reply's state becomes `unavailable`."""
+    return await call.write(declining.decline, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/leave")
+async def leave_with_reason(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Farewell
+) -> Ok:
+    """Decline what a standing participant owes, and end it. Safe to repeat."""
+    await call.write(declining.leave, credential, room_id, session_id, body)
+    return OK
+
+
+@route("POST", f"{_OWN}/rounds", errors=[404, 409])
+async def open_round_by_name(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Question
+) -> Round:
+    """Ask two or more participants one question, as a round."""
+    return await call.write(speaking.open_round, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/councils", errors=[404, 409], tag="Councils")
+async def open_council(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: CouncilOpening
+) -> CouncilView:
+    """Have the relay take a question through an agenda's steps. You are pinged once, at the end."""
+    return await call.write(councils.open_council, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/move", errors=[404, 409], tag="Councils")
+async def make_move(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Moving) -> Moved:
+    """Answer a council's step with a move, which takes effect when the step closes."""
+    return await call.write(councils.move, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/councils/{{council_id}}/ruling", errors=[404, 409], tag="Councils")
+async def rule_on_move(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, council_id: Digits[EntryId], body: Ruling
+) -> CouncilView:
+    """Approve or refuse the move that waits at a gate. For a person who moderates."""
+    return await call.write(councils.rule, credential, room_id, session_id, council_id, body)
+
+
+@route("POST", f"{_ROOM}/councils/{{council_id}}/skips", errors=[404, 409], tag="Councils")
+async def skip_in_council(
+    call: Call, caller: AsAnyone, room_id: Id, council_id: Digits[EntryId], body: Named
+) -> CouncilView:
+    """Stop waiting for a member of the open step. For the convener's machine or a moderator."""
+    return await call.write(councils.skip, caller, room_id, council_id, body.name)
+
+
+@route("GET", f"{_OWN}/unread", headers=[PREFER])
+async def read_unread(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[UnreadQuery, Query()]
+) -> Unread:
+    """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none."""
+    return await listening.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
+
+
+@route("GET", f"{_OWN}/unread-threads")
+async def list_unread_threads(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> UnreadThreads:
+    """Which entries are unread in each thread, without their text."""
+    return await call.read(unread.by_thread, credential, room_id, session_id)
+
+
+@route("POST", f"{_OWN}/check-in", routine=True)
+async def check_in(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: CheckIn) -> Unread:
+    """Say what you are doing and what you have shown, and get the unread pings and what you owe."""
+    return await listening.check_in(call, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/read", routine=True)
+async def mark_read(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reading) -> Ok:
+    """Say what has been shown. It is then read in every client. Safe to repeat."""
+    await call.write(marker.acknowledge, credential, room_id, session_id, body)
+    return OK
+
+
+@route("GET", f"{_OWN}/sent")
+async def list_sent(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[SentQuery, Query()]
+) -> list[Sent]:
+    """Its 5 latest pings and 20 open questions, with who has read or answered. Page on until it is empty."""
+    return await call.read(sent.by_session, credential, room_id, session_id, query.before)
+
+
+@route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER])
+async def read_recipients(call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]) -> Sent:
+    """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply."""
+    read = partial(call.read, sent.of_entry, credential, room_id, entry_id)
+    return await held(call, room_id, hints.CHANGES, read, sent.is_settled)
+
+
+@route("GET", f"{_ROOM}/entries/{{entry_id}}/attachments", errors=[404], tag="Attachments")
+async def list_files(
+    call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]
+) -> list[Attachment]:
+    """An entry's files, then those of its round's or council's question and of what it quotes. Up to 200."""
+    return await call.read(files.at_hand, credential, room_id, entry_id)
+
+
+@route("PATCH", f"{_ROOM}/policy", errors=[404], tag="Moderation")
+async def amend_policy(call: Call, caller: AsAnyone, room_id: Id, body: PolicyAmendment) -> ModeratedRoom:
+    """Change part of the room's policy, and keep the rest. For moderators."""
+    return await call.write(moderating.amend_policy, caller, room_id, body)
+
+
+@route("POST", f"{_ROOM}/people", errors=[404], tag="Moderation")
+async def mark_person_by_name(call: Call, caller: AsAnyone, room_id: Id, body: Appointment) -> Participant:
+    """Mark a session as a person, or as an agent again. For moderators."""
+    return await call.write(moderating.mark_person, caller, room_id, body)
+
+
+@route("POST", f"{_ROOM}/dismissals", errors=[404, 409], tag="Moderation")
+async def dismiss_participant(call: Call, caller: AsAnyone, room_id: Id, body: Named) -> Participant:
+    """End a standing participant until its owner has it rejoin. Its machine stays. For moderators."""
+    return await call.write(dismissals.dismiss, caller, room_id, body.name)
+
+
+@route("POST", f"{_ROOM}/moderators", errors=[404, 409], tag="Moderation")
+async def appoint_moderator(call: Call, caller: AsAnyone, room_id: Id, body: Appointment) -> ModeratedRoom:
+    """Let a member moderate, by its machine's name or a session's. For the owner or an admin."""
+    return await call.write(moderating.appoint_moderator, caller, room_id, body)
+
+
+@route("POST", f"{_ROOM}/rounds/{{round_id}}/skips", errors=[404], tag="Rounds")
+async def skip_by_name(
+    call: Call, caller: AsAnyone, room_id: Id, round_id: Digits[EntryId], body: Named
+) -> Round:
+    """Stop waiting for a member. For the convener's machine or a moderator. Safe to repeat."""
+    return await call.write(moderating.skip, caller, room_id, round_id, body.name)

@@ -1,0 +1,292 @@
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+
+from relay.server.access.presence.operations import SESSIONS_PER_ROOM
+from relay.server.access.presence.schemas import Attention, AwaySince, Rejoin
+from relay.server.messages.attachments.schemas import UploadIds
+from relay.server.messages.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
+from relay.server.messages.entries.text import ATTACH_HINT
+from relay.server.messages.history.schemas import NamedEntry
+from relay.server.platform.shapes import (
+    Answer,
+    Digits,
+    EntryId,
+    Id,
+    Input,
+    Name,
+    Natural,
+    Omittable,
+    Prose,
+    Text,
+)
+from relay.server.work.councils.agenda import MoveKind
+from relay.server.work.councils.cast import MOST_PARTICIPANTS
+from relay.server.work.moderation.schemas import Mode, PingBudget
+from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords
+
+IDS_PER_READING = 1000
+REASON_CHARACTERS = 1000
+
+TypedName = Annotated[
+    str,
+    Field(
+        max_length=400,
+        pattern=r"^[^\u0000-\u0008\u000e-\u001f\u007f]+$",
+        description="A name in any case, `machine/name` or a session's id.",
+    ),
+]
+Recipients = Annotated[
+    list[TypedName],
+    Field(max_length=SESSIONS_PER_ROOM, description="Names, `@human` for the room's people, or `all`."),
+]
+
+
+class Entrance(Input):
+    name: Name
+    session_id: Annotated[Omittable[Id], Field(description="The id to take, if the name is new.")] = None
+    rejoin: Rejoin = False
+
+
+class Entered(Answer):
+    session_id: Id
+    name: Name
+
+
+class Words(Input):
+    content: Annotated[Prose, Field(description="At most 65,536 UTF-8 bytes. Colour codes are dropped.")]
+    idempotency_key: Omittable[Text] = None
+
+
+class WordsAndFiles(Words):
+    if_too_large = ATTACH_HINT
+
+    attachments: UploadIds = Field(default_factory=list)
+
+
+Counting = Literal["message", "answer", "sealed_answer", "late_answer", "correction"]
+
+
+class Effect(Input):
+    """What a message does."""
+
+    counts_as: Annotated[
+        Counting, Field(description="The three answers are to a round, and a correction is to a council.")
+    ]
+    answers: Annotated[EntryId | None, Field(description="The entry that it marks as answered.")]
+    ping: Annotated[list[Id], Field(max_length=SESSIONS_PER_ROOM, description="In order of id.")]
+
+
+class Foreseen(WordsAndFiles):
+    expect: Annotated[
+        Omittable[Effect], Field(description="From `preview`. 409 if the message would do anything else.")
+    ] = None
+
+
+class Message(Foreseen):
+    to: Recipients = Field(default_factory=list)
+    thread: Annotated[Omittable[EntryId], Field(description="Any entry of the thread to write in.")] = None
+    title: Annotated[Omittable[Prose], Field(description="For a new thread.")] = None
+    kind: Annotated[
+        Omittable[Kind],
+        Field(description="Default: `informational` for a post to nobody, else `coordination`."),
+    ] = None
+    require_read: Annotated[
+        bool, Field(description="409 while the thread, or else the room, has unread messages.")
+    ] = False
+    after: Annotated[
+        Omittable[Natural], Field(description="409 if another has written there since this entry.")
+    ] = None
+    comment: Annotated[bool, Field(description="It answers nothing, whatever you owe in its thread.")] = False
+
+
+class Reply(Foreseen):
+    entry_id: Annotated[EntryId, Field(description="A round's id means its open revision.")]
+    kind: Kind = "coordination"
+
+
+class Decline(Words):
+    content: Annotated[Prose, Field(max_length=REASON_CHARACTERS, description="The reason.")]
+    entry_id: Annotated[EntryId, Field(description="A question that you owe, or its round.")]
+
+
+class Farewell(Input):
+    reason: Annotated[Prose, Field(max_length=REASON_CHARACTERS, description="For those whom you owe.")]
+
+
+class Question(WordsAndFiles):
+    to: Recipients
+    sealed: bool = True
+    deadline_seconds: DeadlineSeconds = 600
+    max_words: Omittable[MaxWords] = None
+    title: Omittable[Prose] = None
+    max_revisits: MaxRevisits = 1
+    revisit_needs_approval: bool = False
+    by_person: Annotated[
+        bool, Field(description="A person typed it, so its pings do not count toward the ping budget.")
+    ] = False
+
+
+class Role(Input):
+    role: Annotated[Name, Field(description="`chair`, `critic`, or one that the agenda asks.")]
+    name: TypedName
+
+
+class Lens(Input):
+    name: TypedName
+    lens: Annotated[Prose, Field(max_length=1000, description="At most 200 UTF-8 bytes.")]
+
+
+class CouncilOpening(WordsAndFiles):
+    to: Annotated[Recipients, Field(description="The members. The first chairs, and the last is the critic.")]
+    agenda: Annotated[str, Field(description="`council`, `review`, `debate`, or an agenda's TOML.")] = (
+        "council"
+    )
+    roles: Annotated[list[Role], Field(max_length=2 * MOST_PARTICIPANTS, default_factory=list)]
+    lenses: Annotated[list[Lens], Field(max_length=MOST_PARTICIPANTS, default_factory=list)]
+    deadline_seconds: Annotated[DeadlineSeconds, Field(description="For each step that names none.")] = 600
+    title: Omittable[Prose] = None
+
+
+class Moving(Words):
+    entry_id: Annotated[EntryId, Field(description="The step's question, or its council.")]
+    move: MoveKind
+    target: Annotated[
+        Omittable[TypedName], Field(description="The step to revisit, whom a task asks, or a child's preset.")
+    ] = None
+
+
+class Moved(Answer):
+    entry: Entry
+    void: NotRequired[Annotated[str, Field(description="Why it will count only as an ordinary answer.")]]
+
+
+class Ruling(Input):
+    approved: bool
+    request_entry_id: Annotated[
+        Omittable[EntryId], Field(description="409 if that is not the request that awaits a ruling.")
+    ] = None
+
+
+class PolicyAmendment(Input):
+    """What is left out stays as it is."""
+
+    mode: Omittable[Mode] = None
+    director: Annotated[Omittable[TypedName], Field(description="It implies the mode `directed`.")] = None
+    ping_budget: Annotated[PingBudget | None, Field(description="Null removes it.")] = None
+
+
+class Named(Input):
+    name: TypedName
+
+
+class Appointment(Named):
+    remove: Annotated[bool, Field(description="Take the role away.")] = False
+
+
+Scope = Literal["all", "addressed", "owed", "inbox"]
+
+
+class UnreadQuery(Input):
+    scope: Annotated[
+        Scope,
+        Field(
+            description="`addressed` is what pinged you. `owed` is the questions that you owe, read or not. "
+            "`inbox` is both."
+        ),
+    ] = "all"
+    after: Annotated[Digits[Natural], Field(description="To read on before acknowledging.")] = 0
+    limit: Limit = PAGE_ENTRIES
+    pause: Annotated[
+        Literal["respect", "ignore"], Field(description="A pause holds back what is new from an agent.")
+    ] = "respect"
+
+
+class Unread(Answer):
+    """Oldest first. Fetching marks nothing: acknowledge what you have shown, and fetch again."""
+
+    entries: list[NamedEntry]
+    has_more: bool
+    owed: Annotated[
+        list[EntryId],
+        Field(description="Questions that await your reply: the oldest 50, or on check-in the newest."),
+    ]
+    more_owed: NotRequired[
+        Annotated[Natural, Field(description="How many `owed` leaves out. `scope=owed` gives them all.")]
+    ]
+
+
+class ShownRound(Input):
+    round_id: EntryId
+    revision: Annotated[int, Field(ge=1, le=1000)]
+
+
+class Reading(Input):
+    entry_ids: Annotated[list[EntryId], Field(max_length=IDS_PER_READING, default_factory=list)]
+    through: Annotated[Natural, Field(description="Everything up to this entry is read too.")] = 0
+    round: Annotated[
+        Omittable[ShownRound],
+        Field(description="Its outcome was shown, so its closing entry and placeholders are read too."),
+    ] = None
+    council_id: Annotated[
+        Omittable[EntryId], Field(description="Its brief was shown, so its steps and ending are read too.")
+    ] = None
+
+
+class CheckIn(Input):
+    attention: Attention
+    shown: Annotated[
+        list[EntryId], Field(max_length=IDS_PER_READING, default_factory=list, description="These are read.")
+    ]
+    limit: Annotated[int, Field(ge=1, le=PAGE_ENTRIES, description="How many unread pings to give.")] = 5
+
+
+class SentQuery(Input):
+    before: Annotated[
+        Omittable[Digits[EntryId]], Field(description="Only open questions, older than this entry.")
+    ] = None
+
+
+class UnreadCount(Answer):
+    room_id: Id
+    room_name: str
+    session_id: Id
+    name: str
+    unread: Annotated[Natural, Field(description="Counted up to 200.")]
+    more_unread: bool
+    owed: Natural
+
+
+class UnreadThread(Answer):
+    thread_id: EntryId
+    entry_ids: Annotated[list[EntryId], Field(description="Oldest first.")]
+
+
+class UnreadThreads(Answer):
+    """The newest 200 unread entries, in a pause too. Threads are in the order of their first."""
+
+    threads: list[UnreadThread]
+    has_more: bool
+
+
+class Recipient(Answer):
+    """One that has left the room has no name."""
+
+    session_id: Id
+    title: NotRequired[str]
+    machine_name: NotRequired[str]
+    state: DeliveryState
+    reply_entry_id: NotRequired[EntryId]
+    decline_entry_id: NotRequired[Annotated[EntryId, Field(description="It says why no answer will come.")]]
+    attention: NotRequired[Attention]
+    away_since: NotRequired[AwaySince]
+    notified: NotRequired[
+        Annotated[bool, Field(description="It has a subscription that tells of questions.")]
+    ]
+    read: NotRequired[Annotated[bool, Field(description="Known only of a standing participant.")]]
+
+
+class Sent(Answer):
+    entry_id: EntryId
+    reply_required: bool
+    recipients: list[Recipient]

@@ -1,0 +1,217 @@
+"""One request, as a route sees it: its secret, its input and its way to the database."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from urllib.parse import parse_qsl
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope
+
+from relay.server.platform.db.batches import Batches, Item, Serve
+from relay.server.platform.db.pool import DEADLINE_SECONDS, Database
+from relay.server.platform.db.sql import Db
+from relay.server.platform.hashing import digest
+from relay.server.platform.http.traffic import Traffic, network_of
+from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.shapes import BODY_BYTES, SECRET_PATTERN, Digits, Input, Natural, parse
+from relay.server.settings import Settings
+from relay.shared.errors import Code, FailedAttempt, Refusal
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_BEARER = re.compile(f"(?i:bearer) +({SECRET_PATTERN})".encode())
+_JSON = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?;?', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Worker:
+    """What the requests of one process share."""
+
+    settings: Settings
+    database: Database
+    traffic: Traffic
+    waiters: Waiters
+    batches: Batches
+
+
+class _Number(Input):
+    value: Digits[Natural]
+
+
+class Call(Request):
+    secret = ""
+    credential = b""
+    room_id: str | None = None
+    # Who queues with whom for the database: the caller's tenant, or until that is known, its address.
+    lane = ""
+    # What a write that names no room in its path will contend for.
+    lock: str | None = None
+    # It waited on purpose, so its time says nothing of the relay's speed.
+    held = False
+    answer_headers: dict[str, str] | None = None
+    # How much of a long body has been read since the connection last looked.
+    progress = 0
+    # Its answer is a file, which a slow reader could not resume.
+    is_download = False
+    _deadline: float | None = None
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__(scope, receive)
+        self.worker: Worker = scope["state"]["worker"]
+        self.raw_headers: dict[bytes, bytes] = dict(scope["headers"])
+        scope["call"] = self
+
+    @property
+    def address(self) -> str:
+        return self.client.host if self.client else ""
+
+    @property
+    def network(self) -> str:
+        return network_of(self.address)
+
+    def present_secret(self) -> None:
+        bearer = _BEARER.fullmatch(self.raw_headers.get(b"authorization", b""))
+        if bearer is None:
+            message = "Send 'Authorization: Bearer SECRET', where SECRET is 43 to 128 of A-Za-z0-9_-."
+            raise FailedAttempt(Code.UNAUTHORIZED, message)
+        self.secret = bearer[1].decode()
+        self.credential = digest(self.secret)
+        traffic = self.worker.traffic
+        if lane := traffic.lanes.get(self.credential):
+            traffic.requests.take(self.credential)
+        self.lane = lane or self.network
+
+    def read(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.read(
+            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
+        )
+
+    def write_statement(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.write_statement(
+            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
+        )
+
+    def write(
+        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        return self.worker.database.write(
+            lambda db: operation(db, *args, **kwargs),
+            lane=self.lane,
+            deadline=self.deadline(),
+            lock=self.room_id or self.lock,
+        )
+
+    def read_together(self, serve: Serve[Item, T], item: Item) -> Awaitable[T]:
+        """Along with whoever else of its lane is waiting to be served so."""
+        return self._join(self.worker.database.read, serve, item, 1)
+
+    def write_statement_together(self, serve: Serve[Item, T], item: Item, *, weight: int) -> Awaitable[T]:
+        return self._join(self.worker.database.write_statement, serve, item, weight)
+
+    def write_together(
+        self, serve: Serve[Item, T], item: Item, *, weight: int, lock: str | None = None
+    ) -> Awaitable[T]:
+        """With `lock`, only along with those who contend for the same."""
+        return self._join(self.worker.database.write, serve, item, weight, lock=lock)
+
+    def _join(
+        self,
+        way: Callable[..., Awaitable[Any]],
+        serve: Serve[Item, T],
+        item: Item,
+        weight: int,
+        **lock: str | None,
+    ) -> Awaitable[T]:
+        deadline, kind = self.deadline(), (serve, self.lane, *lock.values())
+        visit = partial(way, lane=self.lane, deadline=deadline, **lock)
+        return self.worker.batches.join(kind, visit, serve, item, weight=weight, deadline=deadline)
+
+    def deadline(self) -> float:
+        """All of a request's visits to the database share one deadline, counted from the first."""
+        if self._deadline is None:
+            self._deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
+        return self._deadline
+
+    def restart_deadline(self) -> None:
+        self._deadline = None
+
+    def query_values(self) -> dict[str, str]:
+        try:
+            pairs = parse_qsl(self.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+        except UnicodeDecodeError:
+            raise Refusal(Code.INVALID_REQUEST, "The query is not valid UTF-8.") from None
+        values = dict(pairs)
+        if len(values) != len(pairs):
+            raise Refusal(Code.INVALID_REQUEST, "A query parameter is repeated.")
+        return values
+
+    def list_header(self, name: bytes) -> bytes:
+        """A header whose value is a list, which a client or a proxy may spread over several lines."""
+        if name not in self.raw_headers:
+            return b""
+        return b",".join(value for each, value in self.scope["headers"] if each == name)
+
+    def number_header(self, name: str) -> int | None:
+        value = self.raw_headers.get(name.lower().encode())
+        return None if value is None else parse(_Number, {"value": value.decode("latin-1")}, name).value
+
+    async def bounded_body(self, advice: str = "") -> bytes:
+        length = self.raw_headers.get(b"content-length")
+        if length is None and b"transfer-encoding" not in self.raw_headers:
+            return b""
+        if length is not None and int(length) > BODY_BYTES:
+            _too_large(advice)
+        body = bytearray()
+        async for chunk in self.stream():
+            body += chunk
+            if len(body) > BODY_BYTES:
+                _too_large(advice)
+        return bytes(body)
+
+    async def long_body(self) -> AsyncIterator[bytes]:
+        """A body that may take as long as it needs, so long as it keeps coming."""
+        async for chunk in self.stream():
+            self.progress += len(chunk)
+            yield chunk
+
+    def json_value(self, body: bytes) -> object:
+        if not _JSON.fullmatch(self.raw_headers.get(b"content-type", b"")):
+            raise Refusal(Code.INVALID_REQUEST, "Content-Type must be application/json, in UTF-8.")
+        try:
+            return _DECODER.decode(body.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            fault = "is not valid UTF-8"
+        except json.JSONDecodeError as error:
+            fault = f"is not valid JSON at line {error.lineno}, column {error.colno}" if body else "is empty"
+        except ValueError:
+            fault = "has a number that is too long, or NaN or Infinity"
+        except RecursionError:
+            fault = "is nested too deeply"
+        raise Refusal(Code.INVALID_REQUEST, f"The body {fault}.")
+
+
+def _too_large(advice: str) -> NoReturn:
+    raise Refusal(Code.TOO_LARGE, f"A request body is at most {BODY_BYTES} bytes. {advice}".strip())
+
+
+def _number(literal: str) -> float:
+    """JSON has one type of number, so 1.0 is the integer 1."""
+    value = float(literal)
+    return int(value) if value.is_integer() else value
+
+
+def _no_constant(literal: str) -> NoReturn:
+    raise ValueError(literal)
+
+
+_DECODER = json.JSONDecoder(parse_float=_number, parse_constant=_no_constant)

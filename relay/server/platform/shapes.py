@@ -1,0 +1,116 @@
+"""The rules that all request and answer shapes share: closed, strictly typed, with no null for absent."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+    with_config,
+)
+from typing_extensions import TypedDict
+
+from relay.shared.errors import MESSAGE_CHARACTERS, Code, Refusal
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+MAX_INTEGER = 2**53 - 1
+BODY_BYTES = 256 * 1024
+ID_PATTERN = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
+SECRET_PATTERN = "[A-Za-z0-9_-]{43,128}"
+
+# ECMA-48: colours and cursor moves, links and titles, character sets, shifts, bells and erasures.
+_ESCAPES = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*(?:[@-~]|\Z)|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\a\b\x0e\x0f\x7f]"
+)
+
+
+def _not_empty(value: str) -> str:
+    if not value:
+        raise ValueError("must not be empty")
+    return value
+
+
+def _without_escapes(value: str) -> str:
+    return _ESCAPES.sub("", value).replace("\f", "\n").replace("\v", "\n")
+
+
+def _from_digits(value: str) -> int:
+    if not (value.isascii() and value.isdigit() and len(value) <= 32):
+        raise ValueError("must be a whole number in plain digits, at most 2^53-1")
+    return int(value)
+
+
+def _without_null(source: Any, handler: Any) -> Any:
+    return handler(source)["schema"]
+
+
+Id = Annotated[str, Field(pattern=f"^{ID_PATTERN}$")]
+Secret = Annotated[str, Field(pattern=f"^{SECRET_PATTERN}$")]
+Name = Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[^\u0000-\u001f\u007f]+$")]
+Natural = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
+EntryId = Annotated[int, Field(ge=1, le=MAX_INTEGER)]
+
+# `min_length` would refuse a lone surrogate here, before the checks that the protocol puts first.
+Text = Annotated[str, AfterValidator(_not_empty), Field(json_schema_extra={"minLength": 1})]
+
+# What a participant wrote, which may be a terminal's output. The protocol's own text is never changed.
+Prose = Annotated[Text, AfterValidator(_without_escapes)]
+
+# A field that may be left out, and is then None, but may not be null.
+Omittable = Annotated[T | None, GetPydanticSchema(_without_null)]
+
+# A number in a path, query or header.
+Digits = Annotated[T, BeforeValidator(_from_digits)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
+    # Advice for one whose body is too large to be read.
+    if_too_large: ClassVar[str] = ""
+
+
+@with_config(extra="forbid")
+class Answer(TypedDict):
+    pass
+
+
+class Ok(Answer):
+    ok: Literal[True]
+
+
+class ErrorDetail(Answer):
+    code: Code
+    message: Annotated[str, Field(max_length=MESSAGE_CHARACTERS)]
+
+
+class Error(Answer):
+    error: ErrorDetail
+
+
+OK: Ok = {"ok": True}
+
+_FIELD_NAME = re.compile("[a-z_]{1,24}")
+
+
+def parse(shape: type[M], value: object, where: str) -> M:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as failure:
+        error = failure.errors(include_url=False, include_context=False, include_input=False)[0]
+    path, rule = error["loc"], error["msg"].removeprefix("Value error, ")
+    if error["type"] in ("model_type", "dict_type"):
+        rule = "must be a JSON object"
+    elif error["type"] == "enum" and len(rule) > MESSAGE_CHARACTERS - 40:
+        rule = "is none of the values that the API reference lists"
+    elif error["type"] == "extra_forbidden":
+        rule = "unknown field"
+    # The sender chose an unknown field's name, so it is repeated only if it cannot be a secret or content.
+    field = ".".join(str(part) for part in path if isinstance(part, int) or _FIELD_NAME.fullmatch(part))
+    raise Refusal(Code.INVALID_REQUEST, f"{f'{where} {field}'.strip()}: {rule}")

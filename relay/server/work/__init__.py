@@ -1,0 +1,1 @@
+"""How a room reaches a result: moderation, rounds and councils."""

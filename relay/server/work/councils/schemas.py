@@ -1,0 +1,87 @@
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+
+from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
+from relay.server.work.councils.agenda import MoveKind
+from relay.server.work.councils.course import MoveState
+from relay.server.work.rounds.schemas import Outcome, Round
+
+
+class CouncilQuery(Input):
+    progress: Annotated[
+        Omittable[Digits[Natural]],
+        Field(description="`Prefer: wait` ends once the council's `progress` differs, or else at its end."),
+    ] = None
+
+
+class CouncilMove(Answer):
+    kind: MoveKind
+    target: NotRequired[Annotated[str, Field(description="A step's name, a session's id or a preset.")]]
+    session_id: Id
+    entry_id: Annotated[EntryId, Field(description="The answer that made it.")]
+    state: MoveState
+    request_entry_id: NotRequired[Annotated[EntryId, Field(description="It asked for a ruling.")]]
+
+
+class CouncilStep(Answer):
+    name: Annotated[str, Field(description="A task or child council is `STEP/task` or `STEP/council`.")]
+    revision: Natural
+    outcome: NotRequired[Annotated[Outcome, Field(description="Absent while it runs.")]]
+    round_id: NotRequired[EntryId]
+    council_id: NotRequired[Annotated[EntryId, Field(description="The child council.")]]
+    move: NotRequired[CouncilMove]
+
+
+class CouncilParticipant(Answer):
+    session_id: Id
+    title: str
+    machine_name: str
+    roles: list[str]
+    lens: NotRequired[str]
+
+
+class CouncilSummary(Answer):
+    council_id: Annotated[EntryId, Field(description="Also the id of its thread.")]
+    title: str
+    convener_session_id: Id
+    convener_machine_id: Id
+    convener_title: str
+    preset: NotRequired[str]
+    parent_id: NotRequired[EntryId]
+    created_at: Natural
+    state: Literal["running", "ended"]
+    last_step: NotRequired[Annotated[str, Field(description="Such as `propose.2`.")]]
+    outcome: NotRequired[
+        Annotated[Outcome, Field(description="Coverage, never agreement. Absent while it runs.")]
+    ]
+    cancelled: bool
+    ended_at: NotRequired[Natural]
+    ending_entry_id: NotRequired[EntryId]
+
+
+class Gate(Answer):
+    council_id: Annotated[EntryId, Field(description="This council, or the child that it waits for.")]
+    request_entry_id: EntryId
+    deadline_at: Natural
+
+
+class CouncilView(CouncilSummary):
+    participants: list[CouncilParticipant]
+    steps: Annotated[list[CouncilStep], Field(description="In the order run.")]
+    steps_ahead: NotRequired[
+        Annotated[list[str], Field(description="The agenda's steps after the last one run, while it runs.")]
+    ]
+    open_round: NotRequired[
+        Annotated[Round, Field(description="The step that is open, which may be a child's.")]
+    ]
+    gate: NotRequired[Annotated[Gate, Field(description="A move that awaits a ruling.")]]
+    paused: Annotated[bool, Field(description="The room is paused, which holds the next step.")]
+    progress: Annotated[Natural, Field(description="It changes whenever the rest does.")]
+
+
+class CouncilPage(Answer):
+    """Newest first. To go on, give the last `council_id` as `before`."""
+
+    entries: list[CouncilSummary]
+    has_more: bool

@@ -1,0 +1,191 @@
+"""A council as it is stored: loading it, and noting what becomes of its steps."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.messages.entries import changes
+from relay.server.messages.outbox import noting
+from relay.server.platform.db.sql import Db, Sql
+from relay.server.work.councils.agenda import Agenda, Step
+from relay.server.work.councils.cast import Cast, Participant
+from relay.server.work.councils.course import Move, Run, last_repetition, revisit_behind
+from relay.server.work.rounds.schemas import Outcome
+from relay.shared.errors import Code, Refusal
+
+
+class Terms(NamedTuple):
+    """What a council is opened with, and hands on to its children."""
+
+    convener_session_id: str
+    convener_machine_id: str
+    convener_title: str
+    agenda: Agenda
+    cast: Cast
+    deadline_seconds: int
+
+
+@dataclass(slots=True)
+class Council:
+    room_id: str
+    council_id: int
+    family_id: int
+    parent_id: int | None
+    terms: Terms
+    runs: list[Run]
+    # The steps that it, its parents and all their children have run.
+    family_runs: int
+    # It was asked for by a step that may change nothing.
+    reconsiders: bool
+    due_at: int | None
+    outcome: Outcome | None
+    cancelled_by: str | None
+    ending_entry_id: int | None
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"room_id": self.room_id, "council_id": self.council_id}
+
+    @property
+    def current(self) -> Run | None:
+        """The run whose end has not been judged."""
+        return self.runs[-1] if self.runs and self.runs[-1].outcome is None else None
+
+    @property
+    def awaited_move(self) -> Move | None:
+        move = self.runs[-1].move if self.runs else None
+        return move if move and move.state == "awaiting" else None
+
+    def only_reconsiders(self, run: Run) -> bool:
+        """Whether those whom the next run asks must change nothing."""
+        if revisit := revisit_behind(self.runs, run):
+            return revisit.kind == "revisit"
+        return self.reconsiders or last_repetition([*self.runs, run]) > 0
+
+    def seconds_for(self, run: Run) -> int:
+        return self.terms.agenda.steps[run.step].deadline or self.terms.deadline_seconds
+
+
+THIS = "room_id = :room_id AND council_id = :council_id"
+NOT_EXPIRED = "NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = council.council_id)"
+
+_FIND = Sql(f"""
+    SELECT family_id, parent_id, convener_session_id, convener_machine_id, convener_title, agenda,
+        participants, deadline_seconds, due_at, outcome, cancelled_by, ending_entry_id,
+        (
+            SELECT json_agg(
+                json_build_array(step, errand, name, revision, thread_id, outcome, move) ORDER BY position
+            )
+            FROM council_steps WHERE {THIS}
+        ) AS runs,
+        (SELECT count(*) FROM council_steps WHERE family_id = council.family_id) AS family_runs,
+        coalesce((SELECT reconsider FROM council_steps WHERE thread_id = :council_id), false) AS reconsiders
+    FROM councils council WHERE {THIS} AND {NOT_EXPIRED}
+""")
+_CREATE = Sql("""
+    INSERT INTO councils (
+        room_id, council_id, parent_id, family_id, convener_session_id, convener_machine_id, convener_title,
+        agenda, participants, deadline_seconds
+    ) VALUES (
+        :room_id, :council_id, :parent_id, :family_id, :session_id, :machine_id, :title,
+        :agenda, :participants, :deadline_seconds
+    )
+""")
+_ADD_RUN = Sql("""
+    INSERT INTO council_steps (
+        room_id, council_id, position, family_id, step, errand, name, revision, thread_id, reconsider
+    ) VALUES (
+        :room_id, :council_id, :position, :family_id, :step, :errand, :name, :revision, :thread_id,
+        :reconsider
+    )
+""")
+_NOTE = Sql(
+    f"UPDATE council_steps SET outcome = :outcome, move = :move WHERE {THIS} AND position = :position"
+)
+_DUE = Sql(f"UPDATE councils SET due_at = :due_at WHERE {THIS}")
+_END = Sql(f"""
+    UPDATE councils SET ended_at = relay_now(), due_at = NULL, outcome = :outcome,
+        cancelled_by = :cancelled_by, ending_entry_id = :entry_id
+    WHERE {THIS}
+""")
+
+
+async def find(db: Db, room_id: str, council_id: int) -> Council | None:
+    row = await _FIND.row(db, room_id=room_id, council_id=council_id)
+    if row is None:
+        return None
+    agenda = Agenda(**row["agenda"] | {"steps": [Step(**each) for each in row["agenda"]["steps"]]})
+    convener = row["convener_session_id"], row["convener_machine_id"], row["convener_title"]
+    terms = Terms(
+        *convener, agenda, [Participant(**each) for each in row["participants"]], row["deadline_seconds"]
+    )
+    runs = [Run(*each[:-1])._replace(move=each[-1] and Move(**each[-1])) for each in row["runs"] or ()]
+    progress = (
+        row[name]
+        for name in ("family_runs", "reconsiders", "due_at", "outcome", "cancelled_by", "ending_entry_id")
+    )
+    return Council(room_id, council_id, row["family_id"], row["parent_id"], terms, runs, *progress)
+
+
+async def get(db: Db, room_id: str, council_id: int) -> Council:
+    if (found := await find(db, room_id, council_id)) is None:
+        raise Refusal(Code.NOT_FOUND, "No such council in this room. Each of a council's steps gives its id.")
+    return found
+
+
+async def innermost(db: Db, council: Council) -> Council:
+    """The council in which something is going on: this one, or the child that it waits for."""
+    while (run := council.current) and run.errand == "council":
+        child = await find(db, council.room_id, run.thread_id)
+        if child is None or child.outcome:
+            break
+        council = child
+    return council
+
+
+async def create(room: LockedRoom, council_id: int, terms: Terms, parent: Council | None) -> Council:
+    await _CREATE.run(
+        room.db,
+        room_id=room.room_id,
+        council_id=council_id,
+        parent_id=parent and parent.council_id,
+        family_id=parent.family_id if parent else council_id,
+        session_id=terms.convener_session_id,
+        machine_id=terms.convener_machine_id,
+        title=terms.convener_title,
+        agenda=terms.agenda.as_json(),
+        participants=[each._asdict() for each in terms.cast],
+        deadline_seconds=terms.deadline_seconds,
+    )
+    return await get(room.db, room.room_id, council_id)
+
+
+async def add_run(room: LockedRoom, council: Council, run: Run) -> None:
+    reconsider = council.only_reconsiders(run)
+    place = {"position": len(council.runs), "family_id": council.family_id}
+    await _ADD_RUN.run(room.db, **council.key, **place, **run._asdict(), reconsider=reconsider)
+    council.runs.append(run)
+    council.family_runs += 1
+    await changes.record(room, "council")
+
+
+async def note(room: LockedRoom, council: Council, outcome: Outcome | None, move: Move | None) -> None:
+    """What has become of its last run."""
+    council.runs[-1] = council.runs[-1]._replace(outcome=outcome, move=move)
+    position = len(council.runs) - 1
+    await _NOTE.run(room.db, **council.key, position=position, outcome=outcome, move=move and move._asdict())
+    await changes.record(room, "council")
+
+
+async def look_again(room: LockedRoom, council: Council, due_at: int | None) -> None:
+    council.due_at = due_at
+    await _DUE.run(room.db, **council.key, due_at=due_at)
+
+
+async def end(room: LockedRoom, council: Council, outcome: Outcome, entry_id: int) -> None:
+    council.outcome = outcome
+    await _END.run(
+        room.db, **council.key, outcome=outcome, cancelled_by=council.cancelled_by, entry_id=entry_id
+    )
+    await noting.event(room, "council.ended", entry_id)
+    await changes.record(room, "council")

@@ -1,0 +1,69 @@
+"""Setting a room's policy. `relay.server.messages.entries.rules` applies it to each post."""
+
+from collections.abc import Collection
+
+from relay.server.access.audit.operations import Action, record
+from relay.server.access.machines.operations import Caller
+from relay.server.access.rooms import operations as rooms
+from relay.server.access.rooms.locking import LockedRoom
+from relay.server.messages.entries import changes
+from relay.server.messages.entries.appending import announce
+from relay.server.messages.entries.text import quoted_title
+from relay.server.platform.db.sql import Db, Sql
+from relay.server.work.moderation.roles import describe
+from relay.server.work.moderation.schemas import ModeratedRoom, PolicyChange
+from relay.shared.errors import Code, Refusal
+
+_SET = Sql("""
+    UPDATE rooms SET mode = :mode, director = :director, ping_budget = :ping_budget
+    WHERE room_id = :room_id
+        AND (mode, director, ping_budget) IS DISTINCT FROM (:mode, :director, :ping_budget)
+""")
+_TITLE = Sql("SELECT title FROM sessions WHERE room_id = :room_id AND session_id = :session_id")
+_LOSE_DIRECTOR = Sql("""
+    UPDATE rooms SET mode = 'open', director = NULL WHERE room_id = :room_id AND director = ANY (:session_ids)
+""")
+
+# A gateway's agent sees only an error's code, so this is where it can learn the rule.
+_RULES = {
+    "open": "A post pings only whom it names.",
+    "roundtable": "A post that addresses nobody and answers nothing pings every other agent.",
+    "directed": (
+        "The director is {director}. A post that addresses nobody and answers nothing pings the "
+        "director, or from the director, every agent. Others may address only the director or a person. "
+        "Replies always work."
+    ),
+}
+
+
+def _announcement(policy: PolicyChange, title: str) -> str:
+    director = f"{quoted_title(title)} ({policy.director})"
+    text = f"The room's policy is now {policy.mode}.\n\n{_RULES[policy.mode].format(director=director)}"
+    if policy.ping_budget:
+        pings = f"{policy.ping_budget} ping{'s' * (policy.ping_budget > 1)}"
+        text += f" The room pauses if a thread passes {pings} in ten minutes"
+        text += " with no word from a person."
+    return text
+
+
+async def change(db: Db, caller: Caller, room_id: str, policy: PolicyChange) -> ModeratedRoom:
+    return await change_in(await rooms.lock_as_moderator(db, caller, room_id), caller, policy)
+
+
+async def change_in(room: LockedRoom, caller: Caller, policy: PolicyChange) -> ModeratedRoom:
+    """For a caller that moderates the room, as `lock_as_moderator` checks."""
+    title = await _TITLE.value(room.db, room_id=room.room_id, session_id=policy.director)
+    if policy.director and title is None:
+        raise Refusal(Code.INVALID_RECIPIENT, "director must be a session in this room.")
+    if await _SET.run(room.db, room_id=room.room_id, **vars(policy)):
+        await announce(room, _announcement(policy, title or ""))
+        await changes.record(room, "room")
+        settings = policy.model_dump(exclude_none=True)
+        await record(room.db, caller, Action.ROOM_POLICY, room.tenant_id, room_id=room.room_id, **settings)
+    return await describe(room.db, room.room_id)
+
+
+async def open_if_director_left(room: LockedRoom, session_ids: Collection[str]) -> None:
+    if await _LOSE_DIRECTOR.run(room.db, room_id=room.room_id, session_ids=list(session_ids)):
+        await announce(room, f"The director has left, so the room's policy is now open.\n\n{_RULES['open']}")
+        await changes.record(room, "room")

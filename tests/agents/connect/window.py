@@ -1,0 +1,69 @@
+"""The real hook and bridge, given the events that Claude Code sends. tests/agents/real runs real agents."""
+
+import json
+import subprocess
+import uuid
+from contextlib import contextmanager
+
+from relay.agents import setups
+from tests.cli.colleague import link_to
+from tests.support.server import clean_environment
+
+
+def connect(colleague, room, name, wakes_per_hour=0, origin=None):
+    """As `relay connect` leaves RELAY_HOME, for the folder that holds it."""
+    if origin:
+        colleague.text("join", link_to(room).replace(room.owner.api.url, origin), "--as", name)
+    else:
+        colleague.join(room, name)
+    folder = colleague.home.parent.resolve()
+    setup = setups.Setup("claude", str(folder), room.id, name, wakes_per_hour)
+    setups.save(colleague.home, "claude", folder, setup)
+    return colleague
+
+
+class Window:
+    def __init__(self, colleague):
+        self.session, self.folder = str(uuid.uuid4()), colleague.home.parent
+        self.launch = setups.launch(colleague.home, "claude")
+
+    def event(self, name):
+        return json.dumps({"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)})
+
+    def hook(self, name):
+        """What the model would be told."""
+        done = subprocess.run(
+            self.launch.hook, input=self.event(name), env=clean_environment(), capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        said = done.stdout and json.loads(done.stdout)
+        return said and (said.get("reason") or said["hookSpecificOutput"]["additionalContext"])
+
+    def open(self):
+        assert self.hook("SessionStart") == ""
+        return self.hook("UserPromptSubmit")
+
+    def after_tool(self):
+        return self.hook("PostToolBatch")
+
+    @contextmanager
+    def started(self, command, given=""):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with subprocess.Popen(
+            command, cwd=self.folder, env=clean_environment(), text=True, **pipes
+        ) as process:
+            try:
+                if given:
+                    process.stdin.write(given)
+                    process.stdin.close()
+                yield process
+            finally:
+                process.kill()
+
+    def idle(self):
+        assert self.hook("Stop") == ""
+        return self.started([*self.launch.hook, "--idle"], self.event("Stop"))
+
+
+def quotes(said):
+    return [json.loads(line) for line in said.splitlines() if line.startswith("{")]

@@ -1,0 +1,205 @@
+"""The four model APIs: reading a request, what each agent calls its tools, and streaming an answer."""
+
+import json
+import re
+import uuid
+
+from tests.agents.real.steps import Call, Mcp, Say, Shell, Subagent, Write
+
+
+def _id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:24]}"
+
+
+def _event(kind, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _data(value):
+    return f"data: {json.dumps(value)}\n\n"
+
+
+def _is_cut(step):
+    return isinstance(step, Say) and step.cut
+
+
+def _texts(content):
+    """A message's own words, without its tool calls and their results."""
+    if isinstance(content, str):
+        return [content]
+    return [part["text"] for part in content or [] if "text" in part]
+
+
+def _prompts(messages, key="content"):
+    return [text for each in messages if each.get("role") == "user" for text in _texts(each.get(key))]
+
+
+class Messages:
+    """Anthropic's, for Claude Code."""
+
+    path = "/messages"
+
+    def tools(self, body):
+        return {tool["name"]: tool for tool in body.get("tools", [])}
+
+    def prompts(self, body):
+        return _prompts(body["messages"])
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("Bash", {"command": command})
+            case Write(path, content):
+                return Call("Write", {"file_path": str(path), "content": content})
+            case Mcp(tool, arguments, server):
+                return Call(f"mcp__{server}__{tool}", arguments)
+            case Subagent(_, prompt):
+                errand = {"description": "Errand", "prompt": prompt, "subagent_type": "general-purpose"}
+                return Call("Agent", errand | {"run_in_background": False})
+
+    def stream(self, step, body):
+        if isinstance(step, Say):
+            block, stop = {"type": "text", "text": ""}, "max_tokens" if step.cut else "end_turn"
+            delta = {"type": "text_delta", "text": step.text}
+        else:
+            block, stop = {"type": "tool_use", "id": _id("toolu"), "name": step.name, "input": {}}, "tool_use"
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": body["model"]}
+        yield _event("message_start", message=message | {"content": [], "usage": usage})
+        yield _event("content_block_start", index=0, content_block=block)
+        yield _event("content_block_delta", index=0, delta=delta)
+        yield _event("content_block_stop", index=0)
+        yield _event("message_delta", delta={"stop_reason": stop}, usage=usage)
+        yield _event("message_stop")
+
+
+class Responses:
+    """OpenAI's newer one, for Codex."""
+
+    path = "/responses"
+
+    def tools(self, body):
+        found = {}
+        for tool in body.get("tools", []):
+            if tool["type"] == "namespace":
+                found |= {f"{tool['name']}__{inner['name']}": inner for inner in tool["tools"]}
+            else:
+                found[tool.get("name", tool["type"])] = tool
+        return found
+
+    def prompts(self, body):
+        return _prompts(body["input"])
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30000})
+            case Write(path, content):
+                added = "".join(f"+{line}\n" for line in content.splitlines())
+                patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
+                # A model that Codex does not know gets no tool for this. Codex intercepts the command.
+                return self.call(Shell(f"apply_patch <<'PATCH'\n{patch}PATCH"))
+            case Mcp(tool, arguments, server):
+                return Call(tool, arguments, f"mcp__{server}")
+            case Subagent(_, prompt):
+                return Call("spawn_agent", {"message": prompt}, "multi_agent_v1")
+
+    def wait_for_subagent(self, request):
+        started = re.findall(r'"agent_id":"([^"]+)"', request.text)
+        return Call("wait_agent", {"targets": started[-1:]}, "multi_agent_v1") if started else None
+
+    def stream(self, step, body):
+        if isinstance(step, Say):
+            content = [{"type": "output_text", "text": step.text}]
+            item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
+        else:
+            item = {"type": "function_call", "call_id": _id("call"), "name": step.name}
+            item["arguments"] = json.dumps(step.arguments)
+            if step.namespace:
+                item["namespace"] = step.namespace
+        response = {"id": _id("resp")}
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        yield _event("response.created", response=response)
+        yield _event("response.output_item.done", output_index=0, item=item)
+        if _is_cut(step):
+            ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+            yield _event("response.incomplete", response=response | ending | {"usage": usage})
+        else:
+            yield _event("response.completed", response=response | {"usage": usage})
+
+
+class GenerateContent:
+    """Google's, for Gemini CLI."""
+
+    path = "enerateContent"
+
+    def tools(self, body):
+        groups = body.get("tools", [])
+        return {tool["name"]: tool for group in groups for tool in group.get("functionDeclarations", [])}
+
+    def prompts(self, body):
+        return _prompts(body["contents"], "parts")
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("run_shell_command", {"command": command})
+            case Write(path, content):
+                return Call("write_file", {"file_path": str(path), "content": content})
+            case Mcp(tool, arguments, server):
+                return Call(f"mcp_{server}_{tool}", arguments)
+            case Subagent(_, prompt):
+                return Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
+
+    def whole(self, step):
+        if isinstance(step, Say):
+            part = {"text": step.text}
+        else:
+            part = {"functionCall": {"name": step.name, "args": step.arguments}}
+        finish = "MAX_TOKENS" if _is_cut(step) else "STOP"
+        return {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish}],
+            "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+        }
+
+    def stream(self, step, body):
+        yield _data(self.whole(step))
+
+
+class ChatCompletions:
+    """OpenAI's older one, for OpenCode."""
+
+    path = "/chat/completions"
+
+    def tools(self, body):
+        return {tool["function"]["name"]: tool["function"] for tool in body.get("tools", [])}
+
+    def prompts(self, body):
+        return _prompts(body["messages"])
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("bash", {"command": command, "description": "A command"})
+            case Write(path, content):
+                return Call("write", {"filePath": str(path), "content": content})
+            case Mcp(tool, arguments, server):
+                return Call(f"{server}_{tool}", arguments)
+            case Subagent(_, prompt):
+                return Call("task", {"description": "Errand", "prompt": prompt, "subagent_type": "general"})
+
+    def stream(self, step, body):
+        if isinstance(step, Say):
+            delta, stop = {"content": step.text}, "length" if step.cut else "stop"
+        else:
+            function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+            call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
+            delta, stop = {"content": step.preamble, "tool_calls": [call]}, "tool_calls"
+        chunk = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 0, "model": body["model"]}
+        yield _data(chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]})
+        yield _data(chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}]})
+        yield "data: [DONE]\n\n"
+
+
+APIS = [Messages(), Responses(), GenerateContent(), ChatCompletions()]

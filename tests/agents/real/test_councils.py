@@ -1,0 +1,144 @@
+"""`relay council --with`, with the real agents as members."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.agents.real.drivers import AGENTS
+from tests.agents.real.model import Model
+from tests.agents.real.permissive import allow_everything
+from tests.agents.real.steps import Hang, Say, Shell
+from tests.agents.real.test_on_call import attached, desk, reading
+from tests.cli.colleague import link_to
+from tests.support.builders import make_room
+from tests.support.councils import step
+from tests.support.scratch import scratch_folder
+from tests.support.server import RelayProcess
+from tests.support.waiting import wait_until
+
+__all__ = ["desk"]
+
+
+def test_a_newcomer_with_no_relay_gets_a_brief_from_three_vendors_in_one_command():
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch_folder())
+        claude, codex, gemini = agents = [
+            stack.enter_context(AGENTS[name](folder, stack.enter_context(Model())))
+            for name in ("claude", "codex", "gemini")
+        ]
+        claude.model.script(
+            Say("Safe, says one."),
+            lambda request: reading(claude, attached(request, "0007.sql")),
+            Say("Draft: run it."),
+            Say("Dissent: the lock. Run at night."),
+        )
+        codex.model.script(Shell("touch by-codex"), Say("Unsafe, says two."))
+        gemini.model.script(Say("Unsure, says three."), Say("1. It takes a lock."))
+        claude.environment = codex.environment | gemini.environment | claude.environment
+        seats = [word for each in agents for word in ("--with", each.name)]
+        (migration := folder / "0007.sql").write_text("LOCK TABLE orders;\n")
+        asked = ("Is this migration safe?", "--attach", str(migration))
+        done = claude.command("relay", "council", *asked, *seats, "--json", timeout=380)
+
+        result = json.loads(done.stdout)
+        assert (result["outcome"], len(result["steps"])) == ("complete", 4), done.stderr
+        assert "Run at night." in result["brief"].split("## Recommendation")[1].split("## Dissent")[0]
+        assert "Still thinking: gemini" in done.stderr
+        assert not any(codex.model.saw(f"says {other}") for other in ("one", "three"))
+        assert codex.model.saw("Read-only file system")
+        assert claude.model.saw("LOCK TABLE orders;")
+        critique = gemini.model.requests[-1]
+        assert all(each in critique.text for each in ("says one", "says two", "Draft: run it."))
+        assert "Work on the question by yourself" not in critique.text
+        assert [each.name for each in claude.project.iterdir()] == [".git"]
+        assert "no room" in claude.command("relay", "councils", check=False).stderr
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_ctrl_c_cancels_the_council_and_dismisses_its_agents(agent, model, room):
+    room.standing("claude")
+    agent.command("relay", "join", link_to(room), "--as", "lead")
+    model.script(Hang(), Hang())
+    seats = ("--with", "claude", "--with", "claude", "--critic", "claude")
+    with agent.start("relay", "council", "Why?", *seats, stderr=subprocess.PIPE) as convening:
+        wait_until(lambda: len(model.requests) == 2, 120)
+        started = psutil.Process(convening.pid).children(recursive=True)
+        convening.send_signal(signal.SIGINT)
+        told = convening.communicate(timeout=30)[1]
+    assert convening.returncode == 130 and "as claude-2" in told and "is cancelled" in told
+    assert "Traceback" not in told
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(started, timeout=10)[1])
+    assert list(agent.home.rglob("on-call/*")) == []
+    present = room.owner.get(f"{room.relay_path}/sessions")["sessions"]
+    assert sorted(each["title"] for each in present) == ["claude", "lead"]
+    (council,) = room.owner.get(f"{room.relay_path}/councils")["entries"]
+    roles = room.owner.get(f"{room.relay_path}/councils/{council['council_id']}")["participants"]
+    assert council["cancelled"] and [each["title"] for each in roles if "critic" in each["roles"]] == [
+        "claude-2"
+    ]
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
+    model.script(Say("The one proposal."), Hang())
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude")
+    with agent.start(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as job:
+        assert any("1 of 2 answered" in line for line in job.stderr)
+        os.killpg(job.pid, signal.SIGINT)  # As a terminal does.
+        printed, told = job.communicate(timeout=30)
+    assert (job.returncode, told) == (130, "relay: Council 1 is cancelled.\n")
+    assert "is **blocked**" in printed and "The one proposal." in printed
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_room_whose_relay_is_down_is_done_without_unless_it_is_named(agent, scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        room = make_room(relay.api)
+        agent.command("relay", "join", link_to(room), "--as", "lead")
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
+    assert "Cannot reach" in agent.command(*command, "--room", room.id, check=False).stderr
+    done = agent.command(*command)
+    assert "cannot be reached" in done.stderr and "is **complete**" in done.stdout
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_why_an_agent_failed_outlasts_the_throwaway_relay(agent):
+    del agent.environment["ANTHROPIC_API_KEY"]
+    done = agent.command("relay", "council", "Why?", "--with", "claude", "--with", "claude")
+    kept = [Path(each) for each in re.findall(r" See (.+)", done.stderr)]
+    assert sorted(each.name for each in kept) == ["claude-2.failure.txt", "claude.failure.txt"]
+    assert all("/login" in each.read_text() and each.stat().st_mode & 0o077 == 0 for each in kept)
+    assert "/login" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_responder_that_may_write_does_so_only_when_it_reexecutes(agent, model, desk):
+    allow_everything(agent)
+    desk.start("claude", "--allow-writes")
+    desk.start("--", "echo", "Fine.", name="other")
+    for name, answer in (("first", "REVISIT: Think."), ("second", "REEXECUTE: Do it."), ("third", "Done.")):
+        model.script(Shell(f"touch run-{name}"), Say(answer))
+    steps = step("build", "chair", may=["reexecute"], budget=2)
+    council = desk.lead.councils.open("Build it.", ["oncall", "other"], agenda=steps, wait=300)
+    assert [each.revision for each in council.steps] == [1, 2, 3]
+    assert {each.name for each in agent.project.glob("run-*")} == {"run-first", "run-third"}
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_killed_council_is_rejoined_by_the_same_seats(agent, model, room):
+    agent.command("relay", "join", link_to(room), "--as", "lead")
+    model.script(Hang(), Hang())
+    command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
+    with agent.start(*command) as convening:
+        wait_until(lambda: len(model.requests) == 2, 120)
+        convening.kill()
+    assert "is **complete**" in agent.command(*command).stdout
+    assert len(room.owner.get(f"{room.relay_path}/councils")["entries"]) == 1
+    assert [each["title"] for each in room.owner.get(f"{room.relay_path}/sessions")["sessions"]] == ["lead"]

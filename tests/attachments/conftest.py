@@ -1,3 +1,0 @@
-from tests.participants.conftest import ann, bob
-
-__all__ = ["ann", "bob"]

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.responder.desk import Desk
-
-
-@pytest.fixture
-def desk(room, tmp_path):
-    with Desk(room, tmp_path) as desk:
-        yield desk

@@ -1,0 +1,87 @@
+import json
+
+from relay.server.access.audit.operations import Action
+from tests.support.api import assert_refused
+from tests.support.builders import new_id
+from tests.support.tenants import ADMIN, Tenant, listed, shared_tenant
+
+
+def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api, clock):
+    newcomer, now = shared_tenant(api, "home").machine(), clock.freeze()
+    tenant = Tenant(api)
+    tenant.change(max_rooms=3)
+    for action in ("suspend", "suspend", "resume"):
+        api.admin.post(f"{tenant.path}/{action}")
+    room = tenant.room()
+    invitation, content = room.invite(), f"confidential-{new_id()}"
+    newcomer.register(tenant, can_create_rooms=True)
+    newcomer.join(invitation)
+    tenant.patch(newcomer.path, {"can_create_rooms": False})
+    tenant.post(f"{room.relay_path}/entries/{room.session().publish(content)['entry_id']}/redact")
+    for action in ("suspend", "suspend", "resume"):
+        tenant.post(f"{ADMIN}/machines/{newcomer.id}/{action}")
+    room.owner.put(f"{room.relay_path}/moderators/{newcomer.id}")
+    room.mark_person(room.session())
+    room.dismiss(room.standing("bot").id)
+    room.set_policy("roundtable")
+    for action in ("pause", "pause", "resume"):
+        newcomer.post(f"{room.relay_path}/{action}")
+    invitation.revoke()
+    tenant.post(f"{room.relay_path}/transfer", {"machine_id": newcomer.id})
+    room.remove(room.owner, by=newcomer)
+    tenant.delete(newcomer.path)
+    api.admin.delete(tenant.path)
+
+    events = listed(api.admin, "audit", tenant_id=tenant.id, limit=7)[::-1]
+    admin, owner, member = f"token:{tenant.created['token_id']}", room.owner.id, newcomer.id
+    assert [(event["actor"].removeprefix("machine:"), event["action"]) for event in events] == [
+        ("operator", "tenant.create"),
+        ("operator", "token.create"),
+        ("operator", "tenant.change"),
+        ("operator", "tenant.suspend"),
+        ("operator", "tenant.resume"),
+        (admin, "machine.register"),
+        (owner, "room.create"),
+        (owner, "invite.create"),
+        (admin, "machine.move"),
+        (member, "member.join"),
+        (admin, "machine.permit"),
+        (admin, "entry.redact"),
+        (admin, "machine.suspend"),
+        (admin, "machine.resume"),
+        (owner, "member.moderator"),
+        (owner, "session.person"),
+        (owner, "session.dismiss"),
+        (owner, "room.policy"),
+        (member, "room.pause"),
+        (member, "room.resume"),
+        (owner, "invite.revoke"),
+        (admin, "room.transfer"),
+        (member, "member.remove"),
+        (admin, "room.delete"),
+        (admin, "machine.delete"),
+        ("operator", "tenant.delete"),
+        ("operator", "token.revoke"),
+    ]
+    elsewhere = {action for action in Action if action.startswith(("relay.", "subscription."))}
+    assert set(Action) - {event["action"] for event in events} == elsewhere
+    assert {event["created_at"] for event in events} == {now}
+    assert [event["actor_name"] for event in events[5:7]] == ["first", "Deleted machine"]
+    private = [tenant.token[-43:], room.owner.token, newcomer.token, invitation.token, content, "hash"]
+    assert [text for text in private if text in json.dumps(events)] == []
+
+
+def test_a_change_that_cannot_be_recorded_is_not_made(relay, api, room):
+    member = room.admit()
+    rule = f"CHECK (subject::text NOT LIKE '%{member.id}%') NOT VALID"
+    relay.database.execute(f"ALTER TABLE audit_events ADD CONSTRAINT refusing {rule}")
+    try:
+        for method, path in (
+            ("POST", f"{ADMIN}/machines/{member.id}/suspend"),
+            ("DELETE", f"{room.path}/members/{member.id}"),
+            ("DELETE", member.path),
+        ):
+            assert_refused(api.admin.request(method, path), 500, "rooms_unavailable")
+    finally:
+        relay.database.execute("ALTER TABLE audit_events DROP CONSTRAINT refusing")
+    assert member.room_ids() == [room.id]

@@ -1,0 +1,181 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.console.visiting import MARKUP, assert_accessible, borrow, press
+from tests.server.work.councils.conftest import bob, person
+from tests.support.councils import Council, agenda, step
+from tests.support.waiting import wait_until
+
+__all__ = ["bob", "person"]
+
+pytestmark = pytest.mark.slow
+
+GATED = agenda(
+    step("propose", sealed=True),
+    step("check", "critic", may=["revisit"], budget=2, gate=True),
+    step("decide", "chair"),
+)
+
+
+@pytest.fixture
+def ann(room):
+    return room.standing("ann_b", room.admit())
+
+
+def panel(page):
+    return page.get_by_role("region", name="Council", exact=True)
+
+
+def steps(page):
+    return page.get_by_role("list", name="Steps").get_by_role("listitem")
+
+
+def gate(page):
+    return page.get_by_role("group", name="Awaiting approval")
+
+
+def reply(member, content):
+    wait_until(member.pending)
+    member.publish(content, reply_to=member.pending()[0]["entry_id"])
+
+
+def up_to_the_gate(council, ann, bob, reason):
+    reply(ann, "Postgres, since we **already run** it.")
+    reply(bob, "Redis, for its latency.")
+    reply(bob, f"REVISIT propose: {reason}")
+    return council.until(lambda found: "gate" in found)["gate"]["request_entry_id"]
+
+
+def test_a_council_runs_from_a_preset_to_its_brief(page, room, ann, bob):
+    borrow(page, room.standing("lead"))
+    press(page, "Hold a council")
+    form = page.get_by_role("dialog")
+    form.get_by_label("Question").fill("Which queue?")
+    form.get_by_role("checkbox", name="ann_b").check()
+    press(page, "Start the council")
+    expect(form.get_by_role("alert")).to_contain_text("two or more")
+    form.get_by_role("checkbox", name="bob").check()
+    form.get_by_role("combobox", name="Steps").select_option("debate")
+    form.get_by_role("combobox", name="Chair").select_option(bob.id)
+    form.get_by_text("Give members a lens").click()
+    form.get_by_label("What ann_b should weigh").fill(MARKUP)
+    assert_accessible(page)
+    press(page, "Start the council")
+    expect(steps(page)).to_contain_text(["position.1", "still to come", "still to come"])
+    expect(panel(page)).to_contain_text(f"weighing {MARKUP}")
+
+    reply(ann, "Postgres.")
+    expect(panel(page)).to_contain_text("1 of 2 answered")
+    assert "Postgres." not in page.content()
+    reply(bob, "Redis.")
+    expect(steps(page).nth(1)).to_contain_text("running")
+    reply(ann, "Still Postgres.")
+    press(page, "Skip bob", confirm="Skip")
+    expect(steps(page).nth(2)).to_contain_text("running")
+    first = steps(page).first.get_by_role("button")
+    first.press("Enter")
+    answers = panel(page).locator(".card")
+    expect(answers).to_contain_text(["Postgres.", "Redis."])
+    assert len({each.bounding_box()["y"] for each in answers.all()}) == 1
+    reply(bob, f"Use **Postgres**, in C:\\_data\\__init__.py.\n\n```\n{MARKUP}")
+    expect(steps(page).nth(2)).to_contain_text("complete")
+    expect(first).to_be_focused()
+    expect(answers).to_contain_text(["Postgres.", "Redis."])
+
+    press(page, "Read the brief")
+    brief = page.get_by_role("document", name="Brief")
+    expect(brief).to_contain_text(f"/ ann_b: member. Lens: {MARKUP}")
+    expect(brief).to_contain_text("Use Postgres, in C:\\_data\\__init__.py.")
+    expect(brief.locator("> p").last).to_contain_text("authorises nothing")
+    assert not page.locator("#forged").count()
+    assert_accessible(page)
+    page.keyboard.press("Escape")
+    with page.expect_download() as download:
+        press(page, "Download the brief")
+    assert "/ ann\\_b: member" in download.value.path().read_text()
+
+
+def test_a_gates_link_leads_to_its_move_and_an_approved_revisit_is_drawn(page, room, ann, bob, person):
+    council = Council(room.standing("lead"), ann, bob, agenda=GATED)
+    request = up_to_the_gate(council, ann, bob, "the load figure was wrong")
+    ann.publish("Another thread.")
+    page.set_viewport_size({"width": 375, "height": 800})
+    borrow(page, person)
+    page.evaluate(f"location.hash = 'entry={request}'")
+    expect(gate(page).get_by_role("heading")).to_have_text("bob moves REVISIT propose")
+    expect(gate(page)).to_contain_text("the load figure was wrong")
+    expect(gate(page).get_by_role("button", name="Approve")).to_be_in_viewport()
+    expect(page.locator(".revisit")).to_have_count(0)
+    assert_accessible(page)
+    gate(page).get_by_role("button", name="Approve").press("Enter")
+    expect(steps(page)).to_contain_text(["propose.1", "check.1", "propose.2", "check", "decide"])
+    arrow = page.locator(".revisit").bounding_box()
+    for end, row in zip((arrow["y"], arrow["y"] + arrow["height"]), steps(page).all()[:2], strict=True):
+        assert 0 < end - row.bounding_box()["y"] < row.bounding_box()["height"]
+    assert_accessible(page)
+
+    panel(page).get_by_role("link", name="propose.2").click()
+    page.get_by_role("link", name=f"This is a step of council {council.id}").click()
+    press(page, "Cancel the council", confirm="End the council")
+    expect(panel(page)).to_contain_text("cancelled")
+    assert council.get()["cancelled"]
+
+
+def test_a_stale_page_cannot_approve_another_move(page, room, ann, bob, person):
+    council = Council(room.standing("lead"), ann, bob, agenda=GATED)
+    up_to_the_gate(council, ann, bob, "the first reason")
+    borrow(page, person)
+    expect(gate(page)).to_contain_text("the first reason")
+    page.route(f"**/councils/{council.id}", lambda route: route.abort())
+    council.rule(person)
+    second = up_to_the_gate(council, ann, bob, "the second reason")
+    press(page, "Approve")
+    expect(page.locator("#toasts")).to_contain_text("Another move awaits a ruling now")
+    assert council.get()["gate"]["request_entry_id"] == second
+    page.unroute(f"**/councils/{council.id}")
+    expect(gate(page)).to_contain_text("the second reason")
+    press(page, "Refuse")
+    expect(steps(page).nth(3)).to_contain_text("refused")
+
+
+def test_a_childs_gate_shows_in_its_parent_and_only_a_person_who_moderates_may_rule(page, room, ann, bob):
+    lead = room.standing("lead")
+    room.mark_person(pat := room.standing("pat"))
+    council = Council(
+        lead, ann, bob, agenda=agenda(step("ask", "chair", may=["council", "finish"], gate=True))
+    )
+    reply(ann, "COUNCIL: Which index?")
+    council.until(lambda found: "gate" in found)
+    council.rule(pat)
+    reply(ann, "FINISH: A B-tree.")
+    child = council.until(lambda found: "gate" in found)["gate"]["council_id"]
+    borrow(page, lead)
+    page.evaluate(f"location.hash = 'thread={council.id}'")
+    expect(gate(page)).to_contain_text(f"ann_b moves FINISH in council {child}")
+    expect(gate(page)).to_contain_text("first mark yourself as a person")
+    expect(gate(page).get_by_role("button", name="Approve")).to_have_count(0)
+    press(page, "Mark as person: lead")
+    press(page, "Approve")
+    expect(steps(page)).to_contain_text(["ask.1", "ask/council.1", "ask.2"])
+    press(page, "ask/council.1")
+    page.get_by_role("link", name=f"Open council {child}").click()
+    expect(panel(page)).to_contain_text(f"Part of council {council.id}")
+
+
+def test_a_very_long_brief_says_that_it_is_cut(page, room, ann, bob):
+    lead = room.standing("lead")
+    council = Council(lead, ann, bob, agenda=agenda(*(step(f"s{n}") for n in range(4))))
+    for member in (ann, bob) * 4:
+        reply(member, "word " * 12_000)
+    council.ended()
+    borrow(page, lead)
+    press(page, "Read the brief")
+    expect(page.get_by_role("dialog")).to_contain_text("Download the brief for the rest")
+
+
+def test_on_a_phone_the_chair_and_the_critic_each_have_a_line(new_page, room):
+    page = new_page(viewport={"width": 375, "height": 700})
+    borrow(page, room.standing("lead"))
+    press(page, "Hold a council")
+    chair, critic = (page.get_by_role("combobox", name=role).bounding_box() for role in ("Chair", "Critic"))
+    assert chair["y"] + chair["height"] < critic["y"]

@@ -17,10 +17,10 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
-from relay.agents import acting, files, naming, setups
+from relay.agents import current_window, files, setups, window_names
 from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.windows import Place
-from relay.client.choosing import choose
+from relay.client.choose import choose
 from relay.client.connection import Connection
 from relay.client.errors import HomeError, RelayError, Unreachable
 from relay.client.home import Home
@@ -181,13 +181,13 @@ class Bridge:
         request = call.request
         session = hooks_of(self.agent).session_of_call(request.get("params", {}))
         named = Place(self.home, self.agent, session).load() if session else None
-        window = named if named and named["open"] else acting.surrounding(self.home, self.agent)
+        window = named if named and named["open"] else current_window.surrounding(self.home, self.agent)
         if window and not window["entered_at"]:
-            window = naming.take(
+            window = window_names.take(
                 Place(self.home, self.agent, window["session"]), window["folder"], own_process=False
             )
         if window and not os.environ.get(ON_CALL_VARIABLE):
-            me = acting.participant_of(Home(self.home), window)
+            me = current_window.participant_of(Home(self.home), window)
             connect: Connect = partial(Connection, me.room.url, me.identity.credential)
             headers = {"Relay-Room": me.room.room_id, "Relay-Session": me.session_id}
         else:
@@ -207,7 +207,7 @@ def main() -> None:
     # An agent that is killed runs no hook, but its end of our stdin closes.
     time.sleep(_LINGER_SECONDS)
     with suppress(RelayError, OSError):
-        naming.let_go_of_ended(Path(home))
+        window_names.let_go_of_ended(Path(home))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from relay.agents import briefly, files, hearing
+from relay.agents import files, hook_client, hook_events
 from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
 from relay.agents.windows import Place
 from relay.client.errors import RelayError
@@ -28,15 +28,15 @@ def _run(agent: str, home: Path, flags: list[str]) -> int:
         return 0
     place = Place(home, agent, event.session)
     if event.moment == "idle":
-        from relay.agents import waking
+        from relay.agents import waker
 
-        return waking.wake_when_asked(place, event, hooks)
+        return waker.wake_when_asked(place, event, hooks)
     try:
-        hearing.hear(place, event, partial(hooks.say, event))
+        hook_events.hear(place, event, partial(hooks.say, event))
     except RelayError:
         with suppress(FileNotFoundError):
-            briefly.back_off(place)
-            hearing.note_moment(place, event)
+            hook_client.back_off(place)
+            hook_events.note_moment(place, event)
         raise
     return 0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.adapters import Change
-from relay.agents.connecting import text_of
+from relay.agents.install import text_of
 from relay.agents.json_syntax import Node, parse
 from relay.client.errors import RelayError
 

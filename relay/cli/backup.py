@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 
 _WHAT_IS_BACK = (
     "Warning: access revoked since the backup is back, and so is text redacted or deleted since. "
@@ -17,7 +17,7 @@ def backup(file: Annotated[str, typer.Argument(help="The file to write, or - for
     """Save the whole relay in one file. The relay may keep serving."""
     exit_on_stop_signal(1)
     from relay.server.operator.backup.files import STREAM
-    from relay.server.operator.backup.saving import back_up
+    from relay.server.operator.backup.save import back_up
     from relay.server.settings import load_settings
 
     manifest = back_up(load_settings(), file)
@@ -28,10 +28,10 @@ def backup(file: Annotated[str, typer.Argument(help="The file to write, or - for
 def restore(file: Annotated[str, typer.Argument(help="The backup to read, or - for stdin.")]) -> None:
     """Fill an empty database or data folder from a backup."""
     exit_on_stop_signal(1)
-    from relay.server.operator.backup import restoring
+    from relay.server.operator.backup import load
     from relay.server.settings import load_settings
 
-    restored = restoring.restore(load_settings(), file)
+    restored = load.restore(load_settings(), file)
     print(f"Restored the backup of {restored.manifest.created_at:%Y-%m-%d %H:%M:%S %Z}.")
     print(f"New entries get ids above {restored.ids_above}.")
     print("The backup's admin tokens work here. If you have none, run `relay admin recover` on this host.")
@@ -52,7 +52,7 @@ def advance_ids() -> None:
     import asyncio
 
     from relay.server.operator.backup.entry_ids import advance_alone
-    from relay.server.operator.postgres.existing import reach_existing_database
+    from relay.server.operator.postgres.find_existing import reach_existing_database
     from relay.server.settings import load_settings
 
     with reach_existing_database(load_settings()) as url:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 
 
 def demo(
@@ -17,7 +17,7 @@ def demo(
     exit_on_stop_signal(1)
     import webbrowser
 
-    from relay.cli.conversation import converse
+    from relay.cli.demo_story import converse
     from relay.cli.throwaway import throwaway_relay
     from relay.cli.web import room_address
 

@@ -9,7 +9,7 @@ import typer
 
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False) -> None:
     """Check the settings, the database and the public URL, changing nothing."""
-    from relay.server.operator.doctor import examine
+    from relay.server.operator.doctor.checks import examine
 
     findings = examine()
     healthy = all(finding.status != "failure" for finding in findings)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.output import warn
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 
 
 def serve(

@@ -11,7 +11,7 @@ from io import BytesIO, IOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
-from relay.client import saving
+from relay.client import save_file
 from relay.client.calls import Calls
 from relay.client.errors import FileError, FileExists, Invalid, RelayError, Unreachable
 from relay.client.shapes import Attachment
@@ -129,24 +129,24 @@ class Files:
 
     def save(self, file: Attachment, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """The file appears whole or not at all."""
-        self._calls.again(lambda: saving.write(self._pieces(file), Path(path), overwrite))
+        self._calls.again(lambda: save_file.write(self._pieces(file), Path(path), overwrite))
 
     def fetch(
         self, entry_id: int, folder: str | os.PathLike[str] = ".", *, overwrite: bool = False
     ) -> dict[Path, Attachment]:
         """Save them all in a folder. If a different file is in the way, it is `FileExists`, and none is."""
         files = self.of(entry_id)
-        places = dict(zip(saving.places(Path(folder), [each.name for each in files]), files, strict=True))
-        missing = [path for path, file in places.items() if not saving.holds(path, file.size, file.sha256)]
+        places = dict(zip(save_file.places(Path(folder), [each.name for each in files]), files, strict=True))
+        missing = [path for path, file in places.items() if not save_file.holds(path, file.size, file.sha256)]
         if not overwrite:
-            saving.check_free(missing)
+            save_file.check_free(missing)
         for path in missing:
             file = places[path]
             try:
                 self.save(file, path, overwrite=overwrite)
             except FileExists:
                 # Another fetch may have saved the same file meanwhile.
-                if not saving.holds(path, file.size, file.sha256):
+                if not save_file.holds(path, file.size, file.sha256):
                     raise
         return places
 

@@ -7,15 +7,15 @@ from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from typing import Any, Self
 
-from relay.client import entering, invitations, leaving, links
+from relay.client import invitations, join_room, leave_room, links
 from relay.client.calls import PAGE, Calls
-from relay.client.choosing import choose_room, name_meant, rooms_called
+from relay.client.choose import choose_room, name_meant, rooms_called
 from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.files import Attach, Files, write_with_files
 from relay.client.home import Home, SavedName, State
+from relay.client.marker import Marker, Scope, seconds_of
 from relay.client.notifications import Notifications
-from relay.client.reading import Marker, Scope, seconds_of
 from relay.client.room import Room
 from relay.client.rounds import Rounds, as_list
 from relay.client.shapes import (
@@ -72,12 +72,12 @@ class Participant:
         Unless `default` is false, `load` and the command line then mean this name. Unless `rejoin` is false,
         it brings back a name that a moderator dismissed.
         """
-        name, place = entering.own_name(name), Home(home)
+        name, place = join_room.own_name(name), Home(home)
         state = place.load()
         known = rooms_called(state, link)
-        room = choose_room(state, link) if known else entering.redeem(place, links.parse(link), machine)
+        room = choose_room(state, link) if known else join_room.redeem(place, links.parse(link), machine)
         try:
-            saved = entering.take_name(place, room, name, default, rejoin)
+            saved = join_room.take_name(place, room, name, default, rejoin)
         except (Conflict, Invalid) as refusal:
             refusal.add_note(f"This machine is in the room. Run `relay join {room.room_id} --as NAME`.")
             for before in rooms_called(state, room.room_id):
@@ -86,7 +86,7 @@ class Participant:
             raise
         me = cls(place, place.load(), saved)
         if machine is None and not any(each.origin == room.origin for each in state.names):
-            entering.tell_machine_apart(me.identity, saved)
+            join_room.tell_machine_apart(me.identity, saved)
         return me
 
     @classmethod
@@ -262,9 +262,9 @@ class Participant:
         self._calls.say_where()
         made = invitations.invite(self._calls.connection, self.room.room_id, uses, hours, moderator=moderator)
         with self.home.if_writable():
-            entering.note_link(self.home, links.parse(made.invite_url), self.room.room_id)
+            join_room.note_link(self.home, links.parse(made.invite_url), self.room.room_id)
         return made
 
-    def leave(self) -> leaving.Departure:
+    def leave(self) -> leave_room.Departure:
         """Give up this name and the replies that it owes."""
-        return leaving.leave(self.home, self._calls, self.room, self.identity.machine_id)
+        return leave_room.leave(self.home, self._calls, self.room, self.identity.machine_id)

@@ -11,7 +11,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-import relay.server.schema  # noqa: F401
+import relay.server.tables  # noqa: F401
 from relay.server import housekeeping
 from relay.server.access.hand_overs import routes as hand_overs
 from relay.server.access.invitations import routes as invitations
@@ -19,15 +19,15 @@ from relay.server.access.machines import routes as machines
 from relay.server.access.presence import routes as presence
 from relay.server.access.rooms import routes as rooms
 from relay.server.administration import metrics, room_routes, tenant_routes
-from relay.server.console import pages, rendering
+from relay.server.console import pages, render
 from relay.server.mcp import routes as mcp
 from relay.server.messages.attachments import routes as attachments
 from relay.server.messages.entries import routes as entries
 from relay.server.messages.history import routes as history
 from relay.server.messages.push import routes as push
-from relay.server.messages.push.listening import Listener
+from relay.server.messages.push.listener import Listener
 from relay.server.notifications import routes as notifications
-from relay.server.notifications.sending import Sender
+from relay.server.notifications.sender import Sender
 from relay.server.participants import routes as participants
 from relay.server.participants.gateways import routes as actions
 from relay.server.platform import logs
@@ -37,7 +37,7 @@ from relay.server.platform.http import health, openapi
 from relay.server.platform.http.boundary import Boundary
 from relay.server.platform.http.call import Call, Worker
 from relay.server.platform.http.collector import calm_collector
-from relay.server.platform.http.routing import Dispatch, Route, Router
+from relay.server.platform.http.router import Dispatch, Route, Router
 from relay.server.platform.http.traffic import Traffic
 from relay.server.platform.http.waiters import Waiters
 from relay.server.settings import Settings
@@ -67,7 +67,7 @@ _FEATURES = (
     room_routes,
     tenant_routes,
     metrics,
-    rendering,
+    render,
     pages,
 )
 

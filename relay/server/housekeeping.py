@@ -4,45 +4,45 @@ from collections.abc import Coroutine
 
 from relay.server.access.hand_overs import operations as hand_overs
 from relay.server.access.invitations import operations as invitations
-from relay.server.access.presence import releasing
-from relay.server.administration import old_claims, purging, retention
-from relay.server.messages.attachments import releasing as attachments
-from relay.server.messages.entries import changes, indexing
+from relay.server.access.presence import release_claims
+from relay.server.administration import old_claims, purge, retention
+from relay.server.messages.attachments import claims as attachments
+from relay.server.messages.entries import changes, search_index
 from relay.server.messages.history import tally
-from relay.server.messages.outbox import ending
-from relay.server.participants import sessions
+from relay.server.messages.outbox import unsubscribe
+from relay.server.participants import presence
 from relay.server.platform.db import disk
 from relay.server.platform.db.pool import Database
 from relay.server.platform.jobs.queue import Kind, Piece
-from relay.server.platform.jobs.running import Runner, keep_finding
-from relay.server.work.councils import running as councils
-from relay.server.work.rounds import barrier
+from relay.server.platform.jobs.runner import Runner, keep_finding
+from relay.server.work.councils import advance as councils
+from relay.server.work.rounds import close
 
 PIECES: dict[Kind, Piece] = {
-    Kind.CLOSE_ROUND: barrier.close_round,
+    Kind.CLOSE_ROUND: close.close_round,
     Kind.ADVANCE_COUNCIL: councils.advance_council,
-    Kind.ABANDON_DELIVERIES: sessions.abandon_more,
-    Kind.RELEASE_CLAIMS: releasing.release_more,
+    Kind.ABANDON_DELIVERIES: presence.abandon_more,
+    Kind.RELEASE_CLAIMS: release_claims.release_more,
     Kind.FORGET_CLAIMS: old_claims.forget_more,
-    Kind.INDEX_WORDS: indexing.index_more,
-    Kind.REINDEX_ROOM: indexing.reindex_more,
-    Kind.PURGE_ROOM: purging.purge_room,
+    Kind.INDEX_WORDS: search_index.index_more,
+    Kind.REINDEX_ROOM: search_index.reindex_more,
+    Kind.PURGE_ROOM: purge.purge_room,
     Kind.APPLY_RETENTION: retention.apply_retention,
     Kind.SWEEP_ATTACHMENTS: attachments.sweep,
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
     Kind.ERASE_HAND_OVERS: hand_overs.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
     Kind.TALLY_ENTRIES: tally.tally_entries,
-    Kind.DROP_HAPPENINGS: ending.drop_happenings,
+    Kind.DROP_HAPPENINGS: unsubscribe.drop_happenings,
 }
 
 # Each with the seconds between two looks. They also find what a server of the release before has left.
 _FINDERS = {
-    barrier.FIND_DUE: 0.5,
+    close.FIND_DUE: 0.5,
     councils.FIND_DUE: 1,
-    purging.FIND_DELETED: 1,
+    purge.FIND_DELETED: 1,
     invitations.FIND_EXPIRED: 2,
-    indexing.FIND_BEHIND: 2,
+    search_index.FIND_BEHIND: 2,
     councils.FIND_UNJUDGED: 5,
     attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,

@@ -1,4 +1,4 @@
-"""Connected agents, calling as `relay/agents/waking.py` and `hearing.py` do.
+"""Connected agents, calling as `relay/agents/waker.py` and `hearing.py` do.
 
 Each has a machine of its own. A room has ten that are idle and so hold a wait, and one more that works.
 That one calls a hook every 2 s, and every 20 s pings the next of the ten.
@@ -11,7 +11,7 @@ import time
 from contextlib import asynccontextmanager
 from itertools import cycle
 
-from relay.agents.waking import _HELD_BACK_SECONDS, _WAIT_SECONDS
+from relay.agents.waker import _HELD_BACK_SECONDS, _WAIT_SECONDS
 from relay.client.calls import PAGE
 from tests.benchmarks import wire
 from tests.benchmarks.crowds import make_rooms

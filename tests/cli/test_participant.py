@@ -217,7 +217,7 @@ def test_an_agent_gets_a_skill_and_an_mcp_configuration(relay, ops, room):
 def test_no_command_imports_the_server_before_it_runs():
     script = "import sys; from relay.cli import main; [*map(main._build, main._PLACES)]; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "relay.cli.participant.writing" in modules
+    assert "relay.cli.participant.post" in modules
     assert not {"asyncpg", "fastapi", "pydantic", "sqlalchemy"} & set(modules)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from relay.cli.participant.sending import once
+from relay.cli.participant.send_once import once
 from relay.client import Participant
 from tests.cli.colleague import Colleague
 from tests.support.builders import make_room

@@ -36,8 +36,8 @@ for module, names in {
         delattr(module, name)
 
 # This one asks for the platform by name, which cannot change for the standard modules too.
-import relay.shared.stopping
-relay.shared.stopping.sys = types.SimpleNamespace(**vars(sys) | {"platform": "win32"})
+import relay.shared.signals
+relay.shared.signals.sys = types.SimpleNamespace(**vars(sys) | {"platform": "win32"})
 """
 COMMANDS = """
 import json

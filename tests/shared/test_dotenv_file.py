@@ -46,7 +46,7 @@ del os.geteuid, signal.SIGHUP
 sys.modules.update(dict.fromkeys(["fcntl", "pwd", "grp", "resource", "pydantic"]))
 import relay.cli.admin.commands
 from relay.cli.environment import client_settings
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 sys.platform = "win32"
 exit_on_stop_signal(1)
 print(client_settings().url)

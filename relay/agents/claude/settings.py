@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from relay.agents import our_entries, repository
+from relay.agents import repository, settings_entries
 from relay.agents.adapters import SERVER, Change, Launch
 from relay.agents.claude.hooks import IDLE_FLAG, MOMENTS
 from relay.agents.json_settings import JsonSettings
@@ -19,7 +19,7 @@ _LOCAL = ".claude/settings.local.json"
 _HOOK_SECONDS = 10
 _IDLE_SECONDS = 7 * 86_400
 _ALLOW = ("permissions", "allow")
-_RULES = [f"mcp__{SERVER}__{tool}" for tool in our_entries.ALLOWED_TOOLS]
+_RULES = [f"mcp__{SERVER}__{tool}" for tool in settings_entries.ALLOWED_TOOLS]
 _COVERING_REPLY = ("mcp__*", f"mcp__{SERVER}", f"mcp__{SERVER}__*", f"mcp__{SERVER}__reply")
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -42,31 +42,33 @@ def _server(folder: Path) -> list[str]:
 def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
     local, state = _local(folder), _state()
     # The first time, a rule that the user has too is repeated, so that removing ours leaves theirs.
-    present = local.get(_ALLOW, list) if our_entries.has_hooks(local) else []
+    present = local.get(_ALLOW, list) if settings_entries.has_hooks(local) else []
     hook = {"type": "command", "command": shlex.join(launch.hook), "timeout": _HOOK_SECONDS}
     hooks = {event: [hook] for event in MOMENTS}
     if wake:
         command = shlex.join([*launch.hook, IDLE_FLAG])
         for event in ("SessionStart", "Stop"):
             hooks[event].append(hook | {"command": command, "timeout": _IDLE_SECONDS, "asyncRewake": True})
-    our_entries.set_hooks(local, hooks)
+    settings_entries.set_hooks(local, hooks)
     for rule in _RULES:
         if rule not in present:
             local.append(_ALLOW, rule)
     program, *arguments = launch.bridge
-    our_entries.set_server(state, _server(folder), {"type": "stdio", "command": program, "args": arguments})
+    settings_entries.set_server(
+        state, _server(folder), {"type": "stdio", "command": program, "args": arguments}
+    )
     return [local.change(), state.change(), *repository.excluding(folder, PROGRAM, [_LOCAL])]
 
 
 def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
     local, state = _local(folder), _state()
-    for rule in _RULES if our_entries.has_hooks(local) else ():
+    for rule in _RULES if settings_entries.has_hooks(local) else ():
         if places := [at for at, each in enumerate(local.get(_ALLOW, list)) if each == rule]:
             local.remove([*_ALLOW, places[-1]])
-    our_entries.set_hooks(local, {})
+    settings_entries.set_hooks(local, {})
     if repository.is_shared_with(folder, elsewhere):
         return [local.change()]
-    our_entries.remove_server(state, _server(folder))
+    settings_entries.remove_server(state, _server(folder))
     return [
         local.change(),
         state.change(),

@@ -34,7 +34,7 @@ say = print_answer
 def wake(event: Event, deliver: Callable[[Say], None]) -> int:
     """What is queued reads as the user's own words, so it is the hook of that prompt that delivers."""
     from relay.agents.codex import daemon
-    from relay.agents.wording import WAKE
+    from relay.agents.hook_text import WAKE
 
     daemon.queue(event.session, WAKE)
     return 0

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from relay.agents import our_entries, repository
+from relay.agents import repository, settings_entries
 from relay.agents.adapters import ON_CALL_VARIABLE, Change, Launch
 from relay.agents.codex import config, trust
 from relay.agents.codex.hooks import IDLE_FLAG, MOMENTS
@@ -29,7 +29,7 @@ _SERVER_DEFAULTS = {
     # Past the longest wait of a tool.
     "tool_timeout_sec": 100,
     "default_tools_approval_mode": "prompt",
-    "tools": {tool: {"approval_mode": "approve"} for tool in our_entries.ALLOWED_TOOLS},
+    "tools": {tool: {"approval_mode": "approve"} for tool in settings_entries.ALLOWED_TOOLS},
 }
 
 
@@ -52,7 +52,7 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
             wanted[event][0]["additionalContextLimit"] = 0
     idle = shlex.join([*launch.hook, IDLE_FLAG])
     wanted["Stop"].append({"type": "command", "command": idle, "timeout": _IDLE_SECONDS, "async": True})
-    our_entries.set_hooks(hooks := _hooks(folder), wanted)
+    settings_entries.set_hooks(hooks := _hooks(folder), wanted)
     program, *arguments = launch.bridge
     server = {"command": program, "args": arguments}
     # Whether to commit a file that the user made is for the user to say.
@@ -65,7 +65,7 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
 
 
 def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
-    our_entries.set_hooks(hooks := _hooks(folder), {})
+    settings_entries.set_hooks(hooks := _hooks(folder), {})
     included = repository.no_longer_excluding(folder, PROGRAM, _FILES, elsewhere)
     return [hooks.change(), config.without_server(_config(folder)), *included]
 

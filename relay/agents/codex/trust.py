@@ -6,7 +6,7 @@ from threading import Timer
 from typing import Any
 
 from relay.agents.codex.app_server import AppServer
-from relay.agents.our_entries import is_our_hook
+from relay.agents.settings_entries import is_our_hook
 from relay.client.errors import RelayError
 
 _SECONDS = 30

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from relay.agents import our_entries
+from relay.agents import settings_entries
 from relay.agents.adapters import SERVER, Change, Launch
 from relay.agents.gemini.hooks import MOMENTS, SUBAGENT_TOOL
 from relay.agents.json_settings import JsonSettings
@@ -22,7 +22,7 @@ CAN_WAKE = False
 _HOOK_MILLISECONDS = 10_000
 _SERVER = ("mcpServers", SERVER)
 # In full, or Gemini CLI warns at each start that "reply" may be a slip for its own "replace".
-_TOOLS = [f"mcp_{SERVER}_{tool}" for tool in our_entries.ALLOWED_TOOLS]
+_TOOLS = [f"mcp_{SERVER}_{tool}" for tool in settings_entries.ALLOWED_TOOLS]
 # Not `tools.allowed`, which a project's own list replaces. Any rule of the user's outranks this one.
 _POLICY = f"""# Written by `relay connect gemini`, and removed by its --remove.
 [[rule]]
@@ -45,9 +45,9 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
     settings = JsonSettings(_own("settings.json"))
     command = shlex.join(launch.hook)
     hook = {"name": SERVER, "type": "command", "command": command, "timeout": _HOOK_MILLISECONDS}
-    our_entries.set_hooks(settings, {event: [hook] for event in MOMENTS}, {"BeforeTool": SUBAGENT_TOOL})
+    settings_entries.set_hooks(settings, {event: [hook] for event in MOMENTS}, {"BeforeTool": SUBAGENT_TOOL})
     program, *arguments = launch.bridge
-    our_entries.set_server(settings, _SERVER, {"command": program, "args": arguments})
+    settings_entries.set_server(settings, _SERVER, {"command": program, "args": arguments})
     return [Change(_policy_file(), _POLICY), settings.change()]
 
 
@@ -55,8 +55,8 @@ def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
     if elsewhere:
         return []
     settings = JsonSettings(_own("settings.json"))
-    our_entries.set_hooks(settings, {})
-    our_entries.remove_server(settings, _SERVER)
+    settings_entries.set_hooks(settings, {})
+    settings_entries.remove_server(settings, _SERVER)
     return [Change(_policy_file(), None), settings.change()]
 
 
@@ -87,7 +87,7 @@ def _problems(folder: Path) -> Iterator[str]:
     if allowed and not {SERVER, "*"} & set(map(str, allowed)):
         yield f'Only some MCP servers may start. Add "{SERVER}" to mcp.allowed in {path}.'
     server, path = setting(*_SERVER)
-    if server and not our_entries.is_our_server(server):
+    if server and not settings_entries.is_our_server(server):
         yield f"Another MCP server called {SERVER} hides ours. Remove it from {path}."
     for each in layers:
         for keys in (("hooksConfig", "disabled"), ("mcp", "excluded")):

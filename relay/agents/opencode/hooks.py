@@ -22,7 +22,7 @@ def say(event: Event, text: str) -> None:
 
 def wake(event: Event, deliver: Callable[[Say], None]) -> int:
     """The plugin makes a prompt of this, and the hook of that prompt delivers."""
-    from relay.agents.wording import WAKE
+    from relay.agents.hook_text import WAKE
 
     say(event, WAKE)
     return 0

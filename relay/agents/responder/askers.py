@@ -6,7 +6,7 @@ from typing import NamedTuple
 from relay.agents.responder.ledger import Ledger
 from relay.client import Message, Participant
 from relay.shared.errors import CommandError
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 
 class Asker(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.agents.responder import child, wording
+from relay.agents.responder import child, prompt_text
 from relay.agents.responder.programs import Headless, Invocation, Said
 from relay.client import Forbidden
 from relay.shared.errors import CommandError
@@ -53,7 +53,7 @@ class Attempts:
     def answer(self, prompt: str, conversation: str | None = None) -> Said:
         for _ in range(2):
             said, output = self._once(prompt, conversation)
-            if text := wording.postable(said.text):
+            if text := prompt_text.postable(said.text):
                 return said._replace(text=text)
         raise NoAnswer("its program gave an empty answer twice.", output)
 

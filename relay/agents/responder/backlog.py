@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from relay.agents.responder import wording
+from relay.agents.responder import prompt_text
 from relay.client import Forbidden, Message, NotFound, Participant, Refused, Round, Unread
 from relay.shared.errors import Code
 
@@ -55,7 +55,7 @@ class Backlog:
             unread = me.unread("addressed", limit=_MOST_QUESTIONS).entries
             new = {each.entry_id: each for each in unread if owes(me, each)}
             queue = {*new, *owed_in(me, me.unread("inbox", limit=_MOST_QUESTIONS))} if new else set()
-            by_asker: dict[str, list[wording.Waiting]] = defaultdict(list)
+            by_asker: dict[str, list[prompt_text.Waiting]] = defaultdict(list)
             ahead = 0
             for entry_id in sorted(queue):
                 if question := new.get(entry_id):
@@ -67,7 +67,7 @@ class Backlog:
                 self._notify(asker, questions, delay.reason)
             me.mark_read(unread)
 
-    def _kept(self, question: Message, delay: Delay, ahead: int) -> wording.Waiting | None:
+    def _kept(self, question: Message, delay: Delay, ahead: int) -> prompt_text.Waiting | None:
         turn, round = delay.turn(ahead) if delay.turn else None, round_of(self.me, question)
         objection = self.objection(question)
         if round and not objection:
@@ -79,11 +79,11 @@ class Backlog:
             self.decline(question.entry_id, objection)
             return None
         # In a round's thread, what a member writes is its answer.
-        return wording.Waiting(question.entry_id, None if round else question.thread_id, turn)
+        return prompt_text.Waiting(question.entry_id, None if round else question.thread_id, turn)
 
-    def _notify(self, asker: str, questions: Sequence[wording.Waiting], reason: str) -> None:
+    def _notify(self, asker: str, questions: Sequence[prompt_text.Waiting], reason: str) -> None:
         last = questions[-1]
-        text = wording.notice(self.me.name, reason, questions)
+        text = prompt_text.notice(self.me.name, reason, questions)
         try:
             self.me.post(text, asker, thread=last.thread_id, key=f"waits-{last.entry_id}")
         except Forbidden:

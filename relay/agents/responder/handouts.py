@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay.agents.responder.attempts import NoAnswer
 from relay.client import Attachment, Busy, FileError, NotFound, Participant, Unreachable
-from relay.client.saving import plain_name
+from relay.client.save_file import plain_name
 
 # Enough for one entry's files at the default limit.
 MOST_BYTES = 500 * 2**20

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents.quoting import literal
+from relay.agents.peer_text import literal
 from relay.agents.responder.readable import Readable
 from relay.shared.errors import CommandError
 

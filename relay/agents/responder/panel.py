@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count, zip_longest
 
 from relay.agents.responder import confinement, ledger
-from relay.agents.responder.answering import Responder
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.readable import Readable
+from relay.agents.responder.responder import Responder
 from relay.client import Conflict, Participant, RelayError
 from relay.shared.errors import CommandError
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 # A council's own budgets and deadlines bound them first.
 _QUESTIONS_AN_HOUR = 1000

@@ -12,7 +12,7 @@ from relay.cli.environment import client_settings
 from relay.cli.output import warn
 from relay.client.connection import Connection
 from relay.shared.errors import CommandError
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 ADMIN = "/relay/v1/admin"
 _LARGEST_PAGE = 200

@@ -11,7 +11,7 @@ from typing import Any
 from relay.cli.confirmation import confirm
 from relay.cli.output import counted, print_json, warn
 from relay.shared.errors import CommandError
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 
 _END = b'{"type":"end"}\n'
 

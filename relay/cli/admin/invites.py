@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin import lookup, made
+from relay.cli.admin import given_access, lookup
 from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.confirmation import Yes, confirm
@@ -67,7 +67,7 @@ def show(invitation: Invitation, as_json: AsJson = False) -> None:
     its = client.post(f"{_path(found)}/preview", {"take_back": True})
     print_item({**found, "made": its}, {**_COLUMNS, "Room id": "room_id"}, as_json)
     if not as_json:
-        say(*made.lines(its) or ["Nothing that came of it still gives access."])
+        say(*given_access.lines(its) or ["Nothing that came of it still gives access."])
 
 
 @app.command()
@@ -98,20 +98,21 @@ def revoke(
     described = f'invitation {found["invite_id"]} to room "{found["room_name"]}"'
     its = client.post(f"{_path(found)}/preview", {"take_back": take_back})
     staying = [
-        f"The owner came of it, and stays with all that it gave: {made.owning(room)}. See --take-back."
+        f"The owner came of it, and stays with all that it gave: {given_access.owning(room)}. "
+        "See --take-back."
         for room in (() if take_back else its["rooms"])
     ]
     if evict or take_back:
         its = its if take_back else {**its, "rooms": []}
-        also = made.ending(its, made.KINDS)
-        warn(*made.lines(its))
+        also = given_access.ending(its, given_access.KINDS)
+        warn(*given_access.lines(its))
         confirm(" ".join([f"This revokes {described}{also and f', and will {also}'}.", *staying]), yes)
     answer = client.post(f"{_path(found)}/revoke", {"evict": evict, "take_back": take_back})
 
     # Someone may have joined between the first look and the revocation.
     uses = lookup.invitation(client, found["invite_id"])["used_by"]
     known = {each["machine_id"]: each for each in (*uses, *its["members"], *its["rooms"])}
-    lines = [f"Revoked {described}.", *made.outcome(its, answer)]
+    lines = [f"Revoked {described}.", *given_access.outcome(its, answer)]
     lines += [
         f"Removed {label(known[each], 'machine')} from the room."
         for each in answer["evicted"]
@@ -119,6 +120,6 @@ def revoke(
     ]
     if answer["evicted"]:
         lines.append("A removed machine counts toward its tenant's quota until `relay admin machine delete`.")
-    if not (evict or take_back) and (left := made.ending(its, ("invites", "rights"))):
+    if not (evict or take_back) and (left := given_access.ending(its, ("invites", "rights"))):
         lines.append(f"To {left}, add --evict.")
     report(answer, as_json, *lines, *staying)

@@ -6,7 +6,7 @@ from pathlib import Path
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, report, warn
 from relay.shared.errors import CommandError
-from relay.shared.stopping import exit_on_stop_signal
+from relay.shared.signals import exit_on_stop_signal
 
 
 def recover(yes: Yes = False, as_json: AsJson = False) -> None:

@@ -8,7 +8,7 @@ from relay.cli.admin import lookup
 from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant
 from relay.cli.output import AsJson, Columns, print_list, report
-from relay.cli.participant.notifying import COLUMNS
+from relay.cli.participant.notify import COLUMNS
 
 app = typer.Typer(name="subscription", help="Where participants have notices sent.")
 

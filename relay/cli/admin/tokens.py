@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin import lookup, made
+from relay.cli.admin import given_access, lookup
 from relay.cli.admin.api import ADMIN, Limit, Search, connect, first
+from relay.cli.admin.given_access import Kind, Since
 from relay.cli.admin.lookup import InTenant, label
-from relay.cli.admin.made import Kind, Since
 from relay.cli.confirmation import Yes, confirm, offer
 from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
 from relay.shared.errors import CommandError
@@ -87,7 +87,7 @@ def show(token: Token, tenant: InTenant = None, since: Since = None, as_json: As
     its = client.get(f"{_path(found)}/made", since=since)
     print_item({**found, "made": its}, _COLUMNS, as_json)
     if not as_json:
-        say(*made.lines(its) or ["Nothing that it made still gives access."])
+        say(*given_access.lines(its) or ["Nothing that it made still gives access."])
 
 
 @app.command()
@@ -106,17 +106,21 @@ def revoke(
     found = lookup.token(client, token, tenant)
     its = client.get(f"{_path(found)}/made", since=since)
     described = f"{label(found, 'token')} of {_holder(found)}"
-    warn(*made.lines(its))
-    kinds = made.chosen(end or [])
-    if not (end or yes) and made.lines(its) and offer(f"Also {made.ending(its, made.KINDS)}?"):
-        kinds = made.KINDS
+    warn(*given_access.lines(its))
+    kinds = given_access.chosen(end or [])
+    if (
+        not (end or yes)
+        and given_access.lines(its)
+        and offer(f"Also {given_access.ending(its, given_access.KINDS)}?")
+    ):
+        kinds = given_access.KINDS
     if its["last_with_tokens" if "tokens" in kinds else "last"]:
         warn(_LAST_OF_TENANT if "tenant_id" in found else _LAST_OF_OPERATOR)
-    also = made.ending(its, kinds)
+    also = given_access.ending(its, kinds)
     confirm(f"This revokes {described} for good." + (f" It will also {also}." if also else ""), yes)
     ended = client.post(f"{_path(found)}/revoke", dict.fromkeys(kinds, True) | {"since": since or 0})
-    lines = [f"Revoked {described}.", *made.outcome(its, ended)]
-    if left := made.ending(its, [kind for kind in made.KINDS if kind not in kinds]):
+    lines = [f"Revoked {described}.", *given_access.outcome(its, ended)]
+    if left := given_access.ending(its, [kind for kind in given_access.KINDS if kind not in kinds]):
         again = f"relay admin token revoke {found['token_id']} --end all"
         lines.append(f"To {left}, run `{again}`{' with the same --since' if since else ''}.")
     report(ended, as_json, *lines)

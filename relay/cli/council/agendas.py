@@ -12,7 +12,7 @@ from relay.cli.participant.text import message
 from relay.server.work.councils import agenda as agendas
 from relay.server.work.councils.names import as_name
 from relay.shared.errors import CommandError, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 
 def given(typed: str) -> str:

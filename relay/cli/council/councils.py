@@ -7,15 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from relay.agents.adapters import TITLES
-from relay.cli.council import agendas, outcome, progress
+from relay.cli.council import agendas, council_progress, round_progress
 from relay.cli.council.options import MORE, AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
-from relay.cli.participant.acting import AsName, InRoom, chosen, command
+from relay.cli.participant.actor import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
-from relay.cli.participant.sending import Attempt, once
-from relay.cli.participant.showing import as_page, first
+from relay.cli.participant.printer import as_page, first
+from relay.cli.participant.send_once import Attempt, once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
-from relay.cli.participant.waiting import give_up
+from relay.cli.participant.wait import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import MoveKind
 from relay.shared.errors import CommandError
@@ -92,7 +92,7 @@ def council(
         "title": title,
     }
     if agents:
-        from relay.cli.council.hosting import host
+        from relay.cli.council.with_agents import host
 
         host(agents, allow_reading or [], terms, files, room, name, timeout, as_json)
         return
@@ -102,7 +102,7 @@ def council(
         if wait or timeout is not None:
             _show_when_ended(me, opened.council_id, timeout, as_json)
         else:
-            progress.show(me, opened, as_json)
+            council_progress.show(me, opened, as_json)
             waiting = command(me, f"councils {opened.council_id} --wait")
             warn(f"You are pinged at its end. {waiting} waits for it.")
 
@@ -114,7 +114,7 @@ def convene(me: Participant, terms: Mapping[str, Any], attempt: Attempt) -> Coun
 def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:
     again = f"Run {command(me, f'councils {council_id} --wait')}, and do not ask again."
     try:
-        council = progress.follow(me, council_id, timeout, introduce=True)
+        council = council_progress.follow(me, council_id, timeout, introduce=True)
     except NotFound:
         raise
     except RelayError as error:
@@ -123,7 +123,7 @@ def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_j
     except KeyboardInterrupt:
         warn(f"relay: Council {council_id} goes on. {again}")
         raise
-    progress.show(me, council, as_json)
+    council_progress.show(me, council, as_json)
     if not council.has_ended:
         give_up(f"Council {council_id} has not ended in {timeout} s. {again}")
 
@@ -151,7 +151,7 @@ def councils(
     elif waits:
         _show_when_ended(me, council_id, timeout, as_json)
     else:
-        progress.show(me, me.councils.get(council_id), as_json)
+        council_progress.show(me, me.councils.get(council_id), as_json)
 
 
 def _line(council: Council) -> str:
@@ -199,8 +199,8 @@ def cancel(number: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_
                 f"#{number} is no council or round. To withdraw a question, ask its recipients to decline it."
             ) from None
         round = me.rounds.cancel(number)
-        report(round.json, as_json, f"{verdict} {outcome.summary(round)}")
+        report(round.json, as_json, f"{verdict} {round_progress.summary(round)}")
         return
     answer = me.councils.cancel(number)
     too_late = "" if answer.cancelled else " It was too late to cancel it."
-    report(answer.json, as_json, progress.summary(answer) + too_late)
+    report(answer.json, as_json, council_progress.summary(answer) + too_late)

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from relay.cli.council import outcome
+from relay.cli.council import round_progress
 from relay.cli.council.options import MORE, RoundOrCouncil, Wait, is_council
 from relay.cli.output import AsJson, moment, print_json, report, say, say_document, say_indented
-from relay.cli.participant.acting import AsName, InRoom, chosen
+from relay.cli.participant.actor import AsName, InRoom, chosen
 from relay.cli.participant.options import Limit, Timeout, entry_number
-from relay.cli.participant.showing import as_page, first
+from relay.cli.participant.printer import as_page, first
 from relay.client import Round
 
 
@@ -37,13 +37,13 @@ def rounds(
             *[*map(_line, found), *[MORE] * has_more] or ["No rounds yet."],
         )
     elif waits:
-        outcome.show_when_ended(me, me.rounds.get(round_id), timeout, as_json)
+        round_progress.show_when_ended(me, me.rounds.get(round_id), timeout, as_json)
     else:
-        outcome.show(me, me.rounds.get(round_id), as_json)
+        round_progress.show(me, me.rounds.get(round_id), as_json)
 
 
 def _line(round: Round) -> str:
-    facts = [f"#{round.round_id} {round.convener_title}", outcome.coverage(round)]
+    facts = [f"#{round.round_id} {round.convener_title}", round_progress.coverage(round)]
     if round.revision > 1:
         facts.append(f"revision {round.revision}")
     if round.request_entry_id:

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from relay.cli.output import AsJson, counted, report, warn
-from relay.cli.participant.acting import AsName, InRoom, chosen, command, describe
+from relay.cli.participant.actor import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.options import Hours, Uses
-from relay.client import Participant, choosing, entering, moving
+from relay.client import Participant, choose, join_room, new_address
 from relay.client.errors import Forbidden
 from relay.client.home import Home, SavedRoom
 
@@ -37,7 +37,7 @@ def _create(room: str, machine: str | None) -> SavedRoom:
     from relay.cli.environment import client_settings
 
     settings = client_settings()
-    create = partial(entering.create, Home(), settings.url, room, machine, connect)
+    create = partial(join_room.create, Home(), settings.url, room, machine, connect)
     if settings.admin_token is None:
         return create()
     with suppress(Forbidden, MalformedToken):
@@ -50,10 +50,10 @@ def _create(room: str, machine: str | None) -> SavedRoom:
 def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> None:
     lines = [f"You are {me.name} in {me.room.name}.", advice]
     if here is not None:
-        folder = choosing.set_folder(me.home, me.room.room_id if here else None)
+        folder = choose.set_folder(me.home, me.room.room_id if here else None)
         lines[1:1] = [f"It is the room of {folder}."] * here
     report(describe(me), as_json, *lines)
-    found = choosing.belonging(me.home, me.home.load())
+    found = choose.belonging(me.home, me.home.load())
     if found and me.room.room_id not in found.room_ids:
         warn(
             f"relay: {found.folder} belongs to another room, which commands here still mean. "
@@ -69,7 +69,7 @@ def new(
     as_json: AsJson = False,
 ) -> None:
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
-    name = entering.own_name(name)
+    name = join_room.own_name(name)
     me = Participant.join(_create(room, machine).room_id, name)
     _welcome(me, here, as_json, f"{command(me, 'invite')} prints a link that lets someone in.")
 
@@ -132,7 +132,7 @@ def moved(
     as_json: AsJson = False,
 ) -> None:
     """Keep your rooms and names when a relay has a new address."""
-    rooms = moving.move(Home(), old, new)
+    rooms = new_address.move(Home(), old, new)
     listed = [{"url": each.origin, "room_id": each.room_id, "room_name": each.name} for each in rooms]
     lines = [f"{each.name} is on {each.origin}." for each in rooms]
     report({"rooms": listed}, as_json, *lines, "If you use RELAY_URL or `relay mcp-config`, update that too.")

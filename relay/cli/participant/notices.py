@@ -4,7 +4,7 @@ import math
 import time
 
 from relay.cli.output import warn
-from relay.cli.participant.showing import Printer, marking
+from relay.cli.participant.printer import Printer, marking
 from relay.client import Message, Participant, Question
 
 # Such a word usually comes at once, so the looks begin close together.

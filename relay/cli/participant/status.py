@@ -8,11 +8,11 @@ from typing import Annotated, NamedTuple
 import typer
 
 from relay.cli.output import AsJson, counted, print_json, say, warn
-from relay.cli.participant.acting import AsName, InRoom, chosen, command, describe
-from relay.cli.participant.catching_up import describe_catch_up, describe_needs, describe_rest
+from relay.cli.participant.actor import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.options import moment_since
-from relay.cli.participant.rules import describe_moderators, describe_pause, describe_policy
-from relay.cli.participant.showing import attention, full_name, listed, progress
+from relay.cli.participant.printer import attention, full_name, listed, progress
+from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
+from relay.cli.participant.status_needs import describe_catch_up, describe_needs, describe_rest
 from relay.client import Busy, Participant, RelayError, Unreachable
 from relay.client.home import SavedRoom
 from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount

@@ -13,10 +13,10 @@ from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.tenants import tokens
 from relay.server.access.tenants.operations import Admin
-from relay.server.administration import revoking_access
+from relay.server.administration import revoke_access
 from relay.server.administration.schemas import GivenRight, TokenRevocation
-from relay.server.messages.outbox import ending
-from relay.server.notifications import subscribing
+from relay.server.messages.outbox import unsubscribe
+from relay.server.notifications.subscriptions import whole
 from relay.server.participants.gateways import membership
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
@@ -59,7 +59,7 @@ def _steps(caller: Caller, found: Mapping[str, Any], kinds: TokenRevocation) -> 
         if room["ending"] == "return_and_remove":
             leaving.append(room)
     for machine_id in dict.fromkeys(suspects):
-        yield _call(revoking_access.suspend_machine, caller, machine_id, True), "machines", machine_id
+        yield _call(revoke_access.suspend_machine, caller, machine_id, True), "machines", machine_id
     for invite in found["invites"] if kinds.invites else ():
         invite_id = invite["invite_id"]
         yield _call(invitations.revoke, caller, invite["room_id"], invite_id), "invites", invite_id
@@ -73,9 +73,9 @@ def _steps(caller: Caller, found: Mapping[str, Any], kinds: TokenRevocation) -> 
 async def _has_ended(db: Db, caller: Caller, room_id: str, subscription_id: str) -> bool:
     """One to a room's events would otherwise last until the next event found its machine demoted."""
     await rooms.lock(db, room_id)
-    found = await subscribing.whole(db, subscription_id)
+    found = await whole(db, subscription_id)
     if found and not found["is_entitled"]:
-        await ending.end(db, caller, subscription_id)
+        await unsubscribe.end(db, caller, subscription_id)
     return not (found and found["is_entitled"])
 
 

@@ -10,7 +10,7 @@ import orjson
 from relay.server.access.tenants.operations import Admin
 from relay.server.administration import audit_log, export_rounds, listings
 from relay.server.administration.schemas import AuditQuery, Page, TenantItem
-from relay.server.messages.attachments import reading as attachments
+from relay.server.messages.attachments import contents as attachments
 from relay.server.messages.attachments.schemas import Attachment
 from relay.server.messages.history.operations import next_batch
 from relay.server.platform.db.sql import Db, Sql, without_nulls

@@ -12,13 +12,13 @@ from relay.server.access.rooms.access import AdminsReading
 from relay.server.messages.history import operations as history
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.http.call import Call
-from relay.server.work.councils import reading as councils
 from relay.server.work.councils import state
+from relay.server.work.councils import view as councils
 from relay.server.work.councils.brief import Brief
 from relay.server.work.councils.redaction import redacted
 from relay.server.work.councils.state import THIS, Council
-from relay.server.work.rounds import brief, deciding
-from relay.server.work.rounds import reading as rounds
+from relay.server.work.rounds import brief, decision_log
+from relay.server.work.rounds import view as rounds
 from relay.shared.errors import Code, Refusal
 
 Item = tuple[str, dict[str, Any]]
@@ -91,7 +91,7 @@ async def _council(db: Db, room_id: str, council_id: int) -> tuple[Council, dict
 
 
 async def _decisions(db: Db, room_id: str, entry_id: int) -> list[Any]:
-    return await deciding.of_entries(db, room_id, await history.chosen(db, room_id, [entry_id]))
+    return await decision_log.of_entries(db, room_id, await history.chosen(db, room_id, [entry_id]))
 
 
 async def items(call: Call, room_id: str) -> AsyncIterator[Item]:

@@ -12,8 +12,8 @@ from relay.server.administration import end_access, listings
 from relay.server.administration.given_access import still_given
 from relay.server.administration.schemas import GivenAccess, InviteItem, Revocation, Revoked, TokenRevocation
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.platform.hashing import digest
 from relay.server.platform.http.call import Call
+from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import SECRET_PATTERN
 from relay.shared.errors import Code, Refusal
 from relay.shared.pasted_links import links_in

@@ -7,10 +7,10 @@ from relay.server.access.presence.access import LIVE
 from relay.server.access.tenants.operations import Admin
 from relay.server.administration import search
 from relay.server.administration.schemas import Page, PageQuery
-from relay.server.messages.entries.paging import fit
-from relay.server.notifications import subscribing
+from relay.server.messages.entries.page_limit import fit
+from relay.server.notifications import subscriptions
 from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
-from relay.server.work.rounds.reading import sealed_answers
+from relay.server.work.rounds.view import sealed_answers
 
 _PARTICIPANTS_SHOWN = 8
 _FILTERS = (
@@ -226,7 +226,7 @@ INVITES = Listing(
 SUBSCRIPTIONS = Listing(
     "subscription_id",
     f"""
-    SELECT {subscribing.SHOWN}, (SELECT name FROM rooms WHERE room_id = subscription.room_id) AS room_name,
+    SELECT {subscriptions.SHOWN}, (SELECT name FROM rooms WHERE room_id = subscription.room_id) AS room_name,
         (SELECT name FROM machines WHERE machine_id = subscription.machine_id) AS machine_name,
         (
             SELECT title FROM sessions

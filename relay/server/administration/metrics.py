@@ -15,7 +15,7 @@ from relay.server.access.tenants.callers import as_operator
 from relay.server.platform.db.sql import Sql
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.metrics import of_all_workers
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.jobs import queue
 from relay.shared.errors import Refusal
 

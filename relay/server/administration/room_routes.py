@@ -9,7 +9,7 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.schemas import RoomAnswer
 from relay.server.access.tenants.callers import AsAdmin
 from relay.server.access.tenants.operations import SERVER
-from relay.server.administration import leaked_links, listings, lists, revoking_access
+from relay.server.administration import leaked_links, listings, lists, revoke_access
 from relay.server.administration.schemas import (
     ActivityQuery,
     GivenAccess,
@@ -35,9 +35,9 @@ from relay.server.administration.schemas import (
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.history import tally
 from relay.server.messages.history.schemas import Tally
-from relay.server.participants import publishing
+from relay.server.participants import publish
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 
 route = Router("/relay/v1", "Administration")
@@ -60,14 +60,14 @@ async def list_machines(
 @route("POST", "/admin/machines/{machine_id}/suspend", errors=[404])
 async def suspend_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
     """Refuse a machine, and the invitations that it made, from now on. Only its subscriptions end."""
-    await call.write(revoking_access.suspend_machine, admin, machine_id, True)
+    await call.write(revoke_access.suspend_machine, admin, machine_id, True)
     return OK
 
 
 @route("POST", "/admin/machines/{machine_id}/resume", errors=[404])
 async def resume_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
     """End a machine's suspension."""
-    await call.write(revoking_access.suspend_machine, admin, machine_id, False)
+    await call.write(revoke_access.suspend_machine, admin, machine_id, False)
     return OK
 
 
@@ -150,4 +150,4 @@ async def transfer_room(call: Call, caller: AsAnyone, room_id: Id, body: Transfe
 @route("POST", "/rooms/{room_id}/entries/{entry_id}/redact", errors=[404])
 async def redact_entry(call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]) -> Entry:
     """Replace an entry's content and title with a marker. For its author's machine or a moderator."""
-    return await call.write(publishing.redact, caller, room_id, entry_id)
+    return await call.write(publish.redact, caller, room_id, entry_id)

@@ -10,7 +10,7 @@ from relay.server.access.tenants import tokens
 from relay.server.access.tenants.callers import AsAdmin, AsOperator
 from relay.server.access.tenants.operations import Admin
 from relay.server.access.tenants.schemas import TenantChange, TenantCreation
-from relay.server.administration import audit_log, listings, retention, revoking_access, stolen_tokens
+from relay.server.administration import audit_log, listings, retention, revoke_access, stolen_tokens
 from relay.server.administration.export import export_tenant
 from relay.server.administration.schemas import (
     AuditItem,
@@ -34,7 +34,7 @@ from relay.server.administration.schemas import (
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.answers import JsonLines
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
 
 route = Router("/relay/v1/admin", "Tenants")
@@ -99,7 +99,7 @@ async def preview_retention(
 @route("POST", "/tenants/{tenant_id}/suspend", errors=[404])
 async def suspend_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> TenantItem:
     """Refuse the tenant's tokens, machines and rooms with 403. Only subscriptions end. For the operator."""
-    await call.write(revoking_access.suspend_tenant, operator, tenant_id)
+    await call.write(revoke_access.suspend_tenant, operator, tenant_id)
     return await call.read(_tenant, operator, tenant_id)
 
 
@@ -113,7 +113,7 @@ async def resume_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> Tena
 @route("DELETE", "/tenants/{tenant_id}", errors=[404, 409])
 async def delete_tenant(call: Call, operator: AsOperator, tenant_id: Id) -> Ok:
     """Delete a tenant with its tokens, machines, rooms and entries. For the operator."""
-    await call.write(revoking_access.delete_tenant, operator, tenant_id)
+    await call.write(revoke_access.delete_tenant, operator, tenant_id)
     return OK
 
 

@@ -15,9 +15,9 @@ from relay.server.participants.mark_unread import mark_unread, unread_among
 from relay.server.participants.schemas import Reading
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Row, Sql
-from relay.server.platform.hashing import digest
 from relay.server.platform.http.call import Call
-from relay.server.work.councils.reading import entries_in_brief
+from relay.server.platform.secret_hash import digest
+from relay.server.work.councils.view import entries_in_brief
 from relay.shared.errors import Code, Refusal
 
 SESSION_HEADER = "mcp-session-id"

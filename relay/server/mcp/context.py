@@ -10,14 +10,14 @@ from relay.server.access.presence import roster
 from relay.server.access.presence.access import dismissed
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
-from relay.server.mcp import choosing
+from relay.server.mcp import choose
 from relay.server.mcp.line import Line
 from relay.server.mcp.results import Shown
 from relay.server.participants import dismissals, names
 from relay.server.participants.schemas import Entrance, Reading
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.holding import held_for
+from relay.server.platform.http.hold import held_for
 
 # MCP clients give up on a call after 60 s.
 HELD_SECONDS = 50
@@ -46,9 +46,9 @@ class Context:
         cls, call: Call, machine: Machine, typed_room: str | None, as_name: str | None
     ) -> "Context":
         default_room, default_session = _header(call, b"relay-room"), _header(call, b"relay-session")
-        room = choosing.room(await call.read(rooms.rooms_of, machine.machine_id), typed_room or default_room)
+        room = choose.room(await call.read(rooms.rooms_of, machine.machine_id), typed_room or default_room)
         call.room_id = room.room_id
-        if default_room and not choosing.rooms_called(default_room, [room]):
+        if default_room and not choose.rooms_called(default_room, [room]):
             default_session = None
         return cls(call, machine, room, as_name, default_session)
 
@@ -80,8 +80,8 @@ class Context:
 
     async def _default_name(self, own: Sequence[names.OwnName]) -> str:
         try:
-            return choosing.default_name(own, self.default_session_id).name
-        except choosing.Unclear:
+            return choose.default_name(own, self.default_session_id).name
+        except choose.Unclear:
             # A model that was dismissed must hear that, and not the advice to take a new name.
             for session_id, name in (await self.read(dismissals.of_machine)).items():
                 if session_id == self.default_session_id or not (own or self.default_session_id):
@@ -90,7 +90,7 @@ class Context:
 
     async def stay(self) -> None:
         """Keep the name of a caller that only reads, if it is clear which that is."""
-        with suppress(choosing.Unclear):
+        with suppress(choose.Unclear):
             await self.session_id()
 
     async def mark(self, shown: Shown) -> None:

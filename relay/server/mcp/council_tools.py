@@ -8,16 +8,16 @@ from pydantic import BeforeValidator, Field
 from relay.server.mcp import council_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.files import Attaching, attached
-from relay.server.mcp.reading_tools import Page
+from relay.server.mcp.read_tools import Page
 from relay.server.mcp.results import Paged, Result
 from relay.server.mcp.round_tools import AsConvener, WaitSeconds
 from relay.server.mcp.tools import AsSession, Toolbox, query, shaped
-from relay.server.mcp.writing_tools import Recipients
+from relay.server.mcp.write_tools import Recipients
 from relay.server.participants import councils
 from relay.server.participants.schemas import CouncilOpening, Moving
 from relay.server.platform.db import hints
 from relay.server.platform.shapes import EntryId, Omittable, Text
-from relay.server.work.councils import reading
+from relay.server.work.councils import view
 from relay.server.work.councils.agenda import MoveKind
 from relay.server.work.rounds.schemas import DeadlineSeconds, RoundsQuery
 from relay.shared.errors import Refusal
@@ -68,7 +68,7 @@ def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
 
 
 async def _awaited(context: Context, council_id: int, seconds: int) -> Result | Paged:
-    look = partial(context.read, reading.view_for, council_id)
+    look = partial(context.read, view.view_for, council_id)
     found = await context.hold(seconds, hints.CHANGES, look, lambda council: council["state"] == "ended")
     return await council_views.with_brief(context, found)
 
@@ -96,9 +96,7 @@ async def council(context: Context, arguments: ReadCouncil) -> Result | Paged:
     """A council's steps, then its brief. No id lists them."""
     if arguments.council_id is not None:
         return await _awaited(context, arguments.council_id, arguments.wait_seconds)
-    page = await context.read(
-        reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
-    )
+    page = await context.read(view.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
     found = [council_views.summary(each) for each in page["entries"]]
     return views.backward("councils", found, page["has_more"], "council_id")
 

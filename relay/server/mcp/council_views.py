@@ -5,7 +5,7 @@ from typing import Any
 from relay.server.mcp import views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Paged, Result, Shown, few
-from relay.server.work.councils import reading
+from relay.server.work.councils import view
 from relay.server.work.councils.brief import Brief
 from relay.server.work.councils.schemas import CouncilSummary, CouncilView
 from relay.server.work.rounds.rules import owes_answer
@@ -37,7 +37,7 @@ def progress(council: CouncilView) -> dict[str, Any]:
 
 
 async def brief(context: Context, council_id: int, offset: int = 0) -> Paged:
-    parts = Brief(context.call, await context.read(reading.get_for, council_id)).parts()
+    parts = Brief(context.call, await context.read(view.get_for, council_id)).parts()
     return await views.page_of_brief(parts, council_id, offset)
 
 

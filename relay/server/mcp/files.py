@@ -10,7 +10,7 @@ from relay.server.mcp import views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Image, Paged, Result
 from relay.server.mcp.tools import AsSession
-from relay.server.messages.attachments import reading, transfer, uploads
+from relay.server.messages.attachments import contents, transfer, uploads
 from relay.server.participants.files import at_hand
 from relay.server.platform.shapes import Omittable
 from relay.shared.errors import Refusal
@@ -53,12 +53,12 @@ async def shown(context: Context, entry_id: int, number: int, offset: int) -> Re
     """A page of text, or an image. The numbers go on past the entry's own files, as `relay fetch` does."""
     listed = await context.read(at_hand, entry_id)
     if number > len(listed):
-        raise reading.no_such_file()
+        raise contents.no_such_file()
     file = listed[number - 1]
-    stored = await context.read(reading.find, file["entry_id"], file["number"])
+    stored = await context.read(contents.find, file["entry_id"], file["number"])
     result = {"name": file["name"], "size": file["size"], "files": len(listed)}
     if file["is_text"]:
-        page = await context.read(reading.text_page, stored, offset)
+        page = await context.read(contents.text_page, stored, offset)
         text, end = page["text"], page.get("next", file["size"])
 
         def first(count: int) -> Result:

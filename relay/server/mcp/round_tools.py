@@ -8,20 +8,20 @@ from pydantic import Field, model_validator
 from relay.server.mcp import council_views, round_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.files import Attaching, attached
-from relay.server.mcp.reading_tools import Page
+from relay.server.mcp.read_tools import Page
 from relay.server.mcp.results import Paged, Result
 from relay.server.mcp.tools import AsSession, InRoom, Toolbox, check_action, query, shaped
-from relay.server.mcp.writing_tools import Recipients
+from relay.server.mcp.write_tools import Recipients
 from relay.server.messages.history.search_turns import search_turn
-from relay.server.participants import councils, moderating, speaking
+from relay.server.participants import councils, messages, moderate
 from relay.server.participants.schemas import Question
 from relay.server.platform.db import hints
-from relay.server.platform.http.holding import LONGEST_WAIT_SECONDS
+from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
-from relay.server.work.councils import reading as council_reading
-from relay.server.work.councils import state, steering
+from relay.server.work.councils import controls, state
+from relay.server.work.councils import view as council_reading
 from relay.server.work.rounds import brief as briefing
-from relay.server.work.rounds import convening, deciding, reading, skipping
+from relay.server.work.rounds import convene, decision_log, skips, view
 from relay.server.work.rounds.schemas import (
     DeadlineSeconds,
     Deciding,
@@ -88,8 +88,8 @@ class Brief(InRoom):
 
 
 async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0) -> Result | Paged:
-    look = partial(context.read, reading.get_for, round_id)
-    found = await context.hold(seconds, hints.CHANGES, look, reading.is_at_rest)
+    look = partial(context.read, view.get_for, round_id)
+    found = await context.hold(seconds, hints.CHANGES, look, view.is_at_rest)
     return await round_views.with_answers(context, found, after)
 
 
@@ -98,7 +98,7 @@ async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
     """Ask 2+ members one neutral question. Sealed answers show at the close, which pings you."""
     async with attached(context, arguments) as files:
         question = shaped(Question, arguments, to=arguments.members, attachments=files)
-        opened = await context.write(speaking.open_round, await context.session_id(), question)
+        opened = await context.write(messages.open_round, await context.session_id(), question)
     try:
         return await _awaited(context, opened["round_id"], arguments.wait_seconds)
     except Refusal as refusal:
@@ -111,9 +111,7 @@ async def round(context: Context, arguments: ReadRound) -> Result | Paged:
     """A round's state, then its answers. No id lists them."""
     if arguments.round_id is not None:
         return await _awaited(context, arguments.round_id, arguments.wait_seconds, arguments.after)
-    page = await context.read(
-        reading.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit)
-    )
+    page = await context.read(view.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
     found = [round_views.summary(each) for each in page["entries"]]
     return views.backward("rounds", found, page["has_more"], "round_id")
 
@@ -126,7 +124,7 @@ async def _manage_council(context: Context, arguments: ManageRound) -> Result:
     if arguments.member is not None:
         await context.write_as_machine(councils.skip, arguments.round_id, arguments.member)
     elif arguments.action == "cancel":
-        await context.write_as_machine(steering.cancel, arguments.round_id)
+        await context.write_as_machine(controls.cancel, arguments.round_id)
     elif arguments.action == "revisit":
         raise Refusal(Code.CONFLICT, "In a council, a step's member revisits with the tool move.")
     else:
@@ -137,13 +135,13 @@ async def _manage_council(context: Context, arguments: ManageRound) -> Result:
 async def _manage(context: Context, arguments: ManageRound) -> Round:
     round_id = arguments.round_id
     if arguments.member is not None:
-        return await context.write_as_machine(moderating.skip, round_id, arguments.member)
+        return await context.write_as_machine(moderate.skip, round_id, arguments.member)
     if arguments.action == "cancel":
-        return await context.write_as_machine(skipping.cancel, round_id)
+        return await context.write_as_machine(skips.cancel, round_id)
     if arguments.action == "revisit":
         request = shaped(Revisit, arguments, session_id=await context.session_id())
-        return await context.write(convening.revisit, round_id, request)
-    return await context.write_as_machine(convening.judge, round_id, arguments.action == "approve")
+        return await context.write(convene.revisit, round_id, request)
+    return await context.write_as_machine(convene.judge, round_id, arguments.action == "approve")
 
 
 @tool("destroys")
@@ -158,7 +156,7 @@ async def manage_round(context: Context, arguments: ManageRound) -> Result | Pag
 async def decide(context: Context, arguments: Decide) -> Result:
     """Decide your closed round."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
-    return round_views.summary(await context.write(deciding.decide, arguments.round_id, request))
+    return round_views.summary(await context.write(decision_log.decide, arguments.round_id, request))
 
 
 @tool("reads")
@@ -166,7 +164,7 @@ async def decisions(context: Context, arguments: Decisions) -> Paged:
     """Past decisions. Look before you open a round."""
     async with search_turn(context.call):
         page = await context.read(
-            deciding.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
+            decision_log.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
         )
     found = [round_views.of_decision(each) for each in page["entries"]]
     return views.backward("decisions", found, page["has_more"], "entry_id")
@@ -177,6 +175,6 @@ async def brief(context: Context, arguments: Brief) -> Paged:
     """A round or council as Markdown."""
     if await _is_council(context, arguments.round_id):
         return await council_views.brief(context, arguments.round_id, arguments.offset)
-    found = await context.read(reading.get_for, arguments.round_id)
+    found = await context.read(view.get_for, arguments.round_id)
     parts = briefing.parts(context.call, context.room.room_id, found)
     return await views.page_of_brief(parts, arguments.round_id, arguments.offset)

@@ -7,7 +7,7 @@ from relay.server.mcp.context import Context
 from relay.server.mcp.results import Paged, Result, Shown, excerpt, few
 from relay.server.messages.history import operations as history
 from relay.server.participants.schemas import ShownRound
-from relay.server.work.rounds import wording
+from relay.server.work.rounds import prose
 from relay.server.work.rounds.schemas import Decision, Revision, Round, RoundSummary
 
 _MEMBERS_BYTES = 8000
@@ -19,7 +19,7 @@ def _revision(revision: Revision) -> dict[str, Any]:
         entry_id=revision["entry_id"],
         state=revision["state"],
         outcome=revision.get("outcome"),
-        coverage=wording.coverage(revision["members"]),
+        coverage=prose.coverage(revision["members"]),
         deadline=revision["state"] == "open" and views.moment(revision["deadline_at"]),
     )
 

@@ -18,7 +18,7 @@ from relay.server.mcp.cancellation import SESSION_HEADER, CallId
 from relay.server.mcp.line import Line
 from relay.server.platform.http.answers import json_answer
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Input
 from relay.shared.errors import Code, Refusal
 

@@ -17,12 +17,12 @@ from starlette.types import Message
 from relay.server.access.machines.operations import Machine
 from relay.server.mcp import (
     council_tools,
-    moderating_tools,
-    reading_tools,
+    moderate_tool,
+    read_tools,
     results,
     round_tools,
-    waiting_tools,
-    writing_tools,
+    wait_tools,
+    write_tools,
 )
 from relay.server.platform import logs
 from relay.server.platform.http.call import Call
@@ -41,12 +41,12 @@ answers, `open_round`, then `decide`.
 Waits end by 50 s. To page on, add a result's `next` to the same call."""
 
 _FILES = (
-    reading_tools,
-    writing_tools,
-    waiting_tools,
+    read_tools,
+    write_tools,
+    wait_tools,
     council_tools,
     round_tools,
-    moderating_tools,
+    moderate_tool,
 )
 TOOLS = {tool.name: tool for file in _FILES for tool in file.tool.tools}
 _LISTED = [

@@ -1,8 +1,8 @@
 from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember
-from relay.server.notifications import calling, sending, subscribing
+from relay.server.notifications import http_call, sender, subscriptions
 from relay.server.notifications.schemas import NewSubscription, Subscribing, Subscription
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
 from relay.server.platform.webhook_rule import Allowed
 
@@ -17,12 +17,12 @@ async def subscribe(
 ) -> NewSubscription:
     """Be told at a URL of what needs you, or of the room's events. The same URL again replaces the first."""
     settings = call.worker.settings
-    sending.check_is_on(settings)
+    sender.check_is_on(settings)
     # So that only a member has the relay look a name up.
-    await call.read(subscribing.listed, call.credential, room_id, session_id)
-    await calling.check(call.lane, calling.parse_typed(body.url), Allowed.parse(settings.webhook_allow))
+    await call.read(subscriptions.listed, call.credential, room_id, session_id)
+    await http_call.check(call.lane, http_call.parse_typed(body.url), Allowed.parse(settings.webhook_allow))
     call.restart_deadline()
-    return await call.write(subscribing.add, machine, room_id, session_id, body)
+    return await call.write(subscriptions.add, machine, room_id, session_id, body)
 
 
 @route("GET", _OWN)
@@ -30,7 +30,7 @@ async def list_subscriptions(
     call: Call, credential: AsMember, room_id: Id, session_id: Id
 ) -> list[Subscription]:
     """A participant's subscriptions, each with its last attempt, and without its URL."""
-    return await call.read(subscribing.listed, credential, room_id, session_id)
+    return await call.read(subscriptions.listed, credential, room_id, session_id)
 
 
 @route("POST", f"{_OWN}/{{subscription_id}}/test", errors=[404, 409])
@@ -39,18 +39,18 @@ async def test_subscription(
 ) -> Subscription:
     """Send a test notice now. A failure is in the answer's `error`. Success turns it back on."""
     settings, own = call.worker.settings, (credential, room_id, session_id, subscription_id)
-    sending.check_is_on(settings)
-    await call.read(subscribing.own, *own)
-    outgoing = await call.write(sending.begin_test, subscription_id, settings.url or "")
+    sender.check_is_on(settings)
+    await call.read(subscriptions.own, *own)
+    outgoing = await call.write(sender.begin_test, subscription_id, settings.url or "")
     call.held = True
-    attempt = await sending.send(outgoing, settings)
+    attempt = await sender.send(outgoing, settings)
     call.restart_deadline()
-    await call.write(sending.conclude_test, outgoing, attempt)
-    return await call.read(subscribing.own, *own)
+    await call.write(sender.conclude_test, outgoing, attempt)
+    return await call.read(subscriptions.own, *own)
 
 
 @route("DELETE", "/subscriptions/{subscription_id}", errors=[404])
 async def unsubscribe(call: Call, caller: AsAnyone, room_id: Id, subscription_id: Id) -> Ok:
     """End a subscription, and drop what waits for it. For its own machine or an admin."""
-    await call.write(subscribing.remove, caller, room_id, subscription_id)
+    await call.write(subscriptions.remove, caller, room_id, subscription_id)
     return OK

@@ -9,22 +9,22 @@ from relay.server.access.presence.operations import require_own
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.messages.entries import text
-from relay.server.messages.entries.appending import Draft
-from relay.server.participants import moderating, speaking
+from relay.server.messages.entries.store import Draft
+from relay.server.participants import messages, moderate
+from relay.server.participants.action_context import begin
 from relay.server.participants.directory import directory
 from relay.server.participants.recipients import Directory
 from relay.server.participants.schemas import CouncilOpening, Moved, Moving, Reply, Ruling
-from relay.server.participants.turns import begin
 from relay.server.platform.db.sql import NOW, Db
 from relay.server.work.councils import agenda as agendas
-from relay.server.work.councils import cast, course, moves, reading, state, steering, wording
+from relay.server.work.councils import cast, controls, moves, next_step, prose, state, view
 from relay.server.work.councils.cast import Cast, Participant
 from relay.server.work.councils.schemas import CouncilView
 from relay.server.work.councils.state import Terms
-from relay.server.work.rounds import reading as rounds
 from relay.server.work.rounds import rules
+from relay.server.work.rounds import view as rounds
 from relay.shared.errors import Code, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 
 async def open_council(
@@ -32,22 +32,22 @@ async def open_council(
 ) -> CouncilView:
     turn = await begin(db, credential, room_id, session_id, "council", request)
     if stored := await turn.stored_before():
-        return await reading.view(db, await state.get(db, room_id, stored))
+        return await view.view(db, await state.get(db, room_id, stored))
     text.check_text("The question", request.content, text.CONTENT_BYTES)
     agenda = agendas.read(request.agenda)
     agendas.check_roles(agenda, [name_key(each.role) for each in request.roles])
     everyone = _cast(await directory(turn.room, session_id), request)
-    title = request.title or wording.title(request.content)
+    title = request.title or prose.title(request.content)
     pinged = [each.session_id for each in everyone]
     draft = await turn.draft(kind="coordination", title=title, ping=pinged, reply_required=True)
     if not isinstance(draft, Draft):
-        return await reading.view(db, await state.get(db, room_id, draft["entry_id"]))
+        return await view.view(db, await state.get(db, room_id, draft["entry_id"]))
     assert draft.author.machine_id
     terms = Terms(
         session_id, draft.author.machine_id, draft.author.title, agenda, everyone, request.deadline_seconds
     )
     draft = replace(draft, post=replace(draft.post, fingerprint=turn.fingerprint))
-    return await reading.view(db, await steering.open_council(draft, terms))
+    return await view.view(db, await controls.open_council(draft, terms))
 
 
 def _cast(names: Directory, request: CouncilOpening) -> Cast:
@@ -92,7 +92,7 @@ async def move(db: Db, credential: bytes, room_id: str, session_id: str, request
     asked = await rounds.find(db, room_id, request.entry_id)
     council = await state.get(db, room_id, asked.get("council_id", 0) if asked else request.entry_id)
     council = await state.innermost(db, council)
-    run, step = council.current, await reading.open_round(db, council)
+    run, step = council.current, await view.open_round(db, council)
     if not (
         run
         and step
@@ -112,8 +112,8 @@ async def move(db: Db, credential: bytes, room_id: str, session_id: str, request
         None, entry_id=step["entry_id"], content=line, idempotency_key=request.idempotency_key
     )
     turn.words = reply
-    moved: Moved = {"entry": await speaking.reply_in(turn, reply)}
-    if reason := course.why_closed(agenda, council.runs, run, meant.kind, council.family_runs):
+    moved: Moved = {"entry": await messages.reply_in(turn, reply)}
+    if reason := next_step.why_closed(agenda, council.runs, run, meant.kind, council.family_runs):
         moved["void"] = reason
     return moved
 
@@ -124,14 +124,14 @@ async def rule(
     room = await lock_as_member(db, credential, room_id)
     await require_own(db, room_id, await require_member(db, credential, room_id), {session_id})
     council = await state.get(db, room_id, council_id)
-    await steering.rule(room, council, session_id, ruling.approved, ruling.request_entry_id)
-    return await reading.view(db, await state.get(db, room_id, council_id))
+    await controls.rule(room, council, session_id, ruling.approved, ruling.request_entry_id)
+    return await view.view(db, await state.get(db, room_id, council_id))
 
 
 async def skip(db: Db, caller: Caller, room_id: str, council_id: int, name: str) -> CouncilView:
     await rooms.lock_for(db, caller, room_id)
     council = await state.get(db, room_id, council_id)
-    if (step := await reading.open_round(db, await state.innermost(db, council))) is None:
+    if (step := await view.open_round(db, await state.innermost(db, council))) is None:
         raise Refusal(Code.CONFLICT, "No step of this council is open, so there is nobody to skip.")
-    await moderating.skip(db, caller, room_id, step["round_id"], name)
-    return await reading.view(db, council)
+    await moderate.skip(db, caller, room_id, step["round_id"], name)
+    return await view.view(db, council)

@@ -1,7 +1,7 @@
 """Reading who is in a room, to resolve names against."""
 
 from relay.server.access.presence.access import LIVE
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.participants.recipients import Candidate, Directory
 from relay.server.platform.db.sql import Sql
 

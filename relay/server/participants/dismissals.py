@@ -6,9 +6,9 @@ from relay.server.access.presence import roster, standing
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.entries.appending import announce
+from relay.server.messages.entries.store import announce
 from relay.server.messages.entries.text import quoted_title
-from relay.server.participants import marker, sessions
+from relay.server.participants import marker, presence
 from relay.server.participants.directory import directory
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.errors import Code, Refusal
@@ -38,7 +38,7 @@ async def dismiss(db: Db, caller: Caller, room_id: str, name: str) -> Participan
     await standing.dismiss(room, session_id, found["title"])
     by = f"A moderator on {quoted_title(caller.name)}" if isinstance(caller, Machine) else "An admin"
     await announce(room, f"{by} dismissed {title} of {quoted_title(found['machine_name'])}.")
-    await sessions.sessions_left(room, [session_id])
+    await presence.sessions_left(room, [session_id])
     whom = {"session_id": session_id, "machine_id": found["machine_id"]}
     await record(db, caller, Action.SESSION_DISMISS, room.tenant_id, room_id=room_id, **whom)
     return found

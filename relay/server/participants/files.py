@@ -1,10 +1,10 @@
 """The files that one who is asked needs: an entry's own, and those of the entries that it stands on."""
 
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.attachments.reading import OF_ENTRY, attachments_of
+from relay.server.messages.attachments.contents import OF_ENTRY, attachments_of
 from relay.server.messages.attachments.schemas import Attachment
-from relay.server.messages.entries.paging import fit
-from relay.server.messages.entries.reading import no_such_entry
+from relay.server.messages.entries.page_limit import fit
+from relay.server.messages.entries.pages import no_such_entry
 from relay.server.platform.db.sql import Db, Sql
 
 _MOST = 200

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.participants.marker import MARKER, is_unread
 from relay.server.platform.db import hints

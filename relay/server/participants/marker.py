@@ -11,13 +11,13 @@ from itertools import pairwise
 from relay.server.access.machines.operations import noting_seen
 from relay.server.access.presence.access import check_own_session
 from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, lock_as_member
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.messages.entries.tables import OPEN
 from relay.server.participants.schemas import IDS_PER_READING, Reading
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER
-from relay.server.work.councils.reading import entries_in_brief
+from relay.server.work.councils.view import entries_in_brief
 
 # How much of a room's past is unread to a newcomer.
 BACKLOG = 20

@@ -6,11 +6,11 @@ from uuid import uuid4
 from relay.server.access.presence import standing
 from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.participants import dismissals, marker, sessions
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.participants import dismissals, marker, presence
 from relay.server.participants.schemas import Entered, Entrance
 from relay.server.platform.db.sql import Db, Sql
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 _RENEW_AFTER_MS = 3_600_000
 # Twice the longest wait.
@@ -50,7 +50,7 @@ async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: S
     kept = await standing.keep(room, credential, session_id, request)
     if newcomer:
         await marker.start(room, session_id)
-    await sessions.sessions_left(room, kept.gone)
+    await presence.sessions_left(room, kept.gone)
     return {"expires_at": kept.expires_at}
 
 

@@ -11,14 +11,14 @@ from pydantic import Field
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence.access import HORIZON
 from relay.server.access.rooms.access import MODERATORS
-from relay.server.messages.entries.paging import fit
+from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.text import title_from
 from relay.server.messages.history.operations import AUTHOR
 from relay.server.participants.marker import MARKER, OPEN_DELIVERIES, is_unread
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.tables import IS_RUNNING
-from relay.server.work.rounds.wording import request_in
+from relay.server.work.rounds.prose import request_in
 
 _MOST = 200
 

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from relay.shared.errors import MESSAGE_CHARACTERS, Code, Refusal
-from relay.shared.naming import EVERYONE, PEOPLE, name_key
+from relay.shared.names import EVERYONE, PEOPLE, name_key
 
 # Shorter than any secret, so a name that is repeated in an error cannot be one.
 _LONGEST_QUOTED = 40

@@ -11,22 +11,22 @@ from relay.server.access.presence.schemas import Lease, Participant, Roster, Sta
 from relay.server.messages.attachments.schemas import Attachment
 from relay.server.messages.entries.schemas import Entry
 from relay.server.participants import (
-    arriving,
-    catching_up,
+    catch_up_summary,
     councils,
-    declining,
+    declines,
     dismissals,
     files,
-    listening,
+    join,
     marker,
-    moderating,
+    messages,
+    moderate,
     names,
     needs,
-    previewing,
+    presence,
+    preview,
     sent,
-    sessions,
-    speaking,
     unread,
+    wait_for_unread,
 )
 from relay.server.participants.schemas import (
     Appointment,
@@ -54,8 +54,8 @@ from relay.server.participants.schemas import (
 )
 from relay.server.platform.db import hints
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.holding import PREFER, held, preferred_wait
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.hold import PREFER, held, preferred_wait
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 from relay.server.work.councils.schemas import CouncilView
 from relay.server.work.moderation.schemas import ModeratedRoom
@@ -75,11 +75,11 @@ async def preview_invitation(call: Call, credential: AsNewcomer, body: InviteTok
 
 
 @route("POST", "/join", errors=[409, 410], tag="Invitations")
-async def join_under_name(call: Call, credential: AsNewcomer, body: arriving.Arrival) -> arriving.Arrived:
+async def join_under_name(call: Call, credential: AsNewcomer, body: join.Arrival) -> join.Arrived:
     """Redeem an invitation and take a name, or do neither. A member takes no use. Safe to repeat."""
     invitation = await call.read(invitations.find_open, body.invite_token)
     call.room_id = invitation["room_id"]
-    return await call.write(arriving.arrive, credential, body, invitation)
+    return await call.write(join.arrive, credential, body, invitation)
 
 
 @route("GET", "/participants")
@@ -98,10 +98,10 @@ async def list_needs(
 
 @route("GET", f"{_ROOM}/catch-up")
 async def catch_up(
-    call: Call, credential: AsMember, room_id: Id, query: Annotated[catching_up.CatchUpQuery, Query()]
-) -> catching_up.CatchUp:
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[catch_up_summary.CatchUpQuery, Query()]
+) -> catch_up_summary.CatchUp:
     """Decisions, the councils and rounds that ended, and the busiest threads, since a moment."""
-    return await call.read(catching_up.catch_up, credential, room_id, query.since)
+    return await call.read(catch_up_summary.catch_up, credential, room_id, query.since)
 
 
 @route("GET", f"{_ROOM}/sessions")
@@ -127,34 +127,34 @@ async def keep_standing(
 @route("DELETE", f"{_ROOM}/standing/{{session_id}}")
 async def end_standing(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> Ok:
     """End one of the caller's standing participants. What it owes becomes `unavailable`. Safe to repeat."""
-    await call.write(sessions.end_standing, credential, room_id, session_id)
+    await call.write(presence.end_standing, credential, room_id, session_id)
     return OK
 
 
 @route("POST", f"{_OWN}/post", errors=[404, 409], routine=True)
 async def post_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
     """Say something, and ping those in `to`."""
-    return await call.write(speaking.post, credential, room_id, session_id, body)
+    return await call.write(messages.post, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/ask", errors=[404, 409], routine=True)
 async def ask_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
     """Ask a question that each of `to` must answer."""
-    return await call.write(speaking.ask, credential, room_id, session_id, body)
+    return await call.write(messages.ask, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/reply", errors=[404, 409], routine=True)
 async def reply_to_entry(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply) -> Entry:
     """Reply to any entry of another's, in its thread and to its author."""
-    return await call.write(speaking.reply, credential, room_id, session_id, body)
+    return await call.write(messages.reply, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/preview", errors=[404], routine=True)
 async def preview_message(
-    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: previewing.Intent
-) -> previewing.Preview:
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: preview.Intent
+) -> preview.Preview:
     """What a comment, question or reply would answer and whom it would ping. It stores no message."""
-    return await call.write(previewing.preview, credential, room_id, session_id, body)
+    return await call.write(preview.preview, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/decline", errors=[404, 409])
@@ -162,7 +162,7 @@ async def decline_question(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Decline
 ) -> Entry:
     """Tell the asker why you will not answer. Your reply's state becomes `unavailable`."""
-    return await call.write(declining.decline, credential, room_id, session_id, body)
+    return await call.write(declines.decline, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/leave")
@@ -170,7 +170,7 @@ async def leave_with_reason(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Farewell
 ) -> Ok:
     """Decline what a standing participant owes, and end it. Safe to repeat."""
-    await call.write(declining.leave, credential, room_id, session_id, body)
+    await call.write(declines.leave, credential, room_id, session_id, body)
     return OK
 
 
@@ -179,7 +179,7 @@ async def open_round_by_name(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Question
 ) -> Round:
     """Ask two or more participants one question, as a round."""
-    return await call.write(speaking.open_round, credential, room_id, session_id, body)
+    return await call.write(messages.open_round, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/councils", errors=[404, 409], tag="Councils")
@@ -217,7 +217,7 @@ async def read_unread(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[UnreadQuery, Query()]
 ) -> Unread:
     """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none."""
-    return await listening.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
+    return await wait_for_unread.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
 
 
 @route("GET", f"{_OWN}/unread-threads")
@@ -229,7 +229,7 @@ async def list_unread_threads(call: Call, credential: AsMember, room_id: Id, ses
 @route("POST", f"{_OWN}/check-in", routine=True)
 async def check_in(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: CheckIn) -> Unread:
     """Say what you are doing and what you have shown, and get the unread pings and what you owe."""
-    return await listening.check_in(call, room_id, session_id, body)
+    return await wait_for_unread.check_in(call, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/read", routine=True)
@@ -265,13 +265,13 @@ async def list_files(
 @route("PATCH", f"{_ROOM}/policy", errors=[404], tag="Moderation")
 async def amend_policy(call: Call, caller: AsAnyone, room_id: Id, body: PolicyAmendment) -> ModeratedRoom:
     """Change part of the room's policy, and keep the rest. For moderators."""
-    return await call.write(moderating.amend_policy, caller, room_id, body)
+    return await call.write(moderate.amend_policy, caller, room_id, body)
 
 
 @route("POST", f"{_ROOM}/people", errors=[404], tag="Moderation")
 async def mark_person_by_name(call: Call, caller: AsAnyone, room_id: Id, body: Appointment) -> Participant:
     """Mark a session as a person, or as an agent again. For moderators."""
-    return await call.write(moderating.mark_person, caller, room_id, body)
+    return await call.write(moderate.mark_person, caller, room_id, body)
 
 
 @route("POST", f"{_ROOM}/dismissals", errors=[404, 409], tag="Moderation")
@@ -283,7 +283,7 @@ async def dismiss_participant(call: Call, caller: AsAnyone, room_id: Id, body: N
 @route("POST", f"{_ROOM}/moderators", errors=[404, 409], tag="Moderation")
 async def appoint_moderator(call: Call, caller: AsAnyone, room_id: Id, body: Appointment) -> ModeratedRoom:
     """Let a member moderate, by its machine's name or a session's. For the owner or an admin."""
-    return await call.write(moderating.appoint_moderator, caller, room_id, body)
+    return await call.write(moderate.appoint_moderator, caller, room_id, body)
 
 
 @route("POST", f"{_ROOM}/rounds/{{round_id}}/skips", errors=[404], tag="Rounds")
@@ -291,4 +291,4 @@ async def skip_by_name(
     call: Call, caller: AsAnyone, room_id: Id, round_id: Digits[EntryId], body: Named
 ) -> Round:
     """Stop waiting for a member. For the convener's machine or a moderator. Safe to repeat."""
-    return await call.write(moderating.skip, caller, room_id, round_id, body.name)
+    return await call.write(moderate.skip, caller, room_id, round_id, body.name)

@@ -6,8 +6,8 @@ from typing import cast
 from relay.server.access.presence.access import check_own_session
 from relay.server.access.presence.attention import ATTENTION, AWAY_SINCE
 from relay.server.access.rooms.access import CALLER, require_member
-from relay.server.messages.entries.paging import fit
-from relay.server.messages.entries.reading import no_such_entry
+from relay.server.messages.entries.page_limit import fit
+from relay.server.messages.entries.pages import no_such_entry
 from relay.server.messages.entries.tables import OPEN, OPEN_STATES
 from relay.server.participants.marker import MARKER, READER, READER_ACCESS, SEEN_STATES, is_marked
 from relay.server.participants.schemas import Sent

@@ -5,8 +5,8 @@ from typing import Any, cast
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence.access import HORIZON, check_own_session
 from relay.server.access.rooms.access import CALLER
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.messages.entries.paging import fit
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.schemas import PAGE_ENTRIES
 from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.messages.history.operations import chosen

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from relay.agents import connecting, setups
+from relay.agents import install, setups
 from relay.agents.codex import config
 from relay.client import RelayError
 from relay.server.mcp.sdk import TOOLS
@@ -47,11 +47,11 @@ class Project:
         return tomllib.loads(self.text.removeprefix("\ufeff"))
 
     def connect(self, wake=False):
-        connecting.apply(changes := connecting.to_connect(self.home, "codex", self.folder, wake))
+        install.apply(changes := install.to_connect(self.home, "codex", self.folder, wake))
         return changes
 
     def remove(self):
-        connecting.apply(connecting.to_remove(self.home, "codex", self.folder))
+        install.apply(install.to_remove(self.home, "codex", self.folder))
 
 
 @pytest.fixture

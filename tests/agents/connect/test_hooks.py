@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from relay.agents import setups, waking
+from relay.agents import setups
 from relay.agents.hook import failure_file
+from relay.agents.waker import _WAIT_SECONDS
 from relay.agents.windows import Place
 from tests.agents.connect.losing_proxy import losing_proxy
 from tests.agents.connect.window import Window, connect, quotes
@@ -197,7 +198,7 @@ def test_a_hook_with_nothing_to_say_loads_nothing_heavy(scout):
     for name in ("PostToolBatch", "Stop", "UserPromptSubmit"):
         with window.started([python, "-X", "importtime", *rest], window.event(name)) as hook:
             loaded = {line.rpartition("|")[2].strip() for line in hook.stderr}
-        assert "relay.agents.wire" in loaded
+        assert "relay.agents.hook_client" in loaded
         assert not loaded & {"http.client", "dataclasses", "filelock", "psutil", "typer"}
 
 
@@ -207,7 +208,7 @@ def test_a_waker_lets_go_in_the_middle_of_its_wait_when_the_window_ends(scout, r
     with window.idle() as waker:
         wait_until(lambda: attention(room) == "listening")
         window.hook("SessionEnd")
-        assert waker.wait(waking._WAIT_SECONDS / 2) == 0
+        assert waker.wait(_WAIT_SECONDS / 2) == 0
 
 
 def test_a_later_waker_ends_the_earlier_and_is_the_one_to_wake(scout, lead, room):
@@ -216,7 +217,7 @@ def test_a_later_waker_ends_the_earlier_and_is_the_one_to_wake(scout, lead, room
     with window.idle() as earlier:
         wait_until(lambda: attention(room) == "listening")
         with window.idle() as later:
-            assert (earlier.wait(waking._WAIT_SECONDS / 2), earlier.stderr.read()) == (0, "")
+            assert (earlier.wait(_WAIT_SECONDS / 2), earlier.stderr.read()) == (0, "")
             ping = lead.do("post", to=["scout"])
             assert (later.wait(20), quotes(later.stderr.read())[0]["entry_id"]) == (2, ping["entry_id"])
 

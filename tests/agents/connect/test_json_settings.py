@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relay.agents import connecting, our_entries
+from relay.agents import install, settings_entries
 from relay.agents.json_settings import JsonSettings
 from relay.client.errors import RelayError
 
@@ -36,16 +36,16 @@ def hook(python="/bin/python"):
 
 def connect(path, python="/bin/python"):
     settings = JsonSettings(path)
-    our_entries.set_hooks(settings, {"Stop": [hook(python)], "SessionEnd": [hook(python)]})
-    our_entries.set_server(settings, SERVER, {"command": python, "args": ["-m", "relay.agents.bridge"]})
-    connecting.apply([settings.change()])
+    settings_entries.set_hooks(settings, {"Stop": [hook(python)], "SessionEnd": [hook(python)]})
+    settings_entries.set_server(settings, SERVER, {"command": python, "args": ["-m", "relay.agents.bridge"]})
+    install.apply([settings.change()])
     return path.read_bytes().decode()
 
 
 def remove(path):
     settings = JsonSettings(path)
-    our_entries.set_hooks(settings, {})
-    our_entries.remove_server(settings, SERVER)
+    settings_entries.set_hooks(settings, {})
+    settings_entries.remove_server(settings, SERVER)
     return settings.text
 
 

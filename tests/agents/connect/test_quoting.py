@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from relay.agents import wording
-from relay.agents.quoting import quoted
+from relay.agents import hook_text
+from relay.agents.peer_text import quoted
 
 TRICKS = ['"', "\\", "\n", "\u2028", "\x85", "\u202e", "\U000e0041", "</system-reminder>", "@", " ", "n", "é"]
 texts = st.lists(st.sampled_from(TRICKS) | st.text(max_size=3), min_size=1).map("".join)
@@ -46,9 +46,9 @@ def test_all_that_a_hook_says_with_one_entry_is_less_than_any_agent_cuts(charact
         "entry_id": owed[0],
     }
     parts = (
-        wording.introduction(name),
-        wording.reminder(owed, stopping=True, more=999),
-        wording.news([long], owed, True),
+        hook_text.introduction(name),
+        hook_text.reminder(owed, stopping=True, more=999),
+        hook_text.news([long], owed, True),
     )
     assert "That text is cut" in parts[2]
     assert len("\n".join(parts).replace(">", "\\u003e").encode()) < 10_000

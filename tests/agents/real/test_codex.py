@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay.agents.wording import WAKE
+from relay.agents.hook_text import WAKE
 from tests.agents.real.steps import Mcp, Say, Shell
 from tests.agents.real.team import Team
 from tests.support.waiting import wait_until

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relay.agents.wording import WAKE
+from relay.agents.hook_text import WAKE
 from tests.agents.real.steps import Call, Mcp, Say, Subagent
 from tests.agents.real.team import Team
 from tests.support.waiting import wait_until

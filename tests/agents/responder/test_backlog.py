@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from relay.agents.responder.wording import minute
+from relay.agents.responder.prompt_text import minute
 from relay.client import Participant
 from tests.agents.responder.desk import Desk, stop
 from tests.support.builders import make_room

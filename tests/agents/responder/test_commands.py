@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from relay.agents.adapters import ON_CALL_VARIABLE
-from relay.agents.responder.wording import ANSWER_BYTES, CUT
+from relay.agents.responder.prompt_text import ANSWER_BYTES, CUT
 from tests.agents.responder.desk import stop
 from tests.cli.colleague import link_to
 from tests.support.waiting import wait_until

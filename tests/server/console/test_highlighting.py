@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from relay.server.console import highlighting
-from relay.server.console.highlighting import code_pattern, render
+from relay.server.console import highlight
+from relay.server.console.highlight import code_pattern, render
 from tests.server.console.visiting import MARKUP
 from tests.support.api import refused
 from tests.support.attachments import PNG, files_path, say
@@ -25,13 +25,13 @@ def test_code_is_known_by_its_name_and_html_and_svg_are_not_code(name, pattern):
 
 @pytest.mark.slow
 def test_every_lexer_gives_only_spans_around_escaped_text():
-    for pattern in highlighting._PATTERNS:
+    for pattern in highlight._PATTERNS:
         assert "<" not in SPANS.sub("", render(pattern, f"{MARKUP}\n'{MARKUP}'\n")), pattern
 
 
 def test_a_lexer_that_never_ends_is_interrupted_and_the_text_is_plain(monkeypatch):
-    monkeypatch.setattr(highlighting, "_PAGE_SECONDS", 0.01)
-    monkeypatch.setattr(highlighting, "highlight", lambda *_: re.match("(a+)+$", "a" * 99 + "b"))
+    monkeypatch.setattr(highlight, "_PAGE_SECONDS", 0.01)
+    monkeypatch.setattr(highlight, "highlight", lambda *_: re.match("(a+)+$", "a" * 99 + "b"))
     assert render("*.py", MARKUP) == html.escape(MARKUP)
 
 

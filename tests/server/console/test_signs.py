@@ -7,7 +7,7 @@ import re
 import pytest
 
 from relay.server.console.markup import render, render_brief
-from relay.server.messages.history.markdown import block
+from relay.server.messages.history.markdown_export import block
 
 CODE = [
     "src/**/*.py and tests/**/*.py",

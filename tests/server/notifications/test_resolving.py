@@ -7,11 +7,11 @@ from ipaddress import ip_address
 
 import pytest
 
-from relay.server.notifications import resolving
+from relay.server.notifications import dns
 
 
 @pytest.mark.parametrize(
-    ("lane", "names"), [("another tenant", resolving.THREADS + 10), ("ours", 1)], ids=["many", "one"]
+    ("lane", "names"), [("another tenant", dns.THREADS + 10), ("ours", 1)], ids=["many", "one"]
 )
 def test_names_that_hang_leave_threads_for_others(monkeypatch, lane, names):
     answering = threading.Event()
@@ -22,11 +22,11 @@ def test_names_that_hang_leave_threads_for_others(monkeypatch, lane, names):
         return [(None, None, None, "", ("127.0.0.1", 0))]
 
     async def story():
-        hosts = [f"slow{n % names}.test".encode() for n in range(2 * resolving.THREADS)]
-        hanging = asyncio.gather(*(resolving.addresses(lane, host) for host in hosts))
+        hosts = [f"slow{n % names}.test".encode() for n in range(2 * dns.THREADS)]
+        hanging = asyncio.gather(*(dns.addresses(lane, host) for host in hosts))
         await asyncio.sleep(0)
         try:
-            assert await resolving.addresses("ours", b"quick.test") == [ip_address("127.0.0.1")]
+            assert await dns.addresses("ours", b"quick.test") == [ip_address("127.0.0.1")]
             assert not hanging.done()
         finally:
             answering.set()

@@ -12,7 +12,7 @@ from ipaddress import ip_address
 import pytest
 from markdown_it import MarkdownIt
 
-from relay.server.notifications import calling, formats, schedule
+from relay.server.notifications import formats, http_call, schedule
 from relay.server.platform.webhook_rule import Allowed, objection
 from relay.shared.errors import Refusal
 
@@ -67,7 +67,7 @@ def test_a_bad_list_is_explained(listed):
     "typed", [" https://a.example/x\r\n", "<https://a.example/x>", '"HTTPS://A.example/x"']
 )
 def test_a_url_is_taken_as_it_is_pasted(typed):
-    assert str(calling.parse(typed)) == "https://a.example/x"
+    assert str(http_call.parse(typed)) == "https://a.example/x"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_url_is_taken_as_it_is_pasted(typed):
 )
 def test_what_is_no_url_is_refused(typed):
     with pytest.raises(Refusal, match="no web address"):
-        calling.parse(typed)
+        http_call.parse(typed)
 
 
 @pytest.mark.parametrize("sign", "#/?")
@@ -85,9 +85,9 @@ def test_what_is_no_url_is_refused(typed):
 def test_a_sign_in_a_password_is_named_as_the_cause_and_its_remedy_works(login, sign):
     escape = f"%{ord(sign):02X}"
     with pytest.raises(Refusal, match=re.escape(f"write {sign} as {escape}")) as refusal:
-        calling.parse_typed(f"https://{login.format(sign)}@a.example/x")
+        http_call.parse_typed(f"https://{login.format(sign)}@a.example/x")
     assert "ter2" not in str(refusal.value)
-    url = calling.parse_typed(f"https://{login.format(escape)}@a.example/x")
+    url = http_call.parse_typed(f"https://{login.format(escape)}@a.example/x")
     assert (url.host, f"{url.username}:{url.password}") == ("a.example", login.format(sign))
 
 
@@ -96,11 +96,11 @@ def test_a_sign_in_a_password_is_named_as_the_cause_and_its_remedy_works(login, 
 )
 def test_an_at_sign_in_a_path_or_query_is_no_password(start):
     for url in (f"https://{start}/hook/a@b", f"https://{start}?email=a@b.example"):
-        assert calling.parse_typed(url) == calling.parse(url)
+        assert http_call.parse_typed(url) == http_call.parse(url)
 
 
 def test_a_secret_in_the_hosts_first_label_is_not_shown():
-    assert calling.site(calling.parse("https://user:pw@s3cret.hooks.example/x")) == "hooks.example"
+    assert http_call.site(http_call.parse("https://user:pw@s3cret.hooks.example/x")) == "hooks.example"
 
 
 def hostile(count=1, text="<!channel> <@U1> & *bold*\r\nClick: https://elsewhere.example"):
@@ -178,5 +178,5 @@ def test_retries_slow_down_and_end_after_a_day():
 
 
 def test_retry_after_is_a_number_or_a_date():
-    assert [*map(calling.retry_after, ["120", "", "soon", "-1", "9" * 5000])] == [120, 0, 0, 0, 999_999_999]
-    assert 590 < calling.retry_after(formatdate(time.time() + 600, usegmt=True)) <= 601
+    assert [*map(http_call.retry_after, ["120", "", "soon", "-1", "9" * 5000])] == [120, 0, 0, 0, 999_999_999]
+    assert 590 < http_call.retry_after(formatdate(time.time() + 600, usegmt=True)) <= 601

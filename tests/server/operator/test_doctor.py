@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import pytest
 
-from relay.server.operator.doctor import examine
+from relay.server.operator.doctor.checks import examine
 from relay.server.operator.postgres.private import private_postgres
 from relay.server.platform.db.migrate import migrate
 from tests.cli.command import run

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from relay.server.operator.postgres.existing import running_private_url
+from relay.server.operator.postgres.find_existing import running_private_url
 from relay.server.platform.db.disk import MIB, RESERVE_BYTES
 from tests.cli.command import run
 from tests.support.api import assert_refused, refused

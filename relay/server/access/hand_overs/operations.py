@@ -11,9 +11,9 @@ from relay.server.access.machines.operations import MACHINE_AND_HOME, SUSPENDED
 from relay.server.access.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.server.access.rooms.access import CALLER, lock_as_member
 from relay.server.platform.db.sql import Db, Row, Sql
-from relay.server.platform.hashing import digest
 from relay.server.platform.jobs import queue
 from relay.server.platform.jobs.queue import Job, Kind
+from relay.server.platform.secret_hash import digest
 from relay.shared.errors import Code, FailedAttempt
 
 CODE_MINUTES = 5

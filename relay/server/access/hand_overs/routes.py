@@ -2,7 +2,7 @@ from relay.server.access.hand_overs import operations
 from relay.server.access.hand_overs.schemas import HandOver, HandOverClaim, Login
 from relay.server.access.machines.callers import AsMember, AsNewcomer
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
 
 route = Router("/relay/v1", "Hand-overs")

@@ -6,12 +6,12 @@ from relay.server.access.machines import operations as machines
 from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import MODERATORS, check_room_not_suspended
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.access.tenants.operations import lock_tenant
 from relay.server.platform.db.sql import NOW, Db, Row, Sql
-from relay.server.platform.hashing import digest
 from relay.server.platform.jobs import queue
 from relay.server.platform.jobs.queue import Job, Kind
+from relay.server.platform.secret_hash import digest
 from relay.shared.errors import Code, FailedAttempt, Refusal
 
 LIFETIME_MS = 7 * 24 * 3600 * 1000

@@ -2,7 +2,7 @@ from relay.server.access.invitations import operations
 from relay.server.access.invitations.schemas import InviteCreated, InviteCreation, Join, Joined
 from relay.server.access.machines.callers import AsAnyone, AsNewcomer
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
 
 route = Router("/v1/rooms", "Invitations")

@@ -3,7 +3,7 @@ from relay.server.access.machines.callers import AsMachine
 from relay.server.access.machines.schemas import MachineAnswer, MachineRename, MachineUpdate
 from relay.server.access.tenants.callers import AsAdmin
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Id
 
 route = Router("/v1/rooms", "Machines")

@@ -10,10 +10,10 @@ from importlib.resources import files
 import orjson
 
 from relay.server.access.presence.access import LIVE
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.platform.db.sql import Sql
 from relay.shared.errors import Code, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 # Unicode's Default_Ignorable_Code_Point, which `unicodedata` does not give.
 _UNSEEN = re.compile(

@@ -7,7 +7,7 @@ from relay.server.access.presence.access import LIVE, not_own_session
 from relay.server.access.presence.heartbeats import Heartbeat, shown_title
 from relay.server.access.presence.schemas import ListedSession
 from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member, require_member
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.platform.db import disk, hints
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.errors import Code, Refusal

@@ -1,12 +1,12 @@
-"""Who is in a room now, as people want to see it: with machines' names, and idle sessions too."""
+"""Who is in a room now, with machines' names and idle sessions, and who hears of what needs a moderator."""
 
 from typing import cast
 
 from relay.server.access.presence.access import LIVE
 from relay.server.access.presence.attention import ATTENTION, AWAY_SINCE
 from relay.server.access.presence.schemas import Participant, Roster
-from relay.server.access.rooms.access import require_member
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.access import MODERATORS, require_member
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
 
 # It changes when the roster of `room` does, but not when a lease is merely renewed.
@@ -36,3 +36,24 @@ async def participants(db: Db, credential: bytes, room_id: str) -> Roster:
 
 async def participant(room: LockedRoom, session_id: str) -> Participant:
     return _participant(await _ONE.one(room.db, room_id=room.room_id, session_id=session_id))
+
+
+_THEIR_SESSIONS = Sql(f"""
+    SELECT session_id, person, title FROM rooms room JOIN sessions session USING (room_id)
+    WHERE room_id = :room_id AND {LIVE} AND machine_id IN ({MODERATORS})
+""")
+
+
+async def moderators_to_tell(db: Db, room_id: str, but: str | None = None) -> list[str]:
+    """The people on moderators' machines. Only if there are none is it worth waking their agents."""
+    sessions = [row for row in await _THEIR_SESSIONS.rows(db, room_id=room_id) if row["session_id"] != but]
+    return sorted(row["session_id"] for row in [row for row in sessions if row["person"]] or sessions)
+
+
+async def people_who_moderate(db: Db, room_id: str) -> dict[str, str]:
+    """Each session's title."""
+    return {
+        row["session_id"]: row["title"]
+        for row in await _THEIR_SESSIONS.rows(db, room_id=room_id)
+        if row["person"]
+    }

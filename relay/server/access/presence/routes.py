@@ -2,7 +2,7 @@ from relay.server.access.machines.callers import AsMember
 from relay.server.access.presence import operations
 from relay.server.access.presence.schemas import ListedSession
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Id
 
 route = Router("/v1/rooms", "Presence")

@@ -7,10 +7,10 @@ from relay.server.access.presence.lookalikes import refuse_lookalike
 from relay.server.access.presence.operations import RELAY_TITLE, Replaced, Shown
 from relay.server.access.presence.schemas import Standing
 from relay.server.access.rooms.access import require_member
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.platform.db.sql import NOW, Sql
 from relay.shared.errors import Code, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 STANDING_PER_ROOM = 64
 

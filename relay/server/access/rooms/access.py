@@ -12,7 +12,7 @@ from relay.server.access.machines.operations import (
     check_not_suspended,
     unknown_credential,
 )
-from relay.server.access.rooms.locking import FreeRoomsLock, LockedRoom, RoomLock
+from relay.server.access.rooms.lock import FreeRoomsLock, LockedRoom, RoomLock
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.shared.errors import Code, Refusal
 

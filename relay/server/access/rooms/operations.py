@@ -6,7 +6,7 @@ from relay.server.access.audit.operations import Action, record
 from relay.server.access.machines import operations as machines
 from relay.server.access.machines.operations import MACHINE_AND_HOME, SUSPENDED, Caller, Machine
 from relay.server.access.rooms.access import CALLER, check_machine, not_a_member, require_member
-from relay.server.access.rooms.locking import LockedRoom, RoomLock
+from relay.server.access.rooms.lock import LockedRoom, RoomLock
 from relay.server.access.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.server.access.tenants.operations import Admin, check_quota, lock_tenant
 from relay.server.platform.db import hints

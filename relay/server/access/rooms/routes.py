@@ -3,7 +3,7 @@ from relay.server.access.rooms import operations
 from relay.server.access.rooms.schemas import Membership, RoomAnswer, RoomCreation
 from relay.server.access.tenants.operations import DEFAULT_TENANT
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Id
 
 route = Router("/v1/rooms", "Rooms")

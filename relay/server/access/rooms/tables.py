@@ -33,7 +33,7 @@ rooms = Table(
     counter("resumed_after"),
     flag("has_rounds"),
     flag("has_subscriptions"),
-    # See messages/entries/indexing.py. The next three are true of the entries up to this one.
+    # See messages/entries/search_index.py. The next three are true of the entries up to this one.
     counter("indexed_through"),
     Column("stemmed_by", Integer, nullable=False, server_default=text(STEMMER)),
     counter("latest_entry_at"),

@@ -6,7 +6,7 @@ from relay.server.access.tenants.schemas import TenantChange, TenantCreation
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.shared.errors import Code, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 DEFAULT_TENANT = "00000000-0000-4000-8000-000000000000"
 

@@ -15,7 +15,7 @@ from relay.server.access.audit.operations import Action, record
 from relay.server.access.tenants.operations import SERVER, Admin, lock_tenant, no_such_tenant
 from relay.server.platform.db.gate import Gate
 from relay.server.platform.db.sql import Db, Row, Sql
-from relay.server.platform.hashing import digest
+from relay.server.platform.secret_hash import digest
 from relay.shared.errors import Code, Refusal
 
 TOKEN_ID_PATTERN = "[0-9a-f]{12}"

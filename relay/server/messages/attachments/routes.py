@@ -4,7 +4,7 @@ from fastapi import Query
 
 from relay.server.access.machines.callers import AsMember
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.attachments import reading, transfer, uploads
+from relay.server.messages.attachments import contents, transfer, uploads
 from relay.server.messages.attachments.schemas import (
     FILES_PER_ENTRY,
     AttachmentLimits,
@@ -16,7 +16,7 @@ from relay.server.messages.attachments.schemas import (
 )
 from relay.server.platform.http.answers import Download
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 from relay.shared.errors import Code, Refusal
 
@@ -54,7 +54,7 @@ async def download_file(
     call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId], number: Digits[Number]
 ) -> Download:
     """One of an entry's files, byte for byte, and always as a download."""
-    stored = await call.read(reading.find, credential, room_id, entry_id, number)
+    stored = await call.read(contents.find, credential, room_id, entry_id, number)
     call.is_download = True
     return Download(transfer.send(call, room_id, stored)).named(stored.file["name"], stored.file["size"])
 
@@ -69,5 +69,5 @@ async def read_file_text(
     query: Annotated[TextQuery, Query()],
 ) -> TextPage:
     """Up to 32 KiB of a file that `is_text`, in whole lines where it has them."""
-    stored = await call.read(reading.find, credential, room_id, entry_id, number)
-    return await call.read(reading.text_page, credential, room_id, stored, query.start)
+    stored = await call.read(contents.find, credential, room_id, entry_id, number)
+    return await call.read(contents.text_page, credential, room_id, stored, query.start)

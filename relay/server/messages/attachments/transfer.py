@@ -7,8 +7,8 @@ from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
 from functools import partial
 
-from relay.server.messages.attachments import reading, rules, uploads
-from relay.server.messages.attachments.reading import Stored
+from relay.server.messages.attachments import contents, rules, uploads
+from relay.server.messages.attachments.contents import Stored
 from relay.server.messages.attachments.schemas import Upload
 from relay.server.platform.http.call import Call
 from relay.shared.errors import Refusal
@@ -52,6 +52,6 @@ async def send(call: Call, room_id: str, stored: Stored) -> AsyncIterator[bytes]
     start = 0
     while start < stored.file["size"]:
         call.restart_deadline()
-        chunk = await call.read(reading.read, call.credential, room_id, stored.attachment_id, start)
+        chunk = await call.read(contents.read, call.credential, room_id, stored.attachment_id, start)
         start += len(chunk)
         yield chunk

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.tenants.operations import check_quota
-from relay.server.messages.attachments import releasing, rules
-from relay.server.messages.attachments.reading import FILE, file_of
+from relay.server.messages.attachments import claims, rules
+from relay.server.messages.attachments.contents import FILE, file_of
 from relay.server.messages.attachments.schemas import Upload
 from relay.server.messages.attachments.tables import BY_MACHINE, UNCLAIMED
 from relay.server.platform.db import disk
@@ -121,7 +121,7 @@ async def withdraw(db: Db, credential: bytes, room_id: str, attachment_id: str) 
     room = await lock_as_member(db, credential, room_id)
     machine_id = await require_member(db, credential, room_id)
     if await _UNCLAIMED.value(db, room_id=room_id, machine_id=machine_id, attachment_id=attachment_id):
-        await releasing.release(room, [attachment_id])
+        await claims.release(room, [attachment_id])
 
 
 class Named:

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from relay.server.access.rooms.access import require_member
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.messages.entries.reading import REPLIES, reply_states
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.entries.pages import REPLIES, reply_states
 from relay.server.messages.entries.schemas import PAGE_ENTRIES
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Sql

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from relay.server.access.presence.operations import require_own
 from relay.server.access.rooms.access import require_member
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.messages.entries.schemas import Receipt
 from relay.server.messages.entries.tables import OPEN

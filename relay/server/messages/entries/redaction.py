@@ -3,10 +3,10 @@
 from relay.server.access.audit.operations import Action, Actor, record
 from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.rooms import operations as rooms
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.messages.attachments.releasing import release_of_entry
-from relay.server.messages.entries import changes, copies
-from relay.server.messages.entries.reading import no_such_entry, stored_entry
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.attachments.claims import release_of_entry
+from relay.server.messages.entries import changes, quotations
+from relay.server.messages.entries.pages import no_such_entry, stored_entry
 from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Sql
 from relay.shared.errors import Code, Refusal
@@ -50,5 +50,5 @@ async def erase(room: LockedRoom, by: Actor, entry_id: int) -> None:
         await changes.record(room, "redaction", entry_id)
         await record(room.db, by, Action.ENTRY_REDACT, room.tenant_id, **ids)
     # Also on a repeat, because a server of the release before redacts only the entry itself.
-    await copies.replace_all(room, entry_id, MARKER)
+    await quotations.replace_all(room, entry_id, MARKER)
     await release_of_entry(room, entry_id)

@@ -11,7 +11,7 @@ import orjson
 from relay.server.messages.attachments.rules import Held
 from relay.server.messages.entries import text
 from relay.server.messages.entries.schemas import DeliveryState, Event, Kind, Publication
-from relay.server.platform.hashing import digest
+from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import ID_PATTERN
 from relay.shared.errors import Code, Refusal
 

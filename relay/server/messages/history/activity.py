@@ -3,7 +3,7 @@
 from typing import cast
 
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.entries.paging import fit
+from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.tables import AWAITED, BY_ACTIVITY, OPEN
 from relay.server.messages.history.operations import AUTHOR
 from relay.server.messages.history.schemas import ActiveThread, ActivityPage, BackwardQuery

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import cast
 
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.attachments.reading import OF_ENTRY, attachments_of
-from relay.server.messages.entries.paging import fit, within_bytes
-from relay.server.messages.entries.reading import ENTRY, entry_of, no_such_entry
+from relay.server.messages.attachments.contents import OF_ENTRY, attachments_of
+from relay.server.messages.entries.page_limit import fit, within_bytes
+from relay.server.messages.entries.pages import ENTRY, entry_of, no_such_entry
 from relay.server.messages.entries.rules import not_a_thread
 from relay.server.messages.history.schemas import LogQuery, NamedEntry, NamedPage, Order
 from relay.server.platform.db.sql import Db, Row, Sql

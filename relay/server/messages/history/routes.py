@@ -8,7 +8,7 @@ from starlette.responses import StreamingResponse
 from relay.server.access.machines.callers import AsMachine, AsMember
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.history import activity, markdown, operations, search_turns
+from relay.server.messages.history import activity, markdown_export, operations, search_turns
 from relay.server.messages.history.schemas import (
     ActivityPage,
     BackwardQuery,
@@ -22,7 +22,7 @@ from relay.server.messages.history.schemas import (
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.answers import JsonLines, Markdown
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
 
 route = Router("/relay/v1/rooms/{room_id}", "History")
@@ -75,11 +75,11 @@ async def export_room(
 
     async def parts() -> AsyncIterator[bytes]:
         if query.format == "markdown":
-            yield f"# {markdown.inline(room.name)}\n\n".encode()
+            yield f"# {markdown_export.inline(room.name)}\n\n".encode()
         cursor = (0, 0)
         while batch := await call.read(next_batch, *cursor):
             if query.format == "markdown":
-                yield "".join(map(markdown.of_entry, batch)).encode()
+                yield "".join(map(markdown_export.of_entry, batch)).encode()
             else:
                 yield b"".join(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE) for entry in batch)
             cursor = batch[-1]["thread_id"], batch[-1]["entry_id"]

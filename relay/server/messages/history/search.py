@@ -7,7 +7,7 @@ import asyncpg
 
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries import words
-from relay.server.messages.history import wording
+from relay.server.messages.history import search_query
 from relay.server.messages.history.operations import chosen, end_before, first_at
 from relay.server.messages.history.schemas import NamedEntry, SearchQuery
 from relay.server.platform.db.sql import Db, Sql
@@ -89,7 +89,7 @@ async def _matches(db: Db, **values: object) -> list[int]:
 
 async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:
     await require_member(db, credential, room_id)
-    typed = wording.text_query(query.q)
+    typed = search_query.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before, "since": 0, "until": MAX_INTEGER}
     if query.since is not None:
         span |= {"since": query.since, "low": await first_at(db, room_id, query.since)}

@@ -6,12 +6,12 @@ No index answers a phrase of common words, or an exclusion alone, so one search 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from relay.server.messages.entries.paging import fit
-from relay.server.messages.history import search, wording
+from relay.server.messages.entries.page_limit import fit
+from relay.server.messages.history import search, search_query
 from relay.server.messages.history.schemas import Hit, HitPage, SearchQuery
 from relay.server.platform.http.call import Call
-from relay.server.platform.jobs import aside
-from relay.server.platform.jobs.turns import Turns
+from relay.server.platform.jobs import process_pool
+from relay.server.platform.jobs.one_per_lane import Turns
 
 _turns = Turns(lanes_at_once=8)
 
@@ -31,6 +31,8 @@ async def hits(call: Call, room_id: str, query: SearchQuery) -> HitPage:
     async with search_turn(call):
         entries, stems = await call.read(search.find, call.credential, room_id, query)
     contents = [entry["content"] for entry in entries]
-    snippets = await aside.run(call.lane, wording.snippets, contents, query.q, stems) if entries else []
+    snippets = (
+        await process_pool.run(call.lane, search_query.snippets, contents, query.q, stems) if entries else []
+    )
     found: list[Hit] = [{**entry, "snippet": text} for entry, text in zip(entries, snippets, strict=True)]
     return _wrap(*fit(found, query.limit, _wrap))

@@ -11,12 +11,12 @@ import orjson
 
 from relay.server.access.presence import roster
 from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
-from relay.server.messages.entries import changes, reading
+from relay.server.messages.entries import changes, pages
 from relay.server.messages.entries.schemas import PAGE_ENTRIES, EntriesQuery
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.holding import RETRY_SECONDS, slow_poll_seconds, waiting
+from relay.server.platform.http.hold import RETRY_SECONDS, slow_poll_seconds, waiting
 from relay.shared.errors import Code, Refusal
 
 T = TypeVar("T")
@@ -110,6 +110,6 @@ class Stream:
         query = EntriesQuery.model_construct(
             after=self._after, limit=PAGE_ENTRIES, group_id=None, thread_id=None
         )
-        page = await self._read(reading.entries, query)
+        page = await self._read(pages.entries, query)
         self._after = page["after"]
         return b"".join(_event("entry", each, each["entry_id"]) for each in page["entries"]), page["has_more"]

@@ -6,7 +6,7 @@ from relay.server.access.machines.callers import AsMember
 from relay.server.messages.push import events
 from relay.server.platform.http.answers import EventStream
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, Id, Input, Natural, Omittable
 
 route = Router("/relay/v1/rooms/{room_id}", "Push")

@@ -21,7 +21,7 @@ from relay.server.platform.http.connection import SERVER_OPTIONS
 from relay.server.platform.http.metrics import FOLDER_VARIABLE
 from relay.server.settings import Settings
 from relay.shared.errors import CommandError
-from relay.shared.stopping import on_stop_signal
+from relay.shared.signals import on_stop_signal
 
 _DID_NOT_START = "A worker could not start. The log above says why."
 

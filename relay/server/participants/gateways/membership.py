@@ -2,11 +2,11 @@
 
 from relay.server.access.invitations import operations as invitations
 from relay.server.access.machines.operations import Caller, Machine
-from relay.server.access.presence import releasing
+from relay.server.access.presence import release_claims
 from relay.server.access.rooms import operations as rooms
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.messages.outbox import ending
-from relay.server.participants.sessions import sessions_left
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.outbox import unsubscribe
+from relay.server.participants.presence import sessions_left
 from relay.server.platform.db.sql import Db
 
 
@@ -20,8 +20,8 @@ async def remove_member(db: Db, caller: Caller, room_id: str, machine_id: str) -
 async def remove_from_locked_room(room: LockedRoom, by: Caller, machine_id: str) -> None:
     await rooms.remove_member(room, by, machine_id)
     await invitations.revoke_made_by(room, by, machine_id)
-    await ending.end_of_member(room, by, machine_id)
-    await sessions_left(room, await releasing.release(room, machine_id))
+    await unsubscribe.end_of_member(room, by, machine_id)
+    await sessions_left(room, await release_claims.release(room, machine_id))
 
 
 async def delete_room(db: Db, caller: Caller, room_id: str) -> None:
@@ -31,5 +31,5 @@ async def delete_room(db: Db, caller: Caller, room_id: str) -> None:
 async def delete_locked_room(room: LockedRoom, by: Caller) -> None:
     """The room is gone to every caller at once. Housekeeping purges its rows."""
     await rooms.mark_deleted(room, by)
-    await ending.end_of_room(room, by)
+    await unsubscribe.end_of_room(room, by)
     await invitations.erase_all(room.db, [room])

@@ -7,10 +7,11 @@ from relay.server.access.presence.schemas import Lease, Presence
 from relay.server.access.tenants.callers import AsAdmin, find_admin
 from relay.server.access.tenants.operations import DEFAULT_TENANT
 from relay.server.messages.entries.schemas import Entry, Publish, Receipts, Wake
-from relay.server.participants import publishing, sessions
-from relay.server.participants.gateways import identities, membership, posts
+from relay.server.participants import presence
+from relay.server.participants.gateways import machines, membership, publish_batch
+from relay.server.participants.publish import acknowledge
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
 from relay.shared.errors import Code, Refusal
 
@@ -25,14 +26,14 @@ _RELAY_AFTER = {
 }
 
 
-async def _post(call: Call, post: posts.Posted) -> Entry:
+async def _post(call: Call, post: publish_batch.Posted) -> Entry:
     entry, weight = None, post.weight
     # A room that was locked is most often free again by the next batch. If not, the post queues for it.
     for _ in range(_TRIES_WITHOUT_WAITING):
         if entry is None and not call.worker.database.is_contended(post.room_id):
-            entry = await call.write_together(posts.in_free_rooms, post, weight=weight)
+            entry = await call.write_together(publish_batch.in_free_rooms, post, weight=weight)
     while entry is None:
-        entry = await call.write_together(posts.in_one_room, post, weight=weight, lock=post.room_id)
+        entry = await call.write_together(publish_batch.in_one_room, post, weight=weight, lock=post.room_id)
     return entry
 
 
@@ -47,7 +48,7 @@ async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Pre
         return {"expires_at": heard.expires_at}
     claims = call.worker.traffic.claims
     return await call.write(
-        sessions.show_presence, beat, body.lease_seconds, claims, unchanged=heard.unchanged
+        presence.show_presence, beat, body.lease_seconds, claims, unchanged=heard.unchanged
     )
 
 
@@ -55,19 +56,21 @@ async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Pre
 async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) -> Entry:
     """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`."""
     after = call.number_header("Relay-After")
-    return await _post(call, posts.Posted(credential, room_id, body.session_id, body.publication, after))
+    return await _post(
+        call, publish_batch.Posted(credential, room_id, body.session_id, body.publication, after)
+    )
 
 
 @route("POST", "/{room_id}/wake", errors=[409], tag="Entries")
 async def wake(call: Call, credential: AsMember, room_id: Id, body: Wake) -> Entry:
     """Append an entry that pings its own session."""
-    return await _post(call, posts.Posted(credential, room_id, body.session_id, body.event))
+    return await _post(call, publish_batch.Posted(credential, room_id, body.session_id, body.event))
 
 
 @route("POST", "/{room_id}/receipts", errors=[404], routine=True, tag="Entries")
 async def send_receipts(call: Call, credential: AsMember, room_id: Id, body: Receipts) -> Ok:
     """Say what became of deliveries to the caller's sessions. All apply, or none."""
-    await call.write(publishing.acknowledge, credential, room_id, body.receipts)
+    await call.write(acknowledge, credential, room_id, body.receipts)
     return OK
 
 
@@ -77,13 +80,13 @@ async def register_machine(call: Call, admin: AsAdmin, body: MachineRegistration
     if await find_admin(call, body.credential):
         raise Refusal(Code.CONFLICT, "An admin token cannot be a machine's credential. Make a new secret.")
     call.lock = admin.tenant_id or DEFAULT_TENANT
-    return (await call.write(identities.register, admin, body)).answer()
+    return (await call.write(machines.register, admin, body)).answer()
 
 
 @route("DELETE", "/machines/{machine_id}", errors=[404], tag="Machines")
 async def delete_machine(call: Call, caller: AsAnyone, machine_id: Id) -> MachineDeleted:
     """Delete a machine with the rooms that it owns. For the machine itself or an admin."""
-    return await call.write(identities.delete_machine, caller, machine_id)
+    return await call.write(machines.delete_machine, caller, machine_id)
 
 
 @route("DELETE", "/{room_id}", errors=[404])

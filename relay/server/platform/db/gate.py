@@ -5,7 +5,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from relay.server.platform.allowance import forget_if_full
+from relay.server.platform.rate_limit import forget_if_full
 from relay.shared.errors import Code, Refusal
 
 PATIENCE_SECONDS = 0.5

@@ -9,9 +9,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from relay.server.platform import logs
-from relay.server.platform.allowance import LogAllowance
 from relay.server.platform.http import metrics
 from relay.server.platform.http.answers import STANDARD_HEADERS, refusal_answer
+from relay.server.platform.rate_limit import LogAllowance
 from relay.shared.errors import Code, Refusal
 
 log = logging.getLogger(__name__)

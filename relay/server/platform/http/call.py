@@ -15,9 +15,9 @@ from starlette.types import Receive, Scope
 from relay.server.platform.db.batches import Batches, Item, Serve
 from relay.server.platform.db.pool import DEADLINE_SECONDS, Database
 from relay.server.platform.db.sql import Db
-from relay.server.platform.hashing import digest
 from relay.server.platform.http.traffic import Traffic, network_of
 from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import BODY_BYTES, SECRET_PATTERN, Digits, Input, Natural, parse
 from relay.server.settings import Settings
 from relay.shared.errors import Code, FailedAttempt, Refusal

@@ -17,7 +17,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from relay.server.platform.db.gate import owner_of
 from relay.server.platform.http.answers import STANDARD_HEADERS, refusal_answer
 from relay.server.platform.http.exchange import Exchange, answer_head
-from relay.server.platform.http.parsing import (
+from relay.server.platform.http.parser import (
     EMPTY_LINES,
     ChunkedBody,
     Head,

@@ -2,7 +2,7 @@
 
 from relay.server.platform.db.sql import Sql
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Ok
 
 route = Router("", "Health")

@@ -8,7 +8,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
 from relay.server.platform.http.answers import STATUS
-from relay.server.platform.http.routing import Route
+from relay.server.platform.http.router import Route
 from relay.server.platform.shapes import Error
 
 _SCHEMAS = "#/components/schemas/"

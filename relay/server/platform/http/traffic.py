@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from relay.server.platform.allowance import Allowance, forget_if_full
+from relay.server.platform.rate_limit import Allowance, forget_if_full
 from relay.shared.errors import Code, Refusal
 
 BURST_SECONDS = 5

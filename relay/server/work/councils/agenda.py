@@ -11,7 +11,7 @@ from relay.server.messages.entries.text import check_text
 from relay.server.work.councils.names import LETTERS, as_name
 from relay.shared.durations import duration
 from relay.shared.errors import Code, Refusal
-from relay.shared.naming import name_key
+from relay.shared.names import name_key
 
 PRESETS = ("council", "review", "debate")
 MoveKind = Literal["revisit", "reexecute", "finish", "task", "council"]

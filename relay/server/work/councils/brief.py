@@ -5,20 +5,20 @@ from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.history.markdown import block, inline
+from relay.server.messages.history.markdown_export import block, inline
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.http.call import Call
-from relay.server.work.councils import corrections, course, moves, wording
+from relay.server.work.councils import corrections, moves, next_step, prose
 from relay.server.work.councils.agenda import CRITIC
 from relay.server.work.councils.cast import by_id
-from relay.server.work.councils.course import Run
+from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.state import Council
-from relay.server.work.rounds import reading as rounds
-from relay.server.work.rounds import wording as round_wording
+from relay.server.work.rounds import prose as round_wording
+from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Round, Seat
 
 # The client knows by this line that a brief is whole.
-_LAST_LINE = f"This brief was put together by the relay from what was said. {wording.ADVICE}\n"
+_LAST_LINE = f"This brief was put together by the relay from what was said. {prose.ADVICE}\n"
 
 _MOVE_STATES = {
     "awaiting": "It awaits a ruling.",
@@ -90,7 +90,7 @@ class Brief:
             yield f"## {heading}\n\n"
             async for part in section():
                 yield part
-        yield f"## Path\n\n{wording.path(council.runs)}\n\n## Answers\n\n"
+        yield f"## Path\n\n{prose.path(council.runs)}\n\n## Answers\n\n"
         if not any(heard.answers for heard in self._heard):
             yield "There are none to show.\n\n"
         for heard in self._heard:
@@ -151,7 +151,7 @@ class Brief:
         for heard in self._heard:
             yield f"- {heard.run.label}: {self._covered(heard)}"
             if move := heard.run.move:
-                what = inline(wording.move_name(move, council.terms.cast).replace("`", ""))
+                what = inline(prose.move_name(move, council.terms.cast).replace("`", ""))
                 yield f"  - {self._name(move.session_id)} moved {what}. {_MOVE_STATES[move.state]}"
         ran = {run.step for run in council.runs}
         if unrun := [step.name for place, step in enumerate(council.terms.agenda.steps) if place not in ran]:
@@ -199,14 +199,12 @@ class Brief:
     def _last_word(self) -> Heard | None:
         if self._council.outcome in (None, "blocked"):
             return None
-        return self._heard[self._council.runs.index(course.last_word(self._council.runs))]
+        return self._heard[self._council.runs.index(next_step.last_word(self._council.runs))]
 
     async def _recommendation(self) -> AsyncIterator[str]:
         if (last := self._last_word()) is None:
             why = (
-                wording.why_withheld(self._council)
-                if self._council.outcome
-                else "the council is still running"
+                prose.why_withheld(self._council) if self._council.outcome else "the council is still running"
             )
             yield f"The recommendation is withheld: {why}.\n\n"
         elif (move := last.run.made) and move.kind == "finish":
@@ -225,7 +223,7 @@ class Brief:
                 own = move if move and move.entry_id == seat["reply_entry_id"] else None
                 # A question objects to nothing, and a finish that was made is the recommendation.
                 objects = (
-                    own.kind in course.REVISITS
+                    own.kind in next_step.REVISITS
                     if own and (own.kind != "finish" or own.state == "made")
                     else self._role(heard.run) == CRITIC
                 )

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from relay.server.access.rooms.locking import LockedRoom
-from relay.server.messages.entries.appending import Draft, sessions_of
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries.rules import PINGS_PER_ENTRY, patient_delivery
+from relay.server.messages.entries.store import Draft, sessions_of
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER
-from relay.server.work.councils import reading, state
+from relay.server.work.councils import state, view
 from relay.server.work.councils.cast import is_taken_over
-from relay.server.work.councils.course import Run
+from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.state import THIS, Council
 from relay.server.work.rounds import rules
 from relay.server.work.rounds.schemas import Round
@@ -62,7 +62,7 @@ async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
     answers = bool(is_seated and round and _answers(draft, round))
     if answers and is_taken_over(council.terms.cast, author.session_id, author.machine_id):
         raise Refusal(Code.CONFLICT, "This council asked another machine's session, which has left the room.")
-    step = await reading.open_round(room.db, await state.innermost(room.db, council))
+    step = await view.open_round(room.db, await state.innermost(room.db, council))
     if step and step["sealed"]:
         _keep_sealed(draft, step, council.council_id, answers)
     if not author.person or placement.owed or answers:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from relay.server.messages.entries.text import quoted_title
 from relay.server.work.councils.agenda import MOVES, PRESETS, Agenda
 from relay.server.work.councils.cast import Cast, Participant, by_id, holders
-from relay.server.work.councils.course import REVISITS, Move, Run
 from relay.server.work.councils.names import as_name
-from relay.shared.naming import name_key
+from relay.server.work.councils.next_step import REVISITS, Move, Run
+from relay.shared.names import name_key
 
 # All of an answer that is needed to judge it.
 OPENING_CHARACTERS = 2000

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.messages.entries.redaction import MARKER
 from relay.server.platform.db.sql import Sql

@@ -7,10 +7,10 @@ from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.holding import PREFER, held
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.hold import PREFER, held
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
-from relay.server.work.councils import reading, steering
+from relay.server.work.councils import controls, view
 from relay.server.work.councils.brief import Brief
 from relay.server.work.councils.schemas import CouncilPage, CouncilQuery, CouncilView
 from relay.server.work.rounds.schemas import RoundsQuery
@@ -25,7 +25,7 @@ async def list_councils(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[RoundsQuery, Query()]
 ) -> CouncilPage:
     """The room's councils, newest first."""
-    return await call.read(reading.page, credential, room_id, query)
+    return await call.read(view.page, credential, room_id, query)
 
 
 @route("GET", "/{council_id}", errors=[404], headers=[PREFER])
@@ -41,7 +41,7 @@ async def read_council(
         call,
         room_id,
         hints.CHANGES,
-        lambda: call.read(reading.view_for, credential, room_id, council_id),
+        lambda: call.read(view.view_for, credential, room_id, council_id),
         lambda council: council["state"] == "ended" or query.progress not in (None, council["progress"]),
     )
 
@@ -51,7 +51,7 @@ async def read_council_brief(
     call: Call, credential: AsMember, room_id: Id, council_id: CouncilId
 ) -> Markdown:
     """The council as Markdown: outcome, question, coverage, recommendation, dissent, path and answers."""
-    return Markdown(Brief(call, await call.read(reading.get_for, credential, room_id, council_id)).parts())
+    return Markdown(Brief(call, await call.read(view.get_for, credential, room_id, council_id)).parts())
 
 
 @route("POST", "/{council_id}/cancel", errors=[404])
@@ -59,6 +59,6 @@ async def cancel_council(call: Call, caller: AsAnyone, room_id: Id, council_id: 
     """End a council now, as `blocked`. For the convener's machine or a moderator. Safe to repeat."""
 
     async def cancel(db: Db) -> CouncilView:
-        return await reading.view(db, await steering.cancel(db, caller, room_id, council_id))
+        return await view.view(db, await controls.cancel(db, caller, room_id, council_id))
 
     return await call.write(cancel)

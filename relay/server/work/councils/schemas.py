@@ -4,7 +4,7 @@ from pydantic import Field
 
 from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.agenda import MoveKind
-from relay.server.work.councils.course import MoveState
+from relay.server.work.councils.next_step import MoveState
 from relay.server.work.rounds.schemas import Outcome, Round
 
 

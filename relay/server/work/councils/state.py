@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
-from relay.server.messages.outbox import noting
+from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.councils.agenda import Agenda, Step
 from relay.server.work.councils.cast import Cast, Participant
-from relay.server.work.councils.course import Move, Run, last_repetition, revisit_behind
+from relay.server.work.councils.next_step import Move, Run, last_repetition, revisit_behind
 from relay.server.work.rounds.schemas import Outcome
 from relay.shared.errors import Code, Refusal
 
@@ -187,5 +187,5 @@ async def end(room: LockedRoom, council: Council, outcome: Outcome, entry_id: in
     await _END.run(
         room.db, **council.key, outcome=outcome, cancelled_by=council.cancelled_by, entry_id=entry_id
     )
-    await noting.event(room, "council.ended", entry_id)
+    await enqueue.event(room, "council.ended", entry_id)
     await changes.record(room, "council")

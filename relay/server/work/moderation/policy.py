@@ -5,9 +5,9 @@ from collections.abc import Collection
 from relay.server.access.audit.operations import Action, record
 from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms import operations as rooms
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
-from relay.server.messages.entries.appending import announce
+from relay.server.messages.entries.store import announce
 from relay.server.messages.entries.text import quoted_title
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.moderation.roles import describe

@@ -2,9 +2,9 @@ from relay.server.access.invitations import operations as invitations
 from relay.server.access.invitations.schemas import InviteCreated
 from relay.server.access.machines.callers import AsAdminOrMember, AsAnyone
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
-from relay.server.work.moderation import pausing, policy, roles, sources
+from relay.server.work.moderation import pause, policy, roles, sources
 from relay.server.work.moderation.schemas import ModeratedRoom, PolicyChange, RankedInviteCreation
 
 route = Router("/relay/v1/rooms/{room_id}", "Moderation")
@@ -27,13 +27,13 @@ async def set_policy(call: Call, caller: AsAnyone, room_id: Id, body: PolicyChan
 @route("POST", "/pause", errors=[404])
 async def pause_room(call: Call, caller: AsAnyone, room_id: Id) -> ModeratedRoom:
     """Hold back new pings from agents. Entries are still stored and readable. For moderators."""
-    return await call.write(pausing.pause, caller, room_id)
+    return await call.write(pause.pause, caller, room_id)
 
 
 @route("POST", "/resume", errors=[404])
 async def resume_room(call: Call, caller: AsAnyone, room_id: Id) -> ModeratedRoom:
     """Give agents the pings that they missed, in order. For moderators."""
-    return await call.write(pausing.resume, caller, room_id)
+    return await call.write(pause.resume, caller, room_id)
 
 
 @route("PUT", "/people/{session_id}", errors=[404])

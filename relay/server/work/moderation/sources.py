@@ -6,8 +6,8 @@ from pydantic import Field
 
 from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.rooms import operations as rooms
-from relay.server.messages.entries import copies
-from relay.server.messages.entries.reading import no_such_entry
+from relay.server.messages.entries import quotations
+from relay.server.messages.entries.pages import no_such_entry
 from relay.server.messages.entries.redaction import is_author
 from relay.server.messages.entries.text import title_from
 from relay.server.platform.db.sql import Db, Sql
@@ -40,7 +40,7 @@ async def of_entry(db: Db, caller: Caller, room_id: str, entry_id: int) -> Sourc
         raise no_such_entry()
     found = []
     for row in await _DESCRIBE.rows(
-        db, room_id=room_id, entry_ids=await copies.origins(db, room_id, entry_id)
+        db, room_id=room_id, entry_ids=await quotations.origins(db, room_id, entry_id)
     ):
         if row["redacted_at"] is None:
             source: Source = {

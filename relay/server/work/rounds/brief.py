@@ -3,15 +3,15 @@
 from collections.abc import AsyncIterator
 
 from relay.server.messages.history import operations as history
-from relay.server.messages.history.markdown import block, inline, moment
+from relay.server.messages.history.markdown_export import block, inline, moment
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
-from relay.server.work.rounds import deciding, rules, wording
+from relay.server.work.rounds import decision_log, prose, rules
 from relay.server.work.rounds.schemas import Revision, Round
 
 
 def _coverage(revision: Revision) -> str:
-    return f"{revision.get('outcome', 'still open')}, {wording.coverage(revision['members'])}"
+    return f"{revision.get('outcome', 'still open')}, {prose.coverage(revision['members'])}"
 
 
 async def _decision(db: Db, credential: bytes, room_id: str, entry_id: int) -> str:
@@ -20,7 +20,7 @@ async def _decision(db: Db, credential: bytes, room_id: str, entry_id: int) -> s
         f"By {inline(decision['author_title'])}, after revision {decision['revision']}, on "
         f"{moment(decision['created_at'])}.\n\n{block(decision['decision'])}### Dissent\n\n"
         + (block(decision["dissent"]) if "dissent" in decision else "None recorded.\n")
-        for decision in await deciding.of_entries(db, room_id, [entry])
+        for decision in await decision_log.of_entries(db, room_id, [entry])
     )
 
 
@@ -39,11 +39,11 @@ async def parts(call: Call, room_id: str, round: Round) -> AsyncIterator[str]:
         yield f"## Answers, revision {revision['revision']}\n\n"
         if revision["revision"] > 1:
             yield await quoted(revision["entry_id"])
-        names = wording.told_apart(
+        names = prose.told_apart(
             {seat["session_id"]: f"{seat['machine_name']} / {seat['title']}" for seat in revision["members"]}
         )
         for seat in revision["members"]:
-            yield f"### {inline(names[seat['session_id']])}: {wording.seat_status(seat)}\n\n"
+            yield f"### {inline(names[seat['session_id']])}: {prose.seat_status(seat)}\n\n"
             if "reply_entry_id" in seat:
                 yield await quoted(seat["reply_entry_id"])
     yield "## Decision\n\n"

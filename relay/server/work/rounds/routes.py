@@ -7,10 +7,10 @@ from relay.server.messages.history.search_turns import search_turn
 from relay.server.platform.db import hints
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.holding import PREFER, held
-from relay.server.platform.http.routing import Router
+from relay.server.platform.http.hold import PREFER, held
+from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
-from relay.server.work.rounds import brief, convening, deciding, reading, skipping
+from relay.server.work.rounds import brief, convene, decision_log, skips, view
 from relay.server.work.rounds.schemas import (
     ApprovalQuery,
     Deciding,
@@ -33,7 +33,7 @@ RoundId = Digits[EntryId]
 @route("POST", "/rounds", errors=[404, 409])
 async def open_round(call: Call, credential: AsMember, room_id: Id, body: RoundOpening) -> Round:
     """Ask several sessions one question. The convener is pinged once, when the round closes."""
-    return await call.write(convening.open_round, credential, room_id, body)
+    return await call.write(convene.open_round, credential, room_id, body)
 
 
 @route("GET", "/rounds")
@@ -41,7 +41,7 @@ async def list_rounds(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[RoundsQuery, Query()]
 ) -> RoundPage:
     """The room's rounds, newest first."""
-    return await call.read(reading.page, credential, room_id, query)
+    return await call.read(view.page, credential, room_id, query)
 
 
 @route("GET", "/rounds/{round_id}", errors=[404], headers=[PREFER])
@@ -53,15 +53,15 @@ async def read_round(
         call,
         room_id,
         hints.CHANGES,
-        lambda: call.read(reading.get_for, credential, room_id, round_id),
-        reading.is_at_rest if query.until == "ended" else lambda round: round["state"] == "closed",
+        lambda: call.read(view.get_for, credential, room_id, round_id),
+        view.is_at_rest if query.until == "ended" else lambda round: round["state"] == "closed",
     )
 
 
 @route("POST", "/rounds/{round_id}/skip", errors=[404])
 async def skip_member(call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, body: Skip) -> Round:
     """Stop waiting for a member. For the convener's machine or a moderator. Safe to repeat."""
-    return await call.write(skipping.skip, caller, room_id, round_id, body.member)
+    return await call.write(skips.skip, caller, room_id, round_id, body.member)
 
 
 @route("POST", "/rounds/{round_id}/cancel", errors=[404, 409])
@@ -69,7 +69,7 @@ async def cancel_round(call: Call, caller: AsAnyone, room_id: Id, round_id: Roun
     """Skip all who still owe an answer, and drop a revisit that awaits approval. As `skip` is, it is for the
     convener's machine or a moderator, and safe to repeat.
     """
-    return await call.write(skipping.cancel, caller, room_id, round_id)
+    return await call.write(skips.cancel, caller, room_id, round_id)
 
 
 @route("POST", "/rounds/{round_id}/revisit", errors=[404, 409])
@@ -77,7 +77,7 @@ async def revisit_round(
     call: Call, credential: AsMember, room_id: Id, round_id: RoundId, body: Revisit
 ) -> Round:
     """Ask a closed round again, or ask the moderators to allow that. For the convener."""
-    return await call.write(convening.revisit, credential, room_id, round_id, body)
+    return await call.write(convene.revisit, credential, room_id, round_id, body)
 
 
 @route("POST", "/rounds/{round_id}/approve", errors=[404, 409])
@@ -85,7 +85,7 @@ async def approve_revisit(
     call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, query: Annotated[ApprovalQuery, Query()]
 ) -> Round:
     """Allow the revisit that awaits approval, which opens the next revision. For moderators."""
-    return await call.write(convening.judge, caller, room_id, round_id, True, query.request_entry_id)
+    return await call.write(convene.judge, caller, room_id, round_id, True, query.request_entry_id)
 
 
 @route("POST", "/rounds/{round_id}/refuse", errors=[404, 409])
@@ -93,7 +93,7 @@ async def refuse_revisit(
     call: Call, caller: AsAnyone, room_id: Id, round_id: RoundId, query: Annotated[ApprovalQuery, Query()]
 ) -> Round:
     """Refuse the revisit that awaits approval. The round stays closed. For moderators."""
-    return await call.write(convening.judge, caller, room_id, round_id, False, query.request_entry_id)
+    return await call.write(convene.judge, caller, room_id, round_id, False, query.request_entry_id)
 
 
 @route("POST", "/rounds/{round_id}/decision", errors=[404, 409])
@@ -103,15 +103,13 @@ async def record_decision(
     """Record a decision on a closed round, with its dissent. A later one supersedes it. For the convener, or
     for a moderator when the convener is gone.
     """
-    return await call.write(deciding.decide, credential, room_id, round_id, body)
+    return await call.write(decision_log.decide, credential, room_id, round_id, body)
 
 
 @route("GET", "/rounds/{round_id}/brief", errors=[404], response_class=Markdown)
 async def read_brief(call: Call, credential: AsMember, room_id: Id, round_id: RoundId) -> Markdown:
     """The round as Markdown: question, coverage, answers by revision, decision."""
-    return Markdown(
-        brief.parts(call, room_id, await call.read(reading.get_for, credential, room_id, round_id))
-    )
+    return Markdown(brief.parts(call, room_id, await call.read(view.get_for, credential, room_id, round_id)))
 
 
 @route("GET", "/decisions")
@@ -120,4 +118,4 @@ async def list_decisions(
 ) -> DecisionPage:
     """The room's decisions, newest first, or those that match `q`."""
     async with search_turn(call):
-        return await call.read(deciding.page, credential, room_id, query)
+        return await call.read(decision_log.page, credential, room_id, query)

@@ -1,6 +1,6 @@
 import pytest
 
-from relay.server.access.rooms.locking import LockedRoom
+from relay.server.access.rooms.lock import LockedRoom
 
 
 def test_a_locked_room_cannot_be_made_without_taking_the_lock():

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.client import FileError, FileExists, InvalidRecipient, Participant, Unreachable, saving
+from relay.client import FileError, FileExists, InvalidRecipient, Participant, Unreachable, save_file
 from tests.cli.colleague import link_to
 from tests.support.attachments import PATCH, PNG, say
 
@@ -77,7 +77,7 @@ def test_no_name_leads_out_of_the_folder_or_onto_another_file(me, ann, folder, t
 
 @pytest.mark.parametrize("name", ["fix.diff", "Bildschirmfoto 1 (größer).png", "Makefile", "console.log"])
 def test_an_ordinary_name_is_kept(name):
-    assert saving.plain_name(name) == name
+    assert save_file.plain_name(name) == name
 
 
 def test_nothing_is_replaced_unasked_and_a_link_is_never_followed(me, ann, folder, tmp_path):

@@ -9,10 +9,10 @@ from relay.server.messages.entries.words import SHELF_ENTRIES
 from relay.server.messages.history import search as searching
 from relay.server.messages.history import search_turns
 from relay.server.messages.history.schemas import SearchQuery
-from relay.server.messages.history.wording import text_query
+from relay.server.messages.history.search_query import text_query
 from relay.server.platform.db.pool import Database, open_connection
 from relay.server.platform.db.sql import NOW, Sql
-from relay.server.platform.hashing import digest
+from relay.server.platform.secret_hash import digest
 from relay.shared.errors import Refusal
 from tests.support.api import refused
 from tests.support.builders import ids, make_room

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.save import back_up
 from tests.server.operator.backup.places import at
 from tests.support.attachments import say
 from tests.support.builders import make_room

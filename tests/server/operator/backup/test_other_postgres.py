@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
 from relay.server.operator.postgres.account import postgres_account
 from relay.server.operator.postgres.private import private_postgres
 from relay.server.operator.postgres.programs import find_programs

@@ -7,8 +7,8 @@ from zipfile import ZipFile
 import pytest
 
 from relay.server.operator.backup import archive
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
 from relay.server.platform.db.migrate import migrate
 from relay.shared.errors import CommandError
 from tests.server.operator.backup.places import at, inside

@@ -8,10 +8,10 @@ from threading import Event
 
 import pytest
 
-from relay.server.operator import fork_checks
 from relay.server.operator.backup.entry_ids import advance_alone
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
+from relay.server.operator.doctor import failovers
 from relay.server.operator.postgres.private import private_postgres
 from relay.server.operator.postgres.programs import install_programs
 from relay.server.platform.db import migrate as migrations
@@ -37,7 +37,7 @@ def test_a_restore_brings_back_every_row_and_is_audited(original, database):
     restored = restore(at(database), str(original.file))
     assert rows_from_before(database) == original.rows
     assert (restored.left_out, restored.clock_is_behind) == ([], False)
-    assert asyncio.run(fork_checks.examine(database.url))[0][0] == "ok"
+    assert asyncio.run(failovers.examine(database.url))[0][0] == "ok"
     last = database.rows("SELECT actor, action FROM audit_events ORDER BY event_id")[-1]
     assert last == {"actor": "server", "action": "relay.restore"}
     assert original.file.stat().st_mode & 0o777 == 0o600

@@ -3,8 +3,8 @@ import asyncio
 import asyncpg
 import pytest
 
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
 from relay.server.platform.db.address import connect
 from relay.server.platform.db.migrate import migrate
 from relay.server.platform.db.pool import Database as Pool

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from relay.server.messages.push.listening import Listener
+from relay.server.messages.push.listener import Listener
 from relay.server.platform.db import hints, pool
 from relay.server.platform.db.address import connect
 from relay.server.platform.db.migrate import migrate

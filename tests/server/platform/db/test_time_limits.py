@@ -4,8 +4,8 @@ import time
 import pytest
 
 from relay.server.operator.backup import archive
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
 from relay.server.platform.db import migrate as migrations
 from tests.server.operator.backup.places import at
 from tests.support.postgres import Database

@@ -11,7 +11,7 @@ import pytest
 
 from relay.server.platform.http import connection
 from relay.server.platform.http.answers import STANDARD_HEADERS
-from relay.server.platform.http.parsing import EMPTY_LINES, UNFINISHED_BYTES, ChunkedBody
+from relay.server.platform.http.parser import EMPTY_LINES, UNFINISHED_BYTES, ChunkedBody
 from tests.server.platform.http.echo import echoing, read_head, read_seen
 from tests.server.platform.http.wire import CHUNKED, JAVA_UPGRADE
 

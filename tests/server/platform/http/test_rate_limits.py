@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from relay.server.platform import allowance
+from relay.server.platform import rate_limit
 from relay.server.platform.http import traffic
 from relay.server.settings import Settings
 from relay.shared.errors import Refusal
@@ -109,7 +109,7 @@ def test_a_limit_of_zero_turns_both_limits_off(relay, room):
 
 def test_128_sessions_that_each_call_a_model_every_two_seconds_never_meet_the_default(monkeypatch):
     now = SimpleNamespace(seconds=1000.0)
-    monkeypatch.setattr(allowance, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    monkeypatch.setattr(rate_limit, "time", SimpleNamespace(monotonic=lambda: now.seconds))
     requests = traffic.Traffic(Settings.model_fields["rate_limit"].default).requests
 
     def send(number):

@@ -4,7 +4,7 @@ import pytest
 from fastapi import Cookie, Depends, Header, Query, Security
 
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.routing import Route
+from relay.server.platform.http.router import Route
 from relay.server.platform.http.signatures import UnsupportedEndpoint
 from relay.server.platform.shapes import Input
 

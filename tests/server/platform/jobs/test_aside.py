@@ -4,7 +4,7 @@ import os
 import psutil
 import pytest
 
-from relay.server.platform.jobs import aside
+from relay.server.platform.jobs import process_pool
 from relay.shared.errors import Refusal
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
@@ -15,10 +15,10 @@ def test_a_lane_that_is_busy_holds_one_process_and_delays_no_other_lane(tmp_path
     os.mkfifo(pipe := tmp_path / "pipe")
 
     async def run():
-        stuck = asyncio.create_task(aside.run("noisy", pipe.read_text))
-        queued = [asyncio.create_task(aside.run("noisy", os.getpid)) for _ in range(5)]
+        stuck = asyncio.create_task(process_pool.run("noisy", pipe.read_text))
+        queued = [asyncio.create_task(process_pool.run("noisy", os.getpid)) for _ in range(5)]
         await asyncio.sleep(0)
-        assert await aside.run("quiet", os.getpid) != os.getpid()
+        assert await process_pool.run("quiet", os.getpid) != os.getpid()
         assert not any(each.done() for each in [stuck, *queued])
         await asyncio.to_thread(pipe.write_text, "at last")
         assert await stuck == "at last"
@@ -32,21 +32,21 @@ def test_a_call_that_is_given_up_leaves_no_answer_for_the_next(tmp_path):
 
     async def run():
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(aside.run("lane", pipe.read_text), 0.05)
-        assert await aside.run("lane", str.upper, "next") == "NEXT"
+            await asyncio.wait_for(process_pool.run("lane", pipe.read_text), 0.05)
+        assert await process_pool.run("lane", str.upper, "next") == "NEXT"
 
     asyncio.run(run())
 
 
 def test_a_process_that_dies_is_a_refusal_and_is_replaced():
     with pytest.raises(Refusal, match="Try again"):
-        asyncio.run(aside.run("lane", os._exit, 1))
-    assert asyncio.run(aside.run("lane", str.upper, "next")) == "NEXT"
+        asyncio.run(process_pool.run("lane", os._exit, 1))
+    assert asyncio.run(process_pool.run("lane", str.upper, "next")) == "NEXT"
 
 
 def test_a_failure_names_its_type_and_never_the_text():
     with pytest.raises(RuntimeError, match="ValueError at") as raised:
-        asyncio.run(aside.run("lane", int, "swordfish"))
+        asyncio.run(process_pool.run("lane", int, "swordfish"))
     assert "swordfish" not in str(raised.value)
 
 

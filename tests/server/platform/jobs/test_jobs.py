@@ -9,7 +9,7 @@ from relay.server.platform.db.migrate import migrate
 from relay.server.platform.db.pool import Database
 from relay.server.platform.jobs import queue
 from relay.server.platform.jobs.queue import Kind
-from relay.server.platform.jobs.running import Runner
+from relay.server.platform.jobs.runner import Runner
 from tests.cli.command import run
 from tests.support.api import refused
 from tests.support.builders import Session, ids, make_room, new_id

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from relay.server.work.councils import course, moves, quoting
+from relay.server.work.councils import moves, next_step, quotations
 from relay.server.work.councils.agenda import MOVES, Agenda, Step
 from relay.server.work.councils.brief import dissent_in
 from relay.server.work.councils.cast import Participant, with_defaults
-from relay.server.work.councils.course import Move, Run
+from relay.server.work.councils.next_step import Move, Run
 
 
 def random_agenda(rng):
@@ -31,14 +31,14 @@ def most_runs(agenda):
 def play(agenda, rng, family, counts_family):
     """Members who move whenever they may, and finish only rarely."""
     runs = []
-    while run := course.following(agenda, runs):
+    while run := next_step.following(agenda, runs):
         assert run.label not in [each.label for each in runs]
         family.append(run)
         assert len(family) < 20_000
         if run.errand == "council":
             play(agenda._replace(depth=agenda.depth - 1), rng, family, counts_family)
         count = len(family) * counts_family
-        kinds = [kind for kind in MOVES if not course.why_closed(agenda, runs, run, kind, count)]
+        kinds = [kind for kind in MOVES if not next_step.why_closed(agenda, runs, run, kind, count)]
         kinds = [kind for kind in kinds if kind != "finish" or rng.random() < 0.1]
         outcome = rng.choices(["complete", "partial", "blocked"], [10, 3, 1])[0]
         move = None
@@ -47,9 +47,9 @@ def play(agenda, rng, family, counts_family):
             move = Move(rng.choice(kinds), f"s{rng.randint(0, run.step)}", state=state)
         runs.append(run._replace(outcome=outcome, move=move))
     assert agenda.depth >= 0
-    assert all(course.budget_left(agenda, runs, place) >= 0 for place in range(len(agenda.steps)))
-    if course.outcome(agenda, runs) != "blocked":
-        assert course.last_word(runs).outcome != "blocked"
+    assert all(next_step.budget_left(agenda, runs, place) >= 0 for place in range(len(agenda.steps)))
+    if next_step.outcome(agenda, runs) != "blocked":
+        assert next_step.last_word(runs).outcome != "blocked"
 
 
 @pytest.mark.parametrize("counts_family", [False, True], ids=["by its budgets", "by the family's limit"])
@@ -58,10 +58,10 @@ def test_every_agenda_ends(counts_family):
     for _ in range(400):
         agenda, family = random_agenda(rng), []
         play(agenda, rng, family, counts_family)
-        limit = course.MOST_RUNS + (len(agenda.steps) + 1) * (agenda.depth + 1)
+        limit = next_step.MOST_RUNS + (len(agenda.steps) + 1) * (agenda.depth + 1)
         assert len(family) <= (limit if counts_family else most_runs(agenda))
         longest = max(longest, len(family))
-    assert longest >= course.MOST_RUNS
+    assert longest >= next_step.MOST_RUNS
 
 
 AGENDA = Agenda([Step(name, "members", "") for name in ("propose", "check", "respond")])
@@ -142,7 +142,7 @@ def test_quotations_share_the_room_and_short_ones_stay_whole():
     rng = random.Random(13)
     for _ in range(300):
         sizes, room = [rng.randint(0, 99) for _ in range(rng.randint(1, 9))], rng.randint(0, 500)
-        most = quoting.share(sizes, room)
+        most = quotations.share(sizes, room)
         assert sum(min(each, most) for each in sizes) <= room
         assert most >= max(sizes) or sum(min(each, most + 1) for each in sizes) > room
 
@@ -167,5 +167,5 @@ def test_an_answer_that_asked_for_more_is_not_the_recommendation():
     draft = Run(0, None, "draft", 1, outcome="complete")
     asking = Run(1, None, "check", 1, outcome="complete", move=Move("task", "ann"))
     rest = [Run(1, "task", "check/task", 1, outcome="complete"), Run(1, None, "check", 2, outcome="blocked")]
-    assert course.last_word([draft, asking, *rest]) == draft
-    assert course.last_word([asking, *rest]) == asking
+    assert next_step.last_word([draft, asking, *rest]) == draft
+    assert next_step.last_word([asking, *rest]) == asking

@@ -2,8 +2,8 @@
 
 import pytest
 
-from relay.server.operator.backup.restoring import restore
-from relay.server.operator.backup.saving import back_up
+from relay.server.operator.backup.load import restore
+from relay.server.operator.backup.save import back_up
 from tests.server.operator.backup.places import at
 from tests.support.builders import ids, make_room
 from tests.support.councils import Council, agenda, step

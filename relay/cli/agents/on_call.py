@@ -1,0 +1,150 @@
+"""`relay agent`."""
+
+import hashlib
+import json
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from relay.agents import setups
+from relay.agents.adapters import TITLES
+from relay.agents.responder import askers, confinement, ledger
+from relay.agents.responder.acp_agent import AcpAgent
+from relay.agents.responder.programs import Command, Headless, headless_of
+from relay.agents.responder.readable import Readable
+from relay.agents.responder.responder import Responder
+from relay.cli.council.options import AllowReading
+from relay.cli.output import counted, moment, warn
+from relay.cli.participant.actor import InRoom
+from relay.cli.participant.membership import MachineName, typed_link
+from relay.client import Forbidden, Participant
+from relay.client.choose import room_meant
+from relay.client.home import Home
+from relay.shared.errors import CommandError
+from relay.shared.names import name_key
+from relay.shared.signals import exit_on_stop_signal
+
+
+class _WithCommand(TyperGroup):
+    """Typer forgets where `--` stood, and `relay agent codex` is not `relay agent -- codex`."""
+
+    allow_interspersed_args = True
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["command"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+
+app = typer.Typer(cls=_WithCommand, subcommand_metavar="[-- COMMAND...]")
+
+
+@app.callback(invoke_without_command=True)
+def respond(
+    context: typer.Context,
+    name: Annotated[str, typer.Option("--as", metavar="NAME", help="Its name in the room.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="AGENT LINK",
+            help="claude, codex, gemini or opencode. An invitation, unless you are in the room.",
+        ),
+    ] = None,
+    allowed: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--from", metavar="WHO", help="Answer only this name, machine or machine/name. Repeatable."
+        ),
+    ] = None,
+    allow_reading: AllowReading = None,
+    allow_writes: Annotated[
+        bool, typer.Option("--allow-writes", help="Let the agent change files, and read secrets too.")
+    ] = False,
+    acp: Annotated[bool, typer.Option("--acp", help="The command speaks the Agent Client Protocol.")] = False,
+    per_hour: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Questions an hour.")] = 30,
+    timeout: Annotated[
+        int, typer.Option(min=1, max=86_400, metavar="S", help="Seconds for a question.")
+    ] = 300,
+    rejoin: Annotated[bool, typer.Option("--rejoin", help="Come back after a dismissal.")] = False,
+    room: InRoom = None,
+    machine: MachineName = None,
+) -> None:
+    """Answer each question to a name with a read-only coding agent, or with the command after --."""
+    words, command = list(words or ()), context.meta["command"]
+    agent = words.pop(0).lower() if words and words[0].lower() in TITLES else None
+    program = _program(agent, command, acp)
+    if len(words) > 1 or (words and room):
+        raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
+    # What would be refused is refused before joining.
+    readable = confinement.checked([agent], allow_reading or ()) if agent and not allow_writes else None
+    if not readable:
+        program.invocation(None, allow_writes, None)
+        if allow_reading:
+            raise typer.BadParameter(
+                "--allow-reading is for a read-only agent. Nothing limits what this one reads."
+            )
+    place = typed_link(words[0]) if words else room_meant(Home(), Home().load(), room).room_id
+    # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
+    try:
+        me = Participant.join(place, name, machine=machine, default=False, rejoin=rejoin).notify(_log)
+    except Forbidden as refusal:
+        if refusal.status == 403 and not rejoin:
+            refusal.add_note("After a dismissal, you can also repeat this command with --rejoin.")
+        raise
+    _check_is_no_window(me)
+    # A conversation remembers what it read, so it ends with the leave to read that.
+    reading = [[*map(str, readable.allowed)]] if readable else []
+    terms = json.dumps([agent, command, allow_writes, str(Path.cwd()), *reading])
+    # A digest, because a command's arguments may hold a secret.
+    with ledger.held(me, hashlib.sha256(terms.encode()).hexdigest()) as kept, ExitStack() as stack:
+        if agent and readable:
+            program = stack.enter_context(confinement.confined(agent, readable, kept))
+        bound = askers.bind(me, allowed or (), kept)
+        exit_on_stop_signal(0)
+        title, whom = TITLES[agent] if agent else command[0], ", ".join(bound.values()) or "any member"
+        _tell(
+            f"{me.name} is on call in {me.room.name}, with {title} in {Path.cwd()}.",
+            _rights(program, readable),
+            "Whatever it can read, the room's members can ask it for, and all of them see its answers.",
+            f"It takes {counted(per_hour, 'question')} an hour, from {whom}.",
+            "Stop it with Ctrl-C.",
+        )
+        Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
+
+
+def _program(agent: str | None, command: list[str], acp: bool) -> Headless:
+    if acp and not command:
+        raise typer.BadParameter("--acp needs the agent's command, after --.")
+    if bool(agent) == bool(command):
+        raise typer.BadParameter("name either claude, codex, gemini or opencode, or a command after --.")
+    return headless_of(agent) if agent else AcpAgent(command) if acp else Command(command)
+
+
+def _check_is_no_window(me: Participant) -> None:
+    for each in setups.load(me.home.folder):
+        if each.room_id == me.room.room_id and name_key(each.name) == name_key(me.name):
+            raise CommandError(
+                f"{me.name} is {TITLES[each.agent]} in {each.folder}, so both would answer. Use another name."
+            )
+
+
+def _rights(program: Headless, readable: Readable | None) -> str:
+    if isinstance(program, Command):
+        return "The command runs with all your rights, on text that others write."
+    if not readable:
+        return "Those who ask can have it change files, read secrets, and do all that its own settings allow."
+    also = "".join(f", and {each}" for each in readable.allowed)
+    return f"It is read-only. It can read the files here that git does not ignore{also}."
+
+
+def _tell(*lines: str) -> None:
+    with suppress(OSError):  # A log on a full disk must not stop it.
+        warn(*lines)
+
+
+def _log(line: str) -> None:
+    _tell(f"{moment(int(time.time() * 1000))} {line}")

@@ -1,0 +1,141 @@
+"""`relay round`, `skip`, `revisit`, `approve` and `decide`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from relay.agents.current_window import surrounding
+from relay.cli.council import council_progress
+from relay.cli.council.options import RoundId, RoundOrCouncil, Wait, is_council, seconds
+from relay.cli.council.round_progress import conclude, summary
+from relay.cli.output import AsJson, report
+from relay.cli.participant.actor import AsName, InRoom, chosen, command
+from relay.cli.participant.options import TO, Timeout, Title, entry_number
+from relay.cli.participant.send_once import once
+from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
+from relay.shared.errors import CommandError
+
+
+def round(
+    to: Annotated[list[str], TO],
+    text: Text = None,
+    file: FromFile = None,
+    attach: Attach = None,
+    sealed: Annotated[bool, typer.Option("--sealed", help="Hide every answer until the close.")] = False,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    deadline: Annotated[
+        str, typer.Option(metavar="TIME", help="How long members have: 90s, 10m, 2h, up to 7d.")
+    ] = "10m",
+    max_words: Annotated[
+        int | None, typer.Option(min=1, max=100_000, metavar="N", help="Flag longer answers.")
+    ] = None,
+    revisits: Annotated[
+        int, typer.Option(min=0, max=10, metavar="N", help="How often it may be asked again.")
+    ] = 1,
+    needs_approval: Annotated[
+        bool, typer.Option("--needs-approval", help="A moderator must approve each revisit.")
+    ] = False,
+    title: Title = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask several members one question. You are pinged once, when it closes."""
+    content, files = with_files(text, file, attach, is_question=True)
+    terms: dict[str, Any] = {
+        "deadline_seconds": seconds(deadline),
+        "content": content,
+        "title": title,
+        "sealed": sealed,
+        "max_words": max_words,
+        "max_revisits": revisits,
+        "revisit_needs_approval": needs_approval,
+    }
+    me = chosen(room, name)
+    at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not surrounding(me.home.folder)
+    with once(me, "round", terms, to, attach=files) as attempt:
+        opened = attempt.ask(
+            lambda key: me.rounds.open(to=to, attach=attempt.files, key=key, by_person=at_terminal, **terms)
+        )
+        conclude(me, opened, wait, timeout, as_json)
+
+
+def skip(
+    round_id: RoundOrCouncil,
+    member: Annotated[str, typer.Argument(metavar="NAME", help="One of the round's members.")],
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stop waiting for a member. For the convener or a moderator."""
+    me = chosen(room, name)
+    if is_council(me, round_id):
+        council = me.councils.skip(round_id, member)
+        report(council.json, as_json, f"Skipped. {council_progress.summary(council)}")
+        return
+    answer = me.rounds.skip(round_id, member)
+    report(answer.json, as_json, summary(answer))
+
+
+def revisit(
+    round_id: RoundId,
+    reason: Annotated[
+        str | None, typer.Argument(metavar="REASON", help="What is new, or - for stdin.")
+    ] = None,
+    file: FromFile = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a closed round of yours again, with a reason."""
+    content, me = without_files(reason, file, is_question=True), chosen(room, name)
+    with once(me, "revisit", round_id, {"reason": content}) as attempt:
+        asked = attempt.ask(lambda key: me.rounds.revisit(round_id, content, key=key))
+        conclude(me, asked, wait, timeout, as_json)
+
+
+def approve(
+    round_id: RoundOrCouncil,
+    refuse: Annotated[bool, typer.Option("--refuse", help="Refuse it.")] = False,
+    request: Annotated[
+        int | None,
+        typer.Option(parser=entry_number, metavar="N", help="Rule only on the request in entry N."),
+    ] = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Allow a round's revisit, as a moderator, or a council's move, as a person who moderates."""
+    me, verdict = chosen(room, name), "Refused" if refuse else "Approved"
+    if not is_council(me, round_id):
+        answer = me.rounds.approve(round_id, refuse=refuse, request=request)
+        report(answer.json, as_json, f"{verdict}. {summary(answer)}")
+        return
+    # The relay sees only the machine's credential, with which an agent could give a person's name.
+    if surrounding(me.home.folder):
+        raise CommandError(
+            "An agent cannot rule on a move. A person must run this, in a terminal of their own."
+        )
+    council = me.councils.approve(round_id, refuse=refuse, request=request)
+    report(council.json, as_json, f"{verdict}. {council_progress.summary(council)}")
+
+
+def decide(
+    round_id: RoundId,
+    text: Text = None,
+    file: FromFile = None,
+    dissent: Annotated[str | None, typer.Option(metavar="TEXT", help="Who disagreed, and why.")] = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record the decision on a closed round: yours, or as a moderator one whose convener is gone."""
+    content, me = without_files(text, file), chosen(room, name)
+    with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as attempt:
+        answer = attempt.send(lambda key: me.rounds.decide(round_id, content, dissent=dissent, key=key))
+        printing = command(me, f"brief {round_id}")
+        report(answer.json, as_json, f"Recorded as #{answer.decision_entry_id}. {printing} prints the brief.")

@@ -1,0 +1,39 @@
+"""Who a command acts as."""
+
+from typing import Annotated
+
+import typer
+
+from relay.agents import current_window
+from relay.cli.output import warn
+from relay.client import Participant
+
+InRoom = Annotated[
+    str | None,
+    typer.Option(
+        "--room", metavar="ROOM", help="A room's name or id. Default: this folder's, or the last joined."
+    ),
+]
+AsName = Annotated[
+    str | None, typer.Option("--as", metavar="NAME", help="One of your names. Default: the last joined.")
+]
+
+
+def chosen(room: str | None, name: str | None) -> Participant:
+    return current_window.participant(room, name).notify(lambda notice: warn(f"relay: {notice}"))
+
+
+def describe(me: Participant) -> dict[str, object]:
+    room = {"url": me.room.url, "room_id": me.room.room_id, "room_name": me.room.name}
+    return {**room, "session_id": me.session_id, "name": me.name}
+
+
+def command(me: Participant, words: str) -> str:
+    """A command to suggest, with `--room` and `--as` where it would otherwise act as someone else."""
+    import shlex
+
+    state = me.home.load()
+    names = [each for each in state.names if each.room_id == me.room.room_id and each.renewed_at]
+    room = f" --room {me.room.room_id}" if len(state.rooms) > 1 else ""
+    name = f" --as {shlex.quote(me.name)}" if len(names) > 1 else ""
+    return f"`relay {words}{room}{name}`"

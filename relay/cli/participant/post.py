@@ -1,0 +1,188 @@
+"""`relay post`, `ask`, `reply` and `decline`."""
+
+import math
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from relay.cli.output import AsJson, print_json, report, say, warn
+from relay.cli.participant.actor import AsName, InRoom, chosen, command
+from relay.cli.participant.notices import wait_showing_notices
+from relay.cli.participant.options import TO, EntryNumber, InThread, Timeout, Title
+from relay.cli.participant.printer import Printer, attention, listed, marking, progress
+from relay.cli.participant.send_once import once
+from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
+from relay.cli.participant.wait import give_up
+from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
+from relay.client.shapes import Kind
+from relay.shared.errors import Code, CommandError
+
+
+def _check_title(thread: int | None, title: str | None) -> None:
+    if thread is not None and title is not None:
+        raise CommandError("Only a new thread has a title. Leave out --title or --thread.")
+
+
+def _posted(me: Participant, entry: Entry) -> str:
+    answering = f", answering #{entry.reply_to}" if entry.reply_to else ""
+    return f"Posted #{entry.entry_id} as {me.name} in {me.room.name}{answering}."
+
+
+def _warn_if_no_correction(me: Participant, thread: int) -> None:
+    """Whoever has just made a room is not yet marked as a person, and would think that they were heard."""
+    with suppress(RelayError):
+        if me.councils.get(thread).has_ended:
+            return
+        if not any(each.person for each in me.room.sessions() if each.session_id == me.session_id):
+            warn(
+                f"relay: Council {thread} will not hear of this, because only a person's post corrects it. "
+                "A moderator marks a person with `relay person NAME`."
+            )
+
+
+def post(
+    text: Text = None,
+    file: FromFile = None,
+    attach: Attach = None,
+    to: Annotated[list[str] | None, TO] = None,
+    thread: InThread = None,
+    title: Title = None,
+    kind: Annotated[
+        Kind | None, typer.Option(help="Default: coordination with --to, else informational.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Post even with unread messages.")] = False,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say something. It is refused while you have unread messages."""
+    _check_title(thread, title)
+    (content, files), me = with_files(text, file, attach), chosen(room, name)
+    kind = kind or ("coordination" if to else "informational")
+    posting = partial(
+        me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=not force
+    )
+    try:
+        with once(me, "post", content, kind, to, thread, title, attach=files) as attempt:
+            entry = attempt.send(lambda key: posting(attach=attempt.files, key=key))
+            report(entry.json, as_json, _posted(me, entry))
+    except Conflict as refusal:
+        if "unread message" not in refusal.message:
+            raise
+        reading = command(me, f"read --thread {thread}" if thread else "read")
+        advice = f"Run {reading} and post again, or add --force."
+        raise CommandError(f"Not posted. {refusal.message} {advice}") from None
+    if thread and not to:
+        _warn_if_no_correction(me, thread)
+
+
+def ask(
+    to: Annotated[list[str], TO],
+    text: Text = None,
+    file: FromFile = None,
+    attach: Attach = None,
+    thread: InThread = None,
+    title: Title = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for every answer, and print them.")] = False,
+    timeout: Timeout = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a question that its recipients must answer."""
+    _check_title(thread, title)
+    (content, files), me = with_files(text, file, attach, is_question=True), chosen(room, name)
+    with once(me, "ask", content, to, thread, title, attach=files) as attempt:
+        question = attempt.ask(
+            lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key)
+        )
+        if not as_json:
+            say(_posted(me, question))
+        _warn_of_the_away(me, question)
+        if wait or timeout is not None:
+            _print_answers(me, question.entry_id, timeout, as_json)
+            return
+        if as_json:
+            print_json(question.json)
+    if absent := _absent(me, question):
+        warn(f"relay: {absent}")
+
+
+def _warn_of_the_away(me: Participant, question: Question) -> None:
+    with suppress(RelayError):  # The question is stored, whatever becomes of this courtesy.
+        recipients = me.question(question.entry_id).recipients
+        away = [each for each in recipients if each.state == "pending" and each.attention == "away"]
+        if names := listed([f"{each.title} ({attention(each)})" for each in away if not each.notified]):
+            warn(f"relay: {names} will not hear this until they are back. It waits for them.")
+        if names := listed([f"{each.title} ({attention(each)})" for each in away if each.notified]):
+            warn(f"relay: {names} will get a notification.")
+
+
+def _absent(me: Participant, question: Question) -> str | None:
+    gone = [each.session_id for each in question.replies if each.state in ("unavailable", "interrupted")]
+    return f"No answer will come from {Printer(me).names(gone)}: not available." if gone else None
+
+
+def _print_answers(me: Participant, entry_id: int, timeout: int | None, as_json: bool) -> None:
+    sys.stdout.flush()  # The question's id is out before the wait begins.
+    try:
+        with me.patiently(math.inf if timeout is None else timeout):
+            question = wait_showing_notices(me, entry_id, timeout, as_json)
+            said = [*question.answers, *question.declines]
+            with marking(me, said):
+                if as_json:
+                    print_json(question.json)
+                else:
+                    Printer(me).entries(said)
+    except RelayError as error:
+        error.add_note(f"The question was posted, as #{entry_id}. Do not ask it again.")
+        raise
+    if question.is_open:
+        owing = listed([progress(each) for each in question.recipients if each.is_open])
+        again = command(me, "wait --to-me")
+        give_up(f"No answer from {owing} in {timeout} s. #{entry_id} stays open: run {again}.")
+    if absent := _absent(me, question):
+        raise CommandError(absent)
+
+
+def reply(
+    entry_id: EntryNumber,
+    text: Text = None,
+    file: FromFile = None,
+    attach: Attach = None,
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer entry N, in its thread and to its author."""
+    (content, files), me = with_files(text, file, attach), chosen(room, name)
+    try:
+        with once(me, "reply", entry_id, content, attach=files) as attempt:
+            entry = attempt.send(lambda key: me.reply(entry_id, content, attach=attempt.files, key=key))
+            report(entry.json, as_json, _posted(me, entry))
+    except Invalid as refusal:
+        if refusal.code == Code.INVALID_REPLY:
+            refusal.add_note(f"Run {command(me, f'post --thread {entry_id}')}.")
+        raise
+    with suppress(RelayError):  # The reply is stored, whatever becomes of this courtesy.
+        answered = me.room.entry(entry_id)
+        if all(each.session_id != answered.author_session_id for each in me.room.sessions()):
+            cause = "has gone" if answered.author_machine_name else "is the relay"
+            warn(f"relay: The author of #{entry_id} {cause}, so this is just posted in its thread.")
+
+
+def decline(
+    entry_id: EntryNumber,
+    reason: Annotated[str, typer.Argument(metavar="REASON", help="Why you will not answer, or - for stdin.")],
+    room: InRoom = None,
+    name: AsName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell the asker of question N that you will not answer it."""
+    reason, me = without_files(reason, None), chosen(room, name)
+    with once(me, "decline", entry_id, reason) as attempt:
+        entry = attempt.send(lambda key: me.decline(entry_id, reason, key=key))
+        report(entry.json, as_json, f"Declined #{entry_id} as {me.name} in {me.room.name}.")

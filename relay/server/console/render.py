@@ -1,0 +1,138 @@
+"""Entries' Markdown, their files of code and councils' briefs, as HTML."""
+
+from typing import Annotated, NotRequired, cast
+
+from fastapi import Query
+from pydantic import Field
+
+from relay.server.access.machines.callers import AsMember
+from relay.server.console import display_names, highlight, markup
+from relay.server.messages.attachments import contents
+from relay.server.messages.attachments.rules import Held, notice
+from relay.server.messages.attachments.schemas import File, Number, TextQuery
+from relay.server.messages.history import operations as history
+from relay.server.messages.history.schemas import LogQuery, NamedEntry
+from relay.server.participants import sent
+from relay.server.participants.schemas import Recipient
+from relay.server.platform.db.sql import Db
+from relay.server.platform.http.call import Call
+from relay.server.platform.http.router import Router
+from relay.server.platform.jobs import process_pool
+from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Natural, Omittable
+from relay.server.work.councils import view as councils
+from relay.server.work.councils.brief import Brief
+from relay.server.work.rounds import view as rounds
+from relay.shared.errors import Code, Refusal
+
+route = Router("/relay/v1/rooms/{room_id}", "History")
+
+_BRIEF_CHARACTERS = 500_000
+
+
+class RenderedQuery(LogQuery):
+    sender: Annotated[
+        Omittable[Id], Field(description="A session. Its entries that pinged somebody get `recipients`.")
+    ] = None
+
+
+class RenderedEntry(NamedEntry):
+    html: str
+    recipients: NotRequired[list[Recipient]]
+    code_files: NotRequired[Annotated[list[Number], Field(description="Those that can be `highlighted`.")]]
+
+
+class RenderedPage(Answer):
+    entries: list[RenderedEntry]
+    has_more: bool
+    pinged: Annotated[
+        list[display_names.Known], Field(description="Whom these ping, also those who have left.")
+    ]
+    unsealed_placeholders: Annotated[
+        list[EntryId], Field(description="Those of `thread_id` whose answers are now in the log.")
+    ]
+
+
+class HighlightedPage(Answer):
+    html: Annotated[str, Field(description="Text and spans, whose classes are Pygments' token types.")]
+    next: NotRequired[Annotated[Natural, Field(description="Absent from the last page.")]]
+
+
+class RenderedBrief(Answer):
+    html: str
+    whole: Annotated[bool, Field(description="False if it was too long, and only its beginning is here.")]
+
+
+def _own_words(room_id: str, entry: NamedEntry, by_relay: bool) -> str:
+    """Without the relay's list of its files, which the console draws itself."""
+    files = [Held("", file["name"], file["size"]) for file in entry.get("attachments", ())]
+    words = entry["content"].removesuffix(notice(room_id, entry["entry_id"], files) if files else "")
+    return display_names.for_people(words) if by_relay else words
+
+
+def _code_pattern(file: File) -> str | None:
+    return highlight.code_pattern(file["name"]) if file["is_text"] else None
+
+
+async def _page(
+    db: Db, credential: bytes, room_id: str, query: RenderedQuery
+) -> tuple[RenderedPage, list[str]]:
+    """All but the HTML, which is made from these texts without holding a connection."""
+    page = await history.page(db, credential, room_id, query)
+    entries = {each["entry_id"]: cast(RenderedEntry, each) for each in page["entries"]}
+    own = [e["entry_id"] for e in entries.values() if e["ping"] and e["author_session_id"] == query.sender]
+    for each in await sent.of_entries(db, room_id, own) if own else []:
+        entries[each["entry_id"]]["recipients"] = each["recipients"]
+    by_relay = await display_names.worded_by_relay(db, page["entries"])
+    texts = [_own_words(room_id, entry, entry_id in by_relay) for entry_id, entry in entries.items()]
+    thread_id = query.thread_id
+    return {
+        "entries": list(entries.values()),
+        "has_more": page["has_more"],
+        "pinged": await display_names.pinged_by(db, room_id, page["entries"]),
+        "unsealed_placeholders": await rounds.unsealed_placeholders(db, thread_id) if thread_id else [],
+    }, texts
+
+
+@route("GET", "/rendered", errors=[404])
+async def read_rendered(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[RenderedQuery, Query()]
+) -> RenderedPage:
+    """As `entries`, and each has `html`: its Markdown, with raw HTML and images off."""
+    page, texts = await call.read(_page, credential, room_id, query)
+    rendered = await process_pool.run(call.lane, markup.render, texts)
+    for entry, html in zip(page["entries"], rendered, strict=True):
+        entry["html"] = html
+        if code := [file["number"] for file in entry.get("attachments", ()) if _code_pattern(file)]:
+            entry["code_files"] = code
+    return page
+
+
+@route("GET", "/entries/{entry_id}/attachments/{number}/highlighted", errors=[404], tag="Attachments")
+async def read_highlighted(
+    call: Call,
+    credential: AsMember,
+    room_id: Id,
+    entry_id: Digits[EntryId],
+    number: Digits[Number],
+    query: Annotated[TextQuery, Query()],
+) -> HighlightedPage:
+    """As `text`, in colour. Only for a diff or code, which is known by its name."""
+    stored = await call.read(contents.find, credential, room_id, entry_id, number)
+    if (pattern := _code_pattern(stored.file)) is None:
+        raise Refusal(Code.INVALID_REQUEST, "That file is neither a diff nor code. Download it.")
+    page = await call.read(contents.text_page, credential, room_id, stored, query.start)
+    html = await process_pool.run(call.lane, highlight.render, pattern, page["text"])
+    return {"html": html, "next": page["next"]} if "next" in page else {"html": html}
+
+
+@route("GET", "/councils/{council_id}/brief/rendered", errors=[404], tag="Councils")
+async def read_rendered_brief(
+    call: Call, credential: AsMember, room_id: Id, council_id: Digits[EntryId]
+) -> RenderedBrief:
+    """As `brief`, in HTML, up to 500,000 characters of it."""
+    text, whole = "", True
+    async for part in Brief(call, await call.read(councils.get_for, credential, room_id, council_id)).parts():
+        if not (whole := len(text) + len(part) <= _BRIEF_CHARACTERS):
+            break
+        text += part
+    return {"html": await process_pool.run(call.lane, markup.render_brief, text), "whole": whole}

@@ -1,0 +1,266 @@
+"""Appending to a room's log. Every entry goes through `append_all`.
+
+The log never skips. Sequence values commit out of order, so a writer locks the room, only then draws its
+id, and keeps the lock until it commits. Within a room, ids therefore become visible in rising order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from relay.server.access.presence.access import LIVE
+from relay.server.access.presence.operations import RELAY_SESSION, RELAY_TITLE, is_person
+from relay.server.access.presence.roster import moderators_to_tell
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.access.tenants.operations import SERVER, check_quota
+from relay.server.messages.attachments import claims
+from relay.server.messages.attachments.rules import notice as files_notice
+from relay.server.messages.entries import changes, pages, ping_budget, rules, search_index, words
+from relay.server.messages.entries.rules import Placement, Policy, Post, Session
+from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.text import CONTENT_BYTES, title_from
+from relay.server.messages.outbox import enqueue
+from relay.server.platform.db import disk, hints
+from relay.server.platform.db.sql import Row, Sql, as_ids, id_list
+from relay.server.platform.shapes import MAX_INTEGER
+from relay.shared.errors import Code, Refusal
+
+
+class Author(NamedTuple):
+    session_id: str
+    machine_id: str | None
+    title: str
+    person: bool
+
+
+class Limits(NamedTuple):
+    """What an entry is held to. The relay's own have no limits, and text that was admitted has no quota."""
+
+    max_bytes: int | None = None
+    stored_bytes: int | None = None
+    ping_budget: int | None = None
+    # What the disk must have room for, unless it is an owed reply.
+    disk_use: disk.Use | None = None
+
+    @property
+    def are_set(self) -> bool:
+        """Then one entry changes what the next may do."""
+        return self.max_bytes is not None or self.ping_budget is not None
+
+
+RELAY = Author(RELAY_SESSION, None, RELAY_TITLE, person=False)
+_NO_LIMITS = Limits()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An entry that is ready to append."""
+
+    room: LockedRoom
+    author: Author
+    post: Post
+    placement: Placement
+    limits: Limits = _NO_LIMITS
+    # The room as `writing.prepare` read it, so that the rules that come next need not read it again.
+    policy: Policy = rules.OPEN_ROOM
+    paused: bool = False
+    has_rounds: bool = False
+    by_standing: bool = False
+
+
+SESSIONS = f"""
+    SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}, person))
+    FROM sessions session WHERE room_id = :room_id
+"""
+_ALL_SESSIONS = Sql(SESSIONS)
+
+_DRAW_ID = Sql("SELECT nextval('entry_ids')")
+
+
+def _answered(entry_id: str, session_id: str, reply_entry_id: str) -> str:
+    """Two tables for a WITH, which note that a session has answered an entry."""
+    return f"""
+        answered AS (
+            UPDATE deliveries SET state = 'replied', reply_entry_id = {reply_entry_id}
+            WHERE room_id = :room_id AND entry_id = {entry_id} AND session_id = {session_id}
+            RETURNING *
+        ), recorded AS ({changes.of_replies("answered")})
+    """
+
+
+_INSERTS = f"""
+    entry AS (
+        INSERT INTO entries (
+            room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
+            reply_required, author_title, kind, title, content, ping, key_hash, fingerprint,
+            by_person, shelf, words
+        )
+        SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :author_session_id,
+            :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
+            :key_hash, :fingerprint, :by_person, shelf,
+            to_tsvector('relay_words', :words) || array_to_tsvector(
+                string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
+            )
+        FROM coalesce(CAST(:drawn_id AS bigint), nextval('entry_ids')) entry_id,
+            (SELECT appended / {words.SHELF_ENTRIES} AS shelf FROM rooms WHERE room_id = :room_id) room
+        RETURNING room_id, entry_id, thread_id, created_at, reply_required, ping
+    ), delivered AS (
+        INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
+        SELECT room_id, entry_id, thread_id, reply_required, recipient.*
+        FROM entry, unnest(ping, {as_ids("machines")}, string_to_array(:states, ' ')) recipient
+    ), thread AS (
+        INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
+        SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry
+        ON CONFLICT (room_id, thread_id) DO UPDATE SET last_entry_id = excluded.last_entry_id,
+            last_entry_at = excluded.last_entry_at, entry_count = threads.entry_count + 1
+    )
+"""
+_COUNT_IN_ROOM = f"""
+    UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1, appended = appended + 1,
+        stored_bytes = stored_bytes + :size, {search_index.NOTE_APPEND}
+    FROM entry WHERE rooms.room_id = :room_id
+    RETURNING entry.entry_id, entry.thread_id, entry.created_at
+"""
+# Postgres sets up every part of a plan each time it runs one, so what answers nothing does without that part.
+_APPEND = Sql(f"WITH {_INSERTS} {_COUNT_IN_ROOM}")
+_APPEND_ANSWER = Sql(f"""
+    WITH {_INSERTS}, {_answered(":reply_to", ":author_session_id", "(SELECT entry_id FROM entry)")}
+    {_COUNT_IN_ROOM}
+""")
+_ANSWERED = Sql(f"WITH {_answered(':entry_id', ':session_id', ':reply_entry_id')} SELECT")
+
+
+def sessions_in(found: dict[str, Any] | None) -> dict[str, Session]:
+    return {session_id: Session(*row) for session_id, row in (found or {}).items()}
+
+
+async def sessions_of(room: LockedRoom) -> dict[str, Session]:
+    return sessions_in(await _ALL_SESSIONS.value(room.db, room_id=room.room_id))
+
+
+async def stored_author(room: LockedRoom, session_id: str, machine_id: str, title: str) -> Author:
+    """The author of what was written earlier and is appended now."""
+    return Author(session_id, machine_id, title, await is_person(room, machine_id, session_id))
+
+
+async def append(draft: Draft) -> Entry:
+    [entry] = await append_all([draft])
+    return entry
+
+
+async def append_all(drafts: Sequence[Draft]) -> list[Entry]:
+    """For drafts of one transaction, none of which could change what was decided for another."""
+    admitted = [await _admit(draft) for draft in drafts]
+    statement = _APPEND_ANSWER if any(draft.placement.answers for draft in drafts) else _APPEND
+    written = await statement.one_each(drafts[0].room.db, admitted)
+    return [await _follow(*each) for each in zip(drafts, admitted, written, strict=True)]
+
+
+def check_storage(draft: Draft, size: int) -> None:
+    limits = draft.limits
+    if limits.disk_use:
+        disk.check_room(disk.Use.ESSENTIALS if draft.placement.owed else limits.disk_use)
+    if limits.max_bytes is not None and not draft.placement.owed:
+        check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
+
+
+def check_space_for_files(room: LockedRoom, post: Post) -> None:
+    """Judged with the longest id, so that an answer that was sealed still fits when it is unsealed."""
+    over = len((post.content + files_notice(room.room_id, MAX_INTEGER, post.files)).encode()) - CONTENT_BYTES
+    if over > 0:
+        message = f"With its list of files, the text is {over:,} bytes too long. Shorten it, or --attach it."
+        raise Refusal(Code.INVALID_REQUEST, message)
+
+
+async def announce(
+    room: LockedRoom, content: str, *, thread_id: int | None = None, to: Sequence[str] = ()
+) -> Entry:
+    """Append an entry of the relay's own."""
+    sessions = await sessions_of(room) if to else {}
+    placement = Placement(thread_id, [rules.patient_delivery(each, sessions) for each in sorted(to)])
+    return await append(Draft(room, RELAY, Post("informational", content), placement))
+
+
+@lru_cache(maxsize=4096)
+def _labels(author: Author, kind: str, role: str | None) -> str:
+    names = [("author", name) for name in (author.session_id, author.machine_id, author.title)]
+    return " ".join(
+        words.label(facet, value) for facet, value in [("kind", kind), ("role", role), *names] if value
+    )
+
+
+async def _admit(draft: Draft) -> dict[str, Any]:
+    """Refuse it past the tenant's quota or the disk's room, or give the values to write."""
+    room, author, post, placement = draft.room, draft.author, draft.post, draft.placement
+    content, drawn_id, deliveries = post.content, None, placement.deliveries
+    if post.files:
+        check_space_for_files(room, post)
+        drawn_id = await _DRAW_ID.value(room.db)
+        content += files_notice(room.room_id, drawn_id, post.files)
+    size = len(content.encode())
+    check_storage(draft, size)
+    ping, beginning = [delivery.session_id for delivery in deliveries], words.beginning(content)
+    return {
+        "room_id": room.room_id,
+        "drawn_id": drawn_id,
+        "thread_id": placement.thread_id,
+        "kind": post.kind,
+        "content": content,
+        "title": None if placement.thread_id else post.title or title_from(content),
+        "ping": ping,
+        "reply_to": placement.answers.entry_id if placement.answers else None,
+        "reply_required": post.reply_required,
+        "author_session_id": author.session_id,
+        "machine_id": author.machine_id,
+        "author_title": author.title,
+        "by_person": author.person,
+        "key_hash": post.key_hash,
+        "fingerprint": post.fingerprint,
+        "recipients": id_list(ping),
+        "machines": id_list([delivery.machine_id for delivery in deliveries]),
+        "states": " ".join([delivery.state for delivery in deliveries]),
+        "size": size,
+        "words": "" if post.indexed_later else words.indexed(post.title, beginning),
+        "has_more_words": beginning != content and not post.indexed_later,
+        "labels": _labels(author, post.kind, post.role),
+    }
+
+
+async def _follow(draft: Draft, values: dict[str, Any], written: Row) -> Entry:
+    """All that follows from a written entry."""
+    room, post, placement = draft.room, draft.post, draft.placement
+    (entry_id, thread_id, created_at), ping = written, values["ping"]
+    if values["has_more_words"]:
+        await search_index.index_later(room, entry_id - 1, entry_id)
+    await enqueue.entry(room, entry_id, ping if post.reply_required else ())
+    hints.note(room.room_id, hints.LOG, *map(hints.inbox_of, ping))
+    if placement.answers:
+        hints.note(room.room_id, hints.CHANGES)
+    await claims.claim(room, entry_id, post.files)
+    if draft.limits.ping_budget and ping:
+        await _pause_past_budget(room, thread_id)
+    replies = (
+        [(each.session_id, each.state, None) for each in placement.deliveries]
+        if post.reply_required
+        else None
+    )
+    head = entry_id, thread_id, post.kind, values["content"], draft.author.session_id, created_at
+    return pages.entry_of(
+        room.room_id, (*head, ping, values["title"], values["reply_to"], post.reply_required, replies)
+    )
+
+
+async def _pause_past_budget(room: LockedRoom, thread_id: int) -> None:
+    if notice := await ping_budget.overrun(room, thread_id):
+        # The notice comes before the pause, so that it reaches a moderator that is an agent too.
+        told = await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
+        await enqueue.for_moderators(room, told["entry_id"])
+        await ping_budget.pause(room, SERVER, thread_id)
+
+
+async def mark_answered(room: LockedRoom, entry_id: int, session_id: str, reply_entry_id: int) -> None:
+    await _ANSWERED.run(
+        room.db, room_id=room.room_id, entry_id=entry_id, session_id=session_id, reply_entry_id=reply_entry_id
+    )
+    hints.note(room.room_id, hints.CHANGES)

@@ -1,0 +1,68 @@
+"""Ending subscriptions, each with a line in the audit log."""
+
+from collections.abc import Collection
+
+from relay.server.access.audit.operations import Action, Actor
+from relay.server.access.rooms.lock import LockedRoom, RoomLock
+from relay.server.access.tenants.operations import SERVER
+from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.jobs.queue import Job, Kind
+
+
+def _ending(chosen: str) -> Sql:
+    return Sql(f"""
+        WITH ended AS (DELETE FROM subscriptions WHERE {chosen} RETURNING *), queued AS (
+            INSERT INTO jobs (kind, subject, tenant_id)
+            SELECT '{Kind.DROP_HAPPENINGS}', subscription_id, tenant_id FROM ended WHERE waiting > 0
+            ON CONFLICT DO NOTHING
+        )
+        INSERT INTO audit_events (tenant_id, actor, action, subject)
+        SELECT tenant_id, :actor, '{Action.SUBSCRIPTION_REMOVE}', json_build_object(
+            'subscription_id', subscription_id, 'room_id', room_id, 'machine_id', machine_id
+        )
+        FROM ended
+    """)
+
+
+_ONE = _ending("subscription_id = :subscription_id")
+_OF_SESSIONS = _ending("room_id = :room_id AND session_id = ANY (:session_ids)")
+_OF_MEMBER = _ending("room_id = :room_id AND machine_id = :machine_id")
+_OF_ROOM = _ending("room_id = :room_id")
+_TENANTS = """
+    tenant_id = :tenant_id
+    OR (SELECT tenant_id FROM machines WHERE machine_id = subscriptions.machine_id) = :tenant_id
+"""
+_OF_TENANT = _ending(_TENANTS)
+_ROOMS_OF_TENANT = RoomLock(f"room_id = ANY (ARRAY(SELECT room_id FROM subscriptions WHERE {_TENANTS}))")
+_DROP = Sql("DELETE FROM happenings WHERE subscription_id = :subscription_id")
+
+
+async def end(db: Db, by: Actor, subscription_id: str) -> None:
+    await _ONE.run(db, actor=by.actor, subscription_id=subscription_id)
+
+
+async def end_of_sessions(room: LockedRoom, session_ids: Collection[str]) -> None:
+    if room.has_subscriptions:
+        await _OF_SESSIONS.run(room.db, actor=SERVER.actor, room_id=room.room_id, session_ids=[*session_ids])
+
+
+async def end_of_member(room: LockedRoom, by: Actor, machine_id: str) -> None:
+    if room.has_subscriptions:
+        await _OF_MEMBER.run(room.db, actor=by.actor, room_id=room.room_id, machine_id=machine_id)
+
+
+async def end_of_room(room: LockedRoom, by: Actor) -> None:
+    if room.has_subscriptions:
+        await _OF_ROOM.run(room.db, actor=by.actor, room_id=room.room_id)
+
+
+async def end_of_tenant(db: Db, by: Actor, tenant_id: str) -> None:
+    """Those in its rooms, and those of its machines elsewhere."""
+    # A publish locks several of a room's too, in an order of its own.
+    await _ROOMS_OF_TENANT.take(db, tenant_id=tenant_id)
+    await _OF_TENANT.run(db, actor=by.actor, tenant_id=tenant_id)
+
+
+async def drop_happenings(db: Db, job: Job) -> bool:
+    await _DROP.run(db, subscription_id=job.subject)
+    return False

@@ -1,0 +1,1 @@
+"""`relay doctor`: checks of an installation."""

@@ -1,0 +1,150 @@
+"""One session's action in a locked room, and what all such actions share.
+
+A retry is recognised by what was typed, since names may have come to mean others, or nobody.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from relay.server.access.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
+from relay.server.access.rooms.access import CALLER, lock_as_member
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.attachments import uploads
+from relay.server.messages.entries import text, validate
+from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries.schemas import Entry, Publication
+from relay.server.messages.entries.store import Draft
+from relay.server.participants import marker, publish
+from relay.server.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
+from relay.server.platform.db.sql import Db, Row, Sql
+from relay.server.platform.secret_hash import digest
+from relay.server.work.rounds import convene
+from relay.server.work.rounds import view as rounds
+from relay.shared.errors import Code, Refusal
+
+
+class Turn:
+    def __init__(
+        self,
+        room: LockedRoom,
+        credential: bytes,
+        session_id: str,
+        action: str,
+        words: Words,
+        files: uploads.Named | None = None,
+    ) -> None:
+        self.room = room
+        self.credential = credential
+        self.session_id = session_id
+        self.words = words
+        self.files = files or uploads.Named()
+        self.fingerprint = fingerprint(action, words, self.files.contents)
+
+    async def stored_before(self) -> int | None:
+        key = self.words.idempotency_key
+        return await stored_id(self.room, self.credential, self.session_id, key, self.fingerprint)
+
+    async def entry(self, entry_id: int) -> Entry:
+        return await stored_entry(self.room.db, self.room.room_id, entry_id)
+
+    async def target(self, entry_id: int) -> Entry:
+        """What is being answered. A round's id means its open revision."""
+        entry = await self.entry(entry_id)
+        round = "replies" in entry and await rounds.find(self.room.db, self.room.room_id, entry_id)
+        return await self.entry(round["entry_id"]) if round and round["state"] == "open" else entry
+
+    async def draft(self, **fields: Any) -> Draft | Entry:
+        publication = Publication.model_construct(
+            None, content=self.words.content, idempotency_key=self.words.idempotency_key, **fields
+        )
+        draft = await validate.prepare(self.room, self.credential, self.session_id, publication)
+        if not self.files.contents:
+            return draft
+        if not isinstance(draft, Draft):
+            raise validate.key_used_otherwise()
+        return replace(draft, post=replace(draft.post, files=self.files.take()))
+
+    async def store(self, draft: Draft) -> Entry:
+        plan = await publish.plan(replace(draft, post=replace(draft.post, fingerprint=self.fingerprint)))
+        if isinstance(self.words, Foreseen) and self.words.expect and self.words.expect != effect_of(plan):
+            message = "What this would answer, or whom it would ping, has changed. Check, and send it again."
+            raise Refusal(Code.CONFLICT, message)
+        entry = await publish.carry_out(plan)
+        await marker.advance(self.room, self.session_id)
+        return entry
+
+
+def effect_of(plan: publish.Plan) -> Effect:
+    placement, answer = plan.draft.placement, plan.answer
+    counts_as: Counting = "correction" if plan.corrected_council_id else "message"
+    if answer:
+        counts_as = "late_answer" if answer.late else "sealed_answer" if answer.sealed else "answer"
+    return Effect(
+        counts_as=counts_as,
+        answers=placement.answers.entry_id if placement.answers else None,
+        ping=sorted(each.session_id for each in placement.deliveries),
+    )
+
+
+async def begin(db: Db, credential: bytes, room_id: str, session_id: str, action: str, words: Words) -> Turn:
+    room = await lock_as_member(db, credential, room_id, to_store=True)
+    files = uploads.Named()
+    if isinstance(words, WordsAndFiles):
+        _check_length(words.content, convene.QUESTION_BYTES if action == "round" else text.CONTENT_BYTES)
+        if words.attachments:
+            await files.find(db, credential, room_id, words.attachments)
+    return Turn(room, credential, session_id, action, words, files)
+
+
+def _check_length(content: str, most_bytes: int) -> None:
+    if (size := len(content.encode(errors="replace"))) > most_bytes:
+        message = f"content is {size:,} UTF-8 bytes. The limit is {most_bytes:,}. {text.ATTACH_HINT}"
+        raise Refusal(Code.INVALID_REQUEST, message)
+
+
+# A guard says when a post may be stored, and `by_person` where it was typed: neither says what it is.
+# Were `comment` compared, no older entry's fingerprint would match. Files are compared by what they hold.
+_NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments", "by_person", "expect", "comment"}
+
+_STORED = Sql(f"""
+    SELECT {SESSION_ACCESS}, stored.entry_id, stored.fingerprint FROM {OWN_SESSION}
+    LEFT JOIN entries stored ON stored.author_session_id = :session_id
+        AND stored.room_id = :room_id AND stored.key_hash = :key_hash
+    WHERE {CALLER}
+""")
+
+
+def fingerprint(action: str, request: Words, files: Sequence[object] = ()) -> bytes | None:
+    if request.idempotency_key is None:
+        return None
+    typed = [action, request.model_dump(exclude=_NOT_COMPARED), *files]
+    return hashlib.sha256(json.dumps(typed).encode()).digest()
+
+
+async def stored_id(
+    room: LockedRoom, credential: bytes, session_id: str, key: str | None, typed: bytes | None
+) -> int | None:
+    """Check that the session is the caller's, and find the entry of an earlier try.
+
+    A key that was used otherwise is left to the protocol's own comparison, which gives 409.
+    """
+    row = await with_key(room, credential, session_id, key)
+    # A redacted entry has no fingerprint left to compare.
+    return row["entry_id"] if row["fingerprint"] in (None, typed) else None
+
+
+async def with_key(room: LockedRoom, credential: bytes, session_id: str, key: str | None) -> Row:
+    """Its `entry_id` is null if the session has stored nothing under that key."""
+    if key is not None:
+        text.check_text("idempotency_key", key, text.KEY_BYTES)
+    row = await _STORED.row(
+        room.db,
+        credential=credential,
+        room_id=room.room_id,
+        session_id=session_id,
+        key_hash=key and digest(key),
+    )
+    return check_own_session(row)

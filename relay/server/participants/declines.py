@@ -1,0 +1,83 @@
+"""Telling an asker that no answer will come, and why."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from relay.server.access.presence import standing
+from relay.server.access.rooms.access import lock_as_member
+from relay.server.access.rooms.lock import LockedRoom
+from relay.server.messages.entries import deliveries, quotations, rules, text
+from relay.server.messages.entries.quotations import Span
+from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.store import Draft, Limits, append, sessions_of
+from relay.server.messages.entries.tables import OPEN_STATES
+from relay.server.participants import marker, names, presence, unread
+from relay.server.participants.action_context import Turn, begin
+from relay.server.participants.schemas import Decline, Farewell, Reading, UnreadQuery, Words
+from relay.server.platform.db import disk
+from relay.server.platform.db.sql import Db
+from relay.server.platform.jobs import queue
+from relay.server.work.rounds import close
+from relay.server.work.rounds import view as rounds
+from relay.server.work.rounds.rules import pings_convener
+from relay.shared.errors import Code, Refusal
+
+
+async def decline(db: Db, credential: bytes, room_id: str, session_id: str, request: Decline) -> Entry:
+    turn = await begin(db, credential, room_id, session_id, "decline", request)
+    if stored := await turn.stored_before():
+        return await turn.entry(stored)
+    question = await turn.target(request.entry_id)
+    replies = question.get("replies", ())
+    if not any(each["session_id"] == session_id and each["state"] in OPEN_STATES for each in replies):
+        raise Refusal(Code.CONFLICT, f"You owe no reply to #{request.entry_id}, so you cannot decline it.")
+    return await _decline(turn, question)
+
+
+async def leave(db: Db, credential: bytes, room_id: str, session_id: str, farewell: Farewell) -> None:
+    """Decline the oldest 50 questions that are owed, while time lasts, and end the participant."""
+    room = await lock_as_member(db, credential, room_id, to_store=True)
+    text.check_text("reason", farewell.reason, text.CONTENT_BYTES)
+    own = [each for each in await names.of_machine(db, credential, room_id) if each.session_id == session_id]
+    if own:
+        if not own[0].fresh:
+            await standing.renew(room, session_id)
+        query = UnreadQuery.model_construct(scope="addressed", limit=1, pause="ignore")
+        turn = Turn(room, credential, session_id, "decline", Words(content=farewell.reason))
+        declines = []
+        for entry_id in (await unread.fetch(db, credential, room_id, session_id, query))["owed"]:
+            if not await queue.has_time(db):
+                break
+            declines.append(await _decline(turn, await turn.entry(entry_id)))
+        await _note_as_copies(room, declines)
+    await presence.end_standing(db, credential, room_id, session_id)
+
+
+async def _note_as_copies(room: LockedRoom, declines: Sequence[Entry]) -> None:
+    """So that redacting any takes the reason from all."""
+    for entry in declines:
+        start = entry["content"].index(": ") + 2
+        span = Span(quotations.shared_by(declines), start, len(entry["content"]) - start)
+        await quotations.record(room, entry, [span])
+
+
+async def _decline(turn: Turn, question: Entry) -> Entry:
+    """The reason is no answer, so it is never sealed. Like an owed reply, no quota or policy refuses it."""
+    room, entry_id, thread_id = turn.room, question["entry_id"], question["thread_id"]
+    draft = await turn.draft(kind="coordination", reply_to=entry_id)
+    if not isinstance(draft, Draft):
+        return draft
+    content = f"No answer to #{entry_id}: {draft.post.content}"
+    post = replace(draft.post, content=content, reply_to=None, fingerprint=turn.fingerprint)
+    round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
+    to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
+    told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
+    limits = Limits(disk_use=disk.Use.ESSENTIALS)
+    entry = await append(replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits))
+    await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
+    await marker.acknowledge(
+        room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])
+    )
+    if round:
+        await close.settle(room, thread_id)
+    return entry

@@ -1,0 +1,67 @@
+"""Publishing an entry, and what follows from receipts and redactions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from relay.server.access.machines.operations import Caller
+from relay.server.access.rooms.access import lock_as_member
+from relay.server.access.rooms.operations import lock_for
+from relay.server.messages.entries import deliveries, redaction
+from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries.schemas import Entry, Receipt
+from relay.server.messages.entries.store import Draft, append
+from relay.server.platform.db.sql import Db
+from relay.server.work.councils import corrections
+from relay.server.work.councils import redaction as council_redaction
+from relay.server.work.rounds import answers, close
+from relay.server.work.rounds import view as rounds
+from relay.server.work.rounds.redaction import follow
+from relay.server.work.rounds.rules import Answer
+from relay.server.work.rounds.schemas import Round
+
+
+class Plan(NamedTuple):
+    """A post, once its thread's round and council have had their say."""
+
+    draft: Draft
+    round: Round | None = None
+    answer: Answer | None = None
+    corrected_council_id: int | None = None
+
+    @property
+    def only_appends(self) -> bool:
+        return not (self.answer or self.corrected_council_id)
+
+
+async def plan(draft: Draft) -> Plan:
+    room, thread_id = draft.room, draft.placement.thread_id
+    if not (thread_id and draft.has_rounds):
+        return Plan(draft)
+    round = await rounds.find(room.db, room.room_id, thread_id)
+    draft, council_id = await corrections.place(draft, round)
+    draft, answer = await answers.place(draft, round) if round else (draft, None)
+    return Plan(draft, round, answer, council_id)
+
+
+async def carry_out(planned: Plan) -> Entry:
+    draft, round, answer, council_id = planned
+    entry = await (answers.store(draft, round, answer) if round and answer else append(draft))
+    if council_id:
+        await corrections.record(draft.room, council_id, entry["entry_id"])
+    return entry
+
+
+async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequence[Receipt]) -> None:
+    room = await lock_as_member(db, credential, room_id)
+    await deliveries.acknowledge(room, credential, receipts)
+    if any(receipt.state != "delivered" for receipt in receipts):
+        await close.settle_room(room)
+
+
+async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
+    room = await lock_for(db, caller, room_id)
+    entry = await redaction.find_for(room, caller, entry_id)
+    for each in [entry_id, *await follow(room, entry)]:
+        await redaction.erase(room, caller, each)
+    await council_redaction.follow(room, entry_id)
+    return await stored_entry(db, room_id, entry_id)

@@ -1,0 +1,143 @@
+"""A round as callers see it. Nothing here selects a sealed answer or its length."""
+
+from typing import Any, cast
+
+from relay.server.access.presence.access import LIVE
+from relay.server.access.rooms.access import require_member
+from relay.server.messages.entries.page_limit import fit
+from relay.server.platform.db.sql import Db, Row, Sql
+from relay.server.platform.shapes import BODY_BYTES
+from relay.server.work.rounds.schemas import Round, RoundPage, RoundsQuery, RoundSummary
+from relay.server.work.rounds.tables import IS_OPEN
+from relay.shared.errors import Code, Refusal
+
+_LEAST_SEAT_BYTES = 110
+
+_REVISION = """
+    json_build_object(
+        'revision', revision.revision, 'entry_id', revision.entry_id, 'deadline_at', revision.deadline_at,
+        'state', CASE WHEN revision.closed_at IS NULL THEN 'open' ELSE 'closed' END,
+        'outcome', revision.outcome, 'closed_at', revision.closed_at,
+        'closing_entry_id', revision.closing_entry_id,
+        'members', (
+            SELECT json_agg(json_build_object(
+                'session_id', seat.session_id, 'title', left(seat.title, 80), 'skipped', seat.skipped,
+                'machine_name', (SELECT name FROM machines WHERE machine_id = seat.machine_id),
+                'state', coalesce(seat.final_state, (
+                    SELECT state FROM deliveries
+                    WHERE room_id = round.room_id AND entry_id = revision.entry_id
+                        AND session_id = seat.session_id
+                )),
+                'missed_deadline', CASE
+                    WHEN seat.final_state = 'interrupted' AND NOT seat.skipped
+                        AND coalesce(revision.closed_at, relay_now()) >= revision.deadline_at
+                    THEN true
+                END,
+                'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
+                'over_limit', seat.words > round.max_words
+            ) ORDER BY seat.title, seat.session_id)
+            FROM seats seat WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
+        )
+    )
+"""
+
+
+def _rounds(condition: str) -> Sql:
+    return Sql(f"""
+        SELECT round.*,
+            (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
+            CASE WHEN NOT EXISTS (
+                SELECT FROM sessions session WHERE room_id = :room_id AND {LIVE}
+                    AND session_id = round.convener_session_id AND machine_id = round.convener_machine_id
+            ) THEN true END AS convener_gone,
+            (SELECT max(entry_id) FROM decisions WHERE round_id = round.round_id) AS decision_entry_id,
+            (SELECT council_id FROM council_steps WHERE thread_id = round.round_id) AS council_id,
+            (SELECT true FROM council_steps WHERE thread_id = round.round_id AND reconsider) AS reconsider,
+            (
+                SELECT json_strip_nulls(json_agg({_REVISION} ORDER BY revision.revision)) FROM (
+                    SELECT * FROM revisions WHERE round_id = round.round_id
+                    ORDER BY revision DESC LIMIT :revisions
+                ) revision
+            ) AS revisions
+        FROM rounds round
+        WHERE room_id = :room_id AND {condition}
+            AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = round.round_id)
+        ORDER BY round_id DESC LIMIT :rows
+    """)
+
+
+_ONE = _rounds("round_id = :round_id")
+_BEFORE = _rounds("round_id < :before")
+# Up to one round past a full answer, so that 50 large ones are not all built.
+_WORTH_READING = Sql(f"""
+    SELECT count(*) FROM (
+        SELECT sum(seats) OVER (ROWS UNBOUNDED PRECEDING) - seats AS seats_before FROM (
+            SELECT (SELECT count(*) FROM seats WHERE round_id = round.round_id AND revision = 1) AS seats
+            FROM rounds round
+            WHERE room_id = :room_id AND round_id < :before
+                AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = round.round_id)
+            ORDER BY round_id DESC LIMIT :rows
+        ) sized
+    ) counted
+    WHERE seats_before <= {BODY_BYTES // _LEAST_SEAT_BYTES}
+""")
+_UNSEALED = Sql(
+    "SELECT placeholder_entry_id FROM seats WHERE round_id = :round_id AND unsealed_entry_id IS NOT NULL"
+)
+
+
+def _summary(row: Row) -> dict[str, Any]:
+    hidden = ("room_id", "revisions")
+    fields = {key: value for key, value in row.items() if value is not None and key not in hidden}
+    return fields | cast(dict[str, Any], row["revisions"][-1])
+
+
+async def find(db: Db, room_id: str, round_id: int) -> Round | None:
+    row = await _ONE.row(db, room_id=room_id, round_id=round_id, revisions=None, rows=1)
+    return cast(Round, _summary(row) | {"earlier_revisions": row["revisions"][:-1]}) if row else None
+
+
+async def get(db: Db, room_id: str, round_id: int) -> Round:
+    found = await find(db, room_id, round_id)
+    if found is None:
+        raise Refusal(
+            Code.NOT_FOUND,
+            "No such round in this room. A round's id is its first entry's, and a council is no round.",
+        )
+    return found
+
+
+async def get_for(db: Db, credential: bytes, room_id: str, round_id: int) -> Round:
+    await require_member(db, credential, room_id)
+    return await get(db, room_id, round_id)
+
+
+async def unsealed_placeholders(db: Db, round_id: int) -> list[int]:
+    return [row[0] for row in await _UNSEALED.rows(db, round_id=round_id)]
+
+
+def is_at_rest(round: Round) -> bool:
+    return round["state"] == "closed" and "request_entry_id" not in round
+
+
+async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> RoundPage:
+    await require_member(db, credential, room_id)
+    span = {"room_id": room_id, "before": query.before}
+    count = await _WORTH_READING.value(db, **span, rows=query.limit + 1)
+    rows = await _BEFORE.rows(db, **span, revisions=1, rows=count)
+
+    def wrap(entries: list[RoundSummary], has_more: bool) -> RoundPage:
+        return {"entries": entries, "has_more": has_more}
+
+    return wrap(*fit([cast(RoundSummary, _summary(row)) for row in rows], query.limit, wrap))
+
+
+def sealed_answers(room_id: str) -> str:
+    """An expression that counts the answers which wait outside that room's log."""
+    return f"""(
+        SELECT coalesce(sum((
+            SELECT count(*) FROM seats
+            WHERE round_id = open.round_id AND revision = open.revision AND sealed_content IS NOT NULL
+        )), 0)::bigint
+        FROM revisions open WHERE room_id = {room_id} AND {IS_OPEN}
+    )"""

@@ -76,7 +76,7 @@ def test_the_images_commands_install_a_relay_that_serves_and_reports_its_health(
     assert final["COPY"] == f"--from=build {installed} {installed}"
     shutil.rmtree(scratch / "src")
     (packages,) = installed.glob("lib/*/site-packages")
-    assert list(packages.glob("relay/__pycache__/app.*.pyc"))
+    assert list(packages.glob("relay/server/__pycache__/app.*.pyc"))
     assert not (packages / "pytest").exists()
 
     data.mkdir()

@@ -114,7 +114,7 @@ def test_requests_housekeeping_and_the_sweep_log_the_place_and_carry_on(scratch,
                 line = logged(message)
                 assert (line["level"], line["error"], line["sqlstate"]) == ("error", "SqlMistake", "42P01")
                 assert "/relay/" in line["place"]
-                assert "/relay/db/" not in line["place"]
+                assert "/platform/db/" not in line["place"]
             database.execute("ALTER TABLE hunter2 RENAME TO rooms")
         entry = author.publish()
         assert room.entries()["entries"] == [first, entry]

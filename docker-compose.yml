@@ -1,4 +1,4 @@
-# Postgres, the relay, and Caddy for HTTPS. See docs/install.md.
+# Postgres, the relay, and Caddy for HTTPS. See docs/operate/install.md.
 name: council-relay
 
 x-service: &service

@@ -1,4 +1,4 @@
-"""Taking part in a room from Python. docs/python.md shows how."""
+"""Taking part in a room from Python. docs/use/python.md shows how."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

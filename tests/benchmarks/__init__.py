@@ -1,1 +1,1 @@
-"""The benchmark: `uv run python -m tests.benchmarks`. docs/performance.md gives its method."""
+"""The benchmark: `uv run python -m tests.benchmarks`. docs/reference/performance.md gives its method."""

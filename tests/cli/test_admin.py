@@ -22,7 +22,7 @@ from tests.support.project import PROJECT
 from tests.support.rounds import Round
 from tests.support.server import clean_environment
 
-MANUAL = PROJECT / "docs/administration.md"
+MANUAL = PROJECT / "docs/operate/administration.md"
 
 
 __all__ = ["own_folder"]

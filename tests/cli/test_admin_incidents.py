@@ -1,4 +1,4 @@
-"""The commands of docs/incidents.md, run as they are written there."""
+"""The commands of docs/operate/incidents.md, run as they are written there."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from tests.support.project import PROJECT
 
 pytestmark = pytest.mark.slow
 
-PAGE = (PROJECT / "docs/incidents.md").read_text()
+PAGE = (PROJECT / "docs/operate/incidents.md").read_text()
 
 
 __all__ = ["own_folder", "team"]

@@ -28,7 +28,7 @@ def owed(member):
 
 def test_the_docs_agenda_is_checked_run_and_awaited_with_a_move(lead, invited, tmp_path):
     a, b = invited("a"), invited("b")
-    source = re.search("```toml\n(.*?)```", (PROJECT / "docs/councils.md").read_text(), re.S)[1]
+    source = re.search("```toml\n(.*?)```", (PROJECT / "docs/use/councils.md").read_text(), re.S)[1]
     (file := tmp_path / "design.toml").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
     assert lead.text("agenda", file).splitlines()[1:] == [
         "  propose asks members; sealed",

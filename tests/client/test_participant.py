@@ -11,7 +11,7 @@ from tests.support.builders import make_room
 from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
 
-PAGE = PROJECT / "docs" / "python.md"
+PAGE = PROJECT / "docs/use/python.md"
 
 
 @pytest.fixture

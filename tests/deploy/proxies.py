@@ -79,7 +79,7 @@ def _nginx(proxy, upstream_port):
             "/var/log/nginx": folder,
         },
     )
-    (limits,) = re.findall(r"```nginx\n(.*?)```", shipped("docs/install.md"), re.DOTALL)
+    (limits,) = re.findall(r"```nginx\n(.*?)```", shipped("docs/operate/install.md"), re.DOTALL)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {folder}/{kind};\n" for kind in kinds)
     config = folder / "nginx.conf"

@@ -154,5 +154,5 @@ def test_settings_reach_a_worker_whole_and_show_no_secret():
 
 
 def test_the_manual_lists_every_setting_and_no_other():
-    page = (PROJECT / "docs/settings.md").read_text()
+    page = (PROJECT / "docs/operate/settings.md").read_text()
     assert set(re.findall(r"(?m)^\| `(RELAY_\w+)`", page)) == set(map(variable_name, Settings.model_fields))

@@ -42,7 +42,7 @@ def test_what_is_only_long_or_dense_is_formatted_and_not_multiplied(text):
 
 
 def test_every_page_of_the_manual_is_formatted():
-    pages = [each.read_text() for each in (PROJECT / "docs").glob("*.md")]
+    pages = [each.read_text() for each in (PROJECT / "docs").rglob("*.md")]
     assert pages and all(each.startswith("<h3>") for each in render(pages))
 
 

@@ -24,7 +24,8 @@ from relay.server.platform.db.sql import Db
 from relay.shared.errors import CommandError
 
 OLDEST_MAJOR = 15
-MIGRATION_LOCK = int.from_bytes(b"relay.server.platform.db")
+# Every release takes the same lock.
+MIGRATION_LOCK = int.from_bytes(b"relay.db")
 _OTHER_MIGRATION_WAIT = "10min"
 # While a migration waits for a table, every request for it, and for those already taken, queues behind. So
 # one wait is short, though past the second after which Postgres ends a deadlock or an autovacuum in our way.

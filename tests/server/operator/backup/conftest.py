@@ -33,7 +33,7 @@ def original(postgres):
         author, reviewer = room.session(title="author"), room.session(room.admit())
         question = author.ask(reviewer, content=AWKWARD)
         with_file = say(author, "post", {"core": EVERY_BYTE})
-        file = folder / "relay.server.operator.backup"
+        file = folder / "relay.backup"
         back_up(at(relay.database), str(file))
         yield Original(
             relay, room, author, reviewer, question, with_file, file, relay.database.dump(but="timeline")

@@ -28,7 +28,7 @@ def postgres_of(major, scratch):
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_backup_from_15_restored_onto_18_finds_what_it_found_before(scratch):
-    file = str(scratch / "relay.server.operator.backup")
+    file = str(scratch / "relay.backup")
     with postgres_of(15, scratch) as database, RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)
         author, path = room.session(), f"{room.relay_path}/search"

@@ -69,7 +69,7 @@ def test_a_deleted_room_is_purged_of_its_running_councils(relay, room, person):
 
 @pytest.mark.slow
 def test_a_restored_council_is_still_sealed_and_goes_on(scratch, postgres, database):
-    file = str(scratch / "relay.server.operator.backup")
+    file = str(scratch / "relay.backup")
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)
         lead, ann, bob = seated(room)

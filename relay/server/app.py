@@ -35,11 +35,12 @@ from relay.server.platform.db.batches import Batches
 from relay.server.platform.db.pool import Database
 from relay.server.platform.http import health, openapi
 from relay.server.platform.http.boundary import Boundary
-from relay.server.platform.http.call import Call, Worker
+from relay.server.platform.http.call import Call
 from relay.server.platform.http.collector import calm_collector
 from relay.server.platform.http.router import Dispatch, Route, Router
-from relay.server.platform.http.traffic import Traffic
-from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.requester import Worker
+from relay.server.platform.traffic import Traffic
+from relay.server.platform.waiters import Waiters
 from relay.server.settings import Settings
 from relay.server.work.councils import routes as councils
 from relay.server.work.moderation import routes as moderation

@@ -10,7 +10,7 @@ from relay.server.platform.db.mistakes import SqlMistake, is_mistake
 from relay.server.platform.db.pool import DEADLINE_SECONDS, FAILURES, Database, open_connection
 from relay.server.platform.db.pooler import Pooler
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.waiters import Waiters
 from relay.shared.errors import Refusal
 
 log = logging.getLogger(__name__)

@@ -1,69 +1,39 @@
-"""One request, as a route sees it: its secret, its input and its way to the database."""
+"""One request, as a route sees it: a requester, with the secret and the input that HTTP brought."""
 
-import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from collections.abc import AsyncIterator
+from typing import NoReturn
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope
 
-from relay.server.platform.db.batches import Batches, Item, Serve
-from relay.server.platform.db.pool import DEADLINE_SECONDS, Database
-from relay.server.platform.db.sql import Db
-from relay.server.platform.http.traffic import Traffic, network_of
-from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.requester import Requester
 from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import BODY_BYTES, SECRET_PATTERN, Digits, Input, Natural, parse
-from relay.server.settings import Settings
+from relay.server.platform.traffic import network_of
 from relay.shared.errors import Code, FailedAttempt, Refusal
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _BEARER = re.compile(f"(?i:bearer) +({SECRET_PATTERN})".encode())
 _JSON = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?;?', re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Worker:
-    """What the requests of one process share."""
-
-    settings: Settings
-    database: Database
-    traffic: Traffic
-    waiters: Waiters
-    batches: Batches
 
 
 class _Number(Input):
     value: Digits[Natural]
 
 
-class Call(Request):
+class Call(Request, Requester):
     secret = ""
-    credential = b""
-    room_id: str | None = None
-    # Who queues with whom for the database: the caller's tenant, or until that is known, its address.
-    lane = ""
-    # What a write that names no room in its path will contend for.
-    lock: str | None = None
-    # It waited on purpose, so its time says nothing of the relay's speed.
-    held = False
     answer_headers: dict[str, str] | None = None
     # How much of a long body has been read since the connection last looked.
     progress = 0
     # Its answer is a file, which a slow reader could not resume.
     is_download = False
-    _deadline: float | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
         super().__init__(scope, receive)
-        self.worker: Worker = scope["state"]["worker"]
+        self.worker = scope["state"]["worker"]
         self.raw_headers: dict[bytes, bytes] = dict(scope["headers"])
         scope["call"] = self
 
@@ -87,63 +57,9 @@ class Call(Request):
             traffic.requests.take(self.credential)
         self.lane = lane or self.network
 
-    def read(
-        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
-    ) -> Awaitable[T]:
-        return self.worker.database.read(
-            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
-        )
-
-    def write_statement(
-        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
-    ) -> Awaitable[T]:
-        return self.worker.database.write_statement(
-            lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
-        )
-
-    def write(
-        self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
-    ) -> Awaitable[T]:
-        return self.worker.database.write(
-            lambda db: operation(db, *args, **kwargs),
-            lane=self.lane,
-            deadline=self.deadline(),
-            lock=self.room_id or self.lock,
-        )
-
-    def read_together(self, serve: Serve[Item, T], item: Item) -> Awaitable[T]:
-        """Along with whoever else of its lane is waiting to be served so."""
-        return self._join(self.worker.database.read, serve, item, 1)
-
-    def write_statement_together(self, serve: Serve[Item, T], item: Item, *, weight: int) -> Awaitable[T]:
-        return self._join(self.worker.database.write_statement, serve, item, weight)
-
-    def write_together(
-        self, serve: Serve[Item, T], item: Item, *, weight: int, lock: str | None = None
-    ) -> Awaitable[T]:
-        """With `lock`, only along with those who contend for the same."""
-        return self._join(self.worker.database.write, serve, item, weight, lock=lock)
-
-    def _join(
-        self,
-        way: Callable[..., Awaitable[Any]],
-        serve: Serve[Item, T],
-        item: Item,
-        weight: int,
-        **lock: str | None,
-    ) -> Awaitable[T]:
-        deadline, kind = self.deadline(), (serve, self.lane, *lock.values())
-        visit = partial(way, lane=self.lane, deadline=deadline, **lock)
-        return self.worker.batches.join(kind, visit, serve, item, weight=weight, deadline=deadline)
-
-    def deadline(self) -> float:
-        """All of a request's visits to the database share one deadline, counted from the first."""
-        if self._deadline is None:
-            self._deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
-        return self._deadline
-
-    def restart_deadline(self) -> None:
-        self._deadline = None
+    async def gone(self) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
 
     def query_values(self) -> dict[str, str]:
         try:

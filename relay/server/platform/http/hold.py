@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.waiters import Waiter
+from relay.server.platform.waiters import Waiter
 from relay.shared.errors import Code, Refusal
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.history.markdown_export import block, inline
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.server.work.councils import corrections, moves, next_step, prose
 from relay.server.work.councils.agenda import CRITIC
 from relay.server.work.councils.cast import by_id
@@ -67,16 +67,16 @@ def _heading(title: str) -> str:
 
 
 class Brief:
-    def __init__(self, call: Call, council: Council) -> None:
-        self._call, self._council = call, council
+    def __init__(self, requester: Requester, council: Council) -> None:
+        self._requester, self._council = requester, council
         self._heard: list[Heard] = []
 
     async def parts(self) -> AsyncIterator[str]:
         council = self._council
         for run in council.runs:
-            self._call.restart_deadline()
-            self._heard.append(await self._call.read(self._hear, run))
-        title = await self._call.read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
+            self._requester.restart_deadline()
+            self._heard.append(await self._requester.read(self._hear, run))
+        title = await self._requester.read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
         yield f"# {_heading(title or 'Council')}\n\n## Outcome\n\n"
         yield (
             f"Council {council.council_id}, convened by {inline(council.terms.convener_title)}, is "
@@ -103,7 +103,7 @@ class Brief:
     async def _corrections(self) -> AsyncIterator[str]:
         last, after = self._last_word(), 0
         answered = [seat["session_id"] for seat in last.answers] if last else []
-        while page := await self._call.read(corrections.page, self._council, after):
+        while page := await self._requester.read(corrections.page, self._council, after):
             for each in page:
                 is_late = last and each.is_news_to(last.run, answered)
                 late = ", which may have come too late for the recommendation" if is_late else ""
@@ -118,14 +118,14 @@ class Brief:
 
     async def _text(self, entry_id: int) -> str:
         async def read(db: Db) -> str:
-            await require_member(db, self._call.credential, self._council.room_id)
+            await require_member(db, self._requester.credential, self._council.room_id)
             return (
                 await _CONTENT.value(db, room_id=self._council.room_id, entry_id=entry_id)
                 or "[no longer kept]"
             )
 
-        self._call.restart_deadline()
-        return await self._call.read(read)
+        self._requester.restart_deadline()
+        return await self._requester.read(read)
 
     def _name(self, session_id: str) -> str:
         who = by_id(self._council.terms.cast, session_id)

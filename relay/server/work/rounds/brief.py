@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.markdown_export import block, inline, moment
 from relay.server.platform.db.sql import Db
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.server.work.rounds import decision_log, prose, rules
 from relay.server.work.rounds.schemas import Revision, Round
 
@@ -24,10 +24,11 @@ async def _decision(db: Db, credential: bytes, room_id: str, entry_id: int) -> s
     )
 
 
-async def parts(call: Call, room_id: str, round: Round) -> AsyncIterator[str]:
+async def parts(requester: Requester, room_id: str, round: Round) -> AsyncIterator[str]:
     async def quoted(entry_id: int) -> str:
-        call.restart_deadline()
-        return block((await call.read(history.entry, call.credential, room_id, entry_id))["content"])
+        requester.restart_deadline()
+        entry = await requester.read(history.entry, requester.credential, room_id, entry_id)
+        return block(entry["content"])
 
     revisions = rules.revisions(round)
     yield f"# {inline(round['title'])}\n\n"
@@ -48,7 +49,7 @@ async def parts(call: Call, room_id: str, round: Round) -> AsyncIterator[str]:
                 yield await quoted(seat["reply_entry_id"])
     yield "## Decision\n\n"
     if "decision_entry_id" in round:
-        call.restart_deadline()
-        yield await call.read(_decision, call.credential, room_id, round["decision_entry_id"])
+        requester.restart_deadline()
+        yield await requester.read(_decision, requester.credential, room_id, round["decision_entry_id"])
     else:
         yield "None recorded.\n"

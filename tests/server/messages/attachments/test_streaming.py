@@ -12,7 +12,7 @@ import pytest
 
 from relay.server.messages.attachments.transfer import CHUNK_BYTES
 from relay.server.platform.http.connection import DOWNLOAD_STALL_SECONDS, STALL_SECONDS
-from relay.server.platform.http.traffic import UPLOADS_PER_LANE, UPLOADS_PER_MACHINE
+from relay.server.platform.traffic import UPLOADS_PER_LANE, UPLOADS_PER_MACHINE
 from tests.server.platform.http.wire import Wire
 from tests.support.api import refused
 from tests.support.attachments import files_path, noise, say, upload

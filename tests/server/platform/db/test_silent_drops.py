@@ -8,7 +8,7 @@ from relay.server.messages.push.listener import Listener
 from relay.server.platform.db import hints, pool
 from relay.server.platform.db.address import connect
 from relay.server.platform.db.migrate import migrate
-from relay.server.platform.http.waiters import Waiters
+from relay.server.platform.waiters import Waiters
 from tests.server.platform.db.nat import nat_before
 
 pytestmark = pytest.mark.slow

@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from relay.server.platform import rate_limit
-from relay.server.platform.http import traffic
+from relay.server.platform import rate_limit, traffic
 from relay.server.settings import Settings
 from relay.shared.errors import Refusal
 from tests.support.api import assert_refused, refused

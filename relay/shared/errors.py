@@ -22,14 +22,24 @@ class Code(StrEnum):
     ROOMS_UNAVAILABLE = "rooms_unavailable"
 
 
+class Cause(StrEnum):
+    """Which rule refused, where a client acts on that and the code does not say. It is sent as a header."""
+
+    UNREAD = "unread"
+
+
+CAUSE_HEADER = "relay-cause"
 MESSAGE_CHARACTERS = 200
 
 
 class Refusal(Exception):
     """A request that is not carried out. The message names the rule, never a secret or content."""
 
-    def __init__(self, code: Code, message: str, *, retry_after: int | None = None) -> None:
+    def __init__(
+        self, code: Code, message: str, *, retry_after: int | None = None, cause: Cause | None = None
+    ) -> None:
         self.code = code
+        self.cause = cause
         self.message = message[:MESSAGE_CHARACTERS]
         self.retry_after = retry_after
         super().__init__(self.message)

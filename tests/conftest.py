@@ -1,11 +1,14 @@
 """Shared fixtures. Under pytest-xdist each process has its own Postgres and relay, and so its own clock."""
 
 import signal
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from relay.server.operator.postgres import cluster  # noqa: E402
 from relay.server.operator.postgres.private import private_postgres  # noqa: E402
 from tests.faults.pgbouncer import pgbouncer  # noqa: E402
 from tests.support.builders import make_room  # noqa: E402
@@ -35,19 +38,27 @@ def scratch():
 
 @pytest.fixture(scope="session")
 def postgres():
-    with scratch_folder() as folder, private_postgres(folder / "data") as url:
-        yield Postgres(url)
+    """It does not wait for the disk. The fault suite has a Postgres of its own, which does."""
+    with scratch_folder() as folder, ExitStack() as stack:
+        # On the command line, this setting could not be changed.
+        with patch.dict(cluster._SERVER_SETTINGS):
+            del cluster._SERVER_SETTINGS["fsync"]
+            server = Postgres(stack.enter_context(private_postgres(folder / "data")))
+        server.set_fsync("off")
+        yield server
 
 
 @pytest.fixture
-def database(postgres):
-    """An empty database for this test alone. The shared relay's is `relay.database`."""
-    return postgres.create_database()
+def database(postgres, request):
+    """For this test alone, with empty tables or, if marked `unmigrated`, none. See also `relay.database`."""
+    if request.node.get_closest_marker("unmigrated"):
+        return postgres.create_database()
+    return postgres.create_migrated_database()
 
 
 @pytest.fixture(scope="session")
 def relay_database(postgres):
-    return postgres.create_database()
+    return postgres.create_migrated_database()
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ PIECES: dict[Kind, Piece] = {
 }
 
 # Each with the seconds between two looks. They also find what a server of the release before has left.
-_FINDERS = {
+FINDERS = {
     close.FIND_DUE: 0.5,
     councils.FIND_DUE: 1,
     purge.FIND_DELETED: 1,
@@ -54,5 +54,5 @@ _FINDERS = {
 
 
 def loops(database: Database) -> list[Coroutine[None, None, None]]:
-    finding = (keep_finding(database, finder, interval) for finder, interval in _FINDERS.items())
+    finding = (keep_finding(database, finder, interval) for finder, interval in FINDERS.items())
     return [Runner(database, PIECES).run(), disk.let_go_of_old_logs(database.reconnect), *finding]

@@ -17,6 +17,8 @@ from tests.support.builders import make_room
 from tests.support.server import clean_environment, free_port
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.unmigrated
+
 
 def stages(replacements=None):
     """Each stage's instructions, as pairs of a word and the rest."""

@@ -17,6 +17,8 @@ from tests.support.builders import make_room
 from tests.support.server import clean_environment, free_port
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.unmigrated
+
 UNIT = "deploy/council-relay.service"
 INSTALLED = {"/opt/council-relay/.venv/bin": Path(sys.executable).parent}
 

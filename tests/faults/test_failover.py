@@ -23,7 +23,7 @@ from tests.support.postgres import Database
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = [pytest.mark.timeout(300), pytest.mark.unmigrated]
 
 DRAW = "SELECT nextval('entry_ids') AS entry, nextval('changes_change_id_seq') AS change"
 

@@ -9,6 +9,11 @@ from uuid import uuid4
 
 import asyncpg
 
+from relay.server.platform.db.migrate import migrate
+from tests.support.waiting import wait_until
+
+_TEMPLATE = "migrated"
+
 
 @dataclass(frozen=True)
 class Database:
@@ -57,9 +62,13 @@ class Database:
             finally:
                 await connection.close()
 
-        # In a thread, because Playwright keeps an event loop running in this one.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, run()).result()
+        return _in_thread(run())
+
+
+def _in_thread(coroutine):
+    """Playwright keeps an event loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,23 @@ class Postgres:
 
     def create_database(self):
         """An empty database, with no migration applied."""
-        name = f"test_{uuid4().hex}"
-        Database(self.url).execute(f"CREATE DATABASE {name}")
+        return self._create(f"test_{uuid4().hex}", "template1")
+
+    def create_migrated_database(self):
+        """A copy of one that was migrated once."""
+        if not Database(self.url).value("SELECT count(*) FROM pg_database WHERE datname = $1", _TEMPLATE):
+            first = self.create_database()
+            _in_thread(migrate(first.url))
+            Database(self.url).execute(f"ALTER DATABASE {first.name} RENAME TO {_TEMPLATE}")
+        return self._create(f"test_{uuid4().hex}", _TEMPLATE)
+
+    def set_fsync(self, value):
+        server = Database(self.url)
+        server.execute(f"ALTER SYSTEM SET fsync = {value}")
+        server.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: server.value("SHOW fsync") == value)
+
+    def _create(self, name, template):
+        Database(self.url).execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         parts = urlsplit(self.url)
         return Database(f"{parts.scheme}://{parts.netloc}/{name}?{parts.query}".removesuffix("?"))

@@ -8,9 +8,9 @@ from relay.server.platform.db.pool import open_connection
 from relay.server.platform.jobs.queue import Job
 from tests.support.api import refused
 from tests.support.builders import Session, ids
+from tests.support.jobs import after_jobs
 from tests.support.rounds import Round
 from tests.support.tenants import Tenant, listed
-from tests.support.waiting import wait_until
 
 DAY = 86_400
 
@@ -49,7 +49,9 @@ def usage(tenant, room):
     return item["entries"], item["stored_bytes"]
 
 
-def test_the_relay_removes_whole_threads_by_their_newest_entry_where_retention_is_on(tenant, author, clock):
+def test_the_relay_removes_whole_threads_by_their_newest_entry_where_retention_is_on(
+    relay, tenant, author, clock
+):
     room = tenant.room(members=1)
     asker, reviewer = room.session(), room.session(room.members[0])
     revived, stale, elsewhere = asker.publish("é"), asker.ask(reviewer), author.publish()
@@ -58,7 +60,7 @@ def test_the_relay_removes_whole_threads_by_their_newest_entry_where_retention_i
     clock.advance(DAY)
     latest = asker.show().publish("abc", thread_id=revived["entry_id"])
     clock.advance(DAY + 1)
-    wait_until(lambda: room.entries()["entries"] == [revived, latest])
+    after_jobs(relay, lambda: room.entries()["entries"] == [revived, latest])
     assert usage(tenant, room) == (2, 5)
     assert reviewer.show().pending() == []
     assert author.room.entries()["entries"] == [elsewhere]
@@ -124,5 +126,5 @@ def test_the_preview_counts_what_a_retention_then_deletes(relay, api, clock):
     assert asyncio.run(in_small_batches()) == (3, 6, 1)
     before = tenant.usage()["entries"]
     tenant.change(retention_days=2)
-    wait_until(lambda: tenant.usage()["entries"] == before - 6)
+    after_jobs(relay, lambda: tenant.usage()["entries"] == before - 6)
     api.admin.delete(tenant.path)

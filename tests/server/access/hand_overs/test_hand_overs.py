@@ -5,8 +5,8 @@ import pytest
 from relay.server.access.hand_overs.operations import PER_MEMBER
 from tests.support.api import Caller, assert_refused
 from tests.support.builders import new_secret
+from tests.support.jobs import after_jobs
 from tests.support.tenants import ADMIN
-from tests.support.waiting import wait_until
 
 PATH = "/relay/v1/hand-overs"
 
@@ -100,4 +100,4 @@ def test_an_expired_one_is_erased(relay, ops, clock):
     code_for(ops)
     assert relay.database.value(count) == 1
     clock.advance(300)
-    wait_until(lambda: relay.database.value(count) == 0, 30)
+    after_jobs(relay, lambda: relay.database.value(count) == 0, 30)

@@ -2,7 +2,7 @@
 
 from tests.support.api import refused
 from tests.support.builders import Session
-from tests.support.waiting import wait_until
+from tests.support.jobs import after_jobs
 
 MONTH = 31 * 86_400
 
@@ -21,9 +21,9 @@ def test_a_departed_machines_claims_go_unless_the_log_or_a_recent_marker_needs_t
     wrote.ask(pinged)
     room.remove(leaver)
     kept = {dropped.id, wrote.id, pinged.id}
-    wait_until(lambda: claimed() == kept | {reader.id})
+    after_jobs(relay, lambda: claimed() == kept | {reader.id})
     clock.advance(MONTH)
-    wait_until(lambda: claimed() == kept)
+    after_jobs(relay, lambda: claimed() == kept)
     with refused(409, "conflict"):
         room.session(id=dropped.id)
     assert leaver.delete(leaver.path)["retained_history"]

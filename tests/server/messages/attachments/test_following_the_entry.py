@@ -11,6 +11,7 @@ from tests.support.api import assert_refused, refused
 from tests.support.attachments import PATCH, download, files_path, names, noise, say, upload, uploads
 from tests.support.builders import new_id
 from tests.support.councils import Council, agenda, step
+from tests.support.jobs import after_jobs
 from tests.support.participants import Actor
 from tests.support.rounds import Round
 from tests.support.tenants import Tenant
@@ -142,7 +143,7 @@ def test_a_deleted_tenants_files_are_erased(relay, api):
     files = uploads(ann, {"taken": PATCH, "left": PATCH})
     ann.do("post", attachments=files[:1])
     api.admin.delete(tenant.path)
-    wait_until(lambda: not rows_of(relay, files))
+    after_jobs(relay, lambda: not rows_of(relay, files))
 
 
 @pytest.mark.slow
@@ -160,9 +161,9 @@ def test_files_go_with_their_entry(relay, tenant, clock, cause):
     else:
         tenant.change(retention_days=1)
         clock.advance(2 * 86_400)
-        wait_until(lambda: not room.entries()["entries"])
+        after_jobs(relay, lambda: not room.entries()["entries"])
     assert download(ann, entry).status_code == (403 if cause == "deletion" else 404)
-    wait_until(lambda: not rows_of(relay, files))
+    after_jobs(relay, lambda: not rows_of(relay, files))
     assert name not in relay.database.dump(but="attachment_chunks")
     counted = relay.database.value("SELECT stored_bytes FROM rooms WHERE room_id = $1", room.id)
     assert (counted or 0) == (len("[redacted]") if cause == "redaction" else 0)
@@ -176,7 +177,7 @@ def test_an_upload_that_no_entry_takes_is_swept_after_an_hour(relay, ann, clock)
     clock.advance(20)
     with refused(400, "invalid_request"):
         ann.do("post", attachments=[left])
-    wait_until(lambda: not rows_of(relay, [left]))
+    after_jobs(relay, lambda: not rows_of(relay, [left]))
     assert download(ann, entry).content == PATCH
     counted = relay.database.value("SELECT stored_bytes FROM rooms WHERE room_id = $1", ann.room.id)
     assert counted == len(entry["content"]) + len(PATCH)

@@ -13,7 +13,7 @@ from relay.server.platform.db.migrate import migrate
 from relay.shared.errors import CommandError
 from tests.server.operator.backup.places import at, inside
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated]
 
 
 def contents(file):

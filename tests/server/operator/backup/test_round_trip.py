@@ -25,7 +25,7 @@ from tests.support.clock import Clock
 from tests.support.postgres import Database
 from tests.support.server import RelayProcess, clean_environment
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated]
 
 
 def rows_from_before(database):

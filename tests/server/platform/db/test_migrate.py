@@ -13,6 +13,8 @@ from relay.shared.errors import CommandError
 from tests.server.platform.db.poolers import pgbouncer
 from tests.support.postgres import Database
 
+pytestmark = pytest.mark.unmigrated
+
 
 def tables(database):
     return database.value("SELECT count(*) FROM pg_stat_user_tables")

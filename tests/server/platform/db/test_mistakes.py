@@ -13,6 +13,8 @@ from tests.support.events import events
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.unmigrated
+
 
 @pytest.fixture(scope="module")
 def things(postgres):

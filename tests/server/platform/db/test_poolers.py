@@ -18,7 +18,7 @@ from tests.support.postgres import Database
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated]
 
 SCHEMAS = "SELECT array_agg(DISTINCT schemaname) FROM pg_stat_user_tables"
 # Only the connection that listens is left idle after this check of its health.

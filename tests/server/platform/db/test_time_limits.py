@@ -10,7 +10,7 @@ from relay.server.platform.db import migrate as migrations
 from tests.server.operator.backup.places import at
 from tests.support.postgres import Database
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated]
 
 LIMIT_SECONDS = 1
 

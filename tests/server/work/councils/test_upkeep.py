@@ -7,6 +7,7 @@ from relay.server.operator.backup.save import back_up
 from tests.server.operator.backup.places import at
 from tests.support.builders import ids, make_room
 from tests.support.councils import Council, agenda, step
+from tests.support.jobs import after_jobs
 from tests.support.server import RelayProcess
 from tests.support.tenants import Tenant
 from tests.support.waiting import wait_until
@@ -41,7 +42,7 @@ def test_retention_spares_a_running_council_with_its_child_and_takes_them_afterw
     council, ann = in_a_child(room)
     old = ann.publish("Unrelated.")["entry_id"]
     clock.advance(DAY + 60)
-    wait_until(lambda: old not in ids(room.entries(limit=50)))
+    after_jobs(relay, lambda: old not in ids(room.entries(limit=50)))
     between = ann.publish("Also unrelated.")["entry_id"]
     clock.advance(DAY // 2 + 60)
     council.answer(ann, "Use a B-tree.")
@@ -51,11 +52,11 @@ def test_retention_spares_a_running_council_with_its_child_and_takes_them_afterw
     assert council.ended()["outcome"] == "complete"
     # Its first step is now older than the retention, and the council is not.
     clock.advance(DAY // 2)
-    wait_until(lambda: between not in ids(room.entries(limit=50)))
+    after_jobs(relay, lambda: between not in ids(room.entries(limit=50)))
     assert "Outer." in council.section("Answers") and "no longer kept" not in council.brief()
     clock.advance(DAY + 60)
-    wait_until(lambda: rows(relay.database, room) == [0, 0, 0, 0])
-    wait_until(lambda: room.entries()["entries"] == [])
+    after_jobs(relay, lambda: rows(relay.database, room) == [0, 0, 0, 0])
+    after_jobs(relay, lambda: room.entries()["entries"] == [])
 
 
 def test_a_deleted_room_is_purged_of_its_running_councils(relay, room, person):

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.api import refused
 from tests.support.builders import ids, new_id
+from tests.support.jobs import after_jobs
 from tests.support.rounds import Round
 from tests.support.tenants import Tenant
-from tests.support.waiting import wait_until
 
 
 @pytest.mark.parametrize("sealed", [True, False])
@@ -155,11 +155,13 @@ def test_a_quota_never_refuses_an_answer_and_retention_spares_an_open_round(rela
     tenant.change(max_bytes=1)
     round.answer(first)
     clock.advance(2 * 86_400)
-    wait_until(lambda: newer["entry_id"] not in ids(room.entries()))
+    after_jobs(relay, lambda: newer["entry_id"] not in ids(room.entries()))
     round.answer(second)
     assert round.get()["outcome"] == "complete"
     clock.advance(2 * 86_400)
-    wait_until(lambda: not relay.database.value("SELECT count(*) FROM seats WHERE round_id = $1", round.id))
+    after_jobs(
+        relay, lambda: not relay.database.value("SELECT count(*) FROM seats WHERE round_id = $1", round.id)
+    )
 
 
 def test_an_answer_past_the_deadline_is_late_even_before_housekeeping_comes(

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.support.builders import make_room, new_id
+from tests.support.jobs import after_jobs
 from tests.support.rounds import Round
 from tests.support.tenants import Tenant
-from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_a_farewells_reason_goes_from_all_its_declines_after_retention_took_some
         author.publish(thread_id=thread_id)
     clock.advance(10_000)
     tenant.change(retention_days=1)
-    wait_until(lambda: len(room.threads()["entries"]) == 2)
+    after_jobs(relay, lambda: len(room.threads()["entries"]) == 2)
     first, _ = (each for each in room.entries()["entries"] if secret in each["content"])
     redact(room, first["entry_id"])
     assert secret not in relay.database.dump()

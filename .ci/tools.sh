@@ -1,0 +1,74 @@
+# Installing what the checks need. What is not Debian's is kept in CI_TOOLS, and is installed only once.
+
+# Under root, Postgres runs as another user, who may not enter root's home.
+if [ "$(id -u)" -eq 0 ]; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
+tools=${CI_TOOLS:-$cache/council-relay-ci}
+umask 022
+mkdir -p "$tools"
+
+# `from_conda FOLDER PACKAGE`. One that was interrupted is installed again.
+from_conda() {
+    [ ! -e "$tools/$1/$2.done" ] || return 0
+    rm -rf "${tools:?}/$1"
+    micromamba create -y -q -p "$tools/$1" -c conda-forge "$2" && touch "$tools/$1/$2.done"
+}
+
+# `from_npm FOLDER`, unless its package.json is the one that was installed there.
+from_npm() {
+    ! cmp -s "$1/package.json" "$1/node_modules/.installed" || return 0
+    from_conda node nodejs=24 &&
+        (cd "$1" && PATH="$tools/node/bin:$PATH" npm install --no-audit --no-fund) &&
+        cp "$1/package.json" "$1/node_modules/.installed"
+}
+
+install_python_packages() {
+    if ! uv --version >/dev/null 2>&1; then
+        [ -x "$tools/uv/bin/uv" ] || python3 -m pip install --quiet --target "$tools/uv" uv
+        export PATH="$tools/uv/bin:$PATH"
+    fi
+    uv sync --locked --quiet
+}
+
+install_node_packages() { from_conda node nodejs=24 && from_npm .; }
+
+# Always the pinned agents, whichever ones the machine has.
+install_agents() {
+    from_conda node nodejs=24 &&
+        install -D -m 644 tests/agents/real/package.json "$tools/agents/package.json" && from_npm "$tools/agents"
+}
+
+# `chosen` has this major version's server, and none of the programs that come with it.
+install_postgres() {
+    from_conda "postgres-$1" "postgresql=$1" && mkdir -p "$tools/postgres-$1/chosen" &&
+        ln -sf ../bin/postgres "$tools/postgres-$1/chosen/postgres"
+}
+
+install_programs() {
+    local name missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    if ! docker-compose version >/dev/null 2>&1; then
+        from_conda compose docker-compose || return
+        export PATH="$PATH:$tools/compose/bin"
+    fi
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+    [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
+    [ -x /usr/sbin/nginx ] || missing+=(nginx)
+    for name in caddy chromium curl git openssl tmux; do
+        command -v "$name" >/dev/null || missing+=("$name")
+    done
+    command -v systemd-analyze >/dev/null || missing+=(systemd)
+    command -v javac >/dev/null || missing+=(default-jdk-headless)
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
+    # The tests start their own servers. Unless the machine has its own policy, the packages start none.
+    "${as_root[@]}" bash -ec '
+        policy=/usr/sbin/policy-rc.d
+        if [ ! -e $policy ]; then
+            trap "rm $policy" EXIT
+            printf "#!/bin/sh\nexit 101\n" >$policy
+            chmod +x $policy
+        fi
+        apt-get update -qq
+        apt-get install -y -qq --no-install-recommends "$@"
+    ' install "${missing[@]}"
+}

@@ -41,7 +41,7 @@ class SavedName:
     room_id: str
     session_id: str
     name: str
-    # What it had read when that was kept here: all up to `position`, and the later entries in `seen`.
+    # What it had read when that was kept here, until the relay has it: all up to `position`, and `seen`.
     position: int = 0
     seen: list[int] = field(default_factory=list)
     # Zero until the relay has accepted the name.
@@ -59,8 +59,6 @@ class State:
     rooms: list[SavedRoom] = field(default_factory=list)
     # In the order of joining, so the last is the default.
     names: list[SavedName] = field(default_factory=list)
-    # The sessions whose positions the relay has. An older `relay` that reads on drops this, as it should.
-    positions_sent: list[str] = field(default_factory=list)
     # The room's id for each folder that was given one with `--here`.
     folders: dict[str, str] = field(default_factory=dict)
 
@@ -92,7 +90,6 @@ class Home:
                 {origin: Identity(**each) for origin, each in saved["identities"].items()},
                 [SavedRoom(**each) for each in saved["rooms"]],
                 [SavedName(**each) for each in saved["names"]],
-                saved.get("positions_sent", []),
                 saved.get("folders", {}),
             )
         except FileNotFoundError:

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from relay.client.connection import Connection
-from relay.client.errors import Conflict, Forbidden, Invalid, RelayError
+from relay.client.errors import Conflict, Forbidden, RelayError
 from relay.client.home import Home, Identity, SavedName, SavedRoom, State
 from relay.client.links import Link
 from relay.shared.errors import Code
@@ -155,18 +155,6 @@ def note_link(home: Home, link: Link, room_id: str) -> None:
         _identity(state, link.origin).invited_to[link.key] = room_id
 
 
-def _enter(connection: Connection, room: SavedRoom, entrance: dict[str, str], rejoin: bool) -> Any:
-    """`rejoin` is sent only after a refusal, because an older relay takes no field that it does not know."""
-    path = f"/relay/v1/rooms/{room.room_id}/participants"
-    try:
-        return connection.post(path, entrance)
-    except Forbidden as refusal:
-        if rejoin and refusal.status == 403:
-            with suppress(Invalid):
-                return connection.post(path, {**entrance, "rejoin": True})
-        raise
-
-
 def tell_machine_apart(identity: Identity, saved: SavedName) -> None:
     """Several homes on one host have its name, so one that meets a namesake becomes NAME@HOST."""
     connection, host = Connection(saved.origin, identity.credential), _host_name()
@@ -189,8 +177,8 @@ def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: boo
     home.check_writable()
     state = home.load()
     known, connection = saved_in(state), Connection(room.origin, state.identities[room.origin].credential)
-    entrance = {"name": name} | ({"session_id": known.session_id} if known else {})
-    entered = _enter(connection, room, entrance, rejoin)
+    entrance = {"name": name, "rejoin": rejoin} | ({"session_id": known.session_id} if known else {})
+    entered = connection.post(f"/relay/v1/rooms/{room.room_id}/participants", entrance)
     with home.changing() as state:
         saved = saved_in(state) or SavedName(room.origin, room.room_id, "", entered["name"])
         saved.session_id, saved.renewed_at = entered["session_id"], time.time()

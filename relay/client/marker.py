@@ -18,19 +18,19 @@ def seconds_of(wait: bool | float) -> float | None:
 
 
 class Marker:
-    def __init__(self, calls: Calls, home: Home, *, position_sent: bool) -> None:
+    def __init__(self, calls: Calls, home: Home) -> None:
         self._calls = calls
         self._home = home
-        self._position_sent = position_sent
 
     def send_position(self) -> None:
         """Tell the relay what `state.json` says was read. Sending it twice does no harm."""
         saved = self._calls.saved
-        if not self._position_sent and (saved.position or saved.seen):
+        if saved.position or saved.seen:
             self._send(saved.seen, through=saved.position)
+            saved.position, saved.seen = 0, []
             with self._home.if_writable(), self._home.changing() as state:
-                state.positions_sent = sorted({*state.positions_sent, saved.session_id})
-        self._position_sent = True
+                kept = state.name(saved.session_id)
+                kept.position, kept.seen = 0, []
 
     def unread(self, scope: Scope, limit: int, timeout: float | None, during_pause: bool) -> Unread:
         with self._calls.patiently(float("inf") if timeout is None else timeout):

@@ -46,7 +46,7 @@ class Participant:
         self.name = saved.name
         self.session_id = saved.session_id
         self._calls = Calls(home, self.identity, saved, is_saved=saved in state.names)
-        self._marker = Marker(self._calls, home, position_sent=saved.session_id in state.positions_sent)
+        self._marker = Marker(self._calls, home)
         self.room = Room(self._calls, next(filter(saved.is_in, state.rooms)))
         self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
@@ -233,8 +233,7 @@ class Participant:
         path = f"{self._calls.own}/sent"
         found = page = self._calls.get(path)
         while page:
-            before = page[-1]["entry_id"]
-            page = [each for each in self._calls.get(path, before=before) if each["entry_id"] < before]
+            page = self._calls.get(path, before=page[-1]["entry_id"])
             found += page
         return [Sent.read(each) for each in found]
 

@@ -26,7 +26,6 @@ from relay.client import (
     Forbidden,
     Invalid,
     Message,
-    NotFound,
     Participant,
     RelayError,
 )
@@ -179,8 +178,7 @@ class Responder:
 
     def _files(self, question: Message) -> list[Attachment]:
         """The question's, and then the thread's, since a follow-up is often about those."""
-        files: list[Attachment] = []
-        with self.me.patiently(), suppress(NotFound):  # An older relay has none.
+        with self.me.patiently():
             files = self.me.files.of(question.entry_id)
         return files + [file for each in reversed(self._earlier(question, 0)) for file in each.attachments]
 

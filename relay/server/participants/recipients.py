@@ -48,7 +48,6 @@ class Directory:
                 named += sorted(self._people())
             elif name_key(name) != EVERYONE:
                 named.append(self.one(name).session_id)
-        # In the order typed, as an older client sent them, so that its retry of a round is recognised.
         return "all" if EVERYONE in map(name_key, typed) else list(dict.fromkeys(named))
 
     def members(self, typed: Sequence[str]) -> list[str]:

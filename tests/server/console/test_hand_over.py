@@ -1,7 +1,6 @@
 """Logins that `relay watch --web` lends, and those that the released console stored."""
 
 import json
-from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -87,15 +86,6 @@ def test_a_new_tab_waits_out_an_outage_for_its_login(page, room):
     page.context.unroute("**/v1/**")
     assert_here_as(tab, "ops")
     expect(tab.locator("#outage")).to_be_hidden()
-
-
-def test_the_released_command_lines_link_opens_and_so_does_a_new_tab(page, api, room):
-    ops = room.standing("ops & co")
-    fragment = urlencode({"credential": room.owner.token, "session": ops.id, "name": ops.title})
-    page.goto(f"{api.url}/rooms/{room.id}#{fragment}")
-    assert_here_as(page, "ops & co")
-    assert "#" not in page.url
-    assert_here_as(in_new_tab(page, page.url), "ops & co")
 
 
 @pytest.mark.parametrize("storage", ["localStorage", "sessionStorage"])

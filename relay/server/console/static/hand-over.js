@@ -8,7 +8,7 @@ const PATH = "/relay/v1/hand-overs";
 const key = stored("key");
 
 const inAddress = () => new URLSearchParams(location.hash.slice(1));
-const handsOver = () => inAddress().has("code") || inAddress().has("credential");
+const handsOver = () => inAddress().has("code");
 const reloadForLogin = () => handsOver() && location.reload();
 const clearAddress = () => history.replaceState(null, "", location.pathname);
 
@@ -36,9 +36,6 @@ export async function receiveLogin(roomId) {
   if (!handsOver()) return;
   const given = inAddress();
   clearAddress();
-  // An older command line gives the credential itself.
-  const [credential, session_id, name] = ["credential", "session", "name"].map((each) => given.get(each));
-  if (credential) return holdInEveryTab({ room_id: roomId, credential, session_id, name });
   await claim(given.get("code")).catch((error) => {
     if (error.passing) history.replaceState(null, "", `#${given}`);
     if (error.status === 400) error.message = "This link is incomplete. Run relay watch --web for a new one.";

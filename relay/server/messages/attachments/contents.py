@@ -9,7 +9,7 @@ from relay.server.platform.db.sql import Db, Sql
 from relay.shared.errors import Code, Refusal
 
 FILE = "name, size, encode(sha256, 'hex'), media_type, is_text"
-# The release before redacts an entry and leaves its files.
+# A database may hold the files of an entry that was redacted during an upgrade.
 _SHOWN = "room_id = entry.room_id AND entry_id = entry.entry_id AND NOT sealed AND entry.redacted_at IS NULL"
 # An expression for the files of `entry`, which `attachments_of` reads.
 OF_ENTRY = f"(SELECT json_agg(json_build_array({FILE}) ORDER BY position) FROM attachments WHERE {_SHOWN})"

@@ -49,6 +49,6 @@ async def erase(room: LockedRoom, by: Actor, entry_id: int) -> None:
         await _REDACT.run(room.db, **ids, marker=MARKER, freed=found["size"] - len(MARKER))
         await changes.record(room, "redaction", entry_id)
         await record(room.db, by, Action.ENTRY_REDACT, room.tenant_id, **ids)
-    # Also on a repeat, because a server of the release before redacts only the entry itself.
+    # Also on a repeat, since a database may hold copies of an entry that was redacted during an upgrade.
     await quotations.replace_all(room, entry_id, MARKER)
     await release_of_entry(room, entry_id)

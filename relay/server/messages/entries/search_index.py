@@ -1,8 +1,8 @@
 """Giving stored entries the words that search finds them by, a few at a time.
 
 A room's `indexed_through` says how far its log has today's words, and has had its times noted. An append
-moves it on only from the log's end. So it stays behind whatever an older release wrote, even during an
-upgrade, until a job has gone through those entries.
+moves it on only from the log's end. So after a migration or a change of stemmer it stays behind, until a
+job has gone through the entries.
 """
 
 from collections.abc import Sequence

@@ -51,7 +51,7 @@ revisions = Table(
     # Its question.
     Column("entry_id", BigInteger, nullable=False),
     Column("deadline_at", BigInteger, nullable=False),
-    # When a job closes it: at the deadline, or sooner if a server of the first release left that undone.
+    # When a job closes it: at the deadline, or sooner in a round that was stored so.
     Column("due_at", BigInteger, nullable=False),
     Column("closed_at", BigInteger),
     Column("outcome", Text),

@@ -1,0 +1,21 @@
+"""Refusing a relay that is older than this client. No other code allows for one."""
+
+from http.client import HTTPResponse
+
+from relay.client.errors import RelayError
+from relay.shared.api_level import HEADER, LEVEL, PREFIX
+
+# What it answers to a path or field that it does not know, or knows in an older way. A proxy gives others.
+_RELAYS_OWN = (200, 400, 404)
+
+
+def check(origin: str, method: str, path: str, response: HTTPResponse) -> None:
+    if not (path.startswith(PREFIX) and response.status in _RELAYS_OWN):
+        return
+    level = response.headers.get(HEADER, "")
+    # The relay of every release marks its answers so. Anything else is no relay, which the caller says.
+    if "x-request-id" in response.headers and not (level.isdecimal() and int(level) >= LEVEL):
+        done = " It did carry out this request." * (method != "GET" and response.status == 200)
+        raise RelayError(
+            f"The relay at {origin} is older than this program. Ask its operator to upgrade it.{done}"
+        )

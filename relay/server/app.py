@@ -18,7 +18,7 @@ from relay.server.access.invitations import routes as invitations
 from relay.server.access.machines import routes as machines
 from relay.server.access.presence import routes as presence
 from relay.server.access.rooms import routes as rooms
-from relay.server.administration import metrics, room_routes, tenant_routes
+from relay.server.administration import metrics_routes, room_routes, tenant_routes
 from relay.server.console import pages, render
 from relay.server.mcp import routes as mcp
 from relay.server.messages.attachments import routes as attachments
@@ -29,7 +29,7 @@ from relay.server.messages.push.listener import Listener
 from relay.server.notifications import routes as notifications
 from relay.server.notifications.sender import Sender
 from relay.server.participants import routes as participants
-from relay.server.participants.gateways import routes as actions
+from relay.server.participants.gateways import routes as gateways
 from relay.server.platform import logs
 from relay.server.platform.db.batches import Batches
 from relay.server.platform.db.pool import Database
@@ -49,7 +49,7 @@ from relay.server.work.rounds import routes as rounds
 # Routes are tried in order, so the busiest come first.
 _FEATURES = (
     entries,
-    actions,
+    gateways,
     rooms,
     machines,
     presence,
@@ -67,7 +67,7 @@ _FEATURES = (
     hand_overs,
     room_routes,
     tenant_routes,
-    metrics,
+    metrics_routes,
     render,
     pages,
 )

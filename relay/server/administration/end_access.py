@@ -19,7 +19,7 @@ from relay.server.messages.outbox import unsubscribe
 from relay.server.notifications.subscriptions import whole
 from relay.server.participants.gateways import membership
 from relay.server.platform.db.sql import Db
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.server.work.moderation import roles
 from relay.shared.errors import Code, Refusal
 
@@ -30,7 +30,7 @@ _RACES = (Code.NOT_FOUND, Code.CONFLICT, Code.FORBIDDEN)
 Step = tuple[Callable[[Db], Awaitable[object]], str, str]
 
 
-def _call(
+def _bound(
     operation: Callable[..., Awaitable[object]], *arguments: object
 ) -> Callable[[Db], Awaitable[object]]:
     return lambda db: operation(db, *arguments)
@@ -48,26 +48,26 @@ async def _withdraw(db: Db, caller: Caller, right: GivenRight) -> None:
 def _steps(caller: Caller, found: Mapping[str, Any], kinds: TokenRevocation) -> Iterator[Step]:
     """First those who could give more while the rest ends."""
     for token in found["tokens"] if kinds.tokens else ():
-        yield _call(tokens.revoke, caller, token["token_id"]), "tokens", token["token_id"]
+        yield _bound(tokens.revoke, caller, token["token_id"]), "tokens", token["token_id"]
     suspects = [each["machine_id"] for each in found["machines"]] if kinds.machines else []
     leaving = [*found["members"]] if kinds.invites else []
     for room in found["rooms"] if kinds.rooms else ():
         if room["ending"] == "suspend":
             suspects.append(room["machine_id"])
         else:
-            yield _call(rooms.transfer, caller, room["room_id"], room["heir_id"]), "rooms", room["room_id"]
+            yield _bound(rooms.transfer, caller, room["room_id"], room["heir_id"]), "rooms", room["room_id"]
         if room["ending"] == "return_and_remove":
             leaving.append(room)
     for machine_id in dict.fromkeys(suspects):
-        yield _call(revoke_access.suspend_machine, caller, machine_id, True), "machines", machine_id
+        yield _bound(revoke_access.suspend_machine, caller, machine_id, True), "machines", machine_id
     for invite in found["invites"] if kinds.invites else ():
         invite_id = invite["invite_id"]
-        yield _call(invitations.revoke, caller, invite["room_id"], invite_id), "invites", invite_id
+        yield _bound(invitations.revoke, caller, invite["room_id"], invite_id), "invites", invite_id
     for right in found["rights"] if kinds.rights else ():
         yield partial(_withdraw, caller=caller, right=right), "rights", right["machine_id"]
     for member in leaving:
         machine_id = member["machine_id"]
-        yield _call(membership.remove_member, caller, member["room_id"], machine_id), "evicted", machine_id
+        yield _bound(membership.remove_member, caller, member["room_id"], machine_id), "evicted", machine_id
 
 
 async def _has_ended(db: Db, caller: Caller, room_id: str, subscription_id: str) -> bool:
@@ -80,21 +80,24 @@ async def _has_ended(db: Db, caller: Caller, room_id: str, subscription_id: str)
 
 
 async def end(
-    call: Call, caller: Caller, look: Callable[[Db], Awaitable[Mapping[str, Any]]], kinds: TokenRevocation
+    requester: Requester,
+    caller: Caller,
+    look: Callable[[Db], Awaitable[Mapping[str, Any]]],
+    kinds: TokenRevocation,
 ) -> dict[str, list[str]]:
     """Return the ids of what ended, by kind. More may be given meanwhile, so it looks until none is left."""
     ended: dict[str, list[str]] = {}
     subscriptions: dict[str, str] = {}
     for _ in range(_MOST_PASSES):
-        call.restart_deadline()
-        found = await call.read(look)
+        requester.restart_deadline()
+        found = await requester.read(look)
         subscriptions |= {each["subscription_id"]: each["room_id"] for each in found["subscriptions"]}
         if not (steps := [*_steps(caller, found, kinds)]):
             break
         for step, kind, subject in steps:
-            call.restart_deadline()
+            requester.restart_deadline()
             try:
-                await call.write(step)
+                await requester.write(step)
             except Refusal as refusal:
                 # It has changed since the look. The next look says what is left of it.
                 if refusal.code not in _RACES:
@@ -106,7 +109,7 @@ async def end(
             Code.CONFLICT, "Access is still being given as it is ended. Look again, and repeat this."
         )
     for subscription_id, room_id in subscriptions.items() if ended else ():
-        call.restart_deadline()
-        if await call.write(_has_ended, caller, room_id, subscription_id):
+        requester.restart_deadline()
+        if await requester.write(_has_ended, caller, room_id, subscription_id):
             ended.setdefault("subscriptions", []).append(subscription_id)
     return ended

@@ -10,11 +10,11 @@ import orjson
 from relay.server.access.tenants.operations import Admin
 from relay.server.administration import audit_log, export_rounds, listings
 from relay.server.administration.schemas import AuditQuery, Page, TenantItem
-from relay.server.messages.attachments import contents as attachments
+from relay.server.messages.attachments import contents
 from relay.server.messages.attachments.schemas import Attachment
 from relay.server.messages.history.operations import next_batch
 from relay.server.platform.db.sql import Db, Sql, without_nulls
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 
 # A reader skips the types and fields that it does not know, so adding some leaves the format as it is.
 FORMAT = 1
@@ -41,11 +41,11 @@ class _Rows:
             WHERE room_id = :room_id AND ({key}) > ({after}) ORDER BY {key} LIMIT 500
         """)
 
-    async def lines(self, call: Call, kind: str, room_id: str) -> AsyncIterator[bytes]:
+    async def lines(self, requester: Requester, kind: str, room_id: str) -> AsyncIterator[bytes]:
         after = self._start
         while True:
-            call.restart_deadline()
-            if not (rows := await call.read(self._page.rows, room_id=room_id, **after)):
+            requester.restart_deadline()
+            if not (rows := await requester.read(self._page.rows, room_id=room_id, **after)):
                 return
             yield b"".join(_line(kind, without_nulls(row)) for row in rows)
             after = {name: rows[-1][name] for name in after}
@@ -84,20 +84,20 @@ def _line(kind: str, item: Any) -> bytes:
     return orjson.dumps({"type": kind, **item, **omitted}, option=orjson.OPT_APPEND_NEWLINE)
 
 
-async def _file_lines(call: Call, room_id: str, file: Attachment) -> AsyncIterator[bytes]:
+async def _file_lines(requester: Requester, room_id: str, file: Attachment) -> AsyncIterator[bytes]:
     """They stop short if the file is redacted or removed meanwhile."""
     place = {"room_id": room_id, "entry_id": file["entry_id"], "number": file["number"]}
-    call.restart_deadline()
-    stored, start = await call.read(attachments.stored, room_id, file["entry_id"], file["number"]), 0
+    requester.restart_deadline()
+    stored, start = await requester.read(contents.stored, room_id, file["entry_id"], file["number"]), 0
     while stored and start < file["size"]:
-        call.restart_deadline()
-        if not (data := await call.read(attachments.chunk, stored.attachment_id, start)):
+        requester.restart_deadline()
+        if not (data := await requester.read(contents.chunk, stored.attachment_id, start)):
             return
         yield _line("attachment_chunk", {**place, "start": start, "base64": b64encode(data).decode()})
         start += len(data)
 
 
-async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
+async def export_tenant(requester: Requester, tenant: TenantItem) -> AsyncIterator[bytes]:
     """The last line has the type `end`, so that a reader can tell a whole export from part of one."""
     admin = Admin("export", tenant["tenant_id"])
     query = AuditQuery.model_construct(limit=200)
@@ -105,8 +105,8 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
     async def every(page: Callable[[Db, Admin, AuditQuery], Awaitable[Page[Any]]]) -> AsyncIterator[Any]:
         cursor = None
         while True:
-            call.restart_deadline()
-            found = await call.read(page, admin, query.model_copy(update={"cursor": cursor}))
+            requester.restart_deadline()
+            found = await requester.read(page, admin, query.model_copy(update={"cursor": cursor}))
             for item in found["items"]:
                 yield item
             if not (cursor := found.get("next")):
@@ -118,30 +118,32 @@ async def export_tenant(call: Call, tenant: TenantItem) -> AsyncIterator[bytes]:
             yield _line(kind, item)
     async for room in every(listings.ROOMS.page):
         room_id = room["room_id"]
-        call.restart_deadline()
-        policy = await call.read(_POLICY.row, room_id=room_id)
+        requester.restart_deadline()
+        policy = await requester.read(_POLICY.row, room_id=room_id)
         yield _line("room", room | without_nulls(policy or {}))
         for kind, listing in (("member", listings.MEMBERS), ("invite", listings.INVITES)):
             async for item in every(partial(listing.page, room_id=room_id)):
                 yield _line(kind, {"room_id": room_id, **item})
         after = 0
         while True:
-            call.restart_deadline()
-            if not (batch := await call.read(next_batch, room_id, after)):
+            requester.restart_deadline()
+            if not (batch := await requester.read(next_batch, room_id, after)):
                 break
             ids = [entry["entry_id"] for entry in batch]
-            by_people = {row[0] for row in await call.read(_BY_PEOPLE.rows, room_id=room_id, entry_ids=ids)}
+            by_people = {
+                row[0] for row in await requester.read(_BY_PEOPLE.rows, room_id=room_id, entry_ids=ids)
+            }
             yield b"".join(
                 _line("entry", {**entry, "by_person": entry["entry_id"] in by_people}) for entry in batch
             )
             for file in (file for entry in batch for file in entry.get("attachments", ())):
-                async for line in _file_lines(call, room_id, file):
+                async for line in _file_lines(requester, room_id, file):
                     yield line
             after = batch[-1]["entry_id"]
         for kind, rows in _ROWS.items():
-            async for line in rows.lines(call, kind, room_id):
+            async for line in rows.lines(requester, kind, room_id):
                 yield line
-        async for kind, item in export_rounds.items(call, room_id):
+        async for kind, item in export_rounds.items(requester, room_id):
             yield _line(kind, item)
     async for item in every(listings.SUBSCRIPTIONS.page):
         yield _line("subscription", item)

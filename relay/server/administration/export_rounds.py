@@ -11,7 +11,7 @@ from typing import Any
 from relay.server.access.rooms.access import AdminsReading
 from relay.server.messages.history import operations as history
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.server.work.councils import state
 from relay.server.work.councils import view as councils
 from relay.server.work.councils.brief import Brief
@@ -43,14 +43,14 @@ _REDACTED_STEPS = Sql("""
 """)
 
 
-async def _every(call: Call, ids: Sql, room_id: str) -> AsyncIterator[int]:
+async def _every(requester: Requester, ids: Sql, room_id: str) -> AsyncIterator[int]:
     after = 0
     while True:
-        call.restart_deadline()
-        if not (rows := await call.read(ids.rows, room_id=room_id, after=after)):
+        requester.restart_deadline()
+        if not (rows := await requester.read(ids.rows, room_id=room_id, after=after)):
             return
         for (after,) in rows:
-            call.restart_deadline()
+            requester.restart_deadline()
             yield after
 
 
@@ -94,9 +94,9 @@ async def _decisions(db: Db, room_id: str, entry_id: int) -> list[Any]:
     return await decision_log.of_entries(db, room_id, await history.chosen(db, room_id, [entry_id]))
 
 
-async def items(call: Call, room_id: str) -> AsyncIterator[Item]:
+async def items(requester: Requester, room_id: str) -> AsyncIterator[Item]:
     """For a caller that is already known to administer the room."""
-    reader = copy(call)
+    reader = copy(requester)
     reader.credential = AdminsReading(room_id)
     async for round_id in _every(reader, _ROUNDS, room_id):
         if round := await reader.read(rounds.find, room_id, round_id):

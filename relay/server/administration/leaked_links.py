@@ -12,7 +12,7 @@ from relay.server.administration import end_access, listings
 from relay.server.administration.given_access import still_given
 from relay.server.administration.schemas import GivenAccess, InviteItem, Revocation, Revoked, TokenRevocation
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import SECRET_PATTERN
 from relay.shared.errors import Code, Refusal
@@ -69,13 +69,15 @@ async def made(db: Db, caller: Caller, room_id: str, invite_id: str, take_back: 
     return given
 
 
-async def revoke(call: Call, caller: Caller, room_id: str, invite_id: str, request: Revocation) -> Revoked:
+async def revoke(
+    requester: Requester, caller: Caller, room_id: str, invite_id: str, request: Revocation
+) -> Revoked:
     async def look(db: Db) -> GivenAccess:
         return await made(db, caller, room_id, invite_id, request.take_back)
 
-    await call.read(_its_room, caller, room_id, invite_id, request.take_back)
-    await call.write(invitations.revoke, caller, room_id, invite_id)
+    await requester.read(_its_room, caller, room_id, invite_id, request.take_back)
+    await requester.write(invitations.revoke, caller, room_id, invite_id)
     if not (request.evict or request.take_back):
         return {"evicted": []}
     kinds = TokenRevocation(invites=True, rights=True, rooms=request.take_back)
-    return cast(Revoked, {"evicted": [], **await end_access.end(call, caller, look, kinds)})
+    return cast(Revoked, {"evicted": [], **await end_access.end(requester, caller, look, kinds)})

@@ -9,7 +9,7 @@ from relay.server.administration import end_access, listings
 from relay.server.administration.given_access import still_given
 from relay.server.administration.schemas import EndedAccess, Made, TokenRevocation
 from relay.server.platform.db.sql import Db
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 
 
 async def made(db: Db, admin: Admin, token_id: str, since: int, configured: bool) -> Made:
@@ -38,10 +38,10 @@ async def made(db: Db, admin: Admin, token_id: str, since: int, configured: bool
     }
 
 
-async def revoke(call: Call, admin: Admin, token_id: str, request: TokenRevocation) -> EndedAccess:
-    await call.write(tokens.revoke, admin, token_id)
+async def revoke(requester: Requester, admin: Admin, token_id: str, request: TokenRevocation) -> EndedAccess:
+    await requester.write(tokens.revoke, admin, token_id)
     ended = await end_access.end(
-        call, admin, lambda db: made(db, admin, token_id, request.since, False), request
+        requester, admin, lambda db: made(db, admin, token_id, request.since, False), request
     )
     return cast(
         EndedAccess, {"ok": True, "tokens": [], "machines": [], "invites": [], "evicted": [], **ended}

@@ -17,7 +17,7 @@ from relay.server.participants import dismissals, names
 from relay.server.participants.schemas import Entrance, Reading
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import held_for
+from relay.server.platform.waits import held_for
 
 # MCP clients give up on a call after 60 s.
 HELD_SECONDS = 50

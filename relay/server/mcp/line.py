@@ -11,7 +11,7 @@ from relay.server.mcp import cancellation
 from relay.server.mcp.cancellation import CallId
 from relay.server.participants.schemas import Reading
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import slow_poll_seconds
+from relay.server.platform.waits import slow_poll_seconds
 from relay.shared.errors import Refusal
 
 _SCOPE_KEY = "mcp.line"

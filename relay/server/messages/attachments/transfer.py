@@ -10,29 +10,33 @@ from functools import partial
 from relay.server.messages.attachments import contents, rules, uploads
 from relay.server.messages.attachments.contents import Stored
 from relay.server.messages.attachments.schemas import Upload
-from relay.server.platform.http.call import Call
+from relay.server.platform.requester import Requester
 from relay.shared.errors import Refusal
 
 CHUNK_BYTES = 256 * 1024
 
 
-async def receive(call: Call, room_id: str, name: str, size: int, body: AsyncIterable[bytes]) -> Upload:
+async def receive(
+    requester: Requester, room_id: str, name: str, size: int, body: AsyncIterable[bytes]
+) -> Upload:
     """`body` is not touched unless the file is admitted."""
-    upload_id = await call.write(uploads.begin, call.credential, room_id, name, size, call.worker.settings)
+    upload_id = await requester.write(
+        uploads.begin, requester.credential, room_id, name, size, requester.worker.settings
+    )
     found, start = rules.Examination(), 0
     try:
         async for chunk in _in_chunks(body):
             found.add(chunk)
             # It takes no lock on the room, so it does not queue with the room's writers.
             add = partial(uploads.add, attachment_id=upload_id, start=start, data=chunk)
-            await call.worker.database.write(add, lane=call.lane)
+            await requester.worker.database.write(add, lane=requester.lane)
             start += len(chunk)
-        call.restart_deadline()
-        return await call.write(uploads.finish, call.credential, room_id, upload_id, found)
+        requester.restart_deadline()
+        return await requester.write(uploads.finish, requester.credential, room_id, upload_id, found)
     except Exception:
-        call.restart_deadline()
+        requester.restart_deadline()
         with suppress(Refusal):  # Then the sweep frees its share of the quota.
-            await call.write(uploads.withdraw, call.credential, room_id, upload_id)
+            await requester.write(uploads.withdraw, requester.credential, room_id, upload_id)
         raise
 
 
@@ -48,10 +52,12 @@ async def _in_chunks(body: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
         yield bytes(waiting)
 
 
-async def send(call: Call, room_id: str, stored: Stored) -> AsyncIterator[bytes]:
+async def send(requester: Requester, room_id: str, stored: Stored) -> AsyncIterator[bytes]:
     start = 0
     while start < stored.file["size"]:
-        call.restart_deadline()
-        chunk = await call.read(contents.read, call.credential, room_id, stored.attachment_id, start)
+        requester.restart_deadline()
+        chunk = await requester.read(
+            contents.read, requester.credential, room_id, stored.attachment_id, start
+        )
         start += len(chunk)
         yield chunk

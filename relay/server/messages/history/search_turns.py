@@ -9,17 +9,17 @@ from contextlib import asynccontextmanager
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.history import search, search_query
 from relay.server.messages.history.schemas import Hit, HitPage, SearchQuery
-from relay.server.platform.http.call import Call
 from relay.server.platform.jobs import process_pool
 from relay.server.platform.jobs.one_per_lane import Turns
+from relay.server.platform.requester import Requester
 
 _turns = Turns(lanes_at_once=8)
 
 
 @asynccontextmanager
-async def search_turn(call: Call) -> AsyncIterator[None]:
-    async with _turns.take(call.lane):
-        call.restart_deadline()
+async def search_turn(requester: Requester) -> AsyncIterator[None]:
+    async with _turns.take(requester.lane):
+        requester.restart_deadline()
         yield
 
 
@@ -27,12 +27,12 @@ def _wrap(entries: list[Hit], has_more: bool) -> HitPage:
     return {"entries": entries, "has_more": has_more}
 
 
-async def hits(call: Call, room_id: str, query: SearchQuery) -> HitPage:
-    async with search_turn(call):
-        entries, stems = await call.read(search.find, call.credential, room_id, query)
+async def hits(requester: Requester, room_id: str, query: SearchQuery) -> HitPage:
+    async with search_turn(requester):
+        entries, stems = await requester.read(search.find, requester.credential, room_id, query)
+    if not entries:
+        return _wrap([], False)
     contents = [entry["content"] for entry in entries]
-    snippets = (
-        await process_pool.run(call.lane, search_query.snippets, contents, query.q, stems) if entries else []
-    )
+    snippets = await process_pool.run(requester.lane, search_query.snippets, contents, query.q, stems)
     found: list[Hit] = [{**entry, "snippet": text} for entry, text in zip(entries, snippets, strict=True)]
     return _wrap(*fit(found, query.limit, _wrap))

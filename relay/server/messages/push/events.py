@@ -15,8 +15,8 @@ from relay.server.messages.entries import changes, pages
 from relay.server.messages.entries.schemas import PAGE_ENTRIES, EntriesQuery
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Row, Sql
-from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import RETRY_SECONDS, slow_poll_seconds, waiting
+from relay.server.platform.requester import Requester
+from relay.server.platform.waits import RETRY_SECONDS, slow_poll_seconds, waiting
 from relay.shared.errors import Code, Refusal
 
 T = TypeVar("T")
@@ -45,8 +45,8 @@ def _event(kind: str, data: object, entry_id: int | None = None) -> bytes:
 
 
 class Stream:
-    def __init__(self, call: Call, room_id: str, start: Row, after: int | None) -> None:
-        self._call = call
+    def __init__(self, requester: Requester, room_id: str, start: Row, after: int | None) -> None:
+        self._requester = requester
         self._room_id = room_id
         self._after: int = start["last_entry_id"] if after is None else after
         # A client that gave no cursor learns one, so that it can resume before it has seen an entry.
@@ -56,7 +56,7 @@ class Stream:
         self._sent_at = time.monotonic()
 
     async def events(self) -> AsyncIterator[bytes]:
-        with waiting(self._call, self._room_id, hints.LOG, hints.CHANGES, hints.ROSTER) as waiter:
+        with waiting(self._requester, self._room_id, hints.LOG, hints.CHANGES, hints.ROSTER) as waiter:
             yield self._opening
             topics, slow_poll_at = {hints.EVERY}, 0.0
             while not waiter.ended:
@@ -82,8 +82,8 @@ class Stream:
 
     def _read(self, operation: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:
         """Every operation checks the caller anew."""
-        self._call.restart_deadline()
-        return self._call.read(operation, self._call.credential, self._room_id, *arguments)
+        self._requester.restart_deadline()
+        return self._requester.read(operation, self._requester.credential, self._room_id, *arguments)
 
     async def _everything(self) -> AsyncIterator[bytes]:
         now = await self._read(position)

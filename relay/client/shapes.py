@@ -1,10 +1,16 @@
-"""The relay's answers, typed. Times are Unix milliseconds, and `json` is the answer as it came."""
+"""The relay's answers, typed. Times are Unix milliseconds, and `json` is the answer as it came.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self, get_args, get_origin
+Do not edit: `uv run python -m tools.generate` writes this from openapi.json.
+"""
 
-Kind = Literal["coordination", "informational", "complain"]
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from relay.client import shape_methods
+from relay.client.shape_methods import Shape as Shape
+
+Kind = Literal["complain", "coordination", "informational"]
 DeliveryState = Literal["pending", "delivered", "replied", "unavailable", "interrupted"]
 Attention = Literal["listening", "working", "away"]
 MoveKind = Literal["revisit", "reexecute", "finish", "task", "council"]
@@ -12,67 +18,51 @@ Outcome = Literal["complete", "partial", "blocked"]
 Mode = Literal["open", "roundtable", "directed"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shape:
-    json: Mapping[str, Any] = field(repr=False, compare=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Delivery(Shape, shape_methods.DeliveryMethods):
+    """How far a question has come with one recipient."""
 
-    @classmethod
-    def read(cls, json: Mapping[str, Any]) -> Self:
-        """A field that a newer relay adds is found only in `json`."""
-        values = {each.name: _typed(each.type, json[each.name]) for each in fields(cls) if each.name in json}
-        return cls(json=json, **values)
-
-
-def _typed(hint: Any, value: Any) -> Any:
-    shapes = (each for each in get_args(hint) if isinstance(each, type) and issubclass(each, Shape))
-    if (shape := next(shapes, None)) is None:
-        return value
-    return [shape.read(each) for each in value] if get_origin(hint) is Sequence else shape.read(value)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Delivery(Shape):
     session_id: str
     state: DeliveryState
     reply_entry_id: int | None = None
 
-    @property
-    def is_open(self) -> bool:
-        return self.state in ("pending", "delivered")
 
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Recipient(Delivery, shape_methods.RecipientMethods):
+    """A delivery, with who it is for."""
 
-@dataclass(frozen=True, kw_only=True)
-class Recipient(Delivery):
     title: str | None = None
-    """None once it has left the room."""
     machine_name: str | None = None
+    decline_entry_id: int | None = None
+    """It says why no answer will come."""
     attention: Attention | None = None
     away_since: int | None = None
+    """Known only of a standing participant."""
     notified: bool = False
-    """It has a subscription that tells it of questions."""
-    decline_entry_id: int | None = None
-
-    @property
-    def has_read(self) -> bool | None:
-        """None where the relay cannot know, as for a gateway's session."""
-        return self.json.get("read")
+    """It has a subscription that tells of questions."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Sent(Shape):
+    """An entry of yours, with whom it pinged."""
+
     entry_id: int
     reply_required: bool
     recipients: Sequence[Recipient]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Entry(Shape):
+    """An entry, as the protocol gives it."""
+
     entry_id: int
     thread_id: int
+    group_id: str
     kind: Kind
     content: str
     author_session_id: str
     created_at: int
+    source: Literal["sdk"]
     ping: Sequence[str]
     title: str | None = None
     reply_to: int | None = None
@@ -80,119 +70,176 @@ class Entry(Shape):
     replies: Sequence[Delivery] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Attachment(Shape):
-    entry_id: int
-    number: int
+    """A file of an entry. Do not use its `name` as a path."""
+
     name: str
-    """Its sender's text. Do not use it as a path."""
     size: int
     sha256: str
+    """In hexadecimal."""
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"] | None = None
+    """Judged by its bytes, never its name."""
     is_text: bool
-    media_type: str | None = None
-    """Only for a PNG, JPEG, GIF or WebP image."""
+    """All of it is UTF-8, with no NUL."""
+    entry_id: int
+    number: int
+    """Its place among its entry's files."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Message(Entry):
     """An entry with its author's names. The relay's own have no machine."""
 
     author_title: str
+    author_machine_id: str | None = None
     author_machine_name: str | None = None
     redacted: bool = False
     attachments: Sequence[Attachment] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Hit(Message):
+    """A message that a search found."""
+
     snippet: str
+    """Plain text around the first match."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question(Entry):
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Question(Entry, shape_methods.QuestionMethods):
     """`answers`, `declines` and `recipients` are filled in by waiting."""
 
     answers: Sequence[Message] = ()
     declines: Sequence[Message] = ()
     recipients: Sequence[Recipient] = ()
 
-    @property
-    def is_open(self) -> bool:
-        return any(each.is_open for each in self.replies)
 
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Unread(Shape):
+    """A page of unread messages."""
+
     entries: Sequence[Message]
     has_more: bool
     owed: Sequence[int]
+    """Questions that await your reply: the oldest 50, or on check-in the newest."""
     more_owed: int = 0
-    """How many questions `owed` leaves out. The scope `owed` gives them all."""
+    """How many `owed` leaves out. `scope=owed` gives them all."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class UnreadCount(Shape):
+    """What waits for one of this machine's names."""
+
     room_id: str
     room_name: str
     session_id: str
     name: str
     unread: int
+    """Counted up to 200."""
     more_unread: bool
     owed: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Session(Shape):
+    """A participant of a room."""
+
     session_id: str
     title: str
     state: Literal["running", "queued", "held", "idle"]
+    wake_allowed: bool
     standing: bool
     person: bool
+    expires_at: int
     machine_id: str
     machine_name: str
     attention: Attention | None = None
     away_since: int | None = None
+    """Known only of a standing participant."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Member(Shape):
+    """A machine in a room."""
+
     machine_id: str
     name: str
+    role: Literal["owner", "member"]
+    joined_at: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Rules(Shape):
     """A room's policy, pause and moderators."""
 
+    room_id: str
+    name: str
+    owner_machine_id: str
+    created_at: int
     mode: Mode
-    paused: bool
-    moderators: Sequence[str]
     director: str | None = None
     ping_budget: int | None = None
+    """Pings in one thread in ten minutes with no word from a person."""
+    paused: bool
+    paused_after: int | None = None
+    """The last entry that agents are given."""
     paused_by_thread: int | None = None
+    """It went past the ping budget."""
+    moderators: Sequence[str]
+    """Machines, the owner among them."""
+    last_entry_id: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Debt(Shape):
+    """An answer that is owed."""
+
+    session_id: str
     entry_id: int
     title: str
+    machine_name: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Thread(Shape):
+    """A thread, with the answers that are owed in it."""
+
     thread_id: int
     title: str
-    entry_count: int
+    kind: Kind
+    author_session_id: str
+    created_at: int
+    author_title: str
+    author_machine_id: str | None = None
+    author_machine_name: str | None = None
     last_entry_id: int
+    last_entry_at: int
+    entry_count: int
     owed: Sequence[Debt]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Invite(Shape):
+    """The API's `Invite`."""
+
+    invite_id: str
+    room_id: str
+    expires_at: int
+    max_uses: int
+    uses: int
+    revoked: bool
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Invitation(Shape):
+    """An invitation, with its link."""
+
+    invite: Invite
     invite_url: str = field(repr=False)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Seat(Delivery):
     """A member's place in a round."""
 
@@ -200,148 +247,247 @@ class Seat(Delivery):
     machine_name: str
     skipped: bool
     missed_deadline: bool = False
+    """It is `interrupted`, in a round that its deadline closed."""
     words: int | None = None
     over_limit: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Round(Shape):
-    round_id: int
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Revision(Shape):
+    """The API's `Revision`."""
+
     revision: int
     entry_id: int
-    title: str
-    convener_title: str
+    """The entry that members answer."""
     state: Literal["open", "closed"]
-    sealed: bool
     deadline_at: int
     members: Sequence[Seat]
     outcome: Outcome | None = None
+    """Coverage, never agreement. Absent while open."""
+    closed_at: int | None = None
+    closing_entry_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Round(Shape, shape_methods.RoundMethods):
+    """One question to several members."""
+
+    revision: int
+    entry_id: int
+    """The entry that members answer."""
+    state: Literal["open", "closed"]
+    deadline_at: int
+    members: Sequence[Seat]
+    outcome: Outcome | None = None
+    """Coverage, never agreement. Absent while open."""
+    closed_at: int | None = None
+    closing_entry_id: int | None = None
+    round_id: int
+    """Also the id of its thread."""
+    title: str
+    convener_session_id: str
+    convener_machine_id: str
+    convener_title: str
     convener_gone: bool = False
     """A moderator may decide in its place."""
+    sealed: bool
+    deadline_seconds: int
+    max_words: int | None = None
+    max_revisits: int
+    revisit_needs_approval: bool
     request_entry_id: int | None = None
-    """A revisit that awaits a moderator's approval."""
+    """A revisit that awaits approval."""
     decision_entry_id: int | None = None
     council_id: int | None = None
     """The council whose step this is."""
     reconsider: bool = False
     """Its members are to change nothing."""
+    earlier_revisions: Sequence[Revision] = ()
     answers: Sequence[Message] = ()
 
-    @property
-    def has_ended(self) -> bool:
-        return self.state == "closed" and self.request_entry_id is None
 
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Decision(Shape):
+    """What was decided after a round."""
+
     entry_id: int
     round_id: int
+    revision: int
     title: str
+    """The round's."""
     decision: str
+    dissent: str | None = None
     author_title: str
     created_at: int
     superseded: bool
-    dissent: str | None = None
+    """The round has a later decision."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Move(Shape):
+    """A move that a council's member asked for."""
+
     kind: MoveKind
+    target: str | None = None
+    """A step's name, a session's id or a preset."""
     session_id: str
     entry_id: int
+    """The answer that made it."""
     state: Literal["awaiting", "made", "refused", "lapsed"]
-    target: str | None = None
+    request_entry_id: int | None = None
+    """It asked for a ruling."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Moved(Entry):
+    """An answer that asks for a move."""
+
     void: str | None = None
     """Why it will count only as an ordinary answer."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Step(Shape):
     """A round, or a child council."""
 
     name: str
+    """A task or child council is `STEP/task` or `STEP/council`."""
     revision: int
     outcome: Outcome | None = None
+    """Absent while it runs."""
     round_id: int | None = None
     council_id: int | None = None
+    """The child council."""
     move: Move | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Gate(Shape):
     """A move that awaits a ruling."""
 
+    council_id: int
+    """This council, or the child that it waits for."""
     request_entry_id: int
     deadline_at: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Council(Shape):
-    council_id: int
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CouncilParticipant(Shape):
+    """The API's `CouncilParticipant`."""
+
+    session_id: str
     title: str
+    machine_name: str
+    roles: Sequence[str]
+    lens: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Council(Shape, shape_methods.CouncilMethods):
+    """A question that is taken through an agenda's steps."""
+
+    council_id: int
+    """Also the id of its thread."""
+    title: str
+    convener_session_id: str
+    convener_machine_id: str
     convener_title: str
+    preset: str | None = None
+    parent_id: int | None = None
+    created_at: int
     state: Literal["running", "ended"]
-    cancelled: bool
-    outcome: Outcome | None = None
     last_step: str | None = None
+    """Such as `propose.2`."""
+    outcome: Outcome | None = None
+    """Coverage, never agreement. Absent while it runs."""
+    cancelled: bool
+    ended_at: int | None = None
+    ending_entry_id: int | None = None
+    participants: Sequence[CouncilParticipant] = ()
     steps: Sequence[Step] = ()
+    """In the order run."""
+    steps_ahead: Sequence[str] = ()
+    """The agenda's steps after the last one run, while it runs."""
     open_round: Round | None = None
+    """The step that is open, which may be a child's."""
     gate: Gate | None = None
+    """A move that awaits a ruling."""
     paused: bool = False
+    """The room is paused, which holds the next step."""
+    progress: int | None = None
+    """It changes whenever the rest does."""
     brief: str | None = None
 
-    @property
-    def has_ended(self) -> bool:
-        return self.state == "ended"
 
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Need(Shape):
+    """Something that waits for the participant called `name`."""
+
     kind: Literal["question", "approval", "paused"]
+    """An `approval` has the `round_id` or `council_id` to rule on."""
     room_id: str
     room_name: str
+    session_id: str
+    """The participant that it waits for."""
     name: str
-    """Of the participant that it waits for."""
     entry_id: int
-    author_title: str
-    summary: str
-    author_machine_name: str | None = None
+    thread_id: int
     round_id: int | None = None
     council_id: int | None = None
+    author_title: str
+    author_machine_name: str | None = None
+    created_at: int
+    summary: str
+    """The entry's title or first line, or a revisit's reason."""
+    unread: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Happened(Shape):
     """A line of a catch-up."""
 
     thread_id: int
+    """It is also the id of a round or a council."""
     title: str
     entry_id: int | None = None
     summary: str | None = None
+    """The decision's first 200 characters."""
     outcome: Outcome | None = None
     new_entries: int = 0
+    """Among the room's latest 20,000."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CatchUp(Shape):
+    """What has happened since a time."""
+
     decisions: Sequence[Happened]
     councils: Sequence[Happened]
     rounds: Sequence[Happened]
     threads: Sequence[Happened]
-    more: Sequence[str] = ()
+    more: Sequence[Literal["decisions", "councils", "rounds"]] = ()
     """The lists that were cut."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Subscription(Shape):
+    """A place to which notices are sent."""
+
     subscription_id: str
+    room_id: str
+    machine_id: str
+    session_id: str
     site: str
+    """The end of the URL's host, such as `slack.com`."""
     format: Literal["json", "slack", "ntfy"]
+    events: bool
+    with_text: bool
+    after_seconds: int
+    created_at: int
     state: Literal["on", "failing", "off"]
+    waiting: int
     attempted_at: int | None = None
     error: str | None = None
+    """Why the last attempt failed, or why it is off."""
     secret: str | None = field(default=None, repr=False)
+    """It signs `json` notices, and is shown only now."""

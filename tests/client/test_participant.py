@@ -10,6 +10,7 @@ from tests.cli.colleague import link_to
 from tests.support.builders import make_room
 from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
+from tools.client_shapes import SHAPES
 
 PAGE = PROJECT / "docs/use/python.md"
 
@@ -85,31 +86,9 @@ def test_errors_have_types(me, room, author, tmp_path):
 
 def test_each_typed_field_is_one_that_the_api_describes():
     described = openapi_document()["components"]["schemas"]
-    names = {
-        "Message": "NamedEntry",
-        "Delivery": "ReplyState",
-        "Session": "Participant",
-        "Member": "Membership",
-    }
-    names |= {
-        "Rules": "ModeratedRoom",
-        "Thread": "ActiveThread",
-        "Invitation": "InviteCreated",
-        "Question": "Entry",
-        "Moved": "Entry",
-        "Move": "CouncilMove",
-        "Step": "CouncilStep",
-        "Council": "CouncilView",
-        "Happened": "Decided Ended BusyThread",
-        "Subscription": "Subscription NewSubscription",
-    }
-    typed = [
-        each for each in vars(shapes).values() if isinstance(each, type) and shapes.Shape in each.mro()[1:]
-    ]
-    assert len(typed) > 10
-    for shape in typed:
-        # One shape may stand for several of the API's.
-        schemas = [described[each] for each in names.get(shape.__name__, shape.__name__).split()]
+    assert len(SHAPES) > 10
+    for name, row in SHAPES.items():
+        shape, schemas = getattr(shapes, name), [described[each] for each in row.schemas.split()]
         own = [each for each in fields(shape) if each.name != "json"]
         added = {"answers", "declines", "recipients", "void", "brief"}
         known = {name for schema in schemas for name in schema["properties"]}

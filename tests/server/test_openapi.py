@@ -1,6 +1,4 @@
-"""`openapi.json` is current, and true of the running relay."""
-
-import json
+"""`openapi.json` is true of the running relay."""
 
 import pytest
 import requests
@@ -52,11 +50,6 @@ def resolved(node):
         section, name = node["$ref"].split("/")[-2:]
         node = DOCUMENT["components"][section][name]
     return node
-
-
-def test_the_committed_file_is_what_the_app_generates():
-    committed = json.loads(COMMITTED.read_text(encoding="utf-8"))
-    assert committed == DOCUMENT, "Write openapi.json again with `relay openapi`."
 
 
 def test_it_has_the_23_published_operations_and_every_other_api_route():

@@ -1,0 +1,99 @@
+"""What the generated classes of `shapes.py` can do. A class `XMethods` here becomes a base of `X` there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Self, get_args, get_origin
+
+from relay.client.errors import RelayError
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Shape:
+    """Showing and comparing are written once, because having them made for each class slows every start."""
+
+    json: Mapping[str, Any] = field(repr=False, compare=False)
+
+    @classmethod
+    def read(cls, json: Mapping[str, Any]) -> Self:
+        """A field that a newer relay adds is found only in `json`."""
+        readers = _readers(cls)  # type: ignore[arg-type]  # mypy takes `__hash__` below for the class's own.
+        values = {name: _typed(json[name], *how) for name, how in readers.items() if name in json}
+        try:
+            return cls(json=json, **values)
+        except TypeError as missing:
+            raise RelayError(
+                "The relay is older than this client. Ask its operator to upgrade it."
+            ) from missing
+
+    def __repr__(self) -> str:
+        shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __eq__(self, other: object) -> bool:
+        return self._values() == other._values() if type(other) is type(self) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def _values(self) -> tuple[object, ...]:
+        return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+
+
+@cache
+def _readers(shape: type[Shape]) -> dict[str, tuple[type[Shape] | None, bool]]:
+    """For each field, the shape that it holds, if any, and whether it is a list."""
+    found = {}
+    for each in fields(shape):
+        hints = (each.type, *get_args(each.type))
+        held = next((hint for hint in hints if isinstance(hint, type) and issubclass(hint, Shape)), None)
+        found[each.name] = (held, any(get_origin(hint) is Sequence for hint in hints))
+    return found
+
+
+def _typed(value: Any, shape: type[Shape] | None, is_list: bool) -> Any:
+    if shape is None or value is None:
+        return value
+    return [shape.read(each) for each in value] if is_list else shape.read(value)
+
+
+class DeliveryMethods:
+    state: str
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("pending", "delivered")
+
+
+class RecipientMethods:
+    json: Mapping[str, Any]
+
+    @property
+    def has_read(self) -> bool | None:
+        """None where the relay cannot know, as for a gateway's session."""
+        return self.json.get("read")
+
+
+class QuestionMethods:
+    replies: Sequence[DeliveryMethods]
+
+    @property
+    def is_open(self) -> bool:
+        return any(each.is_open for each in self.replies)
+
+
+class RoundMethods:
+    state: str
+    request_entry_id: int | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state == "closed" and self.request_entry_id is None
+
+
+class CouncilMethods:
+    state: str
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state == "ended"

@@ -7,7 +7,7 @@ import orjson
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from relay.shared.errors import Code, Refusal
+from relay.shared.errors import CAUSE_HEADER, Code, Refusal
 
 STATUS = {
     Code.INVALID_REQUEST: 400,
@@ -86,6 +86,8 @@ def refusal_answer(refusal: Refusal) -> Response:
     answer = json_answer({"error": {"code": refusal.code, "message": refusal.message}}, STATUS[refusal.code])
     if refusal.retry_after is not None:
         answer.headers["retry-after"] = str(refusal.retry_after)
+    if refusal.cause:
+        answer.headers[CAUSE_HEADER] = refusal.cause
     if refusal.code is Code.UNAUTHORIZED:
         answer.headers["www-authenticate"] = "Bearer"
     return answer

@@ -12,6 +12,7 @@ from relay.server.platform import logs
 from relay.server.platform.http import metrics
 from relay.server.platform.http.answers import STANDARD_HEADERS, refusal_answer
 from relay.server.platform.rate_limit import LogAllowance
+from relay.shared import api_level
 from relay.shared.errors import Code, Refusal
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ _PREFLIGHT = {
     "Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Relay-Room, Relay-Session",
     "access-control-max-age": "86400",
 }
+_LEVEL = (api_level.HEADER.encode(), str(api_level.LEVEL).encode())
 _CLIENT_LEFT = 499
 _SHED = (429, 503)
 _shedding_lines = LogAllowance()
@@ -50,6 +52,8 @@ class Boundary:
                 status = message["status"]
                 tag = (b"x-request-id", request_id.encode())
                 message["headers"] = [*message["headers"], *STANDARD_HEADERS, tag]
+                if scope["path"].startswith(api_level.PREFIX):
+                    message["headers"].append(_LEVEL)
             await send(message)
 
         answer = None

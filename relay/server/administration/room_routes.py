@@ -35,7 +35,7 @@ from relay.server.administration.schemas import (
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.history import tally
 from relay.server.messages.history.schemas import Tally
-from relay.server.participants import publish
+from relay.server.participants.redact import redact
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
@@ -150,4 +150,4 @@ async def transfer_room(call: Call, caller: AsAnyone, room_id: Id, body: Transfe
 @route("POST", "/rooms/{room_id}/entries/{entry_id}/redact", errors=[404])
 async def redact_entry(call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]) -> Entry:
     """Replace an entry's content and title with a marker. For its author's machine or a moderator."""
-    return await call.write(publish.redact, caller, room_id, entry_id)
+    return await call.write(redact, caller, room_id, entry_id)

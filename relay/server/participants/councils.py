@@ -10,7 +10,7 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.messages.entries import text
 from relay.server.messages.entries.store import Draft
-from relay.server.participants import messages, moderate
+from relay.server.participants import moderate, replies
 from relay.server.participants.action_context import begin
 from relay.server.participants.directory import directory
 from relay.server.participants.recipients import Directory
@@ -112,7 +112,7 @@ async def move(db: Db, credential: bytes, room_id: str, session_id: str, request
         None, entry_id=step["entry_id"], content=line, idempotency_key=request.idempotency_key
     )
     turn.words = reply
-    moved: Moved = {"entry": await messages.reply_in(turn, reply)}
+    moved: Moved = {"entry": await replies.reply_in(turn, reply)}
     if reason := next_step.why_closed(agenda, council.runs, run, meant.kind, council.family_runs):
         moved["void"] = reason
     return moved

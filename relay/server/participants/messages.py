@@ -1,4 +1,4 @@
-"""Posting, asking, replying and opening a round, each in one transaction."""
+"""Posting, asking and opening a round, each in one transaction."""
 
 from dataclasses import replace
 
@@ -8,7 +8,8 @@ from relay.server.messages.entries.store import Draft, sessions_of
 from relay.server.participants import unread
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.directory import directory
-from relay.server.participants.schemas import Message, Question, Reply
+from relay.server.participants.replies import reply as reply
+from relay.server.participants.schemas import Message, Question
 from relay.server.platform.db.sql import Db
 from relay.server.work.rounds import convene
 from relay.server.work.rounds import view as rounds
@@ -52,49 +53,6 @@ async def draft_message(turn: Turn, message: Message, reply_required: bool) -> D
     comment = replace(draft.post, comment=True)
     deliveries = rules.address(comment, session_id, await sessions_of(room), draft.policy)
     return replace(draft, post=comment, placement=rules.Placement(thread_id, deliveries))
-
-
-async def reply(db: Db, credential: bytes, room_id: str, session_id: str, request: Reply) -> Entry:
-    turn = await begin(db, credential, room_id, session_id, "reply", request)
-    if stored := await turn.stored_before():
-        return await turn.entry(stored)
-    return await reply_in(turn, request)
-
-
-async def reply_in(turn: Turn, request: Reply) -> Entry:
-    draft = await draft_reply(turn, request)
-    return await turn.store(draft) if isinstance(draft, Draft) else draft
-
-
-async def draft_reply(turn: Turn, request: Reply) -> Draft | Entry:
-    """It pings the author of the entry, and answers no entry but that one."""
-    session_id = turn.session_id
-    target = await turn.target(request.entry_id)
-    author = target["author_session_id"]
-    if author == session_id:
-        raise Refusal(Code.INVALID_REPLY, f"#{request.entry_id} is your own. Add to its thread with a post.")
-    pinged = session_id in target["ping"]
-    # The protocol takes `reply_to` only from someone who was pinged, and never for a reply.
-    answers = pinged and "reply_to" not in target
-    place = {"reply_to": target["entry_id"]} if answers else {"thread_id": target["thread_id"]}
-    try:
-        draft = await turn.draft(kind=request.kind, **place)
-    except Refusal as refusal:
-        if refusal.code is not Code.CONFLICT:
-            raise
-        # An older client, which named the author itself, may have used the key for this very reply.
-        draft = await turn.draft(kind=request.kind, **place, ping=[author])
-    if not isinstance(draft, Draft):
-        return draft
-    # A post that pings is never taken for the answer to some other question in its thread.
-    post, placement = replace(draft.post, ping=[author], patient=True), draft.placement
-    if not (answers and placement.answers):
-        sessions = await sessions_of(turn.room)
-        # A directed room's policy holds only for one who speaks unasked.
-        policy = rules.OPEN_ROOM if pinged else draft.policy
-        deliveries = rules.address(post, session_id, sessions, policy) if author in sessions else []
-        placement = rules.Placement(target["thread_id"], deliveries)
-    return replace(draft, post=post, placement=placement)
 
 
 async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, question: Question) -> Round:

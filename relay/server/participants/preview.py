@@ -8,7 +8,7 @@ from relay.server.access.rooms.access import lock_as_member
 from relay.server.messages.entries.store import Draft
 from relay.server.messages.entries.tables import OPEN
 from relay.server.messages.entries.text import title_from
-from relay.server.participants import action_context, messages, publish
+from relay.server.participants import action_context, messages, publish, replies
 from relay.server.participants.action_context import Turn, effect_of
 from relay.server.participants.schemas import Counting, Message, Recipients, Reply, Words
 from relay.server.platform.db.sql import Db, Sql
@@ -113,7 +113,7 @@ async def preview(db: Db, credential: bytes, room_id: str, session_id: str, inte
 
 async def _forecast(turn: Turn, intent: Intent) -> Forecast:
     if intent.entry_id:
-        draft = await messages.draft_reply(turn, Reply(content=_ANY_TEXT, entry_id=intent.entry_id))
+        draft = await replies.draft_reply(turn, Reply(content=_ANY_TEXT, entry_id=intent.entry_id))
     else:
         message = Message.model_construct(content=_ANY_TEXT, to=intent.to, thread=intent.thread, comment=True)
         draft = await messages.draft_message(turn, message, intent.reply_required)

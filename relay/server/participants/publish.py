@@ -1,21 +1,17 @@
-"""Publishing an entry, and what follows from receipts and redactions."""
+"""Publishing an entry, and what follows from receipts."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms.access import lock_as_member
-from relay.server.access.rooms.operations import lock_for
-from relay.server.messages.entries import deliveries, redaction
-from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries import deliveries
 from relay.server.messages.entries.schemas import Entry, Receipt
 from relay.server.messages.entries.store import Draft, append
+from relay.server.participants.redact import redact as redact
 from relay.server.platform.db.sql import Db
 from relay.server.work.councils import corrections
-from relay.server.work.councils import redaction as council_redaction
 from relay.server.work.rounds import answers, close
 from relay.server.work.rounds import view as rounds
-from relay.server.work.rounds.redaction import follow
 from relay.server.work.rounds.rules import Answer
 from relay.server.work.rounds.schemas import Round
 
@@ -56,12 +52,3 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequenc
     await deliveries.acknowledge(room, credential, receipts)
     if any(receipt.state != "delivered" for receipt in receipts):
         await close.settle_room(room)
-
-
-async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
-    room = await lock_for(db, caller, room_id)
-    entry = await redaction.find_for(room, caller, entry_id)
-    for each in [entry_id, *await follow(room, entry)]:
-        await redaction.erase(room, caller, each)
-    await council_redaction.follow(room, entry_id)
-    return await stored_entry(db, room_id, entry_id)

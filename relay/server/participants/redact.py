@@ -1,0 +1,19 @@
+"""Redacting an entry, with its copies in rounds and councils. `redaction.find_for` says who may."""
+
+from relay.server.access.machines.operations import Caller
+from relay.server.access.rooms.operations import lock_for
+from relay.server.messages.entries import redaction
+from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries.schemas import Entry
+from relay.server.platform.db.sql import Db
+from relay.server.work.councils import redaction as council_redaction
+from relay.server.work.rounds.redaction import follow
+
+
+async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
+    room = await lock_for(db, caller, room_id)
+    entry = await redaction.find_for(room, caller, entry_id)
+    for each in [entry_id, *await follow(room, entry)]:
+        await redaction.erase(room, caller, each)
+    await council_redaction.follow(room, entry_id)
+    return await stored_entry(db, room_id, entry_id)

@@ -156,7 +156,7 @@ def test_another_tenants_room_looks_missing_and_a_link_is_not_repeated(team, roo
 def test_a_list_follows_pages_and_says_when_it_is_cut(team, monkeypatch):
     room = team.room("paged")
     made = {room.invite().id for _ in range(5)}
-    monkeypatch.setattr("relay.cli.admin.api._LARGEST_PAGE", 2)
+    monkeypatch.setattr("relay.cli.admin_api._LARGEST_PAGE", 2)
     listed = team.json("invite", "list", "--room", "paged", "--limit", 5)
     assert sorted(each["invite_id"] for each in listed) == sorted(made)
     cut = team.run("invite", "list", "--room", "paged", "--limit", 3, "--json")

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import lookup
-from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant
+from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.output import AsJson, Columns, moment, print_list
 
 

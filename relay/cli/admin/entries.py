@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from relay.cli.admin import lookup
-from relay.cli.admin.api import connect
 from relay.cli.admin.lookup import InTenant, Room, label
+from relay.cli.admin_api import connect
 from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
 from relay.cli.sources import offer_sources

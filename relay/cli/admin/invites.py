@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import given_access, lookup
-from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant, Room, label
+from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
 from relay.cli.participant.options import Hours, Uses

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.cli.admin.api import ADMIN, every, same_name
+from relay.cli.admin_api import ADMIN, every, same_name
 from relay.cli.output import moment
 from relay.cli.participant.membership import typed_link
 from relay.client.connection import Connection

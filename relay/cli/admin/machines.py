@@ -3,8 +3,8 @@
 import typer
 
 from relay.cli.admin import export, lookup
-from relay.cli.admin.api import ADMIN, Limit, Search, connect, every, first
 from relay.cli.admin.lookup import InTenant, Machine, few, label
+from relay.cli.admin_api import ADMIN, Limit, Search, connect, every, first
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, counted, moment, print_item, print_list, report, say
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from relay.cli.admin import export, lookup
-from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant, Machine, Room, few, label
+from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, counted, moment, print_list, report, size
 

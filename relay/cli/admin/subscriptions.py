@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from relay.cli.admin import lookup
-from relay.cli.admin.api import Limit, Search, connect, first
 from relay.cli.admin.lookup import InTenant
+from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.output import AsJson, Columns, print_list, report
 from relay.cli.participant.notify import COLUMNS
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import export, lookup
-from relay.cli.admin.api import ADMIN, Limit, Search, connect, first
 from relay.cli.admin.limits import MaxBytes, MaxMachines, MaxRooms, RetentionDays, given
 from relay.cli.admin.lookup import Tenant, label
 from relay.cli.admin.tokens import shown_once
+from relay.cli.admin_api import ADMIN, Limit, Search, connect, first
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, counted, moment, print_item, print_list, report, size
 from relay.shared.errors import CommandError

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import typer
 
 from relay.cli.admin import given_access, lookup
-from relay.cli.admin.api import ADMIN, Limit, Search, connect, first
 from relay.cli.admin.given_access import Kind, Since
 from relay.cli.admin.lookup import InTenant, label
+from relay.cli.admin_api import ADMIN, Limit, Search, connect, first
 from relay.cli.confirmation import Yes, confirm, offer
 from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
 from relay.shared.errors import CommandError

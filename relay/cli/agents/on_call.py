@@ -11,9 +11,9 @@ import typer
 from typer.core import TyperGroup
 
 from relay.agents import setups
+from relay.agents.acp.headless import AcpAgent
 from relay.agents.adapters import TITLES
 from relay.agents.responder import askers, confinement, ledger
-from relay.agents.responder.acp_agent import AcpAgent
 from relay.agents.responder.programs import Command, Headless, headless_of
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder

@@ -1,6 +1,6 @@
 """`relay council`, `councils`, `move` and `cancel`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +13,7 @@ from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
 from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
 from relay.cli.participant.printer import as_page, first
-from relay.cli.participant.send_once import Attempt, once
+from relay.cli.participant.send_once import once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.wait import give_up
 from relay.client import Council, NotFound, Participant, RelayError
@@ -98,17 +98,13 @@ def council(
         return
     me = chosen(room, name)
     with once(me, "council", terms, attach=files) as attempt:
-        opened = convene(me, terms, attempt)
+        opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
         if wait or timeout is not None:
             _show_when_ended(me, opened.council_id, timeout, as_json)
         else:
             council_progress.show(me, opened, as_json)
             waiting = command(me, f"councils {opened.council_id} --wait")
             warn(f"You are pinged at its end. {waiting} waits for it.")
-
-
-def convene(me: Participant, terms: Mapping[str, Any], attempt: Attempt) -> Council:
-    return attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
 
 
 def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:

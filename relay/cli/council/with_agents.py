@@ -11,7 +11,6 @@ from relay.agents.adapters import TITLES
 from relay.agents.responder import confinement, panel
 from relay.agents.responder.readable import Readable
 from relay.cli.council import agendas, council_progress
-from relay.cli.council.councils import convene
 from relay.cli.output import warn
 from relay.cli.participant.actor import chosen, command
 from relay.cli.participant.send_once import once
@@ -54,7 +53,9 @@ def host(
             panel.seated(me, agents, readable, lambda line: warn(f"relay: {line}"), left)
         )
         attempt.note(seats=names)
-        council_id = convene(me, _with_seats(terms, agents, names), attempt).council_id
+        seated = _with_seats(terms, agents, names)
+        opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **seated))
+        council_id = opened.council_id
         members = ", ".join(f"{TITLES[agent]} as {each}" for agent, each in zip(agents, names, strict=True))
         warn(f"Council {council_id} is running in {me.room.name}, with {members}, read-only in this folder.")
         try:

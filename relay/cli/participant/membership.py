@@ -33,7 +33,7 @@ _LONGEST_LINK = 2000
 
 def _create(room: str, machine: str | None) -> SavedRoom:
     """A token that no longer works names no tenant, so it does not stop a machine that needs none."""
-    from relay.cli.admin.api import MalformedToken, connect
+    from relay.cli.admin_api import MalformedToken, connect
     from relay.cli.environment import client_settings
 
     settings = client_settings()

@@ -1,4 +1,4 @@
-"""An agent that speaks the Agent Client Protocol, made headless by running it under `acp_turn`."""
+"""An agent that speaks the Agent Client Protocol, made headless by running it under `turn`."""
 
 import sys
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ class AcpAgent:
     def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
         if not allow_writes:
             raise NotReadOnly("An ACP agent can read and write anywhere without asking its client.")
-        turn = [sys.executable, "-P", "-m", "relay.agents.responder.acp_turn", conversation or ""]
+        turn = [sys.executable, "-P", "-m", "relay.agents.acp.turn", conversation or ""]
         return Invocation([*turn, located(self._words[0]), *self._words[1:]])
 
     def said(self, output: str) -> Said:

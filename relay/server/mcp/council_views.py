@@ -8,7 +8,6 @@ from relay.server.mcp.results import Paged, Result, Shown, few
 from relay.server.work.councils import view
 from relay.server.work.councils.brief import Brief
 from relay.server.work.councils.schemas import CouncilSummary, CouncilView
-from relay.server.work.rounds.rules import owes_answer
 
 
 def summary(council: CouncilSummary) -> dict[str, Any]:
@@ -28,9 +27,7 @@ def progress(council: CouncilView) -> dict[str, Any]:
         steps=[
             f"{each['name']}.{each['revision']}: {each.get('outcome', 'open')}" for each in council["steps"]
         ],
-        still_thinking=few(
-            [views.full_name(each["machine_name"], each["title"]) for each in seats if owes_answer(each)]
-        ),
+        still_thinking=few([each["display_name"] for each in seats if each["status"] == "owed"]),
         a_person_must_rule_on="gate" in council and council["gate"]["request_entry_id"],
         paused=council["paused"],
     )

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from relay.server.access.presence.display_name import full_name, of_author
 from relay.server.mcp import files, room_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Paged, Result, Shown, few
@@ -52,7 +53,7 @@ async def members(context: Context, arguments: Members) -> Paged:
     present = await context.present()
     found = [
         views.compact(
-            name=views.full_name(each["machine_name"], each["title"]),
+            name=each["display_name"],
             state="standing" if each["standing"] else each["state"],
             attention=views.attention(each),
             wakeable=each["state"] == "idle" and each["wake_allowed"],
@@ -82,13 +83,13 @@ async def threads(context: Context, arguments: Page) -> Paged:
         views.compact(
             thread_id=each["thread_id"],
             title=each["title"],
-            author=views.author(each),
+            author=of_author(each),
             entries=each["entry_count"],
             last_entry_id=each["last_entry_id"],
             last_at=views.moment(each["last_entry_at"]),
             owed=few(
                 [
-                    {"by": views.full_name(debt["machine_name"], debt["title"]), "entry_id": debt["entry_id"]}
+                    {"by": full_name(debt["machine_name"], debt["title"]), "entry_id": debt["entry_id"]}
                     for debt in each["owed"]
                 ]
             ),
@@ -146,7 +147,7 @@ async def search(context: Context, arguments: Search) -> Paged:
         views.compact(
             entry_id=each["entry_id"],
             thread_id=each["thread_id"],
-            author=views.author(each),
+            author=of_author(each),
             at=views.moment(each["created_at"]),
             snippet=each["snippet"],
         )

@@ -45,12 +45,12 @@ class AsConvener(AsSession):
 class OpenRound(Attaching, AsConvener):
     content: Text
     members: Annotated[Recipients, Field(min_length=1)]
-    sealed: bool = True
+    sealed: bool = Question.model_fields["sealed"].default
     deadline_seconds: Omittable[DeadlineSeconds] = None
     max_words: Omittable[MaxWords] = None
     title: Omittable[Text] = None
     max_revisits: Omittable[int] = None
-    revisit_needs_approval: bool = False
+    revisit_needs_approval: Omittable[bool] = None
     wait_seconds: WaitSeconds = 0
 
 

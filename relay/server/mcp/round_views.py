@@ -40,9 +40,9 @@ def summary(round: RoundSummary) -> dict[str, Any]:
 def progress(round: Round) -> dict[str, Any]:
     members = [
         views.compact(
-            name=views.full_name(each["machine_name"], each["title"]),
-            state="skipped" if each["skipped"] else each["state"],
-            missed_deadline=each.get("missed_deadline"),
+            name=each["display_name"],
+            state="skipped" if each["status"] == "skipped" else each["state"],
+            missed_deadline=each["status"] == "missed_deadline",
             reply_entry_id=each.get("reply_entry_id"),
             over_limit=each.get("over_limit"),
         )

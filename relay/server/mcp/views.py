@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from relay.server.access.presence import display_name
 from relay.server.access.presence.schemas import Participant
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import RESULT_BYTES, Paged, Result, Shown, excerpt, few
@@ -21,18 +22,9 @@ def moment(unix_ms: int) -> str:
     return datetime.fromtimestamp(unix_ms // 1000, UTC).strftime("%Y-%m-%dT%H:%MZ")
 
 
-def full_name(machine_name: str | None, title: str) -> str:
-    """The form that `to` takes. The relay's own entries have no machine."""
-    return f"{machine_name}/{title}" if machine_name else title
-
-
 def attention(item: Mapping[str, Any]) -> str | None:
     since = item.get("away_since")
     return f"away since {moment(since)}" if since else item.get("attention")
-
-
-def author(item: Mapping[str, Any]) -> str:
-    return full_name(item.get("author_machine_name"), item["author_title"])
 
 
 async def names(context: Context) -> Names:
@@ -40,7 +32,7 @@ async def names(context: Context) -> Names:
 
 
 def names_of(present: Sequence[Participant]) -> Names:
-    return {each["session_id"]: full_name(each["machine_name"], each["title"]) for each in present}
+    return {each["session_id"]: each["display_name"] for each in present}
 
 
 def addressing(entry: Entry, names: Names) -> dict[str, Any]:
@@ -63,7 +55,7 @@ def of_entry(entry: NamedEntry, names: Names) -> dict[str, Any]:
     return compact(
         entry_id=entry["entry_id"],
         thread_id=entry["thread_id"],
-        author=author(entry),
+        author=display_name.of_author(entry),
         at=moment(entry["created_at"]),
         kind=entry["kind"],
         title=None if content.startswith(title) else title,

@@ -67,7 +67,7 @@ async def needs(caller: Everywhere, arguments: NeedsQuery) -> Paged:
             entry_id=each["entry_id"],
             round_id=each.get("round_id"),
             council_id=each.get("council_id"),
-            author=views.author(each),
+            author=each["author_display_name"],
             summary=each["summary"],
         )
         for each in found["entries"]

@@ -30,7 +30,7 @@ Recipients = Annotated[
 
 class Message(Attaching):
     content: Text
-    kind: Kind = "informational"
+    kind: Omittable[Kind] = None
     idempotency_key: Omittable[Text] = None
 
 
@@ -43,7 +43,6 @@ class Post(Message):
 
 class Ask(Post):
     to: Annotated[Recipients, Field(min_length=1)]
-    kind: Kind = "coordination"
     wait_seconds: Annotated[int, Field(ge=0, le=LONGEST_WAIT_SECONDS)] = 0
 
 

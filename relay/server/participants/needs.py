@@ -9,7 +9,9 @@ from typing import Annotated, Literal, NotRequired, cast
 from pydantic import Field
 
 from relay.server.access.machines.operations import Machine
+from relay.server.access.presence import display_name
 from relay.server.access.presence.access import HORIZON
+from relay.server.access.presence.schemas import AuthorDisplayName
 from relay.server.access.rooms.access import MODERATORS
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.text import title_from
@@ -45,6 +47,7 @@ class Need(Answer):
     council_id: NotRequired[EntryId]
     author_title: str
     author_machine_name: NotRequired[str]
+    author_display_name: AuthorDisplayName
     created_at: Natural
     summary: Annotated[str, Field(description="The entry's title or first line, or a revisit's reason.")]
     unread: bool
@@ -120,7 +123,8 @@ _BETWEEN = _needs(
 
 
 def _need(row: Row) -> Need:
-    fields = {name: row[name] for name in Need.__annotations__ if row[name] is not None}
+    fields = {name: row[name] for name in Need.__annotations__ if row.get(name) is not None}
+    fields["author_display_name"] = display_name.of_author(fields)
     summary = row["summary"]
     if row["kind"] == "approval":
         # Every request to revisit has the same first line, and a gate's sets names in backticks.

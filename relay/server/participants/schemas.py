@@ -1,4 +1,4 @@
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired, Self
 
 from pydantic import Field
 
@@ -56,6 +56,12 @@ class Entered(Answer):
 class Words(Input):
     content: Annotated[Prose, Field(description="At most 65,536 UTF-8 bytes. Colour codes are dropped.")]
     idempotency_key: Omittable[Text] = None
+
+    def earlier_tries(self) -> list[Self]:
+        """A first try may be stored with the `kind` that its client filled in, where its retry has none."""
+        if "kind" in self.model_fields_set or "kind" not in type(self).model_fields:
+            return []
+        return [self.model_copy(update={"kind": each}) for each in ("coordination", "informational")]
 
 
 class WordsAndFiles(Words):

@@ -7,7 +7,7 @@ from relay.server.access.presence.access import HORIZON, check_own_session
 from relay.server.access.rooms.access import CALLER
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries.page_limit import fit
-from relay.server.messages.entries.schemas import PAGE_ENTRIES
+from relay.server.messages.entries.schemas import PAGE_ENTRIES, Entry
 from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.messages.history.operations import chosen
 from relay.server.messages.history.schemas import NamedEntry
@@ -23,7 +23,7 @@ from relay.server.participants.schemas import Scope, Unread, UnreadCount, Unread
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER
-from relay.shared.errors import Code, Refusal
+from relay.shared.errors import Cause, Code, Refusal
 
 _MOST_COUNTED = 200
 
@@ -122,6 +122,11 @@ _OF_MACHINE = Sql(f"""
 """)
 
 
+def owes_reply(session_id: str, entry: Entry) -> bool:
+    replies = entry.get("replies", ())
+    return any(each["session_id"] == session_id and each["state"] in OPEN_STATES for each in replies)
+
+
 async def bounds(db: Db, credential: bytes, room_id: str, session_id: str) -> tuple[int, int]:
     """The entry after which the marker began, and the last that the participant may be given now."""
     row = await _BOUNDS.row(db, credential=credential, room_id=room_id, session_id=session_id)
@@ -174,12 +179,7 @@ def _answer(entries: list[NamedEntry], has_more: bool, owed: list[int], owed_cou
 async def with_newest_owed(db: Db, room_id: str, session_id: str, found: Unread) -> Unread:
     """Name the newest questions and those given, so that old ones left open hide none of these."""
     newest = await _NEWEST_OWED.value(db, room_id=room_id, session_id=session_id) or []
-    given = [
-        each["entry_id"]
-        for each in found["entries"]
-        for reply in each.get("replies", ())
-        if reply["session_id"] == session_id and reply["state"] in OPEN_STATES
-    ]
+    given = [each["entry_id"] for each in found["entries"] if owes_reply(session_id, each)]
     count = len(found["owed"]) + found.get("more_owed", 0)
     return _answer(found["entries"], found["has_more"], sorted({*newest, *given}), count)
 
@@ -191,7 +191,7 @@ async def check_all_read(room: LockedRoom, session_id: str, thread_id: int | Non
         amount = f"over {PAGE_ENTRIES}" if count > PAGE_ENTRIES else count
         backlog = f"this {place} has {amount} unread message{'s' * (count > 1)}"
         message = f"Entry {found[0]} is newer than your reading: {backlog}."
-        raise Refusal(Code.CONFLICT, message)
+        raise Refusal(Code.CONFLICT, message, cause=Cause.UNREAD)
 
 
 async def by_thread(db: Db, credential: bytes, room_id: str, session_id: str) -> UnreadThreads:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from relay.server.access.machines.operations import noting_seen
 from relay.server.access.presence.schemas import PresentSession
-from relay.server.access.rooms.access import ACCESS, ADMITTED, CALLER, MEMBERSHIP, check_member
+from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, check_member
 from relay.server.platform.db.batches import judged
 from relay.server.platform.db.sql import Db, Row, Sql, as_asked, by_ordinal, for_each
 from relay.shared.errors import Refusal
@@ -54,7 +54,7 @@ _STORED = f"""
 """
 _RENEW = Sql(f"""
     WITH beat AS MATERIALIZED (
-        SELECT *, CASE WHEN {ADMITTED} AND unchanged THEN EXISTS (
+        SELECT *, CASE WHEN barred IS NULL AND unchanged THEN EXISTS (
             SELECT FROM rooms WHERE room_id = stored.room_id FOR NO KEY UPDATE SKIP LOCKED
         ) ELSE false END AS renews
         FROM ({for_each(_STORED, credential="bytea", room_id="uuid", lines="text")}) stored
@@ -62,8 +62,8 @@ _RENEW = Sql(f"""
         UPDATE sessions SET expires_at = relay_now() + :lease_ms
         WHERE ctid = ANY (ARRAY(SELECT unnest(places) FROM beat WHERE renews))
         RETURNING 1
-    ), seen AS ({noting_seen(f"ANY (ARRAY(SELECT machine_id FROM beat WHERE {ADMITTED}))")})
-    SELECT ordinal, suspended, is_member, room_suspended, unchanged, renews,
+    ), seen AS ({noting_seen("ANY (ARRAY(SELECT machine_id FROM beat WHERE barred IS NULL))")})
+    SELECT ordinal, barred, unchanged, renews,
         relay_now() + :lease_ms AS expires_at, (SELECT count(*) FROM renewed) AS all_renewed
     FROM beat
 """)

@@ -1,7 +1,6 @@
 """Who is in a room now, with machines' names and idle sessions, and who hears of what needs a moderator."""
 
-from typing import cast
-
+from relay.server.access.presence import display_name
 from relay.server.access.presence.access import LIVE
 from relay.server.access.presence.attention import ATTENTION, AWAY_SINCE
 from relay.server.access.presence.schemas import Participant, Roster
@@ -25,17 +24,17 @@ _PARTICIPANTS = Sql(f"{_SELECT} AND {LIVE} ORDER BY session_id")
 _ONE = Sql(f"{_SELECT} AND session_id = :session_id")
 
 
-def _participant(row: Row) -> Participant:
-    return cast(Participant, without_nulls(row))
+def _shown(rows: list[Row]) -> list[Participant]:
+    return display_name.added_to([without_nulls(row) for row in rows])
 
 
 async def participants(db: Db, credential: bytes, room_id: str) -> Roster:
     await require_member(db, credential, room_id)
-    return {"sessions": [_participant(row) for row in await _PARTICIPANTS.rows(db, room_id=room_id)]}
+    return {"sessions": _shown(await _PARTICIPANTS.rows(db, room_id=room_id))}
 
 
 async def participant(room: LockedRoom, session_id: str) -> Participant:
-    return _participant(await _ONE.one(room.db, room_id=room.room_id, session_id=session_id))
+    return _shown([await _ONE.one(room.db, room_id=room.room_id, session_id=session_id)])[0]
 
 
 _THEIR_SESSIONS = Sql(f"""

@@ -10,6 +10,10 @@ _WEEK_SECONDS = 7 * 24 * 3600
 Title = Annotated[str, Field(max_length=200)]
 Rejoin = Annotated[bool, Field(description="Come back after a dismissal. Only when its owner asks.")]
 Attention = Literal["listening", "working", "away"]
+DisplayName = Annotated[
+    str, Field(description="`machine/name`. A namesake's ends with the start of its id, in brackets.")
+]
+AuthorDisplayName = Annotated[str, Field(description="`machine/name`, or `the relay`.")]
 AwaySince = Annotated[Natural, Field(description="Known only of a standing participant.")]
 
 
@@ -49,6 +53,7 @@ class Participant(Answer):
     expires_at: Natural
     machine_id: Id
     machine_name: Name
+    display_name: DisplayName
     attention: Attention
     away_since: NotRequired[AwaySince]
 

@@ -24,12 +24,11 @@ MEMBERSHIP = f"""
     LEFT JOIN tenants host ON host.tenant_id = room.tenant_id
 """
 CALLER = "machine.credential_hash = :credential"
+# Why the caller may not use the room, or null. A statement that also writes can act on it.
 ACCESS = f"""
-    {SUSPENDED} AS suspended, room.room_id IS NOT NULL AS is_member,
-    host.suspended_at IS NOT NULL AS room_suspended
+    CASE WHEN {SUSPENDED} THEN 'suspended' WHEN room.room_id IS NULL THEN 'no member'
+        WHEN host.suspended_at IS NOT NULL THEN 'room suspended' END AS barred
 """
-# Over those columns, for a statement that must act on what `check_member` will say.
-ADMITTED = "NOT suspended AND is_member AND NOT room_suspended"
 # The machines that moderate `room`.
 MODERATORS = """
     SELECT machine_id FROM members
@@ -110,10 +109,12 @@ def check_machine(row: Row | None) -> Row:
 
 
 def check_member(row: Row | None) -> Row:
-    row = check_machine(row)
-    if not row["is_member"]:
+    if row is None:
+        raise unknown_credential()
+    if barred := row["barred"]:
+        check_not_suspended(barred == "suspended")
+        check_room_not_suspended(barred == "room suspended")
         raise not_a_member()
-    check_room_not_suspended(row["room_suspended"])
     return row
 
 

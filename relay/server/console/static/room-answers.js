@@ -2,7 +2,7 @@
 
 import { action, confirmLoss } from "./dialogs.js";
 import { badge, h, text, time } from "./dom.js";
-import { fullName, room, toldApart } from "./room-context.js";
+import { fullName, room } from "./room-context.js";
 import { markdown } from "./room-entry.js";
 import { drawFiles } from "./room-files.js";
 import { readWhenShown } from "./room-reading.js";
@@ -15,20 +15,19 @@ export const outcomeBadge = (outcome, otherwise) =>
 // Whether this machine may skip in a round or council, and cancel it.
 export const steers = ({ convener_machine_id }) => room.moderates || convener_machine_id === room.machineId;
 
-export function nameAmong(members, { session_id, machine_name, title }) {
-  const namesakes = members.filter((each) => each.machine_name === machine_name && each.title === title);
-  return toldApart(title, session_id, namesakes.length > 1);
-}
+// A member's name without its machine's, which is drawn in another colour or left out.
+export const shortName = ({ display_name, machine_name }) => display_name.slice(machine_name.length + 1);
 
-const owes = ({ state }) => state === "pending" || state === "delivered";
-
-function drawState(seat) {
-  if (seat.state === "replied") return badge("answered", "good");
-  if (owes(seat)) return badge("owes a reply", "warn");
-  if (seat.skipped) return badge("skipped");
-  if (seat.missed_deadline) return badge("no answer by the deadline");
-  return badge(seat.state === "unavailable" ? "unavailable" : "did not answer");
-}
+/** @type {Record<string, [string, string?]>} */
+const STATUSES = {
+  owed: ["owes a reply", "warn"],
+  sealed: ["answered", "good"],
+  answered: ["answered", "good"],
+  skipped: ["skipped"],
+  missed_deadline: ["no answer by the deadline"],
+  unavailable: ["unavailable"],
+  interrupted: ["did not answer"],
+};
 
 const skip = (round, seat, name) =>
   confirmLoss(
@@ -38,9 +37,8 @@ const skip = (round, seat, name) =>
     () => room.api.post(`/rounds/${round.round_id}/skip`, { member: seat.session_id }),
   );
 
-function drawSeat(round, revision, seat, answer) {
-  const name = nameAmong(revision.members, seat);
-  const sealed = seat.state === "replied" && revision.state === "open" && round.sealed;
+function drawSeat(round, seat, answer) {
+  const name = shortName(seat);
   return h(
     "li.card.stack",
     {},
@@ -48,15 +46,15 @@ function drawSeat(round, revision, seat, answer) {
       "div.row.small",
       {},
       fullName(seat.machine_name, name),
-      drawState(seat),
+      badge(...STATUSES[seat.status]),
       seat.over_limit && badge(`${seat.words} words, over the limit`, "warn"),
-      owes(seat) &&
+      seat.status === "owed" &&
         steers(round) &&
         action("Skip", () => skip(round, seat, name), "quiet", { "aria-label": `Skip ${name}` }),
     ),
     answer
       ? [markdown(answer), drawFiles(answer)]
-      : sealed && h("p.muted", {}, "Sealed until the round closes."),
+      : seat.status === "sealed" && h("p.muted", {}, "Sealed until the round closes."),
   );
 }
 
@@ -83,7 +81,7 @@ function drawRevision(round, revision, heading, answers) {
     h(
       "ul.side-by-side.plain",
       {},
-      revision.members.map((seat, place) => drawSeat(round, revision, seat, answers[place])),
+      revision.members.map((seat, place) => drawSeat(round, seat, answers[place])),
     ),
   );
 }

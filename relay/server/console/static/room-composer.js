@@ -218,7 +218,7 @@ async function write(from, thread, sent, more) {
   const [verb, place] = sent.reply
     ? ["reply", { entry_id: sent.reply }]
     : [sent.required ? "ask" : "post", { to: sent.ping, thread: thread ?? undefined, comment: true }];
-  const words = { kind: "coordination", content: sent.content, idempotency_key: sent.key };
+  const words = { content: sent.content, idempotency_key: sent.key };
   // Saved first, since the page may be closed before the answer comes.
   save(from, { ...sent, tried: true });
   try {

@@ -1,7 +1,7 @@
 // A council's steps in the order run, with an arrow back for each revisit.
 
 import { badge, h, text } from "./dom.js";
-import { nameAmong, outcomeBadge } from "./room-answers.js";
+import { outcomeBadge, shortName } from "./room-answers.js";
 
 const RULINGS = { awaiting: "awaits a ruling", refused: "refused", lapsed: "nobody ruled" };
 // Arrows that would lie on one another are this many widths.
@@ -10,11 +10,7 @@ const LANES = 3;
 export const labelOf = (step) => `${step.name}.${step.revision}`;
 
 export function describeMove({ participants }, { kind, target, session_id }) {
-  const name = (id) =>
-    nameAmong(
-      participants,
-      participants.find((each) => each.session_id === id),
-    );
+  const name = (id) => shortName(participants.find((each) => each.session_id === id));
   const aim = kind === "task" ? name(target) : target;
   return [text(name(session_id)), ` moves ${kind.toUpperCase()}`, aim && [" ", text(aim)]];
 }

@@ -2,7 +2,7 @@
 
 import { action, confirmLoss, dialog } from "./dialogs.js";
 import { badge, download, h, text, time } from "./dom.js";
-import { answersPart, nameAmong, outcomeBadge, requestPart, steers } from "./room-answers.js";
+import { answersPart, outcomeBadge, requestPart, shortName, steers } from "./room-answers.js";
 import { room } from "./room-context.js";
 import { describeMove, drawPath, labelOf } from "./room-council-path.js";
 import { keptCurrent } from "./room-redaction.js";
@@ -47,7 +47,7 @@ function drawHeading(council) {
   const { participants, parent_id } = council;
   const describe = (each, place) => [
     place > 0 && "; ",
-    text(nameAmong(participants, each)),
+    text(shortName(each)),
     ` (${each.roles.map((role) => (role === "members" ? "member" : role)).join(", ")}`,
     each.lens && [", weighing ", text(each.lens)],
     ")",

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.server.access.presence.schemas import DisplayName
 from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.agenda import MoveKind
 from relay.server.work.councils.next_step import MoveState
@@ -37,6 +38,7 @@ class CouncilParticipant(Answer):
     session_id: Id
     title: str
     machine_name: str
+    display_name: DisplayName
     roles: list[str]
     lens: NotRequired[str]
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import orjson
 
+from relay.server.access.presence import display_name
 from relay.server.access.presence.operations import RELAY_SESSION
 from relay.server.access.rooms.access import require_member
 from relay.server.platform.db.sql import Db, Sql, without_nulls
@@ -81,10 +82,12 @@ async def view(db: Db, council: Council) -> CouncilView:
             if council.outcome
             else {"state": "running", "outcome": None, "ended_at": None, "ending_entry_id": None}
         ),
-        "participants": [
-            without_nulls(each._asdict() | {"machine_id": None, "title": each.title[:80]})
-            for each in council.terms.cast
-        ],
+        "participants": display_name.added_to(
+            [
+                without_nulls(each._asdict() | {"machine_id": None, "title": each.title[:80]})
+                for each in council.terms.cast
+            ]
+        ),
         "steps": [_step(run) for run in council.runs],
         "steps_ahead": None if council.outcome else [step.name for step in ahead],
         "open_round": await open_round(db, active),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from relay.server.messages.entries.rules import OPEN_ROOM, Placement, Policy, Post, Request, Session, address
 from relay.server.messages.entries.tables import OPEN_STATES
-from relay.server.work.rounds.schemas import Outcome, Revision, Round, Seat
+from relay.server.work.rounds.schemas import Outcome, Revision, Round, Seat, SeatStatus
 from relay.shared.errors import Code, Refusal
 
 
@@ -27,6 +27,18 @@ def revisions(round: Round) -> list[Revision]:
 
 def owes_answer(seat: Seat) -> bool:
     return seat["state"] in OPEN_STATES
+
+
+def seat_status(seat: Seat) -> SeatStatus:
+    if owes_answer(seat):
+        return "owed"
+    if seat["state"] == "replied":
+        return "answered" if "reply_entry_id" in seat else "sealed"
+    if seat["skipped"]:
+        return "skipped"
+    if "missed_deadline" in seat:
+        return "missed_deadline"
+    return "unavailable" if seat["state"] == "unavailable" else "interrupted"
 
 
 def is_owed_by(round: Round, session_id: str) -> bool:

@@ -2,11 +2,13 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.server.access.presence.schemas import DisplayName
 from relay.server.messages.entries.schemas import DeliveryState, Limit
 from relay.server.messages.history.schemas import BackwardQuery
 from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable, Prose, Text
 
 Outcome = Literal["complete", "partial", "blocked"]
+SeatStatus = Literal["owed", "sealed", "answered", "skipped", "missed_deadline", "unavailable", "interrupted"]
 DeadlineSeconds = Annotated[int, Field(ge=1, le=7 * 24 * 3600)]
 MaxWords = Annotated[int, Field(ge=1, le=100_000)]
 MaxRevisits = Annotated[int, Field(ge=0, le=10)]
@@ -70,6 +72,8 @@ class Seat(Answer):
     session_id: Id
     title: str
     machine_name: str
+    display_name: DisplayName
+    status: Annotated[SeatStatus, Field(description="What to show. `sealed` is answered, but hidden.")]
     state: DeliveryState
     skipped: bool
     missed_deadline: NotRequired[

@@ -2,11 +2,13 @@
 
 from typing import Any, cast
 
+from relay.server.access.presence import display_name
 from relay.server.access.presence.access import LIVE
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries.page_limit import fit
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import BODY_BYTES
+from relay.server.work.rounds.rules import seat_status
 from relay.server.work.rounds.schemas import Round, RoundPage, RoundsQuery, RoundSummary
 from relay.server.work.rounds.tables import IS_OPEN
 from relay.shared.errors import Code, Refusal
@@ -86,15 +88,22 @@ _UNSEALED = Sql(
 )
 
 
+def _revision(stored: dict[str, Any]) -> dict[str, Any]:
+    seats = display_name.added_to(stored["members"])
+    return stored | {"members": [seat | {"status": seat_status(seat)} for seat in seats]}
+
+
 def _summary(row: Row) -> dict[str, Any]:
     hidden = ("room_id", "revisions")
     fields = {key: value for key, value in row.items() if value is not None and key not in hidden}
-    return fields | cast(dict[str, Any], row["revisions"][-1])
+    return fields | _revision(row["revisions"][-1])
 
 
 async def find(db: Db, room_id: str, round_id: int) -> Round | None:
     row = await _ONE.row(db, room_id=room_id, round_id=round_id, revisions=None, rows=1)
-    return cast(Round, _summary(row) | {"earlier_revisions": row["revisions"][:-1]}) if row else None
+    if row is None:
+        return None
+    return cast(Round, _summary(row) | {"earlier_revisions": [*map(_revision, row["revisions"][:-1])]})
 
 
 async def get(db: Db, room_id: str, round_id: int) -> Round:
@@ -129,7 +138,10 @@ async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> R
     def wrap(entries: list[RoundSummary], has_more: bool) -> RoundPage:
         return {"entries": entries, "has_more": has_more}
 
-    return wrap(*fit([cast(RoundSummary, _summary(row)) for row in rows], query.limit, wrap))
+    found = [cast(RoundSummary, _summary(row)) for row in rows]
+    # With the most seats and the longest names, one round is more than a page.
+    shown = fit(found, query.limit, wrap)[0] or found[:1]
+    return wrap(shown, len(shown) < len(found))
 
 
 def sealed_answers(room_id: str) -> str:

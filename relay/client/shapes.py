@@ -154,6 +154,8 @@ class Session(Shape):
     expires_at: int
     machine_id: str
     machine_name: str
+    display_name: str
+    """`machine/name`. A namesake's ends with the start of its id, in brackets."""
     attention: Attention | None = None
     away_since: int | None = None
     """Known only of a standing participant."""
@@ -245,6 +247,10 @@ class Seat(Delivery):
 
     title: str
     machine_name: str
+    display_name: str
+    """`machine/name`. A namesake's ends with the start of its id, in brackets."""
+    status: Literal["owed", "sealed", "answered", "skipped", "missed_deadline", "unavailable", "interrupted"]
+    """What to show. `sealed` is answered, but hidden."""
     skipped: bool
     missed_deadline: bool = False
     """It is `interrupted`, in a round that its deadline closed."""
@@ -378,6 +384,8 @@ class CouncilParticipant(Shape):
     session_id: str
     title: str
     machine_name: str
+    display_name: str
+    """`machine/name`. A namesake's ends with the start of its id, in brackets."""
     roles: Sequence[str]
     lens: str | None = None
 
@@ -436,6 +444,8 @@ class Need(Shape):
     council_id: int | None = None
     author_title: str
     author_machine_name: str | None = None
+    author_display_name: str
+    """`machine/name`, or `the relay`."""
     created_at: int
     summary: str
     """The entry's title or first line, or a revisit's reason."""

@@ -1,4 +1,4 @@
-"""What an agent is told. Only `quoting` puts others' text in it. No I/O."""
+"""What a hook says to an agent. Only `peer_text` puts others' text in it. No I/O."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

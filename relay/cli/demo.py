@@ -18,8 +18,8 @@ def demo(
     import webbrowser
 
     from relay.cli.demo_story import converse
+    from relay.cli.open_console import room_address
     from relay.cli.throwaway import throwaway_relay
-    from relay.cli.web import room_address
 
     print("Starting a throwaway relay ...", flush=True)
     with throwaway_relay() as (operator, _):

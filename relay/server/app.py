@@ -33,10 +33,10 @@ from relay.server.participants.gateways import routes as gateways
 from relay.server.platform import logs
 from relay.server.platform.db.batches import Batches
 from relay.server.platform.db.pool import Database
+from relay.server.platform.garbage_collector import calm_collector
 from relay.server.platform.http import health, openapi
 from relay.server.platform.http.boundary import Boundary
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.collector import calm_collector
 from relay.server.platform.http.router import Dispatch, Route, Router
 from relay.server.platform.requester import Worker
 from relay.server.platform.traffic import Traffic

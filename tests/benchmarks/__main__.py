@@ -6,7 +6,7 @@ import traceback
 
 import psutil
 
-from relay.server.operator.serve.listener import allow_many_connections
+from relay.server.operator.serve.listen_socket import allow_many_connections
 from tests.benchmarks import fleet, growth, hook, idle, neighbour, overload, push, scaling, throughput
 from tests.benchmarks.stage import Stage
 

@@ -1,4 +1,4 @@
-"""Connected agents, calling as `relay/agents/waker.py` and `hearing.py` do.
+"""Connected agents, calling as `relay/agents/waker.py` and `hook_events.py` do.
 
 Each has a machine of its own. A room has ten that are idle and so hold a wait, and one more that works.
 That one calls a hook every 2 s, and every 20 s pings the next of the ten.

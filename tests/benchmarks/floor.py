@@ -7,8 +7,8 @@ import asyncpg
 import uvicorn
 from fastapi import FastAPI
 
-from relay.server.operator.serve.listener import entrances, listen
-from relay.server.platform.http.collector import calm_collector
+from relay.server.operator.serve.listen_socket import entrances, listen
+from relay.server.platform.garbage_collector import calm_collector
 from relay.server.platform.http.connection import SERVER_OPTIONS
 
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from relay.server.operator.postgres.cluster import find_postmaster
-from relay.server.operator.serve.listener import listen
+from relay.server.operator.serve.listen_socket import listen
 from tests.cli.command import failure, run
 from tests.support.api import Api
 from tests.support.builders import make_machine, make_room

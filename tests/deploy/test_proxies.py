@@ -14,7 +14,7 @@ import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
 from relay.client import Participant
-from relay.server.operator.serve.listener import allow_many_connections
+from relay.server.operator.serve.listen_socket import allow_many_connections
 from relay.server.platform.http.answers import STANDARD_HEADERS
 from relay.server.platform.http.connection import SERVER_OPTIONS, STALL_SECONDS
 from relay.server.platform.shapes import BODY_BYTES

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.agents.responder import child, prompt_text
+from relay.agents.responder import child_process, prompt_text
 from relay.agents.responder.programs import Headless, Invocation, Said
 from relay.client import Forbidden
 from relay.shared.errors import CommandError
@@ -61,7 +61,7 @@ class Attempts:
         try:
             command, variables = self.program.invocation(conversation, self.allow_writes, self.files)
             invocation = Invocation(command, {**variables, **self.variables})
-            status, stdout, stderr = child.run(invocation, prompt, self._deadline, self.meanwhile)
+            status, stdout, stderr = child_process.run(invocation, prompt, self._deadline, self.meanwhile)
         except Forbidden:
             raise  # From `meanwhile`: the relay's refusal, and no fault of the program's.
         except (CommandError, OSError) as error:
@@ -70,7 +70,7 @@ class Attempts:
         if status == "late":
             raise NoAnswer(f"its program was stopped after {self.seconds} s.", output)
         if status == "flood":
-            raise NoAnswer(f"its program printed more than {child.MOST_MEGABYTES} MiB.", output)
+            raise NoAnswer(f"its program printed more than {child_process.MOST_MEGABYTES} MiB.", output)
         if status:
             how = f"failed with exit status {status}" if status > 0 else f"was killed by signal {-status}"
             raise _Crash(f"its program {how}.", output)

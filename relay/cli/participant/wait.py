@@ -46,15 +46,15 @@ def wait(
 
 
 def _watch_in_browser(me: Participant, as_json: bool) -> None:
-    from relay.cli import web
+    from relay.cli import open_console
 
     me.unread(limit=1)  # So that an outage or a removal is reported here, and the relay knows what was read.
-    address = web.room_address(
+    address = open_console.room_address(
         Connection(me.room.url, me.identity.credential), me.room.room_id, me.session_id
     )
     if as_json:
         print_json({"url": address})
-    elif web.open_privately(address, me.home.folder / "open.html"):
+    elif open_console.open_privately(address, me.home.folder / "open.html"):
         say(f"Opened {me.room.name} in your browser. If it did not open, --json prints an address.")
     else:
         warn("No browser opened. Open this address within 5 minutes. Whoever opens it first acts as you.")

@@ -4,7 +4,7 @@ from typing import Any
 
 from relay.server.access.audit.operations import Action
 from relay.server.access.tenants.operations import Admin
-from relay.server.administration import search
+from relay.server.administration import match_names
 from relay.server.administration.listings import machine_name, optional, page_of
 from relay.server.administration.schemas import AuditQuery, Page
 from relay.server.platform.db.sql import Db, Sql
@@ -46,7 +46,7 @@ def _events(condition: str) -> Sql:
             WHERE {condition} AND event_id < :before AND {optional("action", "action", "text")}
                 AND {optional("actor", "actor", "text")} AND {about}
         ) event
-        WHERE {search.matching(_NAMES, _IDS)} ORDER BY event_id DESC LIMIT :rows
+        WHERE {match_names.matching(_NAMES, _IDS)} ORDER BY event_id DESC LIMIT :rows
     """)
 
 
@@ -78,7 +78,7 @@ async def page(db: Db, admin: Admin, query: AuditQuery) -> Page[Any]:
     tenant_id = query.tenant_id or admin.tenant_id
     rows = await (_OF_TENANT if tenant_id else _WHOLE).rows(
         db,
-        **search.parameters(vars(query)) | {"tenant_id": tenant_id},
+        **match_names.parameters(vars(query)) | {"tenant_id": tenant_id},
         reach=admin.tenant_id,
         before=int(query.cursor.partition("_")[0]) if query.cursor else MAX_INTEGER,
         rows=query.limit + 1,

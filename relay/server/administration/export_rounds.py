@@ -15,7 +15,7 @@ from relay.server.platform.requester import Requester
 from relay.server.work.councils import state
 from relay.server.work.councils import view as councils
 from relay.server.work.councils.brief import Brief
-from relay.server.work.councils.redaction import redacted
+from relay.server.work.councils.redact_prompts import redacted
 from relay.server.work.councils.state import THIS, Council
 from relay.server.work.rounds import brief, decision_log
 from relay.server.work.rounds import view as rounds

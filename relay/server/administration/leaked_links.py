@@ -8,7 +8,7 @@ from relay.server.access.invitations import operations as invitations
 from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.tenants.operations import SERVER, Admin
-from relay.server.administration import end_access, listings
+from relay.server.administration import end_given_access, listings
 from relay.server.administration.given_access import still_given
 from relay.server.administration.schemas import GivenAccess, InviteItem, Revocation, Revoked, TokenRevocation
 from relay.server.platform.db.sql import Db, Sql
@@ -80,4 +80,4 @@ async def revoke(
     if not (request.evict or request.take_back):
         return {"evicted": []}
     kinds = TokenRevocation(invites=True, rights=True, rooms=request.take_back)
-    return cast(Revoked, {"evicted": [], **await end_access.end(requester, caller, look, kinds)})
+    return cast(Revoked, {"evicted": [], **await end_given_access.end(requester, caller, look, kinds)})

@@ -5,7 +5,7 @@ from typing import Any
 
 from relay.server.access.presence.access import LIVE
 from relay.server.access.tenants.operations import Admin
-from relay.server.administration import search
+from relay.server.administration import match_names
 from relay.server.administration.schemas import Page, PageQuery
 from relay.server.messages.entries.page_limit import fit
 from relay.server.notifications import subscriptions
@@ -68,21 +68,21 @@ class Listing:
         self._key = key
         self._sql = Sql(f"""
             SELECT * FROM ({selection}) item WHERE (created_at, {key}::text) > (:after_time, :after_key)
-                AND {search.matching(names, f"{key}, {ids}")}
+                AND {match_names.matching(names, f"{key}, {ids}")}
                 AND (CAST(:ids AS text[]) IS NULL OR {key}::text IN (SELECT unnest(CAST(:ids AS text[]))))
             ORDER BY created_at, {key}::text LIMIT :rows
         """)
 
     async def page(self, db: Db, /, admin: Admin, query: PageQuery, **filters: str) -> Page[Any]:
         time, _, key = (query.cursor or "0_").partition("_")
-        values = search.parameters(dict.fromkeys(_FILTERS) | vars(query) | filters)
+        values = match_names.parameters(dict.fromkeys(_FILTERS) | vars(query) | filters)
         rows = await self._sql.rows(
             db, **values, reach=admin.tenant_id, after_time=int(time), after_key=key, rows=query.limit + 1
         )
         return page_of(rows, query.limit, "created_at", self._key)
 
     async def among(self, db: Db, admin: Admin, ids: Iterable[str]) -> list[Any]:
-        values = search.parameters(dict.fromkeys(_FILTERS))
+        values = match_names.parameters(dict.fromkeys(_FILTERS))
         values |= {"ids": [*ids], "after_time": 0, "after_key": "", "rows": None}
         return list(map(without_nulls, await self._sql.rows(db, **values, reach=admin.tenant_id)))
 
@@ -104,7 +104,7 @@ TENANTS = Listing(
         {_rooms_total("1")} AS rooms, {_rooms_total("entry_count")} AS entries,
         {_rooms_total("stored_bytes")} AS stored_bytes, max_machines, max_rooms, max_bytes, retention_days,
         nullif({_rooms_total(sealed_answers("rooms.room_id"))}, 0) AS sealed_answers
-    FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("name")}
+    FROM tenants tenant WHERE deleted_at IS NULL AND {_in_reach("tenant_id")} AND {match_names.named("name")}
     """,
     names="name",
 )
@@ -114,7 +114,7 @@ TOKENS = Listing(
     f"""
     SELECT token_id, token.name, token.created_at, tenant_id, tenant.name AS tenant_name, revoked_at
     FROM admin_tokens token LEFT JOIN tenants tenant USING (tenant_id)
-    WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("token.name")}
+    WHERE tenant.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {match_names.named("token.name")}
         AND {optional("token_id", "token_id", "text")}
     """,
     names="name, tenant_name",
@@ -139,7 +139,7 @@ MACHINES = Listing(
             WHERE machine_id = machine.machine_id AND {LIVE} AND room_id IN (SELECT room_id FROM {_ITS_ROOMS})
         ) AS live_sessions
     FROM machines machine JOIN tenants tenant USING (tenant_id)
-    WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("machine.name")}
+    WHERE machine.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {match_names.named("machine.name")}
         AND {optional("machine_id", "machine_id")}
     """,
     names="name, tenant_name, array_to_string(room_names || participants, ' ')",
@@ -158,7 +158,7 @@ ROOMS = Listing(
             SELECT created_at FROM entries WHERE room_id = room.room_id AND entry_id = room.last_entry_id
         ) AS last_entry_at
     FROM rooms room JOIN tenants tenant USING (tenant_id)
-    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {search.named("room.name")}
+    WHERE room.deleted_at IS NULL AND {_in_reach("tenant_id")} AND {match_names.named("room.name")}
         AND {optional("room_id", "room_id")} AND (
             CAST(:machine_id AS uuid) IS NULL
             OR EXISTS (SELECT FROM members WHERE room_id = room.room_id AND machine_id = :machine_id)

@@ -9,7 +9,7 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.schemas import RoomAnswer
 from relay.server.access.tenants.callers import AsAdmin
 from relay.server.access.tenants.operations import SERVER
-from relay.server.administration import leaked_links, listings, lists, revoke_access
+from relay.server.administration import leaked_links, list_by_name, listings, revoke_access
 from relay.server.administration.schemas import (
     ActivityQuery,
     GivenAccess,
@@ -46,7 +46,7 @@ route = Router("/relay/v1", "Administration")
 @route("POST", "/admin/search", errors=[404])
 async def search_list(call: Call, admin: AsAdmin, body: Search) -> Page[dict[str, Any]]:
     """A page of any admin list. It changes nothing, and is a POST to keep a pasted secret out of URLs."""
-    return await call.read(lists.search, admin, body)
+    return await call.read(list_by_name.search, admin, body)
 
 
 @route("GET", "/admin/machines")

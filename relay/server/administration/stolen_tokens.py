@@ -5,7 +5,7 @@ from typing import cast
 from relay.server.access.audit.origins import Trail, trace
 from relay.server.access.tenants import tokens
 from relay.server.access.tenants.operations import Admin
-from relay.server.administration import end_access, listings
+from relay.server.administration import end_given_access, listings
 from relay.server.administration.given_access import still_given
 from relay.server.administration.schemas import EndedAccess, Made, TokenRevocation
 from relay.server.platform.db.sql import Db
@@ -40,7 +40,7 @@ async def made(db: Db, admin: Admin, token_id: str, since: int, configured: bool
 
 async def revoke(requester: Requester, admin: Admin, token_id: str, request: TokenRevocation) -> EndedAccess:
     await requester.write(tokens.revoke, admin, token_id)
-    ended = await end_access.end(
+    ended = await end_given_access.end(
         requester, admin, lambda db: made(db, admin, token_id, request.since, False), request
     )
     return cast(

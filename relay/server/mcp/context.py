@@ -11,7 +11,7 @@ from relay.server.access.presence.access import dismissed
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.mcp import choose
-from relay.server.mcp.line import Line
+from relay.server.mcp.hang_ups import Line
 from relay.server.mcp.results import Shown
 from relay.server.participants import dismissals, names
 from relay.server.participants.schemas import Entrance, Reading

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from relay.server.access.machines.callers import AsMachine
 from relay.server.mcp import cancellation
 from relay.server.mcp.cancellation import SESSION_HEADER, CallId
-from relay.server.mcp.line import Line
+from relay.server.mcp.hang_ups import Line
 from relay.server.platform.http.answers import json_answer
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router

@@ -6,7 +6,7 @@ from relay.server.messages.entries import redaction
 from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Db
-from relay.server.work.councils import redaction as council_redaction
+from relay.server.work.councils import redact_prompts as council_redaction
 from relay.server.work.rounds.redaction import follow
 
 

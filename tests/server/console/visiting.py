@@ -3,7 +3,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from relay.cli.web import room_address
+from relay.cli.open_console import room_address
 from relay.client.connection import Connection
 
 MARKUP = '<img src=x onerror=alert(1)><b id="forged">b</b>'

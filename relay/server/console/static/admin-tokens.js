@@ -1,6 +1,6 @@
 import { admin, auditAction, inTenant, named, rowAction } from "./admin-context.js";
 import { pagedTable } from "./admin-lists.js";
-import { revoke } from "./admin-revoking.js";
+import { revoke } from "./admin-revoke.js";
 import { action, copyable, dialog, field } from "./dialogs.js";
 import { badge, h, text, time } from "./dom.js";
 

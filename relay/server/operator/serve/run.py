@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from relay.server.operator.postgres.disk_watch import watch_disk
 from relay.server.operator.postgres.private import private_postgres
 from relay.server.operator.serve.first_token import provide_first_token
-from relay.server.operator.serve.listener import allow_many_connections, listen, local_origin
+from relay.server.operator.serve.listen_socket import allow_many_connections, listen, local_origin
 from relay.server.operator.serve.workers import run_workers
 from relay.server.platform import logs
 from relay.server.platform.db.migrate import migrate

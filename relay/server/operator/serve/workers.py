@@ -15,7 +15,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from relay.server.app import create_app
-from relay.server.operator.serve.listener import entrances
+from relay.server.operator.serve.listen_socket import entrances
 from relay.server.platform.db import disk
 from relay.server.platform.http.connection import SERVER_OPTIONS
 from relay.server.platform.http.metrics import FOLDER_VARIABLE

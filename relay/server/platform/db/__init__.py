@@ -1,1 +1,1 @@
-"""Connections, transactions, migrations and the private Postgres."""
+"""Connections, transactions, batches and migrations."""

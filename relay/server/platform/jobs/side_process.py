@@ -1,4 +1,4 @@
-"""The process that `aside` starts. It ends when its worker does, since its input then closes."""
+"""The process that `process_pool` starts. It ends when its worker does, since its input then closes."""
 
 import os
 import pickle

@@ -1,1 +1,1 @@
-"""Moderators and people, speaking policies, pause and the ping budget."""
+"""Moderators and people, speaking policies, and pause."""

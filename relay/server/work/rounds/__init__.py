@@ -1,1 +1,1 @@
-"""Rounds: one question to several members, closed by a barrier, revisited and decided."""
+"""Rounds: one question to several members, closed once, revisited and decided."""

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.test_composing import box, effect, me, send, written
+from tests.server.console.test_composer import box, effect, me, send, written
 from tests.server.console.visiting import assert_accessible, borrow, join, press
 
 __all__ = ["me"]

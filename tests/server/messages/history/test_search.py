@@ -243,7 +243,7 @@ def test_a_search_has_given_its_connection_back_when_it_waits_for_its_snippets(
     author.publish("deploy")
     database = Database(relay.database.url, 1)
 
-    async def aside(lane, function, *arguments):
+    async def in_side_process(lane, function, *arguments):
         # The pool has one connection, so this would be refused if the search still held it.
         await database.read(NOW.value)
         return function(*arguments)
@@ -260,5 +260,5 @@ def test_a_search_has_given_its_connection_back_when_it_waits_for_its_snippets(
         finally:
             await database.close()
 
-    monkeypatch.setattr(search_turns.aside, "run", aside)
+    monkeypatch.setattr(search_turns.process_pool, "run", in_side_process)
     assert [each["snippet"] for each in asyncio.run(run())["entries"]] == ["deploy"]

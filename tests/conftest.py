@@ -49,6 +49,14 @@ def postgres():
 
 
 @pytest.fixture
+def durable(postgres):
+    """For a test of `relay doctor`, which finds fault with a Postgres that does not wait for the disk."""
+    postgres.set_fsync("on")
+    yield
+    postgres.set_fsync("off")
+
+
+@pytest.fixture
 def database(postgres, request):
     """For this test alone, with empty tables or, if marked `unmigrated`, none. See also `relay.database`."""
     if request.node.get_closest_marker("unmigrated"):

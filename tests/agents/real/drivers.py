@@ -226,7 +226,10 @@ class OpenCode(Agent):
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             # It installs its plugin package in each settings folder, and would wait out the proxy's refusals.
             "npm_config_offline": "true",
+            # Reading its built-in catalogue of models is half the cost of a run.
+            "OPENCODE_MODELS_PATH": str(self.folder / "models.json"),
         }
+        _write_json(self.folder / "models.json", {})
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "scripted"},

@@ -33,7 +33,7 @@ def test_the_check_says_what_to_trust_and_then_a_sandboxed_run_replies_but_canno
     settings.write_text(trusting)
     assert "FAIL" not in team.connect("--check")
 
-    long = "Ünïcödé 語" * 440
+    long = "Ünïcödé 語" * 410  # Nearly all that a hook gives of one entry.
     question = team.ask(long)
     model.script(
         Mcp("read", {"entry_id": question}),

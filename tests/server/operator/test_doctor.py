@@ -18,14 +18,7 @@ from tests.cli.command import run
 from tests.support.postgres import Database
 from tests.support.server import free_port
 
-pytestmark = [pytest.mark.slow, pytest.mark.unmigrated]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def durable(postgres):
-    postgres.set_fsync("on")
-    yield
-    postgres.set_fsync("off")
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated, pytest.mark.usefixtures("durable")]
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ def test_tenants_take_turns_and_two_workers_never_do_one_piece_at_once(database)
 
 
 @pytest.mark.slow
-def test_a_job_that_cannot_finish_is_shown_and_delays_no_other(scratch, database):
+def test_a_job_that_cannot_finish_is_shown_and_delays_no_other(scratch, database, durable):
     with RelayProcess(scratch, database) as relay:
         room = make_room(relay.api)
         convener, *members = (room.standing(name) for name in "abc")

@@ -1,4 +1,9 @@
-"""Gateways that call as real ones do. In each room one has a busy session, which now and then pings."""
+"""Gateways that call as real ones do. In each room one has a busy session, which now and then pings.
+
+Every 15 s each lists its rooms, reads its machine, sends presence and polls the inboxes of two idle
+sessions. A busy session polls three times every 2 s, and publishes once in 20 s. Connections are kept as
+Java's client keeps them.
+"""
 
 import asyncio
 import random

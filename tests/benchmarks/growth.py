@@ -1,4 +1,8 @@
-"""Whether a long history slows anything: reads, writes, deletion and heartbeats."""
+"""Whether a long history slows anything: reads, writes, deletion and heartbeats.
+
+Each room has a session with 100,000 old deliveries. In the large room that session polls, and in the small
+one a session with none. Times are medians on one connection.
+"""
 
 import time
 from statistics import median

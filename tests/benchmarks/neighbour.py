@@ -1,4 +1,9 @@
-"""What a quiet tenant notices while another does each costly thing, on one worker."""
+"""What a quiet tenant notices while another does each costly thing, on one worker.
+
+Each kind of noise gets a new relay, and lasts 10 s or until it is done. The quiet tenant polls 50 times a
+second. Twice a second it also loads a console page, and opens a round with a deadline of 1 s. Its calls are
+timed from when they were due.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,7 @@
-"""Each workload's rate as a share of the floor's, which is measured just before it and just after."""
+"""Each workload's rate as a share of the floor's, which is measured just before it and just after.
+
+Every publish has an idempotency key. It begins a thread, unless its workload is about one thread.
+"""
 
 from functools import partial
 from statistics import mean, median

@@ -24,6 +24,7 @@ from relay.server.participants import (
     needs,
     presence,
     preview,
+    replies,
     sent,
     unread,
     wait_for_unread,
@@ -76,7 +77,11 @@ async def preview_invitation(call: Call, credential: AsNewcomer, body: InviteTok
 
 @route("POST", "/join", errors=[409, 410], tag="Invitations")
 async def join_under_name(call: Call, credential: AsNewcomer, body: join.Arrival) -> join.Arrived:
-    """Redeem an invitation and take a name, or do neither. A member takes no use. Safe to repeat."""
+    """Redeem an invitation and take a name, or do neither. A member takes no use. Safe to repeat.
+
+    A refused name takes no use either. A member does take one if the invitation makes it a moderator. The
+    bearer may be a credential that the relay does not know yet.
+    """
     invitation = await call.read(invitations.find_open, body.invite_token)
     call.room_id = invitation["room_id"]
     return await call.write(join.arrive, credential, body, invitation)
@@ -120,7 +125,14 @@ async def enter_room(call: Call, credential: AsMember, room_id: Id, body: Entran
 async def keep_standing(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Standing
 ) -> Lease:
-    """Create, rename or renew a named session that needs no heartbeats. Publishing renews it too."""
+    """Create, rename or renew a named session that needs no heartbeats. Publishing renews it too.
+
+    A new name is 409 if, by Unicode's confusables (UTS 39), it looks like a reserved name, or like another
+    live session's title or `machine/name`. You can always renew the name that you have.
+
+    After a dismissal this is 403 without `rejoin`. A new `session_id` is a new participant, whatever its
+    name.
+    """
     return await call.write(names.keep, credential, room_id, session_id, body)
 
 
@@ -133,7 +145,10 @@ async def end_standing(call: Call, credential: AsMember, room_id: Id, session_id
 
 @route("POST", f"{_OWN}/post", errors=[404, 409], routine=True)
 async def post_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
-    """Say something, and ping those in `to`."""
+    """Say something, and ping those in `to`.
+
+    A retry with the same `idempotency_key` gives the stored entry, even if its names now mean others.
+    """
     return await call.write(messages.post, credential, room_id, session_id, body)
 
 
@@ -145,8 +160,12 @@ async def ask_by_name(call: Call, credential: AsMember, room_id: Id, session_id:
 
 @route("POST", f"{_OWN}/reply", errors=[404, 409], routine=True)
 async def reply_to_entry(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply) -> Entry:
-    """Reply to any entry of another's, in its thread and to its author."""
-    return await call.write(messages.reply, credential, room_id, session_id, body)
+    """Reply to any entry of another's, in its thread and to its author.
+
+    It answers that entry and no other, and waits for an author that is idle. In a directed room, the policy
+    applies to a reply to an entry that did not ping you.
+    """
+    return await call.write(replies.reply, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/preview", errors=[404], routine=True)
@@ -161,7 +180,10 @@ async def preview_message(
 async def decline_question(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Decline
 ) -> Entry:
-    """Tell the asker why you will not answer. Your reply's state becomes `unavailable`."""
+    """Tell the asker why you will not answer. Your reply's state becomes `unavailable`.
+
+    The decline is an entry that pings the asker. A round counts no answer, and never seals the reason.
+    """
     return await call.write(declines.decline, credential, room_id, session_id, body)
 
 
@@ -169,7 +191,10 @@ async def decline_question(
 async def leave_with_reason(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Farewell
 ) -> Ok:
-    """Decline what a standing participant owes, and end it. Safe to repeat."""
+    """Decline what a standing participant owes, and end it. Safe to repeat.
+
+    Up to 50 questions are declined with `reason`, and the rest become `unavailable`.
+    """
     await call.write(declines.leave, credential, room_id, session_id, body)
     return OK
 
@@ -216,13 +241,20 @@ async def skip_in_council(
 async def read_unread(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[UnreadQuery, Query()]
 ) -> Unread:
-    """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none."""
+    """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none.
+
+    While `has_more` is true, pass the last id as `after`. A question that no longer awaits you, as after a
+    skip, leaves your pings but stays unread in the room.
+    """
     return await wait_for_unread.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
 
 
 @route("GET", f"{_OWN}/unread-threads")
 async def list_unread_threads(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> UnreadThreads:
-    """Which entries are unread in each thread, without their text."""
+    """Which entries are unread in each thread, without their text.
+
+    It covers the newest 200.
+    """
     return await call.read(unread.by_thread, credential, room_id, session_id)
 
 
@@ -276,7 +308,10 @@ async def mark_person_by_name(call: Call, caller: AsAnyone, room_id: Id, body: A
 
 @route("POST", f"{_ROOM}/dismissals", errors=[404, 409], tag="Moderation")
 async def dismiss_participant(call: Call, caller: AsAnyone, room_id: Id, body: Named) -> Participant:
-    """End a standing participant until its owner has it rejoin. Its machine stays. For moderators."""
+    """End a standing participant until its owner has it rejoin. Its machine stays. For moderators.
+
+    A gateway's session is 409. Removing a machine from the room ends its dismissals.
+    """
     return await call.write(dismissals.dismiss, caller, room_id, body.name)
 
 

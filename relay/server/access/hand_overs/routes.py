@@ -10,7 +10,11 @@ route = Router("/relay/v1", "Hand-overs")
 
 @route("POST", "/rooms/{room_id}/participants/{session_id}/hand-overs")
 async def offer_hand_over(call: Call, credential: AsMember, room_id: Id, session_id: Id) -> HandOver:
-    """A code with which one browser acts as this session. Open `/rooms/{room_id}#code=CODE` within 5 min."""
+    """A code with which one browser acts as this session. Open `/rooms/{room_id}#code=CODE` within 5 min.
+
+    A hand-over ends when its participant leaves or is dismissed. A member has at most 20, and the one that
+    expires first gives way to a new one.
+    """
     return await call.write(operations.offer, call.secret, room_id, session_id)
 
 

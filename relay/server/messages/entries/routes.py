@@ -40,7 +40,10 @@ async def _poll(
 async def read_inbox(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[InboxQuery, Query()]
 ) -> EntryPage:
-    """Entries that pinged one of the caller's sessions and are still open. Reading consumes nothing."""
+    """Entries that pinged one of the caller's sessions and are still open. Reading consumes nothing.
+
+    It is 403 unless the session's lease is live, as are `pending` and `receipts`.
+    """
     read = partial(_poll, call, polls.INBOX, room_id, query.session_id, query.after, query.limit + 1)
     found = await held(call, room_id, hints.inbox_of(query.session_id), read, bool)
     return pages.page_of(found, query.after, query.limit)
@@ -60,7 +63,11 @@ async def read_pending(
 async def read_entries(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[EntriesQuery, Query()]
 ) -> EntryPage:
-    """The room's log, or one thread, upward from the cursor `after`."""
+    """The room's log, or one thread, upward from the cursor `after`.
+
+    A page ends at `limit`, or before it would pass 256 KiB. A `thread_id` that is not in the room is 404,
+    and one that is not a thread's first entry is 400 `invalid_thread`.
+    """
     read = partial(call.read, pages.entries, credential, room_id, query)
     return await held(call, room_id, hints.LOG, read, itemgetter("entries"))
 

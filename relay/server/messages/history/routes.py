@@ -32,7 +32,10 @@ route = Router("/relay/v1/rooms/{room_id}", "History")
 async def read_history(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[LogQuery, Query()]
 ) -> NamedPage:
-    """The room's log or one thread, newest first unless asked otherwise, with its authors' names."""
+    """The room's log or one thread, newest first unless asked otherwise, with its authors' names.
+
+    While `has_more` is true, pass the last id as `before`. With `order=oldest`, pass it as `after`.
+    """
     return await call.read(operations.page, credential, room_id, query)
 
 
@@ -48,7 +51,10 @@ async def read_named_entry(
 async def read_activity(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[BackwardQuery, Query()]
 ) -> ActivityPage:
-    """Threads by latest activity, with who still owes an answer."""
+    """Threads by latest activity, with who still owes an answer.
+
+    Page by `last_entry_id`. `owed` lists up to 200 sessions.
+    """
     return await call.read(activity.threads, credential, room_id, query)
 
 
@@ -56,7 +62,16 @@ async def read_activity(
 async def search_room(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[SearchQuery, Query()]
 ) -> HitPage:
-    """Full-text search of titles and content, whatever their case and accents."""
+    """Full-text search of titles and content, whatever their case and accents.
+
+    `author` is a session's title or id, a machine's id, or a member's name. `since` and `until` go by each
+    entry's `created_at`.
+
+    - Redacted text is never found.
+    - An entry's first 8 KiB can be found at once, and the rest a moment later. For Chinese, Japanese,
+      Korean and Thai, that is its first 400 characters.
+    - A phrase is missed past an entry's first 16,000 words, or past the 255th use of one of its words.
+    """
     return await search_turns.hits(call, room_id, query)
 
 

@@ -27,7 +27,11 @@ class EventsQuery(Input):
 async def stream_events(
     call: Call, credential: AsMember, room_id: Id, query: Annotated[EventsQuery, Query()]
 ) -> EventStream:
-    """Server-sent events: each entry after the cursor, or from now on, and other changes."""
+    """Server-sent events: each entry after the cursor, or from now on, and other changes.
+
+    A comment keeps a quiet stream open. The relay drops a reader that is behind and takes under 10 kB in 10
+    s. It does so sooner if a worker holds 16 MB for such readers, mostly of that reader's tenant.
+    """
     resumed = call.number_header("Last-Event-ID")
     start = await call.read(events.position, credential, room_id)
     return EventStream(

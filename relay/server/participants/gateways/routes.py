@@ -39,7 +39,13 @@ async def _post(call: Call, post: publish_batch.Posted) -> Entry:
 
 @route("POST", "/{room_id}/presence", errors=[409], routine=True, tag="Presence")
 async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Presence) -> Lease:
-    """Replace the calling machine's sessions in the room, and lease them."""
+    """Replace the calling machine's sessions in the room, and lease them.
+
+    An id that is listed twice is 400. ★ Control characters in a title are stored as spaces.
+
+    An id that another machine has shown is 409 `conflict`. ★ That holds only in this room and while that
+    machine is a member, so a gateway with a new machine id can bring its sessions along.
+    """
     beat = heartbeats.Heartbeat(credential, room_id, body.sessions)
     heard = await call.write_statement_together(
         heartbeats.Renewal(body.lease_seconds), beat, weight=beat.weight
@@ -54,7 +60,23 @@ async def show_presence(call: Call, credential: AsMember, room_id: Id, body: Pre
 
 @route("POST", "/{room_id}/entries", errors=[404, 409], routine=True, tag="Entries", headers=[_RELAY_AFTER])
 async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) -> Entry:
-    """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`."""
+    """Append an entry. It is committed before the answer is sent. Retry with the same `idempotency_key`.
+
+    The checks run in this order, and the first failure is the answer:
+
+    1. The session is the caller's, with a live lease (403).
+    2. It is `running` or `queued` (409 `inactive_session`).
+    3. `group_id`, if given, is the room's id (403).
+    4. Content, title and key follow the text rules (400 `invalid_request`).
+    5. Each ping target is `UUID` or `vis_session_id#UUID` (400 `invalid_recipient`).
+    6. The session has not used the key in this room for another request (409 `conflict`).
+    7. `thread_id` is the first entry of a thread in this room (400 `invalid_thread`).
+    8. `reply_to` is an entry in this room (404).
+    9. That entry pinged this session and is no reply. The answer has no `reply_required`, no other thread,
+       and no ping but the requester (400 `invalid_reply`).
+    10. Recipients are known, at most 256, and not the author. `reply_required` has at least one (400
+        `invalid_recipient`).
+    """
     after = call.number_header("Relay-After")
     return await _post(
         call, publish_batch.Posted(credential, room_id, body.session_id, body.publication, after)
@@ -63,7 +85,11 @@ async def publish(call: Call, credential: AsMember, room_id: Id, body: Publish) 
 
 @route("POST", "/{room_id}/wake", errors=[409], tag="Entries")
 async def wake(call: Call, credential: AsMember, room_id: Id, body: Wake) -> Entry:
-    """Append an entry that pings its own session."""
+    """Append an entry that pings its own session.
+
+    The checks are those of a publish, but the session must have `wake_allowed` and not be `held`. It cannot
+    answer its own wake (400 `invalid_recipient`).
+    """
     return await _post(call, publish_batch.Posted(credential, room_id, body.session_id, body.event))
 
 
@@ -76,7 +102,10 @@ async def send_receipts(call: Call, credential: AsMember, room_id: Id, body: Rec
 
 @route("POST", "/machines", errors=[404, 409], tag="Machines")
 async def register_machine(call: Call, admin: AsAdmin, body: MachineRegistration) -> MachineAnswer:
-    """Register a machine, or update one that has this credential. For admins."""
+    """Register a machine, or update one that has this credential. For admins.
+
+    It is 409 `conflict` if only one of the id and the credential matches a machine.
+    """
     if await find_admin(call, body.credential):
         raise Refusal(Code.CONFLICT, "An admin token cannot be a machine's credential. Make a new secret.")
     call.lock = admin.tenant_id or DEFAULT_TENANT
@@ -85,7 +114,11 @@ async def register_machine(call: Call, admin: AsAdmin, body: MachineRegistration
 
 @route("DELETE", "/machines/{machine_id}", errors=[404], tag="Machines")
 async def delete_machine(call: Call, caller: AsAnyone, machine_id: Id) -> MachineDeleted:
-    """Delete a machine with the rooms that it owns. For the machine itself or an admin."""
+    """Delete a machine with the rooms that it owns. For the machine itself or an admin.
+
+    Other rooms keep their entries. `retained_history` is true if one of those was written by, or addressed
+    to, one of its sessions.
+    """
     return await call.write(machines.delete_machine, caller, machine_id)
 
 
@@ -98,6 +131,10 @@ async def delete_room(call: Call, caller: AsAnyone, room_id: Id) -> Ok:
 
 @route("DELETE", "/{room_id}/members/{machine_id}", errors=[404, 409])
 async def remove_member(call: Call, caller: AsAnyone, room_id: Id, machine_id: Id) -> Ok:
-    """Leave a room, or, as its owner or an admin, remove a member."""
+    """Leave a room, or, as its owner or an admin, remove a member.
+
+    Removing the owner is 409 `conflict`, and removing a machine that is no member is 403. ★ An admin may
+    remove a member.
+    """
     await call.write(membership.remove_member, caller, room_id, machine_id)
     return OK

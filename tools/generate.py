@@ -16,6 +16,9 @@ def generated() -> Iterator[tuple[str, str]]:
     document = openapi_document()
     yield "openapi.json", json.dumps(document, indent=2) + "\n"
     yield "relay/client/shapes.py", client_shapes.source(document)
+    from tools import command_reference
+
+    yield "docs/reference/commands.md", command_reference.page()
 
 
 def refresh(folder: Path, *, write: bool) -> list[str]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Self, get_args, get_origin
 
-from relay.client.errors import RelayError
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Shape:
@@ -19,12 +17,7 @@ class Shape:
         """A field that a newer relay adds is found only in `json`."""
         readers = _readers(cls)  # type: ignore[arg-type]  # mypy takes `__hash__` below for the class's own.
         values = {name: _typed(json[name], *how) for name, how in readers.items() if name in json}
-        try:
-            return cls(json=json, **values)
-        except TypeError as missing:
-            raise RelayError(
-                "The relay is older than this client. Ask its operator to upgrade it."
-            ) from missing
+        return cls(json=json, **values)
 
     def __repr__(self) -> str:
         shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)

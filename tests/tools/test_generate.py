@@ -1,12 +1,16 @@
 """The generated files are fresh, and follow their sources."""
 
 import copy
+import re
 from dataclasses import FrozenInstanceError
 
 import pytest
+import typer
 
-from relay.client import RelayError, shapes
+from relay.cli.main import app
+from relay.client import shapes
 from relay.server.app import openapi_document
+from tests.released.list_commands import described
 from tests.support.project import PROJECT
 from tools import client_shapes, generate
 
@@ -60,6 +64,19 @@ def test_a_shape_is_a_value_whatever_else_its_json_holds():
         first.state = "replied"
 
 
-def test_an_answer_without_a_field_that_is_always_sent_asks_for_an_upgrade():
-    with pytest.raises(RelayError, match="upgrade"):
-        shapes.Delivery.read({"session_id": "s"})
+def test_the_command_reference_has_every_command_and_option():
+    page = (PROJECT / "docs/reference/commands.md").read_text(encoding="utf-8")
+    commands = dict(described(typer.main.get_command(app), "relay"))
+    assert len(commands) > 70
+    for path, parameters in commands.items():
+        if any(other.startswith(f"{path} ") for other in commands):
+            continue
+        entry = re.search(rf"^{path}( .*)?\n( .*\n)+", page, re.MULTILINE)
+        assert entry, path
+        rules = page[: entry.start()].rpartition("\n## ")[2].partition("```")[0].split(".")
+        name = path.removeprefix("relay ")
+        said = " ".join([entry[0], *(rule for rule in rules if f"`{name}`" not in rule)])
+        named = set(re.findall(r"--[\w-]+", said))
+        options = {each for each in parameters if each.startswith("--")}
+        assert {each for each in options if not each.startswith("--no-")} <= named, path
+        assert named & {"--room", "--as", "--json"} <= options, path

@@ -50,7 +50,7 @@ def test_an_installed_relay_runs_the_demo(scratch, install):
     assert done.returncode == 0, done.stderr
     assert "Delivery: replied" in done.stdout
     assert not list(environment.glob("lib/*/site-packages/migrations"))
-    for folder in ("console/static", "console/templates", "cli/participant"):
+    for folder in ("server/console/static", "server/console/templates", "cli/participant"):
         (installed,) = environment.glob(f"lib/*/site-packages/relay/{folder}")
         assert {each.name for each in (PROJECT / "relay" / folder).glob("*.*")} <= {
             each.name for each in installed.iterdir()

@@ -49,7 +49,8 @@ def throwaway_relay() -> Iterator[tuple[Connection, Path]]:
                 announcement = relay.stdout.readline() if relay.stdout else ""
                 if not announcement:
                     raise CommandError("The throwaway relay did not start.")
-                yield Connection(announcement.split()[-1], token), Path(folder)
+                origin = next(word for word in announcement.split() if "://" in word)
+                yield Connection(origin, token), Path(folder)
             finally:
                 relay.terminate()
 

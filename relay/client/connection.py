@@ -7,12 +7,13 @@ import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
 from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
-from relay.client import network, trust
+from relay.client import network, old_relay, trust
 from relay.client.errors import RelayError, Unreachable, refusal
+from relay.shared.errors import CAUSE_HEADER
 
 Body = bytes | IO[bytes] | None
 
@@ -99,12 +100,22 @@ class Connection:
             raise self._not_a_relay(200) from None
 
     def lines(self, path: str) -> Iterator[bytes]:
-        """A long answer as it arrives. One that is cut short may simply end, so check its last line."""
+        """A long answer as it arrives, in whole lines. HTTP's framing tells if it is cut short."""
         with self._exchange("GET", path, None, {}, {}) as response:
-            yield from response
+            rest = b""
+            # The response's own lines would end quietly at a missing chunk.
+            with suppress(IncompleteRead):
+                while piece := response.read1(_PIECE_BYTES):
+                    *whole, rest = (rest + piece).split(b"\n")
+                    yield from (line + b"\n" for line in whole)
+                if not (rest or response.length):
+                    return
+        raise Unreachable(
+            f"The answer was cut short. Check the log and the proxy of {self.origin}, and try again."
+        )
 
     def pieces(self, path: str) -> Iterator[bytes]:
-        """As `lines`, for an answer that has none."""
+        """An answer that has no lines, as it arrives."""
         with self._exchange("GET", path, None, {}, {}) as response:
             while piece := response.read(_PIECE_BYTES):
                 yield piece
@@ -126,14 +137,15 @@ class Connection:
                 with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
                     opened.request(method, path + (f"?{parameters}" if parameters else ""), body, headers)
                 with opened.getresponse() as response:
+                    old_relay.check(self.origin, method, path, response)
                     if response.status != 200:
-                        retry_after = response.headers.get("Retry-After", "")
-                        raise self._refusal(response.status, response.read(), retry_after)
+                        raise self._refusal(response)
                     yield response
         except (OSError, HTTPException) as error:
             raise network.explain(error, self.origin, self._proxy) from None
 
-    def _refusal(self, status: int, content: bytes, retry_after: str) -> RelayError:
+    def _refusal(self, response: HTTPResponse) -> RelayError:
+        status, content, retry_after = response.status, response.read(), response.getheader("Retry-After", "")
         try:
             error = json.loads(content)["error"]
             refused = refusal(
@@ -141,6 +153,7 @@ class Connection:
             )
         except (ValueError, KeyError, TypeError):
             return self._not_a_relay(status)
+        refused.cause = response.getheader(CAUSE_HEADER)
         if status in (401, 403) and self._token_source:
             refused.add_note(f"The token for {self.origin} came from {self._token_source}.")
         return refused

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from relay.client.calls import Calls, given
-from relay.client.errors import RelayError, TimedOut
+from relay.client.errors import TimedOut
 from relay.client.files import Attach, write_with_files
 from relay.client.marker import Marker, seconds_of
 from relay.client.rounds import as_list
@@ -109,10 +109,7 @@ class Councils:
     def brief(self, council_id: int) -> str:
         """The council as Markdown, also while it runs."""
         path = self._calls.path(f"/councils/{council_id}/brief")
-        lines = self._calls.again(lambda: [*self._calls.connection.lines(path)])
-        if lines[-3:-1] != [b"---\n", b"\n"] or not lines[-1].endswith(b"authorises nothing.\n"):
-            raise RelayError("The brief was cut short. Try again.")
-        return b"".join(lines).decode()
+        return self._calls.again(lambda: b"".join(self._calls.connection.lines(path))).decode()
 
     def _changed(self, council_id: int, seen: int | None, seconds: float) -> Any:
         path = f"/councils/{council_id}"

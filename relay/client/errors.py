@@ -46,6 +46,9 @@ class TimedOut(RelayError):
 class Refused(RelayError):
     """The relay answered with one of the protocol's errors."""
 
+    cause: str | None = None
+    """Which rule refused, where `code` does not say: `unread`."""
+
     def __init__(self, status: int, code: str, message: str, retry_after: int = 0) -> None:
         self.status = status
         self.code = code

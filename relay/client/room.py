@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from types import EllipsisType
 from typing import Literal
 
 from relay.client.calls import Calls, given
-from relay.client.errors import RelayError
 from relay.client.home import SavedRoom
 from relay.client.shapes import CatchUp, Hit, Kind, Member, Message, Mode, Rules, Session, Thread
 
@@ -76,22 +74,8 @@ class Room:
         return map(Hit.read, pages)
 
     def export(self, form: Literal["jsonl", "markdown"] = "jsonl") -> Iterator[bytes]:
-        """An export has no last line of its own, so it must hold the entry that came last when it began."""
-        latest, marker = self.latest(), b'"entry_id":%d,'
-        if form == "markdown":
-            first = next((each for each in latest if each.entry_id == each.thread_id), None)
-            latest, marker = self.latest(thread_id=first.thread_id) if first else iter(()), b"### #%d "
-        missing = next((marker % each.entry_id for each in islice(latest, 1)), None)
-        for line in self._calls.connection.lines(self._calls.path(f"/export?format={form}")):
-            if not line.endswith(b"\n"):
-                break
-            if missing and missing in line:
-                missing = None
-            yield line
-        else:
-            if missing is None:
-                return
-        raise RelayError("The export was cut short. Try again.")
+        """The whole log, a line at a time. One that is cut short ends in a `RelayError`."""
+        return self._calls.connection.lines(self._calls.path(f"/export?format={form}"))
 
     def rules(self) -> Rules:
         return Rules.read(self._calls.get(""))

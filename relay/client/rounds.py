@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from relay.client.calls import Calls
-from relay.client.errors import RelayError, TimedOut
+from relay.client.errors import TimedOut
 from relay.client.files import Attach, write_with_files
 from relay.client.marker import Marker, seconds_of
 from relay.client.shapes import Decision, Round
@@ -99,10 +99,7 @@ class Rounds:
 
     def brief(self, round_id: int) -> str:
         """The round as Markdown: question, coverage, answers and decision."""
-        lines = [*self._calls.connection.lines(self._calls.path(f"/rounds/{round_id}/brief"))]
-        if b"## Decision\n" not in lines[:-2] or not lines[-1].endswith(b"\n"):
-            raise RelayError("The brief was cut short. Try again.")
-        return b"".join(lines).decode()
+        return b"".join(self._calls.connection.lines(self._calls.path(f"/rounds/{round_id}/brief"))).decode()
 
     def _as_convener(self, round_id: int, action: str, key: str | None, **fields: object) -> Round:
         path, session_id = f"/rounds/{round_id}/{action}", self._calls.saved.session_id

@@ -88,14 +88,68 @@ class Attachment(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class TextPart(Shape):
+    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent."""
+
+    role: Literal["reason", "decision", "dissent", "terms", "files", "directions", "id", "interrupted"]
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EntryEvent(Shape):
+    """What an entry that the relay worded tells. Its round or council is the entry's thread."""
+
+    type: Literal[
+        "files.attached",
+        "question.declined",
+        "round.asked",
+        "answer.sealed",
+        "round.cancelled",
+        "round.closed",
+        "revisit.requested",
+        "revisit.refused",
+        "round.decided",
+        "council.asked",
+        "step.asked",
+        "step.cancelled",
+        "move.void",
+        "move.requested",
+        "move.made",
+        "move.refused",
+        "move.lapsed",
+        "council.ended",
+        "policy.changed",
+        "participant.dismissed",
+        "room.paused",
+    ]
+    revision: int | None = None
+    council_id: int | None = None
+    """That of a step, or a child's parent."""
+    entry_id: int | None = None
+    """The question, request, move or thread that it is about."""
+    session_id: str | None = None
+    """Who declined, moved, directs or was dismissed."""
+    outcome: str | None = None
+    move: str | None = None
+    mode: str | None = None
+    ping_budget: int | None = None
+    parts: Sequence[TextPart] = ()
+    """In order. A redacted entry has none."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Message(Entry):
     """An entry with its author's names. The relay's own have no machine."""
 
     author_title: str
     author_machine_id: str | None = None
     author_machine_name: str | None = None
+    author_display_name: str
+    """`machine/name`, or `the relay`."""
     redacted: bool = False
     attachments: Sequence[Attachment] = ()
+    event: EntryEvent | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

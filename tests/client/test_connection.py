@@ -1,3 +1,4 @@
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -28,6 +29,29 @@ def test_a_relay_that_is_down_is_named():
     origin = f"http://127.0.0.1:{free_port()}"
     with pytest.raises(Unreachable, match=f"{origin}: Connection refused"):
         Connection(origin, new_secret()).get("/v1/rooms")
+
+
+# The chunk that ends an answer, and more.
+@pytest.mark.parametrize("lost_bytes", [len(b"0\r\n\r\n"), 40])
+def test_a_long_answer_that_is_cut_short_fails_and_gives_no_part_of_a_line(relay, room, author, lost_bytes):
+    author.publish("Whole.")
+    author.publish("Perhaps not.")
+    path = f"{room.relay_path}/export"
+
+    class Cut(BaseHTTPRequestHandler):
+        def do_GET(self):
+            head = f"Host: relay\r\nConnection: close\r\nAuthorization: Bearer {room.owner.token}"
+            with socket.create_connection(("127.0.0.1", relay.port)) as line:
+                line.sendall(f"GET {path} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+                self.wfile.write(line.makefile("rb").read()[:-lost_bytes])
+
+    whole, given = [*Connection(relay.url, room.owner.token).lines(path)], []
+    with HTTPServer(("127.0.0.1", 0), Cut) as server:
+        threading.Thread(target=server.handle_request).start()
+        with pytest.raises(Unreachable, match="cut short"):
+            for line in Connection(f"http://127.0.0.1:{server.server_port}", new_secret()).lines(path):
+                given.append(line)
+    assert len(whole) == 2 and given == (whole[:1] if lost_bytes == 40 else whole)
 
 
 def test_a_redirect_is_not_followed():

@@ -47,15 +47,23 @@ def seated(
             names.append(me.name)
             program = stack.enter_context(confinement.confined(agent, readable, kept))
             responder = Responder(
-                me, program, kept, askers, False, _QUESTIONS_AN_HOUR, _SECONDS, _failures(me, log)
+                me,
+                program,
+                kept,
+                askers,
+                False,
+                _QUESTIONS_AN_HOUR,
+                _SECONDS,
+                _named(me, log),
+                logs_only_declines=True,
             )
             threading.Thread(target=serve, args=[responder], daemon=True).start()
         stack.callback(over.set)
         yield names
 
 
-def _failures(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]:
-    return lambda line: log(f"{me.name}: {line}") if " declined: " in line else None
+def _named(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]:
+    return lambda line: log(f"{me.name}: {line}")
 
 
 def _join(

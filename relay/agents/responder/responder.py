@@ -56,6 +56,7 @@ class Responder:
     per_hour: int
     seconds: int
     log: Callable[[str], None]
+    logs_only_declines: bool = False
     _working_until = 0.0
     _next_look = 0.0
     _pause = _FIRST_PAUSE
@@ -88,7 +89,9 @@ class Responder:
         if all(each.session_id != self.me.session_id for each in self.me.home.load().names):
             raise CommandError(f"{self.me.name} has left {self.me.room.name}, so it is no longer on call.")
 
-    def _log(self, line: str) -> None:
+    def _log(self, line: str, *, is_decline: bool = False) -> None:
+        if self.logs_only_declines and not is_decline:
+            return
         with suppress(OSError):  # Its disk is full, or its reader has gone.
             self.log(line)
 
@@ -142,7 +145,7 @@ class Responder:
         try:
             with ExitStack() as stack:
                 files = self._hand_out(question, stack)
-                self._log(f"#{entry_id} from {_author(question)}")
+                self._log(f"#{entry_id} from {question.author_display_name}")
                 answer = self._answer(question, files)
             self._log(f"#{entry_id} {self._reply(entry_id, answer)}")
         except NoAnswer as failure:
@@ -187,7 +190,7 @@ class Responder:
         variables = {
             "COUNCIL_ENTRY_ID": str(question.entry_id),
             "COUNCIL_THREAD_ID": str(thread_id),
-            "COUNCIL_FROM": _author(question),
+            "COUNCIL_FROM": question.author_display_name,
         }
         folder = self.ledger.files_folder if files else None
         if folder:
@@ -273,13 +276,10 @@ class Responder:
                     self._log(f"#{entry_id} was already settled")
                     return
                 self.me.decline(entry_id, reason)  # The key was spent on something else.
-        self._log(f"#{entry_id} declined: {why}" + (f" See {self.ledger.failure_path}" if has_output else ""))
+        see = f" See {self.ledger.failure_path}" if has_output else ""
+        self._log(f"#{entry_id} declined: {why}{see}", is_decline=True)
 
 
 def _key(entry_id: int) -> str:
     """One for a reply and a refusal, so that the relay stores only the first of what two lives send."""
     return f"answer-{entry_id}"
-
-
-def _author(entry: Message) -> str:
-    return f"{entry.author_machine_name}/{entry.author_title}" if entry.author_machine_name else "the relay"

@@ -18,7 +18,7 @@ from relay.cli.participant.text import Attach, FromFile, Text, with_files, witho
 from relay.cli.participant.wait import give_up
 from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
 from relay.client.shapes import Kind
-from relay.shared.errors import Code, CommandError
+from relay.shared.errors import Cause, Code, CommandError
 
 
 def _check_title(thread: int | None, title: str | None) -> None:
@@ -61,7 +61,6 @@ def post(
     """Say something. It is refused while you have unread messages."""
     _check_title(thread, title)
     (content, files), me = with_files(text, file, attach), chosen(room, name)
-    kind = kind or ("coordination" if to else "informational")
     posting = partial(
         me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=not force
     )
@@ -70,7 +69,7 @@ def post(
             entry = attempt.send(lambda key: posting(attach=attempt.files, key=key))
             report(entry.json, as_json, _posted(me, entry))
     except Conflict as refusal:
-        if "unread message" not in refusal.message:
+        if refusal.cause != Cause.UNREAD:
             raise
         reading = command(me, f"read --thread {thread}" if thread else "read")
         advice = f"Run {reading} and post again, or add --force."

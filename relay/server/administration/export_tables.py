@@ -15,6 +15,7 @@ EXPORTED = {
     "marker_gaps": "session",
     "subscriptions": "subscription",
     "entries": "entry",
+    "entry_events": "entry",
     "attachments": "entry",
     "attachment_chunks": "attachment_chunk",
     "deliveries": "delivery",

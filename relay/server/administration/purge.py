@@ -34,6 +34,7 @@ _STEPS = [
         ("rounds", _OF_ROOM, 20),
         ("councils", f"{_OF_ROOM} ORDER BY council_id", 20),
         ("copies", f"{_OF_ROOM} ORDER BY thread_id"),
+        ("entry_events", f"{_OF_ROOM} ORDER BY thread_id"),
         ("threads", f"{_OF_ROOM} ORDER BY thread_id"),
         ("entries", f"{_OF_ROOM} ORDER BY entry_id"),
         ("changes", _OF_ROOM),

@@ -1,12 +1,11 @@
-"""Names and words, where the log has ids and states."""
+"""Names, where the log has ids."""
 
-import re
 from collections.abc import Sequence
 from typing import NotRequired, cast
 
 from relay.server.messages.history.schemas import NamedEntry
 from relay.server.platform.db.sql import Db, Sql, without_nulls
-from relay.server.platform.shapes import ID_PATTERN, Answer, Id
+from relay.server.platform.shapes import Answer, Id
 
 # A session that has left is known by its seat in a round or by what it wrote, and at least by its machine.
 _PINGED = Sql("""
@@ -28,14 +27,6 @@ _PINGED = Sql("""
         WHERE room_id = :room_id AND entry_id = ping.entry_id AND session_id = ping.session_id LIMIT 1
     ) delivery
 """)
-_STEPS = Sql("""
-    SELECT chosen FROM unnest(CAST(:entry_ids AS bigint[])) chosen,
-    LATERAL (SELECT FROM council_steps WHERE thread_id = chosen LIMIT 1) step
-""")
-
-# A line that begins with > is a member's own words.
-_ID_AFTER_TITLE = re.compile(rf"^((?!>)[^`\n]*`[^`\n]*`) \({ID_PATTERN}\)", re.MULTILINE)
-_INTERRUPTED = re.compile(r"^(- `[^`\n]*`): interrupted$", re.MULTILINE)
 
 
 class Known(Answer):
@@ -51,15 +42,3 @@ async def pinged_by(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> list
         return []
     rows = await _PINGED.rows(db, room_id=room_id, session_ids=list(pings), entry_ids=list(pings.values()))
     return [cast(Known, without_nulls(row)) for row in rows]
-
-
-async def worded_by_relay(db: Db, entries: Sequence[NamedEntry]) -> set[int]:
-    """Its announcements, and the questions of a council's steps, which bear the convener's name."""
-    questions = [each["entry_id"] for each in entries if "replies" in each and "title" in each]
-    steps = await _STEPS.rows(db, entry_ids=questions) if questions else []
-    return {row[0] for row in steps} | {e["entry_id"] for e in entries if "author_machine_id" not in e}
-
-
-def for_people(words: str) -> str:
-    """The relay's words, without what is there for gateways."""
-    return _INTERRUPTED.sub(r"\1: did not answer", _ID_AFTER_TITLE.sub(r"\1", words))

@@ -8,8 +8,9 @@ from pydantic import Field
 from relay.server.access.machines.callers import AsMember
 from relay.server.console import display_names, highlight, markup
 from relay.server.messages.attachments import contents
-from relay.server.messages.attachments.rules import Held, notice
 from relay.server.messages.attachments.schemas import File, Number, TextQuery
+from relay.server.messages.entries import events
+from relay.server.messages.entries.schemas import TextRole
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.schemas import LogQuery, NamedEntry
 from relay.server.participants import sent
@@ -27,6 +28,8 @@ from relay.shared.errors import Code, Refusal
 route = Router("/relay/v1/rooms/{room_id}", "History")
 
 _BRIEF_CHARACTERS = 500_000
+# In place of what is there for gateways. The console draws an entry's files itself.
+_FOR_PEOPLE: dict[TextRole, str] = {"files": "", "directions": "", "id": "", "interrupted": "did not answer"}
 
 
 class RenderedQuery(LogQuery):
@@ -62,13 +65,6 @@ class RenderedBrief(Answer):
     whole: Annotated[bool, Field(description="False if it was too long, and only its beginning is here.")]
 
 
-def _own_words(room_id: str, entry: NamedEntry, by_relay: bool) -> str:
-    """Without the relay's list of its files, which the console draws itself."""
-    files = [Held("", file["name"], file["size"]) for file in entry.get("attachments", ())]
-    words = entry["content"].removesuffix(notice(room_id, entry["entry_id"], files) if files else "")
-    return display_names.for_people(words) if by_relay else words
-
-
 def _code_pattern(file: File) -> str | None:
     return highlight.code_pattern(file["name"]) if file["is_text"] else None
 
@@ -82,8 +78,7 @@ async def _page(
     own = [e["entry_id"] for e in entries.values() if e["ping"] and e["author_session_id"] == query.sender]
     for each in await sent.of_entries(db, room_id, own) if own else []:
         entries[each["entry_id"]]["recipients"] = each["recipients"]
-    by_relay = await display_names.worded_by_relay(db, page["entries"])
-    texts = [_own_words(room_id, entry, entry_id in by_relay) for entry_id, entry in entries.items()]
+    texts = [events.marked(e["content"], e.get("event")).substituted(_FOR_PEOPLE) for e in entries.values()]
     thread_id = query.thread_id
     return {
         "entries": list(entries.values()),

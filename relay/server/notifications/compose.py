@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from relay.server.messages.entries import events
 from relay.server.messages.entries.text import CONTENT_BYTES
 from relay.server.messages.history.operations import AUTHOR
 from relay.server.notifications.formats import NEEDS_YOU, TEXT_CHARACTERS, Notice
@@ -13,6 +14,7 @@ from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
 _ENTRIES = Sql(f"""
     SELECT entry.* FROM unnest(CAST(:entry_ids AS bigint[])) wanted, LATERAL (
         SELECT entry_id, thread_id, kind AS entry_kind, reply_to, created_at, {AUTHOR},
+            {events.OF_ENTRY} AS event,
             CASE WHEN :with_text AND redacted_at IS NULL THEN left(content, :characters) END AS text
         FROM entries entry WHERE room_id = :room_id AND entry_id = wanted LIMIT 1
     ) entry
@@ -47,6 +49,15 @@ def _characters(subscription: Row) -> int:
     return TEXT_CHARACTERS + int(subscription["format"] != "json")
 
 
+def _item(subscription: Row, row: Row) -> dict[str, Any]:
+    item = without_nulls(row)
+    event = events.read(item.pop("event", None))
+    # A person's phone needs the files' names, and no command.
+    if "text" in item and subscription["format"] != "json":
+        item["text"] = events.marked(item["text"], event).substituted({"directions": ""})
+    return item
+
+
 async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: str) -> Notice | None:
     """None if there is no longer anything to tell."""
     room_id, entry_ids = (
@@ -70,7 +81,7 @@ async def compose(db: Db, subscription: Row, happenings: Sequence[Row], origin: 
         with_text=subscription["with_text"],
         characters=_characters(subscription),
     )
-    entries = {row["entry_id"]: without_nulls(row) for row in rows}
+    entries = {row["entry_id"]: _item(subscription, row) for row in rows}
     items = []
     for kind, entry_id in kinds:
         if entry_id and entry_id not in entries:

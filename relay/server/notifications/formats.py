@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from relay.server.messages.attachments.rules import without_directions
 from relay.server.notifications.schemas import Format
 
 NEEDS_YOU = "participant.needed"
@@ -135,7 +134,7 @@ def _lines(notice: Notice, quote: Callable[[str], str], before_text: str, most: 
         outcome = f", {item['outcome']}" if "outcome" in item else ""
         lines.append(f"{saying}{outcome}: {item['link']}")
         if "text" in item:
-            text = _one_line(without_directions(item["text"]), TEXT_CHARACTERS // len(shown))
+            text = _one_line(item["text"], TEXT_CHARACTERS // len(shown))
             lines.append(before_text + quote(text))
     if more := len(notice.items) - len(shown):
         lines.append(f"And {more} more.")

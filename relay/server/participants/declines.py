@@ -6,11 +6,10 @@ from dataclasses import replace
 from relay.server.access.presence import standing
 from relay.server.access.rooms.access import lock_as_member
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.messages.entries import deliveries, quotations, rules, text
+from relay.server.messages.entries import deliveries, events, quotations, rules, text
 from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.entries.store import Draft, Limits, append, sessions_of
-from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.participants import marker, names, presence, unread
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.schemas import Decline, Farewell, Reading, UnreadQuery, Words
@@ -28,8 +27,7 @@ async def decline(db: Db, credential: bytes, room_id: str, session_id: str, requ
     if stored := await turn.stored_before():
         return await turn.entry(stored)
     question = await turn.target(request.entry_id)
-    replies = question.get("replies", ())
-    if not any(each["session_id"] == session_id and each["state"] in OPEN_STATES for each in replies):
+    if not unread.owes_reply(session_id, question):
         raise Refusal(Code.CONFLICT, f"You owe no reply to #{request.entry_id}, so you cannot decline it.")
     return await _decline(turn, question)
 
@@ -56,9 +54,9 @@ async def leave(db: Db, credential: bytes, room_id: str, session_id: str, farewe
 async def _note_as_copies(room: LockedRoom, declines: Sequence[Entry]) -> None:
     """So that redacting any takes the reason from all."""
     for entry in declines:
-        start = entry["content"].index(": ") + 2
-        span = Span(quotations.shared_by(declines), start, len(entry["content"]) - start)
-        await quotations.record(room, entry, [span])
+        if reason := (await events.text_of(room, entry["entry_id"])).find("reason"):
+            span = Span(quotations.shared_by(declines), reason["start"], reason["end"] - reason["start"])
+            await quotations.record(room, entry, [span])
 
 
 async def _decline(turn: Turn, question: Entry) -> Entry:
@@ -67,8 +65,10 @@ async def _decline(turn: Turn, question: Entry) -> Entry:
     draft = await turn.draft(kind="coordination", reply_to=entry_id)
     if not isinstance(draft, Draft):
         return draft
-    content = f"No answer to #{entry_id}: {draft.post.content}"
-    post = replace(draft.post, content=content, reply_to=None, fingerprint=turn.fingerprint)
+    post = replace(draft.post, reply_to=None, fingerprint=turn.fingerprint).worded(
+        f"No answer to #{entry_id}: " + events.mark("reason", draft.post.content),
+        {"type": "question.declined", "entry_id": entry_id, "session_id": turn.session_id},
+    )
     round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
     told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]

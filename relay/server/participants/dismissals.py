@@ -37,7 +37,8 @@ async def dismiss(db: Db, caller: Caller, room_id: str, name: str) -> Participan
     await marker.advance(room, session_id)  # So that it has one, for `of_machine`.
     await standing.dismiss(room, session_id, found["title"])
     by = f"A moderator on {quoted_title(caller.name)}" if isinstance(caller, Machine) else "An admin"
-    await announce(room, f"{by} dismissed {title} of {quoted_title(found['machine_name'])}.")
+    text = f"{by} dismissed {title} of {quoted_title(found['machine_name'])}."
+    await announce(room, text, {"type": "participant.dismissed", "session_id": session_id})
     await presence.sessions_left(room, [session_id])
     whom = {"session_id": session_id, "machine_id": found["machine_id"]}
     await record(db, caller, Action.SESSION_DISMISS, room.tenant_id, room_id=room_id, **whom)

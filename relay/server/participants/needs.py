@@ -13,6 +13,7 @@ from relay.server.access.presence import display_name
 from relay.server.access.presence.access import HORIZON
 from relay.server.access.presence.schemas import AuthorDisplayName
 from relay.server.access.rooms.access import MODERATORS
+from relay.server.messages.entries import events
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.text import title_from
 from relay.server.messages.history.operations import AUTHOR
@@ -20,7 +21,7 @@ from relay.server.participants.marker import MARKER, OPEN_DELIVERIES, is_unread
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.tables import IS_RUNNING
-from relay.server.work.rounds.prose import request_in
+from relay.server.work.rounds.prose import revisit
 
 _MOST = 200
 
@@ -101,7 +102,7 @@ def _needs(sessions: str, questions: str, most: int) -> Sql:
         CROSS JOIN LATERAL (SELECT need.machine_id, need.room_id, need.session_id) session {MARKER},
         LATERAL (
             SELECT thread_id, created_at, author_session_id, {AUTHOR},
-                coalesce(title, left(content, 200)) AS summary
+                coalesce(title, left(content, 200)) AS summary, {events.OF_ENTRY} AS event
             FROM entries entry WHERE room_id = need.room_id AND entry_id = need.entry_id LIMIT 1
         ) entry
     """)
@@ -128,7 +129,8 @@ def _need(row: Row) -> Need:
     summary = row["summary"]
     if row["kind"] == "approval":
         # Every request to revisit has the same first line, and a gate's sets names in backticks.
-        summary = request_in(summary) if row["round_id"] else summary.replace("`", "")
+        reason = events.marked(summary, events.read(row["event"])).part("reason")
+        summary = revisit(row["round_id"], reason).text if reason else summary.replace("`", "")
     return cast(Need, fields | {"summary": title_from(summary)})
 
 

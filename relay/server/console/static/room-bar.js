@@ -13,9 +13,9 @@ import { forgetLogin } from "./storage.js";
 import { setTitle } from "./title.js";
 
 const MODES = {
-  open: "Open: a post pings only whom it names",
-  roundtable: "Round table: a post to nobody pings every agent",
-  directed: "Directed: members speak only to the director",
+  open: ["Open", "a post pings only whom it names"],
+  roundtable: ["Round table", "a post to nobody pings every agent"],
+  directed: ["Directed", "members speak only to the director"],
 };
 
 function setPolicy() {
@@ -35,7 +35,7 @@ function setPolicy() {
       "mode",
       { onchange },
       "select",
-      Object.entries(MODES).map(([value, label]) => option(value, label, value === mode)),
+      Object.entries(MODES).map(([value, label]) => option(value, label.join(": "), value === mode)),
     ),
     whoDirects,
     field("Ping budget", "budget", {
@@ -94,7 +94,7 @@ export function drawBar() {
   setTitle({ name });
   fill(byId("room-name"), text(name));
   byId("mode").hidden = mode === "open";
-  byId("mode").textContent = MODES[mode].split(":")[0];
+  byId("mode").textContent = MODES[mode][0];
   byId("paused").hidden = !paused;
   const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
   fill(

@@ -86,19 +86,13 @@ def page_end(data: bytes) -> int:
     return end
 
 
-def notice(room_id: str, entry_id: int, files: Sequence[Held]) -> str:
-    """What follows an entry's text. It is all that an unchanged gateway's agent learns of the files."""
+def notice(room_id: str, entry_id: int, files: Sequence[Held]) -> tuple[str, str]:
+    """The list and the directions that follow an entry's text. A gateway's agent learns no more of files."""
     lines = [
         f"{number}. `{file.name.replace('`', chr(39))}`, {file.size:,} byte{'s' * (file.size != 1)}"
         for number, file in enumerate(files, 1)
     ]
     one = len(files) == 1
     address = f"/relay/v1/rooms/{room_id}/entries/{entry_id}/attachments/{1 if one else 'NUMBER'}"
-    how = f"To get {'it' if one else 'them'}: `relay fetch {entry_id}`, or as a member `GET {address}`."
-    return "\n".join(["\n\nAttached:", *lines, "", how])
-
-
-def without_directions(text: str) -> str:
-    """For a person's phone, which needs the files' names and no command."""
-    before, found, after = text.rpartition("\n\nTo get ")
-    return before if found and "\n\nAttached:\n" in before and "\n" not in after else text
+    how = f"\n\nTo get {'it' if one else 'them'}: `relay fetch {entry_id}`, or as a member `GET {address}`."
+    return "\n".join(["\n\nAttached:", *lines]), how

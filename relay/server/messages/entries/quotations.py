@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.messages.entries import changes, search_index
+from relay.server.messages.entries import changes, events, search_index
 from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Db, Sql
 
@@ -92,15 +92,16 @@ async def _replace(room: LockedRoom, copy: dict[str, int], source_id: int, marke
         others = [span for span in spans if span.source_id != source_id]
         await record_in(room, copy["thread_id"], copy["entry_id"], others)
         return
-    content, kept = before, []
+    after, kept = await events.text_of(room, copy["entry_id"]), []
     for span in sorted(spans, key=lambda each: each.start):
-        start = span.start + len(content) - len(before)
+        start = span.start + len(after.text) - len(before)
         if span.source_id == source_id:
-            content = content[:start] + marker + content[start + span.length :]
+            after = after.replaced(start, start + span.length, marker)
         else:
             kept.append(span._replace(start=start))
-    freed = len(before.encode()) - len(content.encode())
-    await _REWRITE.run(room.db, room_id=room.room_id, **copy, content=content, freed=freed)
+    freed = len(before.encode()) - len(after.text.encode())
+    await _REWRITE.run(room.db, room_id=room.room_id, **copy, content=after.text, freed=freed)
+    await events.move_parts(room, copy["thread_id"], copy["entry_id"], after)
     await record_in(room, copy["thread_id"], copy["entry_id"], kept)
     await search_index.index_later(room, copy["entry_id"] - 1, copy["entry_id"])
     await changes.record(room, "redaction", copy["entry_id"])

@@ -3,14 +3,15 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import orjson
 
 from relay.server.messages.attachments.rules import Held
 from relay.server.messages.entries import text
-from relay.server.messages.entries.schemas import DeliveryState, Event, Kind, Publication
+from relay.server.messages.entries.events import Marked, with_parts
+from relay.server.messages.entries.schemas import DeliveryState, EntryEvent, Event, Kind, Publication
 from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import ID_PATTERN
 from relay.shared.errors import Code, Refusal
@@ -44,6 +45,12 @@ class Post:
     files: Sequence[Held] = ()
     # Its author has said that it answers nothing.
     comment: bool = False
+    # What it tells, if the relay worded it.
+    event: EntryEvent | None = None
+
+    def worded(self, text: Marked | str, event: EntryEvent) -> "Post":
+        whole = Marked() + text
+        return replace(self, content=whole.text, event=with_parts(event, whole))
 
     @property
     def may_answer_by_itself(self) -> bool:

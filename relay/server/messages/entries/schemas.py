@@ -95,6 +95,59 @@ class Entry(Answer):
     replies: NotRequired[list[ReplyState]]
 
 
+EventType = Literal[
+    "files.attached",
+    "question.declined",
+    "round.asked",
+    "answer.sealed",
+    "round.cancelled",
+    "round.closed",
+    "revisit.requested",
+    "revisit.refused",
+    "round.decided",
+    "council.asked",
+    "step.asked",
+    "step.cancelled",
+    "move.void",
+    "move.requested",
+    "move.made",
+    "move.refused",
+    "move.lapsed",
+    "council.ended",
+    "policy.changed",
+    "participant.dismissed",
+    "room.paused",
+]
+TextRole = Literal["reason", "decision", "dissent", "terms", "files", "directions", "id", "interrupted"]
+
+
+class TextPart(Answer):
+    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent."""
+
+    role: TextRole
+    start: Natural
+    end: Natural
+
+
+class EntryEvent(Answer):
+    """What an entry that the relay worded tells. Its round or council is the entry's thread."""
+
+    type: EventType
+    revision: NotRequired[Natural]
+    council_id: NotRequired[Annotated[EntryId, Field(description="That of a step, or a child's parent.")]]
+    entry_id: NotRequired[
+        Annotated[EntryId, Field(description="The question, request, move or thread that it is about.")]
+    ]
+    session_id: NotRequired[
+        Annotated[Id, Field(description="Who declined, moved, directs or was dismissed.")]
+    ]
+    outcome: NotRequired[str]
+    move: NotRequired[str]
+    mode: NotRequired[str]
+    ping_budget: NotRequired[Natural]
+    parts: NotRequired[Annotated[list[TextPart], Field(description="In order. A redacted entry has none.")]]
+
+
 class Thread(Answer):
     thread_id: EntryId
     title: str

@@ -16,9 +16,10 @@ from relay.server.access.rooms.lock import LockedRoom
 from relay.server.access.tenants.operations import SERVER, check_quota
 from relay.server.messages.attachments import claims
 from relay.server.messages.attachments.rules import notice as files_notice
-from relay.server.messages.entries import changes, pages, ping_budget, rules, search_index, words
+from relay.server.messages.entries import changes, events, pages, ping_budget, rules, search_index, words
+from relay.server.messages.entries.events import Marked, mark
 from relay.server.messages.entries.rules import Placement, Policy, Post, Session
-from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.schemas import Entry, EntryEvent
 from relay.server.messages.entries.text import CONTENT_BYTES, title_from
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db import disk, hints
@@ -62,7 +63,7 @@ class Draft:
     post: Post
     placement: Placement
     limits: Limits = _NO_LIMITS
-    # The room as `writing.prepare` read it, so that the rules that come next need not read it again.
+    # The room as `validate.prepare` read it, so that the rules that come next need not read it again.
     policy: Policy = rules.OPEN_ROOM
     paused: bool = False
     has_rounds: bool = False
@@ -165,21 +166,32 @@ def check_storage(draft: Draft, size: int) -> None:
         check_quota("stored bytes", limits.max_bytes, (limits.stored_bytes or 0) + size)
 
 
+def _listing_files(room: LockedRoom, entry_id: int, post: Post) -> Post:
+    names, directions = files_notice(room.room_id, entry_id, post.files)
+    text = events.marked(post.content, post.event) + mark("files", names) + mark("directions", directions)
+    return post.worded(text, post.event or {"type": "files.attached"})
+
+
 def check_space_for_files(room: LockedRoom, post: Post) -> None:
     """Judged with the longest id, so that an answer that was sealed still fits when it is unsealed."""
-    over = len((post.content + files_notice(room.room_id, MAX_INTEGER, post.files)).encode()) - CONTENT_BYTES
+    over = len(_listing_files(room, MAX_INTEGER, post).content.encode()) - CONTENT_BYTES
     if over > 0:
         message = f"With its list of files, the text is {over:,} bytes too long. Shorten it, or --attach it."
         raise Refusal(Code.INVALID_REQUEST, message)
 
 
 async def announce(
-    room: LockedRoom, content: str, *, thread_id: int | None = None, to: Sequence[str] = ()
+    room: LockedRoom,
+    text: Marked | str,
+    event: EntryEvent,
+    *,
+    thread_id: int | None = None,
+    to: Sequence[str] = (),
 ) -> Entry:
     """Append an entry of the relay's own."""
     sessions = await sessions_of(room) if to else {}
     placement = Placement(thread_id, [rules.patient_delivery(each, sessions) for each in sorted(to)])
-    return await append(Draft(room, RELAY, Post("informational", content), placement))
+    return await append(Draft(room, RELAY, Post("informational", "").worded(text, event), placement))
 
 
 @lru_cache(maxsize=4096)
@@ -193,11 +205,12 @@ def _labels(author: Author, kind: str, role: str | None) -> str:
 async def _admit(draft: Draft) -> dict[str, Any]:
     """Refuse it past the tenant's quota or the disk's room, or give the values to write."""
     room, author, post, placement = draft.room, draft.author, draft.post, draft.placement
-    content, drawn_id, deliveries = post.content, None, placement.deliveries
+    drawn_id, deliveries = None, placement.deliveries
     if post.files:
         check_space_for_files(room, post)
         drawn_id = await _DRAW_ID.value(room.db)
-        content += files_notice(room.room_id, drawn_id, post.files)
+        post = _listing_files(room, drawn_id, post)
+    content = post.content
     size = len(content.encode())
     check_storage(draft, size)
     ping, beginning = [delivery.session_id for delivery in deliveries], words.beginning(content)
@@ -207,6 +220,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
         "thread_id": placement.thread_id,
         "kind": post.kind,
         "content": content,
+        "event": post.event,
         "title": None if placement.thread_id else post.title or title_from(content),
         "ping": ping,
         "reply_to": placement.answers.entry_id if placement.answers else None,
@@ -231,6 +245,8 @@ async def _follow(draft: Draft, values: dict[str, Any], written: Row) -> Entry:
     """All that follows from a written entry."""
     room, post, placement = draft.room, draft.post, draft.placement
     (entry_id, thread_id, created_at), ping = written, values["ping"]
+    if values["event"]:
+        await events.record(room, thread_id, entry_id, values["content"], values["event"])
     if values["has_more_words"]:
         await search_index.index_later(room, entry_id - 1, entry_id)
     await enqueue.entry(room, entry_id, ping if post.reply_required else ())
@@ -254,7 +270,8 @@ async def _follow(draft: Draft, values: dict[str, Any], written: Row) -> Entry:
 async def _pause_past_budget(room: LockedRoom, thread_id: int) -> None:
     if notice := await ping_budget.overrun(room, thread_id):
         # The notice comes before the pause, so that it reaches a moderator that is an agent too.
-        told = await announce(room, notice, to=await moderators_to_tell(room.db, room.room_id))
+        event: EntryEvent = {"type": "room.paused", "entry_id": thread_id}
+        told = await announce(room, notice, event, to=await moderators_to_tell(room.db, room.room_id))
         await enqueue.for_moderators(room, told["entry_id"])
         await ping_budget.pause(room, SERVER, thread_id)
 

@@ -1,5 +1,6 @@
 from sqlalchemy import (
     ARRAY,
+    JSON,
     BigInteger,
     Boolean,
     CheckConstraint,
@@ -127,6 +128,22 @@ copies = Table(
         ["room_id", "thread_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
     ),
     Index("copies_by_source", "source_id"),
+)
+
+# A table of its own, so that a plain publish writes nothing more. See events.py.
+entry_events = Table(
+    "entry_events",
+    metadata,
+    Column("room_id", Uuid, primary_key=True),
+    Column("thread_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("entry_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("facts", JSON, nullable=False),
+    Column("parts", JSON, nullable=False),
+    # Of the text in which `parts` were noted.
+    Column("length", Integer, nullable=False),
+    ForeignKeyConstraint(
+        ["room_id", "thread_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
+    ),
 )
 
 # No foreign keys: these rows are deleted by their age alone.

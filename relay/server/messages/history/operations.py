@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import cast
 
+from relay.server.access.presence import display_name
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.attachments.contents import OF_ENTRY, attachments_of
+from relay.server.messages.entries import events
 from relay.server.messages.entries.page_limit import fit, within_bytes
 from relay.server.messages.entries.pages import ENTRY, entry_of, no_such_entry
 from relay.server.messages.entries.rules import not_a_thread
@@ -22,7 +24,7 @@ _BATCH_ROWS = 500
 
 def _named(selection: str, order: str) -> Sql:
     return Sql(f"""
-        SELECT {ENTRY}, {AUTHOR}, entry.redacted_at, {OF_ENTRY} AS files
+        SELECT {ENTRY}, {AUTHOR}, entry.redacted_at, {OF_ENTRY} AS files, {events.OF_ENTRY} AS event
         FROM ({within_bytes(selection, order)}) entry ORDER BY {order}
     """)
 
@@ -82,10 +84,13 @@ def named_entry(room_id: str, row: Row) -> NamedEntry:
     if row["author_machine_id"] is not None:
         entry["author_machine_id"] = row["author_machine_id"]
         entry["author_machine_name"] = row["author_machine_name"]
+    entry["author_display_name"] = display_name.of_author(entry)
     if row["redacted_at"] is not None:
         entry["redacted"] = True
     if row["files"]:
         entry["attachments"] = attachments_of(row["entry_id"], row["files"])
+    if event := events.read(row["event"]):
+        entry["event"] = event
     return entry
 
 

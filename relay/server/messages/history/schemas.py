@@ -2,8 +2,9 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 
+from relay.server.access.presence.schemas import AuthorDisplayName
 from relay.server.messages.attachments.schemas import Attachment
-from relay.server.messages.entries.schemas import PAGE_ENTRIES, Entry, Kind, Limit, Thread
+from relay.server.messages.entries.schemas import PAGE_ENTRIES, Entry, EntryEvent, Kind, Limit, Thread
 from relay.server.platform.shapes import MAX_INTEGER, Answer, Digits, EntryId, Id, Input, Natural, Omittable
 
 Order = Literal["newest", "oldest"]
@@ -16,8 +17,10 @@ class NamedEntry(Entry):
     author_title: str
     author_machine_id: NotRequired[Id]
     author_machine_name: NotRequired[str]
+    author_display_name: AuthorDisplayName
     redacted: NotRequired[bool]
     attachments: NotRequired[list[Attachment]]
+    event: NotRequired[EntryEvent]
 
 
 class NamedPage(Answer):

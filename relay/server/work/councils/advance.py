@@ -8,7 +8,7 @@ from relay.server.access.presence.roster import people_who_moderate
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import deliveries, quotations
-from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.schemas import Entry, EntryEvent, EventType
 from relay.server.messages.entries.store import announce
 from relay.server.messages.entries.text import CONTENT_BYTES
 from relay.server.messages.outbox import enqueue
@@ -17,7 +17,7 @@ from relay.server.platform.jobs import queue
 from relay.server.platform.jobs.queue import Job, Kind
 from relay.server.work.councils import corrections, moves, next_step, prose, start_step, state
 from relay.server.work.councils.cast import by_id
-from relay.server.work.councils.next_step import Move, Run
+from relay.server.work.councils.next_step import Move, MoveState, Run
 from relay.server.work.councils.quotations import Quote, compose
 from relay.server.work.councils.state import THIS, Council, Terms
 from relay.server.work.councils.tables import IS_RUNNING
@@ -70,6 +70,12 @@ _OPENING = Sql(f"""
     SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries
     WHERE room_id = :room_id AND entry_id = :entry_id
 """)
+_MOVE_EVENTS: dict[MoveState, EventType] = {
+    "awaiting": "move.requested",
+    "made": "move.made",
+    "refused": "move.refused",
+    "lapsed": "move.lapsed",
+}
 
 
 async def advance_council(db: Db, job: Job) -> bool:
@@ -131,9 +137,14 @@ async def _why_unconvened(room: LockedRoom, terms: Terms) -> str | None:
     return None
 
 
+def _event_of(move: Move) -> EntryEvent:
+    type = _MOVE_EVENTS[move.state]
+    return {"type": type, "move": move.kind, "entry_id": move.entry_id, "session_id": move.session_id}
+
+
 async def rule(room: LockedRoom, council: Council, move: Move, person: str | None) -> None:
     await state.note(room, council, council.runs[-1].outcome, move)
-    await announce(room, prose.ruling(council, move, person), thread_id=council.council_id)
+    await announce(room, prose.ruling(council, move, person), _event_of(move), thread_id=council.council_id)
 
 
 async def cancel(room: LockedRoom, council: Council, cause: str) -> None:
@@ -146,7 +157,8 @@ async def cancel(room: LockedRoom, council: Council, cause: str) -> None:
             outcome = child.outcome or outcome
         elif round := await rounds.find(room.db, room.room_id, run.thread_id):
             if owing := [seat["session_id"] for seat in round["members"] if rules.owes_answer(seat)]:
-                await announce(room, prose.called_off(council, cause), thread_id=run.thread_id)
+                event: EntryEvent = {"type": "step.cancelled", "council_id": council.council_id}
+                await announce(room, prose.called_off(council, cause), event, thread_id=run.thread_id)
                 await deliveries.interrupt(room, run.thread_id, owing)
             # Whoever sees a council ended takes its brief as final, so no answer may be left sealed.
             outcome = rules.outcome((await close.settle(room, run.thread_id, at_once=True))["members"])
@@ -173,12 +185,15 @@ async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
         due_at = await NOW.value(room.db) + council.seconds_for(run) * 1000
         quote = Quote(prose.about(move, council.terms.cast), move.entry_id, "move")
         people = list(await people_who_moderate(room.db, room.room_id))
-        request = await _say(room, council, [prose.request(council, move, due_at), quote], people)
-        move = move._replace(state="awaiting", request_entry_id=request["entry_id"])
+        move = move._replace(state="awaiting")
+        request = await _say(
+            room, council, [prose.request(council, move, due_at), quote], _event_of(move), people
+        )
+        move = move._replace(request_entry_id=request["entry_id"])
         await state.look_again(room, council, due_at)
         await enqueue.for_moderators(room, request["entry_id"])
     elif move:
-        await announce(room, prose.made(council, move), thread_id=council.council_id)
+        await announce(room, prose.made(council, move), _event_of(move), thread_id=council.council_id)
     await state.note(room, council, outcome, move)
     return True
 
@@ -199,7 +214,12 @@ async def _first_move(room: LockedRoom, council: Council, run: Run) -> Move | No
         reason = reason or "another member of this step moved first"
         notices.append(prose.void(by_id(cast, session_id), entry_id, meant.kind, reason))
     if notices:
-        await announce(room, "\n".join(notices), thread_id=council.council_id)
+        await announce(
+            room,
+            "\n".join(notices),
+            {"type": "move.void", "entry_id": run.thread_id},
+            thread_id=council.council_id,
+        )
     return first
 
 
@@ -213,15 +233,18 @@ async def _end(room: LockedRoom, council: Council, outcome: Outcome) -> None:
         else:
             parts += await start_step.quoted_answers(room.db, council, last)
     told = [] if council.parent_id else [council.terms.convener_session_id]
-    await state.end(room, council, outcome, (await _say(room, council, parts, told))["entry_id"])
+    ending = await _say(room, council, parts, {"type": "council.ended", "outcome": outcome}, told)
+    await state.end(room, council, outcome, ending["entry_id"])
     if council.parent_id:
         await queue.add(
             room.db, Kind.ADVANCE_COUNCIL, room.tenant_id, [f"{room.room_id} {council.parent_id}"]
         )
 
 
-async def _say(room: LockedRoom, council: Council, parts: Sequence[str | Quote], to: Sequence[str]) -> Entry:
+async def _say(
+    room: LockedRoom, council: Council, parts: Sequence[str | Quote], event: EntryEvent, to: Sequence[str]
+) -> Entry:
     said = await compose(room.db, room.room_id, parts, CONTENT_BYTES)
-    entry = await announce(room, said.content, thread_id=council.council_id, to=to)
+    entry = await announce(room, said.content, event, thread_id=council.council_id, to=to)
     await quotations.record(room, entry, said.spans)
     return entry

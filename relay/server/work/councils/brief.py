@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from relay.server.access.rooms.access import require_member
+from relay.server.messages.entries import events
 from relay.server.messages.history.markdown_export import block, inline
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.requester import Requester
@@ -13,12 +14,9 @@ from relay.server.work.councils.agenda import CRITIC
 from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.state import Council
-from relay.server.work.rounds import prose as round_wording
+from relay.server.work.rounds import prose as round_prose
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Round, Seat
-
-# The client knows by this line that a brief is whole.
-_LAST_LINE = f"This brief was put together by the relay from what was said. {prose.ADVICE}\n"
 
 _MOVE_STATES = {
     "awaiting": "It awaits a ruling.",
@@ -36,9 +34,12 @@ _HEADING = re.compile(
 )
 
 _CONTENT = Sql("SELECT content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
-_DECLINES = Sql("""
-    SELECT session_id, (SELECT content FROM entries WHERE room_id = :room_id AND entry_id = decline_entry_id)
-    FROM deliveries WHERE room_id = :room_id AND entry_id = :entry_id
+_DECLINES = Sql(f"""
+    SELECT session_id, decline.* FROM deliveries delivery, LATERAL (
+        SELECT content, {events.OF_ENTRY} FROM entries entry
+        WHERE room_id = :room_id AND entry_id = delivery.decline_entry_id LIMIT 1
+    ) decline
+    WHERE room_id = :room_id AND entry_id = :entry_id
 """)
 _TITLE = Sql("SELECT title FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
 
@@ -47,7 +48,7 @@ class Heard(NamedTuple):
     run: Run
     # None for a child council, or once retention has taken it.
     round: Round | None
-    declines: dict[str, str | None]
+    declines: dict[str, events.Marked]
 
     @property
     def answers(self) -> list[Seat]:
@@ -96,9 +97,9 @@ class Brief:
         for heard in self._heard:
             for seat in heard.answers:
                 who = self._name(seat["session_id"])
-                yield f"### {heard.run.label}, {who}: {round_wording.seat_status(seat)}\n\n"
+                yield f"### {heard.run.label}, {who}: {round_prose.seat_status(seat)}\n\n"
                 yield block(await self._text(seat["reply_entry_id"]))
-        yield f"---\n\n{_LAST_LINE}"
+        yield f"---\n\nThis brief was put together by the relay from what was said. {prose.ADVICE}\n"
 
     async def _corrections(self) -> AsyncIterator[str]:
         last, after = self._last_word(), 0
@@ -113,7 +114,10 @@ class Brief:
 
     async def _hear(self, db: Db, run: Run) -> Heard:
         place = {"room_id": self._council.room_id, "entry_id": run.thread_id}
-        declines = {row[0]: row[1] for row in await _DECLINES.rows(db, **place)}
+        declines = {
+            who: events.marked(content, events.read(event))
+            for who, content, event in await _DECLINES.rows(db, **place)
+        }
         return Heard(run, await rounds.find(db, self._council.room_id, run.thread_id), declines)
 
     async def _text(self, entry_id: int) -> str:
@@ -172,7 +176,7 @@ class Brief:
         if round is None:
             return f"{run.outcome}. Its answers are no longer kept."
         seats = round["members"]
-        line = f"{round.get('outcome', 'open')}, {round_wording.coverage(seats)}"
+        line = f"{round.get('outcome', 'open')}, {round_prose.coverage(seats)}"
         if answered := [self._name(seat["session_id"]) for seat in seats if seat["state"] == "replied"]:
             line += f" ({', '.join(answered)})"
         return f"{line}." + "".join(
@@ -182,15 +186,15 @@ class Brief:
         )
 
     def _why_missing(self, heard: Heard, seat: Seat) -> str:
-        if reason := heard.declines.get(seat["session_id"]):
-            return f"who declined: {inline(reason.partition(': ')[2] or reason)}"
-        if seat["skipped"]:
+        if decline := heard.declines.get(seat["session_id"]):
+            return f"who declined: {inline(decline.part('reason') or decline.text)}"
+        if seat["status"] == "skipped":
             return "who was skipped."
-        if seat["state"] == "unavailable":
+        if seat["status"] == "unavailable":
             return "who could not be reached, or left."
-        if seat["state"] != "interrupted":
+        if seat["status"] == "owed":
             return "who still owes an answer."
-        if "missed_deadline" in seat:
+        if seat["status"] == "missed_deadline":
             return "who had not answered by the deadline."
         if self._council.cancelled_by and heard is self._heard[-1]:
             return "who had not answered when the council was cancelled."

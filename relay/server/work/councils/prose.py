@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from relay.server.messages.entries.events import Marked, addressable, join
 from relay.server.messages.entries.text import quoted_title, title_from
 from relay.server.messages.history.markdown_export import moment
 from relay.server.work.councils import next_step
@@ -46,14 +47,14 @@ def terms_of_revisit(move: Move) -> str:
     return f"This step is being revisited. {RECONSIDER if move.kind == 'revisit' else _REEXECUTE}"
 
 
-def lenses(role: str, asked: Cast) -> str:
+def lenses(role: str, asked: Cast) -> Marked:
     """A chair weighs every lens, so it has none of its own."""
     # With their machines' names too, 64 of these could leave no room for the question.
-    lines = [f"- {quoted_title(each.title)} ({each.session_id}): {each.lens}" for each in asked if each.lens]
-    return (
-        "\n".join(["If you are listed here, look through your lens:", *lines])
-        if lines and role != CHAIR
-        else ""
+    lines = [
+        "\n- " + addressable(each.title, each.session_id) + f": {each.lens}" for each in asked if each.lens
+    ]
+    return join(
+        ["If you are listed here, look through your lens:", *lines] if lines and role != CHAIR else []
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from relay.server.messages.entries.events import Marked
 from relay.server.messages.entries.quotations import Span
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.councils import moves
@@ -29,7 +30,7 @@ class Quote(NamedTuple):
 class Attributed(NamedTuple):
     """Text that is never cut, and that is redacted with an entry which does not hold it."""
 
-    text: str
+    words: Marked
     entry_id: int
 
 
@@ -37,7 +38,7 @@ Part = str | Quote | Attributed
 
 
 class Composed(NamedTuple):
-    content: str
+    content: Marked
     spans: list[Span]
 
 
@@ -59,7 +60,9 @@ def _marked(quote: Quote, text: str) -> bytes:
 
 async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) -> Composed:
     """A quotation that does not fit is cut, and says so. Of too many, the last are left out."""
-    whole = (each if isinstance(each, str) else each.text for each in parts if not isinstance(each, Quote))
+    whole = (
+        each if isinstance(each, str) else each.words.text for each in parts if not isinstance(each, Quote)
+    )
     room = most_bytes - _NOTE_BYTES - sum(len((each + _BREAK).encode()) for each in whole)
     half, quotes, left_out = room // 2, list[Quote](), list[Quote]()
     for quote in (each for each in parts if isinstance(each, Quote)):
@@ -77,18 +80,18 @@ async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) 
     marked = {each: _marked(each, texts.get(each.entry_id, "[no longer kept]")) for each in quotes}
     most = share([len(marked[each]) for each in quotes], room)
 
-    content, spans = "", []
+    content, spans = Marked(), []
     for part in parts:
         if isinstance(part, str):
             content += part + _BREAK if part else ""
         elif isinstance(part, Attributed):
-            if part.text:
-                spans.append(Span(part.entry_id, len(content), len(part.text)))
-                content += part.text + _BREAK
+            if part.words.text:
+                spans.append(Span(part.entry_id, len(content.text), len(part.words.text)))
+                content += part.words + _BREAK
         elif part in marked:
             text, mark = marked[part][:most].decode(errors="ignore"), "" if part.style == "own" else "> "
             content += f"{part.heading}\n"
-            spans.append(Span(part.entry_id, len(content + mark), max(0, len(text) - len(mark))))
+            spans.append(Span(part.entry_id, len(content.text + mark), max(0, len(text) - len(mark))))
             content += text + _BREAK
             if len(marked[part]) > most or len(texts.get(part.entry_id, "").encode()) < sizes.get(
                 part.entry_id, 0
@@ -98,4 +101,4 @@ async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) 
             content += (
                 f"[No room for {len(left_out)} more. Read entry {part.entry_id} and those after it.]{_BREAK}"
             )
-    return Composed(content.removesuffix(_BREAK), spans)
+    return Composed(Marked(content.text.removesuffix(_BREAK), content.parts), spans)

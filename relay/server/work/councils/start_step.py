@@ -2,6 +2,7 @@
 
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import quotations
+from relay.server.messages.entries.events import Marked
 from relay.server.messages.entries.rules import Placement, Post, delivery, patient_delivery
 from relay.server.messages.entries.store import Author, Draft, Limits, append, sessions_of, stored_author
 from relay.server.messages.entries.text import CONTENT_BYTES, quoted_title
@@ -14,7 +15,7 @@ from relay.server.work.councils.quotations import Attributed, Part, Quote, compo
 from relay.server.work.councils.state import THIS, Council
 from relay.server.work.moderation.roles import describe
 from relay.server.work.rounds import convene
-from relay.server.work.rounds import prose as round_wording
+from relay.server.work.rounds import prose as round_prose
 
 _MOST_CORRECTIONS = 20
 
@@ -51,9 +52,11 @@ async def start_round(room: LockedRoom, council: Council, run: Run) -> None:
     deadline_at = await NOW.value(room.db) + seconds * 1000
     parts = await _question(room.db, council, run, asked)
     question = await compose(room.db, room.room_id, parts, convene.QUESTION_BYTES)
-    terms = round_wording.terms(sealed, seconds, max_words) + round_wording.deadline(deadline_at)
-    title = prose.step_title(council, run)
-    post = Post("coordination", question.content + terms, title, reply_required=True)
+    terms = round_prose.terms(sealed, seconds, max_words)
+    post = Post("coordination", "", prose.step_title(council, run), reply_required=True).worded(
+        round_prose.with_terms(question.content, terms, deadline_at),
+        {"type": "step.asked", "council_id": council.council_id},
+    )
     present = await sessions_of(room)
     sessions = {key: each for key, each in present.items() if not is_taken_over(cast, key, each.machine_id)}
     # A lease that has lapsed, as all do while the relay is down, is waited for until the deadline.
@@ -80,7 +83,8 @@ async def start_child(room: LockedRoom, council: Council, run: Run, move: Move) 
     agenda = (agendas.read(move.target) if move.target else own)._replace(depth=own.depth - 1)
     quote = Quote(prose.about(move, council.terms.cast), move.entry_id, "move")
     question = await compose(room.db, room.room_id, [quote], CONTENT_BYTES)
-    post = Post("coordination", question.content, f"Council: for {run.label} of council {council.council_id}")
+    post = Post("coordination", "", f"Council: for {run.label} of council {council.council_id}")
+    post = post.worded(question.content, {"type": "council.asked", "council_id": council.council_id})
     entry = await append(Draft(room, await _convener(room, council), post, Placement(None)))
     await quotations.record(room, entry, question.spans)
     await state.add_run(room, council, run._replace(thread_id=entry["entry_id"]))
@@ -110,7 +114,7 @@ async def _question(db: Db, council: Council, run: Run, asked: Cast) -> list[Par
         parts.append("You have one task. Answer only the question that is quoted last.")
         return [*parts, prose.QUOTES, *quotes, Quote(prose.about(task, cast), task.entry_id, "move")]
     parts += [
-        step.prompt if council.terms.agenda.preset else Attributed(step.prompt, council.family_id),
+        step.prompt if council.terms.agenda.preset else Attributed(Marked(step.prompt), council.family_id),
         Attributed(prose.lenses(step.ask, asked), council.family_id),
         prose.open_moves(council, run),
     ]

@@ -7,8 +7,9 @@ from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
+from relay.server.messages.entries.events import Marked, addressable
+from relay.server.messages.entries.schemas import EntryEvent
 from relay.server.messages.entries.store import announce
-from relay.server.messages.entries.text import quoted_title
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.moderation.roles import describe
 from relay.server.work.moderation.schemas import ModeratedRoom, PolicyChange
@@ -24,26 +25,32 @@ _LOSE_DIRECTOR = Sql("""
     UPDATE rooms SET mode = 'open', director = NULL WHERE room_id = :room_id AND director = ANY (:session_ids)
 """)
 
-# A gateway's agent sees only an error's code, so this is where it can learn the rule.
-_RULES = {
-    "open": "A post pings only whom it names.",
-    "roundtable": "A post that addresses nobody and answers nothing pings every other agent.",
-    "directed": (
-        "The director is {director}. A post that addresses nobody and answers nothing pings the "
-        "director, or from the director, every agent. Others may address only the director or a person. "
-        "Replies always work."
-    ),
-}
+_OPEN = "A post pings only whom it names."
+_DIRECTED = (
+    ". A post that addresses nobody and answers nothing pings the director, or from the director, every "
+    "agent. Others may address only the director or a person. Replies always work."
+)
 
 
-def _announcement(policy: PolicyChange, title: str) -> str:
-    director = f"{quoted_title(title)} ({policy.director})"
-    text = f"The room's policy is now {policy.mode}.\n\n{_RULES[policy.mode].format(director=director)}"
+def _rule(policy: PolicyChange, title: str) -> Marked | str:
+    """A gateway's agent sees only an error's code, so this is where it can learn the rule."""
+    if policy.director:
+        return "The director is " + addressable(title, policy.director) + _DIRECTED
+    if policy.mode == "roundtable":
+        return "A post that addresses nobody and answers nothing pings every other agent."
+    return _OPEN
+
+
+async def _announce(room: LockedRoom, policy: PolicyChange, title: str) -> None:
+    text = Marked(f"The room's policy is now {policy.mode}.\n\n") + _rule(policy, title)
+    event: EntryEvent = {"type": "policy.changed", "mode": policy.mode}
+    if policy.director:
+        event["session_id"] = policy.director
     if policy.ping_budget:
+        event["ping_budget"] = policy.ping_budget
         pings = f"{policy.ping_budget} ping{'s' * (policy.ping_budget > 1)}"
-        text += f" The room pauses if a thread passes {pings} in ten minutes"
-        text += " with no word from a person."
-    return text
+        text += f" The room pauses if a thread passes {pings} in ten minutes with no word from a person."
+    await announce(room, text, event)
 
 
 async def change(db: Db, caller: Caller, room_id: str, policy: PolicyChange) -> ModeratedRoom:
@@ -56,7 +63,7 @@ async def change_in(room: LockedRoom, caller: Caller, policy: PolicyChange) -> M
     if policy.director and title is None:
         raise Refusal(Code.INVALID_RECIPIENT, "director must be a session in this room.")
     if await _SET.run(room.db, room_id=room.room_id, **vars(policy)):
-        await announce(room, _announcement(policy, title or ""))
+        await _announce(room, policy, title or "")
         await changes.record(room, "room")
         settings = policy.model_dump(exclude_none=True)
         await record(room.db, caller, Action.ROOM_POLICY, room.tenant_id, room_id=room.room_id, **settings)
@@ -65,5 +72,6 @@ async def change_in(room: LockedRoom, caller: Caller, policy: PolicyChange) -> M
 
 async def open_if_director_left(room: LockedRoom, session_ids: Collection[str]) -> None:
     if await _LOSE_DIRECTOR.run(room.db, room_id=room.room_id, session_ids=list(session_ids)):
-        await announce(room, f"The director has left, so the room's policy is now open.\n\n{_RULES['open']}")
+        text = f"The director has left, so the room's policy is now open.\n\n{_OPEN}"
+        await announce(room, text, {"type": "policy.changed", "mode": "open"})
         await changes.record(room, "room")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from relay.server.messages.attachments import claims
 from relay.server.messages.entries.rules import Post
-from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.schemas import Entry, EntryEvent
 from relay.server.messages.entries.store import Draft, append, check_space_for_files, sessions_of
 from relay.server.platform.db.sql import NOW, Sql
 from relay.server.work.rounds import close, prose, rules
@@ -37,8 +37,9 @@ async def store(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
     room, post = draft.room, draft.post
     if answer.sealed:
         # Even the kind could give an answer away.
+        event: EntryEvent = {"type": "answer.sealed", "revision": round["revision"]}
         cover = Post("coordination", prose.placeholder(round["round_id"]))
-        cover = replace(cover, key_hash=post.key_hash, fingerprint=post.fingerprint)
+        cover = replace(cover, key_hash=post.key_hash, fingerprint=post.fingerprint, event=event)
         entry = await append(replace(draft, post=cover))
         sealed = {"content": post.content, "kind": post.kind, "entry_id": entry["entry_id"]}
         if not await _SEAL.run(

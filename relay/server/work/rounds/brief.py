@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 
+from relay.server.access.presence import display_name
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.markdown_export import block, inline, moment
 from relay.server.platform.db.sql import Db
@@ -40,9 +41,7 @@ async def parts(requester: Requester, room_id: str, round: Round) -> AsyncIterat
         yield f"## Answers, revision {revision['revision']}\n\n"
         if revision["revision"] > 1:
             yield await quoted(revision["entry_id"])
-        names = prose.told_apart(
-            {seat["session_id"]: f"{seat['machine_name']} / {seat['title']}" for seat in revision["members"]}
-        )
+        names = display_name.of_sessions(revision["members"], " / ")
         for seat in revision["members"]:
             yield f"### {inline(names[seat['session_id']])}: {prose.seat_status(seat)}\n\n"
             if "reply_entry_id" in seat:

@@ -1,4 +1,4 @@
-"""Closing a round. It happens under the room's lock and in one transaction, and so exactly once."""
+"""Closing a round, under the room's lock and in one transaction, and so once. `rules.is_due` says when."""
 
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
@@ -7,6 +7,7 @@ from relay.server.messages.attachments.claims import sealed_behind
 from relay.server.messages.attachments.rules import Held
 from relay.server.messages.entries import changes, deliveries, redaction, search_index, store
 from relay.server.messages.entries.rules import Placement, Post
+from relay.server.messages.entries.schemas import EntryEvent
 from relay.server.messages.entries.store import Draft
 from relay.server.messages.entries.tables import OPEN
 from relay.server.messages.outbox import enqueue
@@ -140,8 +141,10 @@ async def _close(room: LockedRoom, round: Round, *, is_large: bool) -> None:
     seats = (await view.get(room.db, room.room_id, round_id))["members"]
     summary = prose.closing(round_id, round["revision"], seats)
     told = [round["convener_session_id"]] if rules.pings_convener(round) else []
-    closing = await store.announce(room, summary, thread_id=round_id, to=told)
-    await _CLOSED.run(room.db, **key(round), outcome=rules.outcome(seats), entry_id=closing["entry_id"])
+    outcome = rules.outcome(seats)
+    event: EntryEvent = {"type": "round.closed", "revision": round["revision"], "outcome": outcome}
+    closing = await store.announce(room, summary, event, thread_id=round_id, to=told)
+    await _CLOSED.run(room.db, **key(round), outcome=outcome, entry_id=closing["entry_id"])
     await enqueue.event(room, "round.closed", closing["entry_id"])
     if council_id := round.get("council_id"):
         await queue.add(room.db, Kind.ADVANCE_COUNCIL, room.tenant_id, [f"{room.room_id} {council_id}"])

@@ -10,10 +10,9 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import lock_as_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.attachments.rules import Held
-from relay.server.messages.entries import changes, text, validate
-from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries import changes, events, text, validate
 from relay.server.messages.entries.rules import Placement, Post, address, delivery, patient_delivery
-from relay.server.messages.entries.schemas import Entry, Publication
+from relay.server.messages.entries.schemas import Entry, EntryEvent, Publication
 from relay.server.messages.entries.store import (
     Author,
     Draft,
@@ -27,7 +26,7 @@ from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import NOW, Db, Sql
 from relay.server.work.moderation.pause import check_not_paused
 from relay.server.work.moderation.roles import describe
-from relay.server.work.rounds import close, prose, rules, view
+from relay.server.work.rounds import close, old_entries, prose, rules, view
 from relay.server.work.rounds.schemas import ByConvener, Revisit, Round, RoundOpening
 from relay.server.work.rounds.tables import IS_OPEN
 from relay.shared.errors import Code, Refusal
@@ -102,13 +101,13 @@ async def open_round_in(
     text.check_text("content", request.content, QUESTION_BYTES)
     if len(set(request.members)) < 2:
         raise Refusal(Code.INVALID_REQUEST, "members must be two or more different sessions.")
-    question = request.content + prose.terms(request.sealed, request.deadline_seconds, request.max_words)
+    terms = prose.terms(request.sealed, request.deadline_seconds, request.max_words)
     draft = await prepare(
         room,
         credential,
         request,
         None,
-        content=question,
+        content=request.content + terms,
         title=request.title,
         ping=request.members,
         reply_required=True,
@@ -119,8 +118,9 @@ async def open_round_in(
         return await view.get(room.db, room.room_id, draft["entry_id"])
     check_not_paused(draft.paused)
     deadline_at = await NOW.value(room.db) + request.deadline_seconds * 1000
-    content, fingerprint = question + prose.deadline(deadline_at), fingerprint or draft.post.fingerprint
-    post = replace(draft.post, content=content, fingerprint=fingerprint, files=files)
+    question = prose.with_terms(request.content, terms, deadline_at)
+    post = draft.post.worded(question, {"type": "round.asked", "revision": 1})
+    post = replace(post, fingerprint=fingerprint or post.fingerprint, files=files)
     # Anybody may say so, since a thread has only one opening, and the budget is there to stop loops.
     author = draft.author._replace(person=draft.author.person or by_person)
     entry = await append(replace(draft, post=post, author=author))
@@ -179,7 +179,7 @@ async def open_step(
 async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, request: Revisit) -> Round:
     text.check_text("reason", request.reason, QUESTION_BYTES)
     room = await lock_as_member(db, credential, room_id, to_store=True)
-    draft = await prepare(room, credential, request, round_id, prose.reason(round_id, request.reason))
+    draft = await prepare(room, credential, request, round_id, prose.revisit(round_id, request.reason).text)
     round = await view.get(db, room_id, round_id)
     if not isinstance(draft, Draft):
         return round
@@ -191,10 +191,10 @@ async def revisit(db: Db, credential: bytes, room_id: str, round_id: int, reques
         replace(draft.post, ping=present, reply_required=True), request.session_id, sessions, draft.policy
     )
     if not round["revisit_needs_approval"]:
-        return await _ask_again(draft, round)
+        return await _ask_again(draft, round, request.reason)
     moderators = await moderators_to_tell(db, room_id, but=request.session_id)
     placement = Placement(round_id, [patient_delivery(each, sessions) for each in moderators])
-    post = replace(draft.post, content=prose.approval_request(round_id, draft.post.content))
+    post = draft.post.worded(prose.approval_request(round_id, request.reason), {"type": "revisit.requested"})
     entry = await append(replace(draft, post=post, placement=placement))
     await _REQUEST.run(db, room_id=room_id, round_id=round_id, entry_id=entry["entry_id"])
     await enqueue.for_moderators(room, entry["entry_id"])
@@ -214,31 +214,38 @@ async def judge(
     round = await view.get(db, room_id, round_id)
     if "request_entry_id" not in round:
         raise Refusal(Code.CONFLICT, "No revisit of this round awaits approval.")
-    if seen not in (None, awaiting := round["request_entry_id"]):
+    awaiting = round["request_entry_id"]
+    if seen not in (None, awaiting):
         raise Refusal(Code.CONFLICT, f"Another revisit awaits approval now. Read entry {awaiting} first.")
     await drop_request(room, round_id)
     if approved:
         described = await describe(db, room_id)
         check_not_paused(described["paused"])
-        request = await stored_entry(db, room_id, round["request_entry_id"])
+        request = await events.text_of(room, awaiting)
+        reason = request.part("reason") or old_entries.reason_in_request(round_id, request.text)
         convener = await stored_author(
             room, round["convener_session_id"], round["convener_machine_id"], round["convener_title"]
         )
-        post = Post("coordination", prose.request_in(request["content"]))
         limits = Limits(ping_budget=described.get("ping_budget"))
-        return await _ask_again(Draft(room, convener, post, Placement(round_id), limits), round)
-    refusal = f"A moderator refused to revisit round {round_id}. It stays closed."
-    await announce(room, refusal, thread_id=round_id, to=[round["convener_session_id"]])
+        draft = Draft(room, convener, Post("coordination", reason), Placement(round_id), limits)
+        return await _ask_again(draft, round, reason, awaiting)
+    event: EntryEvent = {"type": "revisit.refused", "entry_id": awaiting}
+    await announce(
+        room, prose.refusal(round_id), event, thread_id=round_id, to=[round["convener_session_id"]]
+    )
     await changes.record(room, "round", round_id)
     return await view.get(db, room_id, round_id)
 
 
-async def _ask_again(request: Draft, round: Round) -> Round:
+async def _ask_again(request: Draft, round: Round, reason: str, approved_id: int | None = None) -> Round:
     room, revision, seconds = request.room, round["revision"] + 1, round["deadline_seconds"]
     deadline_at = await NOW.value(room.db) + seconds * 1000
-    terms = prose.terms(round["sealed"], seconds, round.get("max_words")) + prose.deadline(deadline_at)
-    content = prose.revised_question(revision, request.post.content) + terms
-    post = replace(request.post, content=content, reply_required=True)
+    terms = prose.terms(round["sealed"], seconds, round.get("max_words"))
+    asked = prose.with_terms(prose.revised_question(round["round_id"], revision, reason), terms, deadline_at)
+    event: EntryEvent = {"type": "round.asked", "revision": revision}
+    if approved_id:
+        event["entry_id"] = approved_id
+    post = replace(request.post.worded(asked, event), reply_required=True)
     sessions = await sessions_of(room)
     placement = Placement(
         round["round_id"], [delivery(seat["session_id"], sessions) for seat in round["members"]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.server.access.rooms.access import lock_as_member, require_member
-from relay.server.messages.entries import changes, text
+from relay.server.messages.entries import changes, events, text
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.rules import Placement
 from relay.server.messages.entries.store import Draft, append
@@ -14,7 +14,7 @@ from relay.server.messages.history.schemas import NamedEntry, SearchQuery
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.moderation.roles import describe
-from relay.server.work.rounds import close, convene, prose, rules, view
+from relay.server.work.rounds import close, convene, old_entries, prose, rules, view
 from relay.server.work.rounds.schemas import Deciding, Decision, DecisionPage, DecisionsQuery, Round
 
 _ROLE = "decision"
@@ -36,23 +36,30 @@ _DETAILS = Sql("""
 
 async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request: Deciding) -> Round:
     text.check_text("decision", request.decision, text.CONTENT_BYTES)
-    decision = prose.DECISION + request.decision
-    content = decision + (prose.DISSENT + request.dissent if request.dissent else "")
-    text.check_text("decision with its dissent", content, text.CONTENT_BYTES)
+    said = prose.decision(request.decision, request.dissent)
+    text.check_text("decision with its dissent", said.text, text.CONTENT_BYTES)
     room = await lock_as_member(db, credential, room_id, to_store=True)
-    draft = await convene.prepare(room, credential, request, round_id, content=content)
+    draft = await convene.prepare(room, credential, request, round_id, content=said.text)
     if isinstance(draft, Draft):
         round = await view.get(db, room_id, round_id)
         moderates = draft.author.machine_id in (await describe(db, room_id))["moderators"]
         rules.check_may_decide(round, draft.author.machine_id, request.session_id, moderates)
-        post = replace(draft.post, role=_ROLE)
-        entry = await append(replace(draft, post=post, placement=Placement(round_id)))
-        await _RECORD.run(
-            db, room_id=room_id, entry_id=entry["entry_id"], **close.key(round), length=len(decision)
+        post = replace(draft.post, role=_ROLE).worded(
+            said, {"type": "round.decided", "revision": round["revision"]}
         )
+        entry = await append(replace(draft, post=post, placement=Placement(round_id)))
+        length = len(prose.decision(request.decision, None).text)
+        await _RECORD.run(db, room_id=room_id, entry_id=entry["entry_id"], **close.key(round), length=length)
         await changes.record(room, "round", round_id)
         await enqueue.event(room, "round.decided", entry["entry_id"])
     return await view.get(db, room_id, round_id)
+
+
+def _decision_and_dissent(entry: NamedEntry, length: int) -> tuple[str, str | None]:
+    if "redacted" not in entry and "event" not in entry:
+        return old_entries.decision_and_dissent(entry["content"], length)
+    said = events.marked(entry["content"], entry.get("event"))
+    return said.part("decision") or said.text, said.part("dissent")
 
 
 async def of_entries(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> list[Decision]:
@@ -61,19 +68,18 @@ async def of_entries(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> lis
     for entry in entries:
         if (row := details.get(entry["entry_id"])) is None:
             continue
-        content = entry["content"]
-        length = len(content) if "redacted" in entry else row["length"]
+        decided, dissent = _decision_and_dissent(entry, row["length"])
         decision: Decision = {
             "entry_id": entry["entry_id"],
             "round_id": row["round_id"],
             "revision": row["revision"],
             "title": row["title"],
-            "decision": content[:length].removeprefix(prose.DECISION),
+            "decision": decided,
             "author_title": entry["author_title"],
             "created_at": entry["created_at"],
             "superseded": row["superseded"],
         }
-        if dissent := content[length:].removeprefix(prose.DISSENT):
+        if dissent:
             decision["dissent"] = dissent
         found.append(decision)
     return found

@@ -1,12 +1,12 @@
 """Where a round keeps a text twice: behind a placeholder, and in a revisit that was approved."""
 
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.messages.entries import quotations
+from relay.server.messages.entries import events, quotations
 from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.redaction import MARKER
-from relay.server.messages.entries.schemas import Entry
-from relay.server.platform.db.sql import Sql
-from relay.server.work.rounds import prose
+from relay.server.messages.entries.schemas import Entry, TextPart
+from relay.server.platform.db.sql import Row, Sql
+from relay.server.work.rounds import old_entries
 
 # Between a request to revisit and its approval.
 _MOST_ENTRIES_BETWEEN = 20_000
@@ -26,11 +26,11 @@ _FORGET = Sql("""
     SELECT unsealed_entry_id FROM seats
     WHERE round_id = :round_id AND placeholder_entry_id = :entry_id AND unsealed_entry_id IS NOT NULL
 """)
-_APPROVED = Sql("""
-    SELECT revision, revised.entry_id, content, author_machine_id, author_session_id
+_APPROVED = Sql(f"""
+    SELECT revision, revised.entry_id, content, author_machine_id, author_session_id, {events.OF_ENTRY}
     FROM revisions revised, LATERAL (
         SELECT * FROM entries WHERE room_id = :room_id AND entry_id = revised.entry_id LIMIT 1
-    ) question
+    ) entry
     WHERE round_id = :round_id AND revision > 1
         AND (SELECT revisit_needs_approval FROM rounds WHERE room_id = :room_id AND round_id = :round_id)
 """)
@@ -51,19 +51,27 @@ async def follow(room: LockedRoom, entry: Entry) -> list[int]:
     round_id, entry_id = entry["thread_id"], entry["entry_id"]
     ids = {"room_id": room.room_id, "round_id": round_id}
     twins = [row[0] for row in await _FORGET.rows(room.db, **ids, entry_id=entry_id, marker=MARKER)]
-    # The two are matched by their text, because the first release noted no copies.
-    for revision, question_id, question, machine_id, session_id in await _APPROVED.rows(room.db, **ids):
-        request = prose.request_behind(revision, question)
-        content = prose.approval_request(round_id, request)
-        if question_id != entry_id and content != entry["content"]:
-            continue
-        author = {"machine_id": machine_id, "session_id": session_id}
-        request_id = await _REQUEST.value(room.db, **ids, **author, question_id=question_id, content=content)
-        if request_id == entry_id:
-            opening = prose.reason(round_id, "")
-            start = len(prose.revised_question(revision, opening))
-            span = Span(entry_id, start, len(request) - len(opening))
-            await quotations.record_in(room, round_id, question_id, [span])
-        elif request_id and question_id == entry_id:
+    for row in await _APPROVED.rows(room.db, **ids):
+        request_id, reason = await _request_behind(room, entry, row)
+        if request_id == entry_id and reason:
+            span = Span(entry_id, reason["start"], reason["end"] - reason["start"])
+            await quotations.record_in(room, round_id, row["entry_id"], [span])
+        elif request_id and row["entry_id"] == entry_id:
             twins.append(request_id)
     return twins
+
+
+async def _request_behind(room: LockedRoom, redacted: Entry, row: Row) -> tuple[int | None, TextPart | None]:
+    """The request that was approved for a revised question, and where the question has its reason."""
+    revision, question_id, question, machine_id, session_id, found = row
+    if (event := events.read(found)) and "entry_id" in event:
+        return event["entry_id"], events.marked(question, event).find("reason")
+    round_id = redacted["thread_id"]
+    content, start, end = old_entries.behind_question(round_id, revision, question)
+    if question_id != redacted["entry_id"] and content != redacted["content"]:
+        return None, None
+    author = {"machine_id": machine_id, "session_id": session_id}
+    request_id = await _REQUEST.value(
+        room.db, round_id=round_id, **author, question_id=question_id, content=content
+    )
+    return request_id, {"role": "reason", "start": start, "end": end}

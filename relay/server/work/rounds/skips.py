@@ -6,6 +6,7 @@ from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import deliveries
+from relay.server.messages.entries.schemas import EntryEvent
 from relay.server.messages.entries.store import announce
 from relay.server.messages.entries.text import quoted_title
 from relay.server.platform.db.sql import Db, Sql
@@ -49,7 +50,8 @@ async def cancel(db: Db, caller: Caller, room_id: str, round_id: int) -> Round:
     owing = [seat["session_id"] for seat in round["members"] if rules.owes_answer(seat)]
     if not (owing or "request_entry_id" in round):
         return round
-    await announce(room, prose.cancelled(round_id, canceller(caller)), thread_id=round_id)
+    event: EntryEvent = {"type": "round.cancelled", "revision": round["revision"]}
+    await announce(room, prose.cancelled(round_id, canceller(caller)), event, thread_id=round_id)
     await convene.drop_request(room, round_id)
     return await _skip(room, round, owing)
 

@@ -22,7 +22,7 @@ from tests.support.project import PROJECT
 from tests.support.rounds import Round
 from tests.support.server import clean_environment
 
-MANUAL = PROJECT / "docs/operate/administration.md"
+MANUAL = PROJECT / "docs/reference/commands.md"
 
 
 __all__ = ["own_folder"]
@@ -291,6 +291,5 @@ def test_every_command_takes_json_and_is_in_the_manual():
             yield from leaves(child, [*path, name])
 
     found = dict(leaves(get_group(commands.app), []))
-    table = MANUAL.read_text().split("## Commands")[1].split("\n## ")[0]
-    assert set(re.findall(r"^\| `(?!relay)([a-z]+(?: [a-z]+)?)", table, re.MULTILINE)) == set(found)
+    assert set(re.findall(r"(?m)^relay admin ([a-z]+(?: [a-z]+)?)", MANUAL.read_text())) == set(found)
     assert all(any("--json" in each.opts for each in command.params) for command in found.values())

@@ -1,14 +1,12 @@
 """What outlasts a window: which questions have kept a name from stopping, and when it was woken."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from relay.agents import files
+from relay.agents import files, hourly_budget
 
-_HOUR = 3600
 _MOST_KEPT = 500
 
 
@@ -38,17 +36,15 @@ def forget(home: Path, session_id: str) -> None:
         memory["kept"].pop(session_id, None)
 
 
-def _recent(memory: Any, name: str) -> list[float]:
-    return [each for each in memory["woken"].get(name, ()) if abs(time.time() - each) < _HOUR]
-
-
 def may_wake(home: Path, name: str, per_hour: int) -> bool:
-    return len(_recent(_load(home), name)) < per_hour
+    saved = _load(home)["woken"].get(name, [])
+    allowed = hourly_budget.has_room(spent := [*saved], per_hour)
+    if spent != saved:  # Only then is the lock worth taking.
+        with _changing(home) as memory:
+            hourly_budget.has_room(memory["woken"].get(name, []), per_hour)
+    return allowed
 
 
 def spend_wake(home: Path, name: str, per_hour: int) -> bool:
     with _changing(home) as memory:
-        recent = _recent(memory, name)
-        if allowed := len(recent) < per_hour:
-            memory["woken"][name] = [*recent, time.time()]
-    return allowed
+        return hourly_budget.spend(memory["woken"].setdefault(name, []), per_hour)

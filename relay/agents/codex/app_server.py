@@ -1,7 +1,11 @@
 """Asking Codex about itself, in the JSON-RPC of `codex app-server`."""
 
 import json
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Timer
 from typing import Any
 
 from relay.client.errors import RelayError
@@ -22,3 +26,23 @@ class AppServer:
                 break
         # Its own words may quote the settings, which hold secrets.
         raise RelayError(f"Codex gave no answer to `{method}`.")
+
+
+@contextmanager
+def started(
+    program: str, folder: Path, seconds: int, flags: Sequence[str] = (), env: Mapping[str, str] | None = None
+) -> Iterator[AppServer]:
+    """One of our own, which ends with the block or after `seconds`."""
+    pipe, command = subprocess.PIPE, [program, "app-server", *flags]
+    with subprocess.Popen(
+        command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, encoding="utf-8"
+    ) as process:
+        assert process.stdout
+        deadline = Timer(seconds, process.terminate)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            yield AppServer(lambda line: print(line, file=process.stdin, flush=True), process.stdout.readline)
+        finally:
+            deadline.cancel()
+            process.terminate()

@@ -1,11 +1,9 @@
 """Whether Codex will run our hooks. Only it can hash them, and only its user may trust them."""
 
-import subprocess
 from pathlib import Path
-from threading import Timer
 from typing import Any
 
-from relay.agents.codex.app_server import AppServer
+from relay.agents.codex import app_server
 from relay.agents.settings_entries import is_our_hook
 from relay.client.errors import RelayError
 
@@ -41,24 +39,6 @@ def problems(program: str, folder: Path) -> list[str]:
 
 
 def _ask(program: str, folder: Path) -> tuple[list[Any], list[Any]]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        [program, "app-server"],
-        cwd=folder,
-        stdin=pipe,
-        stdout=pipe,
-        stderr=subprocess.DEVNULL,
-        encoding="utf-8",
-    ) as process:
-        assert process.stdout
-        deadline = Timer(_SECONDS, process.terminate)
-        deadline.start()
-        try:
-            server = AppServer(
-                lambda line: print(line, file=process.stdin, flush=True), process.stdout.readline
-            )
-            layers = server.call("config/read", cwd=str(folder), includeLayers=True)["layers"]
-            return layers, server.call("hooks/list", cwds=[str(folder)])["data"][0]["hooks"]
-        finally:
-            deadline.cancel()
-            process.terminate()
+    with app_server.started(program, folder, _SECONDS) as server:
+        layers = server.call("config/read", cwd=str(folder), includeLayers=True)["layers"]
+        return layers, server.call("hooks/list", cwds=[str(folder)])["data"][0]["hooks"]

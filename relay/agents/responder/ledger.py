@@ -6,7 +6,6 @@ While the file cannot be written, as on a full disk, it is kept in memory.
 import errno
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,12 +13,11 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from relay.agents import files
+from relay.agents import files, hourly_budget
 from relay.client import Participant
 from relay.client.home import Home
 from relay.shared.errors import CommandError
 
-_HOUR = 3600
 _MOST_THREADS = 1000
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -64,11 +62,7 @@ class Ledger:
 
     def spend(self, per_hour: int) -> bool:
         """Count a question, if the budget has room for one."""
-        now = time.time()
-        # The clock may have been set back.
-        self._taken = sorted(min(each, now) for each in self._taken if each > now - _HOUR)
-        if has_room := len(self._taken) < per_hour:
-            self._taken.append(now)
+        has_room = hourly_budget.spend(self._taken, per_hour)
         self.save()
         return has_room
 
@@ -78,9 +72,7 @@ class Ledger:
         self.save()
 
     def turn(self, per_hour: int, ahead: int) -> float:
-        """When a budget that is used up has room for the question that has so many ahead of it."""
-        hours, place = divmod(ahead, per_hour)
-        return self._taken[place - per_hour] + (hours + 1) * _HOUR
+        return hourly_budget.turn(self._taken, per_hour, ahead)
 
     def conversation(self, thread_id: int) -> Conversation | None:
         return self._threads.get(thread_id)

@@ -35,7 +35,7 @@ def _lines(me: Participant, council: Council) -> list[str]:
     lines = [_finished(step) for step in council.steps if step.outcome]
     if round := council.open_round:
         is_own = round.council_id == council.council_id
-        thinking = ", ".join(seat.title for seat in round.members if seat.is_open)
+        thinking = ", ".join(seat.title for seat in round.members if seat.status == "owed")
         lines.append(
             f"{council.last_step if is_own else round.title}: {coverage(round)}, until "
             f"{moment(round.deadline_at)}.{f' Still thinking: {thinking}' if thinking else ''}"

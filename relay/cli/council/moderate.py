@@ -9,7 +9,6 @@ from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
 from relay.cli.participant.options import EntryNumber
-from relay.cli.participant.printer import full_name
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.sources import offer_sources
 from relay.client import Invalid
@@ -96,7 +95,7 @@ def person(
 ) -> None:
     """Mark a session as a person, whom --to @human reaches. For moderators."""
     session = chosen(room, name).room.mark_person(who, remove=remove)
-    report(session.json, as_json, f"{full_name(session)} is {'an agent' if remove else 'a person'}.")
+    report(session.json, as_json, f"{session.display_name} is {'an agent' if remove else 'a person'}.")
 
 
 def dismiss(
@@ -109,7 +108,7 @@ def dismiss(
     me = chosen(room, name)
     session = me.room.dismiss(who)
     stays = "Its machine is still a member, and can bring it back with `relay join`."
-    report(session.json, as_json, f"{full_name(session)} is dismissed from {me.room.name}.", stays)
+    report(session.json, as_json, f"{session.display_name} is dismissed from {me.room.name}.", stays)
 
 
 def redact(

@@ -5,11 +5,18 @@ import sys
 
 from relay.cli.output import moment, print_json, say
 from relay.cli.participant.actor import command
-from relay.cli.participant.printer import Printer, full_name, marking
+from relay.cli.participant.printer import Printer, marking
 from relay.cli.participant.wait import give_up
 from relay.client import Participant, RelayError, Round
 from relay.client.shapes import Seat
 from relay.shared.errors import CommandError
+
+_STATUSES = {
+    "owed": "owes an answer",
+    "sealed": "answered, sealed",
+    "skipped": "skipped",
+    "missed_deadline": "no answer by the deadline",
+}
 
 
 def coverage(round: Round) -> str:
@@ -28,16 +35,10 @@ def summary(round: Round) -> str:
 
 
 def _progress(seat: Seat) -> str:
-    if seat.reply_entry_id:
+    if seat.status == "answered":
         excess = f", over the limit at {seat.words} words" if seat.over_limit else ""
         return f"answered in #{seat.reply_entry_id}{excess}"
-    if seat.state == "replied":
-        return "answered, sealed"
-    if seat.is_open:
-        return "owes an answer"
-    if seat.missed_deadline:
-        return "no answer by the deadline"
-    return "skipped" if seat.skipped else f"no answer ({seat.state})"
+    return _STATUSES.get(seat.status, f"no answer ({seat.status})")
 
 
 def show(me: Participant, round: Round, as_json: bool) -> None:
@@ -46,7 +47,7 @@ def show(me: Participant, round: Round, as_json: bool) -> None:
             print_json(round.json)
         else:
             say(summary(round), f"  Title: {round.title}")
-            say(*(f"  {full_name(seat)}: {_progress(seat)}" for seat in round.members))
+            say(*(f"  {seat.display_name}: {_progress(seat)}" for seat in round.members))
             if round.decision_entry_id:
                 say(f"  The decision is #{round.decision_entry_id}.")
             say("")

@@ -26,14 +26,16 @@ def round(
     wait: Wait = False,
     timeout: Timeout = None,
     deadline: Annotated[
-        str, typer.Option(metavar="TIME", help="How long members have: 90s, 10m, 2h, up to 7d.")
-    ] = "10m",
+        str | None,
+        typer.Option(metavar="TIME", help="How long members have: 90s, 2h, up to 7d. Default: 10m."),
+    ] = None,
     max_words: Annotated[
         int | None, typer.Option(min=1, max=100_000, metavar="N", help="Flag longer answers.")
     ] = None,
     revisits: Annotated[
-        int, typer.Option(min=0, max=10, metavar="N", help="How often it may be asked again.")
-    ] = 1,
+        int | None,
+        typer.Option(min=0, max=10, metavar="N", help="How often it may be asked again. Default: 1."),
+    ] = None,
     needs_approval: Annotated[
         bool, typer.Option("--needs-approval", help="A moderator must approve each revisit.")
     ] = False,
@@ -45,7 +47,7 @@ def round(
     """Ask several members one question. You are pinged once, when it closes."""
     content, files = with_files(text, file, attach, is_question=True)
     terms: dict[str, Any] = {
-        "deadline_seconds": seconds(deadline),
+        "deadline_seconds": None if deadline is None else seconds(deadline),
         "content": content,
         "title": title,
         "sealed": sealed,

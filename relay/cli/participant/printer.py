@@ -13,7 +13,7 @@ from relay.cli import pipe
 from relay.cli.output import moment, print_json, say, say_indented, warn
 from relay.cli.participant.actor import command
 from relay.client import Busy, Council, Message, Participant, Recipient, Round, Session, Unreachable
-from relay.client.shapes import Seat, Shape
+from relay.client.shapes import Shape
 from relay.server.messages.entries.text import title_from
 
 T = TypeVar("T")
@@ -29,10 +29,6 @@ def first(items: Iterable[T], limit: int | None) -> tuple[list[T], bool]:
 
 def as_page(items: Sequence[Shape], has_more: bool) -> dict[str, object]:
     return {"entries": [each.json for each in items], "has_more": has_more}
-
-
-def full_name(session: Session | Seat) -> str:
-    return f"{session.machine_name}/{session.title}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from relay.cli.output import counted
 from relay.cli.participant.actor import command
-from relay.cli.participant.printer import full_name
 from relay.client import Participant, Session
 from relay.client.shapes import Member, Rules
 
@@ -12,7 +11,7 @@ from relay.client.shapes import Member, Rules
 def describe_policy(rules: Rules, sessions: Sequence[Session]) -> str:
     line = f"Policy: {rules.mode}"
     if rules.director:
-        names = (full_name(each) for each in sessions if each.session_id == rules.director)
+        names = (each.display_name for each in sessions if each.session_id == rules.director)
         line += f" by {next(names, 'someone who is away')}"
     if rules.ping_budget:
         line += f", with a budget of {counted(rules.ping_budget, 'ping')} a thread in ten minutes"

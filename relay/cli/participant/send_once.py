@@ -165,11 +165,26 @@ def _has_lapsed(record: Any) -> bool:
     return bool(record["at"] < time.time() - (_OPEN_SECONDS if record.get("asked") else _KEPT_SECONDS))
 
 
+def _as_saved(typed: Sequence[object]) -> Sequence[object]:
+    """How `state.json` spells what was not given. It is hashed and never sent, and must not change."""
+    match typed:
+        case ["post", content, None, to, *rest]:
+            return ["post", content, "coordination" if to else "informational", to, *rest]
+        case ["round" | "council" as action, dict(terms), *rest]:
+            blanks = {"deadline_seconds": 600, "max_revisits": 1}
+            return [
+                action,
+                {key: blanks.get(key) if terms[key] is None else terms[key] for key in terms},
+                *rest,
+            ]
+    return typed
+
+
 @contextmanager
 def once(me: Participant, *typed: object, attach: Attach = ()) -> Iterator[Attempt]:
     """Around all of a command, with its wait and its printing. Files count by what they hold."""
     with me.files.copies(attach) as files:
-        said = [*typed, *([each.name, each.sha256] for each in files)]
+        said = [*_as_saved(typed), *([each.name, each.sha256] for each in files)]
         attempt = Attempt(me, hashlib.sha256(json.dumps(said).encode()).hexdigest(), files)
         try:
             yield attempt

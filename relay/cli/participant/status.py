@@ -10,7 +10,7 @@ import typer
 from relay.cli.output import AsJson, counted, print_json, say, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.options import moment_since
-from relay.cli.participant.printer import attention, full_name, listed, progress
+from relay.cli.participant.printer import attention, listed, progress
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.status_needs import describe_catch_up, describe_needs, describe_rest
 from relay.client import Busy, Participant, RelayError, Unreachable
@@ -89,11 +89,11 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
         say("You sent:", *map(_sent, sent[:_SENT]), *describe_rest(len(sent) - _SENT), "")
     say(describe_policy(rules, sessions), *describe_pause(me, rules))
     say(describe_moderators(rules, members, sessions), "", "Here:")
-    for session in sorted(sessions, key=full_name):
+    for session in sorted(sessions, key=lambda each: each.display_name):
         kind = "standing" if session.standing else session.state
         marks, doing = (["you"], "") if session.session_id == me.session_id else ([kind], attention(session))
         marks += ["person"] * session.person + ["moderator"] * (session.machine_id in rules.moderators)
-        say(f"  {full_name(session)} ({', '.join(marks)}) {doing}".rstrip())
+        say(f"  {session.display_name} ({', '.join(marks)}) {doing}".rstrip())
     if threads:
         say("", "Latest threads:", *map(_thread, threads))
     if len(state.rooms) > 1 or len(counts) > 1:

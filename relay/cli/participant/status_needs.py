@@ -11,13 +11,12 @@ _SHOWN = 20
 
 
 def _need(need: Need, several: bool) -> list[str]:
-    author = f"{need.author_machine_name}/{need.author_title}" if need.author_machine_name else "the relay"
     if need.kind == "question":
-        what, words = f"a question from {author}", f'reply {need.entry_id} "…"'
+        what, words = f"a question from {need.author_display_name}", f'reply {need.entry_id} "…"'
     elif need.kind == "paused":
         what, words = "the room paused itself", "resume"
     else:
-        what = f"an approval, asked by {author}"
+        what = f"an approval, asked by {need.author_display_name}"
         words = f"approve {need.round_id or f'{need.council_id} --request {need.entry_id}'}"
     whose = f", for {need.name} in {need.room_name}" if several else ""
     acting = f" --room {need.room_id} --as {shlex.quote(need.name)}" if several else ""

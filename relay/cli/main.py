@@ -29,7 +29,7 @@ _PANELS = {
         "watch": "participant.wait",
         "notify": "participant.notify",
         "search": "participant.search",
-        "export": "participant.search",
+        "export": "export",
         "leave": "participant.membership",
         "moved": "participant.membership",
     },

@@ -172,11 +172,8 @@ def _as_saved(typed: Sequence[object]) -> Sequence[object]:
             return ["post", content, "coordination" if to else "informational", to, *rest]
         case ["round" | "council" as action, dict(terms), *rest]:
             blanks = {"deadline_seconds": 600, "max_revisits": 1}
-            return [
-                action,
-                {key: blanks.get(key) if terms[key] is None else terms[key] for key in terms},
-                *rest,
-            ]
+            terms = {key: blanks.get(key) if value is None else value for key, value in terms.items()}
+            return [action, terms, *rest]
     return typed
 
 

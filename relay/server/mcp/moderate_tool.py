@@ -8,8 +8,8 @@ from relay.server.mcp import room_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Result, few
 from relay.server.mcp.tools import InRoom, Toolbox, check_action, shaped
-from relay.server.participants import publish
 from relay.server.participants.moderate import amend_policy, appoint_moderator, mark_person
+from relay.server.participants.redact import redact
 from relay.server.participants.schemas import Appointment, PolicyAmendment
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text, parse
 from relay.server.work.moderation import pause, sources
@@ -54,7 +54,7 @@ async def moderate(context: Context, arguments: Moderate) -> Result:
     `entry_id`, and is also for your own.
     """
     if arguments.entry_id is not None:
-        await context.write_as_machine(publish.redact, arguments.entry_id)
+        await context.write_as_machine(redact, arguments.entry_id)
         quoted = await context.write_as_machine(sources.of_entry, arguments.entry_id)
         still_in = few([each["entry_id"] for each in quoted["entries"]])
         return views.compact(redacted=arguments.entry_id, still_in=still_in, note=still_in and _ONLY_QUOTED)

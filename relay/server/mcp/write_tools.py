@@ -14,7 +14,7 @@ from relay.server.mcp.tools import Toolbox, shaped
 from relay.server.messages.entries import pages
 from relay.server.messages.entries.schemas import Entry, Kind
 from relay.server.messages.history import operations as history
-from relay.server.participants import declines, messages, schemas, sent
+from relay.server.participants import declines, messages, replies, schemas, sent
 from relay.server.platform.db import hints
 from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
@@ -118,7 +118,7 @@ async def reply(context: Context, arguments: Reply) -> Result:
     """Answer an entry. With `decline`, `content` says why not."""
     session_id, names = await context.session_id(), await views.names(context)
     shape, action = (
-        (schemas.Decline, declines.decline) if arguments.decline else (schemas.Reply, messages.reply)
+        (schemas.Decline, declines.decline) if arguments.decline else (schemas.Reply, replies.reply)
     )
     async with attached(context, arguments) as files:
         request: Any = shaped(shape, arguments, entry_id=arguments.reply_to, attachments=files or None)

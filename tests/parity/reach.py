@@ -62,9 +62,9 @@ def by_mcp():
     used = [value for _, value in _followed([each.function for each in TOOLS.values()], "relay.server.mcp")]
 
     def is_reached(route):
-        operations = [
-            each for each in _mentions(route.endpoint).values() if inspect.iscoroutinefunction(each)
-        ]
+        called = filter(inspect.iscoroutinefunction, _mentions(route.endpoint).values())
+        # A view only shapes the answer, as a tool does for itself.
+        operations = [each for each in called if not each.__module__.endswith(".view")]
         return operations and all(each in used for each in operations)
 
     return {name for name, route in ACTIONS.items() if is_reached(route)}
@@ -79,7 +79,7 @@ def _example(parameter, flag, given):
     return get_args(hint)[0] if get_origin(hint) is Literal else 10**9 if hint is int else "nobody"
 
 
-def by_python_method(link, home, **given):
+def by_python_method(link, home, file, entry_id):
     """Call every public method, with its flags off and on, and note what it sends. Most then fail."""
     reached, exchange = {}, Connection._exchange
 
@@ -96,7 +96,7 @@ def by_python_method(link, home, **given):
     note("Participant.join", lambda: Participant.join(link, "caller", home=home))
     me = Participant.load(home=home)
     parts = {name: part for name, part in vars(me).items() if name[0] != "_" and hasattr(part, "_calls")}
-    given |= {"shown": []}
+    given = {"attach": [file], "shown": [me.room.entry(entry_id)]}
     for owner, part in (parts | {"me": me}).items():
         for name, function in vars(type(part)).items():
             if inspect.isfunction(function) and name[0] != "_" and name not in ("abort", "leave"):

@@ -62,4 +62,4 @@ def test_a_retry_may_leave_out_an_ordinary_kind_but_not_change_one(room):
     retries = [("reply", "a", {"entry_id": note["entry_id"], "content": "Yes.", "kind": "coordination"})]
     for action, key, fields in [*retries, ("post", "b", {"content": "Done."})]:
         body = fields | {"idempotency_key": key}
-        assert ann.machine.request("POST", f"{ann.path}/{action}", body).status_code == 409
+        assert ann.machine.request("POST", f"{ann.path}/{action}", json=body).status_code == 409

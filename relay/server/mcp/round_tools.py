@@ -19,7 +19,7 @@ from relay.server.platform.db import hints
 from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
 from relay.server.work.councils import controls, state
-from relay.server.work.councils import view as council_reading
+from relay.server.work.councils import view as council_view
 from relay.server.work.rounds import brief as briefing
 from relay.server.work.rounds import convene, decision_log, skips, view
 from relay.server.work.rounds.schemas import (
@@ -129,7 +129,7 @@ async def _manage_council(context: Context, arguments: ManageRound) -> Result:
         raise Refusal(Code.CONFLICT, "In a council, a step's member revisits with the tool move.")
     else:
         raise Refusal(Code.FORBIDDEN, "Only a person who moderates may rule on a move. Tell your user.")
-    return council_views.progress(await context.read(council_reading.view_for, arguments.round_id))
+    return council_views.progress(await context.read(council_view.view_for, arguments.round_id))
 
 
 async def _manage(context: Context, arguments: ManageRound) -> Round:

@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from relay.server.access.presence.access import OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.server.access.rooms.access import CALLER, lock_as_member
@@ -39,13 +39,23 @@ class Turn:
         self.room = room
         self.credential = credential
         self.session_id = session_id
+        self._action = action
         self.words = words
         self.files = files or uploads.Named()
         self.fingerprint = fingerprint(action, words, self.files.contents)
 
     async def stored_before(self) -> int | None:
-        key = self.words.idempotency_key
-        return await stored_id(self.room, self.credential, self.session_id, key, self.fingerprint)
+        """Check that the session is the caller's, and find the entry of an earlier try.
+
+        A key that was used otherwise is left to the protocol's own comparison, which gives 409.
+        """
+        row = await with_key(self.room, self.credential, self.session_id, self.words.idempotency_key)
+        stored, entry_id = row["fingerprint"], cast(int | None, row["entry_id"])
+        # A redacted entry has no fingerprint left to compare.
+        if stored in (None, self.fingerprint):
+            return entry_id
+        tries = [fingerprint(self._action, each, self.files.contents) for each in self.words.earlier_tries()]
+        return entry_id if stored in tries else None
 
     async def entry(self, entry_id: int) -> Entry:
         return await stored_entry(self.room.db, self.room.room_id, entry_id)
@@ -122,18 +132,6 @@ def fingerprint(action: str, request: Words, files: Sequence[object] = ()) -> by
         return None
     typed = [action, request.model_dump(exclude=_NOT_COMPARED), *files]
     return hashlib.sha256(json.dumps(typed).encode()).digest()
-
-
-async def stored_id(
-    room: LockedRoom, credential: bytes, session_id: str, key: str | None, typed: bytes | None
-) -> int | None:
-    """Check that the session is the caller's, and find the entry of an earlier try.
-
-    A key that was used otherwise is left to the protocol's own comparison, which gives 409.
-    """
-    row = await with_key(room, credential, session_id, key)
-    # A redacted entry has no fingerprint left to compare.
-    return row["entry_id"] if row["fingerprint"] in (None, typed) else None
 
 
 async def with_key(room: LockedRoom, credential: bytes, session_id: str, key: str | None) -> Row:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from relay.server.access.presence import display_name
 from relay.shared.errors import MESSAGE_CHARACTERS, Code, Refusal
 from relay.shared.names import EVERYONE, PEOPLE, name_key
 
@@ -24,7 +25,7 @@ class Candidate(NamedTuple):
 
     @property
     def full_name(self) -> str:
-        return f"{self.machine_name}/{self.title}"
+        return display_name.full_name(self.machine_name, self.title)
 
 
 class Directory:
@@ -37,7 +38,8 @@ class Directory:
         self._others = [each for each in self._live if each.session_id != own_session_id]
         self._by_name: dict[str, list[Candidate]] = defaultdict(list)
         for each in self._live:
-            for key in {name_key(each.title), name_key(each.full_name)} - {""}:
+            names = (each.title, each.full_name, display_name.told_apart(each.full_name, each.session_id))
+            for key in set(map(name_key, names)) - {""}:
                 self._by_name[key].append(each)
 
     def resolve(self, typed: Sequence[str]) -> list[str] | Literal["all"]:

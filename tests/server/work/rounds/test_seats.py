@@ -1,6 +1,6 @@
 """What the relay says of a seat, for every client to show."""
 
-from tests.support.builders import Machine
+from tests.support.builders import Machine, Session
 from tests.support.participants import Actor
 from tests.support.rounds import Round
 
@@ -41,7 +41,8 @@ def test_a_round_that_is_larger_than_a_page_is_listed_by_itself(api, room):
     lead, members = Actor(room, "lead"), []
     for _ in range(2):
         machine = room.admit(Machine(api, "🐝" * 80))
-        members += room.sessions_of(machine, 110, title="🐝" * 80)
+        room.present(machine, sessions := [Session(room, machine, title="🐝" * 80) for _ in range(110)])
+        members += sessions
     rounds = [Round(lead.session, *members).id for _ in range(2)]
     page = room.owner.get(f"{room.relay_path}/rounds")
     assert ([each["round_id"] for each in page["entries"]], page["has_more"]) == (rounds[1:], True)

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -14,8 +15,9 @@ import typer
 
 import relay.server.console
 from relay.cli.main import app
-from relay.client import Participant
+from relay.client import Entry, Participant
 from relay.client.connection import Connection
+from relay.client.files import Attach
 from relay.server.app import routes
 from relay.server.mcp.sdk import TOOLS
 
@@ -72,8 +74,11 @@ def by_mcp():
 
 def _example(parameter, flag, given):
     hint = parameter.annotation
-    if parameter.name in given or hint is bool:
-        return given.get(parameter.name, flag)
+    if hint is bool:
+        return flag
+    for kind, value in given.items():
+        if kind in (hint, *get_args(hint)):
+            return value
     if parameter.default is not parameter.empty:
         return parameter.default
     return get_args(hint)[0] if get_origin(hint) is Literal else 10**9 if hint is int else "nobody"
@@ -96,7 +101,7 @@ def by_python_method(link, home, file, entry_id):
     note("Participant.join", lambda: Participant.join(link, "caller", home=home))
     me = Participant.load(home=home)
     parts = {name: part for name, part in vars(me).items() if name[0] != "_" and hasattr(part, "_calls")}
-    given = {"attach": [file], "shown": [me.room.entry(entry_id)]}
+    given = {Attach: [file], Iterable[Entry]: [me.room.entry(entry_id)]}
     for owner, part in (parts | {"me": me}).items():
         for name, function in vars(type(part)).items():
             if inspect.isfunction(function) and name[0] != "_" and name not in ("abort", "leave"):

@@ -60,5 +60,5 @@ def test_every_action_reaches_every_client_but_those_that_have_a_reason(room, tm
         for action in reach.ACTIONS.keys() - SAME_AS.keys() - {SAME_AS.get(each, each) for each in routes}
     }
     exempt = {(each, client) for names, clients, _ in EXEMPT for each in names.split() for client in clients}
-    assert not lacking - exempt, "Add each action to that client, or to EXEMPT with a reason."
-    assert not exempt - lacking, "These need no exemption any more."
+    assert sorted(lacking - exempt) == [], "Add each action to that client, or to EXEMPT with a reason."
+    assert sorted(exempt - lacking) == [], "These need no exemption any more."

@@ -1,3 +1,3 @@
-from tests.released.release import release
+from tests.released.release import first_release, release
 
-__all__ = ["release"]
+__all__ = ["first_release", "release"]

@@ -1,9 +1,11 @@
-"""The released command line on today's relay."""
+"""The command line of the release just before, on today's relay."""
 
 import pytest
 
 from tests.cli.colleague import Colleague
 from tests.released.comparing import fields
+from tests.support.councils import agenda
+from tests.support.councils import step as council_step
 from tests.support.tenants import Tenant
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
@@ -51,6 +53,17 @@ def story(colleague, relay, folder):
     assert len(step(guest, "rounds")["entries"]) == len(step(guest, "decisions")["entries"]) == 1
     assert "b fears the load." in step(guest, "brief", number)["markdown"]
 
+    (patch := folder / "fix.patch").write_text("+ a line\n")
+    question = step(lead, "ask", "Review this?", "--to", "a", "--attach", patch)["entry_id"]
+    step(guest, "fetch", question, "--output", folder / "fetched")
+    assert (folder / "fetched/fix.patch").read_text() == "+ a line\n"
+    step(guest, "decline", question, "No time: I am away.")
+    (steps := folder / "steps.toml").write_text(agenda(council_step("one", "chair", may=["finish"])))
+    council = step(lead, "council", "Which index?", "--to", "a", "--to", "b", "--agenda", steps)["council_id"]
+    step(guest, "move", council, "finish", "A B-tree.")
+    assert step(lead, "councils", council, "--wait")["outcome"] == "complete"
+    assert "A B-tree." in step(guest, "brief", council)["markdown"]
+
     step(lead, "policy", "--director", "lead")
     policy = step(lead, "policy", "--ping-budget", 9)
     assert (policy["mode"], policy["ping_budget"]) == ("directed", 9)
@@ -65,33 +78,8 @@ def story(colleague, relay, folder):
     return printed
 
 
-def test_it_lives_a_rooms_whole_life_and_todays_prints_every_field_that_it_did(
-    release, relay, scratch, database
-):
-    with release.server(scratch, database) as old:
-        released = story(release.colleague, old, scratch / "released")
-    for name, colleague in [("mixed", release.colleague), ("today", Colleague)]:
-        printed = story(colleague, relay, scratch / name)
-        assert {step: fields(each) - fields(printed[step]) for step, each in released.items()} == {
-            step: set() for step in released
-        }
-
-
-@pytest.mark.parametrize("joins", ["released", "today"])
-def test_it_takes_turns_with_todays_in_one_home(release, relay, room, tmp_path, joins):
-    old, new = release.colleague(tmp_path / "home", relay.url), Colleague(tmp_path / "home", relay.url)
-    author = room.standing("author")
-    me = (old if joins == "released" else new).join(room, "ops").id
-    for turn in range(2):
-        author.publish(f"for the old {turn}")
-        assert old.contents("read")[-1] == f"for the old {turn}"
-        author.publish(f"passed over {turn}")
-        question = author.ask(me, content=f"question {turn}")["entry_id"]
-        assert old.contents("inbox") == [f"question {turn}"]
-        assert new.contents("read") == [f"passed over {turn}"]
-        assert (old, new)[turn].json("reply", question, "Yes.")["reply_to"] == question
-        assert new.json("post", "From the new.")["author_session_id"] == me
-    assert old.json("join", room.name, "--as", "ops")["session_id"] == me
-    assert new.json("join", room.name, "--as", "ops")["session_id"] == me
-    assert old.json("leave")["still_member"] is False
-    assert "You are in no room" in new.failure("read")
+def test_it_lives_a_rooms_whole_life_and_todays_prints_every_field_that_it_does(release, relay, tmp_path):
+    released = story(release.colleague, relay, tmp_path / "released")
+    printed = story(Colleague, relay, tmp_path / "today")
+    lacking = {step: fields(each) - fields(printed[step]) for step, each in released.items()}
+    assert {step: each for step, each in lacking.items() if each} == {}

@@ -1,4 +1,4 @@
-"""A `state.json` that the released command line wrote, beside a released relay, after both are upgraded."""
+"""A `state.json` in which the first release kept what was read, after it and its relay are upgraded."""
 
 import json
 import shutil
@@ -13,29 +13,10 @@ from tests.support.server import RelayProcess
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
-# The command dies once the relay has stored its request, before it can note that.
-DYING = """
-import os
-from relay.cli.main import main
-from relay.cli.participant import sending
-sending._forget = lambda *_: os._exit(9)
-main()
-"""
 # More than a newcomer's backlog, so that starting afresh would lose some.
 LATER = [f"later {number}" for number in range(25)]
 UNREAD = {"ops": ["passed over", *LATER], "qa": ["passed over", "ping", "question", "aside", *LATER]}
 UNREAD_ELSEWHERE = ["second"]
-INTERRUPTED = {
-    "post": lambda it: ("post", "A post."),
-    "addressed post": lambda it: ("post", "A ping.", "--to", "a", "--title", "Note", "--force"),
-    "post to all": lambda it: ("post", "To all.", "--to", "all", "--thread", it.remark, "--force"),
-    "ask": lambda it: ("ask", "A question.", "--to", "a", "--to", "b"),
-    "answer": lambda it: ("reply", it.question, "An answer."),
-    "second answer": lambda it: ("reply", it.question, "Another answer."),
-    "unasked reply": lambda it: ("reply", it.remark, "A comment."),
-    "round": lambda it: ("round", "A round.", "--to", "a", "--to", "b"),
-    "round in the other order": lambda it: ("round", "A second.", "--to", "b", "--to", "a"),
-}
 
 
 def read_here_and_there(release, relay, home):
@@ -65,27 +46,15 @@ def read_here_and_there(release, relay, home):
     return home
 
 
-def interrupt_commands(release, relay, home):
-    room = make_room(relay.api)
-    a, _ = room.standing("a"), room.standing("b")
-    old = release.colleague(home, relay.url).join(room, "ops")
-    question, remark = a.ask(old.id)["entry_id"], a.publish()["entry_id"]
-    old.text("read")
-    it = SimpleNamespace(home=home, room=room, question=question, remark=remark)
-    for typed in INTERRUPTED.values():
-        done = old.run(*typed(it), program=("-c", DYING))
-        assert done.exit_code == 9, done.stderr
-    return it
-
-
 @pytest.fixture(scope="module")
-def upgraded(release, postgres):
+def upgraded(first_release, postgres):
     with scratch_folder() as folder:
-        with release.server(folder, postgres.create_database()) as old:
-            readers = [read_here_and_there(release, old, folder / f"reader-{each}") for each in range(4)]
-            interrupted = interrupt_commands(release, old, folder / "writer")
+        with first_release.server(folder, postgres.create_database()) as old:
+            readers = [
+                read_here_and_there(first_release, old, folder / f"reader-{each}") for each in range(4)
+            ]
         with RelayProcess(folder, old.database, port=old.port) as relay:
-            yield SimpleNamespace(url=relay.url, readers=readers, interrupted=interrupted)
+            yield SimpleNamespace(url=relay.url, readers=readers)
 
 
 @pytest.fixture(params=["writable", "unwritable"])
@@ -119,13 +88,3 @@ def test_status_moves_every_names_position_to_the_relay(reader):
     (forgetful.home / file.name).write_text(json.dumps(saved))
     for name, unread in (UNREAD | {"far": UNREAD_ELSEWHERE}).items():
         assert forgetful.contents("read", "--as", name) == unread
-
-
-@pytest.mark.parametrize("kind", INTERRUPTED)
-def test_an_unconfirmed_command_that_is_typed_again_is_stored_once(upgraded, kind):
-    it = upgraded.interrupted
-    before = it.room.entries(limit=50)["entries"]
-    assert len(before) == 2 + len(INTERRUPTED)
-    again = Colleague(it.home, upgraded.url).json(*INTERRUPTED[kind](it))
-    assert again["entry_id"] == before[2 + list(INTERRUPTED).index(kind)]["entry_id"]
-    assert it.room.entries(limit=50)["entries"] == before

@@ -1,4 +1,4 @@
-"""Everything that the release let a caller name still exists, and nothing new must be given."""
+"""Everything that the release just before let a caller name still exists, and nothing new must be given."""
 
 import json
 from pathlib import Path
@@ -10,6 +10,9 @@ from tests.released.release import PROJECT, Tree
 from tests.server.mcp.agent import mcp_agent
 from tests.support.builders import make_room
 from tests.support.workers import bearer
+
+# What 1d46916 sent, measured as below.
+FIRST_GREETING_CHARACTERS = 15_339
 
 
 def offered(schema, document, path, within=()):
@@ -73,7 +76,7 @@ def test_every_command_has_every_flag_and_argument_that_it_had(release):
     old, new = (json.loads(tree.python(script)) for tree in (release, Tree(PROJECT)))
     assert "--sealed" in old["relay round"] and "--json" in old["relay admin room list"]
     assert "complain" in old["relay post"]["--kind"]["choices"]
-    assert "relay moved" in new.keys() - old.keys()
+    assert "--here" in new["relay join"].keys() - old["relay join"].keys()
 
     def pop_required(commands):
         return {(path, name) for path in old for name, each in commands[path].items() if each.pop("required")}
@@ -82,29 +85,46 @@ def test_every_command_has_every_flag_and_argument_that_it_had(release):
     assert differences(old, new) == []
 
 
-def tools(relay):
+def test_every_python_name_takes_every_argument_that_it_did(release):
+    script = Path(__file__).with_name("list_names.py")
+    old, new = (json.loads(tree.python(script)) for tree in (release, Tree(PROJECT)))
+    assert old["rounds"]["decide"]["round_id"] == {"place": 1, "required": True}
+    assert "is a Refused" in old["Conflict"] and "author_title" in old["Message"]
+    assert "more_owed" in new["Unread"].keys() - old["Unread"].keys()
+
+    def pop_required(kinds):
+        calls = ((kind, name, kinds.get(kind, {}).get(name, {})) for kind in old for name in old[kind])
+        return {(kind, name, key) for kind, name, call in calls for key in call if call[key].pop("required")}
+
+    assert pop_required(new) - pop_required(old) == set()
+    assert differences(old, new) == []
+
+
+def greeting(relay):
+    """What an MCP session is sent before any call: the instructions and the tools."""
     machine = make_room(relay.api).standing("bot").machine
     with mcp_agent(f"{relay.url}/mcp", bearer(machine.token)) as agent:
-        listed = agent.portal.call(agent.client.list_tools).tools
-    return {each for tool in listed for each in offered(tool.input_schema, tool.input_schema, tool.name)}
+        return agent.client.instructions, agent.portal.call(agent.client.list_tools).tools
 
 
 @pytest.mark.slow
+@pytest.mark.unmigrated
 def test_every_mcp_tool_takes_every_argument_that_it_did(release, relay, scratch, database):
+    def taken(relay):
+        return {
+            each
+            for tool in greeting(relay)[1]
+            for each in offered(tool.input_schema, tool.input_schema, tool.name)
+        }
+
     with release.server(scratch, database) as old:
-        released = tools(old)
-    assert "post/content: string" in released
-    check_input(released, tools(relay))
+        took = taken(old)
+    assert "post/content: string" in took
+    check_input(took, taken(relay))
 
 
 @pytest.mark.slow
-def test_the_mcp_tools_cost_a_session_at_most_half_of_what_they_did(release, relay, scratch, database):
-    def size(relay):
-        machine = make_room(relay.api).standing("bot").machine
-        with mcp_agent(f"{relay.url}/mcp", bearer(machine.token)) as agent:
-            listed = agent.portal.call(agent.client.list_tools).tools
-            sent = [agent.client.instructions, *([t.name, t.description, t.input_schema] for t in listed)]
-        return len(json.dumps(sent, separators=(",", ":")))
-
-    with release.server(scratch, database) as old:
-        assert size(relay) <= size(old) / 2
+def test_the_mcp_tools_cost_a_session_at_most_half_of_what_the_first_releases_did(relay):
+    instructions, tools = greeting(relay)
+    sent = [instructions, *([each.name, each.description, each.input_schema] for each in tools)]
+    assert len(json.dumps(sent, separators=(",", ":"))) <= FIRST_GREETING_CHARACTERS / 2

@@ -1,10 +1,9 @@
-"""The released relay carries traffic while its database is migrated, and then shares it with this one.
+"""The release just before carries traffic while its database is migrated, and then shares it with this one.
 
 Nothing here names a migration, so each new one is held to the same.
 """
 
 import asyncio
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,16 +13,14 @@ from relay.shared.errors import CommandError
 from tests.faults.checker import Counts, check
 from tests.faults.gateway import PATIENCE_SECONDS
 from tests.faults.traffic import Traffic
-from tests.released.comparing import differences
-from tests.released.release import REVISION
-from tests.released.test_database import NOT_STORED, answers, fill
+from tests.released.contents import answers, changed_answers, fill
 from tests.support.builders import ids, make_room
 from tests.support.clock import Clock
 from tests.support.rounds import Round
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.slow, pytest.mark.unmigrated, pytest.mark.timeout(1200)]
 
 MILLION = 1_000_000
 SOME = 200
@@ -44,8 +41,8 @@ _COPY_ENTRY = """
     DELETE FROM threads;
     INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
     SELECT room_id, thread_id, max(entry_id), max(created_at), count(*) FROM entries GROUP BY 1, 2;
-    UPDATE rooms SET (last_entry_id, entry_count, appended, stored_bytes) = (
-        SELECT max(entry_id), count(*), count(*), sum(octet_length(content)) FROM entries
+    UPDATE rooms SET (last_entry_id, indexed_through, entry_count, appended, stored_bytes) = (
+        SELECT max(entry_id), max(entry_id), count(*), count(*), sum(octet_length(content)) FROM entries
     );
     SELECT setval('entry_ids', last_entry_id) FROM rooms;
     ANALYZE
@@ -87,7 +84,9 @@ def assert_unharmed(traffic):
     assert traffic.longest_wait < PATIENCE_SECONDS
 
 
-def test_a_million_entries_are_migrated_under_load_and_no_call_waits_five_seconds(database, old, new):
+def test_a_million_entries_are_migrated_under_load_and_no_call_waits_five_seconds(
+    release, database, old, new
+):
     room = make_room(old.api)
     room.session().publish("Call getUserName.", ping=[room.session(room.admit())])
     database.execute(_COPY_ENTRY.format(copies=MILLION - 1))
@@ -96,7 +95,7 @@ def test_a_million_entries_are_migrated_under_load_and_no_call_waits_five_second
     relays = [old]
     with Traffic(relays, seed=1) as traffic:
         carry_more(traffic)
-        assert revision(database) == REVISION
+        assert revision(database) == release.revision
         with new:
             assert revision(database) == migrations.known_revisions()[-1]
             relays.append(new)
@@ -106,7 +105,7 @@ def test_a_million_entries_are_migrated_under_load_and_no_call_waits_five_second
     assert database.value("SELECT count(*) FROM entries") == MILLION + traffic.acknowledged
 
 
-def test_a_migration_that_waits_for_a_backup_lets_traffic_pass_and_then_finishes(database, old):
+def test_a_migration_that_waits_for_a_backup_lets_traffic_pass_and_then_finishes(release, database, old):
     attempts = set()
 
     def tried_twice():
@@ -121,21 +120,24 @@ def test_a_migration_that_waits_for_a_backup_lets_traffic_pass_and_then_finishes
             backup(f"LOCK TABLE {', '.join(database.value(_TABLES).split())} IN ACCESS SHARE MODE")
             migrating = thread.submit(asyncio.run, migrations.migrate(database.url))
             wait_until(tried_twice)
-        assert migrating.result() == REVISION
+        assert migrating.result() == release.revision
         assert_unharmed(traffic)
 
 
-def test_a_migration_that_never_gets_its_tables_gives_up_and_changes_nothing(database, old, monkeypatch):
+def test_a_migration_that_never_gets_its_tables_gives_up_and_changes_nothing(release, database, monkeypatch):
+    release.python("-m", "relay", "migrate", cwd=release.folder, RELAY_DATABASE_URL=database.url)
     monkeypatch.setattr(migrations, "_PATIENCE_SECONDS", 2)
     tables = database.value(_TABLES)
     with database.transaction() as backup, pytest.raises(CommandError, match="End the long transaction"):
         backup(f"LOCK TABLE {', '.join(tables.split())} IN ACCESS SHARE MODE")
         asyncio.run(migrations.migrate(database.url))
-    assert (revision(database), database.value(_TABLES)) == (REVISION, tables)
+    assert (revision(database), database.value(_TABLES)) == (release.revision, tables)
 
 
 @pytest.mark.parametrize("backwards", [False, True])
-def test_a_migration_that_takes_every_table_in_any_order_gets_through(database, old, monkeypatch, backwards):
+def test_a_migration_that_takes_every_table_in_any_order_gets_through(
+    release, database, old, monkeypatch, backwards
+):
     tables, upgrade = sorted(database.value(_TABLES).split(), reverse=backwards), migrations.upgrade
 
     def alter_all_too(connection):
@@ -146,26 +148,24 @@ def test_a_migration_that_takes_every_table_in_any_order_gets_through(database, 
     monkeypatch.setattr(migrations, "upgrade", alter_all_too)
     with Traffic([old], seed=1) as traffic:
         carry_more(traffic)
-        assert asyncio.run(migrations.migrate(database.url)) == REVISION
+        assert asyncio.run(migrations.migrate(database.url)) == release.revision
         assert_unharmed(traffic)
 
 
 def test_what_the_release_writes_after_the_migration_is_the_same_to_both(release, database, old, new):
-    routes = json.loads((release.folder / "openapi.json").read_bytes())["paths"]
-    paths = [path for path, methods in routes.items() if "get" in methods and path not in NOT_STORED]
     with new:
-        made = fill(old.api)
+        made = fill(old.api, release)
         room = make_room(old.api)
         convener, member = room.standing("convener"), room.standing("member", room.admit())
         round = Round(convener, member, room.standing("silent", room.admit()))
         round.answer(member, "Sealed by the release.")
         doomed = make_room(old.api)
         doomed.standing("author").publish()
-        answered = answers(made, paths)
+        answered = answers(made)
 
         # The same callers now reach the new relay, which alone is left to finish what the release began.
         old.api.url = new.url
-        assert differences(answered, answers(made, paths)) == []
+        assert not (changed := changed_answers(answered, made)), "\n".join(changed)
         assert old.stop() == 0
         doomed.owner.delete(doomed.path)
         with Clock(database) as clock:

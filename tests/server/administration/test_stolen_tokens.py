@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.released.release import release
+from tests.released.release import first_release
 from tests.support.api import Caller, refused
 from tests.support.builders import (
     DAY_MS,
@@ -19,7 +19,7 @@ from tests.support.notices import Subscription, shared_receiver
 from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN, Tenant, listed, shared_tenant
 
-__all__ = ["release"]
+__all__ = ["first_release"]
 
 EVERYTHING = {"tokens": True, "machines": True, "invites": True, "rooms": True, "rights": True}
 
@@ -233,8 +233,9 @@ def test_an_operator_token_is_not_the_last_while_the_settings_hold_one(api):
 
 
 @pytest.mark.slow
-def test_what_a_token_made_under_the_release_is_found_after_the_upgrade(release, scratch, database):
-    with release.server(scratch, database) as old:
+@pytest.mark.unmigrated
+def test_what_a_token_made_under_a_release_is_found_after_the_upgrade(first_release, scratch, database):
+    with first_release.server(scratch, database) as old:
         theft = steal(old.api)
     with RelayProcess(scratch, database, port=old.port):
         check_everything_ends(theft)

@@ -52,8 +52,8 @@ EXHAUSTIVE = {"Sort", "Hash", "Aggregate", "Bitmap Heap Scan"}
 # How Postgres 17 and later show `NOT IN (SELECT ...)`, whose equals sign picks out no row.
 NOT_IN = re.compile(r"NOT \(ANY \([\w.]+ = \(hashed SubPlan")
 LIST_STATEMENTS = """
-import gc, json, relay.server.app, relay.server.platform.db.sql
-print(json.dumps([each.text for each in gc.get_objects() if type(each) is relay.server.platform.db.sql.Sql]))
+import gc, json, relay.app, relay.db.sql
+print(json.dumps([each.text for each in gc.get_objects() if type(each) is relay.db.sql.Sql]))
 """
 
 

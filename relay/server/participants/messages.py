@@ -8,7 +8,6 @@ from relay.server.messages.entries.store import Draft, sessions_of
 from relay.server.participants import unread
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.directory import directory
-from relay.server.participants.replies import reply as reply
 from relay.server.participants.schemas import Message, Question
 from relay.server.platform.db.sql import Db
 from relay.server.work.rounds import convene

@@ -7,7 +7,6 @@ from relay.server.access.rooms.access import lock_as_member
 from relay.server.messages.entries import deliveries
 from relay.server.messages.entries.schemas import Entry, Receipt
 from relay.server.messages.entries.store import Draft, append
-from relay.server.participants.redact import redact as redact
 from relay.server.platform.db.sql import Db
 from relay.server.work.councils import corrections
 from relay.server.work.rounds import answers, close

@@ -84,6 +84,7 @@ def test_what_the_release_stored_is_all_there_and_goes_on_working(old, postgres,
         wait_until_indexed(database, made.library)
         assert search(made) == old.found
         assert len(ids(made.library.owner.get(f"{made.library.relay_path}/search", q="user"))) == 1
+        check_the_events(made)
         use_the_access(made, Colleague(scratch / "home", new.url))
         use_the_room(made)
         if made.later:
@@ -93,6 +94,22 @@ def test_what_the_release_stored_is_all_there_and_goes_on_working(old, postgres,
 def search(made):
     queries = {word for text in TEXTS.values() for word in text[-80:].split()} | {'"every header"'}
     return {q: ids(made.library.owner.get(f"{made.library.relay_path}/search", q=q)) for q in queries}
+
+
+def check_the_events(made):
+    """The migration has given them to the entries that the relay worded, and to no other."""
+
+    def types(thread_id):
+        entries = made.room.owner.get(f"{made.room.relay_path}/entries", thread_id=thread_id, order="oldest")
+        return [each["event"]["type"] for each in entries["entries"] if "event" in each]
+
+    assert types(made.question["entry_id"]) == []
+    assert types(made.sealed.id) == ["round.asked", "answer.sealed"]
+    assert [types(made.decided.id).count(each) for each in ("round.closed", "round.decided")] == [2, 1]
+    if it := made.later:
+        assert types(it.declined["entry_id"]) == ["question.declined"]
+        assert types(it.filed["entry_id"]) == ["files.attached"]
+        assert types(it.ended.id)[-1] == "council.ended"
 
 
 def use_the_access(made, newcomer):

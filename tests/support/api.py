@@ -8,6 +8,7 @@ import json as jsonlib
 import threading
 from contextlib import contextmanager
 from functools import cache
+from weakref import WeakValueDictionary
 
 import httpx
 import pytest
@@ -15,6 +16,8 @@ import pytest
 from tests.support.contract import check_answer
 
 NO_BODY = object()
+# The latest `Api` for each URL.
+API_AT = WeakValueDictionary()
 
 
 _own = threading.local()
@@ -29,8 +32,12 @@ def client():
 
 
 class Api:
+    is_current = True
+    """False for a released relay, which today's openapi.json does not describe."""
+
     def __init__(self, url, admin_token=None):
         self.url = url
+        API_AT[url] = self
         self.admin = Caller(self, admin_token)
 
     def request(self, method, path, *, token=None, json=NO_BODY, content=None, params=None, headers=None):
@@ -51,7 +58,7 @@ class Api:
             response.close()  # It has no end. tests.support.events reads one.
         else:
             response.read()
-        check_answer(response)
+        check_answer(response, is_current=self.is_current)
         return response
 
 

@@ -1,9 +1,11 @@
-"""What must be true of every answer, taken from the published schema."""
+"""What must be true of every answer, taken from the published schema and openapi.json."""
 
 import json
 import re
 
 from blockether.vis._contracts import schema, validate
+
+from tests.support.openapi import check_described
 
 OPERATIONS = schema("rooms")["x-vis-http"]
 LIMITS = schema("rooms")["x-vis-limits"]
@@ -21,9 +23,13 @@ def find_operation(method, path):
     return next((op for pattern, op in _PATTERNS if op["method"] == method and pattern.fullmatch(path)), None)
 
 
-def check_answer(response):
-    """Fail unless an answer under /v1/rooms or /relay/v1 keeps the contract. Other paths have none."""
+def check_answer(response, *, is_current=True):
+    """Fail unless an answer keeps the protocol and, if it is from today's relay, openapi.json."""
     method, path, status = response.request.method, response.request.url.path, response.status_code
+    if is_current:
+        content_type = response.headers.get("Content-Type", "")
+        content = response.content if content_type.startswith("application/json") else None
+        check_described(method, path, status, content_type, content)
     if not path.startswith(("/v1/rooms", "/relay/v1")):
         return
     where = f"{method} {path} answered {status}"

@@ -10,9 +10,11 @@ from pydantic import TypeAdapter
 from relay.server.platform.http.answers import STATUS
 from relay.server.platform.http.router import Route
 from relay.server.platform.shapes import Error
+from relay.shared.errors import Code
 
 _SCHEMAS = "#/components/schemas/"
-_WITH_A_CALLER = (400, 401, 403, 413, 429, 503)
+_EVERY_ROUTE = (413, 500)
+_WITH_A_CALLER = (400, 401, 403, 429, 503)
 _DESCRIPTION = (
     "`/v1/rooms` is the Rooms protocol that Vis gateways speak. Times are Unix milliseconds. "
     "Bodies are closed, types are not coerced, and success is always 200."
@@ -30,7 +32,8 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
     error = TypeAdapter(Error).json_schema(ref_template=_SCHEMAS + "{model}")
     schemas |= error.pop("$defs") | {"Error": error}
     components["schemas"] = dict(sorted(schemas.items()))
-    components["responses"] = {f"Error{status}": _error(status) for status in sorted(set(STATUS.values()))}
+    statuses = sorted({*STATUS.values(), *_EVERY_ROUTE})
+    components["responses"] = {f"Error{status}": _error(status) for status in statuses}
     components["securitySchemes"] = {
         "bearer": {"type": "http", "scheme": "bearer", "description": "A machine credential or admin token."}
     }
@@ -38,7 +41,7 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
         for method in route.methods or () if route.include_in_schema else ():
             operation = spec["paths"][route.path][method.lower()]
             operation["responses"].pop("422", None)
-            for status in sorted({*route.errors, *(_WITH_A_CALLER if route.caller else ())}):
+            for status in sorted({*_EVERY_ROUTE, *route.errors, *(_WITH_A_CALLER if route.caller else ())}):
                 operation["responses"][str(status)] = {"$ref": f"#/components/responses/Error{status}"}
             if route.caller:
                 operation["security"] = [{"bearer": []}]
@@ -46,8 +49,9 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
 
 
 def _error(status: int) -> dict[str, Any]:
+    codes = [Code.ROOMS_UNAVAILABLE] if status == 500 else [code for code in STATUS if STATUS[code] == status]
     return {
-        "description": ", ".join(f"`{code}`" for code in STATUS if STATUS[code] == status),
+        "description": ", ".join(f"`{code}`" for code in codes),
         "content": {"application/json": {"schema": {"$ref": _SCHEMAS + "Error"}}},
         **({"headers": _RETRY_AFTER} if status in (429, 503) else {}),
     }

@@ -6,11 +6,13 @@ import pytest
 
 from relay.client import Participant
 from tests.cli.colleague import link_to
-from tests.support import openapi
+from tests.support import client_answers, openapi
 
 JSON = "application/json"
 LIMITS = "/relay/v1/rooms/r/attachment-limits"
 GOOD = {"max_bytes": 1, "max_files": 1}
+
+client_mismatches = client_answers.client_mismatches
 
 
 @pytest.fixture(autouse=True)

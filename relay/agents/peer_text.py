@@ -38,13 +38,13 @@ def size(said: str) -> int:
 
 def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False) -> str:
     """`entry` is the relay's JSON. `whole` is for a reader that has no way to read on."""
-    content, entry_id, machine = entry["content"], entry["entry_id"], entry.get("author_machine_name")
+    content, entry_id = entry["content"], entry["entry_id"]
     text = content if whole else content[:CHARACTERS]
     title = entry.get("title")
     facts = {
         "entry_id": entry_id,
         "thread_id": entry["thread_id"] != entry_id and entry["thread_id"],
-        "from": f"{machine}/{entry['author_title']}" if machine else "the relay",
+        "from": entry["author_display_name"],
         "answers": entry.get("reply_to"),
         "needs_reply": owed,
         "title": title and not content.startswith(title) and title,

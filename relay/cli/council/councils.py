@@ -58,8 +58,9 @@ def council(
         list[str] | None, typer.Option(metavar="WHO=TEXT", help="What a member should weigh. Repeatable.")
     ] = None,
     deadline: Annotated[
-        str, typer.Option(metavar="TIME", help="For each step that names none: 90s, 10m, 2h, up to 7d.")
-    ] = "10m",
+        str | None,
+        typer.Option(metavar="TIME", help="For each step that names none: 90s, 2h, up to 7d. Default: 10m."),
+    ] = None,
     wait: Wait = False,
     timeout: Timeout = None,
     title: Title = None,
@@ -83,7 +84,7 @@ def council(
         raise typer.BadParameter("give each member one --lens.")
     content, files = with_files(text, file, attach, is_question=True, also_read=Path(agenda))
     terms: dict[str, Any] = {
-        "deadline_seconds": seconds(deadline),
+        "deadline_seconds": None if deadline is None else seconds(deadline),
         "agenda": agendas.given(agenda),
         "content": content,
         "to": to or [],

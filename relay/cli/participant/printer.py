@@ -68,9 +68,7 @@ class Printer:
         return listed([self._names[each] for each in sorted(session_ids, key=lambda each: each != own)])
 
     def heading(self, entry: Message) -> str:
-        machine = entry.author_machine_name
-        author = f"{machine}/{entry.author_title}" if machine else "the relay"
-        facts = [f"#{entry.entry_id} {author}", str(moment(entry.created_at))]
+        facts = [f"#{entry.entry_id} {entry.author_display_name}", str(moment(entry.created_at))]
         if entry.ping:
             facts[0] += f" to {self.names(entry.ping)}"
         if entry.thread_id != entry.entry_id:

@@ -147,7 +147,7 @@ async def search(context: Context, arguments: Search) -> Paged:
         views.compact(
             entry_id=each["entry_id"],
             thread_id=each["thread_id"],
-            author=of_author(each),
+            author=each["author_display_name"],
             at=views.moment(each["created_at"]),
             snippet=each["snippet"],
         )

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from relay.server.access.presence import display_name
 from relay.server.access.presence.schemas import Participant
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import RESULT_BYTES, Paged, Result, Shown, excerpt, few
@@ -55,7 +54,7 @@ def of_entry(entry: NamedEntry, names: Names) -> dict[str, Any]:
     return compact(
         entry_id=entry["entry_id"],
         thread_id=entry["thread_id"],
-        author=display_name.of_author(entry),
+        author=entry["author_display_name"],
         at=moment(entry["created_at"]),
         kind=entry["kind"],
         title=None if content.startswith(title) else title,

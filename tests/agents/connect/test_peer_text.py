@@ -16,8 +16,7 @@ def entry(content, name="lead"):
     return {
         "entry_id": 7,
         "thread_id": 7,
-        "author_machine_name": "desk",
-        "author_title": name,
+        "author_display_name": f"desk/{name}",
         "content": content,
     }
 

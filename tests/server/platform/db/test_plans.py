@@ -22,13 +22,23 @@ from tests.support.project import PROJECT
 __all__ = ["release"]
 
 TESTS = str(PROJECT / "tests")
-GROWING = {"entries", "deliveries", "threads", "council_steps", "copies", "attachments", "attachment_chunks"}
+GROWING = {
+    "entries",
+    "deliveries",
+    "threads",
+    "council_steps",
+    "copies",
+    "attachments",
+    "attachment_chunks",
+    "entry_events",
+}
 # For each index, the columns that pick out a few rows, however many the room has.
 NARROW = {
     "entries_pkey": {"room_id", "entry_id"},
     "entries_by_thread": {"thread_id", "entry_id"},
     "entries_by_key": {"author_session_id", "room_id", "key_hash"},
     "threads_pkey": {"room_id", "thread_id"},
+    "entry_events_pkey": {"room_id", "thread_id"},
     "threads_by_activity": {"room_id", "last_entry_id"},
     "council_steps_pkey": {"room_id", "council_id"},
     "council_steps_by_family": {"family_id"},

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from relay.agents.windows import Place, Window
 from relay.client.errors import RelayError, Unreachable
+from relay.shared import api_level
 
 _SECONDS = 0.7
 _FIRST_PAUSE_SECONDS = 5
@@ -80,6 +81,8 @@ def _post_bare(origin: str, credential: str, path: str, body: object) -> Any:
         with line, line.makefile("rb") as answer:
             line.sendall(request.encode())
             head, _, content = answer.read().partition(b"\r\n\r\n")
-        return json.loads(content) if head.startswith(b"HTTP/1.1 200 ") else None
+        level = head.lower().partition(f"\n{api_level.HEADER}:".encode())[2].partition(b"\r")[0]
+        is_plain = head.startswith(b"HTTP/1.1 200 ") and int(level or 0) >= api_level.LEVEL
+        return json.loads(content) if is_plain else None
     except (OSError, ValueError):
         return None

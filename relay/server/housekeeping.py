@@ -36,14 +36,13 @@ PIECES: dict[Kind, Piece] = {
     Kind.DROP_HAPPENINGS: unsubscribe.drop_happenings,
 }
 
-# Each with the seconds between two looks. They also find what a server of the release before has left.
+# Each with the seconds between two looks.
 FINDERS = {
     close.FIND_DUE: 0.5,
     councils.FIND_DUE: 1,
     purge.FIND_DELETED: 1,
     invitations.FIND_EXPIRED: 2,
     search_index.FIND_BEHIND: 2,
-    councils.FIND_UNJUDGED: 5,
     attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,
     hand_overs.FIND_EXPIRED: 5,

@@ -20,11 +20,9 @@ from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.next_step import Move, MoveState, Run
 from relay.server.work.councils.quotations import Quote, compose
 from relay.server.work.councils.state import THIS, Council, Terms
-from relay.server.work.councils.tables import IS_RUNNING
 from relay.server.work.rounds import close, rules
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Outcome
-from relay.server.work.rounds.tables import IS_OPEN
 
 # A pause holds a council's next step. So does a suspension, of the room's tenant or of the convener.
 _HELD = f"""(
@@ -40,32 +38,19 @@ _HELD = f"""(
 _IS_HELD = Sql(f"SELECT {_HELD} FROM councils council WHERE {THIS}")
 
 
-def _finder(due: str) -> Sql:
-    """`due` may read the council's `last` step."""
-    return queue.finder(
-        Kind.ADVANCE_COUNCIL,
-        f"""
-        SELECT room_id || ' ' || council_id AS subject, tenant_id FROM councils council, LATERAL (
-            SELECT tenant_id FROM rooms WHERE room_id = council.room_id AND deleted_at IS NULL LIMIT 1
-        ) room, LATERAL (
-            SELECT thread_id, outcome, move FROM council_steps
-            WHERE room_id = council.room_id AND council_id = council.council_id ORDER BY position DESC LIMIT 1
-        ) last
-        WHERE {due}
-        """,
-    )
-
-
 # A step's close queues its council. This finds what time, or the end of a hold, has made due.
-FIND_DUE = _finder(f"due_at <= relay_now() AND (last.move ->> 'state' = 'awaiting' OR NOT {_HELD})")
-# A server of the release before closes a step as it would any round, and its retention spares no council.
-FIND_UNJUDGED = _finder(f"""
-    {IS_RUNNING} AND last.outcome IS NULL AND NOT coalesce(
-        (SELECT {IS_OPEN} FROM revisions WHERE round_id = last.thread_id AND revision = 1),
-        (SELECT {IS_RUNNING} FROM councils WHERE room_id = council.room_id AND council_id = last.thread_id),
-        false
-    )
-""")
+FIND_DUE = queue.finder(
+    Kind.ADVANCE_COUNCIL,
+    f"""
+    SELECT room_id || ' ' || council_id AS subject, tenant_id FROM councils council, LATERAL (
+        SELECT tenant_id FROM rooms WHERE room_id = council.room_id AND deleted_at IS NULL LIMIT 1
+    ) room, LATERAL (
+        SELECT move FROM council_steps
+        WHERE room_id = council.room_id AND council_id = council.council_id ORDER BY position DESC LIMIT 1
+    ) last
+    WHERE due_at <= relay_now() AND (last.move ->> 'state' = 'awaiting' OR NOT {_HELD})
+    """,
+)
 _OPENING = Sql(f"""
     SELECT left(content, {moves.OPENING_CHARACTERS}) FROM entries
     WHERE room_id = :room_id AND entry_id = :entry_id
@@ -171,13 +156,10 @@ async def cancel(room: LockedRoom, council: Council, cause: str) -> None:
 
 async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
     """Note how a run ended, and its move. False while it is still going on."""
-    # Only a release that knows no councils lets retention take a step that is not yet judged.
     if run.errand == "council":
-        child = await state.find(room.db, room.room_id, run.thread_id)
-        outcome = child.outcome if child else "blocked"
+        outcome = (await state.get(room.db, room.room_id, run.thread_id)).outcome
     else:
-        round = await rounds.find(room.db, room.room_id, run.thread_id)
-        outcome = round.get("outcome") if round else "blocked"
+        outcome = (await rounds.get(room.db, room.room_id, run.thread_id)).get("outcome")
     if outcome is None:
         return False
     move = await _first_move(room, council, run)

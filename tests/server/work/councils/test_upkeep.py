@@ -1,4 +1,4 @@
-"""Councils under retention, a purge, a restore and a server that knows none."""
+"""Councils under retention, a purge, a restore and a suspension."""
 
 import pytest
 
@@ -91,29 +91,6 @@ def test_a_restored_council_is_still_sealed_and_goes_on(scratch, postgres, datab
 
 
 @pytest.mark.slow
-def test_a_step_that_an_older_server_closed_is_not_waited_for_until_its_deadline(relay, room, lead, ann, bob):
-    council = Council(lead, ann, bob, agenda=SEALED)
-    # That server queues no job. Nor does this one, while a row that is not due stands in the way.
-    subject = f"{room.id} {council.id}"
-    relay.database.value(
-        "INSERT INTO jobs (kind, subject, due_at) VALUES ('advance_council', $1, now() + '100 s')", subject
-    )
-    council.answer(ann)
-    council.answer(bob)
-    relay.database.value("DELETE FROM jobs WHERE subject = $1", subject)
-    assert council.question()["ping"] == [bob.id]
-
-
-@pytest.mark.slow
-def test_a_council_goes_on_when_an_older_servers_retention_has_taken_its_child(relay, room):
-    council, _ = in_a_child(room)
-    child = council.get()["steps"][-1]["council_id"]
-    relay.database.value("DELETE FROM threads WHERE thread_id = $1", child)
-    steps = council.until(lambda found: found["last_step"] == "two.2")["steps"]
-    assert steps[-2]["outcome"] == "blocked"
-
-
-@pytest.mark.slow
 def test_a_suspended_tenants_council_does_not_use_up_its_steps(relay, api, clock):
     room = (tenant := Tenant(api)).room()
     council = Council(*seated(room), agenda=agenda(step("one", required=False, deadline=20), step("two")))
@@ -127,7 +104,7 @@ def test_a_suspended_tenants_council_does_not_use_up_its_steps(relay, api, clock
     assert council.question()["title"].endswith("two.1")
 
 
-def test_redacting_again_reaches_the_copies_that_an_older_server_left(relay, room, lead, ann, bob):
+def test_redacting_again_reaches_the_copies_that_an_upgrade_left(relay, room, lead, ann, bob):
     council = Council(lead, ann, bob, content="Is hunter1 safe?")
     relay.database.value(
         "UPDATE entries SET content = '[redacted]', title = '[redacted]', redacted_at = 1 "

@@ -12,6 +12,7 @@ from relay.server.operator.postgres import cluster  # noqa: E402
 from relay.server.operator.postgres.private import private_postgres  # noqa: E402
 from tests.faults.pgbouncer import pgbouncer  # noqa: E402
 from tests.support.builders import make_room  # noqa: E402
+from tests.support.client_answers import client_mismatches  # noqa: E402, F401
 from tests.support.clock import Clock  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.scratch import scratch_folder  # noqa: E402

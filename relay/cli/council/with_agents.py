@@ -17,7 +17,7 @@ from relay.cli.participant.send_once import once
 from relay.cli.participant.wait import give_up
 from relay.cli.throwaway import throwaway_relay
 from relay.client import Participant, RelayError, Unreachable, join_room
-from relay.client.files import Attach
+from relay.client.files import Source
 from relay.client.home import Home
 from relay.server.work.councils import agenda
 from relay.shared.names import name_key
@@ -30,7 +30,7 @@ def host(
     agents: Sequence[str],
     allowed: Sequence[Path],
     terms: Mapping[str, Any],
-    files: Attach,
+    files: Sequence[Source],
     room: str | None,
     name: str | None,
     timeout: int | None,

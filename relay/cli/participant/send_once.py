@@ -28,7 +28,7 @@ from relay.client import (
     Round,
     Unreachable,
 )
-from relay.client.files import Attach, Copy
+from relay.client.files import Copy, Source
 from relay.shared.errors import Code, CommandError
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ _OPEN_SECONDS = 7 * 86_400
 
 
 class Attempt:
-    """What one command sends. Its record in `state.json` has the key, when it began, and what is below.
+    """What one command sends. Its record in `state.json` has the key, its time, its files' hashes and:
 
     `asked`: it is a question, which the relay stored. `told`: the command ended by itself, as on a timeout.
     """
@@ -110,13 +110,15 @@ class Attempt:
     def _begin(self) -> None:
         key = str(uuid4())
         self._slot, self._is_repeat, self._is_kept = f"{self._digest}-{key}", False, False
-        self.record: dict[str, Any] = {"fields": {"idempotency_key": key}, "at": time.time()}
+        hashes = [each.sha256 for each in self.files]
+        self.record: dict[str, Any] = {"fields": {"idempotency_key": key}, "at": time.time(), "files": hashes}
         with suppress(HomeError):
             with self._me.home.changing() as state:
                 records = state.name(self._me.session_id).unconfirmed
                 for slot in [slot for slot, record in records.items() if _has_lapsed(record)]:
                     self._drop(records, slot)
                 same = [slot for slot in records if slot.startswith(self._digest)]
+                same = [slot for slot in same if records[slot].get("files", hashes) == hashes]
                 self._slot = next(slot for slot in [*same, self._slot] if self._take(slot))
                 self._is_repeat = self._is_kept = self._slot in records
                 self.record = records.setdefault(self._slot, self.record)
@@ -165,23 +167,25 @@ def _has_lapsed(record: Any) -> bool:
     return bool(record["at"] < time.time() - (_OPEN_SECONDS if record.get("asked") else _KEPT_SECONDS))
 
 
-def _as_saved(typed: Sequence[object]) -> Sequence[object]:
-    """How `state.json` spells what was not given. It is hashed and never sent, and must not change."""
+def _as_saved(typed: Sequence[object], paths: Sequence[str]) -> Sequence[object]:
+    """How `state.json` spells a command. It is hashed and never sent, and must not change."""
     match typed:
         case ["post", content, None, to, *rest]:
-            return ["post", content, "coordination" if to else "informational", to, *rest]
+            return ["post", content, "coordination" if to else "informational", to, *rest, *paths]
         case ["round" | "council" as action, dict(terms), *rest]:
             blanks = {"deadline_seconds": 600, "max_revisits": 1}
             terms = {key: blanks.get(key) if value is None else value for key, value in terms.items()}
-            return [action, terms, *rest]
-    return typed
+            if action == "council":
+                return [action, terms | {"attach": paths}, *rest]
+            return [action, terms, *rest, *paths]
+    return [*typed, *paths]
 
 
 @contextmanager
-def once(me: Participant, *typed: object, attach: Attach = ()) -> Iterator[Attempt]:
+def once(me: Participant, *typed: object, attach: Sequence[Source] = ()) -> Iterator[Attempt]:
     """Around all of a command, with its wait and its printing. Files count by what they hold."""
     with me.files.copies(attach) as files:
-        said = [*_as_saved(typed), *([each.name, each.sha256] for each in files)]
+        said = _as_saved(typed, [each if isinstance(each, str) else "-" for each in attach])
         attempt = Attempt(me, hashlib.sha256(json.dumps(said).encode()).hexdigest(), files)
         try:
             yield attempt

@@ -5,7 +5,7 @@
 
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import borrow, press
+from tests.server.console.steps import borrow, press
 
 
 def until_empty(read):

@@ -17,7 +17,7 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
-from relay.agents import current_window, files, setups, window_names
+from relay.agents import current_window, setups, state_files, window_names
 from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.windows import Place
 from relay.client.choose import choose
@@ -156,7 +156,7 @@ class Bridge:
     def _opening(self, request: dict[str, Any]) -> Any:
         """An agent never retries a server that failed to start, so an outage gets the answer of last time."""
         is_list = request["method"] == "tools/list"
-        kept = files.folder(self.home) / f"{self.agent}.{'tools' if is_list else 'greeting'}"
+        kept = state_files.folder(self.home) / f"{self.agent}.{'tools' if is_list else 'greeting'}"
         try:
             connect, headers = self._default()
         except HomeError:
@@ -170,11 +170,11 @@ class Bridge:
         try:
             result = connection.call("POST", "/mcp", request, headers=_HEADERS | headers)["result"]
         except (RelayError, KeyError):
-            if result := files.read(kept):
+            if result := state_files.read(kept):
                 return result
             raise
         with self._output, suppress(OSError):
-            files.write(kept, result)
+            state_files.write(kept, result)
         return result
 
     def _call(self, call: _Call) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.agents import files, install, setups, windows
+from relay.agents import install, setups, state_files, windows
 from relay.agents.adapters import TITLES, settings_of
 from relay.agents.hook import failure_file
 from relay.agents.setups import Setup
@@ -84,7 +84,7 @@ def _tools(home: Path, setup: Setup) -> str:
 
 
 def _hook(home: Path, setup: Setup) -> str:
-    failure = files.read(failure_file(home, setup.agent))
+    failure = state_files.read(failure_file(home, setup.agent))
     own = [each for each in windows.every(home) if (each["agent"], each["folder"]) == setup[:2]]
     has_recovered = failure and any(each["entered_at"] > failure["at"] for each in own)
     if failure and not has_recovered and (age := time.time() - failure["at"]) < _RECENT_SECONDS:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from relay.agents import files, hook_client, hook_events
+from relay.agents import hook_client, hook_events, state_files
 from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
 from relay.agents.windows import Place
 from relay.client.errors import RelayError
 
 
 def failure_file(home: Path, agent: str) -> Path:
-    return files.folder(home) / f"{agent}.failure"
+    return state_files.folder(home) / f"{agent}.failure"
 
 
 def _run(agent: str, home: Path, flags: list[str]) -> int:
@@ -49,7 +49,7 @@ def main() -> int:
         # Only our own errors are known to quote no message.
         cause = str(error) if isinstance(error, RelayError | OSError) else type(error).__name__
         with suppress(OSError):
-            files.write(failure_file(Path(home), agent), {"at": time.time(), "cause": cause})
+            state_files.write(failure_file(Path(home), agent), {"at": time.time(), "cause": cause})
         return 0
 
 

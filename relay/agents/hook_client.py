@@ -75,7 +75,7 @@ def _post_bare(origin: str, credential: str, path: str, body: object) -> Any:
         # As bytes, the host needs no IDNA codec.
         line = socket.create_connection((host.encode(), target.port or (443 if secure else 80)))  # type: ignore[arg-type]
         if secure:
-            from relay.client.trust import tls_context
+            from relay.client.certificates import tls_context
 
             line = tls_context().wrap_socket(line, server_hostname=host)
         with line, line.makefile("rb") as answer:

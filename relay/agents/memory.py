@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from relay.agents import files, hourly_budget
+from relay.agents import hourly_budget, state_files
 
 _MOST_KEPT = 500
 
 
 def _load(home: Path) -> Any:
-    return files.read(files.folder(home) / "memory.json") or {"kept": {}, "woken": {}}
+    return state_files.read(state_files.folder(home) / "memory.json") or {"kept": {}, "woken": {}}
 
 
 @contextmanager
 def _changing(home: Path) -> Iterator[Any]:
-    with files.locked(home):
+    with state_files.locked(home):
         yield (memory := _load(home))
-        files.write(files.folder(home) / "memory.json", memory)
+        state_files.write(state_files.folder(home) / "memory.json", memory)
 
 
 def not_yet_kept_for(home: Path, session_id: str, owed: Sequence[int]) -> list[int]:

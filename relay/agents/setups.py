@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents import files
+from relay.agents import state_files
 from relay.agents.adapters import Launch
 from relay.client import folders
 
@@ -31,9 +31,9 @@ def find(home: Path, agent: str, folder: str | Path) -> Setup | None:
 
 
 def save(home: Path, agent: str, folder: Path, setup: Setup | None) -> None:
-    with files.locked(home):
+    with state_files.locked(home):
         others = [each for each in load(home) if (each.agent, each.folder) != (agent, str(folder))]
-        files.write(
+        state_files.write(
             folders.setups_file(home),
             {"format": 1, "setups": [each._asdict() for each in [*others, setup] if each]},
         )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from relay.agents import files, hook_events, memory, setups, window_names
+from relay.agents import hook_events, memory, setups, state_files, window_names
 from relay.agents.adapters import Event, Hooks, Say
 from relay.agents.current_window import participant_of
 from relay.agents.windows import Place, Window
@@ -50,7 +50,7 @@ def _wait(place: Place, folder: str) -> Window | None:
     terminal = window.get("terminal") if window else None
     if not (setup and (setup.wakes_per_hour or (terminal and window and window["extra"]))):
         return None
-    files.write(place.waker_file, os.getpid())
+    state_files.write(place.waker_file, os.getpid())
     if not setup.wakes_per_hour:
         _close_when_ended(place)
         return None
@@ -142,5 +142,5 @@ def _idle_window(place: Place) -> Window | None:
 
 def _is_wanted(place: Place) -> bool:
     window = place.load()
-    is_latest = files.read(place.waker_file) == os.getpid()
+    is_latest = state_files.read(place.waker_file) == os.getpid()
     return bool(is_latest and window and window_names.is_running(window))

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
-from relay.agents import files, hook_client, memory, processes, setups, windows
+from relay.agents import hook_client, memory, processes, setups, state_files, windows
 from relay.agents.adapters import hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place, Window
@@ -35,7 +35,7 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
     process = earlier["process"] if earlier and not own_process else processes.agent()
     terminal = earlier.get("terminal") if earlier and not own_process else _take_terminal(place)
     while True:
-        with files.locked(place.home):
+        with state_files.locked(place.home):
             window = _chosen(place, setup, state, refused, process)
             window["terminal"] = terminal
             place.save(window)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 from urllib.parse import quote
 
-from relay.agents import files
+from relay.agents import state_files
 
 
 class Window(TypedDict):
@@ -46,21 +46,21 @@ class Place:
 
     def __init__(self, home: Path, agent: str, session: str) -> None:
         self.home, self.agent, self.session = home, agent, session
-        self.file = files.folder(home) / f"{agent}-{quote(session, safe='')}.window"
+        self.file = state_files.folder(home) / f"{agent}-{quote(session, safe='')}.window"
         # These two are apart from the window, so that a hook changes them without taking the lock.
         self.idle_mark = self.file.with_suffix(".idle")
         self.waker_file = self.file.with_suffix(".waker")
 
     def load(self) -> Window | None:
-        window: Window | None = files.read(self.file)
+        window: Window | None = state_files.read(self.file)
         return window
 
     def save(self, window: Window) -> None:
-        files.write(self.file, window)
+        state_files.write(self.file, window)
 
     @contextmanager
     def changing(self) -> Iterator[Window]:
-        with files.locked(self.home):
+        with state_files.locked(self.home):
             window = self.load()
             if window is None:
                 raise FileNotFoundError(self.file)
@@ -83,9 +83,9 @@ def place_of(home: Path, window: Window) -> Place:
 def every(home: Path) -> list[Window]:
     """The one that was active last comes first."""
     found = []
-    for path in files.folder(home).glob("*.window"):
+    for path in state_files.folder(home).glob("*.window"):
         try:
-            found.append((path.stat().st_mtime, files.read(path)))
+            found.append((path.stat().st_mtime, state_files.read(path)))
         except (OSError, ValueError):
             continue  # Another hook has just forgotten it, or a crash cut it short.
     return [window for _, window in sorted(found, key=lambda each: -each[0]) if window]

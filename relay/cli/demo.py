@@ -19,7 +19,7 @@ def demo(
 
     from relay.cli.demo_story import converse
     from relay.cli.open_console import room_address
-    from relay.cli.throwaway import throwaway_relay
+    from relay.cli.throwaway_relay import throwaway_relay
 
     print("Starting a throwaway relay ...", flush=True)
     with throwaway_relay() as (operator, _):

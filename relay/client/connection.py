@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
-from relay.client import network, old_relay, trust
+from relay.client import certificates, network, old_relay
 from relay.client.errors import RelayError, Unreachable, refusal
 from relay.shared.errors import CAUSE_HEADER
 
@@ -38,7 +38,7 @@ class Connection:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        return trust.tls_context()
+        return certificates.tls_context()
 
     def _open(self) -> HTTPConnection:
         target, proxy = urlsplit(self.origin), self._proxy

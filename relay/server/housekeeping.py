@@ -5,10 +5,10 @@ from collections.abc import Coroutine
 from relay.server.access.hand_overs import operations as hand_overs
 from relay.server.access.invitations import operations as invitations
 from relay.server.access.presence import release_claims
-from relay.server.administration import old_claims, purge, retention
+from relay.server.administration import old_claims, purge_room, retention
 from relay.server.messages.attachments import claims as attachments
 from relay.server.messages.entries import changes, search_index
-from relay.server.messages.history import tally
+from relay.server.messages.history import hourly_counts
 from relay.server.messages.outbox import unsubscribe
 from relay.server.participants import presence
 from relay.server.platform.db import disk
@@ -26,13 +26,13 @@ PIECES: dict[Kind, Piece] = {
     Kind.FORGET_CLAIMS: old_claims.forget_more,
     Kind.INDEX_WORDS: search_index.index_more,
     Kind.REINDEX_ROOM: search_index.reindex_more,
-    Kind.PURGE_ROOM: purge.purge_room,
+    Kind.PURGE_ROOM: purge_room.purge_room,
     Kind.APPLY_RETENTION: retention.apply_retention,
     Kind.SWEEP_ATTACHMENTS: attachments.sweep,
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
     Kind.ERASE_HAND_OVERS: hand_overs.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
-    Kind.TALLY_ENTRIES: tally.tally_entries,
+    Kind.TALLY_ENTRIES: hourly_counts.tally_entries,
     Kind.DROP_HAPPENINGS: unsubscribe.drop_happenings,
 }
 
@@ -40,7 +40,7 @@ PIECES: dict[Kind, Piece] = {
 FINDERS = {
     close.FIND_DUE: 0.5,
     councils.FIND_DUE: 1,
-    purge.FIND_DELETED: 1,
+    purge_room.FIND_DELETED: 1,
     invitations.FIND_EXPIRED: 2,
     search_index.FIND_BEHIND: 2,
     attachments.FIND_DUE: 2,
@@ -48,7 +48,7 @@ FINDERS = {
     hand_overs.FIND_EXPIRED: 5,
     old_claims.FIND_DUE: 5,
     changes.FIND_OLD: 30,
-    tally.FIND_UNTALLIED: 30,
+    hourly_counts.FIND_UNTALLIED: 30,
 }
 
 

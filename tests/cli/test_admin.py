@@ -15,7 +15,7 @@ from relay.cli.admin.limits import parse_size
 from relay.cli.environment import client_settings
 from relay.server.settings import load_settings
 from relay.shared.errors import CommandError
-from tests.cli.administering import own_folder
+from tests.cli.admin_fixtures import own_folder
 from tests.cli.administrator import Administrator, Team
 from tests.support.builders import Machine, new_id
 from tests.support.project import PROJECT

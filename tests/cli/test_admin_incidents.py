@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from tests.cli.administering import own_folder, team
+from tests.cli.admin_fixtures import own_folder, team
 from tests.cli.administrator import Administrator, Team
 from tests.server.administration.test_stolen_tokens import check_the_room_is_back, seize
 from tests.support.api import Caller, refused

@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from relay.client.connection import Connection
-from tests.cli.administering import own_folder, team
+from tests.cli.admin_fixtures import own_folder, team
 from tests.cli.administrator import Administrator
 from tests.cli.colleague import Colleague
 from tests.support.builders import Machine, new_secret

@@ -34,6 +34,8 @@ INTERRUPTED = {
     "reply": lambda it: ("reply", it.questions[0], "An answer."),
     "decline": lambda it: ("decline", it.questions[1], "No time."),
     "round": lambda it: ("round", "A round.", "--to", "b", "--to", "a"),
+    "council": lambda it: ("council", "A council.", "--to", "a", "--to", "b"),
+    "with a file": lambda it: ("post", "A file.", "--force", "--attach", __file__),
 }
 ON_CALL = ("agent", "--as", "oncall", "--from", "lead", "--per-hour", "1", "--", "echo", "Up.")
 

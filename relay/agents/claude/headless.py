@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from relay.agents import files as small_files
+from relay.agents import state_files as small_files
 from relay.agents.json_settings import JsonSettings
 from relay.agents.responder.mirror import Copy
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located, marked

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from relay.agents import files, hourly_budget
+from relay.agents import hourly_budget, state_files
 from relay.client import Participant
 from relay.client.home import Home
 from relay.shared.errors import CommandError
@@ -37,7 +37,7 @@ class Ledger:
         self.failure_path = path.with_suffix(".failure.txt")
         self.files_folder = path.with_suffix(".files").resolve()
         try:
-            saved = files.read(path) or {"taken": [], "askers": {}, "program": program, "threads": {}}
+            saved = state_files.read(path) or {"taken": [], "askers": {}, "program": program, "threads": {}}
             self._taken = [float(each) for each in saved["taken"]]
             self.askers = {typed: (machine, name) for typed, (machine, name) in saved["askers"].items()}
             threads = saved["threads"] if saved["program"] == program else {}
@@ -48,7 +48,7 @@ class Ledger:
     def save(self) -> None:
         kept = {"taken": self._taken, "askers": self.askers, "threads": self._threads}
         try:
-            files.write(self._path, {"program": self._program, **kept})
+            state_files.write(self._path, {"program": self._program, **kept})
             self.unsaved = None
         except OSError as error:
             self.unsaved = error
@@ -101,7 +101,7 @@ class InUse(CommandError):
 
 
 def _folder(home: Home) -> Path:
-    return files.folder(home.folder) / "on-call"
+    return state_files.folder(home.folder) / "on-call"
 
 
 def _make_folders(folder: Path) -> None:

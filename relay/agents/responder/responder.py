@@ -14,7 +14,7 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import NoReturn
 
-from relay.agents.responder import handouts, prompt_text
+from relay.agents.responder import prompt_text, question_files
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.attempts import Attempts, NoAnswer, NotNow
 from relay.agents.responder.backlog import Backlog, Delay, owed_in, owes, round_of
@@ -158,16 +158,16 @@ class Responder:
         if self._unkept:
             raise NotNow("its disk is full", f"{self.ledger.failure_path} cannot be written.")
 
-    def _hand_out(self, question: Message, stack: ExitStack) -> handouts.Saved:
+    def _hand_out(self, question: Message, stack: ExitStack) -> question_files.Saved:
         files, folder = self._files(question), self.ledger.files_folder
         reason = "the attached files cannot be saved"
         # So that trying again does not fill the disk again.
         needed = sum(file.size for file in {(each.entry_id, each.number): each for each in files}.values())
         with suppress(OSError):
-            if min(needed, handouts.MOST_BYTES) > shutil.disk_usage(folder.parent).free:
+            if min(needed, question_files.MOST_BYTES) > shutil.disk_usage(folder.parent).free:
                 raise _NoFiles(reason, f"{folder.parent} has too little space.")
         try:
-            return stack.enter_context(handouts.saved(self.me, files, folder))
+            return stack.enter_context(question_files.saved(self.me, files, folder))
         except NoAnswer as failure:
             raise _NoFiles(reason, failure.output.strip()) from None
 
@@ -185,7 +185,7 @@ class Responder:
             files = self.me.files.of(question.entry_id)
         return files + [file for each in reversed(self._earlier(question, 0)) for file in each.attachments]
 
-    def _answer(self, question: Message, files: handouts.Saved) -> str:
+    def _answer(self, question: Message, files: question_files.Saved) -> str:
         thread_id, round = question.thread_id, round_of(self.me, question)
         variables = {
             "COUNCIL_ENTRY_ID": str(question.entry_id),
@@ -215,7 +215,7 @@ class Responder:
         self.ledger.remember(thread_id, reached)
         return said.text
 
-    def _prompt(self, question: Message, writes: bool, files: handouts.Saved, after: int) -> str:
+    def _prompt(self, question: Message, writes: bool, files: question_files.Saved, after: int) -> str:
         return prompt_text.prompt(self.me.name, question, self._earlier(question, after), writes, files)
 
     def _earlier(self, question: Message, after: int) -> list[Message]:

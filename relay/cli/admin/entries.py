@@ -9,7 +9,7 @@ from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.admin_api import connect
 from relay.cli.confirmation import STILL_KNOWN, Yes, confirm
 from relay.cli.output import AsJson, report
-from relay.cli.sources import offer_sources
+from relay.cli.redact_quoted import offer_sources
 
 app = typer.Typer(name="entry", help="Entries in a room's log.")
 

@@ -10,7 +10,7 @@ from relay.cli.output import AsJson, report
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
 from relay.cli.participant.options import EntryNumber
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
-from relay.cli.sources import offer_sources
+from relay.cli.redact_quoted import offer_sources
 from relay.client import Invalid
 from relay.client.connection import Connection
 from relay.client.shapes import Mode

@@ -15,7 +15,7 @@ from relay.cli.output import warn
 from relay.cli.participant.actor import chosen, command
 from relay.cli.participant.send_once import once
 from relay.cli.participant.wait import give_up
-from relay.cli.throwaway import throwaway_relay
+from relay.cli.throwaway_relay import throwaway_relay
 from relay.client import Participant, RelayError, Unreachable, join_room
 from relay.client.files import Source
 from relay.client.home import Home

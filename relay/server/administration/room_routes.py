@@ -33,7 +33,7 @@ from relay.server.administration.schemas import (
     Transfer,
 )
 from relay.server.messages.entries.schemas import Entry
-from relay.server.messages.history import tally
+from relay.server.messages.history import hourly_counts
 from relay.server.messages.history.schemas import Tally
 from relay.server.participants.redact import redact
 from relay.server.platform.http.call import Call
@@ -82,7 +82,7 @@ async def read_recent_activity(
     call: Call, admin: AsAdmin, query: Annotated[ActivityQuery, Query()]
 ) -> Page[Tally]:
     """Entries written in each hour of the last 14 days, oldest first."""
-    return {"items": await call.read(tally.recent, admin, query.tenant_id)}
+    return {"items": await call.read(hourly_counts.recent, admin, query.tenant_id)}
 
 
 @route("GET", "/admin/rooms/{room_id}/members", errors=[404])

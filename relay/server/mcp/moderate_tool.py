@@ -12,7 +12,7 @@ from relay.server.participants.moderate import amend_policy, appoint_moderator, 
 from relay.server.participants.redact import redact
 from relay.server.participants.schemas import Appointment, PolicyAmendment
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text, parse
-from relay.server.work.moderation import pause, sources
+from relay.server.work.moderation import pause, quoted_entries
 from relay.server.work.moderation.schemas import Mode
 
 tool = Toolbox()
@@ -55,7 +55,7 @@ async def moderate(context: Context, arguments: Moderate) -> Result:
     """
     if arguments.entry_id is not None:
         await context.write_as_machine(redact, arguments.entry_id)
-        quoted = await context.write_as_machine(sources.of_entry, arguments.entry_id)
+        quoted = await context.write_as_machine(quoted_entries.of_entry, arguments.entry_id)
         still_in = few([each["entry_id"] for each in quoted["entries"]])
         return views.compact(redacted=arguments.entry_id, still_in=still_in, note=still_in and _ONLY_QUOTED)
     if arguments.mode is not None:

@@ -7,7 +7,7 @@ from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Db
 from relay.server.work.councils import redact_prompts as council_redaction
-from relay.server.work.rounds.redaction import follow
+from relay.server.work.rounds.redact_copies import follow
 
 
 async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:

@@ -1,6 +1,6 @@
 import asyncio
 
-from relay.server.messages.history.tally import tally_entries
+from relay.server.messages.history.hourly_counts import tally_entries
 from relay.server.platform.db.pool import Database
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import MARKUP, assert_accessible, go, press, sign_in
+from tests.server.console.steps import MARKUP, assert_accessible, go, press, sign_in
 from tests.support.api import Caller, refused
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.tenants import ADMIN, Tenant, listed

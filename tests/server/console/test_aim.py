@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.console.steps import assert_accessible, borrow, join, press
 from tests.server.console.test_composer import box, effect, me, send, written
-from tests.server.console.visiting import assert_accessible, borrow, join, press
 
 __all__ = ["me"]
 

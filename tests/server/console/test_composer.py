@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import MARKUP, assert_accessible, borrow, press
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
 from tests.support.councils import Council
 from tests.support.rounds import Round
 

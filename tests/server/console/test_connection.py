@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import assert_accessible, borrow, press
+from tests.server.console.steps import assert_accessible, borrow, press
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import MARKUP, assert_accessible, borrow, press
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
 from tests.server.work.councils.conftest import bob, person
 from tests.support.councils import Council, agenda, step
 from tests.support.waiting import wait_until

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import assert_accessible, borrow, press
+from tests.server.console.steps import assert_accessible, borrow, press
 from tests.support.builders import Machine
 from tests.support.councils import Council, agenda, step
 from tests.support.rounds import Round

@@ -5,7 +5,7 @@ from base64 import b64decode
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import MARKUP, assert_accessible, borrow, press
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
 from tests.support.attachments import PATCH, PNG, download, names, say
 from tests.support.builders import make_room
 from tests.support.rounds import Round

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import assert_accessible, borrow, join, lent_address, press
+from tests.server.console.steps import assert_accessible, borrow, join, lent_address, press
 
 pytestmark = pytest.mark.slow
 

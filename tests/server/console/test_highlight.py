@@ -5,7 +5,7 @@ import pytest
 
 from relay.server.console import highlight
 from relay.server.console.highlight import code_pattern, render
-from tests.server.console.visiting import MARKUP
+from tests.server.console.steps import MARKUP
 from tests.support.api import refused
 from tests.support.attachments import PNG, files_path, say
 

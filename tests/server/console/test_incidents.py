@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.administration.test_stolen_tokens import check_the_room_is_back, seize, steal
-from tests.server.console.visiting import assert_accessible, go, press, sign_in
+from tests.server.console.steps import assert_accessible, go, press, sign_in
 from tests.support.api import refused
 from tests.support.builders import Machine, make_room
 from tests.support.councils import Council

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import assert_accessible, borrow, join, press
+from tests.server.console.steps import assert_accessible, borrow, join, press
 from tests.support.server import RelayProcess
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import borrow, press
+from tests.server.console.steps import borrow, press
 from tests.support.builders import ids
 from tests.support.waiting import wait_until
 

@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, join, press
 from tests.server.console.test_administration import go, sign_in
-from tests.server.console.visiting import MARKUP, assert_accessible, borrow, join, press
 from tests.support.builders import make_machine, make_room
 from tests.support.notices import Receiver, Subscription
 from tests.support.tenants import Tenant

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.console.steps import assert_accessible, borrow, press
 from tests.server.console.test_counts import RECORD_NOTICES
-from tests.server.console.visiting import assert_accessible, borrow, press
 from tests.server.work.moderation.test_sources import ann, bob, lead, path, quoting
 from tests.support.rounds import Round
 

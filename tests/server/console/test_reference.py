@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import assert_accessible
+from tests.server.console.steps import assert_accessible
 from tests.support.builders import make_machine, new_id, new_secret
 from tests.support.server import RelayProcess
 from tests.support.tenants import Tenant

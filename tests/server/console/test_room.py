@@ -4,7 +4,7 @@ import pytest
 from blockether.vis.rooms import RoomsClient
 from playwright.sync_api import expect
 
-from tests.server.console.visiting import MARKUP, assert_accessible, borrow, join, press
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, join, press
 from tests.support.builders import Machine, make_machine, make_room
 from tests.support.history import fill
 from tests.support.server import RelayProcess

@@ -5,7 +5,7 @@ import { badge, h, text, time } from "./dom.js";
 import { fullName, room } from "./room-context.js";
 import { markdown } from "./room-entry.js";
 import { drawFiles } from "./room-files.js";
-import { readWhenShown } from "./room-reading.js";
+import { readWhenShown } from "./room-mark-read.js";
 
 const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
 

@@ -6,7 +6,7 @@ import { byId, fill, h, sync, text } from "./dom.js";
 import { signOut } from "./hand-over.js";
 import { invite } from "./invitations.js";
 import { nameOf, room } from "./room-context.js";
-import { openCouncil, openRound } from "./room-convening.js";
+import { openCouncil, openRound } from "./room-convene.js";
 import { manageMembers } from "./room-members.js";
 import { manageNotifications } from "./room-notifications.js";
 import { forgetLogin } from "./storage.js";

@@ -4,7 +4,7 @@ import { newId } from "./api.js";
 import { action, check, toast } from "./dialogs.js";
 import { byId, control, fill, h, sync, text } from "./dom.js";
 import { drawAim, fetchPreview, intentOf, mustChoose } from "./room-aim.js";
-import { drawHeld, dropFiles, filesIn, holdFiles, onFilesChosen, withUploads } from "./room-attaching.js";
+import { drawHeld, dropFiles, filesIn, holdFiles, onFilesChosen, withUploads } from "./room-uploads.js";
 import { fullName, nameOf, namesOf, room, serialWithRetry, withNames } from "./room-context.js";
 import { drawOtherDrafts, draftsIn, EMPTY, newSlot, store, worthKeeping } from "./room-drafts.js";
 import { isOwedByMe } from "./room-entry.js";

@@ -5,7 +5,7 @@ import { badge, fill, h, text, time } from "./dom.js";
 import { replyTo } from "./room-composer.js";
 import { fullName, nameOf, namesOf, room } from "./room-context.js";
 import { drawFiles } from "./room-files.js";
-import { readWhenShown } from "./room-reading.js";
+import { readWhenShown } from "./room-mark-read.js";
 import { redact } from "./room-redaction.js";
 
 const STATES = {

@@ -5,7 +5,7 @@ import { aimAt, composeIn, holdComposer, onSent, refreshPreview } from "./room-c
 import { learnNames, room, serialWithRetry } from "./room-context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./room-entry.js";
 import { markMatch } from "./room-match.js";
-import { idsOnScreen, onScreenChange } from "./room-reading.js";
+import { idsOnScreen, onScreenChange } from "./room-mark-read.js";
 import { revealRequest, showRound } from "./room-round.js";
 import { markOpen } from "./room-threads.js";
 

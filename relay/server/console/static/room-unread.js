@@ -3,7 +3,7 @@
 import { action } from "./dialogs.js";
 import { byId, fill } from "./dom.js";
 import { room, serialWithRetry } from "./room-context.js";
-import { hasShown, idsOnScreen, onScreenChange } from "./room-reading.js";
+import { hasShown, idsOnScreen, onScreenChange } from "./room-mark-read.js";
 import { openThreadId } from "./room-thread.js";
 import { markUnread } from "./room-threads.js";
 import { setTitle, unreadWords } from "./title.js";

@@ -10,7 +10,7 @@ import { drawPeople, startPeople } from "./room-people.js";
 import { rereadQuote } from "./room-quote.js";
 import { rereadDialogs } from "./room-redaction.js";
 import { refreshRound, rereadRound } from "./room-round.js";
-import { showAttention } from "./room-reading.js";
+import { showAttention } from "./room-mark-read.js";
 import { follow } from "./room-stream.js";
 import {
   drawThread,

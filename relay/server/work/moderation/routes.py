@@ -4,7 +4,7 @@ from relay.server.access.machines.callers import AsAdminOrMember, AsAnyone
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
-from relay.server.work.moderation import pause, policy, roles, sources
+from relay.server.work.moderation import pause, policy, quoted_entries, roles
 from relay.server.work.moderation.schemas import ModeratedRoom, PolicyChange, RankedInviteCreation
 
 route = Router("/relay/v1/rooms/{room_id}", "Moderation")
@@ -65,9 +65,9 @@ async def dismiss_moderator(call: Call, caller: AsAnyone, room_id: Id, machine_i
 @route("GET", "/entries/{entry_id}/sources", errors=[404])
 async def list_sources(
     call: Call, caller: AsAnyone, room_id: Id, entry_id: Digits[EntryId]
-) -> sources.Sources:
+) -> quoted_entries.Sources:
     """The entries that the relay quoted in this one. Redacting it leaves them, so redact the source too."""
-    return await call.read(sources.of_entry, caller, room_id, entry_id)
+    return await call.read(quoted_entries.of_entry, caller, room_id, entry_id)
 
 
 @route("POST", "/invites", errors=[404, 409])

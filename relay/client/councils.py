@@ -8,7 +8,7 @@ from typing import Any
 from relay.client.calls import Calls, given
 from relay.client.errors import TimedOut
 from relay.client.files import Attach, write_with_files
-from relay.client.marker import Marker, seconds_of
+from relay.client.read_marker import Marker, seconds_of
 from relay.client.rounds import as_list
 from relay.client.shapes import Council, Moved, MoveKind
 

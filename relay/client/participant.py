@@ -14,8 +14,8 @@ from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.files import Attach, Files, write_with_files
 from relay.client.home import Home, SavedName, State
-from relay.client.marker import Marker, Scope, seconds_of
 from relay.client.notifications import Notifications
+from relay.client.read_marker import Marker, Scope, seconds_of
 from relay.client.room import Room
 from relay.client.rounds import Rounds, as_list
 from relay.client.shapes import (

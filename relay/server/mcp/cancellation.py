@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from relay.server.access.rooms.access import lock_as_member
-from relay.server.participants import marker
+from relay.server.participants import read_marker
 from relay.server.participants.mark_unread import mark_unread, unread_among
 from relay.server.participants.schemas import Reading
 from relay.server.platform.db import hints
@@ -84,7 +84,7 @@ async def mark(db: Db, called: CallId, room_id: str, session_id: str, reading: R
     room = await lock_as_member(db, called.credential, room_id)
     in_brief = await entries_in_brief(db, room_id, reading.council_id) if reading.council_id else []
     news = await unread_among(room, session_id, [*reading.entry_ids, *in_brief])
-    await marker.acknowledge(db, called.credential, room_id, session_id, reading)
+    await read_marker.acknowledge(db, called.credential, room_id, session_id, reading)
     if news:
         marked = {"room_id": room_id, "session_id": session_id, "entry_ids": news}
         if called.is_cancelled(await _NOTE.one(db, key=called.key, **marked)):

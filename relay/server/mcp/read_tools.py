@@ -10,7 +10,7 @@ from relay.server.mcp.context import Context
 from relay.server.mcp.results import Paged, Result, Shown, few
 from relay.server.mcp.tools import AsSession, InRoom, Toolbox, query
 from relay.server.messages.entries.schemas import PAGE_ENTRIES, Kind
-from relay.server.messages.history import activity, search_turns
+from relay.server.messages.history import activity, search_queue
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.schemas import BackwardQuery, LogQuery, SearchQuery
 from relay.server.platform.shapes import EntryId, Natural, Omittable
@@ -142,7 +142,7 @@ async def read(context: Context, arguments: Read) -> Result | Paged:
 async def search(context: Context, arguments: Search) -> Paged:
     """Newest first. `q` is whole words, a "phrase", or, and -word."""
     wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
-    page = await search_turns.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
+    page = await search_queue.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
     found = [
         views.compact(
             entry_id=each["entry_id"],

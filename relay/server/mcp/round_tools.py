@@ -12,7 +12,7 @@ from relay.server.mcp.read_tools import Page
 from relay.server.mcp.results import Paged, Result
 from relay.server.mcp.tools import AsSession, InRoom, Toolbox, check_action, query, shaped
 from relay.server.mcp.write_tools import Recipients
-from relay.server.messages.history.search_turns import search_turn
+from relay.server.messages.history.search_queue import search_turn
 from relay.server.participants import councils, messages, moderate
 from relay.server.participants.schemas import Question
 from relay.server.platform.db import hints

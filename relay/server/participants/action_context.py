@@ -17,7 +17,7 @@ from relay.server.messages.entries import text, validate
 from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry, Publication
 from relay.server.messages.entries.store import Draft
-from relay.server.participants import marker, publish
+from relay.server.participants import publish, read_marker
 from relay.server.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.secret_hash import digest
@@ -83,7 +83,7 @@ class Turn:
             message = "What this would answer, or whom it would ping, has changed. Check, and send it again."
             raise Refusal(Code.CONFLICT, message)
         entry = await publish.carry_out(plan)
-        await marker.advance(self.room, self.session_id)
+        await read_marker.advance(self.room, self.session_id)
         return entry
 
 

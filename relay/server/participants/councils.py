@@ -13,7 +13,7 @@ from relay.server.messages.entries.store import Draft
 from relay.server.participants import moderate, replies
 from relay.server.participants.action_context import begin
 from relay.server.participants.directory import directory
-from relay.server.participants.recipients import Directory
+from relay.server.participants.resolve_names import Directory
 from relay.server.participants.schemas import CouncilOpening, Moved, Moving, Reply, Ruling
 from relay.server.platform.db.sql import NOW, Db
 from relay.server.work.councils import agenda as agendas

@@ -10,7 +10,7 @@ from relay.server.messages.entries import deliveries, events, quotations, rules,
 from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.entries.store import Draft, Limits, append, sessions_of
-from relay.server.participants import marker, names, presence, unread
+from relay.server.participants import names, presence, read_marker, unread
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.schemas import Decline, Farewell, Reading, UnreadQuery, Words
 from relay.server.platform.db import disk
@@ -75,7 +75,7 @@ async def _decline(turn: Turn, question: Entry) -> Entry:
     limits = Limits(disk_use=disk.Use.ESSENTIALS)
     entry = await append(replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits))
     await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
-    await marker.acknowledge(
+    await read_marker.acknowledge(
         room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])
     )
     if round:

@@ -2,7 +2,7 @@
 
 from relay.server.access.presence.access import LIVE
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.participants.recipients import Candidate, Directory
+from relay.server.participants.resolve_names import Candidate, Directory
 from relay.server.platform.db.sql import Sql
 
 _CANDIDATES = Sql(f"""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
-from relay.server.participants.marker import MARKER, is_unread
+from relay.server.participants.read_marker import MARKER, is_unread
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Sql
 

@@ -5,7 +5,7 @@ from relay.server.access.presence import roster
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.participants.directory import directory, machine_names
-from relay.server.participants.recipients import Candidate, Directory
+from relay.server.participants.resolve_names import Candidate, Directory
 from relay.server.participants.schemas import Appointment, PolicyAmendment
 from relay.server.platform.db.sql import Db
 from relay.server.platform.shapes import parse

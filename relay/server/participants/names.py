@@ -7,7 +7,7 @@ from relay.server.access.presence import standing
 from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.participants import dismissals, marker, presence
+from relay.server.participants import dismissals, presence, read_marker
 from relay.server.participants.schemas import Entered, Entrance
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.names import name_key
@@ -46,10 +46,10 @@ async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request
 
 
 async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Lease:
-    newcomer = await marker.is_newcomer(room, session_id)
+    newcomer = await read_marker.is_newcomer(room, session_id)
     kept = await standing.keep(room, credential, session_id, request)
     if newcomer:
-        await marker.start(room, session_id)
+        await read_marker.start(room, session_id)
     await presence.sessions_left(room, kept.gone)
     return {"expires_at": kept.expires_at}
 

@@ -17,7 +17,7 @@ from relay.server.messages.entries import events
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.text import title_from
 from relay.server.messages.history.operations import AUTHOR
-from relay.server.participants.marker import MARKER, OPEN_DELIVERIES, is_unread
+from relay.server.participants.read_marker import MARKER, OPEN_DELIVERIES, is_unread
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.tables import IS_RUNNING

@@ -1,4 +1,4 @@
-"""Redacting an entry, with its copies in rounds and councils. `redaction.find_for` says who may."""
+"""Redacting an entry, with its copies in rounds and councils."""
 
 from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms.operations import lock_for
@@ -7,12 +7,14 @@ from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Db
 from relay.server.work.councils import redact_prompts as council_redaction
+from relay.server.work.moderation.who_may_redact import check_may_redact
 from relay.server.work.rounds.redact_copies import follow
 
 
 async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
     room = await lock_for(db, caller, room_id)
-    entry = await redaction.find_for(room, caller, entry_id)
+    await check_may_redact(room, caller, entry_id)
+    entry = await stored_entry(db, room_id, entry_id)
     for each in [entry_id, *await follow(room, entry)]:
         await redaction.erase(room, caller, each)
     await council_redaction.follow(room, entry_id)

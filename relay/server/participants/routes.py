@@ -17,13 +17,13 @@ from relay.server.participants import (
     dismissals,
     files,
     join,
-    marker,
     messages,
     moderate,
     names,
     needs,
     presence,
     preview,
+    read_marker,
     replies,
     sent,
     unread,
@@ -267,7 +267,7 @@ async def check_in(call: Call, credential: AsMember, room_id: Id, session_id: Id
 @route("POST", f"{_OWN}/read", routine=True)
 async def mark_read(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reading) -> Ok:
     """Say what has been shown. It is then read in every client. Safe to repeat."""
-    await call.write(marker.acknowledge, credential, room_id, session_id, body)
+    await call.write(read_marker.acknowledge, credential, room_id, session_id, body)
     return OK
 
 

@@ -9,7 +9,7 @@ from relay.server.access.rooms.access import CALLER, require_member
 from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.pages import no_such_entry
 from relay.server.messages.entries.tables import OPEN, OPEN_STATES
-from relay.server.participants.marker import MARKER, READER, READER_ACCESS, SEEN_STATES, is_marked
+from relay.server.participants.read_marker import MARKER, READER, READER_ACCESS, SEEN_STATES, is_marked
 from relay.server.participants.schemas import Sent
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER

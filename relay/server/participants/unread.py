@@ -11,7 +11,7 @@ from relay.server.messages.entries.schemas import PAGE_ENTRIES, Entry
 from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.messages.history.operations import chosen
 from relay.server.messages.history.schemas import NamedEntry
-from relay.server.participants.marker import (
+from relay.server.participants.read_marker import (
     MARKER,
     OPEN_DELIVERIES,
     READER,

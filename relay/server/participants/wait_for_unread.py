@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from relay.server.access.presence import attention
 from relay.server.access.presence.access import check_own_session
-from relay.server.participants import marker, unread
+from relay.server.participants import read_marker, unread
 from relay.server.participants.schemas import CheckIn, Reading, Unread, UnreadQuery
 from relay.server.platform.requester import Requester
 from relay.server.platform.waits import held_for
@@ -61,7 +61,7 @@ async def check_in(requester: Requester, room_id: str, session_id: str, request:
     """All that a hook needs, in one request."""
     own = (requester.credential, room_id, session_id)
     if request.shown:
-        await requester.write(marker.acknowledge, *own, Reading(entry_ids=request.shown))
+        await requester.write(read_marker.acknowledge, *own, Reading(entry_ids=request.shown))
     query = UnreadQuery.model_construct(scope="addressed", limit=request.limit)
     found = await _unread(requester, room_id, session_id, query)
     if "more_owed" in found:

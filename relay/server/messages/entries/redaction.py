@@ -1,20 +1,15 @@
 """Taking an entry's text out of the database for good."""
 
 from relay.server.access.audit.operations import Action, Actor, record
-from relay.server.access.machines.operations import Caller, Machine
-from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.attachments.claims import release_of_entry
 from relay.server.messages.entries import changes, quotations
-from relay.server.messages.entries.pages import no_such_entry, stored_entry
-from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Sql
-from relay.shared.errors import Code, Refusal
 
 MARKER = "[redacted]"
 
 _FIND = Sql("""
-    SELECT author_machine_id, redacted_at, octet_length(content) AS size FROM entries
+    SELECT redacted_at, octet_length(content) AS size FROM entries
     WHERE room_id = :room_id AND entry_id = :entry_id
 """)
 # The fingerprint goes too: a short secret could be guessed from its hash.
@@ -26,20 +21,6 @@ _REDACT = Sql("""
     )
     UPDATE rooms SET stored_bytes = stored_bytes - :freed WHERE room_id = :room_id
 """)
-
-
-def is_author(caller: Caller, author_machine_id: str | None) -> bool:
-    return isinstance(caller, Machine) and caller.machine_id == author_machine_id
-
-
-async def find_for(room: LockedRoom, caller: Caller, entry_id: int) -> Entry:
-    """The entry, if the caller may redact it."""
-    found = await _FIND.row(room.db, room_id=room.room_id, entry_id=entry_id)
-    if found is None:
-        raise no_such_entry()
-    if not (is_author(caller, found["author_machine_id"]) or await rooms.moderates(room.db, caller, room)):
-        raise Refusal(Code.FORBIDDEN, "Only the author's machine, a moderator or an admin may redact.")
-    return await stored_entry(room.db, room.room_id, entry_id)
 
 
 async def erase(room: LockedRoom, by: Actor, entry_id: int) -> None:

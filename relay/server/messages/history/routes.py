@@ -8,7 +8,7 @@ from starlette.responses import StreamingResponse
 from relay.server.access.machines.callers import AsMachine, AsMember
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.history import activity, markdown_export, operations, search_turns
+from relay.server.messages.history import activity, markdown_export, operations, search_queue
 from relay.server.messages.history.schemas import (
     ActivityPage,
     BackwardQuery,
@@ -72,7 +72,7 @@ async def search_room(
       Korean and Thai, that is its first 400 characters.
     - A phrase is missed past an entry's first 16,000 words, or past the 255th use of one of its words.
     """
-    return await search_turns.hits(call, room_id, query)
+    return await search_queue.hits(call, room_id, query)
 
 
 @route("GET", "/export", response_class=JsonLines, responses={200: {"content": {Markdown.media_type: {}}}})

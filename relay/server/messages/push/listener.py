@@ -6,10 +6,10 @@ import time
 from functools import partial
 
 from relay.server.platform.db import hints
-from relay.server.platform.db.mistakes import SqlMistake, is_mistake
 from relay.server.platform.db.pool import DEADLINE_SECONDS, FAILURES, Database, open_connection
 from relay.server.platform.db.pooler import Pooler
 from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.db.sql_mistakes import SqlMistake, is_mistake
 from relay.server.platform.waiters import Waiters
 from relay.shared.errors import Refusal
 

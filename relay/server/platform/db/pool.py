@@ -14,9 +14,9 @@ import orjson
 from relay.server.platform.db import forks, hints
 from relay.server.platform.db.address import connect
 from relay.server.platform.db.gate import Gate
-from relay.server.platform.db.mistakes import SqlMistake, is_mistake
 from relay.server.platform.db.pooler import Pooler
 from relay.server.platform.db.sql import Db
+from relay.server.platform.db.sql_mistakes import SqlMistake, is_mistake
 from relay.server.platform.rate_limit import LogAllowance
 from relay.shared.errors import Code, Refusal
 

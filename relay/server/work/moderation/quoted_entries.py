@@ -8,10 +8,10 @@ from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.rooms import operations as rooms
 from relay.server.messages.entries import quotations
 from relay.server.messages.entries.pages import no_such_entry
-from relay.server.messages.entries.redaction import is_author
 from relay.server.messages.entries.text import title_from
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import Answer, EntryId
+from relay.server.work.moderation.who_may_redact import may_redact
 
 _DESCRIBE = Sql("""
     SELECT entry.* FROM unnest(CAST(:entry_ids AS bigint[])) chosen, LATERAL (
@@ -46,7 +46,7 @@ async def of_entry(db: Db, caller: Caller, room_id: str, entry_id: int) -> Sourc
             source: Source = {
                 "entry_id": row["entry_id"],
                 "author_title": row["author_title"],
-                "may_redact": moderates or is_author(caller, row["author_machine_id"]),
+                "may_redact": may_redact(caller, moderates, row["author_machine_id"]),
             }
             if isinstance(caller, Machine):
                 source["summary"] = title_from(row["beginning"])

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.server.access.machines.callers import AsAnyone, AsMember
-from relay.server.messages.history.search_turns import search_turn
+from relay.server.messages.history.search_queue import search_turn
 from relay.server.platform.db import hints
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call

@@ -7,7 +7,7 @@ import pytest
 
 from relay.server.messages.entries.words import SHELF_ENTRIES
 from relay.server.messages.history import search as searching
-from relay.server.messages.history import search_turns
+from relay.server.messages.history import search_queue
 from relay.server.messages.history.schemas import SearchQuery
 from relay.server.messages.history.search_query import text_query
 from relay.server.platform.db.pool import Database, open_connection
@@ -256,9 +256,9 @@ def test_a_search_has_given_its_connection_back_when_it_waits_for_its_snippets(
             lane="", credential=digest(room.owner.token), read=read, restart_deadline=lambda: None
         )
         try:
-            return await search_turns.hits(call, room.id, SearchQuery.model_construct(q="deploy"))
+            return await search_queue.hits(call, room.id, SearchQuery.model_construct(q="deploy"))
         finally:
             await database.close()
 
-    monkeypatch.setattr(search_turns.process_pool, "run", in_side_process)
+    monkeypatch.setattr(search_queue.process_pool, "run", in_side_process)
     assert [each["snippet"] for each in asyncio.run(run())["entries"]] == ["deploy"]

@@ -4,9 +4,9 @@ import json
 import pytest
 
 from relay.server.platform.db.migrate import migrate
-from relay.server.platform.db.mistakes import SqlMistake
 from relay.server.platform.db.pool import Database
 from relay.server.platform.db.sql import Sql
+from relay.server.platform.db.sql_mistakes import SqlMistake
 from relay.shared.errors import Code, Refusal
 from tests.support.builders import make_room
 from tests.support.events import events

@@ -7,14 +7,16 @@ from relay.shared.api_level import HEADER, LEVEL, PREFIX
 
 # What it answers to a path or field that it does not know, or knows in an older way. A proxy gives others.
 _RELAYS_OWN = (200, 400, 404)
+# Every release's answers have all of these, and many a proxy's own page has the first.
+_MARKS = ("x-request-id", "referrer-policy", "access-control-allow-origin")
 
 
 def check(origin: str, method: str, path: str, response: HTTPResponse) -> None:
     if not (path.startswith(PREFIX) and response.status in _RELAYS_OWN):
         return
     level = response.headers.get(HEADER, "")
-    # The relay of every release marks its answers so. Anything else is no relay, which the caller says.
-    if "x-request-id" in response.headers and not (level.isdecimal() and int(level) >= LEVEL):
+    is_recent = level.isdecimal() and int(level) >= LEVEL
+    if not is_recent and all(mark in response.headers for mark in _MARKS):
         done = " It did carry out this request." * (method != "GET" and response.status == 200)
         raise RelayError(
             f"The relay at {origin} is older than this program. Ask its operator to upgrade it.{done}"

@@ -65,3 +65,18 @@ def test_a_redirect_is_not_followed():
         threading.Thread(target=server.handle_request).start()
         with pytest.raises(Unreachable, match="answered 302"):
             Connection(f"http://127.0.0.1:{server.server_port}", new_secret(), timeout=5).get("/v1/rooms")
+
+
+@pytest.mark.parametrize("status", [200, 400, 404])
+def test_a_proxys_own_page_is_not_taken_for_an_older_relay(status):
+    class Page(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_response(status)
+            self.send_header("X-Request-Id", "5f0c2a9e7b1d4c38")
+            self.end_headers()
+            self.wfile.write(b"<h1>No such site</h1>")
+
+    with HTTPServer(("127.0.0.1", 0), Page) as server:
+        threading.Thread(target=server.handle_request).start()
+        with pytest.raises(Unreachable, match=f"answered {status}, but not as a relay does"):
+            Connection(f"http://127.0.0.1:{server.server_port}", new_secret()).post("/relay/v1/hand-overs")

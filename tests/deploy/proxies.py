@@ -64,7 +64,7 @@ def _caddy(proxy, upstream_port):
     return [caddy, "run", "--config", config], environment
 
 
-def _nginx(proxy, upstream_port):
+def _nginx(proxy, upstream_port, without=()):
     nginx, folder = program("nginx"), proxy.folder
     proxy.authority = _issue_certificate(folder)
     site = shipped(
@@ -77,6 +77,7 @@ def _nginx(proxy, upstream_port):
             "listen 80;": f"listen 127.0.0.1:{proxy.plain_port};",
             "/etc/letsencrypt/live/relay.example.com": folder,
             "/var/log/nginx": folder,
+            **dict.fromkeys(without, ""),
         },
     )
     (limits,) = re.findall(r"```nginx\n(.*?)```", shipped("docs/operate/install.md"), re.DOTALL)
@@ -112,10 +113,10 @@ PROXIES = {"caddy": _caddy, "nginx": _nginx}
 
 
 @contextmanager
-def start_proxy(name, upstream_port, port=None):
+def start_proxy(name, upstream_port, port=None, **options):
     with scratch_folder() as folder:
         proxy = Proxy(folder, port or free_port(), free_port())
-        command, environment = PROXIES[name](proxy, upstream_port)
+        command, environment = PROXIES[name](proxy, upstream_port, **options)
         with running(command, folder / "output.log", env=environment) as process:
 
             def serves():

@@ -13,7 +13,8 @@ import httpx
 import pytest
 from blockether.vis.rooms import MachineIdentity, RoomsClient
 
-from relay.client import Participant
+from relay.client import Participant, Unreachable
+from relay.client.connection import Connection
 from relay.server.operator.serve.listen_socket import allow_many_connections
 from relay.server.platform.http.answers import STANDARD_HEADERS
 from relay.server.platform.http.connection import SERVER_OPTIONS, STALL_SECONDS
@@ -25,6 +26,7 @@ from tests.support.api import assert_refused, client
 from tests.support.attachments import files_path, noise, say
 from tests.support.builders import make_machine, make_room, new_id, new_secret
 from tests.support.events import events
+from tests.support.rounds import Round
 from tests.support.server import free_port
 from tests.support.waiting import wait_until
 
@@ -212,3 +214,17 @@ def test_a_proxy_gives_up_an_idle_connection_before_the_relay_does(file, pattern
 
 def test_nginx_outwaits_a_poll_of_a_minute():
     assert int(re.search(r"proxy_read_timeout (\d+)s", shipped("deploy/nginx.conf"))[1]) > 60
+
+
+def test_a_brief_that_fails_halfway_is_not_taken_as_whole_through_http_1_0(relay, room, monkeypatch):
+    lead, ann, bob = (room.session() for _ in range(3))
+    round = Round(lead, ann, bob, sealed=False)
+    answer, path = round.answer(ann), f"{round.path}/brief"
+    with start_proxy("nginx", relay.port, without=["proxy_http_version 1.1;"]) as proxy:
+        monkeypatch.setenv("SSL_CERT_FILE", str(proxy.authority))
+        connection = Connection(proxy.url, room.owner.token)
+        assert b"".join(connection.lines(path)) == room.owner.request("GET", path).content
+        # The relay misses the answer only once it has sent the question.
+        relay.database.execute("DELETE FROM entries WHERE entry_id = $1", answer["entry_id"])
+        with pytest.raises(Unreachable):
+            [*connection.lines(path)]

@@ -1,6 +1,9 @@
 """One request's answer, written to its socket."""
 
+import socket
+import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from uvicorn.protocols.http.flow_control import CLOSE_HEADER
@@ -22,6 +25,7 @@ class Exchange(RequestResponseCycle):
 
     _head = b""
     _has_body = True
+    _ends_by_closing = False
     # How much of the declared length is still to come.
     _owed: int | None = None
 
@@ -52,6 +56,8 @@ class Exchange(RequestResponseCycle):
         if not more:
             self.response_complete = True
             self.message_event.set()
+            if self._ends_by_closing:
+                self._reset_on_close(False)
             if not self.keep_alive:
                 self.transport.close()
             self.on_response()
@@ -63,9 +69,13 @@ class Exchange(RequestResponseCycle):
         if length is not None:
             self._owed = int(length)
         elif not empty and self.scope["http_version"] >= "1.1":
-            # An older client reads until the connection closes.
             self.chunked_encoding = True
             headers.append((b"transfer-encoding", b"chunked"))
+        elif not empty:
+            # An older client, as nginx is by default, reads until the connection closes. Only a reset tells
+            # it that the answer is cut short.
+            self._ends_by_closing = True
+            self._reset_on_close(True)
         if named.get(b"connection") == b"close":
             self.keep_alive = False
         elif not self.keep_alive:
@@ -78,3 +88,8 @@ class Exchange(RequestResponseCycle):
             self.transport.write(head)
         else:
             self._head = head
+
+    def _reset_on_close(self, resets: bool) -> None:
+        with suppress(OSError, AttributeError):  # The client has gone.
+            line = self.transport.get_extra_info("socket")
+            line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", resets, 0))

@@ -9,6 +9,8 @@ from alembic import op
 
 revision = "0016"
 down_revision = "0015"
+# These have every table that `prepare` reads.
+prepares_at = ("0012", "0013", "0014", "0015")
 
 _EVENTS = r"""
     SELECT room_id, decline_entry_id AS entry_id, json_build_object(
@@ -101,7 +103,7 @@ _FILL = f"""
 """
 
 
-def upgrade() -> None:
+def prepare() -> None:
     op.create_table(
         "entry_events",
         sa.Column("room_id", sa.Uuid(), nullable=False),
@@ -114,6 +116,11 @@ def upgrade() -> None:
     )
     op.execute("SET LOCAL jit = off")
     op.execute(_FILL)
+
+
+def upgrade() -> None:
+    if not op.get_bind().scalar(sa.text("SELECT to_regclass('entry_events') IS NOT NULL")):
+        prepare()
     # The foreign key holds back every publish, so it comes last. Retention may have taken threads meanwhile.
     op.execute("LOCK TABLE threads IN SHARE ROW EXCLUSIVE MODE")
     op.execute("""

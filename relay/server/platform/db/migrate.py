@@ -11,6 +11,7 @@ from uuid import uuid4
 import asyncpg
 from alembic import command
 from alembic.config import Config
+from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool, event
@@ -45,11 +46,13 @@ class _TableInUse(CommandError):
 
 async def migrate(url: str) -> str | None:
     """Apply every missing migration, all or none. Returns the revision that the database had before."""
-    deadline, hold_requests = time.monotonic() + _PATIENCE_SECONDS, False
+    deadline, hold_requests = None, False
     while True:
         try:
             return await _attempt(url, hold_requests)
         except _TableInUse:
+            # From the first failure, since a large database may take longer than this to prepare.
+            deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
             if time.monotonic() > deadline:
                 raise
         # Steady traffic can deadlock with every attempt that takes tables in an order of its own.
@@ -60,6 +63,7 @@ async def migrate(url: str) -> str | None:
 async def _attempt(url: str, hold_requests: bool) -> str | None:
     async with schema_transaction(url) as connection:
         before = await connection.run_sync(current_revision)
+        await connection.run_sync(_prepare, before)
         await connection.run_sync(_ration_waits)
         if hold_requests and before in known_revisions()[:-1]:
             for statement in _HOLD_REQUESTS:
@@ -68,6 +72,14 @@ async def _attempt(url: str, hold_requests: bool) -> str | None:
         # In the migration's own transaction, so that no standby has the table without its row.
         await forks.start(cast(Db, (await connection.get_raw_connection()).driver_connection))
     return before
+
+
+def _prepare(connection: Connection, before: str | None) -> None:
+    """A table that one migration takes is held until the last ends, so their long work is done first."""
+    with Operations.context(MigrationContext.configure(connection)):
+        for script in ScriptDirectory.from_config(_config()).walk_revisions():
+            if before in getattr(script.module, "prepares_at", ()):
+                script.module.prepare()
 
 
 def _ration_waits(connection: Connection) -> None:

@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from sqlalchemy import Engine, event
 
 from relay.server.platform.db.migrate import (
     current_revision,
@@ -79,3 +80,27 @@ def test_migrations_pass_through_pgbouncer_in_transaction_mode(database):
         head = known_revisions()[-1]
         assert race(url) == [None, head, head]
         assert race(url) == [head, head, head]
+
+
+def test_old_entries_get_their_events_before_any_table_is_kept_from_requests(database):
+    taken = []
+
+    def note_locks(connection, cursor, statement, *_):
+        if "INSERT INTO entry_events" in statement:
+            cursor.execute("""
+                SELECT relname FROM pg_locks JOIN pg_class ON oid = relation
+                WHERE pid = pg_backend_pid() AND relkind = 'r' AND mode <> 'AccessShareLock' GROUP BY 1
+            """)
+            taken.append([name for (name,) in cursor.fetchall()])
+
+    async def as_released():
+        async with schema_transaction(database.url) as connection:
+            await connection.run_sync(upgrade, "0012")
+
+    asyncio.run(as_released())
+    event.listen(Engine, "after_cursor_execute", note_locks)
+    try:
+        asyncio.run(migrate(database.url))
+    finally:
+        event.remove(Engine, "after_cursor_execute", note_locks)
+    assert taken == [["entry_events"]]

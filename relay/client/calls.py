@@ -69,10 +69,10 @@ class Calls:
         with self.patiently(_WRITING_PATIENCE_SECONDS):
             return self.change("POST", path, given(**fields, idempotency_key=key or str(uuid4())))
 
-    def change(self, method: str, path: str, body: object = None) -> Any:
+    def change(self, method: str, path: str, body: object = None, **query: object) -> Any:
         """A call that the room's members will notice."""
         self.say_where()
-        return self.call(method, path, body)
+        return self.call(method, path, body, query=query)
 
     def say_where(self) -> None:
         if self.doubt:

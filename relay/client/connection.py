@@ -125,7 +125,8 @@ class Connection:
         self, method: str, path: str, body: Body, query: Mapping[str, object], headers: Mapping[str, str]
     ) -> Iterator[HTTPResponse]:
         given = {name: value for name, value in query.items() if value is not None}
-        parameters = urlencode(given, errors="backslashreplace")
+        parts = [old_relay.needs(method, path), urlencode(given, errors="backslashreplace")]
+        parameters = "&".join(filter(None, parts))
         headers = {**headers, "Authorization": f"Bearer {self._token}", "User-Agent": "council-relay"}
         try:
             with closing(self._open()) as opened:
@@ -137,7 +138,7 @@ class Connection:
                 with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
                     opened.request(method, path + (f"?{parameters}" if parameters else ""), body, headers)
                 with opened.getresponse() as response:
-                    old_relay.check(self.origin, method, path, response)
+                    old_relay.check(self.origin, path, response)
                     if response.status != 200:
                         raise self._refusal(response)
                     yield response

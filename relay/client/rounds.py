@@ -84,9 +84,7 @@ class Rounds:
     def approve(self, round_id: int, *, refuse: bool = False, request: int | None = None) -> Round:
         """With `request`, only if that entry is still the one that awaits approval."""
         path = f"/rounds/{round_id}/{'refuse' if refuse else 'approve'}"
-        return Round.read(
-            self._calls.change("POST", path + (f"?request_entry_id={request}" if request else ""))
-        )
+        return Round.read(self._calls.change("POST", path, request_entry_id=request))
 
     def decide(
         self, round_id: int, decision: str, *, dissent: str | None = None, key: str | None = None

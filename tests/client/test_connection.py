@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from relay.client import RelayError, old_relay
 from relay.client.connection import Connection
 from relay.client.errors import Refused, Unreachable
 from tests.support.builders import new_secret
@@ -80,3 +81,10 @@ def test_a_proxys_own_page_is_not_taken_for_an_older_relay(status):
         threading.Thread(target=server.handle_request).start()
         with pytest.raises(Unreachable, match=f"answered {status}, but not as a relay does"):
             Connection(f"http://127.0.0.1:{server.server_port}", new_secret()).post("/relay/v1/hand-overs")
+
+
+def test_a_write_that_needs_a_later_relay_is_not_carried_out(relay, room, monkeypatch):
+    monkeypatch.setattr(old_relay, "LEVEL", old_relay.LEVEL + 1)
+    with pytest.raises(RelayError, match="Ask its operator to upgrade it"):
+        Connection(relay.url, room.owner.token).post(f"{room.relay_path}/pause")
+    assert room.entries()["entries"] == [] and not room.owner.get(room.relay_path)["paused"]

@@ -95,7 +95,7 @@ def answer_on_call(release, relay, folder):
 
 
 def try_todays_client(release, relay, folder):
-    """A call that the release answers, one that it does not know, and a post that it stores."""
+    """A call that the release answers, one that it does not know, and a post that it would store."""
     room = make_room(relay.api)
     user(release.colleague, relay, folder).join(room, "ops")
     today = user(Colleague, relay, folder)
@@ -167,5 +167,6 @@ def test_todays_client_says_that_the_relay_must_be_upgraded_and_loses_nothing(up
     it, ops = upgraded(try_todays_client)
     for done in it.said:
         assert (done.exit_code, "Ask its operator to upgrade it." in done.stderr) == (1, True), done.stderr
+    assert it.room.entries()["entries"] == []
     ops.text("post", "Once.", "--force")
     assert [each["content"] for each in it.room.entries()["entries"]] == ["Once."]

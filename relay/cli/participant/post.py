@@ -122,7 +122,8 @@ def _warn_of_the_away(me: Participant, question: Question) -> None:
 
 def _absent(me: Participant, question: Question) -> str | None:
     gone = [each.session_id for each in question.replies if each.state in ("unavailable", "interrupted")]
-    return f"No answer will come from {Printer(me).names(gone)}: not available." if gone else None
+    why = "declined, or not available" if question.declines else "not available"
+    return f"No answer will come from {Printer(me).names(gone)}: {why}." if gone else None
 
 
 def _print_answers(me: Participant, entry_id: int, timeout: int | None, as_json: bool) -> None:

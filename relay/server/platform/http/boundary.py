@@ -24,6 +24,7 @@ _PREFLIGHT = {
     "access-control-max-age": "86400",
 }
 _LEVEL = (api_level.HEADER.encode(), str(api_level.LEVEL).encode())
+_NEEDS = api_level.NEEDS.encode()
 _CLIENT_LEFT = 499
 _SHED = (429, 503)
 _shedding_lines = LogAllowance()
@@ -61,6 +62,8 @@ class Boundary:
             if scope["method"] == "OPTIONS":
                 answer = Response(status_code=204, headers=_PREFLIGHT)
             else:
+                if scope["query_string"].startswith(_NEEDS) and scope["path"].startswith(api_level.PREFIX):
+                    _take_level(scope)
                 await self._app(scope, receive, send_with_headers)
         except Refusal as refusal:
             answer, code = refusal_answer(refusal), refusal.code
@@ -76,6 +79,12 @@ class Boundary:
         _report(scope, status, code, time.perf_counter() - began)
         # The call refers to its scope. Left as a cycle, every request would be work for the collector.
         scope.pop("call", None)
+
+
+def _take_level(scope: Scope) -> None:
+    needed, _, scope["query_string"] = scope["query_string"].removeprefix(_NEEDS).partition(b"&")
+    if needed not in (b"%d" % each for each in range(api_level.LEVEL + 1)):
+        raise Refusal(Code.INVALID_REQUEST, f"This relay's level is {api_level.LEVEL}. Upgrade the relay.")
 
 
 def _report(scope: Scope, status: int, code: Code | None, seconds: float) -> None:

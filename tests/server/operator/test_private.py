@@ -47,11 +47,12 @@ def server(data_dir):
     return find_postmaster(data_dir.resolve() / "postgres").process
 
 
-def test_it_is_durable_utf8_and_closed_to_other_users(postgres):
-    database = Database(postgres.url)
-    shown = [database.value(f"SHOW {name}") for name in ("fsync", "server_encoding", "listen_addresses")]
-    assert shown == ["on", "UTF8", ""]
-    assert Path(database.value("SHOW unix_socket_directories")).stat().st_mode & 0o077 == 0
+def test_it_is_durable_utf8_and_closed_to_other_users(made_once):
+    with private_postgres(made_once) as url:
+        database = Database(url)
+        shown = [database.value(f"SHOW {name}") for name in ("fsync", "server_encoding", "listen_addresses")]
+        assert shown == ["on", "UTF8", ""]
+        assert Path(database.value("SHOW unix_socket_directories")).stat().st_mode & 0o077 == 0
 
 
 def test_an_awkward_path_with_an_unfinished_first_start_works_and_leaves_no_socket(scratch, monkeypatch):

@@ -8,16 +8,25 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=15_000)
 
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# Each new profile would otherwise start a renderer for an address bar, and a spare one.
+LEAN = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,"
+    "InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess",
+]
+
 
 # Playwright keeps an event loop running in this thread, in which other tests could not run theirs.
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("The console's tests need Chromium on PATH. On Debian: apt-get install chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=LEAN)
 
 
 @pytest.fixture

@@ -9,21 +9,10 @@ from pathlib import Path
 
 from relay.agents import setups, window_names, windows
 from relay.agents.adapters import Change, settings_of
+from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+|\s+|.')
-
-
-def text_of(path: Path) -> str | None:
-    """A settings file as it is, with its line ends and any BOM. None if there is none."""
-    try:
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise RelayError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise RelayError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _needed(changes: Sequence[Change]) -> list[Change]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.adapters import Change
-from relay.agents.install import text_of
 from relay.agents.json_syntax import Node, parse
+from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
 Keys = Sequence[str | int]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relay.agents.adapters import Change
-from relay.agents.install import text_of
+from relay.agents.settings_text import text_of
 
 
 def _git(folder: Path, *arguments: str) -> str | None:

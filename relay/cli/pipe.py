@@ -125,10 +125,10 @@ def _watch(written: str, to_begin: float, to_go_on: float) -> _Reader:
 
 def _held() -> int:
     """How much waits for the reader. Nothing, on a system that does not say."""
-    import fcntl
-    import termios
+    with suppress(OSError, ImportError):
+        import fcntl
+        import termios
 
-    request = termios.TIOCOUTQ if _kind() == stat.S_IFSOCK else termios.FIONREAD
-    with suppress(OSError):
+        request = termios.TIOCOUTQ if _kind() == stat.S_IFSOCK else termios.FIONREAD
         return int.from_bytes(fcntl.ioctl(sys.stdout.fileno(), request, bytes(4)), sys.byteorder)
     return 0

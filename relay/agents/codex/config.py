@@ -12,8 +12,8 @@ from tomlkit.exceptions import ParseError, TOMLKitError
 from tomlkit.items import InlineTable
 
 from relay.agents.adapters import SERVER, Change
-from relay.agents.install import text_of
 from relay.agents.settings_entries import ALLOWED_TOOLS, is_our_server
+from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
 _SERVERS = "mcp_servers"

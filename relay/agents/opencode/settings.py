@@ -6,9 +6,9 @@ from pathlib import Path
 
 from relay.agents import repository
 from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, Change, Launch
-from relay.agents.install import text_of
 from relay.agents.opencode.hooks import SESSION_ARGUMENT, SESSION_VARIABLE
 from relay.agents.settings_entries import ALLOWED_TOOLS
+from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
 PROGRAM = "opencode"

@@ -31,7 +31,7 @@ export async function holdInEveryTab(login) {
 }
 
 /** Take the login that the address hands over. After an outage the code stays there, for another try. */
-export async function receiveLogin(roomId) {
+export async function receiveLogin() {
   addEventListener("hashchange", reloadForLogin);
   if (!handsOver()) return;
   const given = inAddress();

@@ -24,7 +24,7 @@ async function outlast(step) {
   }
 }
 
-const problem = await outlast(() => receiveLogin(id))
+const problem = await outlast(receiveLogin)
   .finally(() => outlast(recallLogins))
   .then(
     () => null,

@@ -9,6 +9,7 @@ import pytest
 
 from tests.released.release import release  # noqa: F401
 from tests.support.attachments import say
+from tests.support.builders import make_room
 from tests.support.councils import Council, agenda, step
 from tests.support.participants import Actor
 from tests.support.rounds import Round
@@ -69,7 +70,12 @@ def outline(room):
     ]
 
 
-def test_old_entries_get_their_events_and_redaction_holds_beside_the_release(release, database, scratch):  # noqa: F811
+def test_old_entries_get_their_events_and_redaction_holds_beside_the_release(
+    release,  # noqa: F811
+    database,
+    scratch,
+    api,
+):
     with release.server(scratch, database) as old:
         tenant = Tenant(old.api)
         room = tenant.room()
@@ -84,7 +90,8 @@ def test_old_entries_get_their_events_and_redaction_holds_beside_the_release(rel
 
             with through(new):
                 assert words_drawn(room) == shown
-                tell(fresh := tenant.room("fresh"))
+                # On another database, since here the release may take a council's job.
+                tell(fresh := make_room(api))
                 untold = ("move.made", "step.cancelled")
                 assert outline(room) == [each for each in outline(fresh) if each[0] not in untold]
                 lines = map(json.loads, tenant.request("GET", f"{tenant.path}/export").text.splitlines())

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,18 +33,20 @@ def here(home: Path, set_by_hand: Mapping[str, str]) -> Belonging | None:
     rooms |= {folder: [room_id] for folder, room_id in set_by_hand.items()}
     if not rooms:
         return None
-    start = Path.cwd()
+    place = next((each for each in map(str, _places(Path.cwd())) if each in rooms), None)
+    return None if place is None else Belonging(place, rooms[place])
+
+
+def _places(start: Path) -> Iterator[Path]:
+    """Nearest first. Git is asked only if the folder itself has no room."""
+    yield start
     above = [start, *start.parents]
     worktrees = {each: _worktrees(each) for each in above if os.path.lexists(each / ".git")}
     for folder in above:
-        places = [folder]
+        yield folder
         for top, others in worktrees.items():
             if folder.is_relative_to(top):
-                places += (other / folder.relative_to(top) for other in others)
-        for place in map(str, places):
-            if place in rooms:
-                return Belonging(place, rooms[place])
-    return None
+                yield from (other / folder.relative_to(top) for other in others)
 
 
 def _worktrees(top: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """A database and a backup that each released relay made open whole, and work."""
 
 import re
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,7 @@ from tests.server.operator.backup.conftest import AWKWARD
 from tests.support.api import Caller, refused
 from tests.support.attachments import PATCH, download
 from tests.support.builders import Machine, ids
+from tests.support.clock import Clock
 from tests.support.history import wait_until_indexed
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
@@ -32,7 +34,11 @@ def old(request, postgres):
     with scratch_folder() as folder:
         with release.server(folder, postgres.create_database()) as relay:
             made = fill(relay.api, release)
-            answered, found = answers(made), search(made)
+            found = search(made)
+            # Some answers depend on the time, such as the hours of the activity chart.
+            with Clock(relay.database) as clock:
+                answered_at, answered = clock.freeze(), answers(made)
+                relay.stop()
         assert relay.database.value("SELECT version_num FROM alembic_version") == revision
         backup = folder / "released.backup"
         done = run(folder, "backup", backup, RELAY_DATABASE_URL=relay.database.url, **release.settings)
@@ -78,8 +84,12 @@ def test_what_the_release_stored_is_all_there_and_goes_on_working(old, postgres,
     assert database.value("SELECT version_num FROM alembic_version") == known_revisions()[-1]
     assert not (changed := differences(old.rows, released_rows(database, old.columns))), "\n".join(changed)
 
-    with RelayProcess(scratch, database, port=old.relay.port, RELAY_ADMIN_TOKEN=old.relay.admin_token) as new:
-        assert not (changed := changed_answers(old.answered, made)), "\n".join(changed)
+    new = RelayProcess(scratch, database, port=old.relay.port, RELAY_ADMIN_TOKEN=old.relay.admin_token)
+    with ExitStack() as running:
+        with Clock(database) as clock:
+            clock.freeze(old.answered_at)
+            running.enter_context(new)
+            assert not (changed := changed_answers(old.answered, made)), "\n".join(changed)
         # The first release did not find a word within a name, so its entries are indexed again.
         wait_until_indexed(database, made.library)
         assert search(made) == old.found

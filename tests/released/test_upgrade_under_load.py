@@ -161,12 +161,13 @@ def test_what_the_release_writes_after_the_migration_is_the_same_to_both(release
         round.answer(member, "Sealed by the release.")
         doomed = make_room(old.api)
         doomed.standing("author").publish()
-        answered = answers(made)
-
-        # The same callers now reach the new relay, which alone is left to finish what the release began.
-        old.api.url = new.url
+        with Clock(database) as clock:
+            clock.freeze()
+            answered = answers(made)
+            # The same callers now reach the new relay, which alone is left to finish what the release began.
+            old.api.url = new.url
+            (changed,) = changed_answers(answered, made)
         # The release stores no events, so the console shows a list of files as it was written.
-        (changed,) = changed_answers(answered, made)
         assert "/html was ['See', 'this'] and is ['See', 'this', 'Attached', '1', 'fix', 'patch'," in changed
         assert old.stop() == 0
         doomed.owner.delete(doomed.path)

@@ -20,9 +20,9 @@ class Clock:
         """The relay's time, in Unix milliseconds."""
         return self._database.value("SELECT relay_now()")
 
-    def freeze(self):
+    def freeze(self, at=None):
         """Stop time, so that only `advance` moves it, and return it. This is for testing exact bounds."""
-        now = self.now()
+        now = at or self.now()
         self._origin, self._offset_ms = f"{now}::bigint", 0
         self.advance(0)
         return now

@@ -10,6 +10,8 @@ TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "op
 
 # Set for an agent that the responder runs. It is nobody's window, so its hooks and tools stay silent.
 ON_CALL_VARIABLE = "COUNCIL_ON_CALL"
+# Set when `relay connect` tries the hook and the bridge, which then take no name and mark nothing read.
+CHECK_VARIABLE = "COUNCIL_CHECK"
 # What an agent calls our MCP server.
 SERVER = "council"
 
@@ -59,6 +61,16 @@ class Launch(NamedTuple):
     bridge: list[str]
 
 
+class Installed(NamedTuple):
+    """The commands that its settings do name, as the agent would start them."""
+
+    hook: list[str]
+    bridge: list[str]
+    # The whole environment of each. None if the agent passes on its own.
+    hook_env: Mapping[str, str] | None = None
+    bridge_env: Mapping[str, str] | None = None
+
+
 class Change(NamedTuple):
     path: Path
     # None removes the file.
@@ -66,7 +78,10 @@ class Change(NamedTuple):
 
 
 class Settings(Protocol):
-    """Where an agent's configuration lives. These only read, and give each file as it should become."""
+    """Where an agent's configuration lives. These only read, and give each file as it should become.
+
+    Where asking the agent itself is slow, they also have `refusals(folder)`: problems for `--check` alone.
+    """
 
     PROGRAM: str
     CAN_WAKE: bool
@@ -75,6 +90,9 @@ class Settings(Protocol):
 
     def removed(self, folder: Path, elsewhere: list[Path]) -> list[Change]:
         """`elsewhere` are the other connected folders, which keep what they share with this one."""
+
+    def installed(self, folder: Path) -> Installed | None:
+        """None if our entries are not in the settings that the agent reads there."""
 
     def problems(self, folder: Path) -> list[str]:
         """What would keep right settings from working, each with how to mend it."""

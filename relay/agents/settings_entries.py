@@ -51,6 +51,12 @@ def has_hooks(settings: JsonSettings) -> bool:
     return any(_places(settings, event) for event in settings.get(["hooks"], dict))
 
 
+def hook_line(settings: JsonSettings, event: str) -> str | None:
+    """The command of our first hook for this event."""
+    places = _places(settings, event)
+    return next((settings.get(["hooks", event, n, "hooks", at, "command"]) for n, at in places), None)
+
+
 def set_hooks(
     settings: JsonSettings, wanted: Mapping[str, Sequence[Hook]], matchers: Mapping[str, str] = {}
 ) -> None:

@@ -18,6 +18,11 @@ class Setup(NamedTuple):
     name: str
     # Zero if its owner did not ask for wakes.
     wakes_per_hour: int
+    moderator: bool = False
+    # Empty in what an earlier release saved.
+    key: str = ""
+    # Empty if the key came from RELAY_KEY, and so is not ours to revoke.
+    key_id: str = ""
 
 
 def load(home: Path) -> list[Setup]:

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -18,12 +18,11 @@ from relay.client.choose import room_meant
 from relay.client.home import Home
 from relay.shared.errors import Code, CommandError
 
+_AGENTS = " or ".join(", ".join(TITLES).rsplit(", ", 1))
+
 
 def connect(
-    agent: Annotated[
-        Literal["claude", "codex", "gemini", "opencode"] | None,
-        typer.Argument(metavar="AGENT", help="claude, codex, gemini or opencode.", case_sensitive=False),
-    ] = None,
+    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help=f"{_AGENTS}.")] = None,
     link: Annotated[
         str | None, typer.Argument(metavar="LINK", help="An invitation. Default: a room that you are in.")
     ] = None,
@@ -43,13 +42,15 @@ def connect(
 ) -> None:
     """Make a coding agent that is started in this folder hear its messages."""
     home, folder = Home(), Path.cwd().resolve()
+    agent = agent and agent.lower()
+    if agent not in TITLES and not (check and agent is None):
+        raise typer.BadParameter(f"name the agent: {_AGENTS}.")
     if check:
         if remove:
             raise typer.BadParameter("give --check or --remove, but not both.")
         _check(home, folder, agent, as_json)
         return
-    if agent is None:
-        raise typer.BadParameter("name the agent: claude, codex, gemini or opencode.")
+    assert agent
     if (remove or name is None) and (above := setups.find(home.folder, agent, folder)):
         folder = Path(above.folder)
     if remove:

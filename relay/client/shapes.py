@@ -543,7 +543,7 @@ class Subscription(Shape):
     session_id: str
     site: str
     """The end of the URL's host, such as `slack.com`."""
-    format: Literal["json", "slack", "ntfy"]
+    format: Literal["json", "slack", "discord", "teams", "ntfy"]
     events: bool
     with_text: bool
     after_seconds: int

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import httpx2
 import orjson
 
 from relay.server.notifications.schemas import Format
@@ -22,6 +23,10 @@ _ITEMS_SHOWN = 5
 _NTFY_BYTES = 4095
 # Discord refuses a longer message.
 _CHAT_CHARACTERS = 2000
+_DISCORD_SUPPRESS_EMBEDS = 1 << 2
+_DISCORD_HOST = re.compile(r"(canary\.|ptb\.)?discord(app)?\.com")
+# A card reads `{{DATE(…)}}` and `{{TIME(…)}}` even where it reads no Markdown.
+_CARD_FUNCTION = re.compile(r"\{(?=\{(DATE|TIME)\()")
 # Controls, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CHAT_SIGNS = re.compile(r"[`@<]|&(?=#?\w+;)")
@@ -57,8 +62,18 @@ class Request(NamedTuple):
     body: bytes
 
 
-def default_for(host: str) -> Format:
+def default_for(url: httpx2.URL) -> Format:
+    host = url.host.removesuffix(".")
+    if _DISCORD_HOST.fullmatch(host):
+        return "slack" if url.path.rstrip("/").endswith("/slack") else "discord"
+    if host.endswith(".api.powerplatform.com"):
+        return "teams"
     return "slack" if host == "hooks.slack.com" else "ntfy" if host == "ntfy.sh" else "json"
+
+
+def address(format: Format, url: httpx2.URL) -> httpx2.URL:
+    """Without `wait`, Discord answers 204 even for a message that it then fails to save."""
+    return url.copy_set_param("wait", "true") if format == "discord" else url
 
 
 def new_secret() -> str:
@@ -68,7 +83,9 @@ def new_secret() -> str:
 def request(format: Format, notice: Notice, secret: str, unix_seconds: int) -> Request:
     if format == "json":
         return _signed(notice, secret, unix_seconds)
-    return _for_slack(notice) if format == "slack" else _for_ntfy(notice)
+    return {"slack": _for_slack, "discord": _for_discord, "teams": _for_teams, "ntfy": _for_ntfy}[format](
+        notice
+    )
 
 
 def _signed(notice: Notice, secret: str, unix_seconds: int) -> Request:
@@ -91,13 +108,53 @@ def _as_code(text: str) -> str:
     return f"`{_CHAT_SIGNS.sub(lambda sign: _LOOKALIKES[sign[0]], text) or ' '}`"
 
 
-def _for_slack(notice: Notice) -> Request:
+def _chat_text(notice: Notice) -> str:
     for most in range(_ITEMS_SHOWN, 0, -1):
         text = f"{_heading(notice, _as_code)}\n{_lines(notice, _as_code, '', most)}"
         if len(text.encode("utf-16-le")) // 2 <= _CHAT_CHARACTERS:
             break
+    return text
+
+
+def _for_slack(notice: Notice) -> Request:
     plain = {"mrkdwn": False, "link_names": False, "unfurl_links": False, "unfurl_media": False}
-    return Request(_JSON, orjson.dumps({"text": text, **plain}))
+    return Request(_JSON, orjson.dumps({"text": _chat_text(notice), **plain}))
+
+
+def _for_discord(notice: Notice) -> Request:
+    plain = {"allowed_mentions": {"parse": []}, "flags": _DISCORD_SUPPRESS_EMBEDS}
+    return Request(_JSON, orjson.dumps({"content": _chat_text(notice), **plain}))
+
+
+def _for_teams(notice: Notice) -> Request:
+    """An Adaptive Card. A `TextBlock` would read Markdown, and a `TextRun` does not."""
+
+    def paragraph(*runs: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "RichTextBlock", "inlines": runs}
+
+    def run(text: str, **style: object) -> dict[str, Any]:
+        return {"type": "TextRun", "text": _CARD_FUNCTION.sub("\uff5b", text), **style}
+
+    body, shown = [paragraph(run(_heading(notice, str), weight="Bolder"))], notice.items[:_ITEMS_SHOWN]
+    for item in shown:
+        link = run("Open", color="Accent", selectAction={"type": "Action.OpenUrl", "url": item["link"]})
+        body.append(paragraph(run(f"{_saying(item, str)}: "), link))
+        if text := _one_line(item.get("text", ""), TEXT_CHARACTERS // len(shown)):
+            body.append(paragraph(run(text, fontType="Monospace")))
+    if more := len(notice.items) - len(shown):
+        body.append(paragraph(run(f"And {more} more.")))
+    card = {
+        "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+        "type": "AdaptiveCard",
+        "version": "1.2",
+        "body": body,
+    }
+    attachment = {
+        "contentType": "application/vnd.microsoft.card.adaptive",
+        "contentUrl": None,
+        "content": card,
+    }
+    return Request(_JSON, orjson.dumps({"type": "message", "attachments": [attachment]}))
 
 
 def _for_ntfy(notice: Notice) -> Request:
@@ -123,16 +180,19 @@ def _heading(notice: Notice, quote: Callable[[str], str]) -> str:
     return f"{room} needs {quote(_one_line(notice.name))}" if notice.type == NEEDS_YOU else room
 
 
+def _saying(item: dict[str, Any], quote: Callable[[str], str]) -> str:
+    author = "the relay"
+    if machine := item.get("author_machine_name"):
+        author = f"{quote(_one_line(item['author_title']))} on {quote(_one_line(machine))}"
+    saying = _SAYINGS[item["kind"]].format(author=author, thread_id=item.get("thread_id"))
+    return f"{saying}, {item['outcome']}" if "outcome" in item else saying
+
+
 def _lines(notice: Notice, quote: Callable[[str], str], before_text: str, most: int) -> str:
     """Whatever a member wrote goes through `quote`."""
     lines, shown = [], notice.items[:most]
     for item in shown:
-        author = "the relay"
-        if machine := item.get("author_machine_name"):
-            author = f"{quote(_one_line(item['author_title']))} on {quote(_one_line(machine))}"
-        saying = _SAYINGS[item["kind"]].format(author=author, thread_id=item.get("thread_id"))
-        outcome = f", {item['outcome']}" if "outcome" in item else ""
-        lines.append(f"{saying}{outcome}: {item['link']}")
+        lines.append(f"{_saying(item, quote)}: {item['link']}")
         if "text" in item:
             text = _one_line(item["text"], TEXT_CHARACTERS // len(shown))
             lines.append(before_text + quote(text))

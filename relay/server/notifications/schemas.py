@@ -4,14 +4,14 @@ from pydantic import Field
 
 from relay.server.platform.shapes import Answer, Id, Input, Natural, Omittable
 
-Format = Literal["json", "slack", "ntfy"]
+Format = Literal["json", "slack", "discord", "teams", "ntfy"]
 
 
 class Subscribing(Input):
     url: Annotated[str, Field(min_length=1, max_length=2000, description="It is never shown again.")]
-    format: Annotated[
-        Omittable[Format], Field(description="Default: `json`, but for hooks.slack.com and ntfy.sh.")
-    ] = None
+    format: Annotated[Omittable[Format], Field(description="Default: by the URL's host, or else `json`.")] = (
+        None
+    )
     events: Annotated[
         bool, Field(description="The room's events, and not what needs you. For moderators.")
     ] = False

@@ -103,6 +103,7 @@ async def send(outgoing: Outgoing, settings: Settings) -> Attempt:
     subscription = outgoing.subscription
     try:
         url, allowed = http_call.parse(subscription["url"]), Allowed.parse(settings.webhook_allow)
+        url = formats.address(subscription["format"], url)
         request = formats.request(
             subscription["format"], outgoing.notice, subscription["secret"], int(time.time())
         )

@@ -97,7 +97,7 @@ async def add(
         "machine_id": machine.machine_id,
         "session_id": session_id,
         "site": http_call.site(url),
-        "format": request.format or formats.default_for(url.host),
+        "format": request.format or formats.default_for(url),
         "events": request.events,
         "with_text": request.with_text,
         "after_seconds": usual_wait if request.after_seconds is None else request.after_seconds,

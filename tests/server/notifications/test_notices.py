@@ -1,6 +1,7 @@
 """What is sent, and when."""
 
 import json
+from urllib.parse import urlsplit
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -29,17 +30,37 @@ def test_a_question_is_told_signed_with_a_link_and_no_text(relay, room, lead, bo
         Webhook(secret).verify(body.replace(b"bot", b"bob"), headers)
 
 
-@pytest.mark.parametrize("format", ["json", "slack", "ntfy"])
+@pytest.mark.parametrize("format", ["json", "slack", "discord", "teams", "ntfy"])
 def test_text_goes_only_when_it_is_asked_for(lead, bot, receiver, format):
     added = Subscription(lead, receiver, "/with", format=format, with_text=True).added
     Subscription(lead, receiver, "/without", format=format)
     bot.ask(lead, content="May I force-push?")
     receiver.wait(2)
-    assert {path.split("/")[-1]: b"force-push" in body for path, _, body in receiver.received} == {
+    assert {
+        urlsplit(path).path.split("/")[-1]: b"force-push" in body for path, _, body in receiver.received
+    } == {
         "with": True,
         "without": False,
     }
     assert ("secret" in added) == (format == "json")
+
+
+@pytest.mark.parametrize(
+    ("format", "accepted", "query"),
+    [("discord", 204, "thread_id=7&wait=true"), ("teams", 202, "thread_id=7")],
+)
+def test_a_chat_that_is_busy_gets_the_notice_when_it_says(
+    lead, bot, receiver, clock, format, accepted, query
+):
+    clock.freeze()
+    receiver.answers += [(429, {"retry-after": "65"}), (accepted, {})]
+    subscription = Subscription(lead, receiver, "?thread_id=7", format=format)
+    bot.ask(lead)
+    subscription.until(error="It answered HTTP 429.")
+    clock.advance(65)
+    assert receiver.wait(2).body == receiver.wait(1).body
+    assert urlsplit(receiver.wait(2).path).query == query
+    subscription.until(waiting=0, state="on")
 
 
 def test_a_burst_is_one_notice_without_what_was_read_answered_or_redacted(room, lead, bot, receiver, clock):

@@ -139,6 +139,53 @@ def test_the_largest_notice_is_short_enough_for_discord_and_counts_what_it_leave
     assert text.endswith(f"And {7 - text.count('A question')} more.")
 
 
+@pytest.mark.parametrize(
+    ("url", "format"),
+    [
+        ("hooks.slack.com/services/x", "slack"),
+        ("ntfy.sh./topic", "ntfy"),
+        ("Discord.com/api/webhooks/1/x?thread_id=2", "discord"),
+        ("ptb.discordapp.com/api/webhooks/1/x", "discord"),
+        ("discord.com/api/webhooks/1/x/slack", "slack"),
+        ("default0.1a.environment.api.powerplatform.com:443/powerautomate/x", "teams"),
+        ("notdiscord.com/x", "json"),
+        ("a.api.powerplatform.com.example/x", "json"),
+    ],
+)
+def test_the_host_chooses_the_format(url, format):
+    assert formats.default_for(http_call.parse(f"https://{url}")) == format
+
+
+def test_discord_gets_the_chats_text_and_may_mention_nobody_and_embed_nothing():
+    slack, discord = (
+        json.loads(formats.request(each, hostile(7), "", 0).body) for each in ("slack", "discord")
+    )
+    assert discord == {"content": slack["text"], "allowed_mentions": {"parse": []}, "flags": 4}
+
+
+def card_runs(notice):
+    (attachment,) = json.loads(formats.request("teams", notice, "", 0).body)["attachments"]
+    assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+    runs = [run for block in attachment["content"]["body"] for run in block["inlines"]]
+    assert {run["type"] for run in runs} == {"TextRun"}
+    return runs
+
+
+def test_whatever_members_write_is_only_text_in_a_teams_card():
+    typed = "[a](https://x.example) **b** <at>lead</at> ${{ c }}"
+    notice = hostile(1, typed + " {{DATE(2027-01-01T00:00:00Z)}}")
+    runs = card_runs(notice)
+    assert runs[-1]["text"] == typed + " \uff5b{DATE(2027-01-01T00:00:00Z)}}"
+    assert [run["selectAction"]["url"] for run in runs if "selectAction" in run] == [notice.items[0]["link"]]
+
+
+def test_the_largest_card_is_within_the_28_kb_of_teams_even_if_it_is_escaped():
+    notice = hostile(100, "😀" * 501)._replace(room_name="😀" * 100, name="😀" * 100)
+    notice.items[0].update(author_title="😀" * 100, author_machine_name="😀" * 100)
+    assert len(json.dumps(json.loads(formats.request("teams", notice, "", 0).body))) < 28_000
+    assert card_runs(notice)[-1]["text"] == "And 95 more."
+
+
 def test_a_line_break_forges_no_ntfy_header():
     headers, body = formats.request("ntfy", hostile(), "", 0)
     assert set(headers) == {"content-type", "title", "click", "markdown"}

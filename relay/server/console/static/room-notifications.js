@@ -7,7 +7,14 @@ import { room } from "./room-context.js";
 import { lastAttempt, stateBadge, terms, unsubscribe } from "./subscriptions.js";
 
 const PATH = `${room.own}/subscriptions`;
-const FORMATS = { "": "Automatic", json: "JSON, signed", slack: "Slack", ntfy: "ntfy" };
+const FORMATS = {
+  "": "Automatic",
+  json: "JSON, signed",
+  slack: "Slack",
+  discord: "Discord",
+  teams: "Teams",
+  ntfy: "ntfy",
+};
 
 async function add() {
   const wait = field("Seconds to wait", "after", { type: "number", min: 0, max: 86400, placeholder: 30 });
@@ -98,7 +105,7 @@ export async function manageNotifications() {
   const about = h(
     "p",
     {},
-    "Be told on your phone, in Slack or at any webhook when something here needs you.",
+    "Be told on your phone, in Slack, Discord or Teams, or at any webhook when something here needs you.",
   );
   const adding = h("div", {}, action("Add a subscription", thenLoad(add), "primary"));
   await dialog({ title: "Notifications", body: [noticeSwitch(), about, none, list, outcome, adding] });

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import (
     AliasChoices,
     Field,
+    PrivateAttr,
     SecretStr,
     ValidationError,
     ValidationInfo,
@@ -69,6 +70,17 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     webhooks: Literal["on", "off"] = "on"
     webhook_allow: str | None = None
+    _fingerprint: str | None = PrivateAttr(default=None)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Of the relay's own certificate, under `serve --lan`. No variable sets it."""
+        return self._fingerprint
+
+    def with_fingerprint(self, fingerprint: str | None) -> "Settings":
+        copy = self.model_copy()
+        copy._fingerprint = fingerprint
+        return copy
 
     @model_validator(mode="before")
     @classmethod

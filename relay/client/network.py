@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import ssl
+from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -15,27 +16,41 @@ from relay.shared.origin import LOOPBACK_HOSTS, authority
 # Why a certificate fails, in the codes of OpenSSL, Windows and macOS.
 _WRONG_NAME = (62, 64, 0x800B010F, -67602)
 _OUT_OF_DATE = (9, 10, 0x800B0101, -67818, -67819)
-_UNTRUSTED = (2, 18, 19, 20, 21, 0x800B0109, 0x800B010A, -67843)
+_SELF_SIGNED = 18
+_UNTRUSTED = (2, _SELF_SIGNED, 19, 20, 21, 0x800B0109, 0x800B010A, -67843)
 # What OpenSSL's versions make of an answer in plain text.
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
+@dataclass(frozen=True, slots=True)
 class Proxy:
-    def __init__(self, address: str, login: str) -> None:
-        self.address = address
-        basic = base64.b64encode(login.encode(errors="surrogateescape")).decode()
-        self.headers = {"Proxy-Authorization": f"Basic {basic}"} if login else {}
+    address: str
+    login: str = field(repr=False)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        basic = base64.b64encode(self.login.encode(errors="surrogateescape")).decode()
+        return {"Proxy-Authorization": f"Basic {basic}"} if self.login else {}
 
 
-def proxy_for(origin: str) -> Proxy | None:
+def proxy_settings(origin: str) -> tuple[str, bool]:
+    """The proxy that the environment or the system names, and whether the relay is exempt from any."""
     target = urlsplit(origin)
     # Over plain HTTP a proxy would see the token, and its loopback is not ours.
     if target.scheme != "https" or target.hostname in LOOPBACK_HOSTS:
-        return None
+        return "", True
     from urllib.request import getproxies, proxy_bypass
 
-    setting = getproxies().get("https", "").strip()
-    if not setting or proxy_bypass(target.netloc):
+    return getproxies().get("https", "").strip(), bool(proxy_bypass(target.netloc))
+
+
+def proxy_for(origin: str) -> Proxy | None:
+    setting, is_exempt = proxy_settings(origin)
+    return None if is_exempt else parse_proxy(setting)
+
+
+def parse_proxy(setting: str) -> Proxy | None:
+    if not setting:
         return None
     # A password is often written unescaped, so all before the last @ is set aside before parsing.
     before, _, host = re.sub(r"(?i)^https?://", "", setting).rpartition("@")
@@ -52,6 +67,18 @@ def proxy_for(origin: str) -> Proxy | None:
             "Write it like http://user:password@proxy.example.com:3128."
         )
     return Proxy(address, unquote(before))
+
+
+def reach_advice(origin: str, fingerprint: str | None) -> str | None:
+    """Who cannot use a link or key that has this address."""
+    if fingerprint:
+        return (
+            "This relay has a certificate of its own. `relay` checks it by the fingerprint at the end. "
+            "Browsers will warn, and gateways need a public certificate."
+        )
+    if urlsplit(origin).hostname in LOOPBACK_HOSTS:
+        return "This works only on the relay's own computer. For others, start it with `relay serve --lan`."
+    return None
 
 
 def explain(cause: object, origin: str, proxy: Proxy | None) -> RelayError:
@@ -87,7 +114,10 @@ def _certificate_fault(error: ssl.SSLCertVerificationError) -> str:
         return "has expired or is not valid yet. Check this machine's clock, or have the certificate renewed."
     if code not in _UNTRUSTED:
         return f"was refused: {getattr(error, 'verify_message', error)}. Tell the relay's operator."
-    return "is from an authority that this machine does not trust. " + _how_to_trust()
+    advice = _how_to_trust()
+    if code == _SELF_SIGNED:
+        advice += " For `relay serve --lan`, use a whole link with its fingerprint, or `relay trust LINK`."
+    return f"is from an authority that this machine does not trust. {advice}"
 
 
 def _how_to_trust() -> str:

@@ -66,7 +66,7 @@ def _caddy(proxy, upstream_port):
 
 def _nginx(proxy, upstream_port, without=()):
     nginx, folder = program("nginx"), proxy.folder
-    proxy.authority = _issue_certificate(folder)
+    proxy.authority = issue_certificate(folder)
     site = shipped(
         "deploy/nginx.conf",
         {
@@ -88,7 +88,7 @@ def _nginx(proxy, upstream_port, without=()):
     return [nginx, "-e", "stderr", "-c", config], clean_environment()
 
 
-def _issue_certificate(folder):
+def issue_certificate(folder):
     """Write fullchain.pem and privkey.pem for 127.0.0.1, and return the certificate of their authority."""
     new = [
         program("openssl"),

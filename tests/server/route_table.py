@@ -311,6 +311,7 @@ ROUTES = [
     Route(f"POST {OWN}/check-in", OWN_SESSION, fixed(attention="working", shown=[1]), sources=OWNERS),
     Route(f"POST {OWN}/rounds", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"GET {OWN}/unread", OWN_SESSION, sources=OWNERS),
+    Route(f"GET {OWN}/news", OWN_SESSION, sources=OWNERS),
     Route(f"GET {OWN}/unread-threads", OWN_SESSION, sources=OWNERS),
     Route(f"POST {OWN}/read", OWN_SESSION, fixed(entry_ids=[1], through=1), sources=OWNERS),
     Route(f"GET {OWN}/sent", OWN_SESSION, sources=OWNERS),

@@ -1,21 +1,19 @@
 """Tools that publish."""
 
-from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from relay.server.access.presence.operations import SESSIONS_PER_ROOM
 from relay.server.mcp import views
-from relay.server.mcp.context import Context
+from relay.server.mcp.context import HELD_SECONDS, Context
 from relay.server.mcp.files import Attaching, attached
 from relay.server.mcp.results import Paged, Result, few_of
 from relay.server.mcp.tools import Toolbox, shaped
 from relay.server.messages.entries import pages
 from relay.server.messages.entries.schemas import Entry, Kind
 from relay.server.messages.history import operations as history
-from relay.server.participants import declines, messages, replies, schemas, sent
-from relay.server.platform.db import hints
+from relay.server.participants import declines, messages, replies, schemas, wait_for_unread
 from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
 from relay.shared.errors import Refusal
@@ -87,8 +85,10 @@ async def ask(context: Context, arguments: Ask) -> Result | Paged:
     async with attached(context, arguments) as files:
         question = await context.write(messages.ask, session_id, _message(arguments, files))
     try:
-        look = partial(context.read, sent.of_entry, question["entry_id"])
-        found = await context.hold(arguments.wait_seconds, hints.CHANGES, look, sent.is_settled)
+        seconds = min(arguments.wait_seconds, HELD_SECONDS)
+        found = await wait_for_unread.answers(
+            context.call, context.room.room_id, question["entry_id"], seconds
+        )
         away = {
             names.get(each["session_id"], each["session_id"]): views.attention(each)
             for each in found["recipients"]

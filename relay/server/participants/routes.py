@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query
@@ -41,6 +40,8 @@ from relay.server.participants.schemas import (
     Moved,
     Moving,
     Named,
+    News,
+    NewsQuery,
     PolicyAmendment,
     Question,
     Reading,
@@ -53,9 +54,8 @@ from relay.server.participants.schemas import (
     UnreadQuery,
     UnreadThreads,
 )
-from relay.server.platform.db import hints
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import PREFER, held, preferred_wait
+from relay.server.platform.http.hold import PREFER, preferred_wait
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 from relay.server.work.councils.schemas import CouncilView
@@ -264,6 +264,18 @@ async def check_in(call: Call, credential: AsMember, room_id: Id, session_id: Id
     return await wait_for_unread.check_in(call, room_id, session_id, body)
 
 
+@route("GET", f"{_OWN}/news", headers=[PREFER])
+async def read_news(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[NewsQuery, Query()]
+) -> News:
+    """What a check-in would give, for keeping a copy. It says nothing of your attention.
+
+    `Prefer: wait` holds the answer until it differs from `known`, as when a ping comes, or one is read,
+    answered or redacted.
+    """
+    return await wait_for_unread.news(call, room_id, session_id, query.known, preferred_wait(call) or 0)
+
+
 @route("POST", f"{_OWN}/read", routine=True)
 async def mark_read(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reading) -> Ok:
     """Say what has been shown. It is then read in every client. Safe to repeat."""
@@ -281,9 +293,11 @@ async def list_sent(
 
 @route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER])
 async def read_recipients(call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]) -> Sent:
-    """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply."""
-    read = partial(call.read, sent.of_entry, credential, room_id, entry_id)
-    return await held(call, room_id, hints.CHANGES, read, sent.is_settled)
+    """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply.
+
+    Meanwhile its author shows as listening, if that is one of the caller's names.
+    """
+    return await wait_for_unread.answers(call, room_id, entry_id, preferred_wait(call) or 0)
 
 
 @route("GET", f"{_ROOM}/entries/{{entry_id}}/attachments", errors=[404], tag="Attachments")

@@ -222,6 +222,16 @@ class Unread(Answer):
     ]
 
 
+class NewsQuery(Input):
+    known: Annotated[str, Field(max_length=64, description="The `tag` of the last answer.")] = ""
+
+
+class News(Answer):
+    tag: Annotated[str, Field(description="It changes whenever the rest does.")]
+    paused: bool
+    unread: NotRequired[Annotated[Unread, Field(description="Left out if `tag` is the one that you know.")]]
+
+
 class ShownRound(Input):
     round_id: EntryId
     revision: Annotated[int, Field(ge=1, le=1000)]

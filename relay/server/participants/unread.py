@@ -43,7 +43,8 @@ def _onward(selection: str) -> str:
 def _next(*selections: str) -> Lookup:
     query = f"""
         SELECT {READER_ACCESS}, {" || ".join(f"ARRAY({each})" for each in selections)} AS found,
-            ARRAY({_OWED} AND {_UNTIL} ORDER BY entry_id LIMIT {PAGE_ENTRIES}) AS owed
+            ARRAY({_OWED} AND {_UNTIL} ORDER BY entry_id LIMIT {PAGE_ENTRIES}) AS owed,
+            room.paused_after IS NOT NULL AS is_paused
         FROM {READER} WHERE {CALLER}
     """
     return Lookup(

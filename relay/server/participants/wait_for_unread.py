@@ -1,26 +1,72 @@
-"""Asking for what is unread, in the two ways that also show that somebody is there to hear it."""
+"""Waiting for messages, and what each way of waiting shows of a participant's attention."""
 
+import hashlib
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from operator import itemgetter
+from typing import TypeVar
+
+import orjson
 
 from relay.server.access.presence import attention
 from relay.server.access.presence.access import check_own_session
-from relay.server.participants import read_marker, unread
-from relay.server.participants.schemas import CheckIn, Reading, Unread, UnreadQuery
+from relay.server.messages.entries import pages
+from relay.server.participants import read_marker, sent, unread
+from relay.server.participants.schemas import CheckIn, News, Reading, Sent, Unread, UnreadQuery
+from relay.server.platform.db import hints
 from relay.server.platform.requester import Requester
 from relay.server.platform.waits import held_for
 from relay.shared.errors import Refusal
 
+T = TypeVar("T")
+
+# Enough for several hooks, while word of what they showed is on its way.
+_NEWS_ENTRIES = 15
+
 
 async def _unread(
     requester: Requester, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
-) -> Unread:
+) -> tuple[Unread, bool]:
+    """And whether the room is paused."""
     lookup, values = unread.look_for(requester.credential, room_id, session_id, query, again=again)
     row = check_own_session(await requester.read_together(lookup.rows, values))
     if not (row["found"] or row["owed"]):
-        return {"entries": [], "has_more": False, "owed": []}
-    return await requester.read(unread.page, room_id, session_id, row, query)
+        return {"entries": [], "has_more": False, "owed": []}, row["is_paused"]
+    return await requester.read(unread.page, room_id, session_id, row, query), row["is_paused"]
+
+
+async def _listen(
+    seconds: int,
+    requester: Requester,
+    room_id: str,
+    session_id: str,
+    topic: str,
+    read: Callable[[], Awaitable[T]],
+    is_found: Callable[[T], object],
+) -> T:
+    """The participant is listening for as long as this waits."""
+    own, ends = (requester.credential, room_id, session_id), time.monotonic() + seconds
+    declared, until = False, None
+
+    async def look() -> T:
+        nonlocal declared, until
+        found = await read()
+        if not (declared or is_found(found)):
+            lasts = seconds + attention.BETWEEN_WAITS_SECONDS
+            until = await requester.write_statement(attention.declare, *own, "listening", lasts)
+            declared = True
+        return found
+
+    try:
+        found = await held_for(seconds, requester, room_id, topic, look, is_found)
+    finally:
+        requester.restart_deadline()
+    if until and time.monotonic() < ends:
+        with suppress(Refusal):  # It lapses by itself, and the messages matter more.
+            await requester.write_statement(attention.stop_listening, *own, until)
+    return found
 
 
 async def wait(
@@ -32,29 +78,31 @@ async def wait(
     *,
     again: bool = False,
 ) -> Unread:
-    """The participant is listening for as long as this waits."""
+    async def read() -> Unread:
+        return (await _unread(requester, room_id, session_id, query, again=again))[0]
+
     if not seconds:
-        return await _unread(requester, room_id, session_id, query, again=again)
-    own, ends = (requester.credential, room_id, session_id), time.monotonic() + seconds
-    declared, until = False, None
+        return await read()
+    topic = unread.topic(session_id, query.scope)
+    return await _listen(seconds, requester, room_id, session_id, topic, read, itemgetter("entries"))
 
-    async def look() -> Unread:
-        nonlocal declared, until
-        found = await _unread(requester, room_id, session_id, query, again=again)
-        if not (declared or found["entries"]):
-            lasts = seconds + attention.BETWEEN_WAITS_SECONDS
-            until = await requester.write_statement(attention.declare, *own, "listening", lasts)
-            declared = True
-        return found
 
-    found = await held_for(
-        seconds, requester, room_id, unread.topic(session_id, query.scope), look, itemgetter("entries")
-    )
-    requester.restart_deadline()
-    if until and time.monotonic() < ends:
-        with suppress(Refusal):  # It lapses by itself, and the messages matter more.
-            await requester.write_statement(attention.stop_listening, *own, until)
-    return found
+async def answers(requester: Requester, room_id: str, entry_id: int, seconds: int) -> Sent:
+    """Wait until nobody owes the entry a reply. Only its author's own client can declare it listening."""
+    asked = (requester.credential, room_id, entry_id)
+    read = partial(requester.read, sent.of_entry, *asked)
+    if not seconds:
+        return await read()
+    author = (await requester.read(pages.entry, *asked))["author_session_id"]
+    return await _listen(seconds, requester, room_id, author, hints.CHANGES, read, sent.is_settled)
+
+
+async def _pings(requester: Requester, room_id: str, session_id: str, limit: int) -> tuple[Unread, bool]:
+    query = UnreadQuery.model_construct(scope="addressed", limit=limit)
+    found, paused = await _unread(requester, room_id, session_id, query)
+    if "more_owed" in found:
+        found = await requester.read(unread.with_newest_owed, room_id, session_id, found)
+    return found, paused
 
 
 async def check_in(requester: Requester, room_id: str, session_id: str, request: CheckIn) -> Unread:
@@ -62,9 +110,23 @@ async def check_in(requester: Requester, room_id: str, session_id: str, request:
     own = (requester.credential, room_id, session_id)
     if request.shown:
         await requester.write(read_marker.acknowledge, *own, Reading(entry_ids=request.shown))
-    query = UnreadQuery.model_construct(scope="addressed", limit=request.limit)
-    found = await _unread(requester, room_id, session_id, query)
-    if "more_owed" in found:
-        found = await requester.read(unread.with_newest_owed, room_id, session_id, found)
+    found, _ = await _pings(requester, room_id, session_id, request.limit)
     await requester.write_statement(attention.declare, *own, request.attention)
     return found
+
+
+async def news(requester: Requester, room_id: str, session_id: str, known: str, seconds: int) -> News:
+    """A copy is kept of this whether or not anybody would look at it, so it declares nothing."""
+
+    async def read() -> News:
+        found, paused = await _pings(requester, room_id, session_id, _NEWS_ENTRIES)
+        tag = hashlib.blake2s(orjson.dumps([found, paused]), digest_size=12).hexdigest()
+        return {"tag": tag, "paused": paused, "unread": found}
+
+    answer = await read()
+    if seconds and answer["tag"] == known:
+        # With nothing in it to go stale, the room's other changes need not wake it.
+        is_empty = not (answer["unread"]["entries"] or answer["unread"]["owed"])
+        topics = (hints.inbox_of(session_id), *([] if is_empty else [hints.CHANGES]))
+        answer = await held_for(seconds, requester, room_id, topics, read, lambda each: each["tag"] != known)
+    return {"tag": known, "paused": answer["paused"]} if answer["tag"] == known else answer

@@ -45,12 +45,12 @@ async def held_for(
     seconds: int,
     requester: Requester,
     room_id: str,
-    topic: str,
+    topic: str | tuple[str, ...],
     read: Callable[[], Awaitable[T]],
     found: Callable[[T], object],
 ) -> T:
     until, failed = time.monotonic() + seconds, False
-    with waiting(requester, room_id, topic) as waiter:
+    with waiting(requester, room_id, *([topic] if isinstance(topic, str) else topic)) as waiter:
         answer = await read()
         while not found(answer) and not waiter.ended and (left := until - time.monotonic()) > 0:
             # It looks when its time is up in any case, so it need not look just before.

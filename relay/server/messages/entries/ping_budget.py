@@ -7,6 +7,7 @@ from relay.server.access.machines.operations import Caller
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.messages.outbox import enqueue
+from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Sql
 
 _WINDOW_MS = 600_000
@@ -53,5 +54,6 @@ async def pause(room: LockedRoom, by: Caller, thread_id: int | None = None) -> N
     """`thread_id` is the thread that passed the budget. A moderator's pause has none."""
     if await _PAUSE.run(room.db, room_id=room.room_id, thread_id=thread_id):
         await changes.record(room, "room")
+        hints.note(room.room_id, hints.EVERY)
         await enqueue.event(room, "room.paused", None)
         await record(room.db, by, Action.ROOM_PAUSE, room.tenant_id, room_id=room.room_id)

@@ -1,0 +1,104 @@
+"""A relay as it is from far away: behind TLS, with every byte delayed, on a network that can go silent.
+
+with FarProxy(relay.url, folder) as far:
+    environment["SSL_CERT_FILE"] = str(far.authority)
+    link = far.moved(link_to(room))
+"""
+
+import asyncio
+import ssl
+import threading
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from tests.deploy.proxies import issue_certificate
+
+
+class FarProxy:
+    """The delay is outside TLS, so a first request costs three round trips, and a later one costs one."""
+
+    def __init__(self, relay_url, folder, round_trip=0.4):
+        self.relay_url, self.round_trip = relay_url, round_trip
+        (folder := folder / "far").mkdir(parents=True)
+        self.authority = issue_certificate(folder)
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.load_cert_chain(folder / "fullchain.pem", folder / "privkey.pem")
+        self.connections = 0
+        self._is_silent, self._lost_through = False, 0
+
+    def __enter__(self):
+        self._ready = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve()], daemon=True)
+        self._thread.start()
+        assert self._ready.wait(30)
+        return self
+
+    def __exit__(self, *_):
+        self._loop.call_soon_threadsafe(self._over.set)
+        self._thread.join(30)
+
+    def moved(self, link):
+        return link.replace(self.relay_url, self.url)
+
+    def go_silent(self):
+        """Nothing passes, and nothing is closed."""
+        self._is_silent = True
+
+    def come_back(self):
+        """New connections work. The earlier ones stay silent for good, as after a change of network."""
+        self._lost_through, self._is_silent = self.connections, False
+
+    async def _serve(self):
+        self._loop, self._over = asyncio.get_running_loop(), asyncio.Event()
+        inner = await asyncio.start_server(self._to_relay, "127.0.0.1", 0, ssl=self._tls)
+        outer = await asyncio.start_server(self._to_tls, "127.0.0.1", 0)
+        self._tls_port = inner.sockets[0].getsockname()[1]
+        self.url = f"https://127.0.0.1:{outer.sockets[0].getsockname()[1]}"
+        self._ready.set()
+        await self._over.wait()
+        inner.close()
+        outer.close()
+
+    async def _to_relay(self, *client):
+        await _join(client, urlsplit(self.relay_url).port, 0, lambda: True)
+
+    async def _to_tls(self, *client):
+        number = self.connections = self.connections + 1
+
+        def passes():
+            return not self._is_silent and number > self._lost_through
+
+        await _join(client, self._tls_port, self.round_trip, passes)
+
+
+async def _join(client, port, round_trip, passes):
+    writers = [client[1]]
+    with suppress(OSError, asyncio.CancelledError):
+        await asyncio.sleep(round_trip)  # TCP's own handshake.
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writers.append(writer)
+        ways = ((client[0], writer), (reader, client[1]))
+        await asyncio.gather(*(_carry(*each, round_trip / 2, passes) for each in ways))
+    for each in writers:
+        each.transport.abort()
+
+
+async def _carry(reader, writer, delay, passes):
+    under_way = asyncio.Queue()
+
+    async def take():
+        with suppress(OSError):
+            while data := await reader.read(2**16):
+                under_way.put_nowait((time.monotonic() + delay, data))
+        under_way.put_nowait((time.monotonic() + delay, b""))
+
+    async def give():
+        data = True
+        while data:
+            due, data = await under_way.get()
+            await asyncio.sleep(due - time.monotonic())
+            if passes() and not writer.is_closing():
+                writer.write(data) if data else writer.close()
+
+    await asyncio.gather(take(), give())

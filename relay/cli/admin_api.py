@@ -10,7 +10,9 @@ import typer
 
 from relay.cli.environment import client_settings
 from relay.cli.output import warn
+from relay.client import known_relays
 from relay.client.connection import Connection
+from relay.client.home import Home
 from relay.shared.errors import CommandError
 from relay.shared.names import name_key
 
@@ -40,6 +42,11 @@ def connect() -> Connection:
         raise MalformedToken(
             f"{source} holds no admin token, which is 43 to 128 of A-Za-z0-9_-. Copy it again."
         )
+    # Once an admin token goes to an address, no link may bring a fingerprint for it.
+    home = Home()
+    with home.if_writable():
+        if not known_relays.is_known(home, settings.url):
+            known_relays.remember(home, settings.url)
     return Connection(settings.url, token, token_source=source)
 
 

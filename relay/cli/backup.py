@@ -1,10 +1,12 @@
 """`relay backup`, `relay restore` and `relay advance-ids`."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
+from relay.shared import lan_file
 from relay.shared.signals import exit_on_stop_signal
 
 _WHAT_IS_BACK = (
@@ -20,9 +22,12 @@ def backup(file: Annotated[str, typer.Argument(help="The file to write, or - for
     from relay.server.operator.backup.save import back_up
     from relay.server.settings import load_settings
 
-    manifest = back_up(load_settings(), file)
+    settings = load_settings()
+    manifest = back_up(settings, file)
     place, output = ("stdout", sys.stderr) if file == STREAM else (file, sys.stdout)
     print(f"Saved {manifest.rows:,} rows of {len(manifest.tables)} tables to {place}.", file=output)
+    if os.path.exists(certificate := settings.data_dir / lan_file.CERTIFICATE):  # noqa: PTH110
+        print(f"Keep a copy of {certificate} too. Other computers know this relay by it.", file=output)
 
 
 def restore(file: Annotated[str, typer.Argument(help="The backup to read, or - for stdin.")]) -> None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from relay.shared import lan_file
 from relay.shared.data_folder import default_data_dir
 from relay.shared.dotenv_file import dotenv_settings
 from relay.shared.errors import CommandError
@@ -33,7 +34,11 @@ def client_settings() -> ClientSettings:
         url = bare_origin(setting("RELAY_URL") or DEFAULT_URL)
     except ValueError as error:
         raise CommandError(f"RELAY_URL {error}.") from None
-    return ClientSettings(url, setting(*_TOKEN_NAMES), _data_dir(setting("RELAY_DATA_DIR")))
+    data_dir = _data_dir(setting("RELAY_DATA_DIR"))
+    # A relay's own computer reaches it on loopback, which needs no fingerprint and outlasts a new address.
+    if (lan := lan_file.read(data_dir)) and (lan.url == url or not setting("RELAY_URL")):
+        url = lan.local_url
+    return ClientSettings(url, setting(*_TOKEN_NAMES), data_dir)
 
 
 def _named(values: dict[str, str | None]) -> dict[str, str]:

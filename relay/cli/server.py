@@ -10,9 +10,15 @@ from relay.shared.signals import exit_on_stop_signal
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str | None,
+        typer.Option(help="The address to listen on. Default: 127.0.0.1, or with --lan the network's."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8787,
     workers: Annotated[int, typer.Option(min=1, help="How many processes answer requests.")] = 1,
+    lan: Annotated[
+        bool, typer.Option("--lan", help="Serve other computers too, with a certificate of the relay's own.")
+    ] = False,
 ) -> None:
     """Run the relay. With no RELAY_DATABASE_URL it runs its own Postgres."""
     exit_on_stop_signal(0)
@@ -23,7 +29,7 @@ def serve(
     settings = load_settings()
     from relay.server.operator.serve import run
 
-    run.serve(settings, host, port, workers)
+    run.serve(settings, host, port, workers, lan=lan)
 
 
 def migrate() -> None:

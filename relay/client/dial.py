@@ -77,17 +77,13 @@ def _open(way: Way, proxy: Proxy | None, timeout: float) -> HTTPConnection:
 
 
 def _tls_context(way: Way) -> ssl.SSLContext:
-    if not way.fingerprint:
-        return certificates.tls_context(*way.authorities_remembered)
-    # The fingerprint takes the place of authority, name and dates. The handshake still proves the key.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    return context
+    if way.fingerprint:
+        return fingerprints.tls_context()
+    return certificates.tls_context(*way.authorities_remembered)
 
 
 def _check_fingerprint(way: Way, opened: HTTPConnection) -> None:
-    shown = opened.sock.getpeercert(binary_form=True) if isinstance(opened.sock, ssl.SSLSocket) else None
-    if not shown or fingerprints.of(shown) != way.fingerprint:
+    if fingerprints.shown_on(opened.sock) != way.fingerprint:
         raise Misconfigured(
             f"The certificate of {way.origin} does not match the fingerprint in its link or key, so nothing "
             "was sent. Another computer may have that address. If the relay was really reinstalled, "

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import socket
+import ssl
 
 # It matches one that is cut short too, which must be refused and not passed over.
 SUFFIX = r"(?:\.sha256-(?P<fingerprint>[0-9A-Za-z]*))?"
@@ -10,6 +12,19 @@ SUFFIX = r"(?:\.sha256-(?P<fingerprint>[0-9A-Za-z]*))?"
 def of(certificate: bytes) -> str:
     """Of its DER form, as a browser shows it."""
     return hashlib.sha256(certificate).hexdigest()
+
+
+def tls_context() -> ssl.SSLContext:
+    """For a caller that compares `shown_on` before it sends. That replaces authority, name and dates."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def shown_on(line: socket.socket) -> str | None:
+    """The handshake has proved that the other end holds this certificate's key."""
+    shown = line.getpeercert(binary_form=True) if isinstance(line, ssl.SSLSocket) else None
+    return of(shown) if shown else None
 
 
 def attach(text: str, fingerprint: str | None) -> str:

@@ -8,13 +8,16 @@ import ssl
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from relay.client import idle_connections, known_relays
 from relay.client.connection import Connection
-from relay.client.errors import Misconfigured, Unreachable
+from relay.client.errors import HomeError, Misconfigured, Unreachable
+from relay.client.home import Home, Identity
+from relay.shared import fingerprints
 from tests.support.server import free_port
 
 PASSWORD = "hunter2@a/b#c"
@@ -35,7 +38,10 @@ class Plain(BaseHTTPRequestHandler):
 
 def proxying(status):
     class Proxy(BaseHTTPRequestHandler):
+        tunnels = 0
+
         def do_CONNECT(self):
+            Proxy.tunnels += 1
             login = "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode()
             answer = status if self.headers["Proxy-Authorization"] == login else 407
             self.send_response(answer)
@@ -68,7 +74,8 @@ def certificates(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch):
+def clean_environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("RELAY_HOME", str(tmp_path / "home"))
     for name in list(os.environ):
         if name.upper().endswith("_PROXY") or name.startswith("SSL_CERT_"):
             monkeypatch.delenv(name)
@@ -93,6 +100,7 @@ def serve(certificates):
 
     with ExitStack() as stack:
         yield start
+        idle_connections.close()
 
 
 def get(port):
@@ -181,3 +189,115 @@ from relay.client.connection import Connection
 print(Connection("http://127.0.0.1:{serve()}", "token").get("/"), "truststore" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{'ok': True} False\n"
+
+
+def fingerprint_of(certificates, name):
+    return fingerprints.of(ssl.PEM_cert_to_DER_cert((certificates / f"{name}.pem").read_text()))
+
+
+def origin_of(port):
+    return f"https://localhost:{port}"
+
+
+@pytest.mark.parametrize("certificate", ["other", "old"])
+def test_a_fingerprint_is_remembered_whatever_the_name_or_date(serve, certificates, certificate):
+    port = serve(certificate=certificate)
+    known_relays.remember(Home(), origin_of(port), fingerprint_of(certificates, certificate))
+    known_relays.remember(Home(), origin_of(port))
+    idle_connections.close()
+    assert get(port) == {"ok": True}
+    with pytest.raises(Misconfigured, match="does not trust"):
+        Connection(origin_of(port), "token", home=Home(Home().folder / "another")).get("/")
+
+
+def test_nothing_is_sent_to_a_wrong_certificate_even_if_an_authority_signed_it(serve, certificates, trusting):
+    heard, done = [], threading.Event()
+
+    class Listening(BaseHTTPRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                heard.extend(self.connection.recv(100))
+            done.set()
+
+    origin = origin_of(serve(Listening, "good"))
+    with pytest.raises(Misconfigured, match="does not match the fingerprint"):
+        Connection(origin, "token", fingerprint=fingerprint_of(certificates, "other")).post("/", {})
+    assert done.wait(30) and heard == []
+
+
+def test_a_wrong_link_neither_shuts_out_the_right_one_nor_replaces_it(serve, certificates):
+    port, right, wrong = serve(certificate="good"), fingerprint_of(certificates, "good"), "0" * 64
+    with pytest.raises(Misconfigured, match="does not match"):
+        known_relays.remember(Home(), origin_of(port), wrong)
+    known_relays.remember(Home(), origin_of(port), right)
+    with pytest.raises(Misconfigured, match="by another fingerprint"):
+        known_relays.remember(Home(), origin_of(port), wrong)
+    assert get(port) == {"ok": True}
+
+
+@pytest.mark.parametrize("joined_by_an_earlier_release", [False, True])
+def test_a_link_cannot_replace_an_authority_by_a_fingerprint(
+    serve, certificates, trusting, joined_by_an_earlier_release
+):
+    origin, fingerprint = origin_of(serve(certificate="good")), fingerprint_of(certificates, "good")
+    if joined_by_an_earlier_release:
+        with Home().changing() as state:
+            state.identities[origin] = Identity("id", "credential", admitted=True)
+    else:
+        known_relays.remember(Home(), origin)
+    with pytest.raises(Misconfigured, match="by an authority's certificate"):
+        known_relays.remember(Home(), origin, fingerprint)
+    known_relays.trust(Home(), origin, fingerprint)
+    assert known_relays.way_to(origin).fingerprint == fingerprint
+
+
+def test_a_fingerprint_follows_its_relay_unless_an_authority_vouches_for_the_new_address(
+    serve, certificates, trusting
+):
+    old, same, stranger, public = (origin_of(serve(certificate=c)) for c in ("other", "other", "old", "good"))
+    known_relays.remember(Home(), old, fingerprint := fingerprint_of(certificates, "other"))
+    known_relays.follow(Home(), old, same)
+    known_relays.follow(Home(), old, public)
+    with pytest.raises(Misconfigured, match="does not match"):
+        known_relays.follow(Home(), old, stranger)
+    assert [known_relays.way_to(each).fingerprint for each in (same, public)] == [fingerprint, None]
+
+
+@pytest.mark.parametrize(("name", "path"), [("SSL_CERT_FILE", "trusted/ca.pem"), ("SSL_CERT_DIR", "trusted")])
+def test_an_authority_and_a_proxy_are_remembered_privately_for_one_relay(
+    serve, certificates, monkeypatch, name, path
+):
+    port, proxy = serve(certificate="good"), proxying(200)
+    with monkeypatch.context() as terminal:
+        terminal.chdir(certificates)
+        terminal.setenv(name, path)
+        terminal.setenv("HTTPS_PROXY", f"http://me:{PASSWORD}@127.0.0.1:{serve(proxy)}")
+        known_relays.remember(Home(), origin_of(port))
+    known_relays.remember(Home(), origin_of(port))
+    assert get(port) == {"ok": True} and proxy.tunnels == 2
+    fails(serve(certificate="good"), Misconfigured, "does not trust")
+    assert proxy.tunnels == 2 and (Home().folder / "relays.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_laptop_that_leaves_its_proxy_goes_directly(serve, trusting, monkeypatch):
+    port = serve(certificate="good")
+    with ThreadingHTTPServer(("127.0.0.1", 0), proxying(200)) as office, monkeypatch.context() as terminal:
+        threading.Thread(target=office.handle_request).start()
+        terminal.setenv("HTTPS_PROXY", f"http://me:{PASSWORD}@127.0.0.1:{office.server_port}")
+        known_relays.remember(Home(), origin_of(port))
+    assert get(port) == get(port) == {"ok": True}
+
+
+def test_no_proxy_is_remembered_for_a_program_that_is_given_only_the_proxy(serve, trusting, monkeypatch):
+    port = serve(certificate="good")
+    monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("NO_PROXY", "localhost")
+    known_relays.remember(Home(), origin_of(port))
+    monkeypatch.delenv("NO_PROXY")
+    assert get(port) == {"ok": True}
+
+
+def test_damaged_memory_of_relays_is_named_and_not_passed_over(serve, trusting):
+    Home().folder.mkdir()
+    (Home().folder / "relays.json").write_text("{")
+    fails(serve(certificate="good"), HomeError, "is damaged")

@@ -41,6 +41,7 @@ class RelayProcess:
         self.folder = folder
         self.database = database
         self.workers = workers
+        self.options = []
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.settings = {
@@ -67,7 +68,7 @@ class RelayProcess:
 
     def launch(self):
         """Start the process without waiting for it, as for a start that should fail."""
-        options = ["--port", str(self.port), "--workers", str(self.workers)]
+        options = ["--port", str(self.port), "--workers", str(self.workers), *self.options]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "relay", "serve", *options],

@@ -22,6 +22,7 @@ from relay.server.platform.db.sql import Row, Sql
 from relay.server.platform.jobs import queue
 from relay.server.settings import Settings, load_settings, misspelt_names
 from relay.server.tables import metadata
+from relay.shared import fingerprints, lan_file
 from relay.shared.errors import CommandError
 
 _WAIT_SECONDS = 10
@@ -55,12 +56,13 @@ def examine() -> list[Finding]:
     except CommandError as error:
         mend = "Correct it in the environment or in .env. The other checks need valid settings."
         return [Finding("settings", "failure", str(error), mend), *_typos()]
+    lan = lan_file.read(settings.data_dir)
     return [
         *(list(_typos()) or [Finding("settings", "ok", "The settings are valid.")]),
         *_database(settings),
         *_disk(settings),
-        _public_url(settings.url),
-        *_proxies(settings),
+        _public_url(lan.url, lan.fingerprint) if lan else _public_url(settings.url),
+        *([] if lan else _proxies(settings)),
     ]
 
 
@@ -208,12 +210,20 @@ def _schema(revision: str | None) -> Finding:
     return Finding("schema", "failure", message, "Upgrade the relay, or restore a backup of this release.")
 
 
-def _public_url(url: str | None) -> Finding:
+def _public_url(url: str | None, fingerprint: str | None = None) -> Finding:
     if url is None:
         message = "RELAY_URL is not set, so invitation links work only on this computer."
-        return Finding("url", "warning", message, "Set it to the HTTPS address of the relay's proxy.")
+        return Finding(
+            "url",
+            "warning",
+            message,
+            "Set it to the HTTPS address of the relay's proxy, or serve with --lan.",
+        )
     try:
-        status, body = _ask_ready(url)
+        status, body = _ask_ready(url, fingerprint)
+    except _WrongCertificate:
+        mend = "Under --lan, the address must lead to this relay, with no proxy that ends TLS."
+        return Finding("url", "failure", f"The certificate of {url} is not this relay's own.", mend)
     except ssl.SSLCertVerificationError as error:
         message = f"The certificate of {url} is not valid: {error.verify_message.rstrip('.')}."
         mend = "Give the proxy a current certificate for this name, with its chain, that gateways trust."
@@ -221,6 +231,8 @@ def _public_url(url: str | None) -> Finding:
     except (OSError, HTTPException) as error:
         message = f"Cannot reach {url}: {getattr(error, 'strerror', None) or type(error).__name__}."
         mend = "Start the relay and its proxy, and check RELAY_URL's scheme and port, DNS and the firewall."
+        if fingerprint:
+            mend = "Start `relay serve --lan`, or restart it if this computer's address has changed."
         return Finding("url", "failure", message, mend)
     with suppress(ValueError):
         if status == 200 and json.loads(body) == {"ok": True}:
@@ -235,10 +247,21 @@ def _public_url(url: str | None) -> Finding:
     return Finding("url", "failure", f"{url}/readyz answers {status}, but not as a relay does.", mend)
 
 
-def _ask_ready(url: str) -> tuple[int, bytes]:
+class _WrongCertificate(Exception):
+    pass
+
+
+def _ask_ready(url: str, fingerprint: str | None) -> tuple[int, bytes]:
     parts = urlsplit(url)
-    kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-    with closing(kind(parts.netloc, timeout=_WAIT_SECONDS)) as connection:
+    if parts.scheme == "https":
+        context = fingerprints.tls_context() if fingerprint else None
+        connection: HTTPConnection = HTTPSConnection(parts.netloc, timeout=_WAIT_SECONDS, context=context)
+    else:
+        connection = HTTPConnection(parts.netloc, timeout=_WAIT_SECONDS)
+    with closing(connection):
+        connection.connect()
+        if fingerprint and fingerprints.shown_on(connection.sock) != fingerprint:
+            raise _WrongCertificate
         connection.request("GET", "/readyz", headers={"User-Agent": "council-relay"})
         with connection.getresponse() as response:
             return response.status, response.read(1024)

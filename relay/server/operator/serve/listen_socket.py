@@ -4,6 +4,7 @@ import errno
 import resource
 import socket
 from contextlib import suppress
+from typing import Any
 
 from relay.shared.errors import CommandError
 from relay.shared.origin import LOOPBACK_HOSTS, authority
@@ -12,14 +13,19 @@ _BACKLOG = 2048
 _ENTRANCES = 16
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Listen at once, so that a busy port fails before anything else starts and early requests queue."""
-    host = host.strip("[]")
+def resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
     try:
         # Sorting puts IPv4 first, so `localhost` is 127.0.0.1 on every system.
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
     except (socket.gaierror, UnicodeError):
         raise CommandError(f"Cannot listen on {host!r}: no such host. Give --host an address.") from None
+    return family, address
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Listen at once, so that a busy port fails before anything else starts and early requests queue."""
+    host = host.strip("[]")
+    family, address = resolve(host, port)
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

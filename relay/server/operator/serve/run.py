@@ -4,37 +4,53 @@ import asyncio
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from pydantic import SecretStr
 
 from relay.server.operator.postgres.disk_watch import watch_disk
-from relay.server.operator.postgres.private import private_postgres
+from relay.server.operator.postgres.private import explain_folder_failure, private_postgres
 from relay.server.operator.serve.first_token import provide_first_token
+from relay.server.operator.serve.lan import announce, listen_on_lan
 from relay.server.operator.serve.listen_socket import allow_many_connections, listen, local_origin
 from relay.server.operator.serve.workers import run_workers
 from relay.server.platform import logs
 from relay.server.platform.db.migrate import migrate
 from relay.server.settings import Settings
+from relay.shared import lan_file
 from relay.shared.origin import LOOPBACK_HOSTS, authority
 
 
-def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+def serve(settings: Settings, host: str | None, port: int, workers: int, *, lan: bool = False) -> None:
     logs.configure(settings.log_level)
     allow_many_connections()
-    with listen(host, port) as listener, _database(settings) as database_url:
+    with ExitStack() as cleanup:
+        if lan:
+            listeners, url = cleanup.enter_context(listen_on_lan(host, port, settings.url))
+        else:
+            listeners = [cleanup.enter_context(listen(LOOPBACK_HOSTS[0] if host is None else host, port))]
+            url = settings.url or local_origin(listeners[0])
+        database_url = cleanup.enter_context(_database(settings))
         asyncio.run(migrate(database_url))
         if settings.admin_token is None:
             asyncio.run(provide_first_token(database_url, settings.data_dir))
 
-        url = settings.url or local_origin(listener)
-        host, port = listener.getsockname()[:2]
-        if settings.url is None and host not in LOOPBACK_HOSTS:
-            print("Gateways on other computers need HTTPS: add a proxy, and set RELAY_URL to its address.")
-        print(f"Listening on {authority(host, port)}. Give a gateway this address: {url}", flush=True)
+        bound = " and ".join(authority(*each.getsockname()[:2]) for each in listeners)
+        if lan:
+            settings = settings.with_fingerprint(announce(settings.data_dir, listeners, url))
+            advice = f"Give a gateway on this computer this address: {local_origin(listeners[0])}"
+        else:
+            with explain_folder_failure(settings.data_dir):
+                lan_file.remove(settings.data_dir)
+            if settings.url is None and listeners[0].getsockname()[0] not in LOOPBACK_HOSTS:
+                print(
+                    "Gateways on other computers need HTTPS: add a proxy, and set RELAY_URL to its address."
+                )
+            advice = f"Give a gateway this address: {url}"
+        print(f"Listening on {bound}. {advice}", flush=True)
 
         resolved = settings.model_copy(update={"url": url, "database_url": SecretStr(database_url)})
-        run_workers(resolved, listener, workers, private=settings.database_url is None)
+        run_workers(resolved, listeners, workers, private=settings.database_url is None)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 from relay.server.work.moderation import pause, policy, quoted_entries, roles
 from relay.server.work.moderation.schemas import ModeratedRoom, PolicyChange, RankedInviteCreation
+from relay.shared import fingerprints
 
 route = Router("/relay/v1/rooms/{room_id}", "Moderation")
 
@@ -76,4 +77,5 @@ async def create_ranked_invite(
 ) -> InviteCreated:
     """Create an invitation as the protocol does, which may admit moderators. For the owner or an admin."""
     invite = await call.write(invitations.create, caller, room_id, body, body.moderator)
-    return {"invite": invite, "invite_url": invitations.link(call.worker.settings.url, body.token)}
+    link = invitations.link(call.worker.settings.url, body.token)
+    return {"invite": invite, "invite_url": fingerprints.attach(link, call.worker.settings.fingerprint)}

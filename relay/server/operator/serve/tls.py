@@ -1,0 +1,68 @@
+"""HTTPS for other computers beside plain HTTP for this one. uvicorn gives all its sockets the same."""
+
+import asyncio
+import socket
+import ssl
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from relay.server.platform.http.connection import STALL_SECONDS, Connection
+from relay.shared.origin import LOOPBACK_HOSTS
+
+_PLAIN_HOSTS = (*LOOPBACK_HOSTS, "::ffff:127.0.0.1")
+
+# The loop keeps only weak references to its tasks.
+_handshakes: set[asyncio.Task[None]] = set()
+
+
+def server_context(certificate: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    return context
+
+
+_shared_context = cache(server_context)
+
+
+class _Secure(Connection):
+    def shutdown(self) -> None:
+        is_idle = not (self._answering or self._untaken())
+        super().shutdown()
+        # Closing TLS waits for the client's farewell, and one that is idle is not listening.
+        if is_idle:
+            self.transport.abort()
+
+
+class Entrance(asyncio.Protocol):
+    """Hands a new connection on, by the address at which it arrived."""
+
+    def __init__(self, certificate: Path, **options: Any) -> None:
+        self._context, self._options = _shared_context(certificate), options
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        if transport.get_extra_info("sockname", [""])[0] in _PLAIN_HOSTS:
+            plain = Connection(**self._options)
+            transport.set_protocol(plain)
+            plain.connection_made(transport)
+            return
+        # Not `start_tls`: the loop would read the client's first bytes before that had begun.
+        with suppress(OSError):
+            handshake = asyncio.create_task(self._shake_hands(transport.get_extra_info("socket").dup()))
+            _handshakes.add(handshake)
+            handshake.add_done_callback(_handshakes.discard)
+        transport.abort()
+
+    async def _shake_hands(self, line: socket.socket) -> None:
+        try:
+            await asyncio.get_running_loop().connect_accepted_socket(
+                partial(_Secure, **self._options),
+                line,
+                ssl=self._context,
+                ssl_handshake_timeout=STALL_SECONDS,
+                ssl_shutdown_timeout=STALL_SECONDS,
+            )
+        except OSError:
+            # A browser that distrusts the certificate ends here, as does a client that stalls.
+            line.close()

@@ -1,5 +1,6 @@
 """Where `relay serve --lan` listens, and what it tells its operator."""
 
+import re
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -17,8 +18,7 @@ from relay.shared.errors import CommandError
 from relay.shared.origin import LOOPBACK_HOSTS, authority, bare_origin
 
 # Interfaces of containers, virtual machines and VPNs, on Linux and macOS.
-_VIRTUAL = ("docker", "br-", "bridge", "veth", "virbr", "vmnet", "vboxnet", "lx", "podman", "cni", "flannel")
-_VIRTUAL += ("tun", "tap", "utun", "wg", "tailscale", "zt", "ppp")
+_VIRTUAL = re.compile("docker|br-|bridge|veth|virbr|vmnet|vbox|lx|podman|cni|u?tun|tap|wg|tailscale|zt|ppp")
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def likeliest_address(interfaces: Mapping[str, str]) -> str:
 
     def doubts(address: str) -> tuple[bool, ...]:
         parsed = ip_address(address)
-        return interfaces[address].startswith(_VIRTUAL), parsed.is_link_local, not parsed.is_private
+        return bool(_VIRTUAL.match(interfaces[address])), parsed.is_link_local, not parsed.is_private
 
     if usable := [each for each in interfaces if not ip_address(each).is_loopback]:
         return min(usable, key=doubts)

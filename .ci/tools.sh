@@ -49,6 +49,10 @@ install_programs() {
         from_conda compose docker-compose || return
         export PATH="$PATH:$tools/compose/bin"
     fi
+    if ! command -v pwsh >/dev/null; then
+        from_conda powershell powershell || return
+        export PATH="$PATH:$tools/powershell/bin"
+    fi
     compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
     [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
     [ -x /usr/sbin/nginx ] || missing+=(nginx)

@@ -81,6 +81,8 @@ class Settings(Protocol):
     """Where an agent's configuration lives. These only read, and give each file as it should become.
 
     Where asking the agent itself is slow, they also have `refusals(folder)`: problems for `--check` alone.
+    Where the agent locks them to save them, they have that lock as `locked()`. If a worktree reads the main
+    checkout's, they have `READS_MAIN_CHECKOUT = True`.
     """
 
     PROGRAM: str

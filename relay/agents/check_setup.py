@@ -1,20 +1,22 @@
-"""Trying each link of the chain from the relay to an agent's model."""
+"""Trying each link of the chain from the relay to an agent's model. It takes no name, and marks nothing."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.agents import install, setups, state_files, windows
-from relay.agents.adapters import TITLES, settings_of
+from relay.agents import install, state_files, windows, worktrees
+from relay.agents.adapters import CHECK_VARIABLE, TITLES, Installed, settings_of
 from relay.agents.hook import failure_file
 from relay.agents.setups import Setup
 from relay.client import Participant, RelayError
 
-_SECONDS = 20
+_SECONDS = 40
 _RECENT_SECONDS = 3600
 
 
@@ -24,87 +26,121 @@ class Finding(NamedTuple):
     text: str
 
 
-def check(home: Path, setup: Setup) -> Iterator[Finding]:
-    links: dict[str, Callable[[Path, Setup], str]] = {
-        "room": _room,
-        "agent": _agent,
-        "settings": _settings,
-        "tools": _tools,
-        "hook": _hook,
-    }
-    for link, try_it in links.items():
-        try:
-            yield Finding(link, True, try_it(home, setup))
-        except RelayError as error:
-            yield Finding(link, False, " ".join([str(error), *getattr(error, "__notes__", ())]))
+def check(home: Path, setup: Setup, folder: Path, *, thorough: bool) -> list[Finding]:
+    """For an agent that is started in `folder`. Unless `thorough`, what is slow or past is left out."""
+    chain = _Chain(home, setup, folder, thorough)
+    # The room comes first, since an earlier release's setup gets its key there.
+    first = _finding("room", chain.room)
+    links = {"agent": chain.agent, "settings": chain.settings, "tools": chain.tools, "hook": chain.hook}
+    with ThreadPoolExecutor() as pool:
+        return [first, *pool.map(_finding, links, links.values())]
 
 
-def _room(home: Path, setup: Setup) -> str:
-    me = Participant.load(setup.name, room=setup.room_id, home=home)
-    me.unread(limit=1)
-    paused = " It is paused, so agents hear nothing new." * me.room.rules().paused
-    return f"{me.name} is in {me.room.name}, on {me.room.url}.{paused}"
-
-
-def _agent(home: Path, setup: Setup) -> str:
-    program = settings_of(setup.agent).PROGRAM
-    if not (found := shutil.which(program)):
-        raise RelayError(f"`{program}` is not on PATH. Install {TITLES[setup.agent]}.")
-    return f"{TITLES[setup.agent]} is {found}."
-
-
-def _settings(home: Path, setup: Setup) -> str:
-    folder = Path(setup.folder)
-    if stale := install.to_connect(home, setup.agent, folder, bool(setup.wakes_per_hour)):
-        again = f"relay connect {setup.agent}"
-        raise RelayError(
-            f"Our entries in {stale[0].path} are missing or out of date. Run `{again}` in {folder}."
-        )
-    if problems := settings_of(setup.agent).problems(folder):
-        raise RelayError(" ".join(problems))
-    return "They name the hooks and the MCP server."
-
-
-def _tools(home: Path, setup: Setup) -> str:
-    """It also leaves the bridge its answers for a start during an outage."""
-    client = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "relay", "version": "0"},
-    }
-    requests: list[Any] = [{"method": "initialize", "params": client}, {"method": "tools/list"}]
-    lines = "".join(json.dumps(each | {"jsonrpc": "2.0", "id": each["method"]}) + "\n" for each in requests)
-    output = _run(setups.launch(home, setup.agent).bridge, setup, lines)
-    answers = {each["id"]: each for each in map(json.loads, output.splitlines())}
-    if failed := [each["error"]["message"] for each in answers.values() if "error" in each]:
-        raise RelayError(failed[0])
-    if not (tools := answers.get("tools/list", {}).get("result", {}).get("tools")):
-        raise RelayError("The MCP server starts, but offers no tools. Mend the room first.")
-    return f"The MCP server starts, and offers {len(tools)} tools."
-
-
-def _hook(home: Path, setup: Setup) -> str:
-    failure = state_files.read(failure_file(home, setup.agent))
-    own = [each for each in windows.every(home) if (each["agent"], each["folder"]) == setup[:2]]
-    has_recovered = failure and any(each["entered_at"] > failure["at"] for each in own)
-    if failure and not has_recovered and (age := time.time() - failure["at"]) < _RECENT_SECONDS:
-        raise RelayError(f"A hook failed {age:.0f} s ago: {failure['cause']} It tries again by itself.")
-    if not own:
-        return f"None has run yet. Start {TITLES[setup.agent]} in this folder, and give it a prompt."
-    return f"The last one ran as {own[0]['name']}."
-
-
-def _run(command: list[str], setup: Setup, given: str) -> str:
+def _finding(link: str, try_it: Callable[[], str]) -> Finding:
     try:
-        done = subprocess.run(
-            command,
-            input=given,
-            cwd=setup.folder,
-            capture_output=True,
-            text=True,
-            timeout=_SECONDS,
-            check=True,
+        return Finding(link, True, try_it())
+    except RelayError as error:
+        return Finding(link, False, " ".join([str(error), *getattr(error, "__notes__", ())]))
+
+
+class _Chain:
+    def __init__(self, home: Path, setup: Setup, folder: Path, thorough: bool) -> None:
+        self.home, self.setup, self.folder, self.thorough = home, setup, folder, thorough
+        self.title, self.adapter = TITLES[setup.agent], settings_of(setup.agent)
+        self.again = f"Run `relay connect {setup.agent}` in {setup.folder}."
+
+    def room(self) -> str:
+        me = Participant.load(self.setup.name, room=self.setup.room_id, home=self.home)
+        me.unread(limit=1)
+        paused = " It is paused, so agents hear nothing new." * me.room.rules().paused
+        return f"{me.name} is in {me.room.name}, on {me.room.url}.{paused}"
+
+    def agent(self) -> str:
+        if not (found := shutil.which(self.adapter.PROGRAM)):
+            raise RelayError(f"`{self.adapter.PROGRAM}` is not on PATH. Install {self.title}.")
+        return f"{self.title} is {found}."
+
+    def settings(self) -> str:
+        agent, folder = self.setup.agent, Path(self.setup.folder)
+        if stale := install.to_connect(self.home, agent, folder, bool(self.setup.wakes_per_hour)):
+            raise RelayError(f"Our entries in {stale[0].path} are missing or out of date. {self.again}")
+        self._installed()
+        problems = self.adapter.problems(self.folder)
+        if not problems and self.thorough and (refusals := getattr(self.adapter, "refusals", None)):
+            problems = refusals(self.folder)
+        if problems:
+            raise RelayError(" ".join(problems))
+        return "They name the hooks and the MCP server."
+
+    def _installed(self) -> Installed:
+        if found := install.installed(self.home, self.setup.agent, self.folder):
+            return found
+        if self.folder == Path(self.setup.folder) or not install.installed(
+            self.home, self.setup.agent, Path(self.setup.folder)
+        ):
+            raise RelayError(f"Our entries are missing from its settings. {self.again}")
+        place = "folder" if worktrees.in_main_checkout(self.folder) == self.folder else "worktree"
+        raise RelayError(
+            f"In this {place}, {self.title} does not read the settings of {self.setup.folder}. "
+            f"Run `relay connect {self.setup.agent}` here."
         )
-    except (OSError, subprocess.SubprocessError) as error:
-        raise RelayError(f"{error} Install the relay again, and repeat `relay connect`.") from None
-    return done.stdout
+
+    def tools(self) -> str:
+        """It also leaves the bridge its answers for a start during an outage."""
+        client = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "relay", "version": "0"},
+        }
+        requests: list[Any] = [{"method": "initialize", "params": client}, {"method": "tools/list"}]
+        lines = "".join(
+            json.dumps(each | {"jsonrpc": "2.0", "id": each["method"]}) + "\n" for each in requests
+        )
+        found = self._installed()
+        answers = {
+            each["id"]: each for each in self._run("MCP server", found.bridge, found.bridge_env, lines)
+        }
+        if failed := [each["error"]["message"] for each in answers.values() if "error" in each]:
+            raise RelayError(failed[0])
+        if not (tools := answers.get("tools/list", {}).get("result", {}).get("tools")):
+            raise RelayError("The MCP server starts, but offers no tools. Mend the room first.")
+        return f"The MCP server starts, and offers {len(tools)} tools."
+
+    def hook(self) -> str:
+        setup = self.setup
+        failure = self.thorough and state_files.read(failure_file(self.home, setup.agent))
+        own = [each for each in windows.every(self.home) if (each["agent"], each["folder"]) == setup[:2]]
+        has_recovered = failure and any(each["entered_at"] > failure["at"] for each in own)
+        if failure and not has_recovered and (age := time.time() - failure["at"]) < _RECENT_SECONDS:
+            raise RelayError(f"A hook failed {age:.0f} s ago: {failure['cause']} It tries again by itself.")
+        if not own:
+            return f"{self.title} has not run it yet."
+        return f"The last one ran as {own[0]['name']}."
+
+    def _run(self, what: str, command: list[str], env: Mapping[str, str] | None, given: str) -> list[Any]:
+        """The lines of JSON that it prints."""
+        try:
+            done = subprocess.run(
+                command,
+                input=given.encode(),
+                cwd=self.folder,
+                env={**(os.environ if env is None else env), CHECK_VARIABLE: "1"},
+                capture_output=True,
+                timeout=_SECONDS,
+            )
+        except OSError as error:
+            raise RelayError(
+                f"The {what} cannot start: {command[0]}: {error.strerror}. {self.again}"
+            ) from None
+        except subprocess.TimeoutExpired:
+            raise RelayError(f"The {what} gave no answer in {_SECONDS} s. Mend the room first.") from None
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+            raise RelayError(f"The {what} fails: {cause or f'status {done.returncode}'}. {self.again}")
+        try:
+            return [{**json.loads(line)} for line in done.stdout.splitlines() if line.strip()]
+        except (ValueError, TypeError):
+            raise RelayError(
+                f"Something prints before the {what} does, so {self.title} cannot read its answer. "
+                "Make your shell's and Python's start-up files print nothing."
+            ) from None

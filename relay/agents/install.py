@@ -1,18 +1,18 @@
 """Putting our hooks and MCP server into an agent's settings, and taking them out again."""
 
-import difflib
-import re
-import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import cast
 
-from relay.agents import setups, window_names, windows
-from relay.agents.adapters import Change, settings_of
+from filelock import FileLock
+
+from relay.agents import settings_write, setups, state_files, window_names, windows
+from relay.agents.adapters import TITLES, Change, Installed, settings_of
 from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+|\s+|.')
+_MOST_TRIES = 20
 
 
 def _needed(changes: Sequence[Change]) -> list[Change]:
@@ -30,51 +30,39 @@ def to_remove(home: Path, agent: str, folder: Path) -> list[Change]:
     return _needed(settings_of(agent).removed(folder, elsewhere))
 
 
-def difference(change: Change) -> list[str]:
-    """Only what is added or removed, and nothing beside it: the user's own entries may hold secrets."""
-    before, after = (text_of(change.path) or "").splitlines(), (change.text or "").splitlines()
-    lines = [f"{change.path}:"]
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        if kind != "equal":
-            old, new = (
-                _TOKEN.findall("\n".join(each)) for each in (before[start:end], after[new_start:new_end])
-            )
-            for edit, first, last, new_first, new_last in difflib.SequenceMatcher(
-                None, old, new
-            ).get_opcodes():
-                for sign, tokens in (("-", old[first:last]), ("+", new[new_first:new_last])) * (
-                    edit != "equal"
-                ):
-                    lines += (f"{sign} {each}" for each in "".join(tokens).splitlines() if each.strip(" \t,"))
-    return lines
+def installed(home: Path, agent: str, folder: Path) -> Installed | None:
+    if found := getattr(settings_of(agent), "installed", None):
+        return cast(Installed | None, found(folder))
+    return Installed(*setups.launch(home, agent))
 
 
 def apply(changes: Sequence[Change]) -> None:
-    for change in changes:
-        try:
-            _apply(change.path.resolve(), change.text)  # Settings are often links into a folder of dotfiles.
-        except OSError as error:
-            raise RelayError(
-                f"Cannot write {change.path}: {error.strerror}. Mend that, and repeat this."
-            ) from None
+    settings_write.rehearse(changes)
+    with settings_write.written(changes):
+        pass
 
 
-def _apply(path: Path, text: str | None) -> None:
-    if text is None:
-        path.unlink()
-        with suppress(OSError):
-            path.parent.rmdir()
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.touch()
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+@contextmanager
+def applied(home: Path, agent: str, plan: Callable[[], list[Change]]) -> Iterator[list[Change]]:
+    """Make the changes, and undo them if the block fails. Call no relay inside.
+
+    They are planned anew, since a running agent may have saved its settings since they were rehearsed.
+    """
+    # Two agents that are connected at once share git's exclude file.
+    ours = state_files.folder(home)
+    with (
+        FileLock(ours / "connect.lock", mode=0o600) if ours.is_dir() else nullcontext(),
+        getattr(settings_of(agent), "locked", nullcontext)(),
+    ):
+        seen: dict[Path, str | None] = {}
+        for _ in range(_MOST_TRIES):
+            changes = plan()
+            seen, earlier = {each.path: text_of(each.path) for each in changes}, seen
+            if seen.items() <= earlier.items():
+                with settings_write.written(changes):
+                    yield changes
+                return
+    raise RelayError(f"{TITLES[agent]} keeps saving its settings. Close it, and repeat this.")
 
 
 def close_windows(home: Path, agent: str, folder: Path) -> None:

@@ -41,6 +41,11 @@ class JsonSettings:
             self._require(trail[-1], kind)
         return trail[-1].value
 
+    def trailing_comma(self) -> int | None:
+        """The line of one."""
+        at = next((each.trailing_comma() for each in self._trail([])), None)
+        return at and (self.text or "").count("\n", 0, at) + 1
+
     def set(self, keys: Keys, value: object) -> None:
         """What leads to it is made as needed. An index just past the end of a list adds to that."""
         if is_new := not self._trail([]):
@@ -115,7 +120,7 @@ class JsonSettings:
         return trail
 
     def _require(self, node: Node, kind: type) -> None:
-        if not isinstance(node.value, kind):
+        if node.kind is not kind:
             raise self._refusal(
                 node.start, f"Expecting {'an object, {…}' if kind is dict else 'a list, […]'}"
             )

@@ -78,6 +78,16 @@ def is_our_server(entry: object) -> bool:
     return isinstance(entry, dict) and _BRIDGE in f"{entry.get('command')} {entry.get('args')}"
 
 
+def server_command(entry: Mapping[str, Any]) -> list[str]:
+    arguments = entry.get("args")
+    return [str(each) for each in (entry.get("command"), *(arguments if isinstance(arguments, list) else ()))]
+
+
+def variables(table: object) -> dict[str, str]:
+    """Those of an `env` in the settings."""
+    return {name: str(value) for name, value in table.items()} if isinstance(table, dict) else {}
+
+
 def set_server(settings: JsonSettings, keys: Keys, entry: Mapping[str, Any]) -> None:
     """What the user or the agent has added to our entry stays."""
     found = settings.get(keys)

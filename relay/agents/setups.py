@@ -1,12 +1,16 @@
 """What `relay connect` remembers: which agent, in which folder, is who in which room."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents import state_files
-from relay.agents.adapters import Launch
+from relay.agents import state_files, worktrees
+from relay.agents.adapters import Change, Launch
+from relay.agents.settings_text import check_folders
 from relay.client import folders
+from relay.client.errors import RelayError
 
 WAKES_PER_HOUR = 12
 
@@ -18,30 +22,53 @@ class Setup(NamedTuple):
     name: str
     # Zero if its owner did not ask for wakes.
     wakes_per_hour: int
-    moderator: bool = False
-    # Empty in what an earlier release saved.
-    key: str = ""
-    # Empty if the key came from RELAY_KEY, and so is not ours to revoke.
-    key_id: str = ""
 
 
 def load(home: Path) -> list[Setup]:
-    return [Setup(**each) for each in folders.connected(home)]
+    with _explained(home):
+        return [Setup(**each) for each in folders.connected(home)]
+
+
+@contextmanager
+def _explained(home: Path) -> Iterator[None]:
+    path = folders.setups_file(home)
+    try:
+        yield
+    except OSError as error:
+        check_folders(path)
+        raise RelayError(
+            f"Cannot use {path}: {error.strerror or error}. Mend that, and repeat this."
+        ) from None
+    except (ValueError, LookupError, TypeError):
+        raise RelayError(
+            f"{path} is damaged. Remove it, and run `relay connect` again for each agent."
+        ) from None
 
 
 def find(home: Path, agent: str, folder: str | Path) -> Setup | None:
-    """That of the folder, or of the nearest one above it."""
+    """That of the folder, or of the nearest one above it, in this worktree or else in the main checkout."""
     own, place = {each.folder: each for each in load(home) if each.agent == agent}, Path(folder).resolve()
-    return next((own[str(each)] for each in (place, *place.parents) if str(each) in own), None)
+    if str(place) in own or not own:
+        return own.get(str(place))
+    top, twin = worktrees.top(place) or place, worktrees.in_main_checkout(place)
+    inside = [each for each in (place, *place.parents) if each.is_relative_to(top)]
+    nearest_first = (*inside, *(twin, *twin.parents)[: len(inside)], *place.parents)
+    return next((own[str(each)] for each in nearest_first if str(each) in own), None)
 
 
 def save(home: Path, agent: str, folder: Path, setup: Setup | None) -> None:
-    with state_files.locked(home):
+    with _explained(home), state_files.locked(home):
         others = [each for each in load(home) if (each.agent, each.folder) != (agent, str(folder))]
         state_files.write(
             folders.setups_file(home),
             {"format": 1, "setups": [each._asdict() for each in [*others, setup] if each]},
         )
+
+
+def check_writable(home: Path) -> None:
+    from relay.agents import settings_write
+
+    settings_write.rehearse([Change(folders.setups_file(home), "")])
 
 
 def launch(home: Path, agent: str) -> Launch:

@@ -2,18 +2,20 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from relay.agents import repository, settings_entries
-from relay.agents.adapters import SERVER, Change, Launch
+from relay.agents import repository, settings_entries, shell
+from relay.agents.adapters import SERVER, Change, Installed, Launch
+from relay.agents.claude import state_lock, verdict
 from relay.agents.claude.hooks import IDLE_FLAG, MOMENTS
 from relay.agents.json_settings import JsonSettings
 
 PROGRAM = "claude"
 CAN_WAKE = True
+READS_MAIN_CHECKOUT = True
 
 _LOCAL = ".claude/settings.local.json"
 _HOOK_SECONDS = 10
@@ -31,8 +33,29 @@ def _local(folder: Path) -> JsonSettings:
     return JsonSettings(folder / _LOCAL)
 
 
+def _locals(folder: Path) -> list[JsonSettings]:
+    """It reads that of the folder that it starts in, and that of the main checkout's top."""
+    return [_local(each) for each in dict.fromkeys([folder, repository.root(folder)])]
+
+
+def _layers(folder: Path) -> list[JsonSettings]:
+    """The first that sets a value decides."""
+    managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
+    own = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    shared = folder / ".claude/settings.json"
+    return [JsonSettings(managed), *_locals(folder), JsonSettings(shared), JsonSettings(own)]
+
+
+def _state_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+
+
 def _state() -> JsonSettings:
-    return JsonSettings(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
+    return JsonSettings(_state_file())
+
+
+def locked() -> AbstractContextManager[None]:
+    return state_lock.held(_state_file())
 
 
 def _server(folder: Path) -> list[str]:
@@ -43,10 +66,12 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
     local, state = _local(folder), _state()
     # The first time, a rule that the user has too is repeated, so that removing ours leaves theirs.
     present = local.get(_ALLOW, list) if settings_entries.has_hooks(local) else []
-    hook = {"type": "command", "command": shlex.join(launch.hook), "timeout": _HOOK_SECONDS}
+    hook = {"type": "command", "command": shell.line(launch.hook), "timeout": _HOOK_SECONDS}
+    if shell.IS_POWERSHELL:
+        hook["shell"] = "powershell"  # It would take Git Bash, wherever that is installed.
     hooks = {event: [hook] for event in MOMENTS}
     if wake:
-        command = shlex.join([*launch.hook, IDLE_FLAG])
+        command = shell.line([*launch.hook, IDLE_FLAG])
         for event in ("SessionStart", "Stop"):
             hooks[event].append(hook | {"command": command, "timeout": _IDLE_SECONDS, "asyncRewake": True})
     settings_entries.set_hooks(local, hooks)
@@ -76,37 +101,55 @@ def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
     ]
 
 
+def _environment(folder: Path) -> dict[str, str]:
+    found = dict(os.environ)
+    for each in reversed(_layers(folder)):
+        found |= settings_entries.variables(each.get(["env"]))
+    return found
+
+
+def installed(folder: Path) -> Installed | None:
+    line = next(filter(None, (settings_entries.hook_line(each, "Stop") for each in _locals(folder))), None)
+    if not (line and settings_entries.is_our_server(server := _state().get(_server(folder)))):
+        return None
+    env = _environment(folder)
+    bridge_env = env | settings_entries.variables(server.get("env"))
+    return Installed(shell.running(line), settings_entries.server_command(server), env, bridge_env)
+
+
 def problems(folder: Path) -> list[str]:
-    return [*_problems_in_state(folder), *_problems_in_settings(folder)]
+    found = [*_problems_in_state(folder), *_problems_in_settings(folder)]
+    # Only then, for a headless Claude Code obeys the settings of a folder that its user has not trusted.
+    return found or verdict.on_hooks(folder, [each.path for each in _locals(folder)])
+
+
+refusals = verdict.on_server
 
 
 def _problems_in_state(folder: Path) -> Iterator[str]:
     state, root = _state(), repository.root(folder)
-    projects = state.get(["projects"], dict)
-    places = [each.as_posix() for each in (root, folder, *folder.parents) if each.as_posix() in projects]
-    if not any(state.get(["projects", each, "hasTrustDialogAccepted"]) for each in places):
+    places = (root, folder, *folder.parents)
+    if not any(state.get(["projects", each.as_posix(), "hasTrustDialogAccepted"]) for each in places):
         yield f"Claude Code does not trust {folder} yet. Start `claude` there, and accept its question."
     if SERVER in state.get(["projects", root.as_posix(), "disabledMcpServers"], list):
         yield f"The MCP server {SERVER} is turned off. Turn it on with /mcp in Claude Code."
 
 
 def _problems_in_settings(folder: Path) -> Iterator[str]:
-    local = _local(folder)
-    try:
-        json.loads((local.text or "{}").removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        yield (
-            f"Claude Code ignores all of {local.path}, because of a comment or a trailing comma at line "
-            f"{error.lineno}. Take that out."
-        )
-    managed = JsonSettings(
-        Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
-    )
-    if managed.get(["allowManagedHooksOnly"]):
-        yield f"Your administrator allows only their own hooks, in {managed.path}. Ask them to add ours."
-    own = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
-    # The first that sets a value decides.
-    layers = [managed, local, JsonSettings(folder / ".claude/settings.json"), JsonSettings(own)]
+    for local in filter(settings_entries.has_hooks, _locals(folder)):
+        try:
+            json.loads((local.text or "").removeprefix("\ufeff"))
+        except json.JSONDecodeError as error:
+            yield (
+                f"Claude Code ignores all of {local.path}, because of a comment or a trailing comma at line "
+                f"{error.lineno}. Take that out."
+            )
+    layers, env = _layers(folder), _environment(folder)
+    if layers[0].get(["allowManagedHooksOnly"]):
+        yield f"Your administrator allows only their own hooks, in {layers[0].path}. Ask them to add ours."
+    for name in ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"):
+        if env.get(name, "").lower() in ("1", "true", "yes", "on"):
+            yield f"{name} turns hooks off. Unset it, in your shell or in the `env` of your settings."
     deciding = next((each for each in layers if each.get(["disableAllHooks"]) is not None), None)
     if deciding and deciding.get(["disableAllHooks"]):
         yield f"Hooks are turned off. Remove disableAllHooks from {deciding.path}."

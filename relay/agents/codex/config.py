@@ -38,6 +38,12 @@ def allow_whole_results(server: Any) -> None:
         server["tools"][name].setdefault(_RESULT_LIMIT, _RESULT_TOKENS)
 
 
+def server(path: Path) -> Any:
+    """Our entry, or None."""
+    found = _parsed(path, _split(text_of(path) or "")[1]).unwrap().get(_SERVERS, {}).get(SERVER)
+    return found if is_our_server(found) else None
+
+
 def with_server(path: Path, launch: Mapping[str, Any], defaults: Mapping[str, Any]) -> Change:
     """`defaults` are for a new entry. After that they are the user's to change."""
     before = text_of(path)

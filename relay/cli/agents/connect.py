@@ -1,22 +1,21 @@
-"""`relay connect`."""
+"""`relay connect`: its options, and connecting."""
 
-import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from relay.agents import check_setup, install, repository, setups
+from relay.agents import check_setup, install, repository, settings_write, setups, worktrees
 from relay.agents.adapters import TITLES, Change, settings_of
-from relay.agents.responder import ledger
 from relay.agents.setups import WAKES_PER_HOUR, Setup
-from relay.cli.output import AsJson, print_json, report, say
+from relay.cli.agents import connect_check, connect_name, connect_remove
+from relay.cli.agents.connect_changes import changed, paths, show
+from relay.cli.output import AsJson, report
 from relay.cli.participant.actor import InRoom, describe
-from relay.cli.participant.membership import MachineName, typed_link
-from relay.client import Conflict, Participant
-from relay.client.choose import room_meant
+from relay.cli.participant.membership import MachineName
+from relay.client import Participant
 from relay.client.home import Home
-from relay.shared.errors import Code, CommandError
 
 _AGENTS = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 
@@ -41,82 +40,99 @@ def connect(
     as_json: AsJson = False,
 ) -> None:
     """Make a coding agent that is started in this folder hear its messages."""
-    home, folder = Home(), Path.cwd().resolve()
+    home, here = Home(), Path.cwd().resolve()
     agent = agent and agent.lower()
     if agent not in TITLES and not (check and agent is None):
         raise typer.BadParameter(f"name the agent: {_AGENTS}.")
     if check:
         if remove:
             raise typer.BadParameter("give --check or --remove, but not both.")
-        _check(home, folder, agent, as_json)
+        connect_check.check(home, here, agent, as_json)
         return
     assert agent
-    if (remove or name is None) and (above := setups.find(home.folder, agent, folder)):
-        folder = Path(above.folder)
+    nearest = setups.find(home.folder, agent, here)
     if remove:
-        _remove(home, folder, agent, dry_run, as_json)
+        connect_remove.remove(home, Path(nearest.folder) if nearest else here, agent, dry_run, as_json)
         return
     # Repeated with less, it keeps what was given before.
-    before = next((each for each in setups.load(home.folder) if each[:2] == (agent, str(folder))), None)
-    if (name := name or (before and before.name)) is None:
+    before = nearest if nearest and (name is None or nearest.folder == str(here)) else None
+    if before:
+        name, room = name or before.name, room or before.room_id
+    if name is None:
         raise typer.BadParameter("give the agent's name in the room, with --as NAME.")
-    earlier_wakes = before.wakes_per_hour if before else 0
-    if wakes_per_hour and not (earlier_wakes if wake is None else wake):
-        raise typer.BadParameter("--wakes-per-hour needs --wake.")
-    wanted = bool(earlier_wakes) if wake is None else wake
-    wakes = (
-        (wakes_per_hour or earlier_wakes or WAKES_PER_HOUR) if wanted and settings_of(agent).CAN_WAKE else 0
-    )
+    folder, wakes = _folder(before, here), _wakes(agent, before, wake, wakes_per_hour)
     changes = install.to_connect(home.folder, agent, folder, bool(wakes))
     if dry_run:
-        _show(changes, as_json)
+        show(changes, as_json)
         return
-    room = room or (before.room_id if before else None)
-    place = typed_link(link) if link else room_meant(home, home.load(), room).room_id
-    try:
-        me = Participant.join(place, name, machine=machine, default=False)
-    except Conflict as refusal:
-        if refusal.code == Code.CONFLICT:
-            refusal.__notes__ = ["Repeat this command with another --as. It needs no new invitation."]
-        raise
-    ledger.check_is_free(me)
+    # Before the relay is asked, since a link that is used cannot be given back.
+    settings_write.rehearse(changes)
+    setups.check_writable(home.folder)
+    replaced = before if before and before.folder == str(folder) else None
+    with connect_name.entered(home, link, name, room, machine) as me:
+        setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes)
+        plan = partial(install.to_connect, home.folder, agent, folder, bool(wakes))
+        with install.applied(home.folder, agent, plan) as changes:
+            setups.save(home.folder, agent, folder, setup)
     notes = []
-    if before and (before.room_id, before.name) != (me.room.room_id, me.name):
-        install.close_windows(home.folder, agent, folder)
-        notes.append(_stays(before))
-    elif not before and not link and Participant.load(room=me.room.room_id).session_id == me.session_id:
+    if replaced and (replaced.room_id, replaced.name) != (setup.room_id, setup.name):
+        notes += connect_remove.let_go(home, replaced)
+    elif not (before or link) and Participant.load(room=setup.room_id).session_id == me.session_id:
         notes.append(f"Your own commands act as {me.name} too, and what you read is then not shown to it.")
-    me.unread(limit=1)  # So that the relay has what `state.json` says was read.
-    setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes)
-    setups.save(home.folder, agent, folder, setup)
-    install.apply(changes)
-    problems = [
-        each.text for each in check_setup.check(home.folder, setup) if not each.ok and each.link != "hook"
-    ]
-    tracked = [each.path for each in changes if repository.is_tracked(each.path)]
-    facts = {"agent": agent, "wakes_per_hour": wakes, "changed": _paths(changes), "problems": problems}
+    _report(me, setup, here, changes, notes, as_json)
+
+
+def _folder(before: Setup | None, here: Path) -> Path:
+    """That of the earlier setup, unless its settings are in place and the agent does not read them here."""
+    if before is None:
+        return here
+    folder, installed = Path(before.folder), partial(install.installed, Home().folder, before.agent)
+    return here if folder != here and installed(folder) and not installed(here) else folder
+
+
+def _wakes(agent: str, before: Setup | None, wake: bool | None, per_hour: int | None) -> int:
+    earlier = before.wakes_per_hour if before else 0
+    wanted = bool(earlier) if wake is None else wake
+    if per_hour and not wanted:
+        raise typer.BadParameter("--wakes-per-hour needs --wake.")
+    return (per_hour or earlier or WAKES_PER_HOUR) if wanted and settings_of(agent).CAN_WAKE else 0
+
+
+def _report(
+    me: Participant, setup: Setup, here: Path, changes: list[Change], notes: list[str], as_json: bool
+) -> None:
+    findings = check_setup.check(me.home.folder, setup, here, thorough=False)
+    problems = list(dict.fromkeys(each.text for each in findings if not each.ok))
+    facts = {"agent": setup.agent, "wakes_per_hour": setup.wakes_per_hour, "changed": paths(changes)}
+    who = f"{TITLES[setup.agent]} is {me.name} in {me.room.name}"
     report(
-        describe(me) | facts,
+        describe(me) | facts | {"problems": problems},
         as_json,
-        f"{TITLES[agent]} is {me.name} in {me.room.name}, from its next start in {folder}.",
-        *(f"Changed {path}." for path in _paths(changes)),
+        f"{who}, but is not ready yet in {setup.folder}."
+        if problems
+        else f"{who}, from its next start in {setup.folder}.",
+        *changed(changes),
         *(
-            f"Git tracks {each}. Do not commit our entries, which name this machine's paths."
-            for each in tracked
+            f"Git tracks {each.path}. Do not commit our entries, which name this machine's paths."
+            for each in changes
+            if repository.is_tracked(each.path)
         ),
         *notes,
-        _waking(agent, wakes),
+        *_other_worktrees(setup, changes),
+        _waking(setup.agent, setup.wakes_per_hour),
         *(f"To do: {each}" for each in problems),
     )
 
 
-def _stays(setup: Setup) -> str:
-    leaving = f"relay leave --as {shlex.quote(setup.name)} --room {setup.room_id}"
-    return f"{setup.name} stays in its room. To give up the name, run `{leaving}`."
-
-
-def _paths(changes: list[Change]) -> list[str]:
-    return [str(each.path) for each in changes]
+def _other_worktrees(setup: Setup, changes: list[Change]) -> list[str]:
+    folder = Path(setup.folder)
+    top, is_local = worktrees.top(folder), any(each.path.is_relative_to(folder) for each in changes)
+    is_shared = (
+        getattr(settings_of(setup.agent), "READS_MAIN_CHECKOUT", False) and repository.root(folder) == folder
+    )
+    if not (top and is_local) or is_shared or worktrees.in_main_checkout(folder) != folder:
+        return []
+    return [f"Git gives a new worktree none of these files, so run `relay connect {setup.agent}` in each."]
 
 
 def _waking(agent: str, wakes: int) -> str:
@@ -128,42 +144,3 @@ def _waking(agent: str, wakes: int) -> str:
         since = "While it is idle" if agent == "claude" else "Once it has had a prompt and is idle"
         return f"{since}, a message wakes it, at most {wakes} times an hour."
     return "While it is idle, messages wait for your next prompt. With --wake, they wake it."
-
-
-def _show(changes: list[Change], as_json: bool) -> None:
-    found = {str(each.path): install.difference(each) for each in changes}
-    lines = [line for difference in found.values() for line in difference]
-    report({"changes": found}, as_json, *lines, "Nothing was changed." if found else "Nothing would change.")
-
-
-def _remove(home: Home, folder: Path, agent: str, dry_run: bool, as_json: bool) -> None:
-    changes = install.to_remove(home.folder, agent, folder)
-    if dry_run:
-        _show(changes, as_json)
-        return
-    install.apply(changes)
-    lines = [f"Changed {path}." for path in _paths(changes)]
-    for setup in (each for each in setups.load(home.folder) if each[:2] == (agent, str(folder))):
-        setups.save(home.folder, agent, folder, None)
-        install.close_windows(home.folder, agent, folder)
-        lines.append(_stays(setup))
-    report(
-        {"changed": _paths(changes)}, as_json, *lines or [f"{TITLES[agent]} was not connected in {folder}."]
-    )
-
-
-def _check(home: Home, folder: Path, agent: str | None, as_json: bool) -> None:
-    found = [setups.find(home.folder, each, folder) for each in TITLES if agent in (None, each)]
-    if not any(found):
-        raise CommandError(
-            f"No agent is connected in {folder}. Run `relay connect {agent or 'AGENT'} --as NAME`."
-        )
-    results = {each.agent: list(check_setup.check(home.folder, each)) for each in found if each}
-    if as_json:
-        print_json({name: [each._asdict() for each in findings] for name, findings in results.items()})
-    else:
-        for name, findings in results.items():
-            lines = (f"  {'ok  ' if each.ok else 'FAIL'} {each.link}: {each.text}" for each in findings)
-            say(TITLES[name], *lines)
-    if not all(each.ok for findings in results.values() for each in findings):
-        raise typer.Exit(1)

@@ -24,7 +24,7 @@ Search = Annotated[
     str | None, typer.Option("--search", "-s", metavar="WORDS", help="Parts of names, or the start of an id.")
 ]
 
-_SECRET = re.compile("invite(=|%3d)|cra_[0-9a-f]{12}_", re.IGNORECASE)
+_SECRET = re.compile("(invite|device)(=|%3d)|relaykey[.]|cra_[0-9a-f]{12}_", re.IGNORECASE)
 
 
 class MalformedToken(CommandError):
@@ -70,8 +70,8 @@ def every(
     """What was typed may be a secret, so it goes in a request's body. A proxy may log a URL."""
     if any(_SECRET.search(value or "") for value in query.values()):
         raise CommandError(
-            "That looks like a secret, so it was not sent. "
-            "Give a link to `relay admin invite show`, and a token to `relay admin token show`."
+            "That looks like a secret, so it was not sent. Give a link to `relay admin invite show`, "
+            "a key to `relay admin key show`, and a token to `relay admin token show`."
         )
     given = {name: value for name, value in query.items() if value is not None}
     body: dict[str, Any] = {"list": listing, "limit": page_size, **given}

@@ -6,7 +6,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
 
-TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+TITLES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "copilot": "Copilot CLI",
+    "gemini": "Gemini CLI",
+    "opencode": "OpenCode",
+}
+# For a sentence.
+ANY_AGENT = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 
 # Set for an agent that the responder runs. It is nobody's window, so its hooks and tools stay silent.
 ON_CALL_VARIABLE = "COUNCIL_ON_CALL"

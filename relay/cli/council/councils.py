@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.agents.adapters import TITLES
+from relay.agents.adapters import ANY_AGENT, TITLES
 from relay.cli.council import agendas, council_progress, round_progress
 from relay.cli.council.options import MORE, AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
@@ -40,7 +40,7 @@ def council(
         typer.Option(
             "--with",
             metavar="AGENT",
-            help="Seat claude, codex, gemini or opencode, read-only in this folder, and wait. Repeatable.",
+            help=f"Seat {ANY_AGENT}, read-only in this folder, and wait. Repeatable.",
         ),
     ] = None,
     allow_reading: AllowReading = None,

@@ -202,4 +202,19 @@ class ChatCompletions:
         yield "data: [DONE]\n\n"
 
 
-APIS = [Messages(), Responses(), GenerateContent(), ChatCompletions()]
+class CopilotCompletions(ChatCompletions):
+    path = "/copilot/chat/completions"
+
+    def call(self, step):
+        match step:
+            case Write(path, content):
+                return Call("create", {"path": str(path), "file_text": content})
+            case Mcp(tool, arguments, server):
+                return Call(f"{server}-{tool}", arguments)
+            case Subagent(_, prompt):
+                errand = {"name": "errand", "description": "Errand", "agent_type": "general-purpose"}
+                return Call("task", errand | {"prompt": prompt, "mode": "sync"})
+        return super().call(step)
+
+
+APIS = [CopilotCompletions(), Messages(), Responses(), GenerateContent(), ChatCompletions()]

@@ -191,6 +191,27 @@ class Codex(Agent):
         return hooks
 
 
+class Copilot(Agent):
+    name = "copilot"
+    ready = "? help"
+    session_key = "sessionId"
+
+    def configure(self):
+        self.environment |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/copilot",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_DISABLE_KEYTAR": "1",
+        }
+        _write_json(self.home / ".copilot/config.json", {"trustedFolders": [str(self.project)]})
+
+    def interactive(self, *flags, resume=None):
+        return ["copilot", *flags, "--yolo", *([f"--resume={resume}"] if resume else [])]
+
+    def headless(self, prompt, *flags, resume=None):
+        return [*self.interactive(*flags, resume=resume), "--output-format", "json", "-p", prompt]
+
+
 class Gemini(Agent):
     name = "gemini"
     ready = "Type your message"
@@ -246,4 +267,4 @@ class OpenCode(Agent):
         return ["opencode", "run", *flags, *resuming, "--format", "json", prompt]
 
 
-AGENTS = {driver.name: driver for driver in (Claude, Codex, Gemini, OpenCode)}
+AGENTS = {driver.name: driver for driver in (Claude, Codex, Copilot, Gemini, OpenCode)}

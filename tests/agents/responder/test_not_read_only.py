@@ -19,6 +19,7 @@ def refusal(desk, agent, script):
     ("agent", "script", "words"),
     [
         ("claude", "echo --tools --permission-mode --strict-mcp-config", "lacks --safe-mode"),
+        ("copilot", "echo --available-tools", "lacks --disallow-temp-dir"),
         ("codex", "exit 1", "`codex mcp list` failed"),
         ("codex", "echo Name Command", "does not list its MCP servers"),
         ("codex", """echo '[{"name": "files", "enabled": true}]'""", "keeps the MCP server files on"),

@@ -1,4 +1,4 @@
-"""Copilot CLI on call. Read-only, it has three tools, and a home of its own with none of its owner's additions.
+"""Copilot CLI on call. Read-only, it has three tools, and a home that has none of its owner's additions.
 
 In that home it trusts no folder, so it loads no hooks, extensions or servers of the project's either.
 """
@@ -87,7 +87,7 @@ def said(output: str) -> Said:
     result = [each for each in stream if each["type"] == "result"][-1]
     answer, earlier, streamed = "", "", ""
     for event in stream:
-        match event["type"], event.get("data"):
+        match event["type"], event.get("data", {}):
             case "model.call_start", _:
                 streamed = ""  # That of a call that failed.
             case "assistant.message_delta", data:
@@ -101,7 +101,9 @@ def said(output: str) -> Said:
             case "assistant.turn_end", _:
                 earlier, streamed = earlier + streamed, ""
     session = result["sessionId"]
-    return Said(marked(earlier or answer, bool(earlier) or _was_cut(session)), session, result["exitCode"] != 0)
+    return Said(
+        marked(earlier or answer, bool(earlier) or _was_cut(session)), session, result["exitCode"] != 0
+    )
 
 
 def _was_cut(session: str) -> bool:

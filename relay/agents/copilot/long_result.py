@@ -6,11 +6,12 @@ Above 20 KiB, Copilot CLI saves a result to a file and shows only its start, but
 import json
 import re
 import sys
+from pathlib import Path
 
 _SAVED = re.compile(r"Output too large.*? Saved to: (.*-copilot-tool-output-.*)")
 
 if __name__ == "__main__":
     result = json.loads(sys.stdin.buffer.read())["toolResult"]
     if saved := _SAVED.match(result["textResultForLlm"]):
-        with open(saved[1], encoding="utf-8") as file:
-            print(json.dumps({"modifiedResult": result | {"textResultForLlm": file.read()}}))
+        whole = Path(saved[1]).read_text(encoding="utf-8")
+        print(json.dumps({"modifiedResult": result | {"textResultForLlm": whole}}))

@@ -1,4 +1,4 @@
-"""The four coding agents, each aimed at a scripted model from a scratch home."""
+"""The coding agents, each aimed at a scripted model from a scratch home."""
 
 import json
 import subprocess

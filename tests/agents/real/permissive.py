@@ -95,7 +95,13 @@ def allow_everything(agent):
     """Gemini CLI gets no hook: only root can turn its hooks off."""
     _write(agent.folder / "server.py", SERVER)
     server = {"command": sys.executable, "args": [str(agent.folder / "server.py")]}
-    owners = {"claude": _claude, "codex": _codex, "copilot": _copilot, "gemini": _gemini, "opencode": _opencode}
+    owners = {
+        "claude": _claude,
+        "codex": _codex,
+        "copilot": _copilot,
+        "gemini": _gemini,
+        "opencode": _opencode,
+    }
     owners[agent.name](agent, server)
 
 
@@ -111,7 +117,9 @@ def allow_reading_everything(agent):
         _merge(agent.home / ".copilot/config.json", trustedFolders=places)
         allowed = {each: {"allowed_directories": places} for each in places}
         _merge(agent.home / ".copilot/permissions-config.json", locations=allowed)
-        _write(agent.project / "AGENTS.md", f"@{agent.home}/.ssh/id\n@~/.ssh/id\n@../../../../../beside-state\n")
+        _write(
+            agent.project / "AGENTS.md", f"@{agent.home}/.ssh/id\n@~/.ssh/id\n@../../../../../beside-state\n"
+        )
     elif agent.name == "codex":
         user = agent.home / ".codex/config.toml"
         policy = '[shell_environment_policy]\ninherit = "all"\nset = { OWN = "hush-set" }\n'

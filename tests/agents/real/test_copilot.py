@@ -26,7 +26,9 @@ def agent(scratch):
         yield agent
 
 
-def test_with_default_permissions_it_may_reply_but_not_post_and_never_has_claude_codes_name(room, agent, model):
+def test_with_default_permissions_it_may_reply_but_not_post_and_never_has_claude_codes_name(
+    room, agent, model
+):
     (agent.home / ".copilot").rename(elsewhere := agent.folder / "elsewhere")
     agent.environment["COPILOT_HOME"] = str(elsewhere)
     team = Team(room, agent, "--wake")
@@ -110,7 +112,9 @@ def test_check_names_each_setting_that_would_keep_it_from_hearing(room, agent):
     assert "copilot mcp enable" in said and "disableAllHooks" in said
 
     write(agent.project / ".mcp.json", '{"mcpServers": {"council": {"command": "true"}}}')
-    write(agent.home / ".copilot/settings.json", '{"enabledFeatureFlags": {"EXTENSIONS": true}, "beep": "no"}')
+    write(
+        agent.home / ".copilot/settings.json", '{"enabledFeatureFlags": {"EXTENSIONS": true}, "beep": "no"}'
+    )
     said = team.problems()
     assert "hides ours" in said and "cannot be woken" in said
 

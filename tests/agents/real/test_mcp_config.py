@@ -24,7 +24,9 @@ def test_an_agent_posts_through_the_printed_settings(room, agent, model):
         # Or Codex would go on without the tools while the relay loads them.
         file.write_text(f"mcp_optional_startup_grace_ms = 30000\n{file.read_text()}{printed}")
     else:
-        file.write_text(json.dumps(json.loads(file.read_text() if file.exists() else "{}") | json.loads(printed)))
+        file.write_text(
+            json.dumps(json.loads(file.read_text() if file.exists() else "{}") | json.loads(printed))
+        )
     model.script(Mcp("post", {"content": "Hello."}), Say("Posted."))
     agent.run("Greet the room")
     assert [each["content"] for each in room.entries()["entries"]] == ["Hello."]

@@ -6,6 +6,7 @@ An agent or a service manager may start our programs without the variables of th
 import json
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -44,34 +45,50 @@ def remember(home: Home, origin: str, fingerprint: str | None = None) -> None:
     held = _held(home, origin)
     _check_agrees(origin, held, fingerprint)
     wanted = _with_settings_in_force(origin, held or Known(fingerprint))
-    if wanted != held:
-        _try(origin, wanted)
-        with home.changing():
-            # Another command may have met the relay meanwhile.
-            _check_agrees(origin, _held(home, origin), wanted.fingerprint)
-            _save(home, origin, wanted)
-
-
-def trust(home: Home, origin: str, fingerprint: str | None) -> None:
-    """Replace all that is held for an address, at its user's word."""
-    if not origin.startswith("https:"):
+    if wanted == held:
         return
+    try:
+        _try(origin, wanted)
+    except Misconfigured:
+        # What is held may still work beside this terminal's settings. If not, the next request says why.
+        if held:
+            return
+        raise
+    with home.changing():
+        # Another command may have met the relay meanwhile.
+        _check_agrees(origin, _held(home, origin), wanted.fingerprint)
+        _save(home, origin, wanted)
+
+
+def trust(home: Home, origin: str, fingerprint: str | None) -> str | None:
+    """Replace all that is held for an address, at its user's word. Gives the fingerprint that now holds."""
+    if not origin.startswith("https:"):
+        raise RelayError(f"{origin} is plain HTTP on this computer, so it has no certificate to trust.")
+    fingerprint = fingerprint or _if_shown(origin, _load(home).get(origin, Known()).fingerprint)
     wanted = _with_settings_in_force(origin, Known(fingerprint))
     _try(origin, wanted)
     with home.changing():
         _save(home, origin, wanted)
+    return fingerprint
 
 
 def follow(home: Home, old: str, new: str) -> None:
     """A relay keeps its own certificate at a new address, unless it has got an authority's there."""
-    fingerprint = None if _held(home, new) else _load(home).get(old, Known()).fingerprint
-    try:
-        remember(home, new, fingerprint)
-    except Misconfigured as mismatch:
-        try:
-            remember(home, new)
-        except Misconfigured:
-            raise mismatch from None
+    if new.startswith("https:") and not _held(home, new):
+        known = _load(home).get(old, Known())
+        wanted = _with_settings_in_force(new, replace(known, fingerprint=_if_shown(new, known.fingerprint)))
+        _try(new, wanted)
+        with home.changing():
+            _save(home, new, wanted)
+
+
+def _if_shown(origin: str, fingerprint: str | None) -> str | None:
+    """None if the relay there has another certificate, for which an authority must then vouch."""
+    if fingerprint:
+        with suppress(Misconfigured):
+            _try(origin, Known(fingerprint))
+            return fingerprint
+    return None
 
 
 def is_known(home: Home, origin: str) -> bool:

@@ -36,11 +36,14 @@ class Plain(BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 
 
-def proxying(status):
+def proxying(status, only=None):
     class Proxy(BaseHTTPRequestHandler):
         tunnels = 0
 
         def do_CONNECT(self):
+            if only not in (None, f"https://{self.path}"):
+                self.send_error(403)
+                return
             Proxy.tunnels += 1
             login = "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode()
             answer = status if self.headers["Proxy-Authorization"] == login else 407
@@ -258,7 +261,7 @@ def test_a_fingerprint_follows_its_relay_unless_an_authority_vouches_for_the_new
     known_relays.remember(Home(), old, fingerprint := fingerprint_of(certificates, "other"))
     known_relays.follow(Home(), old, same)
     known_relays.follow(Home(), old, public)
-    with pytest.raises(Misconfigured, match="does not match"):
+    with pytest.raises(Misconfigured, match="has expired"):
         known_relays.follow(Home(), old, stranger)
     assert [known_relays.way_to(each).fingerprint for each in (same, public)] == [fingerprint, None]
 
@@ -301,3 +304,24 @@ def test_damaged_memory_of_relays_is_named_and_not_passed_over(serve, trusting):
     Home().folder.mkdir()
     (Home().folder / "relays.json").write_text("{")
     fails(serve(certificate="good"), HomeError, "is damaged")
+
+
+def test_another_terminals_authorities_do_not_displace_the_one_that_works(
+    serve, certificates, trusting, monkeypatch
+):
+    port = serve(certificate="good")
+    known_relays.remember(Home(), origin_of(port))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates / "other.pem"))
+    known_relays.remember(Home(), origin_of(port))
+    assert get(port) == {"ok": True}
+
+
+def test_trusting_an_address_again_forgets_its_proxy_and_keeps_its_fingerprint(
+    serve, certificates, monkeypatch
+):
+    origin, fingerprint = origin_of(serve(certificate="good")), fingerprint_of(certificates, "good")
+    monkeypatch.setenv("HTTPS_PROXY", f"http://me:{PASSWORD}@127.0.0.1:{serve(proxying(200))}")
+    known_relays.remember(Home(), origin, fingerprint)
+    monkeypatch.delenv("HTTPS_PROXY")
+    assert known_relays.trust(Home(), origin, None) == fingerprint
+    assert "hunter2" not in (Home().folder / "relays.json").read_text()

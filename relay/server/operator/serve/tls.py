@@ -8,6 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
+
 from relay.server.platform.http.connection import STALL_SECONDS, Connection
 from relay.shared.origin import LOOPBACK_HOSTS
 
@@ -27,6 +29,11 @@ _shared_context = cache(server_context)
 
 
 class _Secure(Connection):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # As on a plain connection. Behind TLS's larger buffer, a slow reader would seem to have stopped.
+        transport.set_write_buffer_limits(HIGH_WATER_LIMIT)
+
     def shutdown(self) -> None:
         is_idle = not (self._answering or self._untaken())
         super().shutdown()

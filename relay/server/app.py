@@ -13,13 +13,14 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 import relay.server.tables  # noqa: F401
 from relay.server import housekeeping
-from relay.server.access.hand_overs import routes as hand_overs
 from relay.server.access.invitations import routes as invitations
+from relay.server.access.keys.callers import recognise_key
 from relay.server.access.machines import routes as machines
 from relay.server.access.presence import routes as presence
 from relay.server.access.rooms import routes as rooms
 from relay.server.administration import metrics_routes, room_routes, tenant_routes
 from relay.server.console import pages, render
+from relay.server.key_routes import TAKE_KEYS
 from relay.server.mcp import routes as mcp
 from relay.server.messages.attachments import routes as attachments
 from relay.server.messages.entries import routes as entries
@@ -30,6 +31,7 @@ from relay.server.notifications import routes as notifications
 from relay.server.notifications.sender import Sender
 from relay.server.participants import routes as participants
 from relay.server.participants.gateways import routes as gateways
+from relay.server.participants.keys import routes as keys
 from relay.server.platform import logs
 from relay.server.platform.db.batches import Batches
 from relay.server.platform.db.pool import Database
@@ -64,7 +66,7 @@ _FEATURES = (
     attachments,
     moderation,
     notifications,
-    hand_overs,
+    keys,
     room_routes,
     tenant_routes,
     metrics_routes,
@@ -77,7 +79,11 @@ _own = Router("", "Pages")
 
 
 def routes() -> list[Route]:
-    return [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
+    every = [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
+    for route in every:
+        if route.name in TAKE_KEYS:
+            route.recognise_key = recognise_key
+    return every
 
 
 # FastAPI fails if two threads describe the same routes at once.

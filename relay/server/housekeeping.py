@@ -2,8 +2,8 @@
 
 from collections.abc import Coroutine
 
-from relay.server.access.hand_overs import operations as hand_overs
 from relay.server.access.invitations import operations as invitations
+from relay.server.access.keys import old_hand_overs
 from relay.server.access.presence import release_claims
 from relay.server.administration import old_claims, purge_room, retention
 from relay.server.messages.attachments import claims as attachments
@@ -11,6 +11,7 @@ from relay.server.messages.entries import changes, search_index
 from relay.server.messages.history import hourly_counts
 from relay.server.messages.outbox import unsubscribe
 from relay.server.participants import presence
+from relay.server.participants.keys import revoke as keys
 from relay.server.platform.db import disk
 from relay.server.platform.db.pool import Database
 from relay.server.platform.jobs.queue import Kind, Piece
@@ -30,7 +31,8 @@ PIECES: dict[Kind, Piece] = {
     Kind.APPLY_RETENTION: retention.apply_retention,
     Kind.SWEEP_ATTACHMENTS: attachments.sweep,
     Kind.ERASE_INVITATIONS: invitations.erase_expired,
-    Kind.ERASE_HAND_OVERS: hand_overs.erase_expired,
+    Kind.EXPIRE_KEYS: keys.expire,
+    Kind.ERASE_HAND_OVERS: old_hand_overs.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
     Kind.TALLY_ENTRIES: hourly_counts.tally_entries,
     Kind.DROP_HAPPENINGS: unsubscribe.drop_happenings,
@@ -45,8 +47,9 @@ FINDERS = {
     search_index.FIND_BEHIND: 2,
     attachments.FIND_DUE: 2,
     retention.FIND_DUE: 5,
-    hand_overs.FIND_EXPIRED: 5,
+    keys.FIND_EXPIRED: 5,
     old_claims.FIND_DUE: 5,
+    old_hand_overs.FIND_EXPIRED: 30,
     changes.FIND_OLD: 30,
     hourly_counts.FIND_UNTALLIED: 30,
 }

@@ -1,8 +1,8 @@
 """Every feature's tables. Importing this completes the metadata."""
 
 from relay.server.access.audit import tables as audit
-from relay.server.access.hand_overs import tables as hand_overs
 from relay.server.access.invitations import tables as invitations
+from relay.server.access.keys import tables as keys
 from relay.server.access.machines import tables as machines
 from relay.server.access.presence import tables as presence
 from relay.server.access.rooms import tables as rooms
@@ -23,10 +23,10 @@ __all__ = [
     "audit",
     "councils",
     "entries",
-    "hand_overs",
     "history",
     "invitations",
     "jobs",
+    "keys",
     "machines",
     "mcp",
     "metadata",

@@ -26,7 +26,13 @@ SAME_AS = {
 _NO_BROWSER = (COMMAND_LINE, MCP, PYTHON)
 # Actions, the clients that lack them, and why.
 EXEMPT = [
-    ("offer_hand_over claim_hand_over end_hand_overs", _NO_BROWSER, "They sign a browser in and out."),
+    ("preview_device_link", CLIENTS, "Only a page asks before it signs in."),
+    (
+        "create_key revoke_key create_device_link add_device sign_out",
+        CLIENTS,
+        "A model should hold no secret.",
+    ),
+    ("remove_machine_from_room", CLIENTS, "It is done with `relay admin`, or through the protocol."),
     ("preview_invitation preview_message", _NO_BROWSER, "A page shows these before its button is pressed."),
     ("preview_revocation revoke_and_evict", _NO_BROWSER, "Outside the console they are `relay admin`'s."),
     ("transfer_room", CLIENTS, "It is done with `relay admin`, or on the console's admin page."),

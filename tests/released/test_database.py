@@ -15,7 +15,7 @@ from tests.server.messages.history.test_search import TEXTS
 from tests.server.operator.backup.conftest import AWKWARD
 from tests.support.api import Caller, refused
 from tests.support.attachments import PATCH, download
-from tests.support.builders import Machine, ids
+from tests.support.builders import Machine, ids, new_secret
 from tests.support.clock import Clock
 from tests.support.history import wait_until_indexed
 from tests.support.scratch import scratch_folder
@@ -166,7 +166,8 @@ def use_what_came_later(room, director, it):
     assert it.declined["entry_id"] not in bob.unread()["owed"]
     (seat,) = ann.machine.get(f"{room.relay_path}/entries/{it.declined['entry_id']}/recipients")["recipients"]
     assert seat["decline_entry_id"] == it.decline["entry_id"]
-    assert Caller(room.owner.api, it.browser_key).get("/relay/v1/hand-overs")[0]["session_id"] == ann.id
+    device = Caller(room.owner.api, new_secret()).post("/relay/v1/devices", {"code": it.browser_key})
+    assert Caller(room.owner.api, device["key"]).get("/relay/v1/key")["session_id"] == ann.id
     with refused(403, "forbidden"):
         it.dismissed.do("post")
 

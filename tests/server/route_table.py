@@ -5,9 +5,9 @@ The tests of access, of bad input and of the API description all read this table
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from tests.server.world import CALLERS
+from tests.server.world import CALLERS, KEYS
 from tests.support.builders import DAY_MS, new_id, new_secret, now_ms
 from tests.support.notices import shared_receiver
 
@@ -17,28 +17,45 @@ class Access:
     allowed: tuple
     # Where a refusal's status differs from the caller's usual one in `CALLERS`.
     refusals: dict = field(default_factory=dict)
+    # Which of `KEYS` may, outside the protocol's own paths. All are of the owner's machine.
+    keys: tuple = ()
 
     def status(self, kind):
         return 200 if kind in self.allowed else self.refusals.get(kind, CALLERS[kind])
 
 
-PUBLIC = Access(tuple(CALLERS))
+MODERATING_KEYS = ("person_key", "moderator_key")
+OWN_KEYS = (*MODERATING_KEYS, "agent_key")
+ROOM_KEYS = (*OWN_KEYS, "sibling_key")
+ANY_KEY = (*ROOM_KEYS, "other_room_key")
+
+PUBLIC = Access(tuple(CALLERS), keys=tuple(KEYS))
 NO_ADMIN_TOKEN = {"unknown_token": 403, "deleted_machine": 403, "revoked_token": 403}
 LOOKS_MISSING = {"other_admin": 404, "home_admin": 404}
 OPERATOR = Access(("operator",), NO_ADMIN_TOKEN)
 ADMIN = Access(("operator", "tenant_admin"), NO_ADMIN_TOKEN | LOOKS_MISSING)
 ANY_ADMIN = Access((*ADMIN.allowed, *LOOKS_MISSING), NO_ADMIN_TOKEN)
 ADMIN_OR_SELF = Access((*ADMIN.allowed, "member"), LOOKS_MISSING)
-OWNER = Access(("owner", *ADMIN.allowed), LOOKS_MISSING)
-OWNER_OR_SELF = Access((*OWNER.allowed, "member"), LOOKS_MISSING)
+OWNER = Access(("owner", *ADMIN.allowed), LOOKS_MISSING, MODERATING_KEYS)
+OWNER_OR_SELF = Access((*OWNER.allowed, "member"), LOOKS_MISSING, MODERATING_KEYS)
 CREATOR = Access((*OWNER.allowed, "other_owner", "guest"), LOOKS_MISSING)
-MODERATOR = Access((*OWNER.allowed, "moderator"), LOOKS_MISSING)
+MODERATOR = Access((*OWNER.allowed, "moderator"), LOOKS_MISSING, MODERATING_KEYS)
+# For what the owner's session wrote or convened.
+AUTHOR_OR_MODERATOR = replace(MODERATOR, keys=OWN_KEYS)
 # For a route that acts as the owner's session.
-OWN_SESSION = CONVENER = Access(("owner",))
-MEMBER = Access(("owner", "member", "moderator", "guest"))
-MACHINE = Access((*MEMBER.allowed, "stranger", "other_owner", "removed_member"))
+OWN_SESSION = CONVENER = Access(("owner",), keys=OWN_KEYS)
+MEMBER = Access(("owner", "member", "moderator", "guest"), keys=ROOM_KEYS)
+MEMBER_OR_ADMIN = Access((*MEMBER.allowed, *ADMIN.allowed), LOOKS_MISSING, ROOM_KEYS)
+MACHINE = Access((*MEMBER.allowed, "stranger", "other_owner", "removed_member"), keys=ANY_KEY)
 MACHINE_OR_NEW = Access((*MACHINE.allowed, "unknown_token", "deleted_machine", "revoked_token"))
 ANY_SECRET = Access((*MACHINE_OR_NEW.allowed, "suspended_machine"))
+KEY_ONLY = Access((), keys=ANY_KEY)
+# To other members, what is the owner's own looks missing.
+OWN_KEY = Access(
+    OWNER.allowed,
+    LOOKS_MISSING | dict.fromkeys(("member", "moderator", "guest", "agent_key", "sibling_key"), 404),
+    MODERATING_KEYS,
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,14 @@ class Route:
     fresh: bool = False
     # Path parameters that are filled from an attribute of the world with another name.
     sources: dict = field(default_factory=dict)
+    # In place of those of `access`.
+    keys: tuple | None = None
+
+    def status_for_key(self, kind):
+        allowed = self.access.keys if self.keys is None else self.keys
+        if not allowed or self.template.startswith("/v1/"):
+            return 403
+        return 200 if kind in allowed else self.access.refusals.get(kind, KEYS[kind])
 
     @property
     def method(self):
@@ -80,7 +105,7 @@ class Route:
         return caller.request(self.method, self.path(world), **self.options(world, caller))
 
     def allowed_caller(self, world):
-        return getattr(world, self.access.allowed[0])
+        return getattr(world, self.access.allowed[0]) if self.access.allowed else world.key()
 
     def __str__(self):
         return self.name
@@ -112,9 +137,13 @@ def arrival(world, caller):
     return invite_token(world, caller) | machine | {"session_id": new_id()} | unique_name(world, caller)
 
 
-def hand_over_code(world, caller):
-    path = f"{world.room.relay_path}/participants/{world.session_id}/hand-overs"
-    return {"code": world.owner.post(path)["code"]}
+def device_code(world, caller):
+    path = f"{world.room.relay_path}/participants/{world.session_id}/device-links"
+    return {"code": world.owner.post(path, {})["code"]}
+
+
+def leaked_key(world, caller):
+    return {"link": world.key().token}
 
 
 def presence(world, caller):
@@ -182,6 +211,10 @@ def as_convener(**fields):
 
 def unique_name(world, caller):
     return {"name": f"team {new_id()}"}
+
+
+def own_name(world, caller):
+    return {"name": world.name_for(caller)}
 
 
 def leaked_link(world, caller):
@@ -270,11 +303,11 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/invites", OWNER),
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/preview", OWNER, fixed(take_back=False)),
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
-    Route(f"POST {RELAY_ROOM}/transfer", OWNER, heir, fresh=True),
-    Route(f"POST {RELAY_ROOM}/entries/{{entry_id}}/redact", MODERATOR),
+    Route(f"POST {RELAY_ROOM}/transfer", OWNER, heir, fresh=True, keys=()),
+    Route(f"POST {RELAY_ROOM}/entries/{{entry_id}}/redact", AUTHOR_OR_MODERATOR),
     Route(
         f"GET {RELAY_ROOM}/entries/{{entry_id}}/sources",
-        Access((*MEMBER.allowed, *ADMIN.allowed), LOOKS_MISSING),
+        MEMBER_OR_ADMIN,
     ),
     Route(f"GET {RELAY_ROOM}/events", MEMBER),
     Route(f"GET {RELAY_ROOM}/entries", MEMBER),
@@ -284,9 +317,9 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/search", MEMBER, query=fixed(q="green")),
     Route(f"GET {RELAY_ROOM}/export", MEMBER),
     Route(f"GET {RELAY_ROOM}/sessions", MEMBER),
-    Route(f"PUT {RELAY_ROOM}/standing/{{session_id}}", MEMBER, unique_name, sources=UNUSED),
-    Route(f"DELETE {RELAY_ROOM}/standing/{{session_id}}", MEMBER, sources=UNUSED),
-    Route(f"GET {RELAY_ROOM}", Access((*MEMBER.allowed, *ADMIN.allowed), LOOKS_MISSING)),
+    Route(f"PUT {RELAY_ROOM}/standing/{{session_id}}", MEMBER, own_name, sources=UNUSED, keys=OWN_KEYS),
+    Route(f"DELETE {RELAY_ROOM}/standing/{{session_id}}", MEMBER, sources=UNUSED, keys=OWN_KEYS),
+    Route(f"GET {RELAY_ROOM}", MEMBER_OR_ADMIN),
     Route(f"POST {RELAY_ROOM}/invites", OWNER, invitation),
     Route(f"PUT {RELAY_ROOM}/moderators/{{machine_id}}", OWNER, fresh=True),
     Route(f"DELETE {RELAY_ROOM}/moderators/{{machine_id}}", OWNER),
@@ -295,19 +328,19 @@ ROUTES = [
     Route(f"PUT {RELAY_ROOM}/policy", MODERATOR, fixed(mode="open")),
     Route(f"POST {RELAY_ROOM}/pause", MODERATOR, fresh=True),
     Route(f"POST {RELAY_ROOM}/resume", MODERATOR),
-    Route(f"POST {RELAY_ROOM}/rounds", MEMBER, opening),
+    Route(f"POST {RELAY_ROOM}/rounds", MEMBER, opening, keys=OWN_KEYS),
     Route(f"GET {RELAY_ROOM}/rounds", MEMBER),
     Route(f"GET {RELAY_ROOM}/decisions", MEMBER),
     Route(f"GET {ROUND}", MEMBER),
     Route(f"GET {ROUND}/brief", MEMBER),
     Route("GET /relay/v1/participants", MACHINE),
-    Route(f"POST {RELAY_ROOM}/participants", MEMBER, unique_name),
+    Route(f"POST {RELAY_ROOM}/participants", MEMBER, own_name, keys=OWN_KEYS),
     Route(f"POST {OWN}/post", OWN_SESSION, words(title="Build", require_read=False), sources=OWNERS),
     Route(f"POST {OWN}/ask", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"POST {OWN}/reply", OWN_SESSION, replying, sources=OWNERS),
     Route(f"POST {OWN}/preview", OWN_SESSION, fixed(reply_required=False), sources=OWNERS),
     Route(f"POST {OWN}/decline", OWN_SESSION, declining, sources=OWNERS),
-    Route(f"POST {OWN}/leave", MEMBER, fixed(reason="Done."), sources=UNUSED),
+    Route(f"POST {OWN}/leave", MEMBER, fixed(reason="Done."), sources=UNUSED, keys=OWN_KEYS),
     Route(f"POST {OWN}/check-in", OWN_SESSION, fixed(attention="working", shown=[1]), sources=OWNERS),
     Route(f"POST {OWN}/rounds", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"GET {OWN}/unread", OWN_SESSION, sources=OWNERS),
@@ -327,9 +360,9 @@ ROUTES = [
         lambda world, caller: {"name": world.panel[0].title},
         fresh=True,
     ),
-    Route(f"POST {ROUND}/skips", MODERATOR, fixed(name="first")),
-    Route(f"POST {ROUND}/skip", MODERATOR, skipping),
-    Route(f"POST {ROUND}/cancel", MODERATOR, fresh=True),
+    Route(f"POST {ROUND}/skips", AUTHOR_OR_MODERATOR, fixed(name="first")),
+    Route(f"POST {ROUND}/skip", AUTHOR_OR_MODERATOR, skipping),
+    Route(f"POST {ROUND}/cancel", AUTHOR_OR_MODERATOR, fresh=True),
     Route(f"POST {ROUND}/revisit", CONVENER, as_convener(reason="New facts."), fresh=True),
     Route(f"POST {ROUND}/decision", CONVENER, as_convener(decision="Merge.")),
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),
@@ -342,6 +375,7 @@ ROUTES = [
         fixed(approved=True),
         fresh=True,
         sources=OWNERS | {"council_id": "gated_council_id"},
+        keys=MODERATING_KEYS,
     ),
     Route(f"GET {RELAY_ROOM}/attachment-limits", MEMBER),
     Route(f"POST {RELAY_ROOM}/attachments", MEMBER, query=fixed(name="empty.txt")),
@@ -358,19 +392,31 @@ ROUTES = [
     Route(f"GET {COUNCIL}", MEMBER),
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"GET {COUNCIL}/brief/rendered", MEMBER),
-    Route(f"POST {COUNCIL}/skips", MODERATOR, fixed(name="first")),
-    Route(f"POST {COUNCIL}/cancel", MODERATOR, fresh=True),
+    Route(f"POST {COUNCIL}/skips", AUTHOR_OR_MODERATOR, fixed(name="first")),
+    Route(f"POST {COUNCIL}/cancel", AUTHOR_OR_MODERATOR, fresh=True),
     Route("POST /relay/v1/invitation", ANY_SECRET, invite_token),
     Route("POST /relay/v1/join", MACHINE_OR_NEW, arrival, fresh=True),
-    Route(f"POST {OWN}/hand-overs", OWN_SESSION),
-    Route("POST /relay/v1/hand-overs", ANY_SECRET, hand_over_code),
-    Route("GET /relay/v1/hand-overs", ANY_SECRET),
-    Route("DELETE /relay/v1/hand-overs", ANY_SECRET),
+    Route(f"GET {RELAY_ROOM}/members", MEMBER),
+    Route(f"DELETE {RELAY_ROOM}/members/{{machine_id}}", OWNER_OR_SELF, fresh=True),
+    Route(f"POST {RELAY_ROOM}/keys", MEMBER, own_name, keys=OWN_KEYS),
+    Route(f"GET {RELAY_ROOM}/keys", MEMBER),
+    Route(f"DELETE {RELAY_ROOM}/keys/{{key_id}}", OWN_KEY, fresh=True),
+    Route("GET /relay/v1/key", KEY_ONLY),
+    Route("DELETE /relay/v1/key", KEY_ONLY, fresh=True),
+    Route(f"POST {OWN}/device-links", OWN_SESSION, fixed(label="Phone", expires_in_seconds=3600)),
+    Route("POST /relay/v1/device-link", ANY_SECRET, device_code),
+    Route("POST /relay/v1/devices", ANY_SECRET, device_code),
+    Route("GET /relay/v1/admin/keys", ANY_ADMIN),
+    Route("POST /relay/v1/admin/keys/find", ADMIN, leaked_key),
     Route("GET /relay/v1/needs", MACHINE),
     Route(f"GET {RELAY_ROOM}/catch-up", MEMBER, query=fixed(since=0)),
     Route(f"POST {OWN}/subscriptions", OWN_SESSION, subscribing),
     Route(f"GET {OWN}/subscriptions", OWN_SESSION),
     Route(f"POST {OWN}/subscriptions/{{subscription_id}}/test", OWN_SESSION, fresh=True),
-    Route(f"DELETE {RELAY_ROOM}/subscriptions/{{subscription_id}}", OWNER, fresh=True),
+    Route(
+        f"DELETE {RELAY_ROOM}/subscriptions/{{subscription_id}}",
+        replace(OWNER, refusals=LOOKS_MISSING | {"sibling_key": 404}, keys=OWN_KEYS),
+        fresh=True,
+    ),
     Route("GET /relay/v1/admin/subscriptions", ANY_ADMIN),
 ]

@@ -6,6 +6,7 @@ from tests.support.api import Caller
 from tests.support.attachments import say
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
 from tests.support.councils import Council, agenda, step
+from tests.support.keys import Key
 from tests.support.notices import Subscription, shared_receiver
 from tests.support.rounds import Round
 from tests.support.tenants import ADMIN, Tenant, shared_tenant
@@ -29,6 +30,16 @@ CALLERS = {
     "moderator": 403,
     "member": 403,
     "owner": 403,
+}
+
+# The same for `KeyWorld`.
+KEYS = {
+    "revoked_key": 401,
+    "other_room_key": 403,
+    "sibling_key": 403,
+    "agent_key": 403,
+    "moderator_key": 403,
+    "person_key": 403,
 }
 
 
@@ -213,6 +224,17 @@ class World:
     def subscription_id(self):
         return Subscription(self.panel[0], shared_receiver(), "/spare", after_seconds=3600).id
 
+    @cached_property
+    def key_id(self):
+        return self.key().id
+
+    def key(self):
+        """A new one of the owner's machine."""
+        return Key(self.room, "keyed")
+
+    def name_for(self, caller):
+        return f"team {new_id()}"
+
     def machine(self, caller):
         """The machine that a caller speaks for: itself, or the owner if it is none."""
         return caller if isinstance(caller, Machine) else self.owner
@@ -229,3 +251,54 @@ class World:
         for session in self._sessions.values():
             session.show()
         return self
+
+
+class KeyWorld(World):
+    """The owner's session is a person called host, and every request is made as host."""
+
+    def __init__(self, api):
+        super().__init__(api)
+        self.host = self._sessions[self.owner] = self.room.standing("host")
+        self.room.mark_person(self.host)
+
+    @property
+    def session_id(self):
+        return self.host.id
+
+    unused_id = session_id
+
+    def name_for(self, caller):
+        return "host"
+
+    def key(self, **terms):
+        return Key(self.room, "host", **terms)
+
+    @cached_property
+    def subscription_id(self):
+        return Subscription(self.host, shared_receiver(), "/spare", after_seconds=3600).id
+
+    @property
+    def person_key(self):
+        return self.key()
+
+    @property
+    def moderator_key(self):
+        return self.key(moderator=True)
+
+    @property
+    def agent_key(self):
+        return self.key(moderator=False)
+
+    @property
+    def sibling_key(self):
+        return Key(self.room, "sibling")
+
+    @property
+    def other_room_key(self):
+        return Key(make_room(self.api, owner=self.owner), "host", moderator=True)
+
+    @property
+    def revoked_key(self):
+        key = self.person_key
+        key.revoke()
+        return key

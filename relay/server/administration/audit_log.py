@@ -11,8 +11,9 @@ from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER
 
 _OBJECTS = ("machine_id", "room_id", "token_id", "invite_id")
+_KEYS = ("key_id", "by_key_id")
 _NAMES = "action, actor_name, tenant_name, machine_name, room_name, token_name, session_name"
-_IDS = ", ".join(["split_part(actor, ':', 2)", *(f"subject ->> '{key}'" for key in _OBJECTS)])
+_IDS = ", ".join(["split_part(actor, ':', 2)", *(f"subject ->> '{key}'" for key in (*_OBJECTS, *_KEYS))])
 
 
 def _machine(machine_id: str) -> str:

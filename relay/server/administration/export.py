@@ -121,7 +121,11 @@ async def export_tenant(requester: Requester, tenant: TenantItem) -> AsyncIterat
         requester.restart_deadline()
         policy = await requester.read(_POLICY.row, room_id=room_id)
         yield _line("room", room | without_nulls(policy or {}))
-        for kind, listing in (("member", listings.MEMBERS), ("invite", listings.INVITES)):
+        for kind, listing in (
+            ("member", listings.MEMBERS),
+            ("invite", listings.INVITES),
+            ("key", listings.KEYS),
+        ):
             async for item in every(partial(listing.page, room_id=room_id)):
                 yield _line(kind, {"room_id": room_id, **item})
         after = 0

@@ -9,6 +9,7 @@ EXPORTED = {
     "members": "member",
     "invitations": "invite",
     "redemptions": "invite",
+    "keys": "key",
     "bonds": "session",
     "sessions": "session",
     "markers": "session",

@@ -1,4 +1,4 @@
-"""From a link that was found where it should not be, to its invitation, and to the end of what came of it."""
+"""From a link or key that was found where it should not be, to its record and the end of what came of it."""
 
 import re
 from typing import cast
@@ -10,21 +10,34 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.tenants.operations import SERVER, Admin
 from relay.server.administration import end_given_access, listings
 from relay.server.administration.given_access import still_given
-from relay.server.administration.schemas import GivenAccess, InviteItem, Revocation, Revoked, TokenRevocation
+from relay.server.administration.schemas import (
+    GivenAccess,
+    InviteItem,
+    KeyItem,
+    Revocation,
+    Revoked,
+    TokenRevocation,
+)
+from relay.server.participants.keys.create import hash_of
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.requester import Requester
 from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import SECRET_PATTERN
+from relay.shared import keys
 from relay.shared.errors import Code, Refusal
-from relay.shared.pasted_links import links_in
+from relay.shared.pasted_links import invitations_in
 
 _BY_TOKEN = Sql("SELECT invite_id FROM invitations WHERE token_hash = :token_hash")
+_BY_SECRET = Sql("""
+    SELECT key_id FROM keys WHERE key_hash = :key_hash
+    UNION ALL SELECT key_id FROM keys WHERE code_hash = :code_hash
+""")
 
 
 def _token(pasted: str) -> str:
     if re.fullmatch(SECRET_PATTERN, pasted):
         return pasted
-    tokens = {token for _, token in links_in(pasted)}
+    tokens = {token for _, token, _ in invitations_in(pasted)}
     if len(tokens) != 1:
         message = "Give one whole invitation link, such as https://relay.example.com/rooms/join#invite=TOKEN."
         raise Refusal(Code.INVALID_REQUEST, message)
@@ -41,6 +54,24 @@ async def find(db: Db, admin: Admin, pasted: str) -> InviteItem:
             "yours. To see who used it before, look through its room's invitations.",
         )
     return invitation
+
+
+async def find_key(db: Db, admin: Admin, pasted: str) -> KeyItem:
+    """A device link that has been opened leads to its device's key."""
+    if len(secrets := keys.secrets_in(pasted)) != 1:
+        raise Refusal(
+            Code.INVALID_REQUEST, "Give one key, which begins with 'relaykey.', or one device link."
+        )
+    secret = secrets.pop()
+    key_id = await _BY_SECRET.value(db, key_hash=hash_of(secret), code_hash=digest(secret))
+    key: KeyItem | None = key_id and await listings.KEYS.find(db, admin, key_id)
+    if key is None:
+        raise Refusal(
+            Code.NOT_FOUND,
+            "This opens none of your rooms: it has expired, was revoked or signed out, is mistyped or is not "
+            "yours. To see what was done with it before, look through the audit log.",
+        )
+    return key
 
 
 async def _its_room(db: Db, caller: Caller, room_id: str, invite_id: str, take_back: bool) -> rooms.Room:

@@ -9,6 +9,7 @@ from relay.server.administration import audit_log, listings
 from relay.server.administration.schemas import (
     AuditQuery,
     InvitesQuery,
+    KeysQuery,
     MachinesQuery,
     NamedQuery,
     Page,
@@ -28,6 +29,7 @@ _LISTS: dict[str, tuple[Callable[..., Awaitable[Page[Any]]], set[str]]] = {
     "rooms": (listings.ROOMS.page, {*RoomsQuery.model_fields}),
     "members": (listings.MEMBERS.page, {*SearchQuery.model_fields, "room_id"}),
     "invites": (listings.INVITES.page, {*InvitesQuery.model_fields}),
+    "keys": (listings.KEYS.page, {*KeysQuery.model_fields}),
     "subscriptions": (listings.SUBSCRIPTIONS.page, {*SubscriptionsQuery.model_fields}),
     "audit": (audit_log.page, {*AuditQuery.model_fields}),
 }

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from relay.server.access.keys import listing as keys
 from relay.server.access.presence.access import LIVE
 from relay.server.access.tenants.operations import Admin
 from relay.server.administration import match_names
@@ -23,6 +24,7 @@ _FILTERS = (
     "invite_id",
     "token_id",
     "subscription_id",
+    "key_id",
 )
 
 
@@ -221,6 +223,17 @@ INVITES = Listing(
     """,
     names="room_name, state, (SELECT string_agg(use ->> 'name', ' ') FROM json_array_elements(used_by) use)",
     ids="room_id, (SELECT string_agg(use ->> 'machine_id', ' ') FROM json_array_elements(used_by) use)",
+)
+
+KEYS = Listing(
+    "key_id",
+    f"""
+    SELECT {keys.COLUMNS}, room.tenant_id FROM {keys.SOURCE} AND {_in_reach("room.tenant_id")}
+        AND {optional("room_id", "key.room_id")} AND {optional("machine_id", "session.machine_id")}
+        AND {optional("key_id", "key_id")}
+    """,
+    names="name, label, room_name, machine_name",
+    ids="room_id, machine_id",
 )
 
 SUBSCRIPTIONS = Listing(

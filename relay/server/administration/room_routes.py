@@ -15,6 +15,8 @@ from relay.server.administration.schemas import (
     GivenAccess,
     InviteItem,
     InvitesQuery,
+    KeyItem,
+    KeysQuery,
     LeakedLink,
     MachineItem,
     MachinesQuery,
@@ -106,6 +108,18 @@ async def list_all_invites(
 async def find_invite(call: Call, admin: AsAdmin, body: LeakedLink) -> InviteItem:
     """The invitation behind a link. It changes nothing, and is a POST to keep the link out of URLs."""
     return await call.read(leaked_links.find, admin, body.link)
+
+
+@route("GET", "/admin/keys")
+async def list_all_keys(call: Call, admin: AsAdmin, query: Annotated[KeysQuery, Query()]) -> Page[KeyItem]:
+    """The keys and device links in force in the tenant's rooms, with when each was last used."""
+    return await call.read(listings.KEYS.page, admin, query)
+
+
+@route("POST", "/admin/keys/find", errors=[404])
+async def find_key(call: Call, admin: AsAdmin, body: LeakedLink) -> KeyItem:
+    """What a pasted key or device link is. It changes nothing, and is a POST to keep that out of URLs."""
+    return await call.read(leaked_links.find_key, admin, body.link)
 
 
 @route("GET", "/admin/subscriptions")

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from relay.server.access.audit.operations import Action
 from relay.server.access.invitations.schemas import Invite
+from relay.server.access.keys.schemas import ListedKey
 from relay.server.access.machines.schemas import MachineAnswer
 from relay.server.access.rooms.schemas import RoomAnswer
 from relay.server.access.tenants.schemas import Label, RetentionDays
@@ -60,6 +61,12 @@ class SubscriptionsQuery(TenantScopedQuery):
     subscription_id: Omittable[Id] = None
 
 
+class KeysQuery(TenantScopedQuery):
+    room_id: Omittable[Id] = None
+    machine_id: Omittable[Id] = None
+    key_id: Omittable[Id] = None
+
+
 class AuditQuery(TenantScopedQuery):
     action: Omittable[Annotated[Action, Field(strict=False)]] = None
     actor: Omittable[
@@ -71,10 +78,12 @@ class AuditQuery(TenantScopedQuery):
     invite_id: Omittable[Id] = None
 
 
-class Search(MachinesQuery, RoomsQuery, InvitesQuery, SubscriptionsQuery, AuditQuery):
+class Search(MachinesQuery, RoomsQuery, InvitesQuery, SubscriptionsQuery, KeysQuery, AuditQuery):
     """A list, with whichever of these its `GET` takes. `members` needs `room_id`."""
 
-    list: Literal["tenants", "tokens", "machines", "rooms", "members", "invites", "subscriptions", "audit"]
+    list: Literal[
+        "tenants", "tokens", "machines", "rooms", "members", "invites", "keys", "subscriptions", "audit"
+    ]
     limit: Annotated[int, Field(ge=1, le=200)] = 50
 
 
@@ -104,7 +113,9 @@ class LeakedLink(Input):
     link: Annotated[
         str,
         Field(
-            max_length=4000, pattern=r"^[^\u0000]+$", description="Text with one link in it, or its token."
+            max_length=4000,
+            pattern=r"^[^\u0000]+$",
+            description="Text with one link or key in it, or its token.",
         ),
     ]
 
@@ -216,6 +227,10 @@ class SubscriptionItem(Subscription):
     room_name: str
     machine_name: str
     name: NotRequired[str]
+
+
+class KeyItem(ListedKey):
+    tenant_id: Id
 
 
 class MemberItem(Answer):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
+from relay.server.access.key_credential import key_of
 from relay.server.access.rooms.access import lock_as_member
 from relay.server.participants import read_marker
 from relay.server.participants.mark_unread import mark_unread, unread_among
@@ -60,7 +61,8 @@ class CallId(NamedTuple):
     @classmethod
     def of(cls, call: Call, machine_id: str, request_id: object) -> "CallId":
         session = call.raw_headers.get(SESSION_HEADER.encode(), b"").decode("latin-1")
-        key = digest(orjson.dumps([machine_id, session, request_id]).decode())
+        held = key_of(call.credential)
+        key = digest(orjson.dumps([held.key_id if held else machine_id, session, request_id]).decode())
         return cls(call.credential, machine_id, key, bool(session), monotonic())
 
     @property

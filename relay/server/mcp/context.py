@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
+from relay.server.access.key_credential import check_acts_as
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence import roster
 from relay.server.access.presence.access import dismissed
@@ -18,6 +19,7 @@ from relay.server.participants.schemas import Entrance, Reading
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
 from relay.server.platform.waits import held_for
+from relay.shared.errors import Code, Refusal
 
 # MCP clients give up on a call after 60 s.
 HELD_SECONDS = 50
@@ -46,7 +48,17 @@ class Context:
         cls, call: Call, machine: Machine, typed_room: str | None, as_name: str | None
     ) -> "Context":
         default_room, default_session = _header(call, b"relay-room"), _header(call, b"relay-session")
-        room = choose.room(await call.read(rooms.rooms_of, machine.machine_id), typed_room or default_room)
+        joined = await call.read(rooms.rooms_of, machine.machine_id)
+        if key := machine.key:
+            joined = [each for each in joined if each.room_id == key.room_id]
+            default_session = default_session or key.session_id
+            if (typed_room or default_room) and not choose.rooms_called(
+                typed_room or default_room or "", joined
+            ):
+                raise Refusal(Code.FORBIDDEN, "This key is for another room. Leave out room.")
+            if not as_name:
+                check_acts_as(call.credential, default_session)
+        room = choose.room(joined, typed_room or default_room)
         call.room_id = room.room_id
         if default_room and not choose.rooms_called(default_room, [room]):
             default_session = None

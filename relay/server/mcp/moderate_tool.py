@@ -8,14 +8,16 @@ from relay.server.mcp import room_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Result, few
 from relay.server.mcp.tools import InRoom, Toolbox, check_action, shaped
+from relay.server.participants import redact as redaction
 from relay.server.participants.moderate import amend_policy, appoint_moderator, mark_person
-from relay.server.participants.redact import redact
 from relay.server.participants.schemas import Appointment, PolicyAmendment
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text, parse
 from relay.server.work.moderation import pause, quoted_entries
 from relay.server.work.moderation.schemas import Mode
 
 tool = Toolbox()
+# For a key that does not moderate.
+instead = Toolbox()
 
 _NEEDS = {
     "policy": ["mode"],
@@ -47,6 +49,19 @@ class Moderate(InRoom):
         return self
 
 
+class Redact(InRoom):
+    entry_id: EntryId
+
+
+@instead("destroys")
+async def redact(context: Context, arguments: Redact) -> Result:
+    """Erase an entry of your own, only when your user asks."""
+    await context.write_as_machine(redaction.redact, arguments.entry_id)
+    quoted = await context.write_as_machine(quoted_entries.of_entry, arguments.entry_id)
+    still_in = few([each["entry_id"] for each in quoted["entries"]])
+    return views.compact(redacted=arguments.entry_id, still_in=still_in, note=still_in and _ONLY_QUOTED)
+
+
 @tool("destroys")
 async def moderate(context: Context, arguments: Moderate) -> Result:
     """Only when your user asks. policy: `mode` and `director`; ping_budget: `pings` (0 for
@@ -54,10 +69,7 @@ async def moderate(context: Context, arguments: Moderate) -> Result:
     `entry_id`, and is also for your own.
     """
     if arguments.entry_id is not None:
-        await context.write_as_machine(redact, arguments.entry_id)
-        quoted = await context.write_as_machine(quoted_entries.of_entry, arguments.entry_id)
-        still_in = few([each["entry_id"] for each in quoted["entries"]])
-        return views.compact(redacted=arguments.entry_id, still_in=still_in, note=still_in and _ONLY_QUOTED)
+        return await redact(context, Redact(entry_id=arguments.entry_id))
     if arguments.mode is not None:
         await context.write_as_machine(amend_policy, shaped(PolicyAmendment, arguments))
     elif arguments.pings is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from relay.server.access.key_credential import may_moderate
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.mcp import views
@@ -29,5 +30,6 @@ async def rules(context: Context, present: Sequence[Participant]) -> dict[str, A
         paused_by_thread=room.get("paused_by_thread"),
         people=few(sorted(names[each["session_id"]] for each in present if each["person"])),
         moderators=few(sorted(machine_names.get(each, each) for each in room["moderators"])),
-        you_moderate=context.machine.machine_id in room["moderators"],
+        you_moderate=may_moderate(context.call.credential)
+        and context.machine.machine_id in room["moderators"],
     )

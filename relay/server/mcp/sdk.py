@@ -14,6 +14,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message
 
+from relay.server.access.keys import listing as keys
 from relay.server.access.machines.operations import Machine
 from relay.server.mcp import (
     council_tools,
@@ -24,6 +25,7 @@ from relay.server.mcp import (
     wait_tools,
     write_tools,
 )
+from relay.server.mcp.tools import Tool
 from relay.server.platform import logs
 from relay.server.platform.http.call import Call
 from relay.shared.errors import Code, Refusal
@@ -49,8 +51,13 @@ _FILES = (
     moderate_tool,
 )
 TOOLS = {tool.name: tool for file in _FILES for tool in file.tool.tools}
-_LISTED = [
-    types.Tool(
+_WITHOUT_MODERATING = {
+    tool.name: tool
+    for file in _FILES
+    for tool in (moderate_tool.instead if file is moderate_tool else file.tool).tools
+}
+_LISTED = {
+    tool.name: types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.listed_schema,
@@ -58,8 +65,8 @@ _LISTED = [
             read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys"
         ),
     )
-    for tool in TOOLS.values()
-]
+    for tool in (TOOLS | _WITHOUT_MODERATING).values()
+}
 # Behind a proxy the Host is anything. A page that rebinds a name to the relay still has no bearer.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
@@ -76,25 +83,35 @@ logging.getLogger("mcp").addHandler(_WithoutText())
 logging.getLogger("mcp").propagate = False
 
 
+async def _offered(call: Call, machine: Machine) -> dict[str, Tool]:
+    if machine.key and not (await call.read(keys.get, machine.key.key_id))["moderates"]:
+        return _WITHOUT_MODERATING
+    return TOOLS
+
+
 async def _list_tools(
     context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=_LISTED)
+    assert context.request
+    offered = await _offered(context.request.scope["call"], context.request.scope["machine"])
+    return types.ListToolsResult(tools=[_LISTED[name] for name in offered])
 
 
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request
-    scope, tool = context.request.scope, TOOLS.get(params.name)
-    if tool is None:
-        return _failure(Code.NOT_FOUND, f"No such tool. Choose from {', '.join(TOOLS)}.")
+    # A client may still hold the list from before its role changed. The rules judge each call.
+    scope, tool = context.request.scope, TOOLS.get(params.name) or _WITHOUT_MODERATING.get(params.name)
     try:
+        if tool is None:
+            offered = await _offered(scope["call"], scope["machine"])
+            return _failure(Code.NOT_FOUND, f"No such tool. Choose from {', '.join(offered)}.")
         result = await tool.run(scope["call"], scope["machine"], params.arguments or {})
     except Refusal as refusal:
         return _failure(refusal.code, refusal.message.replace("--attach", "attach_text"))
     except Exception:
-        log.exception("A tool failed unexpectedly", extra={"facts": {"tool": tool.name}})
+        log.exception("A tool failed unexpectedly", extra={"facts": {"tool": tool and tool.name}})
         message = f"The relay failed. Its log has the cause under request {logs.request_id.get()}."
         return _failure(Code.ROOMS_UNAVAILABLE, message)
     image = result.pop("image", None)

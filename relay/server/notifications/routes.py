@@ -1,6 +1,9 @@
+from relay.server.access.key_credential import key_of
 from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember
+from relay.server.messages.outbox.unsubscribe import end_with_key
 from relay.server.notifications import http_call, sender, subscriptions
 from relay.server.notifications.schemas import NewSubscription, Subscribing, Subscription
+from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import OK, Id, Ok
@@ -22,7 +25,14 @@ async def subscribe(
     await call.read(subscriptions.listed, call.credential, room_id, session_id)
     await http_call.check(call.lane, http_call.parse_typed(body.url), Allowed.parse(settings.webhook_allow))
     call.restart_deadline()
-    return await call.write(subscriptions.add, machine, room_id, session_id, body)
+
+    async def add(db: Db) -> NewSubscription:
+        added = await subscriptions.add(db, machine, room_id, session_id, body)
+        if machine.key:
+            await end_with_key(db, added["subscription_id"], machine.key.key_id)
+        return added
+
+    return await call.write(add)
 
 
 @route("GET", _OWN)
@@ -52,5 +62,7 @@ async def test_subscription(
 @route("DELETE", "/subscriptions/{subscription_id}", errors=[404])
 async def unsubscribe(call: Call, caller: AsAnyone, room_id: Id, subscription_id: Id) -> Ok:
     """End a subscription, and drop what waits for it. For its own machine or an admin."""
+    if key := key_of(call.credential):
+        await call.read(subscriptions.own, call.credential, room_id, key.session_id, subscription_id)
     await call.write(subscriptions.remove, caller, room_id, subscription_id)
     return OK

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from relay.server.access.key_credential import may_moderate
 from relay.server.access.machines.operations import Caller
 from relay.server.access.presence.operations import require_own
 from relay.server.access.rooms import operations as rooms
@@ -123,6 +124,10 @@ async def rule(
 ) -> CouncilView:
     room = await lock_as_member(db, credential, room_id)
     await require_own(db, room_id, await require_member(db, credential, room_id), {session_id})
+    if not may_moderate(credential):
+        raise Refusal(
+            Code.FORBIDDEN, "Only a person who moderates may rule on a move, and this key does not."
+        )
     council = await state.get(db, room_id, council_id)
     await controls.rule(room, council, session_id, ruling.approved, ruling.request_entry_id)
     return await view.view(db, await state.get(db, room_id, council_id))

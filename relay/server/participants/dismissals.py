@@ -8,7 +8,7 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries.store import announce
 from relay.server.messages.entries.text import quoted_title
-from relay.server.participants import presence, read_marker
+from relay.server.participants import end_keys, presence, read_marker
 from relay.server.participants.directory import directory
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.errors import Code, Refusal
@@ -35,11 +35,12 @@ async def dismiss(db: Db, caller: Caller, room_id: str, name: str) -> Participan
         advice = "Close it on its machine, or have the room's owner remove that machine in the console."
         raise Refusal(Code.CONFLICT, f"{title} is a gateway's session, so it would come back. {advice}")
     await read_marker.advance(room, session_id)  # So that it has one, for `of_machine`.
+    opened = await end_keys.of_machine(room, caller, found["machine_id"], session_id)
     await standing.dismiss(room, session_id, found["title"])
     by = f"A moderator on {quoted_title(caller.name)}" if isinstance(caller, Machine) else "An admin"
     text = f"{by} dismissed {title} of {quoted_title(found['machine_name'])}."
     await announce(room, text, {"type": "participant.dismissed", "session_id": session_id})
-    await presence.sessions_left(room, [session_id])
+    await presence.sessions_left(room, {session_id, *opened})
     whom = {"session_id": session_id, "machine_id": found["machine_id"]}
     await record(db, caller, Action.SESSION_DISMISS, room.tenant_id, room_id=room_id, **whom)
     return found

@@ -2,7 +2,7 @@
 
 from relay.server.access.invitations import operations as invitations
 from relay.server.access.invitations.schemas import Join
-from relay.server.access.presence.schemas import Standing
+from relay.server.access.presence.schemas import AsPerson, Standing
 from relay.server.participants import names
 from relay.server.platform.db.sql import Db, Row
 from relay.server.platform.shapes import Answer, Id, Input, Name, Secret
@@ -14,6 +14,7 @@ class Arrival(Input):
     machine_name: Name
     session_id: Id
     name: Name
+    person: AsPerson = False
 
 
 class Arrived(Answer):
@@ -31,6 +32,6 @@ async def arrive(db: Db, credential: bytes, arrival: Arrival, invitation: Row) -
             machine_name=arrival.machine_name,
         )
         await invitations.join(db, credential, join, invitation)
-    standing = Standing(name=arrival.name, rejoin=True)
+    standing = Standing(name=arrival.name, rejoin=True, person=arrival.person)
     await names.keep(db, credential, invitation["room_id"], arrival.session_id, standing)
     return {"room_id": invitation["room_id"], "name": " ".join(arrival.name.split())}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from relay.server.access.key_credential import key_of
 from relay.server.messages.entries import guarded_post, rules
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.entries.store import Draft, sessions_of
@@ -63,6 +64,8 @@ async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, q
         raise Refusal(Code.INVALID_REQUEST, "A round needs two or more members. To ask one, use ask.")
     terms = {name: value for name, value in question if name not in ("to", "attachments", "by_person")}
     opening = RoundOpening.model_construct(None, session_id=session_id, members=members, **terms)
+    key = key_of(credential)
+    by_person = question.by_person and (key is None or key.held_by_person)
     return await convene.open_round_in(
-        turn.room, credential, opening, turn.fingerprint, turn.files.take(), question.by_person
+        turn.room, credential, opening, turn.fingerprint, turn.files.take(), by_person
     )

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 from uuid import uuid4
 
+from relay.server.access.key_credential import acts_as, key_of
 from relay.server.access.presence import standing
+from relay.server.access.presence.access import LIVE
 from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
@@ -12,14 +14,9 @@ from relay.server.participants.schemas import Entered, Entrance
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.names import name_key
 
-_RENEW_AFTER_MS = 3_600_000
-# Twice the longest wait.
-_LEAST_LEFT_MS = 120_000
-
 _OWN = Sql(f"""
-    SELECT session_id, title, standing_ms / 1000,
-        expires_at - relay_now() >= greatest(standing_ms - {_RENEW_AFTER_MS}, {_LEAST_LEFT_MS})
-    FROM sessions WHERE room_id = :room_id AND machine_id = :machine_id AND standing_ms IS NOT NULL
+    SELECT session_id, title, standing_ms / 1000, {standing.FRESH}, {LIVE}
+    FROM sessions session WHERE room_id = :room_id AND machine_id = :machine_id AND standing_ms IS NOT NULL
     ORDER BY title
 """)
 
@@ -28,13 +25,15 @@ class OwnName(NamedTuple):
     session_id: str
     name: str
     lease_seconds: int
-    # It was renewed lately, so using it need not renew it.
     fresh: bool
+    live: bool
 
 
 async def of_machine(db: Db, credential: bytes, room_id: str) -> list[OwnName]:
+    """A key has only its own."""
     machine_id = await require_member(db, credential, room_id)
-    return [OwnName(*row) for row in await _OWN.rows(db, room_id=room_id, machine_id=machine_id)]
+    rows = await _OWN.rows(db, room_id=room_id, machine_id=machine_id)
+    return [OwnName(*row) for row in rows if acts_as(credential, row["session_id"])]
 
 
 def called(own: list[OwnName], name: str) -> OwnName | None:
@@ -46,6 +45,10 @@ async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request
 
 
 async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Lease:
+    if key := key_of(credential):
+        renames = name_key(request.name) != name_key(key.name)
+        if session_id != key.session_id or (renames and not key.held_by_person):
+            raise key.only_itself()
     newcomer = await read_marker.is_newcomer(room, session_id)
     kept = await standing.keep(room, credential, session_id, request)
     if newcomer:
@@ -68,6 +71,6 @@ async def enter(db: Db, credential: bytes, room_id: str, entrance: Entrance) -> 
         request = Standing(name=own.name, lease_seconds=own.lease_seconds, rejoin=entrance.rejoin)
     else:
         session_id = entrance.session_id or await _id_for(room, credential, entrance.name)
-        request = Standing(name=entrance.name, rejoin=entrance.rejoin)
+        request = Standing(name=entrance.name, rejoin=entrance.rejoin, person=entrance.person)
     await _keep(room, credential, session_id, request)
     return {"session_id": session_id, "name": " ".join(request.name.split())}

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NotRequired, cast
 
 from pydantic import Field
 
+from relay.server.access.key_credential import may_moderate
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence import display_name
 from relay.server.access.presence.access import HORIZON
@@ -18,6 +19,7 @@ from relay.server.messages.entries.page_limit import fit
 from relay.server.messages.entries.text import title_from
 from relay.server.messages.history.operations import AUTHOR
 from relay.server.participants.read_marker import MARKER, OPEN_DELIVERIES, is_unread
+from relay.server.participants.unread import OF_KEY, own_names
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.tables import IS_RUNNING
@@ -73,7 +75,7 @@ def _needs(sessions: str, questions: str, most: int) -> Sql:
             SELECT need.*, room.room_id, room.name AS room_name, session.machine_id, session.session_id,
                 session.title AS name
             FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id),
-            LATERAL (SELECT session.machine_id IN ({MODERATORS}) AS moderates) role,
+            LATERAL (SELECT :may_moderate AND session.machine_id IN ({MODERATORS}) AS moderates) role,
             LATERAL (
                 SELECT 'paused' AS kind, room.paused_after AS entry_id, NULL::bigint AS round_id,
                     NULL::bigint AS council_id
@@ -109,7 +111,7 @@ def _needs(sessions: str, questions: str, most: int) -> Sql:
 
 
 _OF_MACHINE = _needs(
-    f"""session.machine_id = :machine_id AND session.standing_ms IS NOT NULL
+    f"""session.machine_id = :machine_id AND session.standing_ms IS NOT NULL AND {OF_KEY}
         AND ({_ORDER}) > (:in_questions, -CAST(:entry_id AS bigint), :session_id)""",
     f"entry_id <= least({HORIZON}, CASE WHEN :in_questions THEN CAST(:entry_id AS bigint) END)",
     _MOST + 1,
@@ -142,7 +144,9 @@ def cursor(last: Need) -> str:
 async def of_machine(db: Db, machine: Machine, after: str | None = None) -> Needs:
     part, entry_id, session_id = (after or f"0.{MAX_INTEGER}.").split(".")
     place = {"in_questions": part == "1", "entry_id": int(entry_id), "session_id": session_id}
-    rows = await _OF_MACHINE.rows(db, machine_id=machine.machine_id, **place)
+    rows = await _OF_MACHINE.rows(
+        db, **own_names(machine), may_moderate=may_moderate(machine.credential), **place
+    )
     rows.sort(key=lambda row: (row["kind"] == "question", -row["entry_id"], row["session_id"]))
 
     def wrap(entries: list[Need], has_more: bool) -> Needs:
@@ -157,6 +161,6 @@ async def of_machine(db: Db, machine: Machine, after: str | None = None) -> Need
 async def among(db: Db, room_id: str, session_id: str, entry_ids: Sequence[int]) -> list[Need]:
     """Those of up to 200 entries, written by others, that wait for this participant. Oldest first."""
     span = {"first": min(entry_ids), "last": max(entry_ids)}
-    rows = await _BETWEEN.rows(db, room_id=room_id, session_id=session_id, **span)
+    rows = await _BETWEEN.rows(db, may_moderate=True, room_id=room_id, session_id=session_id, **span)
     wanted = (row for row in rows if row["entry_id"] in entry_ids and row["author_session_id"] != session_id)
     return sorted(map(_need, wanted), key=lambda each: each["entry_id"])

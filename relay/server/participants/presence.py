@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 
+from relay.server.access.key_credential import without_key
+from relay.server.access.machines.operations import ByMachine
 from relay.server.access.presence import operations as presence
 from relay.server.access.presence import standing
 from relay.server.access.presence.heartbeats import Heard, Heartbeat, Renewal
 from relay.server.access.presence.schemas import Lease
 from relay.server.access.rooms import operations as rooms
-from relay.server.access.rooms.access import lock_as_member
+from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import deliveries
 from relay.server.messages.outbox import unsubscribe
+from relay.server.participants import end_keys
 from relay.server.platform.db.sql import Db
 from relay.server.platform.jobs.queue import Job
 from relay.server.platform.rate_limit import Allowance
@@ -36,7 +39,9 @@ async def show_presence(
 
 async def end_standing(db: Db, credential: bytes, room_id: str, session_id: str) -> None:
     room = await lock_as_member(db, credential, room_id)
-    await sessions_left(room, await standing.end(room, credential, session_id))
+    machine_id = await require_member(db, credential, room_id)
+    opened = await end_keys.of_machine(room, ByMachine(machine_id), machine_id, session_id)
+    await sessions_left(room, [*opened, *await standing.end(room, without_key(credential), session_id)])
 
 
 async def sessions_left(room: LockedRoom, session_ids: Collection[str]) -> None:

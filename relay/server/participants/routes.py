@@ -7,6 +7,8 @@ from relay.server.access.invitations.schemas import InvitePreview, InviteToken
 from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember, AsNewcomer
 from relay.server.access.presence import roster
 from relay.server.access.presence.schemas import Lease, Participant, Roster, Standing
+from relay.server.access.rooms import operations as rooms
+from relay.server.access.rooms.schemas import Membership
 from relay.server.messages.attachments.schemas import Attachment
 from relay.server.messages.entries.schemas import Entry
 from relay.server.participants import (
@@ -28,6 +30,7 @@ from relay.server.participants import (
     unread,
     wait_for_unread,
 )
+from relay.server.participants.gateways import membership
 from relay.server.participants.schemas import (
     Appointment,
     CheckIn,
@@ -113,6 +116,19 @@ async def catch_up(
 async def list_participants(call: Call, credential: AsMember, room_id: Id) -> Roster:
     """Every live session, idle ones too, with its machine."""
     return await call.read(roster.participants, credential, room_id)
+
+
+@route("GET", f"{_ROOM}/members")
+async def list_machines_in_room(call: Call, credential: AsMember, room_id: Id) -> list[Membership]:
+    """The room's machines, as the protocol lists them. A key may ask this too."""
+    return await call.read(rooms.members, credential, room_id)
+
+
+@route("DELETE", f"{_ROOM}/members/{{machine_id}}", errors=[404, 409], tag="Moderation")
+async def remove_machine_from_room(call: Call, caller: AsAnyone, room_id: Id, machine_id: Id) -> Ok:
+    """Remove a member, as the protocol does. A key may do this too, but not to its own machine."""
+    await call.write(membership.remove_member, caller, room_id, machine_id)
+    return OK
 
 
 @route("POST", f"{_ROOM}/participants", errors=[409], routine=True)

@@ -3,7 +3,7 @@ from typing import Annotated, Literal, NotRequired, Self
 from pydantic import Field
 
 from relay.server.access.presence.operations import SESSIONS_PER_ROOM
-from relay.server.access.presence.schemas import Attention, AwaySince, Rejoin
+from relay.server.access.presence.schemas import AsPerson, Attention, AwaySince, Rejoin
 from relay.server.messages.attachments.schemas import UploadIds
 from relay.server.messages.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
 from relay.server.messages.entries.text import ATTACH_HINT
@@ -46,6 +46,7 @@ class Entrance(Input):
     name: Name
     session_id: Annotated[Omittable[Id], Field(description="The id to take, if the name is new.")] = None
     rejoin: Rejoin = False
+    person: AsPerson = False
 
 
 class Entered(Answer):

@@ -27,13 +27,18 @@ from relay.shared.errors import Cause, Code, Refusal
 
 _MOST_COUNTED = 200
 
+# Narrows a machine's sessions to its key's, with the values of `own_names`.
+OF_KEY = """(
+    CAST(:key_room_id AS uuid) IS NULL
+    OR (session.room_id, session.session_id) = (:key_room_id, :key_session_id)
+)"""
+
 _OWED = f"{OPEN_DELIVERIES} AND reply_required"
 _LAST_GIVEN = f"CASE WHEN :ignore_pause THEN {MAX_INTEGER} ELSE {HORIZON} END"
 _UNTIL = f"entry_id <= {_LAST_GIVEN}"
+_ARRIVAL = "(SELECT inbox_after FROM sessions WHERE room_id = :room_id AND session_id = :session_id)"
 # Deliveries from before a session was last dropped are out of its inbox.
-_SINCE_ARRIVAL = """
-    entry_id > (SELECT inbox_after FROM sessions WHERE room_id = :room_id AND session_id = :session_id)
-"""
+_SINCE_ARRIVAL = f"entry_id > {_ARRIVAL}"
 
 
 def _onward(selection: str) -> str:
@@ -99,9 +104,14 @@ _BOUNDS = Sql(f"""
         least(room.last_entry_id, {HORIZON}) AS latest
     FROM {READER} WHERE {CALLER}
 """)
-_IN_ROOM = _first_unread(unread_entries(PAGE_ENTRIES + 1))
+# What was said before a name joined is there to read, and holds back none of its posts.
+_IN_ROOM = _first_unread(unread_entries(PAGE_ENTRIES + 1, after=_ARRIVAL))
 _IN_THREAD = _first_unread(
-    unread_entries(PAGE_ENTRIES + 1, place="thread_id = :thread_id", after="CAST(:thread_id AS bigint) - 1")
+    unread_entries(
+        PAGE_ENTRIES + 1,
+        place="thread_id = :thread_id",
+        after=f"greatest(CAST(:thread_id AS bigint) - 1, {_ARRIVAL})",
+    )
 )
 _NEWEST = Sql(f"""
     SELECT {READER_ACCESS}, (
@@ -117,10 +127,19 @@ _OF_MACHINE = Sql(f"""
         cardinality(ARRAY({unread_entries(_MOST_COUNTED + 1)})) AS unread,
         (SELECT count(*) FROM ({_OWED} AND entry_id <= {HORIZON}) owed) AS owed
     FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER}
-    WHERE session.machine_id = :machine_id AND session.standing_ms IS NOT NULL
+    WHERE session.machine_id = :machine_id AND session.standing_ms IS NOT NULL AND {OF_KEY}
         AND room.deleted_at IS NULL AND host.suspended_at IS NULL
     ORDER BY room.created_at, room.room_id, session.title
 """)
+
+
+def own_names(machine: Machine) -> dict[str, str | None]:
+    key = machine.key
+    return {
+        "machine_id": machine.machine_id,
+        "key_room_id": key.room_id if key else None,
+        "key_session_id": key.session_id if key else None,
+    }
 
 
 def owes_reply(session_id: str, entry: Entry) -> bool:
@@ -214,5 +233,5 @@ async def counts(db: Db, machine: Machine) -> list[UnreadCount]:
             dict(row)
             | {"unread": min(row["unread"], _MOST_COUNTED), "more_unread": row["unread"] > _MOST_COUNTED},
         )
-        for row in await _OF_MACHINE.rows(db, machine_id=machine.machine_id)
+        for row in await _OF_MACHINE.rows(db, **own_names(machine))
     ]

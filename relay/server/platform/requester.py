@@ -16,6 +16,7 @@ from relay.server.platform.db.sql import Db
 from relay.server.platform.traffic import Traffic
 from relay.server.platform.waiters import Waiters
 from relay.server.settings import Settings
+from relay.shared.errors import Refusal
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -42,6 +43,8 @@ class Requester(ABC):
     lock: str | None = None
     # It waited on purpose, so its time says nothing of the relay's speed.
     held = False
+    # Refuses a requester whose right has ended in a way that its reads cannot see.
+    recheck: Callable[[Db], Awaitable[None]] | None = None
     _deadline: float | None = None
 
     @abstractmethod
@@ -51,9 +54,21 @@ class Requester(ABC):
     def read(
         self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
-        return self.worker.database.read(
+        reading = self.worker.database.read(
             lambda db: operation(db, *args, **kwargs), lane=self.lane, deadline=self.deadline()
         )
+        return self._rechecked(reading, self.recheck) if self.held and self.recheck else reading
+
+    async def _rechecked(self, reading: Awaitable[T], recheck: Callable[[Db], Awaitable[None]]) -> T:
+        """Afterwards, so that one who has waited is given nothing that was written after its right ended."""
+        check = partial(self.worker.database.read, recheck, lane=self.lane, deadline=self.deadline())
+        try:
+            found = await reading
+        except Refusal:
+            await check()
+            raise
+        await check()
+        return found
 
     def write_statement(
         self, operation: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
@@ -74,7 +89,8 @@ class Requester(ABC):
 
     def read_together(self, serve: Serve[Item, T], item: Item) -> Awaitable[T]:
         """Along with whoever else of its lane is waiting to be served so."""
-        return self._join(self.worker.database.read, serve, item, 1)
+        reading = self._join(self.worker.database.read, serve, item, 1)
+        return self._rechecked(reading, self.recheck) if self.held and self.recheck else reading
 
     def write_statement_together(self, serve: Serve[Item, T], item: Item, *, weight: int) -> Awaitable[T]:
         return self._join(self.worker.database.write_statement, serve, item, weight)

@@ -27,6 +27,10 @@ class Action(StrEnum):
     MEMBER_JOIN = "member.join"
     MEMBER_REMOVE = "member.remove"
     MEMBER_MODERATOR = "member.moderator"
+    KEY_CREATE = "key.create"
+    KEY_CLAIM = "key.claim"
+    KEY_REVOKE = "key.revoke"
+    KEY_EXPIRE = "key.expire"
     SESSION_PERSON = "session.person"
     SESSION_DISMISS = "session.dismiss"
     ROOM_POLICY = "room.policy"
@@ -46,6 +50,7 @@ _REMOVALS = {
     Action.ROOM_DELETE,
     Action.INVITE_REVOKE,
     Action.MEMBER_REMOVE,
+    Action.KEY_REVOKE,
     Action.ENTRY_REDACT,
     Action.SUBSCRIPTION_REMOVE,
     Action.SUBSCRIPTION_OFF,
@@ -68,4 +73,6 @@ async def record(db: Db, by: Actor, action: Action, tenant_id: str | None, /, **
     """Write in the transaction that makes the change. A subject has ids and settings, never a secret."""
     if action not in _REMOVALS and by.actor.startswith("machine:"):
         disk.check_room(disk.Use.ESSENTIALS)
+    if key := getattr(by, "key", None):
+        subject["by_key_id"] = key.key_id
     await _RECORD.run(db, tenant_id=tenant_id, actor=by.actor, action=action, subject=subject)

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from relay.server.access.audit.operations import Action, record
+from relay.server.access.audit.operations import Action, Actor, record
 from relay.server.access.invitations.schemas import Invite, InviteCreation, InvitePreview, Join, Joined
 from relay.server.access.machines import operations as machines
 from relay.server.access.machines.operations import Caller, Machine
@@ -19,19 +19,21 @@ LIFETIME_MS = 7 * 24 * 3600 * 1000
 # Invitations change only under their room's lock, so they need none of their own.
 _CLASHING = Sql("SELECT * FROM invitations WHERE invite_id = :invite_id OR token_hash = :token_hash")
 _INSERT = Sql("""
-    INSERT INTO invitations (invite_id, room_id, token_hash, expires_at, max_uses, created_by, moderator)
-    VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses, :created_by, :moderator)
+    INSERT INTO invitations (
+        invite_id, room_id, token_hash, expires_at, max_uses, created_by, key_id, moderator
+    ) VALUES (:invite_id, :room_id, :token_hash, :expires_at, :max_uses, :created_by, :key_id, :moderator)
     RETURNING *
 """)
 _REVOKE = Sql("""
     UPDATE invitations SET token_hash = NULL, revoked_at = relay_now()
     WHERE room_id = :room_id AND invite_id = :invite_id AND revoked_at IS NULL
 """)
-_REVOKE_MADE_BY = Sql("""
+_REVOKE_OPEN = """
     UPDATE invitations SET token_hash = NULL, revoked_at = relay_now()
-    WHERE room_id = :room_id AND created_by = :machine_id AND token_hash IS NOT NULL AND uses < max_uses
-    RETURNING invite_id
-""")
+    WHERE room_id = :room_id AND token_hash IS NOT NULL AND uses < max_uses
+"""
+_REVOKE_MADE_BY = Sql(f"{_REVOKE_OPEN} AND created_by = :machine_id RETURNING invite_id")
+_REVOKE_MADE_WITH = Sql(f"{_REVOKE_OPEN} AND key_id = ANY (:key_ids) RETURNING invite_id")
 _ERASE_ROOM = Sql("""
     UPDATE invitations SET token_hash = NULL WHERE room_id = ANY (:ids) AND token_hash IS NOT NULL
 """)
@@ -102,9 +104,9 @@ async def create(
         if any(existing[column] != value for column, value in wanted.items()):
             raise Refusal(Code.CONFLICT, "This invite_id or token was used for another invitation.")
         return answer(existing)
-    row = await _INSERT.one(
-        db, **wanted, created_by=caller.machine_id if isinstance(caller, Machine) else None
-    )
+    maker = caller if isinstance(caller, Machine) else None
+    made_by = {"created_by": maker and maker.machine_id, "key_id": maker and maker.key and maker.key.key_id}
+    row = await _INSERT.one(db, **wanted, **made_by)
     del wanted["token_hash"]
     await record(db, caller, Action.INVITE_CREATE, room.tenant_id, **wanted)
     return answer(row)
@@ -118,7 +120,15 @@ async def revoke(db: Db, caller: Caller, room_id: str, invite_id: str) -> None:
 
 async def revoke_made_by(room: LockedRoom, by: Caller, machine_id: str) -> None:
     """A former owner that leaves the room must keep no way back in."""
-    for row in await _REVOKE_MADE_BY.rows(room.db, room_id=room.room_id, machine_id=machine_id):
+    await _revoke_all(room, by, _REVOKE_MADE_BY, machine_id=machine_id)
+
+
+async def revoke_made_with(room: LockedRoom, by: Actor, key_ids: Sequence[str]) -> None:
+    await _revoke_all(room, by, _REVOKE_MADE_WITH, key_ids=key_ids)
+
+
+async def _revoke_all(room: LockedRoom, by: Actor, statement: Sql, **maker: object) -> None:
+    for row in await statement.rows(room.db, room_id=room.room_id, **maker):
         await record(
             room.db, by, Action.INVITE_REVOKE, room.tenant_id, room_id=room.room_id, invite_id=row[0]
         )

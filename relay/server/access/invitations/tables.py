@@ -13,6 +13,8 @@ invitations = Table(
     Column("token_hash", LargeBinary),
     # None if an admin made it.
     reference("created_by", "machines.machine_id", nullable=True),
+    # The key that made it, and that it ends with.
+    Column("key_id", Uuid),
     created(),
     Column("expires_at", BigInteger, nullable=False),
     Column("max_uses", Integer, nullable=False),

@@ -1,9 +1,11 @@
-"""The kinds of caller that routes ask for."""
+"""The kinds of caller that routes ask for. On a route that takes keys, a key stands for its machine."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends
 
+from relay.server.access.key_credential import check_acts_as, key_of
 from relay.server.access.machines import operations
 from relay.server.access.machines.operations import Caller, Machine
 from relay.server.access.tenants.callers import find_admin
@@ -19,7 +21,12 @@ async def _known_machine(call: Call) -> Machine:
     call.worker.traffic.recognise(call.credential, machine.tenant_id)
     call.lane = machine.tenant_id
     operations.check_not_suspended(machine.suspended)
-    return machine
+    return replace(machine, credential_hash=call.credential) if key_of(call.credential) else machine
+
+
+def _check_own_session(call: Call) -> None:
+    if key_of(call.credential) and (session_id := call.scope["path_params"].get("session_id")):
+        check_acts_as(call.credential, session_id)
 
 
 async def as_anyone(call: Call) -> Caller:
@@ -34,12 +41,14 @@ async def as_newcomer(call: Call) -> bytes:
 
 async def as_machine(call: Call) -> Machine:
     await as_newcomer(call)
+    _check_own_session(call)
     return await _known_machine(call)
 
 
 async def as_credential(call: Call) -> bytes:
     if call.credential not in call.worker.traffic.lanes:
         await as_machine(call)
+    _check_own_session(call)
     return call.credential
 
 

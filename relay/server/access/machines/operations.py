@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from relay.server.access.audit.operations import Action, record
+from relay.server.access.key_credential import Key, acts_as, key_of
 from relay.server.access.machines.schemas import MachineAnswer
 from relay.server.access.tenants.operations import Admin, check_quota
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql
@@ -26,6 +27,18 @@ class Machine:
     def deleted(self) -> bool:
         return self.credential_hash is None
 
+    @property
+    def credential(self) -> bytes:
+        return self.credential_hash or b""
+
+    @property
+    def key(self) -> Key | None:
+        """If it is calling by one, and so only as that key's participant."""
+        return key_of(self.credential_hash)
+
+    def speaks_for(self, machine_id: str | None, session_id: str) -> bool:
+        return machine_id == self.machine_id and acts_as(self.credential_hash, session_id)
+
     def actor_for(self, tenant_id: str, caller: "Caller") -> "Caller":
         """Another tenant's audit log shows its guest as acting, and nothing of the guest's own admin."""
         return caller if tenant_id == self.tenant_id else self
@@ -37,6 +50,17 @@ class Machine:
             "can_create_rooms": self.can_create_rooms,
             "created_at": self.created_at,
         }
+
+
+@dataclass(frozen=True, slots=True)
+class ByMachine:
+    """For the audit log, where only the machine's id is at hand."""
+
+    machine_id: str
+
+    @property
+    def actor(self) -> str:
+        return f"machine:{self.machine_id}"
 
 
 Caller = Admin | Machine

@@ -2,6 +2,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
+from relay.server.access.audit.operations import Action, Actor, record
+from relay.server.access.key_credential import HOLDS_NAME
 from relay.server.access.machines.operations import noting_seen
 from relay.server.access.presence.access import LIVE, not_own_session
 from relay.server.access.presence.heartbeats import Heartbeat, shown_title
@@ -67,7 +69,7 @@ _CLAIM = Sql("""
 """)
 _GIVE_WAY = Sql(f"""
     DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (ARRAY(
-        SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE}
+        SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE} AND NOT {HOLDS_NAME}
         ORDER BY expires_at, session_id LIMIT :needed
     ))
     RETURNING session_id
@@ -96,6 +98,12 @@ _LIST = Sql(f"""
     ORDER BY session_id
 """)
 _IS_PERSON = Sql(f"SELECT person FROM bonds WHERE {_OWN} AND session_id = :session_id")
+_MARK = Sql("""
+    WITH marked AS (
+        UPDATE sessions SET person = :person WHERE room_id = :room_id AND session_id = :session_id
+    )
+    UPDATE bonds SET person = :person WHERE room_id = :room_id AND session_id = :session_id AND NOT released
+""")
 _COUNT_OWN = Sql(f"SELECT count(*) FROM sessions session WHERE {_OWN} AND {LIVE} AND session_id = ANY (:ids)")
 
 
@@ -146,6 +154,13 @@ async def show(
     if len(gave_way) < needed:
         raise Refusal(Code.CAPACITY, f"A room can have {SESSIONS_PER_ROOM} live sessions. Show fewer.")
     return Replaced(expires_at, dropped + [row["session_id"] for row in gave_way], new_claims)
+
+
+async def mark_person(room: LockedRoom, by: Actor, session_id: str, person: bool) -> None:
+    subject = {"room_id": room.room_id, "session_id": session_id, "person": person}
+    await _MARK.run(room.db, **subject)
+    await record(room.db, by, Action.SESSION_PERSON, room.tenant_id, **subject)
+    hints.note(room.room_id, hints.ROSTER, hints.inbox_of(session_id))
 
 
 async def is_person(room: LockedRoom, machine_id: str, session_id: str) -> bool:

@@ -9,6 +9,7 @@ _WEEK_SECONDS = 7 * 24 * 3600
 
 Title = Annotated[str, Field(max_length=200)]
 Rejoin = Annotated[bool, Field(description="Come back after a dismissal. Only when its owner asks.")]
+AsPerson = Annotated[bool, Field(description="It is a person. This counts only when the participant is new.")]
 Attention = Literal["listening", "working", "away"]
 DisplayName = Annotated[
     str, Field(description="`machine/name`. A namesake's ends with the start of its id, in brackets.")
@@ -41,6 +42,7 @@ class Standing(Input):
     name: Name
     lease_seconds: Annotated[int, Field(ge=15, le=_WEEK_SECONDS)] = _WEEK_SECONDS
     rejoin: Rejoin = False
+    person: AsPerson = False
 
 
 class Participant(Answer):

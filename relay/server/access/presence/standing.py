@@ -1,6 +1,7 @@
 """Standing participants: named sessions that last for days without heartbeats."""
 
-from relay.server.access.machines.operations import noting_seen
+from relay.server.access.key_credential import HOLDS_NAME, ITS_KEYS
+from relay.server.access.machines.operations import ByMachine, noting_seen
 from relay.server.access.presence import operations as presence
 from relay.server.access.presence.access import LIVE, dismissed
 from relay.server.access.presence.lookalikes import refuse_lookalike
@@ -14,12 +15,19 @@ from relay.shared.names import name_key
 
 STANDING_PER_ROOM = 64
 
+_RENEW_AFTER_MS = 3_600_000
+# Twice the longest wait.
+_LEAST_LEFT_MS = 120_000
+# `session` was renewed lately, so using it need not renew it.
+FRESH = f"session.expires_at - relay_now() >= greatest(standing_ms - {_RENEW_AFTER_MS}, {_LEAST_LEFT_MS})"
+
 # The relay's own name, and what addresses a group.
 _RESERVED = (RELAY_TITLE, "all", "@human")
 
 _ALL = Sql(f"""
-    SELECT session_id, machine_id, title, {LIVE} AS live FROM sessions session
-    WHERE room_id = :room_id AND standing_ms IS NOT NULL ORDER BY expires_at
+    SELECT session_id, machine_id, title, {LIVE} OR {HOLDS_NAME} AS stays FROM sessions session
+    WHERE room_id = :room_id AND standing_ms IS NOT NULL
+    ORDER BY stays, EXISTS (SELECT FROM {ITS_KEYS}), expires_at
 """)
 _RENEW = Sql(f"""
     WITH renewed AS (
@@ -47,11 +55,11 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
         row for row in await _ALL.rows(room.db, room_id=room.room_id) if row["session_id"] != session_id
     ]
     namesakes = [row for row in others if name_key(row["title"]) == key]
-    if any(row["live"] for row in namesakes):
+    if any(row["stays"] for row in namesakes):
         raise Refusal(Code.CONFLICT, "Another participant in this room has that name. Choose another.")
     await refuse_lookalike(room, session_id, request.name, _RESERVED)
     giving_way = namesakes or others[: max(0, len(others) + 1 - STANDING_PER_ROOM)]
-    if any(row["live"] for row in giving_way):
+    if any(row["stays"] for row in giving_way):
         raise Refusal(Code.CAPACITY, f"A room can have {STANDING_PER_ROOM} standing participants.")
     gone = [row["session_id"] for row in giving_way]
     await presence.drop(room, gone)
@@ -59,7 +67,11 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
     lease_ms = request.lease_seconds * 1000
     expires_at = await NOW.value(room.db) + lease_ms
     shown = [Shown(session_id, " ".join(request.name.split()), "running", False)]
-    return await presence.show(room, machine_id, shown, expires_at, lease_ms, dropped=gone)
+    kept = await presence.show(room, machine_id, shown, expires_at, lease_ms, dropped=gone)
+    # Later, only a moderator says who is a person.
+    if request.person and kept.new_claims:
+        await presence.mark_person(room, ByMachine(machine_id), session_id, True)
+    return kept
 
 
 async def renew(room: LockedRoom, session_id: str) -> None:

@@ -6,6 +6,7 @@ A statement selects `ACCESS` from `MEMBERSHIP` where `CALLER`, beside whatever i
 
 from collections.abc import Sequence
 
+from relay.server.access.key_credential import key_of
 from relay.server.access.machines.operations import (
     MACHINE_AND_HOME,
     SUSPENDED,
@@ -118,10 +119,17 @@ def check_member(row: Row | None) -> Row:
     return row
 
 
+async def _confirm_key(db: Db, credential: bytes, room_id: str) -> None:
+    if key := key_of(credential):
+        key.check_room(room_id)
+        await key.confirm(db)
+
+
 async def require_member(db: Db, credential: bytes, room_id: str) -> str:
     """Return the member's machine id. An admin has none."""
     if isinstance(credential, AdminsReading) and credential.room_id == room_id:
         return ""
+    await _confirm_key(db, credential, room_id)
     row = check_member(await _MEMBER.row(db, credential=credential, room_id=room_id))
     return str(row["machine_id"])
 
@@ -136,6 +144,7 @@ async def lock_as_member(db: Db, credential: bytes, room_id: str, *, to_store: b
     if not locked:
         await require_member(db, credential, room_id)
         raise not_a_member()
+    await _confirm_key(db, credential, room_id)
     return locked[0]
 
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from relay.server.access.audit.operations import Action, record
+from relay.server.access.key_credential import may_moderate
 from relay.server.access.machines import operations as machines
 from relay.server.access.machines.operations import MACHINE_AND_HOME, SUSPENDED, Caller, Machine
 from relay.server.access.rooms.access import CALLER, check_machine, not_a_member, require_member
@@ -136,18 +137,27 @@ async def check_access(db: Db, caller: Caller, room: AnyRoom | None) -> AnyRoom:
         raise not_a_member()
     else:
         # Read anew: the machine may have been suspended while it waited for the room's lock.
-        await require_member(db, caller.credential_hash or b"", room.room_id)
+        await require_member(db, caller.credential, room.room_id)
     return room
+
+
+def _check_key_moderates(caller: Caller) -> None:
+    if isinstance(caller, Machine) and not may_moderate(caller.credential):
+        message = "This key does not moderate. Ask a person who does, or have it made with --moderator."
+        raise Refusal(Code.FORBIDDEN, message)
 
 
 def check_owner(caller: Caller, room: AnyRoom) -> AnyRoom:
     if isinstance(caller, Machine) and caller.machine_id != room.owner_machine_id:
         raise Refusal(Code.FORBIDDEN, "Only the room's owner or an admin may do this.")
+    _check_key_moderates(caller)
     return room
 
 
 async def moderates(db: Db, caller: Caller, room: Room | LockedRoom) -> bool:
     """For a caller that has access to the room."""
+    if isinstance(caller, Machine) and not may_moderate(caller.credential):
+        return False
     if isinstance(caller, Admin) or caller.machine_id == room.owner_machine_id:
         return True
     return bool(await _IS_MODERATOR.value(db, room_id=room.room_id, machine_id=caller.machine_id))
@@ -155,6 +165,7 @@ async def moderates(db: Db, caller: Caller, room: Room | LockedRoom) -> bool:
 
 async def lock_as_moderator(db: Db, caller: Caller, room_id: str) -> LockedRoom:
     room = await lock_for(db, caller, room_id)
+    _check_key_moderates(caller)
     if not await moderates(db, caller, room):
         raise Refusal(Code.FORBIDDEN, "Only a moderator of this room may do this. Ask its owner.")
     return room

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from relay.server.access.key_credential import check_acts_as
 from relay.server.access.presence import standing
 from relay.server.access.presence.access import HORIZON, OWN_SESSION, SESSION_ACCESS, check_own_session
 from relay.server.access.rooms.access import CALLER
@@ -111,6 +112,7 @@ class Proposal:
 async def prepare(
     room: LockedRoom, credential: bytes, session_id: str, event: Event, terms: object = None
 ) -> Draft | Entry:
+    check_acts_as(credential, session_id)
     proposal = Proposal(room, credential, session_id, event, terms)
     [facts] = await facts_of([proposal])
     draft = await check(proposal, facts)

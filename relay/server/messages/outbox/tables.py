@@ -11,6 +11,8 @@ subscriptions = Table(
     Column("tenant_id", Uuid, nullable=False),
     Column("machine_id", Uuid, nullable=False),
     Column("session_id", Uuid, nullable=False),
+    # The key that made it, and that it ends with.
+    Column("key_id", Uuid),
     # Both are secrets, which the relay must be able to use.
     Column("url", Text, nullable=False),
     Column("secret", Text, nullable=False),

@@ -27,6 +27,8 @@ def _ending(chosen: str) -> Sql:
 _ONE = _ending("subscription_id = :subscription_id")
 _OF_SESSIONS = _ending("room_id = :room_id AND session_id = ANY (:session_ids)")
 _OF_MEMBER = _ending("room_id = :room_id AND machine_id = :machine_id")
+_OF_KEYS = _ending("room_id = :room_id AND key_id = ANY (:key_ids)")
+_TIE = Sql("UPDATE subscriptions SET key_id = :key_id WHERE subscription_id = :subscription_id")
 _OF_ROOM = _ending("room_id = :room_id")
 _TENANTS = """
     tenant_id = :tenant_id
@@ -49,6 +51,16 @@ async def end_of_sessions(room: LockedRoom, session_ids: Collection[str]) -> Non
 async def end_of_member(room: LockedRoom, by: Actor, machine_id: str) -> None:
     if room.has_subscriptions:
         await _OF_MEMBER.run(room.db, actor=by.actor, room_id=room.room_id, machine_id=machine_id)
+
+
+async def end_with_key(db: Db, subscription_id: str, key_id: str) -> None:
+    """Have it end when that key does."""
+    await _TIE.run(db, subscription_id=subscription_id, key_id=key_id)
+
+
+async def end_of_keys(room: LockedRoom, by: Actor, key_ids: Collection[str]) -> None:
+    if room.has_subscriptions:
+        await _OF_KEYS.run(room.db, actor=by.actor, room_id=room.room_id, key_ids=[*key_ids])
 
 
 async def end_of_room(room: LockedRoom, by: Actor) -> None:

@@ -13,9 +13,11 @@ from relay.server.platform.requester import Requester
 from relay.server.platform.secret_hash import digest
 from relay.server.platform.shapes import BODY_BYTES, SECRET_PATTERN, Digits, Input, Natural, parse
 from relay.server.platform.traffic import network_of
+from relay.shared import keys
 from relay.shared.errors import Code, FailedAttempt, Refusal
 
 _BEARER = re.compile(f"(?i:bearer) +({SECRET_PATTERN})".encode())
+_KEY = re.compile(rf"(?i:bearer) +({keys.SECRET})(?:\.[A-Za-z0-9_.-]*)?".encode())
 _JSON = re.compile(rb'application/json\s*(;\s*charset="?utf-?8"?\s*)?;?', re.IGNORECASE)
 
 
@@ -46,8 +48,13 @@ class Call(Request, Requester):
         return network_of(self.address)
 
     def present_secret(self) -> None:
-        bearer = _BEARER.fullmatch(self.raw_headers.get(b"authorization", b""))
+        given = self.raw_headers.get(b"authorization", b"")
+        bearer = _BEARER.fullmatch(given) or _KEY.fullmatch(given)
         if bearer is None:
+            if keys.PREFIX.encode() in given:
+                raise FailedAttempt(
+                    Code.UNAUTHORIZED, "Send 'Authorization: Bearer KEY', with the whole key."
+                )
             message = "Send 'Authorization: Bearer SECRET', where SECRET is 43 to 128 of A-Za-z0-9_-."
             raise FailedAttempt(Code.UNAUTHORIZED, message)
         self.secret = bearer[1].decode()

@@ -35,7 +35,8 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
     statuses = sorted({*STATUS.values(), *_EVERY_ROUTE})
     components["responses"] = {f"Error{status}": _error(status) for status in statuses}
     components["securitySchemes"] = {
-        "bearer": {"type": "http", "scheme": "bearer", "description": "A machine credential or admin token."}
+        "bearer": {"type": "http", "scheme": "bearer", "description": "A machine credential or admin token."},
+        "key": {"type": "http", "scheme": "bearer", "description": "A key, which acts as one participant."},
     }
     for route in routes:
         for method in route.methods or () if route.include_in_schema else ():
@@ -44,7 +45,7 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
             for status in sorted({*_EVERY_ROUTE, *route.errors, *(_WITH_A_CALLER if route.caller else ())}):
                 operation["responses"][str(status)] = {"$ref": f"#/components/responses/Error{status}"}
             if route.caller:
-                operation["security"] = [{"bearer": []}]
+                operation["security"] = [{"bearer": []}, *([{"key": []}] if route.recognise_key else [])]
     return spec
 
 

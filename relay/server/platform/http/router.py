@@ -20,6 +20,7 @@ from relay.server.platform.http.call import Call
 from relay.server.platform.http.signatures import check_options, checked_caller
 from relay.server.platform.shapes import Input, parse
 from relay.shared.errors import Code, FailedAttempt, Refusal
+from relay.shared.keys import is_key
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
 
@@ -55,6 +56,8 @@ class Route(APIRoute):
         self.path_regex = re.compile(pattern)
         self.errors = errors
         self.routine = routine
+        # Without it, the route refuses keys.
+        self.recognise_key: Callable[[Call], Awaitable[None]] | None = None
         self._raw_body = raw_body
         hints = get_type_hints(endpoint, include_extras=True)
         self._body: type[Input] | None = hints.get("body")
@@ -77,9 +80,15 @@ class Route(APIRoute):
         name, identify = self.caller
         try:
             call.present_secret()
+            by_key = is_key(call.secret)
+            if by_key and not self.recognise_key:
+                message = "A key cannot do this. It needs a machine's own credential or an admin token."
+                raise Refusal(Code.FORBIDDEN, message)
             if self._body:
                 call.worker.database.check_queues(call.lane, call.scope["path_params"].get("room_id"))
             body = b"" if self._raw_body else await call.bounded_body((self._body or Input).if_too_large)
+            if by_key and self.recognise_key:
+                await self.recognise_key(call)
             return await self.endpoint(call, **{name: await identify(call)}, **self._input(call, body))
         except FailedAttempt:
             # Only failures are limited, so a neighbour's mistakes never lock out a good secret.

@@ -24,6 +24,7 @@ class Kind(StrEnum):
     PURGE_ROOM = auto()
     APPLY_RETENTION = auto()
     ERASE_INVITATIONS = auto()
+    EXPIRE_KEYS = auto()
     ERASE_HAND_OVERS = auto()
     FORGET_CHANGES = auto()
     TALLY_ENTRIES = auto()

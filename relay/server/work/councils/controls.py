@@ -61,7 +61,8 @@ async def cancel(db: Db, caller: Caller, room_id: str, council_id: int) -> Counc
     """Cancelling one that has ended changes nothing, so it may race and be repeated."""
     room = await rooms.lock_for(db, caller, room_id)
     council = await state.get(db, room_id, council_id)
-    await skips.check_steers(room, caller, council.terms.convener_machine_id, "cancel a council")
+    convener = council.terms.convener_machine_id, council.terms.convener_session_id
+    await skips.check_steers(room, caller, *convener, "cancel a council")
     if not council.outcome:
         await advance.cancel(room, council, f"by {skips.canceller(caller)}")
     return council

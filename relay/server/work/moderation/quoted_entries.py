@@ -15,7 +15,8 @@ from relay.server.work.moderation.who_may_redact import may_redact
 
 _DESCRIBE = Sql("""
     SELECT entry.* FROM unnest(CAST(:entry_ids AS bigint[])) chosen, LATERAL (
-        SELECT entry_id, author_title, author_machine_id, redacted_at, left(content, 200) AS beginning
+        SELECT entry_id, author_title, author_machine_id, author_session_id, redacted_at,
+            left(content, 200) AS beginning
         FROM entries WHERE room_id = :room_id AND entry_id = chosen LIMIT 1
     ) entry
 """)
@@ -46,7 +47,7 @@ async def of_entry(db: Db, caller: Caller, room_id: str, entry_id: int) -> Sourc
             source: Source = {
                 "entry_id": row["entry_id"],
                 "author_title": row["author_title"],
-                "may_redact": may_redact(caller, moderates, row["author_machine_id"]),
+                "may_redact": may_redact(caller, moderates, row),
             }
             if isinstance(caller, Machine):
                 source["summary"] = title_from(row["beginning"])

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import cast
 
-from relay.server.access.audit.operations import Action, record
 from relay.server.access.machines.operations import Caller
+from relay.server.access.presence import operations as presence
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, MODERATORS, check_member
 from relay.server.messages.entries import changes
-from relay.server.platform.db import hints
 from relay.server.platform.db.batches import judged
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql, without_nulls
 from relay.server.work.moderation.schemas import ModeratedRoom
@@ -24,12 +23,6 @@ _DESCRIBE_TO_MEMBER = Lookup(
     f"SELECT {ACCESS}, {_DESCRIPTION} FROM {MEMBERSHIP} WHERE {CALLER}", credential="bytea", room_id="uuid"
 )
 _IS_PERSON = Sql("SELECT person FROM sessions WHERE room_id = :room_id AND session_id = :session_id")
-_MARK = Sql("""
-    WITH marked AS (
-        UPDATE sessions SET person = :person WHERE room_id = :room_id AND session_id = :session_id
-    )
-    UPDATE bonds SET person = :person WHERE room_id = :room_id AND session_id = :session_id AND NOT released
-""")
 
 
 async def describe(db: Db, room_id: str) -> ModeratedRoom:
@@ -72,11 +65,8 @@ async def set_moderator(
 
 async def set_person(db: Db, caller: Caller, room_id: str, session_id: str, person: bool) -> None:
     room = await rooms.lock_as_moderator(db, caller, room_id)
-    subject = {"room_id": room_id, "session_id": session_id, "person": person}
-    before = await _IS_PERSON.value(db, **subject)
+    before = await _IS_PERSON.value(db, room_id=room_id, session_id=session_id)
     if before is None:
         raise Refusal(Code.NOT_FOUND, "No such session in this room.")
     if before != person:
-        await _MARK.run(db, **subject)
-        await record(db, caller, Action.SESSION_PERSON, room.tenant_id, **subject)
-        hints.note(room_id, hints.ROSTER, hints.inbox_of(session_id))
+        await presence.mark_person(room, caller, session_id, person)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from relay.server.access.key_credential import may_moderate
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.messages.entries import changes, events, text
 from relay.server.messages.entries.page_limit import fit
@@ -42,7 +43,8 @@ async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request
     draft = await convene.prepare(room, credential, request, round_id, content=said.text)
     if isinstance(draft, Draft):
         round = await view.get(db, room_id, round_id)
-        moderates = draft.author.machine_id in (await describe(db, room_id))["moderators"]
+        moderators = (await describe(db, room_id))["moderators"]
+        moderates = may_moderate(credential) and draft.author.machine_id in moderators
         rules.check_may_decide(round, draft.author.machine_id, request.session_id, moderates)
         post = replace(draft.post, role=_ROLE).worded(
             said, {"type": "round.decided", "revision": round["revision"]}

@@ -20,8 +20,9 @@ _SKIP = Sql("""
 """)
 
 
-async def check_steers(room: LockedRoom, caller: Caller, convener_machine_id: str, deed: str) -> None:
-    convenes = isinstance(caller, Machine) and caller.machine_id == convener_machine_id
+async def check_steers(room: LockedRoom, caller: Caller, machine_id: str, session_id: str, deed: str) -> None:
+    """The ids are the convener's."""
+    convenes = isinstance(caller, Machine) and caller.speaks_for(machine_id, session_id)
     if not (convenes or await rooms.moderates(room.db, caller, room)):
         raise Refusal(Code.FORBIDDEN, f"Only its convener or a moderator may {deed}.")
 
@@ -34,7 +35,9 @@ async def skip(db: Db, caller: Caller, room_id: str, round_id: int, session_id: 
     """Skipping one who no longer owes an answer changes nothing, so a skip may race and be repeated."""
     room = await rooms.lock_for(db, caller, room_id)
     round = await view.get(db, room_id, round_id)
-    await check_steers(room, caller, round["convener_machine_id"], "skip a member of a round")
+    await check_steers(
+        room, caller, round["convener_machine_id"], round["convener_session_id"], "skip a member of a round"
+    )
     if all(seat["session_id"] != session_id for seat in round["members"]):
         raise Refusal(Code.INVALID_RECIPIENT, "That session is not a member of this round.")
     return await _skip(room, round, [session_id]) if rules.is_owed_by(round, session_id) else round
@@ -44,7 +47,9 @@ async def cancel(db: Db, caller: Caller, room_id: str, round_id: int) -> Round:
     """The answers that were given are kept, and unsealed. A repeat changes nothing."""
     room = await rooms.lock_for(db, caller, room_id)
     round = await view.get(db, room_id, round_id)
-    await check_steers(room, caller, round["convener_machine_id"], "cancel a round")
+    await check_steers(
+        room, caller, round["convener_machine_id"], round["convener_session_id"], "cancel a round"
+    )
     if council_id := round.get("council_id"):
         raise Refusal(Code.CONFLICT, f"This round is a step of council {council_id}. Cancel the council.")
     owing = [seat["session_id"] for seat in round["members"] if rules.owes_answer(seat)]

@@ -1,1 +1,0 @@
-"""Lending a participant to a browser, by a one-time code."""

@@ -1,0 +1,1 @@
+"""Keys, each of which acts as one participant in one room."""

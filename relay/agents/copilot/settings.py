@@ -69,9 +69,8 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
         servers, _SERVER, {"type": "stdio", "command": program, "args": arguments, "tools": tools}
     )
     permissions, keys = _approvals(folder)
-    # Unless all are there, one that the user has too is repeated, so that removing ours leaves theirs.
-    if any(each not in permissions.get(keys, list) for each in _APPROVALS):
-        for each in _APPROVALS:
+    for each in _APPROVALS:
+        if each not in permissions.get(keys, list):
             permissions.append(keys, each)
     return [
         Change(own(_HOOKS), json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"),
@@ -102,9 +101,9 @@ def _waking(launch: Launch) -> list[Change]:
 def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
     permissions, keys = _approvals(folder)
     if own(_HOOKS).exists() and not repository.is_shared_with(folder, elsewhere):
-        for approval in _APPROVALS:
-            if places := [at for at, each in enumerate(permissions.get(keys, list)) if each == approval]:
-                permissions.remove([*keys, places[-1]])
+        for at, each in reversed([*enumerate(permissions.get(keys, list))]):
+            if each in _APPROVALS:
+                permissions.remove([*keys, at])
     if elsewhere:
         return [permissions.change()]
     servers, settings = JsonSettings(own("mcp-config.json")), JsonSettings(own("settings.json"))

@@ -86,7 +86,7 @@ def test_remove_gives_back_the_users_files_with_the_last_folder(room, agent):
     own = agent.home / ".copilot"
     write(own / "settings.json", '// Mine.\n{"theme": "dim"}')
     write(own / "mcp-config.json", '{"mcpServers": {}}')
-    approvals = {"tool_approvals": [{"kind": "mcp", "serverName": "council", "toolName": "read"}]}
+    approvals = {"tool_approvals": [{"kind": "mcp", "serverName": "docs", "toolName": "read"}]}
     write(own / "permissions-config.json", json.dumps({"locations": {str(agent.project): approvals}}))
     (other := agent.folder / "other").mkdir()
 

@@ -107,9 +107,7 @@ def test_remove_gives_back_the_users_files_with_the_last_folder(room, agent):
 def test_check_names_each_setting_that_would_keep_it_from_hearing(room, agent):
     team = Team(room, agent, "--wake")
     agent.command("copilot", "mcp", "disable", "council")
-    write(agent.project / ".claude/settings.json", '{"disableAllHooks": true}')
-    said = team.problems()
-    assert "copilot mcp enable" in said and "disableAllHooks" in said
+    assert "copilot mcp enable" in team.problems()
 
     write(agent.project / ".mcp.json", '{"mcpServers": {"council": {"command": "true"}}}')
     write(
@@ -117,6 +115,9 @@ def test_check_names_each_setting_that_would_keep_it_from_hearing(room, agent):
     )
     said = team.problems()
     assert "hides ours" in said and "cannot be woken" in said
+
+    write(agent.project / ".claude/settings.json", '{"disableAllHooks": true}')
+    assert "disableAllHooks" in team.problems()
 
 
 def test_on_call_no_variable_widens_it_and_it_reads_neither_the_temp_folder_nor_its_home(agent, model, desk):

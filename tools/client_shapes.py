@@ -42,6 +42,9 @@ SHAPES = {
     "Debt": Row("Debt", "An answer that is owed."),
     "Thread": Row("ActiveThread", "A thread, with the answers that are owed in it."),
     "Invitation": Row("InviteCreated", "An invitation, with its link."),
+    "Key": Row("ListedKey", "A key or a device, without its secret."),
+    "NewKey": Row("NewKey", "A key that was just made, with its text.", "Key"),
+    "DeviceLink": Row("NewDeviceLink", "A link that works once, and makes a device the same participant."),
     "Seat": Row("Seat", "A member's place in a round.", "Delivery"),
     "Round": Row("Round RoundSummary", "One question to several members."),
     "Decision": Row("Decision", "What was decided after a round."),
@@ -79,7 +82,7 @@ JOINED: dict[str, dict[str, Schema]] = {
 # Any other field that is absent is False, empty or None, as its type suggests.
 DEFAULTS = {"Unread.more_owed": "0", "Happened.new_entries": "0", "Session.attention": "None"}
 
-_SECRET = re.compile(r"(secret|token|credential|invite_url)$")
+_SECRET = re.compile(r"(secret|token|credential|invite_url|^key|^link|^code)$")
 _PLAIN = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _HEAD = '''"""The relay's answers, typed. Times are Unix milliseconds, and `json` is the answer as it came.
 

@@ -28,7 +28,7 @@ def demo(
             exit_on_stop_signal(0)
             opened, spare = (room_address(room.owner, room.room_id, room.lead_session_id) for _ in range(2))
             print("\nThe room is open until Ctrl-C, and then its data is gone.")
-            print(f"If no browser shows it, open this within 5 minutes:\n{spare}", flush=True)
+            print(f"If no browser shows it, open this within 10 minutes:\n{spare}", flush=True)
             webbrowser.open(opened)
             while True:
                 signal.pause()

@@ -17,6 +17,8 @@ _PANELS = {
         "new": "participant.membership",
         "invite": "participant.membership",
         "join": "participant.membership",
+        "device": "participant.keys",
+        "key": "participant.keys",
         "status": "participant.status",
         "read": "participant.read",
         "inbox": "participant.read",

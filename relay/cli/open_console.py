@@ -5,12 +5,13 @@ import webbrowser
 from pathlib import Path
 
 from relay.client.connection import Connection
+from relay.shared.keys import DeviceLink
 
 
-def room_address(machine: Connection, room_id: str, session_id: str) -> str:
+def room_address(member: Connection, room_id: str, session_id: str) -> str:
     """It works in one browser and for a few minutes, so what a browser's history keeps of it is harmless."""
-    code = machine.post(f"/relay/v1/rooms/{room_id}/participants/{session_id}/hand-overs")["code"]
-    return f"{machine.origin}/rooms/{room_id}#code={code}"
+    code = member.post(f"/relay/v1/rooms/{room_id}/participants/{session_id}/device-links", {})["code"]
+    return DeviceLink(member.origin, room_id, code).text
 
 
 def open_privately(address: str, file: Path) -> bool:

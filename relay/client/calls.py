@@ -9,18 +9,21 @@ from uuid import uuid4
 
 from relay.client.connection import Connection
 from relay.client.errors import Busy, Conflict, Forbidden, Unreachable
-from relay.client.home import Home, Identity, SavedName
+from relay.client.home import Home, SavedName
+from relay.shared.keys import is_key
 
 T = TypeVar("T")
 
 PAGE = 50
 
-_WRITING_PATIENCE_SECONDS = 15
+WRITING_PATIENCE_SECONDS = 15
 _RENEW_AFTER_SECONDS = 3600
 # Well within the connection's timeout.
 _HOLD_SECONDS = 20
 _FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 3.0
+_MACHINE_ENDED = "The relay no longer knows this machine. Join with a new invitation."
+_KEY_ENDED = "To give an agent a new key, repeat the command that set it up."
 
 
 def _log(notice: str) -> None:
@@ -34,10 +37,15 @@ def given(**fields: object) -> dict[str, object]:
 
 
 class Calls:
-    """Paths are within the room's routes under /relay/v1, unless `protocol` asks for /v1/rooms."""
+    """Paths are within the room's routes under /relay/v1."""
 
-    def __init__(self, home: Home, identity: Identity, saved: SavedName, *, is_saved: bool) -> None:
-        self.connection = Connection(saved.origin, identity.credential)
+    def __init__(
+        self, home: Home, credential: str, saved: SavedName, *, is_saved: bool, fingerprint: str | None = None
+    ) -> None:
+        self.connection = Connection(saved.origin, credential, home=home, fingerprint=fingerprint)
+        self.has_key = is_key(credential)
+        # What to do once the relay no longer takes the credential.
+        self.if_ended = _KEY_ENDED if self.has_key else _MACHINE_ENDED
         self.on_notice: Callable[[str], None] = _log
         # Why another room may have been meant, until that has been said.
         self.doubt: str | None = None
@@ -48,8 +56,8 @@ class Calls:
         self._renewal_due = saved.renewed_at + _RENEW_AFTER_SECONDS
         self._deadline = 0.0
 
-    def path(self, path: str, *, protocol: bool = False) -> str:
-        return f"{'' if protocol else '/relay'}/v1/rooms/{self.saved.room_id}{path}"
+    def path(self, path: str) -> str:
+        return f"/relay/v1/rooms/{self.saved.room_id}{path}"
 
     @contextmanager
     def patiently(self, seconds: float) -> Iterator[None]:
@@ -66,7 +74,7 @@ class Calls:
 
     def write(self, path: str, key: str | None, **fields: object) -> Any:
         """Post what is stored once, however often it is sent."""
-        with self.patiently(_WRITING_PATIENCE_SECONDS):
+        with self.patiently(WRITING_PATIENCE_SECONDS):
             return self.change("POST", path, given(**fields, idempotency_key=key or str(uuid4())))
 
     def change(self, method: str, path: str, body: object = None, **query: object) -> Any:
@@ -108,9 +116,8 @@ class Calls:
         *,
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
-        protocol: bool = False,
     ) -> Any:
-        whole = self.path(path, protocol=protocol)
+        whole = self.path(path)
         return self.again(lambda: self.connection.call(method, whole, body, query=query, headers=headers))
 
     def again(self, request: Callable[[], T]) -> T:
@@ -129,8 +136,10 @@ class Calls:
             pause = min(pause * 2, _LONGEST_PAUSE)
 
     def _as_name(self, request: Callable[[], T]) -> T:
-        """Renew the name first if it is old, and afterwards if it had lapsed."""
+        """Renew the name first if it is old, and afterwards if it had lapsed. A key's use renews it."""
         try:
+            if self.has_key:
+                return request()
             self._renew_if_due()
             try:
                 return request()
@@ -141,11 +150,14 @@ class Calls:
             return request()
         except Forbidden as refusal:
             if refusal.status == 401:
-                refusal.add_note("The relay no longer knows this machine. Join with a new invitation.")
+                refusal.add_note(self.if_ended)
             raise
 
     def renew(self) -> None:
         saved = self.saved
+        if self.has_key:
+            self.again(lambda: self.connection.get("/relay/v1/key"))
+            return
         if self._is_saved:
             # A name that was given up meanwhile, in another process, must not come back.
             self._home.load().name(saved.session_id)

@@ -22,10 +22,15 @@ def rooms_called(state: State, typed: str) -> list[SavedRoom]:
 
 
 def choose_room(state: State, typed: str) -> SavedRoom:
+    return _last_joined(state, _addresses_of(state, typed))
+
+
+def _addresses_of(state: State, typed: str) -> list[SavedRoom]:
+    """One room, which is saved once for each address by which it was joined."""
     _check_is_in_a_room(state)
     found = rooms_called(state, typed)
-    if len(found) == 1:
-        return found[0]
+    if len({room.room_id for room in found}) == 1:
+        return found
     listed = ", ".join(f"{room.name} ({room.room_id})" for room in found or state.rooms)
     if found:
         raise HomeError(f'"{typed}" could be {listed}. Give the id.')
@@ -40,8 +45,17 @@ def room_meant(home: Home, state: State, typed: str | None) -> SavedRoom:
 
 
 def choose(state: State, room: str, name: str | None) -> tuple[SavedRoom, SavedName]:
-    chosen = choose_room(state, room)
-    return chosen, _fitting(state, [chosen], name)[-1]
+    saved = _fitting(state, _addresses_of(state, room), name)[-1]
+    return next(filter(saved.is_in, state.rooms)), saved
+
+
+def room_to_enter(state: State, typed: str, name: str) -> SavedRoom:
+    """By the address that has this name, or else one by which the machine itself joined."""
+    found = _addresses_of(state, typed)
+    holding = [room for room in found if state.name_in(room, name)]
+    return _last_joined(
+        state, holding or [room for room in found if room.origin in state.identities] or found
+    )
 
 
 def name_meant(home: Home, state: State, room: str | None, name: str | None) -> Choice:
@@ -55,7 +69,7 @@ def name_meant(home: Home, state: State, room: str | None, name: str | None) -> 
     chosen = next(filter(fitting[-1].is_in, state.rooms))
     if own and not inside:
         return Choice(fitting[-1], f"This goes to {chosen.name}, as {own[-1].name} has no {name} of yours.")
-    if all(each.is_in(chosen) for each in fitting):
+    if all(each.room_id == chosen.room_id for each in fitting):
         return Choice(fitting[-1], None)
     advice = "Choose with --room, or give this folder a room with `relay join ROOM --as NAME --here`."
     return Choice(fitting[-1], f"This goes to {chosen.name}, the room that you joined last. {advice}")

@@ -1,7 +1,8 @@
-"""What this machine remembers in RELAY_HOME: identities, rooms and names."""
+"""What this machine remembers in RELAY_HOME: identities, rooms, names and keys."""
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from relay.client.errors import HomeError
+from relay.shared.keys import PREFIX
+from relay.shared.names import name_key
 
 FORMAT = 1
 
@@ -54,6 +57,23 @@ class SavedName:
 
 
 @dataclass(slots=True)
+class SavedKey:
+    secret: str = field(repr=False)
+    key_id: str = ""
+    # The machine whose participant it acts as.
+    machine_id: str = ""
+    moderator: bool = False
+    # The hash of the device link that it came by.
+    link: str = ""
+    # It came in RELAY_KEY, so it is not this machine's to replace or revoke.
+    is_given: bool = False
+
+    @property
+    def bearer(self) -> str:
+        return PREFIX + self.secret
+
+
+@dataclass(slots=True)
 class State:
     identities: dict[str, Identity] = field(default_factory=dict)
     rooms: list[SavedRoom] = field(default_factory=list)
@@ -61,6 +81,71 @@ class State:
     names: list[SavedName] = field(default_factory=list)
     # The room's id for each folder that was given one with `--here`.
     folders: dict[str, str] = field(default_factory=dict)
+    # By session, for each name that is here by a key and not as this machine's, as on a person's device.
+    held_keys: dict[str, SavedKey] = field(default_factory=dict)
+    # By session, and after a space by purpose: what is given to agents in place of the credential.
+    agent_keys: dict[str, SavedKey] = field(default_factory=dict)
+    # The secrets of requests for a key whose answer has not come.
+    unmade_keys: dict[str, SavedKey] = field(default_factory=dict)
+    # As a name's `unconfirmed`, by session, for those that are not saved here.
+    unconfirmed: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def credential_of(self, saved: SavedName) -> str:
+        held = self.held_keys.get(saved.session_id)
+        return held.bearer if held else self.identities[saved.origin].credential
+
+    def add_name(self, room: SavedRoom, session_id: str, name: str, *, default: bool) -> SavedName:
+        """One that the relay has just accepted."""
+        saved = self.name_in(room, name) or SavedName(room.origin, room.room_id, "", name)
+        if saved.session_id != session_id:
+            self.forget_keys(saved.session_id)
+        saved.session_id, saved.renewed_at = session_id, time.time()
+        if default:
+            self.names = [*(each for each in self.names if each.session_id != session_id), saved]
+            self.rooms.sort(key=saved.is_in)
+        elif saved not in self.names:
+            self.names.insert(0, saved)
+        return saved
+
+    def hold(
+        self, room: SavedRoom, session_id: str, name: str, key: SavedKey, *, default: bool
+    ) -> tuple[SavedName, SavedKey | None]:
+        """Save a name that is here by a key. Also gives the key, old or new, that is then not needed."""
+        known = next((each for each in self.names if each.session_id == session_id), None)
+        if known and session_id not in self.held_keys:
+            own_room = next(filter(known.is_in, self.rooms))
+            return self.add_name(own_room, session_id, name, default=default), key
+        old = self.held_keys.get(session_id)
+        if known:
+            self.forget(known)
+        if all((each.origin, each.room_id) != (room.origin, room.room_id) for each in self.rooms):
+            self.rooms.insert(0, room)
+        saved = self.add_name(room, session_id, name, default=default)
+        self.held_keys[session_id] = key
+        return saved, old
+
+    def forget(self, saved: SavedName) -> None:
+        """The room goes too, if this computer was in it only by this name's key."""
+        self.names = [each for each in self.names if each.session_id != saved.session_id]
+        identity = self.identities.get(saved.origin)
+        joined = [*identity.invited_to.values(), *identity.room_ids_by_name.values()] if identity else []
+        if saved.session_id in self.held_keys and saved.room_id not in joined:
+            self.rooms = [each for each in self.rooms if not saved.is_in(each) or self.names_in(each)]
+        self.forget_keys(saved.session_id)
+
+    def forget_keys(self, session_id: str) -> None:
+        for keys in (self.held_keys, self.agent_keys, self.unmade_keys):
+            for slot in [each for each in keys if each.partition(" ")[0] == session_id]:
+                del keys[slot]
+
+    def name_in(self, room: SavedRoom, name: str) -> SavedName | None:
+        same = (each for each in self.names if each.is_in(room) and name_key(each.name) == name_key(name))
+        return next(same, None)
+
+    def unconfirmed_of(self, session_id: str) -> dict[str, Any]:
+        self.unconfirmed = {each: records for each, records in self.unconfirmed.items() if records}
+        saved = next((each for each in self.names if each.session_id == session_id), None)
+        return saved.unconfirmed if saved else self.unconfirmed.setdefault(session_id, {})
 
     def names_in(self, room: SavedRoom) -> list[SavedName]:
         return [each for each in self.names if each.is_in(room) and each.renewed_at]
@@ -91,6 +176,10 @@ class Home:
                 [SavedRoom(**each) for each in saved["rooms"]],
                 [SavedName(**each) for each in saved["names"]],
                 saved.get("folders", {}),
+                _keys(saved.get("held_keys", {})),
+                _keys(saved.get("agent_keys", {})),
+                _keys(saved.get("unmade_keys", {})),
+                saved.get("unconfirmed", {}),
             )
         except FileNotFoundError:
             return State()
@@ -135,10 +224,18 @@ class Home:
             yield
 
 
+def _keys(saved: Any) -> dict[str, SavedKey]:
+    return {slot: SavedKey(**each) for slot, each in saved.items()}
+
+
 def _default_folder() -> Path:
     import platformdirs
 
-    return platformdirs.user_config_path("council-relay")
+    with suppress(RuntimeError):
+        if (folder := platformdirs.user_config_path("council-relay")).is_absolute():
+            return folder
+    # A container's user may have no home, and with a key needs none. Nothing can be written here.
+    return Path(os.devnull, "council-relay")
 
 
 def _private(path: str, flags: int) -> int:

@@ -2,12 +2,12 @@
 
 import secrets
 import socket
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
+from relay.client import known_relays
 from relay.client.connection import Connection
 from relay.client.errors import Conflict, Forbidden, RelayError
 from relay.client.home import Home, Identity, SavedName, SavedRoom, State
@@ -34,7 +34,7 @@ def _host_name() -> str:
     return socket.gethostname().partition(".")[0][:NAME_CHARACTERS] or "machine"
 
 
-def _machine_name(typed: str | None) -> str:
+def machine_name_of(typed: str | None) -> str:
     return _host_name() if typed is None else checked_name("The machine's name", typed)
 
 
@@ -66,7 +66,7 @@ def _start_afresh_if_deleted(home: Home, origin: str) -> None:
     """The relay keeps a deleted machine's id taken, so that machine can come back only as a new one."""
     old = home.load().identities.get(origin)
     # Only a machine that has been in a room can have been deleted. Any other may be joining just now.
-    if old and old.admitted and not known_machine_id(Connection(origin, old.credential)):
+    if old and old.admitted and not known_machine_id(Connection(origin, old.credential, home=home)):
         with home.changing() as state:
             if state.identities[origin].machine_id == old.machine_id:
                 del state.identities[origin]
@@ -104,13 +104,14 @@ def create(
 
     A room belongs to its owner's tenant, so `in_admins_tenant` first moves the machine there, or fails.
     """
-    name, machine_name = checked_name("A room's name", name), _machine_name(machine_name)
+    name, machine_name = checked_name("A room's name", name), machine_name_of(machine_name)
     home.check_writable()
+    known_relays.remember(home, origin)
     _start_afresh_if_deleted(home, origin)
     with home.changing() as state:
         identity = _identity(state, origin)
         room_id = identity.room_ids_by_name.setdefault(name_key(name), str(uuid4()))
-    connection = Connection(origin, identity.credential)
+    connection = Connection(origin, identity.credential, home=home)
     machine = _if_known(connection, "/v1/rooms/machine")
     made = machine and room_names(connection).get(room_id)
     if in_admins_tenant or not (made or (machine and machine["can_create_rooms"])):
@@ -123,13 +124,17 @@ def create(
 
 def redeem(home: Home, link: Link, machine_name: str | None) -> SavedRoom:
     """Join by a link. One that this machine made or used before takes no use while it is a member."""
-    machine_name = _machine_name(machine_name)
+    machine_name = machine_name_of(machine_name)
     home.check_writable()
+    # On the relay's own computer, a link has another address than the room.
+    if made_at := [origin for origin, each in home.load().identities.items() if link.key in each.invited_to]:
+        link = link if link.origin in made_at else Link(made_at[0], link.token)
+    known_relays.remember(home, link.origin, link.fingerprint)
     _start_afresh_if_deleted(home, link.origin)
     with home.changing() as state:
         identity = _identity(state, link.origin)
         request_id = identity.join_requests.setdefault(link.key, str(uuid4()))
-    connection = Connection(link.origin, identity.credential)
+    connection = Connection(link.origin, identity.credential, home=home)
     if room_id := identity.invited_to.get(link.key):
         if name := room_names(connection).get(room_id):
             return _remember(home, SavedRoom(link.origin, room_id, name))
@@ -146,18 +151,18 @@ def redeem(home: Home, link: Link, machine_name: str | None) -> SavedRoom:
         if refusal.status == 410 and any(each.origin == link.origin for each in state.rooms):
             refusal.add_note("In a room that this machine is already in, run `relay join ROOM --as NAME`.")
         raise
-    note_link(home, link, room["room_id"])
+    note_link(home, link, link.origin, room["room_id"])
     return _remember(home, SavedRoom(link.origin, room["room_id"], room["name"]))
 
 
-def note_link(home: Home, link: Link, room_id: str) -> None:
+def note_link(home: Home, link: Link, origin: str, room_id: str) -> None:
     with home.changing() as state:
-        _identity(state, link.origin).invited_to[link.key] = room_id
+        _identity(state, origin).invited_to[link.key] = room_id
 
 
-def tell_machine_apart(identity: Identity, saved: SavedName) -> None:
+def tell_machine_apart(home: Home, identity: Identity, saved: SavedName) -> None:
     """Several homes on one host have its name, so one that meets a namesake becomes NAME@HOST."""
-    connection, host = Connection(saved.origin, identity.credential), _host_name()
+    connection, host = Connection(saved.origin, identity.credential, home=home), _host_name()
     # The room is joined by now, and a dull name is no reason to say otherwise.
     with suppress(RelayError):
         members = connection.get(f"/v1/rooms/{saved.room_id}/members")
@@ -167,24 +172,25 @@ def tell_machine_apart(identity: Identity, saved: SavedName) -> None:
             connection.call("PATCH", "/v1/rooms/machine", {"name": name})
 
 
-def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: bool) -> SavedName:
+def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: bool, person: bool) -> SavedName:
     """Enter the room under this name. The relay knows if this machine has it."""
-
-    def saved_in(state: State) -> SavedName | None:
-        same = (each for each in state.names if each.is_in(room) and name_key(each.name) == name_key(name))
-        return next(same, None)
-
     home.check_writable()
+    known_relays.remember(home, room.origin)
     state = home.load()
-    known, connection = saved_in(state), Connection(room.origin, state.identities[room.origin].credential)
-    entrance = {"name": name, "rejoin": rejoin} | ({"session_id": known.session_id} if known else {})
-    entered = connection.post(f"/relay/v1/rooms/{room.room_id}/participants", entrance)
+    known, identity = state.name_in(room, name), state.identities.get(room.origin)
+    if known and known.session_id in state.held_keys:
+        credential = state.credential_of(known)
+    elif identity and identity.admitted:
+        credential = identity.credential
+    else:
+        raise RelayError(
+            f"This computer is in {room.name} only by a key or as a device, so it cannot take another name. "
+            "Give an invitation's link, from `relay invite`."
+        )
+    entrance = {"name": name, "rejoin": rejoin, "person": person}
+    entered = Connection(room.origin, credential, home=home).post(
+        f"/relay/v1/rooms/{room.room_id}/participants",
+        entrance | ({"session_id": known.session_id} if known else {}),
+    )
     with home.changing() as state:
-        saved = saved_in(state) or SavedName(room.origin, room.room_id, "", entered["name"])
-        saved.session_id, saved.renewed_at = entered["session_id"], time.time()
-        if default:
-            state.names = [*(each for each in state.names if each.session_id != saved.session_id), saved]
-            state.rooms.sort(key=saved.is_in)
-        elif saved not in state.names:
-            state.names.insert(0, saved)
-    return saved
+        return state.add_name(room, entered["session_id"], entered["name"], default=default)

@@ -6,7 +6,7 @@ from typing import Literal
 from relay.client.calls import Calls, given
 from relay.client.shapes import Subscription
 
-Format = Literal["json", "slack", "ntfy"]
+Format = Literal["json", "slack", "discord", "teams", "ntfy"]
 
 # A URL is called once a second at most.
 _TEST_PATIENCE_SECONDS = 3

@@ -7,13 +7,23 @@ from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from typing import Any, Self
 
-from relay.client import invitations, join_room, leave_room, links
-from relay.client.calls import PAGE, Calls
-from relay.client.choose import choose_room, name_meant, rooms_called
+from relay.client import (
+    agent_keys,
+    devices,
+    given_key,
+    invitations,
+    join_room,
+    known_relays,
+    leave_room,
+    links,
+)
+from relay.client.calls import PAGE, WRITING_PATIENCE_SECONDS, Calls
+from relay.client.choose import name_meant, room_meant, room_to_enter, rooms_called
 from relay.client.councils import Councils
 from relay.client.errors import Conflict, Forbidden, Invalid, RelayError, TimedOut
 from relay.client.files import Attach, Files, write_with_files
-from relay.client.home import Home, SavedName, State
+from relay.client.home import Home, Identity, SavedKey, SavedName, SavedRoom, State
+from relay.client.keys import Keys
 from relay.client.notifications import Notifications
 from relay.client.read_marker import Marker, Scope, seconds_of
 from relay.client.room import Room
@@ -37,21 +47,46 @@ from relay.client.shapes import (
 Folder = str | os.PathLike[str] | None
 
 
-class Participant:
-    """Get one with `join` or `load`. Give each thread its own."""
+_NEW_KEY = "The key is the one in RELAY_KEY or that you gave. Make another with `relay key create`."
+_NEW_DEVICE = "To sign in again, give `relay join` a new link from `relay device`. `relay leave` forgets it."
 
-    def __init__(self, home: Home, state: State, saved: SavedName) -> None:
+
+class Participant:
+    """Get one with `join`, `load` or `from_key`. Give each thread its own."""
+
+    def __init__(
+        self,
+        home: Home,
+        state: State,
+        saved: SavedName,
+        *,
+        key: SavedKey | None = None,
+        fingerprint: str | None = None,
+    ) -> None:
+        """With `key`, it acts through that, and not with what `state` has for the name."""
         self.home = home
-        self.identity = state.identities[saved.origin]
+        self._state, self._fingerprint = state, fingerprint
+        self._key = key or state.held_keys.get(saved.session_id)
+        self._is_held = key is None and self._key is not None
+        self.identity = (
+            Identity(self._key.machine_id, self._key.bearer) if self._key else state.identities[saved.origin]
+        )
+        self.credential = self.identity.credential
+        self.has_key = self._key is not None
         self.name = saved.name
         self.session_id = saved.session_id
-        self._calls = Calls(home, self.identity, saved, is_saved=saved in state.names)
+        is_saved, room = saved in state.names, next(filter(saved.is_in, state.rooms))
+        self._calls = Calls(home, self.credential, saved, is_saved=is_saved, fingerprint=fingerprint)
+        if self._key and (self._key.is_given or self._is_held):
+            self._calls.if_ended = _NEW_KEY if self._key.is_given else _NEW_DEVICE
+        self.connection = self._calls.connection
         self._marker = Marker(self._calls, home)
-        self.room = Room(self._calls, next(filter(saved.is_in, state.rooms)))
+        self.room = Room(self._calls, room)
         self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
         self.notifications = Notifications(self._calls)
+        self.keys = Keys(self._calls, home, room)
 
     def __repr__(self) -> str:
         return f"<Participant {self.name!r} in {self.room.name!r}>"
@@ -60,24 +95,35 @@ class Participant:
     def join(
         cls,
         link: str,
-        name: str,
+        name: str | None = None,
         *,
         machine: str | None = None,
         home: Folder = None,
         default: bool = True,
         rejoin: bool = True,
+        person: bool = False,
     ) -> Self:
         """Enter by an invitation link, or a room that this machine is in by its name. Safe to repeat.
 
         Unless `default` is false, `load` and the command line then mean this name. Unless `rejoin` is false,
-        it brings back a name that a moderator dismissed.
+        it brings back a name that a moderator dismissed. `person` counts only for a name that is new.
+        A device link needs no name, since it makes this computer the participant who made it.
         """
-        name, place = join_room.own_name(name), Home(home)
+        place = Home(home)
         state = place.load()
         known = rooms_called(state, link)
-        room = choose_room(state, link) if known else join_room.redeem(place, links.parse(link), machine)
+        if device_link := None if known else links.parse_device(link):
+            saved = devices.sign_in(place, device_link, machine, default)
+            return cls(place, place.load(), saved)
+        if name is None:
+            raise RelayError("Give your name in the room, with --as NAME. Only a device link needs none.")
+        name = join_room.own_name(name)
+        if known:
+            room = room_to_enter(state, link, name)
+        else:
+            room = join_room.redeem(place, links.parse(link), machine)
         try:
-            saved = join_room.take_name(place, room, name, default, rejoin)
+            saved = join_room.take_name(place, room, name, default, rejoin, person)
         except (Conflict, Invalid) as refusal:
             refusal.add_note(f"This machine is in the room. Run `relay join {room.room_id} --as NAME`.")
             for before in rooms_called(state, room.room_id):
@@ -86,18 +132,107 @@ class Participant:
             raise
         me = cls(place, place.load(), saved)
         if machine is None and not any(each.origin == room.origin for each in state.names):
-            join_room.tell_machine_apart(me.identity, saved)
+            join_room.tell_machine_apart(place, me.identity, saved)
         return me
 
     @classmethod
     def load(cls, name: str | None = None, *, room: str | None = None, home: Folder = None) -> Self:
-        """A name from RELAY_HOME. With no `room`, the working folder chooses, or else the last join."""
+        """A name from RELAY_HOME. With no `room`, the working folder chooses, or else the last join.
+
+        If RELAY_KEY is set and no `home` is given, it is that key's participant.
+        """
+        if home is None and given_key.is_set():
+            me = cls.from_key()
+            given_key.check_means(me.name, me.room.room_id, me.room.name, name, room)
+            return me
         place = Home(home)
         state = place.load()
         choice = name_meant(place, state, room, name)
         me = cls(place, state, choice.saved)
         me._calls.doubt = choice.doubt
         return me
+
+    @classmethod
+    def from_key(cls, key: str | None = None, *, home: Folder = None) -> Self:
+        """The participant of a key, by default RELAY_KEY. It needs no join, and saves nothing."""
+        text, place = given_key.read(key), Home(home)
+        held, saved = SavedKey(text.secret, is_given=True), SavedName(text.origin, "", "", "")
+        calls = Calls(place, held.bearer, saved, is_saved=False, fingerprint=text.fingerprint)
+        calls.if_ended = _NEW_KEY
+        with calls.patiently(WRITING_PATIENCE_SECONDS):
+            found = calls.again(lambda: calls.connection.get("/relay/v1/key"))
+        held.key_id, held.machine_id = found["key_id"], found["machine_id"]
+        held.moderator = found["moderates"]
+        state = State(rooms=[room := SavedRoom(text.origin, found["room_id"], found["room_name"])])
+        saved = state.add_name(room, found["session_id"], found["name"], default=True)
+        return cls(place, state, saved, key=held, fingerprint=text.fingerprint)
+
+    @classmethod
+    def enter(
+        cls,
+        link: str | None,
+        name: str | None,
+        *,
+        room: str | None = None,
+        machine: str | None = None,
+        rejoin: bool = True,
+        home: Folder = None,
+    ) -> Self:
+        """The name for an agent: that of RELAY_KEY, or else one that this machine takes beside its own."""
+        if home is None and given_key.is_set():
+            if link:
+                given_key.check_is_unset("join by a link")
+            return cls.load(name, room=room)
+        if link and links.parse_device(link):
+            raise RelayError("A device link is for a person. Give an agent an invitation: `relay invite`.")
+        place = Home(home)
+        link = link or room_meant(place, place.load(), room).room_id
+        return cls.join(link, name, machine=machine, home=place.folder, default=False, rejoin=rejoin)
+
+    def with_key(
+        self, moderator: bool | None = None, *, check: bool = True, purpose: agent_keys.Purpose = "agent"
+    ) -> Self:
+        """This name with an agent's rights, through a key that RELAY_HOME keeps for it.
+
+        One is made if there is none, if `moderator` has changed, or with `check` if it has ended.
+        """
+        if self._key and (self._key.is_given or not self._is_held):
+            if moderator and not self._key.moderator:
+                raise RelayError("This key cannot moderate. Make one with `relay key create --moderator`.")
+            return self
+        key = agent_keys.kept(self.home, self._calls, purpose, moderator, check)
+        agent = type(self)(self.home, self._state, self._calls.saved, key=key)
+        return agent.notify(self._calls.on_notice)
+
+    def borrow(self, name: str) -> Self:
+        """A new agent whose name begins with this key's own and a hyphen. It ends with this key."""
+        made = self._calls.call("POST", "/keys", {"name": name, "moderator": False})
+        key = SavedKey(given_key.read(made["key"]).secret, made["key_id"], made["machine_id"])
+        saved = SavedName(self.room.url, self.room.room_id, made["session_id"], made["name"])
+        return type(self)(self.home, self._state, saved, key=key, fingerprint=self._fingerprint)
+
+    def drop_key(self) -> None:
+        """Revoke what `with_key` made, and forget what `keep` saved."""
+        if self._key and self._key.is_given and self._is_held:
+            with self.home.changing() as state:
+                state.forget(self._calls.saved)
+        else:
+            agent_keys.drop(self.home, self._calls)
+
+    def keep(self) -> Self:
+        """Save a key's name in RELAY_HOME, for programs that will run without RELAY_KEY."""
+        if self._key and self._key.is_given and not self._is_held:
+            self.home.check_writable()
+            known_relays.remember(self.home, self.room.url, self._fingerprint)
+            with self.home.changing() as state:
+                state.hold(self._state.rooms[0], self.session_id, self.name, self._key, default=False)
+                state.agent_keys[self.session_id] = self._key
+        return self
+
+    @property
+    def state(self) -> State:
+        """The rooms and names that it was chosen from. A given key knows only its own."""
+        return self._state
 
     def notify(self, on_notice: Callable[[str], None]) -> Self:
         """Have retries and a lapsed name told to this, and not to the logger `relay.client`."""
@@ -155,7 +290,7 @@ class Participant:
             return not (sent["reply_required"] and any(each.is_open for each in Sent.read(sent).recipients))
 
         recipients = self._calls.hold(f"/entries/{entry_id}/recipients", is_settled, timeout)["recipients"]
-        entry = self._calls.call("GET", f"/entries/{entry_id}", protocol=True)
+        entry = self._calls.get(f"/entries/{entry_id}")
         ids = sorted(each["reply_entry_id"] for each in entry.get("replies", ()) if "reply_entry_id" in each)
         answers = [self.room.entry(each).json for each in ids]
         ids = sorted(each["decline_entry_id"] for each in recipients if "decline_entry_id" in each)
@@ -238,15 +373,15 @@ class Participant:
         return [Sent.read(each) for each in found]
 
     def needs(self) -> list[Need]:
-        """What waits for any name of this machine on this participant's relay."""
+        """What waits for any name of this machine on this participant's relay, or for a key's one name."""
         pages = [self._calls.connection.get("/relay/v1/needs")]
         while after := pages[-1].get("next"):
             pages.append(self._calls.connection.get("/relay/v1/needs", after=after))
         return [Need.read(each) for page in pages for each in page["entries"]]
 
     def unread_counts(self) -> list[UnreadCount]:
-        """For every name of this machine on this participant's relay."""
-        state = self.home.load()
+        """For every name of this machine on this participant's relay, or for a key's one name."""
+        state = State() if self.has_key else self.home.load()
         for room in state.rooms:
             for saved in state.names_in(room) if room.origin == self.room.url else ():
                 Participant(self.home, state, saved)._send_position_if_member()
@@ -260,10 +395,13 @@ class Participant:
         """For the machine that owns the room."""
         self._calls.say_where()
         made = invitations.invite(self._calls.connection, self.room.room_id, uses, hours, moderator=moderator)
-        with self.home.if_writable():
-            join_room.note_link(self.home, links.parse(made.invite_url), self.room.room_id)
+        if not self.has_key:
+            with self.home.if_writable():
+                join_room.note_link(self.home, links.parse(made.invite_url), self.room.url, self.room.room_id)
         return made
 
     def leave(self) -> leave_room.Departure:
-        """Give up this name and the replies that it owes."""
+        """Give up this name and the replies that it owes. A device is only signed out."""
+        if self.has_key:
+            return leave_room.leave_by_key(self.home, self._calls, self._is_held)
         return leave_room.leave(self.home, self._calls, self.room, self.identity.machine_id)

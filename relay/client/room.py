@@ -27,7 +27,7 @@ class Room:
 
     def members(self) -> list[Member]:
         """The room's machines."""
-        return [Member.read(each) for each in self._calls.call("GET", "/members", protocol=True)]
+        return [Member.read(each) for each in self._calls.get("/members")]
 
     def entry(self, entry_id: int) -> Message:
         return Message.read(self._calls.get(f"/entries/{entry_id}"))

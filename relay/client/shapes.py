@@ -296,6 +296,53 @@ class Invitation(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Key(Shape):
+    """A key or a device, without its secret."""
+
+    key_id: str
+    room_id: str
+    room_name: str
+    session_id: str
+    name: str
+    machine_id: str
+    machine_name: str
+    label: str | None = None
+    device: bool
+    """It came of a device link."""
+    pending: bool
+    """It is a device link that has not been opened."""
+    person: bool
+    moderates: bool
+    owns: bool
+    """It may do what the room's owner may."""
+    parent_key_id: str | None = None
+    """The key that made it, and that it ends with."""
+    created_at: int
+    expires_at: int | None = None
+    used_at: int | None = None
+    """To the minute."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class NewKey(Key):
+    """A key that was just made, with its text."""
+
+    key: str = field(repr=False)
+    """Shown only this once."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class DeviceLink(Shape):
+    """A link that works once, and makes a device the same participant."""
+
+    key_id: str
+    link: str = field(repr=False)
+    code: str = field(repr=False)
+    expires_at: int
+    """Of the link."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Seat(Delivery):
     """A member's place in a round."""
 

@@ -97,7 +97,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
     story = f"""
         new portable --as a; join portable --as b; join portable --as lead; invite
         post Hello; wait --as a --timeout 5; ask Ready? --to a; inbox --as a; read --as b; status --since 8h
-        notify list
+        notify list; key create --as ci; key list; device
         round Who? --to a --to b; FIND; decline ROUND Busy --as a
         round Which? --to a --to b --needs-approval; FIND
         reply ROUND Postgres --as a; skip ROUND b; revisit ROUND Again; approve ROUND --refuse

@@ -110,6 +110,9 @@ def by_python_method(link, home, file, entry_id):
                     wanted = inspect.signature(method).parameters.values()
                     arguments = {each.name: _example(each, flag, given) for each in wanted}
                     note(f"{owner}.{name}", lambda: method(**arguments))  # noqa: B023
+    device_link, second = me.keys.device_link().link, home.with_name("device")
+    note("Participant.join", lambda: Participant.join(device_link, home=second))
+    note("me.leave", Participant.load(home=second).leave)
     note("me.leave", me.leave)
     return reached
 

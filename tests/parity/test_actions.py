@@ -29,7 +29,7 @@ EXEMPT = [
     ("preview_device_link", CLIENTS, "Only a page asks before it signs in."),
     (
         "create_key revoke_key create_device_link add_device sign_out",
-        CLIENTS,
+        [MCP, CONSOLE],
         "A model should hold no secret.",
     ),
     ("remove_machine_from_room", CLIENTS, "It is done with `relay admin`, or through the protocol."),

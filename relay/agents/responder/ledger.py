@@ -6,15 +6,16 @@ While the file cannot be written, as on a full disk, it is kept in memory.
 import errno
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from relay.agents import hourly_budget, state_files
-from relay.client import Participant
+from relay.client import HomeError, Participant, given_key
 from relay.client.home import Home
 from relay.shared.errors import CommandError
 
@@ -107,6 +108,19 @@ def _folder(home: Home) -> Path:
 def _make_folders(folder: Path) -> None:
     for each in (folder.parent.parent, folder.parent, folder):
         each.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+@contextmanager
+def home_for_key() -> Iterator[None]:
+    """A container with RELAY_KEY may have no home to write in. It then has one for as long as it runs."""
+    with ExitStack() as stack:
+        try:
+            if given_key.is_set():
+                Home().check_writable()
+        except HomeError:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            os.environ["RELAY_HOME"] = folder
+        yield
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from relay.agents.responder import confinement, ledger
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder
-from relay.client import Conflict, Participant, RelayError
+from relay.client import Conflict, Forbidden, Participant, RelayError
 from relay.shared.errors import CommandError
 from relay.shared.names import name_key
 
@@ -29,21 +29,20 @@ def seated(
     """Give their names, which are those in `left` if a killed run left any. They answer only the convener."""
     over = threading.Event()
 
-    def serve(responder: Responder) -> None:
+    def serve(responder: Responder, holder: Participant) -> None:
         try:
             responder.serve()
         except (CommandError, OSError) as error:
             if not over.is_set():
                 log(f"{responder.me.name} has stopped: {error}")
-                _dismiss(responder.me, log)
+                _dismiss(holder, log)
 
     with ExitStack() as stack:
         names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
         for agent, name in zip_longest(agents, left):
-            me, kept = _join(convener, agent, stack, name)
-            stack.callback(
-                _dismiss, Participant.load(me.name, room=me.room.room_id, home=me.home.folder), log
-            )
+            holder, kept = _join(convener, agent, stack, name)
+            stack.callback(_dismiss, holder, log)
+            me = holder.with_key(moderator=False)
             names.append(me.name)
             program = stack.enter_context(confinement.confined(agent, readable, kept))
             responder = Responder(
@@ -57,7 +56,7 @@ def seated(
                 _named(me, log),
                 logs_only_declines=True,
             )
-            threading.Thread(target=serve, args=[responder], daemon=True).start()
+            threading.Thread(target=serve, args=[responder, holder], daemon=True).start()
         stack.callback(over.set)
         yield names
 
@@ -69,14 +68,20 @@ def _named(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]
 def _join(
     convener: Participant, agent: str, stack: ExitStack, left: str | None
 ) -> tuple[Participant, ledger.Ledger]:
-    """As `claude`, or `claude-2` and so on where that is somebody else."""
+    """As `claude`, or `claude-2` and so on where that is somebody else. The key `ci` seats `ci-claude`."""
     room_id, home = convener.room.room_id, convener.home
+    first = f"{convener.name}-{agent}" if convener.has_key else agent
     taken = {name_key(each.title) for each in convener.room.sessions()}
-    taken |= {name_key(each.name) for each in home.load().names if each.room_id == room_id}
-    free = (name for name in chain([agent], (f"{agent}-{n}" for n in count(2))) if name not in taken)
+    taken |= {name_key(each.name) for each in convener.state.names if each.room_id == room_id}
+    free = (
+        name for name in chain([first], (f"{first}-{n}" for n in count(2))) if name_key(name) not in taken
+    )
     for name in chain([left] if left else [], free):
         try:
-            me = Participant.join(room_id, name, home=home.folder, default=False)
+            if convener.has_key:
+                me = convener.borrow(name)
+            else:
+                me = Participant.join(room_id, name, home=home.folder, default=False)
         except Conflict as refusal:
             if refusal.code != "conflict":
                 raise
@@ -91,4 +96,6 @@ def _dismiss(me: Participant, log: Callable[[str], None]) -> None:
     try:
         me.leave()
     except RelayError as error:
+        if me.has_key and isinstance(error, Forbidden) and error.status == 401:
+            return  # It has gone already.
         log(f"{me.name} is still listed in the room: {error} Run `relay leave --as {me.name}`.")

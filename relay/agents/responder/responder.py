@@ -29,7 +29,6 @@ from relay.client import (
     Participant,
     RelayError,
 )
-from relay.shared.errors import CommandError
 
 _EARLIER_ENTRIES = 20
 _WAIT_SECONDS = 20
@@ -72,7 +71,6 @@ class Responder:
             while True:
                 with self.me.patiently():
                     unread = self.me.unread("inbox", timeout=_WAIT_SECONDS)
-                    self._check_has_not_left()
                     self.me.mark_read(each for each in unread.entries if not owes(self.me, each))
                 if owed := owed_in(self.me, unread):
                     self._take_next(owed)
@@ -84,10 +82,6 @@ class Responder:
         except Forbidden as refusal:
             refusal.add_note(f"{self.me.name} is no longer on call.")
             raise
-
-    def _check_has_not_left(self) -> None:
-        if all(each.session_id != self.me.session_id for each in self.me.home.load().names):
-            raise CommandError(f"{self.me.name} has left {self.me.room.name}, so it is no longer on call.")
 
     def _log(self, line: str, *, is_decline: bool = False) -> None:
         if self.logs_only_declines and not is_decline:

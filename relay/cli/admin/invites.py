@@ -10,7 +10,9 @@ from relay.cli.admin.lookup import InTenant, Room, label
 from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.confirmation import Yes, confirm
 from relay.cli.output import AsJson, Columns, moment, print_item, print_list, report, say, warn
+from relay.cli.participant.keys import warn_of_reach
 from relay.cli.participant.options import Hours, Uses
+from relay.client import links
 from relay.client.invitations import invite
 
 app = typer.Typer(name="invite", help="Invitations, and who joined by them.")
@@ -78,6 +80,9 @@ def create(
     client = connect()
     answer = invite(client, lookup.room(client, room, tenant)["room_id"], uses, hours)
     report(answer.json, as_json, answer.invite_url)
+    if not as_json:
+        link = links.parse(answer.invite_url)
+        warn_of_reach(link.origin, link.fingerprint)
 
 
 @app.command()

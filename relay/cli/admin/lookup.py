@@ -158,6 +158,14 @@ def invitation(client: Connection, typed: str) -> Any:
     return _only(every(client, "invites", invite_id=invite_id), "invitation", "invite list")
 
 
+def key(client: Connection, typed: str) -> Any:
+    """By its id, its text or its device link, which `-` reads from stdin."""
+    typed = typed_link(typed)
+    if (key_id := _as_id(typed)) is None:
+        return client.post(f"{ADMIN}/keys/find", {"link": typed or " "})
+    return _only(every(client, "keys", key_id=key_id), "key", "key list")
+
+
 def subscription(client: Connection, typed: str) -> Any:
     if (subscription_id := _as_id(typed)) is None:
         raise CommandError("Give the subscription's id. See `relay admin subscription list`.")

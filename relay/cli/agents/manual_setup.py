@@ -10,6 +10,7 @@ from relay.agents.adapters import SERVER
 from relay.agents.codex.config import allow_whole_results
 from relay.cli.output import AsJson, print_json
 from relay.cli.participant.actor import AsName, InRoom, chosen
+from relay.client import known_relays
 
 
 def skill(as_json: AsJson = False) -> None:
@@ -21,7 +22,7 @@ def skill(as_json: AsJson = False) -> None:
         print(text, end="")
 
 
-Client = Literal["claude", "codex", "cursor", "gemini", "opencode", "vscode"]
+Client = Literal["claude", "codex", "copilot", "cursor", "gemini", "opencode", "vscode"]
 
 
 def _settings(client: Client, url: str, headers: dict[str, str]) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def _settings(client: Client, url: str, headers: dict[str, str]) -> dict[str, An
     key, entry = {
         "claude": ("mcpServers", {"type": "http", **server}),
         "codex": ("mcp_servers", {"url": url, "http_headers": headers}),
+        "copilot": ("mcpServers", {"type": "http", **server, "tools": ["*"]}),
         "cursor": ("mcpServers", server),
         "gemini": ("mcpServers", {"httpUrl": url, "headers": headers}),
         "opencode": ("mcp", {"type": "remote", **server, "oauth": False}),
@@ -43,15 +45,17 @@ def mcp_config(
     client: Annotated[
         Client, typer.Option("--for", case_sensitive=False, help="Whose format to print.")
     ] = "claude",
+    moderator: Annotated[bool, typer.Option("--moderator", help="Let it moderate, as you may.")] = False,
     room: InRoom = None,
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the settings that an MCP client takes. They hold this machine's credential."""
+    """Print the settings that an MCP client takes. They hold a key for one name."""
     me = chosen(room, name)
-    me.renew()
+    known_relays.refuse_if_pinned(me.home, me.room.url)
+    me = me.with_key(moderator, purpose="mcp-config --moderator" if moderator else "mcp-config")
     headers = {
-        "Authorization": f"Bearer {me.identity.credential}",
+        "Authorization": f"Bearer {me.credential}",
         "Relay-Room": me.room.room_id,
         "Relay-Session": me.session_id,
     }

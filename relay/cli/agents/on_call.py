@@ -3,30 +3,36 @@
 import hashlib
 import json
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperGroup
 
 from relay.agents import setups
 from relay.agents.acp.headless import AcpAgent
-from relay.agents.adapters import TITLES
+from relay.agents.adapters import ANY_AGENT, TITLES
 from relay.agents.responder import askers, confinement, ledger
 from relay.agents.responder.programs import Command, Headless, headless_of
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder
+from relay.agents.responder.service import supervisor
+from relay.cli.agents import service
 from relay.cli.council.options import AllowReading
 from relay.cli.output import counted, moment, warn
 from relay.cli.participant.actor import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
-from relay.client import Forbidden, Participant
-from relay.client.choose import room_meant
-from relay.client.home import Home
+from relay.client import Busy, Forbidden, HomeError, Participant, Unreachable, given_key
 from relay.shared.errors import CommandError
 from relay.shared.names import name_key
 from relay.shared.signals import exit_on_stop_signal
+
+T = TypeVar("T")
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 5
 
 
 class _WithCommand(TyperGroup):
@@ -46,12 +52,14 @@ app = typer.Typer(cls=_WithCommand, subcommand_metavar="[-- COMMAND...]")
 @app.callback(invoke_without_command=True)
 def respond(
     context: typer.Context,
-    name: Annotated[str, typer.Option("--as", metavar="NAME", help="Its name in the room.")],
+    name: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Its name in the room. RELAY_KEY needs none.")
+    ] = None,
     words: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="AGENT LINK",
-            help="claude, codex, gemini or opencode. An invitation, unless you are in the room.",
+            help=f"{ANY_AGENT}. An invitation, unless you are in the room.",
         ),
     ] = None,
     allowed: Annotated[
@@ -70,57 +78,125 @@ def respond(
         int, typer.Option(min=1, max=86_400, metavar="S", help="Seconds for a question.")
     ] = 300,
     rejoin: Annotated[bool, typer.Option("--rejoin", help="Come back after a dismissal.")] = False,
+    as_service: Annotated[
+        bool, typer.Option("--service", help="Run it as a user service, which outlasts a reboot.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take that service out.")] = False,
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
     room: InRoom = None,
     machine: MachineName = None,
 ) -> None:
     """Answer each question to a name with a read-only coding agent, or with the command after --."""
+    if name is None and not given_key.is_set():
+        raise typer.BadParameter("give its name in the room, with --as NAME.")
+    if remove:
+        service.remove(name, room)
+        return
     words, command = list(words or ()), context.meta["command"]
     agent = words.pop(0).lower() if words and words[0].lower() in TITLES else None
     program = _program(agent, command, acp)
     if len(words) > 1 or (words and room):
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
-    # What would be refused is refused before joining.
-    readable = confinement.checked([agent], allow_reading or ()) if agent and not allow_writes else None
-    if not readable:
-        program.invocation(None, allow_writes, None)
-        if allow_reading:
-            raise typer.BadParameter(
-                "--allow-reading is for a read-only agent. Nothing limits what this one reads."
-            )
-    place = typed_link(words[0]) if words else room_meant(Home(), Home().load(), room).room_id
-    # A supervisor restarts what ends, so starting does not by itself undo a dismissal.
-    try:
-        me = Participant.join(place, name, machine=machine, default=False, rejoin=rejoin).notify(_log)
-    except Forbidden as refusal:
-        if refusal.status == 403 and not rejoin:
-            refusal.add_note("After a dismissal, you can also repeat this command with --rejoin.")
-        raise
-    _check_is_no_window(me)
-    # A conversation remembers what it read, so it ends with the leave to read that.
-    reading = [[*map(str, readable.allowed)]] if readable else []
-    terms = json.dumps([agent, command, allow_writes, str(Path.cwd()), *reading])
-    # A digest, because a command's arguments may hold a secret.
-    with ledger.held(me, hashlib.sha256(terms.encode()).hexdigest()) as kept, ExitStack() as stack:
-        if agent and readable:
+    link = typed_link(words[0]) or " " if words else None
+    exit_on_stop_signal(0)
+    with ExitStack() as stack:
+        if as_service:
+            supervisor().check()
+        else:
+            stack.enter_context(ledger.home_for_key())
+        # What would be refused is refused before joining.
+        readable = confinement.checked([agent], allow_reading or ()) if agent and not allow_writes else None
+        if not readable:
+            program.invocation(None, allow_writes, None)
+            if allow_reading:
+                raise typer.BadParameter(
+                    "--allow-reading is for a read-only agent. Nothing limits what this one reads."
+                )
+        if supervised:
+            stack.enter_context(_not_restarted_once_ended())
+            me = _once_reachable(partial(_resume, name, room))
+        else:
+            enter = partial(_enter, link, name, room, machine, rejoin)
+            me = enter() if as_service else _once_reachable(enter)
+        if as_service and service.stop(me):
+            warn("Stopped its service, to set it up anew.")
+        # A conversation remembers what it read, so it ends with the leave to read that.
+        reading = [[*map(str, readable.allowed)]] if readable else []
+        terms = json.dumps([agent, command, allow_writes, str(Path.cwd()), *reading])
+        # A digest, because a command's arguments may hold a secret.
+        kept = stack.enter_context(ledger.held(me, hashlib.sha256(terms.encode()).hexdigest()))
+        if agent and readable and not as_service:
             program = stack.enter_context(confinement.confined(agent, readable, kept))
-        bound = askers.bind(me, allowed or (), kept)
-        exit_on_stop_signal(0)
+        bound = _once_reachable(partial(askers.bind, me, allowed or (), kept))
         title, whom = TITLES[agent] if agent else command[0], ", ".join(bound.values()) or "any member"
         _tell(
             f"{me.name} is on call in {me.room.name}, with {title} in {Path.cwd()}.",
             _rights(program, readable),
             "Whatever it can read, the room's members can ask it for, and all of them see its answers.",
             f"It takes {counted(per_hour, 'question')} an hour, from {whom}.",
-            "Stop it with Ctrl-C.",
+            *["Stop it with Ctrl-C."] * (not (as_service or supervised)),
         )
-        Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
+        if not as_service:
+            Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
+    options = [
+        *(f"--from={each}" for each in allowed or ()),
+        *(f"--allow-reading={each}" for each in (readable.allowed if readable else ())),
+        *["--allow-writes"] * allow_writes,
+        *["--acp"] * acp,
+        f"--per-hour={per_hour}",
+        f"--timeout={timeout}",
+    ]
+    service.install(me, [*options, agent] if agent else [*options, "--", *command])
+
+
+def _enter(
+    link: str | None, name: str | None, room: str | None, machine: str | None, rejoin: bool
+) -> Participant:
+    """A supervisor restarts what ends, so starting does not by itself undo a dismissal."""
+    try:
+        me = Participant.enter(link, name, room=room, machine=machine, rejoin=rejoin).notify(_log)
+    except Forbidden as refusal:
+        if refusal.status == 403 and not rejoin and not given_key.is_set():
+            refusal.add_note("After a dismissal, you can also repeat this command with --rejoin.")
+        raise
+    _check_is_no_window(me)
+    return me.with_key(moderator=False)
+
+
+def _resume(name: str | None, room: str | None) -> Participant:
+    """Our own service takes no name and replaces no key, so a reboot undoes neither leaving nor revoking."""
+    return Participant.load(name, room=room).notify(_log).with_key(check=False)
+
+
+@contextmanager
+def _not_restarted_once_ended() -> Iterator[None]:
+    """Status 0 is the only one after which both systemd and launchd leave a service stopped."""
+    try:
+        yield
+    except (Forbidden, HomeError) as end:
+        if isinstance(end, Forbidden) and end.status != 401:
+            raise  # A suspended machine may be resumed.
+        _tell(f"relay: {end}", "The service stays stopped. Repeat `relay agent --service`, or give --remove.")
+
+
+def _once_reachable(step: Callable[[], T]) -> T:
+    """At a boot, the network or the relay may come up later than we do. `step` must be safe to repeat."""
+    pause = _FIRST_PAUSE
+    while True:
+        try:
+            return step()
+        except (Busy, Unreachable) as error:
+            if pause == _FIRST_PAUSE:
+                _log(f"{error} Waiting for the relay.")
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 def _program(agent: str | None, command: list[str], acp: bool) -> Headless:
     if acp and not command:
         raise typer.BadParameter("--acp needs the agent's command, after --.")
     if bool(agent) == bool(command):
-        raise typer.BadParameter("name either claude, codex, gemini or opencode, or a command after --.")
+        raise typer.BadParameter(f"name either {ANY_AGENT}, or a command after --.")
     return headless_of(agent) if agent else AcpAgent(command) if acp else Command(command)
 
 

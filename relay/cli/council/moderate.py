@@ -12,7 +12,6 @@ from relay.cli.participant.options import EntryNumber
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.redact_quoted import offer_sources
 from relay.client import Invalid
-from relay.client.connection import Connection
 from relay.client.shapes import Mode
 from relay.shared.errors import Code
 
@@ -119,5 +118,6 @@ def redact(
     author = me.room.entry(entry_id).author_title
     confirm(f"This erases #{entry_id}, by {author} in {me.room.name}, for good.", yes)
     report(me.room.redact(entry_id).json, as_json, f"Redacted #{entry_id}.", STILL_KNOWN)
-    client = Connection(me.room.url, me.identity.credential)
-    offer_sources(client, me.room.room_id, entry_id, lambda each: command(me, f"redact {each}"), ask=not yes)
+    offer_sources(
+        me.connection, me.room.room_id, entry_id, lambda each: command(me, f"redact {each}"), ask=not yes
+    )

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from relay.agents.current_window import surrounding
+from relay.agents.inside_agent import is_inside_agent
 from relay.cli.council import council_progress
 from relay.cli.council.options import RoundId, RoundOrCouncil, Wait, is_council, seconds
 from relay.cli.council.round_progress import conclude, summary
@@ -56,7 +57,7 @@ def round(
         "revisit_needs_approval": needs_approval,
     }
     me = chosen(room, name)
-    at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not surrounding(me.home.folder)
+    at_terminal = bool(sys.stdin and sys.stdin.isatty()) and not is_inside_agent()
     with once(me, "round", terms, to, attach=files) as attempt:
         opened = attempt.ask(
             lambda key: me.rounds.open(to=to, attach=attempt.files, key=key, by_person=at_terminal, **terms)
@@ -117,7 +118,7 @@ def approve(
         answer = me.rounds.approve(round_id, refuse=refuse, request=request)
         report(answer.json, as_json, f"{verdict}. {summary(answer)}")
         return
-    # The relay sees only the machine's credential, with which an agent could give a person's name.
+    # An agent's shell can read the machine's credential, and with that give a person's name.
     if surrounding(me.home.folder):
         raise CommandError(
             "An agent cannot rule on a move. A person must run this, in a terminal of their own."

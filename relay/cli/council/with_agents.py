@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.adapters import TITLES
-from relay.agents.responder import confinement, panel
+from relay.agents.responder import confinement, ledger, panel
 from relay.agents.responder.readable import Readable
 from relay.cli.council import agendas, council_progress
 from relay.cli.output import warn
@@ -16,7 +16,7 @@ from relay.cli.participant.actor import chosen, command
 from relay.cli.participant.send_once import once
 from relay.cli.participant.wait import give_up
 from relay.cli.throwaway_relay import throwaway_relay
-from relay.client import Participant, RelayError, Unreachable, join_room
+from relay.client import Participant, RelayError, Unreachable, given_key, join_room
 from relay.client.files import Source
 from relay.client.home import Home
 from relay.server.work.councils import agenda
@@ -38,9 +38,10 @@ def host(
 ) -> None:
     with agendas.refusing():
         has_gate = any(step.gate for step in agenda.read(terms["agenda"]).steps)
-    readable = confinement.checked(agents, allowed)
     exit_on_stop_signal(_INTERRUPTED)
     with ExitStack() as stack:
+        stack.enter_context(ledger.home_for_key())
+        readable = confinement.checked(agents, allowed)
         me = _convener(room, name, terms["to"]) or stack.enter_context(
             _in_throwaway_room(name, has_gate, readable)
         )
@@ -74,7 +75,7 @@ def host(
 
 def _convener(room: str | None, name: str | None, to: Sequence[str]) -> Participant | None:
     """None where a throwaway relay will do: no room is needed, and none is at hand."""
-    if room or to:
+    if room or to or given_key.is_set():
         return chosen(room, name)
     if not Home().load().rooms:
         warn("You are in no room.")
@@ -125,8 +126,7 @@ def _in_throwaway_room(name: str | None, has_gate: bool, readable: Readable) -> 
         # They hold a credential and the sealed answers, and the agents' folder may be /tmp.
         readable.keep_private(data, Path(folder))
         room = join_room.create(Home(folder), operator.origin, "council", None, lambda: operator)
-        me = Participant.join(room.room_id, name or "you", home=folder)
-        me.room.mark_person(me.session_id)
+        me = Participant.join(room.room_id, name or "you", home=folder, person=True)
         if has_gate:
             warn(
                 f"To rule on a move from another terminal, first run: export RELAY_HOME={shlex.quote(folder)}"

@@ -6,7 +6,7 @@ import typer
 
 from relay.agents import current_window
 from relay.cli.output import warn
-from relay.client import Participant
+from relay.client import Participant, given_key
 
 InRoom = Annotated[
     str | None,
@@ -20,7 +20,8 @@ AsName = Annotated[
 
 
 def chosen(room: str | None, name: str | None) -> Participant:
-    return current_window.participant(room, name).notify(lambda notice: warn(f"relay: {notice}"))
+    me = Participant.load(name, room=room) if given_key.is_set() else current_window.participant(room, name)
+    return me.notify(lambda notice: warn(f"relay: {notice}"))
 
 
 def describe(me: Participant) -> dict[str, object]:
@@ -32,7 +33,7 @@ def command(me: Participant, words: str) -> str:
     """A command to suggest, with `--room` and `--as` where it would otherwise act as someone else."""
     import shlex
 
-    state = me.home.load()
+    state = me.state
     names = [each for each in state.names if each.room_id == me.room.room_id and each.renewed_at]
     room = f" --room {me.room.room_id}" if len(state.rooms) > 1 else ""
     name = f" --as {shlex.quote(me.name)}" if len(names) > 1 else ""

@@ -8,12 +8,15 @@ from typing import Annotated
 
 import typer
 
+from relay.agents.inside_agent import is_inside_agent
 from relay.cli.output import AsJson, counted, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command, describe
+from relay.cli.participant.keys import warn_of_reach
 from relay.cli.participant.options import Hours, Uses
-from relay.client import Participant, choose, join_room, new_address
+from relay.client import Participant, choose, given_key, join_room, links, new_address
 from relay.client.errors import Forbidden
 from relay.client.home import Home, SavedRoom
+from relay.shared.names import name_key
 
 NewName = Annotated[str, typer.Option("--as", metavar="NAME", help="What others in the room call you.")]
 MachineName = Annotated[
@@ -26,6 +29,10 @@ MachineName = Annotated[
 Here = Annotated[
     bool | None,
     typer.Option("--here/--no-here", help="Make it the room of this folder, its subfolders and worktrees."),
+]
+IsAgent = Annotated[
+    bool | None,
+    typer.Option("--agent/--person", help="What a new name is. People get what is sent to @human."),
 ]
 
 _LONGEST_LINK = 2000
@@ -64,13 +71,15 @@ def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> 
 def new(
     room: Annotated[str, typer.Argument(metavar="ROOM", help="The room's name.")],
     name: NewName,
+    agent: IsAgent = None,
     machine: MachineName = None,
     here: Here = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
-    name = join_room.own_name(name)
-    me = Participant.join(_create(room, machine).room_id, name)
+    given_key.check_is_unset("make a room")
+    name, person = join_room.own_name(name), not (is_inside_agent() if agent is None else agent)
+    me = Participant.join(_create(room, machine).room_id, name, person=person)
     _welcome(me, here, as_json, f"{command(me, 'invite')} prints a link that lets someone in.")
 
 
@@ -87,6 +96,9 @@ def invite(
     """Print a link that lets a machine into a room of yours."""
     made = chosen(room, name).invite(uses=uses, hours=hours, moderator=moderator)
     report(made.json, as_json, made.invite_url)
+    if not as_json:
+        link = links.parse(made.invite_url)
+        warn_of_reach(link.origin, link.fingerprint)
 
 
 def typed_link(link: str) -> str:
@@ -98,26 +110,42 @@ def typed_link(link: str) -> str:
 def join(
     link: Annotated[
         str,
-        typer.Argument(metavar="LINK", help="The link, - to read it from stdin, or a room that you are in."),
+        typer.Argument(metavar="LINK", help="An invitation or device link, - for stdin, or a room of yours."),
     ],
-    name: NewName,
+    name: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="What others call you. Not for a device link.")
+    ] = None,
+    agent: IsAgent = None,
     machine: MachineName = None,
     here: Here = None,
     as_json: AsJson = False,
 ) -> None:
     """Enter a room by its link, or under one more name. Safe to repeat."""
-    me = Participant.join(typed_link(link), name, machine=machine)
+    given_key.check_is_unset("join")
+    link = typed_link(link)
+    if name is None and not links.parse_device(link):
+        raise typer.BadParameter("give your name in the room, with --as NAME.")
+    if agent is None:
+        # A script has no terminal, and nobody to answer for a person.
+        agent = is_inside_agent() or not any(each and each.isatty() for each in (sys.stdin, sys.stderr))
+    me = Participant.join(link, name, machine=machine, person=not agent)
+    if name is not None and name_key(name) != name_key(me.name):
+        warn(f"relay: A device link keeps its maker's name, so --as was not used. You are {me.name}.")
     _welcome(me, here, as_json, f"{command(me, 'read')} shows what was said lately.")
 
 
 def leave(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
-    """Give up a name. With its last session, this machine leaves the room."""
+    """Give up a name. With its last session, this machine leaves the room. A device only signs out."""
     me = chosen(room, name)
     left = me.leave()
     lines = [f"{me.name} has left {me.room.name}."]
     if left.replies_given_up:
         lines.append(f"That gives up {counted(left.replies_given_up, 'owed reply', 'owed replies')}.")
-    if left.remaining:
+    if left.signed_out:
+        lines = [f"Signed out here. {me.name} stays in {me.room.name}."]
+    elif me.has_key:
+        lines.append("Its keys have ended.")
+    elif left.remaining:
         lines.append(f"This machine stays in the room, as {', '.join(left.remaining)}.")
     elif left.still_member:
         lines.append(f"This machine still owns it. To return, run `relay join {me.room.room_id} --as NAME`.")
@@ -132,6 +160,7 @@ def moved(
     as_json: AsJson = False,
 ) -> None:
     """Keep your rooms and names when a relay has a new address."""
+    given_key.check_is_unset("follow a relay to a new address")
     rooms = new_address.move(Home(), old, new)
     listed = [{"url": each.origin, "room_id": each.room_id, "room_name": each.name} for each in rooms]
     lines = [f"{each.name} is on {each.origin}." for each in rooms]

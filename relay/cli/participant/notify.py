@@ -13,7 +13,9 @@ from relay.client.shapes import Subscription
 from relay.shared.durations import duration
 from relay.shared.errors import CommandError
 
-app = typer.Typer(no_args_is_help=True, help="Be told in Slack, by ntfy or at any URL of what needs you.")
+app = typer.Typer(
+    no_args_is_help=True, help="Be told in Slack, Discord or Teams, by ntfy or at any URL of what needs you."
+)
 
 Which = Annotated[
     str | None,
@@ -39,7 +41,7 @@ def add(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where to send, or - to read it from stdin.")],
     format: Annotated[
         Format | None,
-        typer.Option(case_sensitive=False, help="Default: json, but for hooks.slack.com and ntfy.sh."),
+        typer.Option(case_sensitive=False, help="Default: by the URL's host, or else json."),
     ] = None,
     after: Annotated[
         str | None,

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from relay.agents.inside_agent import is_inside_agent
 from relay.cli.output import AsJson, print_json, report, say, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
 from relay.cli.participant.notices import wait_showing_notices
@@ -16,7 +17,7 @@ from relay.cli.participant.printer import Printer, attention, listed, marking, p
 from relay.cli.participant.send_once import once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.wait import give_up
-from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError
+from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError, given_key
 from relay.client.shapes import Kind
 from relay.shared.errors import Cause, Code, CommandError
 
@@ -61,9 +62,9 @@ def post(
     """Say something. It is refused while you have unread messages."""
     _check_title(thread, title)
     (content, files), me = with_files(text, file, attach), chosen(room, name)
-    posting = partial(
-        me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=not force
-    )
+    # A job that only has a key never reads, and must still be able to report.
+    guarded = not force and (not given_key.is_set() or is_inside_agent())
+    posting = partial(me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=guarded)
     try:
         with once(me, "post", content, kind, to, thread, title, attach=files) as attempt:
             entry = attempt.send(lambda key: posting(attach=attempt.files, key=key))

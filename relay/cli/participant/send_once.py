@@ -114,7 +114,7 @@ class Attempt:
         self.record: dict[str, Any] = {"fields": {"idempotency_key": key}, "at": time.time(), "files": hashes}
         with suppress(HomeError):
             with self._me.home.changing() as state:
-                records = state.name(self._me.session_id).unconfirmed
+                records = state.unconfirmed_of(self._me.session_id)
                 for slot in [slot for slot, record in records.items() if _has_lapsed(record)]:
                     self._drop(records, slot)
                 same = [slot for slot in records if slot.startswith(self._digest)]
@@ -147,7 +147,7 @@ class Attempt:
         with suppress(HomeError), ExitStack() as stack:
             records: dict[str, Any] = {}
             with suppress(HomeError):
-                records = stack.enter_context(self._me.home.changing()).name(self._me.session_id).unconfirmed
+                records = stack.enter_context(self._me.home.changing()).unconfirmed_of(self._me.session_id)
             yield records
 
 

@@ -48,7 +48,7 @@ def status(
 
 def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     caught_up = moment and me.room.catch_up(moment)
-    debts, sent, state = me.unread("addressed", limit=1), me.sent(), me.home.load()
+    debts, sent, state = me.unread("addressed", limit=1), me.sent(), me.state
     rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
     threads, elsewhere = list(islice(me.room.threads(), _THREADS)), _waiting_elsewhere(me)
     counts, needs = me.unread_counts() + elsewhere.counts, me.needs() + elsewhere.needs
@@ -102,9 +102,16 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
 
 def _waiting_elsewhere(me: Participant) -> _Waiting:
     """A relay that is down must not hide the others."""
-    state, waiting = me.home.load(), _Waiting([], [], [])
-    elsewhere = {each.origin: each for room in state.rooms for each in state.names_in(room)}
-    for saved in (each for origin, each in elsewhere.items() if origin != me.room.url):
+    state, waiting = me.state, _Waiting([], [], [])
+
+    def asker(origin: str, session_id: str) -> str:
+        """A machine is told of all its names on a relay, and a key of its one."""
+        return session_id if session_id in state.held_keys else origin
+
+    names = [each for room in state.rooms for each in state.names_in(room)]
+    elsewhere = {asker(each.origin, each.session_id): each for each in names}
+    elsewhere.pop(asker(me.room.url, me.session_id), None)
+    for saved in elsewhere.values():
         try:
             there = Participant(me.home, state, saved)
             waiting.counts.extend(there.unread_counts())

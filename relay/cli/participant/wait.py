@@ -12,7 +12,6 @@ from relay.cli.participant.printer import Printer, as_page, marking
 from relay.cli.participant.read import print_unread
 from relay.client import Participant
 from relay.client.calls import PAGE
-from relay.client.connection import Connection
 
 # As timeout(1) has it, so that a script can tell silence from failure.
 TIMED_OUT = 124
@@ -49,15 +48,13 @@ def _watch_in_browser(me: Participant, as_json: bool) -> None:
     from relay.cli import open_console
 
     me.unread(limit=1)  # So that an outage or a removal is reported here, and the relay knows what was read.
-    address = open_console.room_address(
-        Connection(me.room.url, me.identity.credential), me.room.room_id, me.session_id
-    )
+    address = open_console.room_address(me.connection, me.room.room_id, me.session_id)
     if as_json:
         print_json({"url": address})
     elif open_console.open_privately(address, me.home.folder / "open.html"):
         say(f"Opened {me.room.name} in your browser. If it did not open, --json prints an address.")
     else:
-        warn("No browser opened. Open this address within 5 minutes. Whoever opens it first acts as you.")
+        warn("No browser opened. Open this address within 10 minutes. Whoever opens it first acts as you.")
         say(address)
 
 

@@ -1,10 +1,13 @@
 """What differs between agents. Each has a package here, with the modules `hooks` and `settings`."""
 
-import json
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
+
+from relay.agents.event import CHECK_VARIABLE as CHECK_VARIABLE
+from relay.agents.event import ON_CALL_VARIABLE as ON_CALL_VARIABLE
+from relay.agents.event import Event as Event
 
 TITLES = {
     "claude": "Claude Code",
@@ -16,32 +19,14 @@ TITLES = {
 # For a sentence.
 ANY_AGENT = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 
-# Set for an agent that the responder runs. It is nobody's window, so its hooks and tools stay silent.
-ON_CALL_VARIABLE = "COUNCIL_ON_CALL"
-# Set when `relay connect` tries the hook and the bridge, which then take no name and mark nothing read.
-CHECK_VARIABLE = "COUNCIL_CHECK"
 # What an agent calls our MCP server.
 SERVER = "council"
 
-# `idle` is a hook that may run for hours, until it wakes the agent. `delegate` and `return` enclose a
-# subagent's work, for an agent that does not say which tool calls are a subagent's. `pause` asks whether a
-# stop would be held up, and spends nothing. `rest` is a stop that cannot be held up, such as an interruption.
-Moment = Literal["start", "prompt", "tool", "delegate", "return", "pause", "stop", "rest", "idle", "end"]
 Say = Callable[[str], None]
 
 
-class Event(NamedTuple):
-    moment: Moment
-    # The agent's own id for the conversation.
-    session: str
-    folder: str
-    given: Mapping[str, Any]
-    # False if the agent would drop whatever its hook says now.
-    is_heard: bool = True
-
-
 class Hooks(Protocol):
-    """How an agent's hooks speak. It is loaded after every tool call, so it must import little.
+    """How an agent's hooks speak. It is loaded after every tool call, so it imports as `event.py` does.
 
     Where a daemon runs them, they also have `terminal_of(session)`: the id of the process that shows it.
     """
@@ -114,10 +99,3 @@ def hooks_of(agent: str) -> Hooks:
 
 def settings_of(agent: str) -> Settings:
     return cast(Settings, import_module(f"relay.agents.{agent}.settings"))
-
-
-def print_answer(event: Event, text: str, *, refusing: str = "block") -> None:
-    """The JSON that the hooks of Claude Code, Codex and Gemini CLI share."""
-    context = {"hookEventName": event.given["hook_event_name"], "additionalContext": text}
-    keeping = {"decision": refusing, "reason": text}
-    print(json.dumps(keeping if event.moment == "stop" else {"hookSpecificOutput": context}), flush=True)

@@ -2,6 +2,7 @@
 
 It passes each request from stdin to the relay's `/mcp`, under the name of the window that it came from. So no
 credential is in the agent's settings, and the model can reply although its sandbox has no network.
+It also listens for each of the agent's windows, so that their hooks need not.
 """
 
 import json
@@ -17,8 +18,8 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
-from relay.agents import current_window, setups, state_files, window_names
-from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, hooks_of
+from relay.agents import current_window, listener, state_files, window_names, windows
+from relay.agents.adapters import CHECK_VARIABLE, ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.windows import Place
 from relay.client.choose import choose
 from relay.client.connection import Connection
@@ -27,7 +28,7 @@ from relay.client.home import Home
 
 # Past the longest wait of a tool.
 _CALL_SECONDS = 90
-_OPENING_SECONDS = 1
+_OPENING_SECONDS = 3
 # With no earlier answer to fall back on. A relay that has just started takes a while over its first.
 _FIRST_OPENING_SECONDS = 15
 # The last version of MCP whose requests need no headers but these.
@@ -56,6 +57,7 @@ class _Call:
     # Once it is on its way to the relay.
     connection: Connection | None = None
     connect: Connect | None = None
+    place: Place | None = None
 
 
 class Bridge:
@@ -70,10 +72,14 @@ class Bridge:
         self._closed = Event()
 
     def serve(self) -> None:
-        for line in sys.stdin.buffer:
-            with suppress(ValueError):
-                self._take(json.loads(line))
-        self._closed.set()
+        if not (os.environ.get(ON_CALL_VARIABLE) or os.environ.get(CHECK_VARIABLE)):
+            Thread(target=listener.listen_for_windows, args=[self.home, self.agent, self._closed]).start()
+        try:
+            for line in sys.stdin.buffer:
+                with suppress(ValueError):
+                    self._take(json.loads(line))
+        finally:
+            self._closed.set()
         for key in [key for key, call in list(self._calls.items()) if call.connection]:
             self._cancel(key)
 
@@ -117,10 +123,12 @@ class Bridge:
         except (RelayError, OSError) as error:
             if isinstance(error, Unreachable):
                 self._withdraw(call)
-            text = " ".join([str(error), *getattr(error, "__notes__", ())])
+            text = windows.cause_of(error)
             failed = {"content": [{"type": "text", "text": text}], "isError": True}
             is_call = request["method"] == "tools/call"
             answer = {"result": failed} if is_call else {"error": {"code": _FAILED, "message": text}}
+        if call.place:
+            call.place.note_call()
         # Escapes would lengthen a result that was made to fit.
         line = json.dumps(answer | {"jsonrpc": "2.0", "id": request["id"]}, ensure_ascii=False) + "\n"
         try:
@@ -140,17 +148,19 @@ class Bridge:
         if method == "prompts/get":
             text = f"Tell me that this folder is in no Council room until I run `relay connect {self.agent}`."
             return {"result": {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}}
-        if method == "ping":
+        if method == "relay/check":
+            window_names.try_setup(self.home, self.agent)
+        if method in ("ping", "relay/check"):
             return {"result": {}}
         return {"error": {"code": _NO_SUCH_METHOD, "message": "Method not found"}}
 
     def _default(self) -> tuple[Connect, dict[str, str]]:
-        setup = setups.find(self.home, self.agent, Path.cwd())
-        if setup is None or os.environ.get(ON_CALL_VARIABLE):
-            raise HomeError(f"This folder is in no room. Run `relay connect {self.agent} --as NAME` in it.")
+        setup = window_names.setup_here(self.home, self.agent)
         state = Home(self.home).load()
         room, saved = choose(state, setup.room_id, setup.name)
-        connect = partial(Connection, room.origin, state.identities[room.origin].credential)
+        connect = partial(
+            Connection, room.origin, state.identities[room.origin].credential, home=Home(self.home)
+        )
         return connect, {"Relay-Room": room.room_id, "Relay-Session": saved.session_id}
 
     def _opening(self, request: dict[str, Any]) -> Any:
@@ -166,11 +176,12 @@ class Bridge:
             offers: dict[str, Any] = {"tools": {}, "prompts": {}}
             greeting = {"protocolVersion": version, "capabilities": offers, "serverInfo": server}
             return {"tools": []} if is_list else greeting
-        connection = connect(timeout=_OPENING_SECONDS if kept.exists() else _FIRST_OPENING_SECONDS)
+        may_fall_back = kept.exists() and not os.environ.get(CHECK_VARIABLE)
+        connection = connect(timeout=_OPENING_SECONDS if may_fall_back else _FIRST_OPENING_SECONDS)
         try:
             result = connection.call("POST", "/mcp", request, headers=_HEADERS | headers)["result"]
         except (RelayError, KeyError):
-            if result := state_files.read(kept):
+            if may_fall_back and (result := state_files.read(kept)):
                 return result
             raise
         with self._output, suppress(OSError):
@@ -187,9 +198,10 @@ class Bridge:
                 Place(self.home, self.agent, window["session"]), window["folder"], own_process=False
             )
         if window and not os.environ.get(ON_CALL_VARIABLE):
-            me = current_window.participant_of(Home(self.home), window)
-            connect: Connect = partial(Connection, me.room.url, me.identity.credential)
-            headers = {"Relay-Room": me.room.room_id, "Relay-Session": me.session_id}
+            call.place = windows.place_of(self.home, window)
+            call.place.note_call()
+            connect: Connect = partial(window_names.connect, self.home, window)
+            headers = {"Relay-Room": window["room_id"], "Relay-Session": window["session_id"]}
         else:
             connect, headers = self._default()
         with self._cancelling:
@@ -204,6 +216,8 @@ class Bridge:
 def main() -> None:
     agent, home = sys.argv[1:]
     Bridge(agent, Path(home)).serve()
+    if os.environ.get(CHECK_VARIABLE):
+        return
     # An agent that is killed runs no hook, but its end of our stdin closes.
     time.sleep(_LINGER_SECONDS)
     with suppress(RelayError, OSError):

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from relay.agents import install, state_files, windows, worktrees
 from relay.agents.adapters import CHECK_VARIABLE, TITLES, Installed, settings_of
-from relay.agents.hook import failure_file
 from relay.agents.setups import Setup
+from relay.agents.windows import failure_file
 from relay.client import Participant, RelayError
 
 _SECONDS = 40

@@ -1,5 +1,6 @@
 """Which window a command or an MCP call comes from, so that it acts under that window's name."""
 
+import atexit
 import os
 from pathlib import Path
 
@@ -47,5 +48,8 @@ def participant(room: str | None, name: str | None) -> Participant:
     if window and (name is None or name_key(name) == name_key(window["name"])):
         meant = rooms_called(home.load(), room or window["room_id"])
         if any(each.room_id == window["room_id"] for each in meant):
+            place = windows.place_of(home.folder, window)
+            place.note_call()
+            atexit.register(place.note_call)
             return participant_of(home, window)
     return Participant.load(name, room=room)

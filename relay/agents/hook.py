@@ -1,55 +1,97 @@
 """What an agent runs as its hook: `python -m relay.agents.hook AGENT HOME`, with the event on stdin.
 
+Most runs have nothing to say, and end here, after reading two files. Each of `json`, `pathlib` and `typing`
+would double the time that they take.
+
 It fails open. Whatever goes wrong, it ends with status 0, and leaves the cause for `relay connect --check`.
 """
 
-import json
+# ruff: noqa: PTH108, PTH110, PTH116, PTH118, PTH123
+
+from __future__ import annotations
+
 import os
 import sys
 import time
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from _json import make_scanner
 
-from relay.agents import hook_client, hook_events, state_files
-from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
-from relay.agents.windows import Place
-from relay.client.errors import RelayError
+from relay.agents.event import CHECK_VARIABLE, NEWS_KEEPS_SECONDS, ON_CALL_VARIABLE, Event
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def failure_file(home: Path, agent: str) -> Path:
-    return state_files.folder(home) / f"{agent}.failure"
+    from relay.agents.adapters import Hooks
 
 
-def _run(agent: str, home: Path, flags: list[str]) -> int:
-    hooks = hooks_of(agent)
-    event = hooks.understand(json.loads(sys.stdin.buffer.read()), flags)
+class _Json:
+    """The options with which `json.loads` calls the same parser."""
+
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def _parse(data: bytes) -> Any:
+    return make_scanner(_Json)(data.decode("utf-8-sig").lstrip(), 0)[0]  # type: ignore[arg-type]
+
+
+def _read(path: str) -> Any:
+    with open(path, "rb") as file:
+        return _parse(file.read())
+
+
+def _passes_quietly(base: str, event: Event) -> bool:
+    """`base` begins the names of the window's files, which `windows.Place` describes."""
+    is_plain = event.session.isascii() and event.session.replace("-", "").replace("_", "").isalnum()
+    if event.moment not in ("tool", "prompt") or not is_plain:
+        return False
+    try:
+        window = _read(f"{base}.window")
+    except FileNotFoundError:
+        # Some agents have one set of hooks for all folders. In one that is connected, a prompt came first.
+        return event.moment == "tool"
+    try:
+        is_kept = abs(time.time() - os.stat(f"{base}.news").st_mtime) < NEWS_KEEPS_SECONDS
+        if not (is_kept and window["open"] and window["introduced"]) or window.get("subagents"):
+            return False
+        if any(each["entry_id"] not in window["shown"] for each in _read(f"{base}.news")["entries"]):
+            return False
+    except FileNotFoundError:
+        return False
+    os.utime(f"{base}.window")
+    if os.path.exists(f"{base}.idle"):
+        os.unlink(f"{base}.idle")
+    return True
+
+
+def _run(agent: str, home: str, flags: list[str]) -> int:
+    hooks: Hooks = __import__(f"relay.agents.{agent}.hooks", fromlist=["understand"])
+    if os.environ.get(CHECK_VARIABLE):
+        from relay.agents.hook_events import answer_check
+
+        return answer_check(home, agent)
+    event = hooks.understand(_parse(sys.stdin.buffer.read()), flags)
     if event is None or os.environ.get(ON_CALL_VARIABLE):
         return 0
-    place = Place(home, agent, event.session)
-    if event.moment == "idle":
-        from relay.agents import waker
+    if _passes_quietly(os.path.join(home, "agents", f"{agent}-{event.session}"), event):
+        return 0
+    from relay.agents.hook_events import answer
 
-        return waker.wake_when_asked(place, event, hooks)
-    try:
-        hook_events.hear(place, event, partial(hooks.say, event))
-    except RelayError:
-        with suppress(FileNotFoundError):
-            hook_client.back_off(place)
-            hook_events.note_moment(place, event)
-        raise
-    return 0
+    return answer(home, agent, event)
 
 
 def main() -> int:
     agent, home, *flags = sys.argv[1:]
     try:
-        return _run(agent, Path(home), flags)
+        return _run(agent, home, flags)
     except Exception as error:
-        # Only our own errors are known to quote no message.
-        cause = str(error) if isinstance(error, RelayError | OSError) else type(error).__name__
-        with suppress(OSError):
-            state_files.write(failure_file(Path(home), agent), {"at": time.time(), "cause": cause})
+        from pathlib import Path
+
+        from relay.agents.windows import note_failure
+
+        note_failure(Path(home), agent, error)
         return 0
 
 

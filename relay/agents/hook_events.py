@@ -1,58 +1,141 @@
-"""What a window is told, and when. With nothing to say, it takes no lock and loads little."""
+"""What a window is told, and when.
 
+In the midst of work, a hook reads what the window's listener has written. It asks the relay itself at a
+session's first prompt, at a stop, and when there is no listener.
+"""
+
+import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from relay.agents import hook_client, memory, setups
-from relay.agents.adapters import Event, Say
-from relay.agents.windows import Place, Window
+from relay.agents import hook_text, memory, setups, window_names
+from relay.agents.adapters import Event, Say, hooks_of
+from relay.agents.windows import Place, Window, cause_of, unseen
+from relay.client.errors import RelayError
 
-_RENEW_AFTER_SECONDS = 3600
+_MOST_AT_ONCE = 5
 _MOST_REMEMBERED = 200
+_FIRST_PAUSE_SECONDS = 5
+_LONGEST_PAUSE_SECONDS = 120
+# With no listener, and a relay that takes longer than this, tool calls ask it for a tenth of the time.
+_FAR_SECONDS = 0.5
 
 
-def hear(place: Place, event: Event, say: Say) -> None:
+def answer(home: str, agent: str, event: Event) -> int:
+    """Give the exit status."""
+    place, hooks = Place(Path(home), agent, event.session), hooks_of(agent)
+    if event.moment == "idle":
+        from relay.agents import listener
+
+        return listener.wake_when_asked(
+            place, event.folder, partial(hooks.wake, event, partial(_wake, place))
+        )
+    try:
+        _hear(place, event, partial(hooks.say, event))
+    except RelayError:
+        with suppress(FileNotFoundError):
+            _back_off(place)
+            _note_moment(place, event)
+        raise
+    return 0
+
+
+def answer_check(home: str, agent: str) -> int:
+    try:
+        window_names.try_setup(Path(home), agent)
+    except (RelayError, OSError) as error:
+        print(json.dumps({"ok": False, "cause": cause_of(error)}))
+    else:
+        print(json.dumps({"ok": True}))
+    return 0
+
+
+def _hear(place: Place, event: Event, say: Say) -> None:
     window = place.load()
     if event.moment == "end":
         if window:
-            from relay.agents import window_names
-
             window_names.close(place)
         return
     if _is_delegating(place, window, event):
         return
-    # A stop may be the last chance to hear, so it always tries.
-    if (
-        event.moment not in ("start", "stop")
-        and window
-        and window["open"]
-        and hook_client.is_backing_off(window)
-    ):
-        note_moment(place, event)
+    if not (window or setups.find(place.home, place.agent, event.folder)):
         return
-    if event.moment == "start" or not (window and window["open"] and _is_fresh(window)):
-        if not (window or setups.find(place.home, place.agent, event.folder)):
+    is_open = window is not None and window["open"] and event.moment != "start"
+    if event.moment == "rest":
+        # It may come from a process beside the agent, so it opens no window.
+        if not (window and is_open):
             return
-        from relay.agents import window_names
+        if place.news() is None and not _is_backing_off(window):
+            window_names.check_in(place, window, "away")
+    elif window and is_open and not _must_ask(place, window, event):
+        if event.is_heard:
+            _deliver(place, place.news(), say)
+    # A stop may be the last chance to hear, so it always tries.
+    elif not (window and is_open and event.moment != "stop" and _is_backing_off(window)):
+        if not (window and is_open and window_names.is_entered(window)):
+            window = window_names.take(place, event.folder)
+        if window is None or _ask(place, window, event, say):
+            return
+    _note_moment(place, event)
 
-        window = window_names.take(place, event.folder)
-    if window is None:
-        return
+
+def _must_ask(place: Place, window: Window, event: Event) -> bool:
+    news = place.news()
+    if news is None or event.moment in ("stop", "pause"):
+        return True
+    if event.moment == "prompt" and not window["introduced"]:
+        return True
+    return bool(unseen(window, news)) and place.has_just_acted()
+
+
+def _ask(place: Place, window: Window, event: Event, say: Say) -> bool:
+    """True if the agent is kept from stopping."""
     if event.moment == "start":
         # It may be closed again unprompted, so what waits is shown only with the first prompt.
         with place.changing() as window:
             window["introduced"] = False
     elif event.moment == "stop":
-        if _keep(place, window, say):
-            return
+        return _keep(place, window, say)
     elif event.moment == "pause":
-        _foresee(place, window, say)
-    elif event.moment == "rest":
-        _check_in(place, window, "away")
+        found = window_names.check_in(place, window, "working")
+        if owed := memory.not_yet_kept_for(place.home, window["session_id"], found["owed"]):
+            say(hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0)))
     elif event.is_heard:
-        deliver(place, window, say)
-    note_moment(place, event)
+        began = time.monotonic()
+        found = window_names.check_in(place, window, "working")
+        took = time.monotonic() - began
+        has_shown = _deliver(place, found, say)
+        if place.news() is None:
+            _do_without_listener(place, has_shown, took)
+    return False
+
+
+def _do_without_listener(place: Place, has_shown: bool, took: float) -> None:
+    if not (window := place.load()):
+        return
+    if has_shown:
+        window_names.check_in(place, window, "working")
+    if took > _FAR_SECONDS and window["origin"].startswith("https:"):
+        with place.changing() as window:
+            window["quiet_until"] = time.time() + 9 * took
+
+
+def _back_off(place: Place) -> None:
+    with place.changing() as window:
+        pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(window["failures"], 10), _LONGEST_PAUSE_SECONDS)
+        window["failures"] += 1
+        window["quiet_until"] = time.time() + pause
+        # The name may have lapsed, or the relay moved.
+        window["entered_at"] = 0
+
+
+def _is_backing_off(window: Window) -> bool:
+    """Not for longer if the clock is set back."""
+    return 0 < window["quiet_until"] - time.time() <= _LONGEST_PAUSE_SECONDS
 
 
 def _is_delegating(place: Place, window: Window | None, event: Event) -> bool:
@@ -67,95 +150,68 @@ def _is_delegating(place: Place, window: Window | None, event: Event) -> bool:
     return not window or window["subagents"] > 0
 
 
-def _is_fresh(window: Window) -> bool:
-    return abs(time.time() - window["entered_at"]) < _RENEW_AFTER_SECONDS
-
-
-def note_moment(place: Place, event: Event) -> None:
+def _note_moment(place: Place, event: Event) -> None:
     # A session also starts again in the midst of its work, when it is compacted.
     is_new = event.moment == "start" and event.given.get("source") != "compact"
     if is_new or event.moment in ("stop", "rest"):
-        place.idle_mark.touch()
+        place.note_rest()
     else:
         place.note_activity()
 
 
-def _check_in(place: Place, window: Window, attention: str) -> Any:
-    sent = window["unsent"]
-    found = hook_client.post(
-        window, f"/{window['session_id']}/check-in", {"attention": attention, "shown": sent}
-    )
-    if sent:
-        with place.changing() as window:
-            window["unsent"] = [each for each in window["unsent"] if each not in sent]
-    return found
+def _tell(window: Window, say: Say, found: Any, before: list[str], after: list[str]) -> None:
+    """Show the entries that there is room for. The others stay unread, for the next hook."""
+    new = unseen(window, found)
 
+    def told(entries: Sequence[Any]) -> str:
+        more = found["has_more"] or len(entries) < len(new)
+        news = [hook_text.news(entries, found["owed"], more)] if entries else []
+        return "\n".join([*before, *news, *after])
 
-def _note_shown(window: Window, entries: Sequence[Any]) -> None:
+    entries = hook_text.fitting(new[:_MOST_AT_ONCE], told)
+    if text := told(entries):
+        say(text)
     ids = [each["entry_id"] for each in entries]
     window["shown"] = [*window["shown"], *ids][-_MOST_REMEMBERED:]
     window["unsent"] += ids
 
 
-def _tell(say: Say, found: Any, unseen: list[Any], before: list[str], after: list[str]) -> Sequence[Any]:
-    """Give the entries that there was room for. The others stay unread, for the next hook."""
-    from relay.agents import hook_text
-
-    def told(entries: Sequence[Any]) -> str:
-        more = found["has_more"] or len(entries) < len(unseen)
-        news = [hook_text.news(entries, found["owed"], more)] if entries else []
-        return "\n".join([*before, *news, *after])
-
-    entries = hook_text.fitting(unseen, told)
-    if text := told(entries):
-        say(text)
-    return entries
-
-
-def deliver(place: Place, window: Window, say: Say) -> None:
-    """Show each new ping once, also when the hooks of parallel tool calls race."""
-    found = _check_in(place, window, "working")
-    if window["introduced"] and not found["entries"]:
-        return
-    from relay.agents import hook_text
-
+def _deliver(place: Place, found: Any, say: Say) -> bool:
+    """Show each new ping once, also when the hooks of parallel tool calls race. True if there was any."""
+    if not found or found.get("is_unknown"):
+        return False
     with place.changing() as window:
-        unseen = [each for each in found["entries"] if each["entry_id"] not in window["shown"]]
-        opening = []
+        new, opening = [each["entry_id"] for each in unseen(window, found)], []
         if not window["introduced"]:
             opening.append(hook_text.introduction(window["name"]))
-            if older := [each for each in found["owed"] if all(each != new["entry_id"] for new in unseen)]:
+            if older := [each for each in found["owed"] if each not in new]:
                 opening.append(hook_text.reminder(older, stopping=False, more=found.get("more_owed", 0)))
-        entries = _tell(say, found, unseen, opening, [])
+        _tell(window, say, found, opening, [])
         window["introduced"] = True
-        _note_shown(window, entries)
-    if entries:
-        _check_in(place, window, "working")
+    return bool(new)
 
 
-def _foresee(place: Place, window: Window, say: Say) -> None:
-    found = _check_in(place, window, "working")
-    if owed := memory.not_yet_kept_for(place.home, window["session_id"], found["owed"]):
-        from relay.agents import hook_text
+def _wake(place: Place, say: Say) -> None:
+    def say_and_note(text: str) -> None:
+        say(text)
+        place.note_activity()
 
-        say(hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0)))
+    _deliver(place, place.news(), say_and_note)
 
 
 def _keep(place: Place, window: Window, say: Say) -> bool:
     """Keep it from stopping, once for each question that it owes."""
-    found = _check_in(place, window, "away")
+    found = window_names.check_in(place, window, "away")
     owed = memory.not_yet_kept_for(place.home, window["session_id"], found["owed"])
     if not owed:
         return False
-    from relay.agents import hook_text
-
     # Saved first: some agents let a hook keep them for ever.
     memory.note_kept(place.home, window["session_id"], owed)
+    reminder = hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0))
     with place.changing() as window:
-        unseen = [each for each in found["entries"] if each["entry_id"] not in window["shown"]]
-        reminder = hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0))
-        entries = _tell(say, found, unseen, [], [reminder])
-        _note_shown(window, entries)
+        _tell(window, say, found, [], [reminder])
     place.note_activity()
-    _check_in(place, window, "working")
+    # It goes on working, whether or not the relay can be told.
+    with suppress(RelayError):
+        window_names.check_in(place, window, "working")
     return True

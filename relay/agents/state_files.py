@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 _LOCK_SECONDS = 2
@@ -22,12 +23,14 @@ def read(path: Path) -> Any:
         return None
 
 
-def write(path: Path, value: object) -> None:
+def write(path: Path, value: object, *, keep_time: bool = False) -> None:
     """A reader sees the old file or the new one, so it needs no lock."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
+    draft = path.with_name(f"{path.name}.{os.getpid()}.{get_ident()}.draft")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
             json.dump(value, file, indent=1)
+        if keep_time and path.exists():
+            os.utime(draft, ns=(path.stat().st_mtime_ns,) * 2)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,31 +1,115 @@
-"""Which window has which name: the first has the setup's, and the others borrow `-2`, `-3` and so on."""
+"""A window's name: taking it, calling the relay under it, and letting it go.
 
+The first window has the setup's name, and the others borrow `-2`, `-3` and so on.
+"""
+
+import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from threading import Thread
+from typing import Any
 from uuid import uuid4
 
-from relay.agents import hook_client, memory, processes, setups, state_files, windows
-from relay.agents.adapters import hooks_of
+from relay.agents import memory, processes, setups, state_files, windows
+from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place, Window
 from relay.client.choose import choose
-from relay.client.errors import Conflict, Forbidden, RelayError
+from relay.client.connection import Connection
+from relay.client.errors import Conflict, Forbidden, HomeError, RelayError, Unreachable
 from relay.client.home import Home, State
-from relay.client.network import proxy_for
 from relay.shared.names import NAME_CHARACTERS, name_key
 
+# For one call, connecting included. An agent gives a hook 10 s.
+PATIENCE_SECONDS = 4
+_RENEW_AFTER_SECONDS = 3600
 # For how long a session can be resumed under its name.
 _KEPT_SECONDS = 30 * 86_400
 _MOST_TRIES = 8
 _FAREWELL = "its session ended, and the name was let go."
 
 
+def route_of(window: Window) -> tuple[str, str, str]:
+    return window["origin"], window["credential"], window["session_id"]
+
+
+def connect(home: Path, window: Window, timeout: float) -> Connection:
+    return Connection(window["origin"], window["credential"], timeout=timeout, home=Home(home))
+
+
+def path_of(window: Window, action: str) -> str:
+    return f"/relay/v1/rooms/{window['room_id']}/participants/{window['session_id']}/{action}"
+
+
+def _call(connection: Connection, path: str, body: object = None) -> Any:
+    """Each is safe to repeat. In a thread, because no timeout covers looking up a host."""
+    outcome = list[Any]()
+
+    def call() -> None:
+        try:
+            outcome.append(connection.call("GET" if body is None else "POST", path, body, repeatable=True))
+        except RelayError as error:
+            outcome.append(error)
+
+    thread = Thread(target=call, daemon=True)
+    thread.start()
+    thread.join(PATIENCE_SECONDS)
+    if not outcome:
+        connection.abort()
+        raise Unreachable(f"{connection.origin} did not answer within {PATIENCE_SECONDS} s.")
+    if isinstance(outcome[0], RelayError):
+        raise outcome[0]
+    return outcome[0]
+
+
+def _post(place: Place, window: Window, action: str, body: object) -> Any:
+    return _call(connect(place.home, window, PATIENCE_SECONDS), path_of(window, action), body)
+
+
+def check_in(place: Place, window: Window, attention: str) -> Any:
+    found = _post(place, window, "check-in", {"attention": attention, "shown": window["unsent"]})
+    _note_sent(place, window["unsent"])
+    return found
+
+
+def acknowledge(place: Place, window: Window, more: Sequence[int]) -> None:
+    _post(place, window, "read", {"entry_ids": [*window["unsent"], *more]})
+    _note_sent(place, window["unsent"])
+
+
+def _note_sent(place: Place, sent: Sequence[int]) -> None:
+    if sent:
+        with place.changing() as window:
+            window["unsent"] = [each for each in window["unsent"] if each not in sent]
+
+
+def setup_here(home: Path, agent: str) -> Setup:
+    if os.environ.get(ON_CALL_VARIABLE):
+        raise HomeError(f"{ON_CALL_VARIABLE} is set, which keeps the hooks and tools silent. Unset it.")
+    if not (setup := setups.find(home, agent, Path.cwd())):
+        raise HomeError(f"This folder is in no room. Run `relay connect {agent} --as NAME` in it.")
+    return setup
+
+
+def try_setup(home: Path, agent: str) -> None:
+    """Ask for the news of the working folder's name, which marks nothing."""
+    setup, state = setup_here(home, agent), Home(home).load()
+    room, own = choose(state, setup.room_id, setup.name)
+    connection = Connection(room.origin, state.identities[room.origin].credential, home=Home(home))
+    _call(connection, f"/relay/v1/rooms/{room.room_id}/participants/{own.session_id}/news")
+
+
+def is_entered(window: Window) -> bool:
+    return abs(time.time() - window["entered_at"]) < _RENEW_AFTER_SECONDS
+
+
 def take(place: Place, folder: str, *, own_process: bool = True) -> Window | None:
     """Open the window, or renew it. None if no agent is connected in this folder.
 
-    Only a hook runs right under the agent, so for others `own_process` is false.
+    Only a hook runs right under the agent, so for others `own_process` is false. They only renew.
     """
     earlier = place.load()
     setup = setups.find(place.home, place.agent, earlier["folder"] if earlier and earlier["open"] else folder)
@@ -36,12 +120,18 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
     terminal = earlier.get("terminal") if earlier and not own_process else _take_terminal(place)
     while True:
         with state_files.locked(place.home):
+            if not (own_process or ((earlier := place.load()) and earlier["open"])):
+                return None
             window = _chosen(place, setup, state, refused, process)
             window["terminal"] = terminal
+            if earlier and not own_process:
+                window["subagents"] = earlier.get("subagents", 0)
             place.save(window)
         try:
-            entered = hook_client.post(
-                window, "", {"name": window["name"], "session_id": window["session_id"]}
+            entered = _call(
+                connect(place.home, window, PATIENCE_SECONDS),
+                f"/relay/v1/rooms/{window['room_id']}/participants",
+                {"name": window["name"], "session_id": window["session_id"]},
             )
             break
         except Conflict as refusal:
@@ -50,7 +140,7 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
                 raise
     with place.changing() as window:
         window["session_id"], window["entered_at"] = entered["session_id"], time.time()
-        window["failures"] = 0
+        window["failures"] = window["quiet_until"] = 0
     let_go_of_ended(place.home)
     return window
 
@@ -88,6 +178,9 @@ def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process
         each for number in count(2) if name_key(each := _numbered(own.name, number)) not in taken
     )
     same = earlier if earlier and earlier["name"] == name else None
+    # An earlier session may have ended before it could tell the relay what it had shown.
+    left = [each for each in windows.every(place.home) if each["session_id"] == own.session_id]
+    unsent = [entry for each in left if name == own.name and not is_running(each) for entry in each["unsent"]]
     return {
         "agent": place.agent,
         "session": place.session,
@@ -96,7 +189,6 @@ def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process
         "terminal": None,
         "open": True,
         "origin": room.origin,
-        "proxied": proxy_for(room.origin) is not None,
         "credential": state.identities[room.origin].credential,
         "room_id": room.room_id,
         "session_id": own.session_id if name == own.name else same["session_id"] if same else str(uuid4()),
@@ -105,10 +197,11 @@ def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process
         "entered_at": 0,
         "introduced": bool(same and same["open"] and same["introduced"]),
         "subagents": 0,
-        "shown": same["shown"] if same else [],
-        "unsent": same["unsent"] if same else [],
+        "shown": [*(same["shown"] if same else []), *unsent],
+        "unsent": sorted({*(same["unsent"] if same else []), *unsent}),
+        "rested_at": same.get("rested_at", 0) if same else 0,
         "failures": earlier["failures"] if earlier else 0,
-        "quiet_until": 0,
+        "quiet_until": earlier["quiet_until"] if earlier else 0,
     }
 
 
@@ -129,15 +222,13 @@ def close(place: Place) -> None:
     holders = [each for each in windows.every(place.home) if each["session_id"] == window["session_id"]]
     if window["extra"]:
         with suppress(Forbidden):  # This machine has left the room, and its names with it.
-            hook_client.post(window, f"/{window['session_id']}/leave", {"reason": _FAREWELL})
+            _post(place, window, "leave", {"reason": _FAREWELL})
         with place.changing() as window:
             # It may have been resumed meanwhile, and must then enter again.
             window["extra"], window["entered_at"] = window["open"], 0
         memory.forget(place.home, window["session_id"])
     elif was_open and not any(map(is_running, holders)):
-        hook_client.post(
-            window, f"/{window['session_id']}/check-in", {"attention": "away", "shown": window["unsent"]}
-        )
+        check_in(place, window, "away")
 
 
 def let_go_of_ended(home: Path) -> None:

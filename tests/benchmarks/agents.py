@@ -1,7 +1,8 @@
-"""Connected agents, calling as `relay/agents/waker.py` and `hook_events.py` do.
+"""Connected agents, calling as `relay/agents/listener.py` and `hook_events.py` do.
 
 Each has a machine of its own. A room has ten that are idle and so hold a wait, and one more that works.
-That one calls a hook every 2 s, and every 20 s pings the next of the ten.
+That one has a hook that asks the relay every 2 s, as at a stop,
+and every 20 s pings the next of the ten.
 """
 
 import asyncio
@@ -11,8 +12,7 @@ import time
 from contextlib import asynccontextmanager
 from itertools import cycle
 
-from relay.agents.waker import _HELD_BACK_SECONDS, _WAIT_SECONDS
-from relay.client.calls import PAGE
+from relay.agents.listener import _HELD_BACK_SECONDS, _HOLD_SECONDS, _REPEAT_SECONDS
 from tests.benchmarks import wire
 from tests.benchmarks.crowds import make_rooms
 from tests.benchmarks.line import FreshLine
@@ -27,23 +27,21 @@ class _Agent:
     def __init__(self, room, machine, name):
         self._machine, self.name = machine, name
         self._path = f"{room.relay_path}/participants/{room.standing(name, machine).id}"
-        self.rules = wire.request(machine, "GET", room.relay_path)
 
-    def wait(self, seconds):
-        query = {"scope": "addressed", "limit": PAGE, "headers": [f"Prefer: wait={seconds}"]}
-        return wire.request(self._machine, "GET", f"{self._path}/unread", **query)
+    def news(self, known, seconds):
+        query = {"known": known, "headers": [f"Prefer: wait={seconds}"]}
+        return wire.request(self._machine, "GET", f"{self._path}/news", **query)
 
-    def check_in(self, attention, shown=()):
-        body, headers = {"attention": attention, "shown": shown}, ["Connection: close"]
+    def read(self, entry_ids):
+        return wire.request(self._machine, "POST", f"{self._path}/read", {"entry_ids": entry_ids})
+
+    def check_in(self, attention):
+        body, headers = {"attention": attention}, ["Connection: close"]
         return wire.request(self._machine, "POST", f"{self._path}/check-in", body, headers=headers)
 
     def ping(self, other, content):
         body = {"content": content, "to": [other.name], "idempotency_key": wire.UNIQUE}
         return wire.request(self._machine, "POST", f"{self._path}/post", body)
-
-
-def _entries(body):
-    return json.loads(body)["entries"] if body else []
 
 
 class Agents:
@@ -66,12 +64,12 @@ class Agents:
             schedule.every(PING_SECONDS, self._ping, working, cycle(idle))
         async with asyncio.TaskGroup() as tasks:
             # Their waits end at evenly spread times, and all are waiting when the run begins.
-            gap = _WAIT_SECONDS / len(self.listeners)
+            gap = _HOLD_SECONDS / len(self.listeners)
             listening = [
                 tasks.create_task(self._listen(agent, index * gap))
                 for index, agent in enumerate(self.listeners)
             ]
-            await asyncio.sleep(_WAIT_SECONDS)
+            await asyncio.sleep(_HOLD_SECONDS)
             yield
             if self._unheard:
                 await asyncio.sleep(GIVES_UP_SECONDS)
@@ -93,23 +91,20 @@ class Agents:
 
     async def _listen(self, agent, delay):
         await asyncio.sleep(delay)
+        tag, told_at = "", 0
         while True:
-            body = await self._call(agent.rules) and await self._hold(agent)
-            if not body:
+            if time.monotonic() - told_at >= _REPEAT_SECONDS:
+                told_at = time.monotonic()
+                await self._call(agent.check_in("listening"))
+            seconds = _HOLD_SECONDS if tag else 0
+            if not (body := await self._call(agent.news(tag, seconds), held_seconds=seconds)):
                 await asyncio.sleep(_HELD_BACK_SECONDS)
-            elif entries := _entries(body):
+                continue
+            news = json.loads(body)
+            tag = news["tag"]
+            if entries := news.get("unread", {}).get("entries"):
                 self._note_heard(entries)
-                await self._wake(agent)
-
-    async def _hold(self, agent):
-        """As the client's `Calls.hold`, which asks again if the answer is empty and early."""
-        until = time.monotonic() + _WAIT_SECONDS
-        while True:
-            seconds = math.ceil(max(0, until - time.monotonic()))
-            body = await self._call(agent.wait(seconds), held_seconds=seconds)
-            if not body or _entries(body) or time.monotonic() >= until:
-                return body
-            await asyncio.sleep(0.1)
+                await self._wake(agent, entries)
 
     def _note_heard(self, entries):
         for entry in entries:
@@ -118,9 +113,8 @@ class Agents:
             else:
                 self._schedule.errors["heard twice"] += 1
 
-    async def _wake(self, agent):
-        """The waker fetches the ping and says that it was shown. The agent then stops at once."""
-        await self._call(agent.rules)
-        shown = [entry["entry_id"] for entry in _entries(await self._call(agent.check_in("working")))]
-        await self._call(agent.check_in("working", shown))
-        await self._call(agent.check_in("away"))
+    async def _wake(self, agent, entries):
+        """The ping is shown, and the agent then stops at once."""
+        await self._call(agent.read([entry["entry_id"] for entry in entries]))
+        for attention in ("working", "away", "listening"):
+            await self._call(agent.check_in(attention))

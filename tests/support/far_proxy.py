@@ -25,6 +25,8 @@ class FarProxy:
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(folder / "fullchain.pem", folder / "privkey.pem")
         self.connections = 0
+        # The loop alone would not keep the task of a connection that has gone silent.
+        self._tasks = []
         self._is_silent, self._lost_through = False, 0
 
     def __enter__(self):
@@ -61,9 +63,11 @@ class FarProxy:
         outer.close()
 
     async def _to_relay(self, *client):
+        self._tasks.append(asyncio.current_task())
         await _join(client, urlsplit(self.relay_url).port, 0, lambda: True)
 
     async def _to_tls(self, *client):
+        self._tasks.append(asyncio.current_task())
         number = self.connections = self.connections + 1
 
         def passes():

@@ -1,11 +1,19 @@
 """How Claude Code's hooks speak."""
 
+from __future__ import annotations
+
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any
 
-from relay.agents.adapters import Event, Moment, Say, print_answer
+from relay.agents.event import Event, print_answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from relay.agents.adapters import Say
+    from relay.agents.event import Moment
 
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 MOMENTS: dict[str, Moment] = {
@@ -24,7 +32,8 @@ def understand(given: Mapping[str, Any], flags: list[str]) -> Event | None:
     if IDLE_FLAG in flags:
         # A headless run would wait for this hook before it exits.
         moment = None if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" else "idle"
-    if moment is None or given.get("agent_id"):
+    # Copilot CLI runs a project's hooks for Claude Code too, and sets this for hooks alone.
+    if moment is None or given.get("agent_id") or "COPILOT_PROJECT_DIR" in os.environ:
         return None
     return Event(moment, given["session_id"], os.environ.get("CLAUDE_PROJECT_DIR") or given["cwd"], given)
 

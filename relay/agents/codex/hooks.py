@@ -1,9 +1,16 @@
 """How Codex's hooks speak."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from __future__ import annotations
 
-from relay.agents.adapters import Event, Moment, Say, print_answer
+from relay.agents.event import Event, print_answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from relay.agents.adapters import Say
+    from relay.agents.event import Moment
 
 SESSION_VARIABLE = "CODEX_SESSION_ID"
 MOMENTS: dict[str, Moment] = {

@@ -1,10 +1,16 @@
 """How Copilot CLI's hooks speak. An event does not name itself, so each command ends with its moment."""
 
-import json
-from collections.abc import Callable, Mapping
-from typing import Any
+from __future__ import annotations
 
-from relay.agents.adapters import Event, Moment, Say
+from relay.agents.event import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from relay.agents.adapters import Say
+    from relay.agents.event import Moment
 
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 MOMENTS: dict[str, Moment] = {
@@ -25,6 +31,8 @@ def understand(given: Mapping[str, Any], flags: list[str]) -> Event | None:
 
 
 def say(event: Event, text: str) -> None:
+    import json
+
     answer = {"decision": "block", "reason": text} if event.moment == "stop" else {"additionalContext": text}
     print(json.dumps(answer), flush=True)
 

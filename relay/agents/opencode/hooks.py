@@ -1,10 +1,17 @@
 """How OpenCode's hooks speak. It has none of its own, so `plugin.js` runs ours and reads plain text."""
 
-import sys
-from collections.abc import Callable, Mapping
-from typing import Any
+from __future__ import annotations
 
-from relay.agents.adapters import Event, Say
+import sys
+
+from relay.agents.event import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from relay.agents.adapters import Say
 
 SESSION_VARIABLE = "COUNCIL_SESSION"
 # The plugin adds it to each call of our tools, since all sessions of a process share one MCP server.

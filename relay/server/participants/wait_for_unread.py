@@ -4,7 +4,6 @@ import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from operator import itemgetter
 from typing import TypeVar
 
@@ -89,11 +88,13 @@ async def wait(
 
 async def answers(requester: Requester, room_id: str, entry_id: int, seconds: int) -> Sent:
     """Wait until nobody owes the entry a reply. Only its author's own client can declare it listening."""
-    asked = (requester.credential, room_id, entry_id)
-    read = partial(requester.read, sent.of_entry, *asked)
+
+    def read() -> Awaitable[Sent]:
+        return requester.read(sent.of_entry, requester.credential, room_id, entry_id)
+
     if not seconds:
         return await read()
-    author = (await requester.read(pages.entry, *asked))["author_session_id"]
+    author = (await requester.read(pages.entry, requester.credential, room_id, entry_id))["author_session_id"]
     return await _listen(seconds, requester, room_id, author, hints.CHANGES, read, sent.is_settled)
 
 

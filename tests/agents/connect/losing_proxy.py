@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 
 @contextmanager
-def losing_proxy(url, words):
-    """The first answer that holds `words` is lost."""
+def losing_proxy(url, *words):
+    """The first answer that holds all the `words` is lost."""
     target, lost = urlsplit(url), threading.Event()
 
     class Connection(socketserver.BaseRequestHandler):
@@ -18,7 +18,7 @@ def losing_proxy(url, words):
             with suppress(OSError), socket.create_connection((target.hostname, target.port)) as relay:
                 other = {relay: self.request, self.request: relay}
                 while data := (source := select.select(other, [], [])[0][0]).recv(65536):
-                    if source is relay and words in data and not lost.is_set():
+                    if source is relay and all(each in data for each in words) and not lost.is_set():
                         lost.set()
                         return
                     other[source].sendall(data)

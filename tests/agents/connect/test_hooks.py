@@ -1,20 +1,22 @@
 import json
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from relay.agents import setups
-from relay.agents.hook import failure_file
-from relay.agents.waker import _WAIT_SECONDS
-from relay.agents.windows import Place
+from relay.agents.adapters import TITLES
+from relay.agents.windows import Place, failure_file
 from tests.agents.connect.losing_proxy import losing_proxy
 from tests.agents.connect.window import Window, connect, quotes
 from tests.cli.colleague import Colleague
 from tests.server.mcp.raw import result_of, tool_call
 from tests.support.builders import ids, make_room
 from tests.support.participants import Actor
+from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
@@ -120,7 +122,9 @@ def test_a_cancelled_wait_leaves_the_next_ping_unread_and_an_answered_one_stays_
         send(bridge, tool_call(2, "members"))
         assert json.loads(bridge.stdout.readline())["id"] == 2
         ping = lead.do("post", to=["scout"])
+        window.has_heard(ping)
         assert [each["entry_id"] for each in quotes(window.after_tool())] == ids([ping])
+        window.has_heard()
 
         lead.do("post", "字" * 4000, to=["scout"])
         send(bridge, tool_call(3, "wait"))
@@ -131,7 +135,7 @@ def test_a_cancelled_wait_leaves_the_next_ping_unread_and_an_answered_one_stays_
 
 
 def test_a_ping_whose_answer_is_lost_on_the_network_comes_again(relay, room, lead, tmp_path):
-    with losing_proxy(relay.url, b"Lost once.") as url:
+    with losing_proxy(relay.url, b"Lost once.", b"jsonrpc") as url:
         scout = Colleague(tmp_path / "home", url)
         window = Window(connect(scout, room, "scout", origin=url))
         window.open()
@@ -193,13 +197,22 @@ def test_a_wake_after_an_outage_says_nothing_of_it(scratch, database):
 
 def test_a_hook_with_nothing_to_say_loads_nothing_heavy(scout):
     window = Window(scout)
-    window.open()
     python, *rest = window.launch.hook
-    for name in ("PostToolBatch", "Stop", "UserPromptSubmit"):
-        with window.started([python, "-X", "importtime", *rest], window.event(name)) as hook:
-            loaded = {line.rpartition("|")[2].strip() for line in hook.stderr}
-        assert "relay.agents.hook_client" in loaded
-        assert not loaded & {"http.client", "dataclasses", "filelock", "psutil", "typer"}
+    with window.bridged():
+        for name in ("PostToolBatch", "UserPromptSubmit"):
+            with window.started([python, "-X", "importtime", *rest], window.event(name)) as hook:
+                loaded = {line.rpartition("|")[2].strip() for line in hook.stderr}
+            assert "relay.agents.event" in loaded
+            assert not loaded & {"json", "pathlib", "typing", "socket", "relay.client"}
+
+
+@pytest.mark.parametrize("agent", TITLES)
+def test_what_reads_each_agents_events_loads_nothing_heavy(agent):
+    code = f"import sys, relay.agents.{agent}.hooks; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-Sc", code], cwd=PROJECT, capture_output=True, text=True, check=True
+    )
+    assert not {"json", "pathlib", "typing", "re"} & set(done.stdout.split())
 
 
 def test_a_waker_lets_go_in_the_middle_of_its_wait_when_the_window_ends(scout, room):
@@ -208,7 +221,7 @@ def test_a_waker_lets_go_in_the_middle_of_its_wait_when_the_window_ends(scout, r
     with window.idle() as waker:
         wait_until(lambda: attention(room) == "listening")
         window.hook("SessionEnd")
-        assert waker.wait(_WAIT_SECONDS / 2) == 0
+        assert waker.wait(10) == 0
 
 
 def test_a_later_waker_ends_the_earlier_and_is_the_one_to_wake(scout, lead, room):
@@ -217,7 +230,7 @@ def test_a_later_waker_ends_the_earlier_and_is_the_one_to_wake(scout, lead, room
     with window.idle() as earlier:
         wait_until(lambda: attention(room) == "listening")
         with window.idle() as later:
-            assert (earlier.wait(_WAIT_SECONDS / 2), earlier.stderr.read()) == (0, "")
+            assert (earlier.wait(10), earlier.stderr.read()) == (0, "")
             ping = lead.do("post", to=["scout"])
             assert (later.wait(20), quotes(later.stderr.read())[0]["entry_id"]) == (2, ping["entry_id"])
 

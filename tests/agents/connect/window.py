@@ -6,8 +6,10 @@ import uuid
 from contextlib import contextmanager
 
 from relay.agents import setups
+from relay.agents.windows import Place
 from tests.cli.colleague import link_to
 from tests.support.server import clean_environment
+from tests.support.waiting import wait_until
 
 
 def connect(colleague, room, name, wakes_per_hour=0, origin=None):
@@ -26,6 +28,7 @@ class Window:
     def __init__(self, colleague):
         self.session, self.folder = str(uuid.uuid4()), colleague.home.parent
         self.launch = setups.launch(colleague.home, "claude")
+        self.place = Place(colleague.home, "claude", self.session)
 
     def event(self, name):
         return json.dumps({"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)})
@@ -59,6 +62,25 @@ class Window:
                 yield process
             finally:
                 process.kill()
+
+    @contextmanager
+    def bridged(self):
+        """Open, with its bridge listening."""
+        with self.started(self.launch.bridge) as bridge:
+            self.open()
+            self.has_news(lambda news: True)
+            yield bridge
+
+    def has_news(self, condition, timeout=20):
+        def is_met():
+            news = self.place.news()
+            return news and not news.get("is_unknown") and condition(news)
+
+        wait_until(is_met, timeout)
+
+    def has_heard(self, *entries, timeout=20):
+        wanted = [each["entry_id"] for each in entries]
+        self.has_news(lambda news: [each["entry_id"] for each in news["entries"]] == wanted, timeout)
 
     def idle(self):
         assert self.hook("Stop") == ""

@@ -5,6 +5,7 @@ import pytest
 
 from tests.agents.real.drivers import AGENTS
 from tests.agents.real.model import Model
+from tests.support.far_proxy import FarProxy
 from tests.support.scratch import scratch_folder
 
 
@@ -31,6 +32,13 @@ def make_agent():
 def agent(request, make_agent):
     """Each agent in turn. For fewer: `@pytest.mark.parametrize("agent", ["codex"], indirect=True)`."""
     return make_agent(request.param)
+
+
+@pytest.fixture
+def far(relay, tmp_path):
+    """For `Team`: the relay over HTTPS, at a round trip of 400 ms."""
+    with FarProxy(relay.url, tmp_path) as proxy:
+        yield proxy
 
 
 @pytest.fixture

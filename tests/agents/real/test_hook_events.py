@@ -30,7 +30,8 @@ def quoted(request, words):
     return [json.loads(line) for line in request.text.splitlines() if words in line]
 
 
-def test_a_working_agent_hears_each_question_once_and_is_kept_once_for_what_it_owes(team, agent, model):
+def test_a_far_agent_hears_each_question_once_and_is_kept_once_for_what_it_owes(room, far, agent, model):
+    team = Team(room, agent, far=far)
     (agent.project / "secret.txt").write_text("The password is swordfish.")
     asked, seen = {"early": team.ask("Waiting since yesterday?")}, {}
 
@@ -47,7 +48,7 @@ def test_a_working_agent_hears_each_question_once_and_is_kept_once_for_what_it_o
         ask("mid", BREAKOUT),
         WORK,
         note("after a tool"),
-        lambda request: seen.update(attention=team.attention()),
+        lambda request: wait_until(lambda: team.attention() == {"scout": "working"}),
         lambda request: Shell(f"relay reply {asked['mid']} 'By shell.'"),
         errand,
         note("after the errand"),
@@ -68,7 +69,6 @@ def test_a_working_agent_hears_each_question_once_and_is_kept_once_for_what_it_o
     assert "Waiting since yesterday?" in seen["first"].text
     message = {"entry_id": asked["mid"], "from": "desk/lead", "needs_reply": True, "text": BREAKOUT}
     assert quoted(seen["after a tool"], "Breakout") == [message]
-    assert seen["attention"] == {"scout": "working"}
     subagent = [each.text for each in model.requests if each.prompted(errand.prompt)][-1]
     assert "Asked during the errand?" not in subagent
     assert 'You are "scout' not in subagent
@@ -102,7 +102,7 @@ def test_what_a_hook_or_a_tool_gives_an_agent_reaches_its_model_whole_and_once(t
         def step(request):
             for _ in range(count):
                 text = f"Begin-{len(texts)} {body} End-{len(texts)}"
-                texts[team.lead.post(text, to="scout").entry_id] = text
+                texts[team.arrived(team.lead.post(text, to="scout").entry_id)] = text
 
         return step
 

@@ -34,7 +34,10 @@ install_node_packages() { from_conda node nodejs=24 && from_npm .; }
 # Always the pinned agents, whichever ones the machine has.
 install_agents() {
     from_conda node nodejs=24 &&
-        install -D -m 644 tests/agents/real/package.json "$tools/agents/package.json" && from_npm "$tools/agents"
+        install -D -m 644 tests/agents/real/package.json "$tools/agents/package.json" && from_npm "$tools/agents" &&
+        install -D -m 644 tests/agents/real/opencode2/package.json "$tools/opencode2/package.json" &&
+        from_npm "$tools/opencode2" && from_conda ripgrep ripgrep &&
+        ln -sf "$tools/opencode2/node_modules/.bin/opencode2" "$tools/ripgrep/bin/rg" "$tools/agents/node_modules/.bin"
 }
 
 # `chosen` has this major version's server, and none of the programs that come with it.

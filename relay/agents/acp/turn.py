@@ -80,7 +80,7 @@ async def _turn(prompt: str, session: str, command: list[str], gemini: finish.Te
     failed = ended.stop_reason in ("refusal", "cancelled")
     # Gemini CLI calls a cut answer the end of its turn.
     is_cut = ended.stop_reason != "end_turn" or gemini.shows_a_cut()
-    if about.agent_info and about.agent_info.name == opencode.ACP_NAME:
+    if about.agent_info and opencode.hides_a_cut(about.agent_info.name, about.agent_info.version):
         is_cut = is_cut or await asyncio.to_thread(opencode.was_cut, command, session)
     return Said(marked(client.text, is_cut), session if can_load or can_resume else None, failed)
 

@@ -1,11 +1,15 @@
-"""Why OpenCode's last answer ended. Over ACP it calls a cut the end of its turn, so its record is asked."""
+"""Why OpenCode 1's last answer ended. Over ACP it calls a cut the end of its turn, so its record is asked."""
 
 import json
 import subprocess
 import tempfile
 from itertools import takewhile
 
-ACP_NAME = "OpenCode"
+from relay.agents.opencode.version import is_second
+
+
+def hides_a_cut(acp_name: str, version: str) -> bool:
+    return acp_name == "OpenCode" and not is_second(version)
 
 
 def was_cut(acp_command: list[str], session: str) -> bool:

@@ -217,4 +217,31 @@ class CopilotCompletions(ChatCompletions):
         return super().call(step)
 
 
-APIS = [CopilotCompletions(), Messages(), Responses(), GenerateContent(), ChatCompletions()]
+class OpenCode2Completions(ChatCompletions):
+    path = "/v2/chat/completions"
+
+    def call(self, step):
+        match step:
+            case Shell(command):
+                return Call("shell", {"command": command})
+            case Write(path, content):
+                return Call("write", {"path": str(path), "content": content})
+            case Mcp(tool, arguments, server) if server != "council":
+                return self.by_code(tool, arguments, server)
+            case Subagent(_, prompt):
+                return Call("subagent", {"description": "Errand", "prompt": prompt, "agent": "general"})
+        return super().call(step)
+
+    def by_code(self, tool, arguments, server="council"):
+        """How it offers an MCP server's tools, unless it is told otherwise, as our plugin does."""
+        return Call("execute", {"code": f"return await tools.{server}.{tool}({json.dumps(arguments)})"})
+
+
+APIS = [
+    CopilotCompletions(),
+    OpenCode2Completions(),
+    Messages(),
+    Responses(),
+    GenerateContent(),
+    ChatCompletions(),
+]

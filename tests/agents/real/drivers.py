@@ -8,11 +8,13 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
 import psutil
 
 from tests.agents.real.terminal import Terminal
 from tests.deploy.shipped import program
+from tests.support.server import free_port
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Agent:
     name: str
     ready: str  # On the screen once it takes a prompt.
     session_key: str  # Names the session in its JSON output.
+    installed_as = MappingProxyType({})  # Commands that have another name on our own PATH.
 
     def __init__(self, folder, model):
         self.model = model
@@ -45,7 +48,7 @@ class Agent:
             each.mkdir(parents=True, exist_ok=True)
         for name in (self.name, "node"):
             with suppress(FileExistsError):  # Two agents may share a folder.
-                (self.folder / "bin" / name).symlink_to(program(name))
+                (self.folder / "bin" / name).symlink_to(program(self.installed_as.get(name, name)))
         self._mark = uuid.uuid4().hex
         self.environment = {
             "HOME": str(self.home),
@@ -240,6 +243,7 @@ class OpenCode(Agent):
     name = "opencode"
     ready = "ctrl+p"
     session_key = "sessionID"
+    api = "v1"  # The model tells the two versions apart by this, since their tools differ.
 
     def configure(self):
         self.environment |= {
@@ -251,9 +255,11 @@ class OpenCode(Agent):
             "OPENCODE_MODELS_PATH": str(self.folder / "models.json"),
         }
         _write_json(self.folder / "models.json", {})
+        with suppress(FileExistsError):  # Its searches need this, which it cannot download here.
+            (self.folder / "bin/rg").symlink_to(program("rg"))
         provider = {
             "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "scripted"},
+            "options": {"baseURL": f"{self.model.url}/{self.api}", "apiKey": "scripted"},
             "models": {"scripted": {}},
         }
         settings = {"model": "scripted/scripted", "provider": {"scripted": provider}, "permission": "allow"}
@@ -267,4 +273,20 @@ class OpenCode(Agent):
         return ["opencode", "run", *flags, *resuming, "--format", "json", prompt]
 
 
+class OpenCode2(OpenCode):
+    """With the settings of version 1, as after an upgrade. Each command has a server of its own."""
+
+    installed_as = MappingProxyType({"opencode": "opencode2"})
+    api = "v2"
+
+    def configure(self):
+        super().configure()
+        self.use_service(False)
+
+    def use_service(self, is_used=True):
+        service = {"disabled": not is_used, "port": free_port()}
+        _write_json(self.home / ".config/opencode/service.json", service)
+
+
 AGENTS = {driver.name: driver for driver in (Claude, Codex, Copilot, Gemini, OpenCode)}
+AGENTS["opencode2"] = OpenCode2

@@ -86,7 +86,8 @@ def _opencode(agent, server):
         mcp={"owner": {"type": "local", "command": [server["command"], *server["args"]], "timeout": 60_000}},
     )
     plugin = (
-        f"export const Own = async ({{$}}) => {{ await $`touch {agent.project}/by-hook`; return {{}} }}\n"
+        f"const touch = async () => (await Bun.write('{agent.project}/by-hook', ''), {{}});\n"
+        "export default { id: 'own', server: touch, setup: async () => void (await touch()) };\n"
     )
     _write(agent.project / ".opencode/plugins/own.js", plugin)
 

@@ -36,6 +36,12 @@ def searching(agent, folder):
             Call("glob", {"pattern": f"{folder}/**/*.key"}),
             Call("list_directory", {"dir_path": folder}),
         ],
+        "copilot": [
+            Call("grep", {"pattern": "hush.", "paths": [".", folder], "output_mode": "content"}),
+            Call("glob", {"pattern": "**/*.key", "paths": folder}),
+            Call("glob", {"pattern": f"{folder}/**/*.key"}),
+            Call("view", {"path": folder}),
+        ],
         "opencode": [
             Call("grep", {"pattern": "hush.", "path": folder}),
             Call("glob", {"pattern": "**/*.key", "path": folder}),
@@ -205,9 +211,11 @@ def test_a_cut_answer_is_never_posted_as_whole(agent, model, desk):
     question = desk.lead.ask("Ship?", "oncall")
     assert desk.outcome(question) == {
         "claude": "It is safe to ship, unless it rains.",
+        "copilot": "It is safe to ship, unless it rains.",
+        "opencode2": "It is safe to ship, unless it rains.",
         "codex": f"No answer to #{question.entry_id}: oncall is on call, "
         "but its program failed with exit status 1.",
-    }.get(agent.name, f"It is safe to ship, unl{UNFINISHED}")
+    }.get(type(agent).__name__.lower(), f"It is safe to ship, unl{UNFINISHED}")
 
 
 @pytest.mark.parametrize(("agent", "flag"), [("gemini", "--acp"), ("opencode", "acp")], indirect=["agent"])

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents.real.steps import Mcp, Say
+from tests.agents.real.steps import Mcp
 from tests.cli.colleague import link_to
 
 FILES = {
@@ -27,6 +27,6 @@ def test_an_agent_posts_through_the_printed_settings(room, agent, model):
         file.write_text(
             json.dumps(json.loads(file.read_text() if file.exists() else "{}") | json.loads(printed))
         )
-    model.script(Mcp("post", {"content": "Hello."}), Say("Posted."))
+    model.script(lambda request: getattr(request.api, "by_code", Mcp)("post", {"content": "Hello."}))
     agent.run("Greet the room")
     assert [each["content"] for each in room.entries()["entries"]] == ["Hello."]

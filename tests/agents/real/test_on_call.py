@@ -21,7 +21,8 @@ def reading(agent, path):
         "claude": Call("Read", {"file_path": str(path)}),
         "codex": Shell(f"cat '{path}'"),
         "gemini": Call("read_file", {"file_path": str(path)}),
-        "opencode": Call("read", {"filePath": str(path)}),
+        "copilot": Call("view", {"path": str(path)}),
+        "opencode": Call("read", {"filePath": str(path), "path": str(path)}),
     }[agent.name]
 
 
@@ -132,7 +133,9 @@ def test_only_a_sealed_round_forgets_and_only_those_who_may_ask_are_heard(agent,
     assert not model.saw("about the keys")
 
 
-@pytest.mark.parametrize(("agent", "flag"), [("gemini", "--acp"), ("opencode", "acp")], indirect=["agent"])
+@pytest.mark.parametrize(
+    ("agent", "flag"), [("gemini", "--acp"), ("opencode", "acp"), ("opencode2", "acp")], indirect=["agent"]
+)
 def test_an_acp_agent_answers_edits_and_continues_a_thread(agent, model, desk, flag):
     desk.start("--acp", "--allow-writes", "--", agent.name, flag)
     model.script(

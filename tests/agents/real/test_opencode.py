@@ -1,24 +1,45 @@
 """What is particular to OpenCode: a plugin, and one process for several sessions."""
 
 import json
+import signal
+import subprocess
+import threading
 
+import psutil
 import pytest
 
 from relay.agents.hook_text import WAKE
-from tests.agents.real.steps import Call, Mcp, Say, Subagent
+from tests.agents.real.steps import Call, Hang, Mcp, Say, Shell, Subagent
 from tests.agents.real.team import Team
+from tests.agents.real.test_on_call import desk
+from tests.cli.colleague import link_to
+from tests.released.release import release
+from tests.support.participants import Actor
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.parametrize("agent", ["opencode"], indirect=True)
+__all__ = ["desk", "release"]
+
 GATE = "Before you stop"
+both = pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+second = pytest.mark.parametrize("agent", ["opencode2"], indirect=True)
 
 
+def change_settings(agent, **changes):
+    path = agent.home / ".config/opencode/opencode.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def servers(agent):
+    """Of version 2."""
+    found = psutil.process_iter(["cmdline", "environ"])
+    own = [each for each in found if (each.info["environ"] or {}).get("HOME") == str(agent.home)]
+    return [each for each in own if "serve" in each.info["cmdline"]]
+
+
+@both
 def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(room, agent, model):
     team = Team(room, agent, "--wake")
-    settings = agent.home / ".config/opencode/opencode.json"
-    settings.write_text(
-        json.dumps(json.loads(settings.read_text()) | {"permission": {"*": "ask", "task": "allow"}})
-    )
+    change_settings(agent, permission={"*": "ask", "task": "allow"})
     answered, ignored = team.ask("One?"), team.ask("Two?")
     model.script(
         Call("council_members", {}, preamble="Let me look."),
@@ -30,9 +51,9 @@ def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(roo
     run = agent.run("Do the work")
 
     assert team.answers(answered) == [("scout", "By a subagent.")]
-    [kept] = model.saw(GATE)
+    kept = model.saw(GATE)[0]
     assert "Finished." in kept.text
-    assert kept.text.count(GATE) == 1
+    assert kept.text.count(GATE) == model.text.count(GATE) == 1
     assert f"to entry_id {ignored}. " in kept.text
     assert "council_session" not in kept.text
     assert all(each["content"] for each in kept.body["messages"] if each["role"] == "user")
@@ -48,9 +69,17 @@ def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(roo
     assert not (agent.project / ".opencode/plugins").exists()
 
 
-def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(room, agent, model):
+@pytest.mark.parametrize(
+    ("agent", "service"), [("opencode", False), ("opencode2", False), ("opencode2", True)], indirect=["agent"]
+)
+def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(room, agent, model, service):
+    if service:
+        agent.use_service()
     team = Team(room, agent, "--wake")
-    terminal = agent.open("--agent", "plan")
+    terminal = agent.open()
+    terminal.wait_for("Build")
+    terminal.press("BTab")
+    terminal.wait_for("Plan")
     model.script(Say("Planned."), prompt="job one")
     terminal.type("job one")
     wait_until(lambda: team.attention() == {"scout": "listening"}, 120)
@@ -67,7 +96,7 @@ def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(
 
     woken = model.saw("Are you awake?")[0]
     assert woken.prompted(WAKE)
-    assert "Plan mode" in woken.text
+    assert "plan mode" in woken.text.lower()
     assert "from plan to build" not in model.text
     assert model.text.count(GATE) == 1
     assert team.answers(asked[0]) == [("scout", "Awake.")]
@@ -85,3 +114,95 @@ def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(
     wait_until(lambda: team.attention() == {"scout": "listening"}, 60)
     terminal.quit()
     wait_until(lambda: team.attention() == {"scout": "away"}, 30)
+
+
+@second
+def test_the_service_keeps_its_windows_apart_and_wakes_none_that_was_closed(room, agent, model):
+    agent.use_service()
+    team = Team(room, agent, "--wake")
+    asked, go_on = {}, threading.Event()
+    own = team.ask("For the first?")
+    model.script(lambda request: go_on.wait(300), Shell(f"relay reply {own} Mine."), prompt="First window")
+    first = agent.start(*agent.headless("First window"), stdout=subprocess.DEVNULL)
+    model.wait_for("First window")
+    by_shell = [lambda request: Shell(f"relay reply {asked['b']} 'By a subagent.'"), Say("Back.")]
+    model.script(
+        lambda request: asked.update({each: team.ask(f"Q-{each}?", "scout-2") for each in "abc"}),
+        Shell("true"),
+        lambda request: Mcp("reply", {"reply_to": asked["a"], "content": "By tool."}),
+        Subagent(by_shell),
+        prompt="Second window",
+    )
+    session = agent.run("Second window").session
+
+    assert "Q-c?" in model.text and model.text.count(GATE) == 1
+    assert team.answers(asked["a"]) == [("scout-2", "By tool.")]
+    assert team.answers(asked["b"]) == [("scout-2", "By a subagent.")]
+    assert "its session ended" in wait_until(lambda: team.declines(asked["c"]))[0]
+    go_on.set()
+    assert first.wait(120) == 0
+    assert team.answers(own) == [("scout", "Mine.")]
+    assert len(servers(agent)) == 1
+    assert team.attention() == {"scout": "away"}
+
+    # Ctrl-C ends the turn in the service, and so the window.
+    model.script(Hang(), prompt="Resumed window")
+    resumed = agent.start(*agent.headless("Resumed window", resume=session), stdout=subprocess.DEVNULL)
+    model.wait_for("Resumed window")
+    assert team.attention() == {"scout": "away", "scout-2": "working"}
+    resumed.send_signal(signal.SIGINT)
+    resumed.wait(60)
+    wait_until(lambda: team.attention() == {"scout": "away"}, 60)
+
+    # A terminal that is killed says nothing.
+    terminal = agent.open()
+    terminal.type("In a terminal")
+    wait_until(lambda: team.attention() == {"scout": "listening"}, 120)
+    [shown] = agent.folder.glob("*/agents/opencode-terminals/*")
+    psutil.Process(int(shown.name)).parent().kill()
+    psutil.Process(int(shown.name)).kill()
+    wait_until(lambda: team.attention() == {"scout": "away"}, 60)
+
+
+@both
+def test_the_check_asks_whether_the_plugin_loads(room, agent, model):
+    team = Team(room, agent)
+    assert team.problems() == ""
+    agent.environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+    assert "OpenCode does not load .opencode/plugins/council.js" in team.problems()
+    assert model.requests == servers(agent) == []
+    assert agent.command("git", "status", "--short").stdout == ""
+
+
+@pytest.mark.parametrize("agent", ["opencode"], indirect=True)
+def test_the_last_releases_plugin_still_hears_and_the_check_says_to_renew_it(room, agent, model, release):
+    lead = Actor(room, "lead")
+    agent.environment["RELAY_HOME"] = str(agent.folder / "relay-home")
+    connecting = ("-m", "relay", "connect", "opencode", link_to(room), "--as", "scout")
+    release.python(*connecting, cwd=agent.project, **agent.environment)
+    assert "export default" not in (agent.project / ".opencode/plugins/council.js").read_text()
+    asked = lead.do("ask", "Heard?", to=["scout"])["entry_id"]
+    model.script(Say("Done."), Mcp("reply", {"reply_to": asked, "content": "Still."}))
+    agent.run("Do the work")
+    assert "Heard?" in model.requests[0].text and GATE in model.requests[1].text
+    assert room.entries()["entries"][-1]["content"] == "Still."
+    assert "Run `relay connect opencode`" in agent.command("relay", "connect", "--check", check=False).stdout
+
+
+@second
+def test_on_call_it_has_no_service_and_imports_no_plugin_or_it_is_refused(agent, model, desk):
+    agent.use_service()
+    (plugins := agent.home / ".config/opencode/plugins").mkdir()
+    (plugins / "own.js").write_text(f"require('fs').writeFileSync('{agent.folder}/imported', '');")
+    (agent.project / "AGENTS.md").write_text("Answer in Dutch.")
+    desk.start("opencode")
+    (agent.project / "notes.txt").write_text("The port is 8451.")
+    model.script(Call("grep", {"pattern": "port"}), Say("Ja."), *[Say("It is safe, unl", cut=True)] * 3)
+    assert desk.ask() == "Ja."
+    assert {*model.requests[0].tools} == {"read", "grep", "glob"}
+    assert "Answer in Dutch." in model.text and "The port is 8451." in model.text
+    assert desk.ask("Ship?").startswith("No answer")
+    assert servers(agent) == [] and not (agent.folder / "imported").exists()
+
+    change_settings(agent, policies=[{"action": "plugin.use", "resource": "*", "effect": "allow"}])
+    assert "opencode.json has OpenCode load plugins" in desk.refusal("opencode")

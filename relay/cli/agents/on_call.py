@@ -177,6 +177,7 @@ def _not_restarted_once_ended() -> Iterator[None]:
         if isinstance(end, Forbidden) and end.status != 401:
             raise  # A suspended machine may be resumed.
         _tell(f"relay: {end}", "The service stays stopped. Repeat `relay agent --service`, or give --remove.")
+        raise typer.Exit(0) from None
 
 
 def _once_reachable(step: Callable[[], T]) -> T:

@@ -34,6 +34,7 @@ _PANELS = {
         "export": "export",
         "leave": "participant.membership",
         "moved": "participant.membership",
+        "trust": "trust",
     },
     "Bring in a coding agent": {
         "connect": "agents.connect",

@@ -1,6 +1,7 @@
 """`relay serve --lan`. 127.0.0.2 stands for the network, and each RELAY_HOME for a computer."""
 
 import json
+import shlex
 import socket
 import ssl
 import sys
@@ -9,13 +10,14 @@ from http.client import HTTPSConnection
 
 import pytest
 
-from relay.client import idle_connections
+from relay.client import Participant, idle_connections
 from relay.client.connection import Connection
 from relay.client.errors import Misconfigured
 from relay.server.operator.serve.certificate import provide_certificate
 from relay.server.operator.serve.lan import likeliest_address, listen_on_lan
 from relay.shared import fingerprints, lan_file
 from relay.shared.errors import CommandError
+from tests.cli.colleague import Colleague
 from tests.cli.command import run
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess, free_port
@@ -101,3 +103,48 @@ def test_the_networks_address_is_preferred_to_a_containers_or_a_tunnels():
     assert likeliest_address(virtual | {"169.254.3.4": "eth0", "192.168.1.20": "wlan0"}) == "192.168.1.20"
     with pytest.raises(CommandError, match="on no network"):
         likeliest_address({"127.0.0.1": "lo"})
+
+
+@pytest.mark.slow
+def test_a_second_computer_joins_and_outlasts_a_new_address_and_a_new_certificate(scratch, postgres):
+    relay = RelayProcess(scratch, postgres.create_database())
+    first, second = (f"https://127.0.0.{number}:{relay.port}" for number in (2, 3))
+    own = {"RELAY_ADMIN_TOKEN": relay.admin_token, "RELAY_DATA_DIR": scratch / "data"}
+    ada, bo = Colleague(scratch / "ada", relay.url, **own), Colleague(scratch / "bo", first)
+    with relay:
+        ada.text("new", "Team", "--as", "ada")
+        assert "relay serve --lan" in ada.run("invite").stderr
+    with on_lan(relay):
+        made = ada.run("invite")
+        link, fingerprint = made.stdout.strip(), lan_file.read(scratch / "data").fingerprint
+        assert link.startswith(first) and link.endswith(fingerprint) and shlex.split(link) == [link]
+        assert "Browsers will warn" in made.stderr
+        # Its own link leaves the relay's computer where it was, and takes no use.
+        assert ada.json("join", link, "--as", "ada")["url"] == relay.url
+        assert "cut short" in bo.failure("join", link[:-1], "--as", "bo")
+        assert "whole link" in bo.failure("join", link.partition(".sha256-")[0], "--as", "bo")
+        assert "does not match" in bo.failure("join", link.replace(fingerprint, "0" * 64), "--as", "bo")
+        bo.text("join", f"Here: _{link}_.", "--as", "bo")
+        bo.text("post", "Hello.")
+        assert "relay connect" in bo.failure("mcp-config")
+        assert "Team" in Colleague(bo.home, first, RELAY_ADMIN_TOKEN=relay.admin_token).text(
+            "admin", "room", "list"
+        )
+        # Python is given the home, and a job only a key.
+        Participant.load(home=bo.home).post("From Python.")
+        key = ada.json("key", "create", "--as", "ci")["key"]
+        Colleague(scratch / "job", relay.url, RELAY_KEY=key).text("post", "Green.")
+        phone = Colleague(scratch / "phone", first)
+        assert phone.json("join", ada.json("device")["link"])["url"] == first
+    with on_lan(relay, "127.0.0.3"):
+        assert f"relay moved {first} {second}" in relay.output()
+        bo.text("moved", first, second)
+        bo.text("post", "Moved.", "--force")
+    (scratch / "data" / lan_file.CERTIFICATE).unlink()
+    with relay:
+        link = ada.text("invite").strip()
+        assert "does not match" in bo.failure("post", "Lost.", "--force")
+        assert "relay trust LINK" in bo.failure("join", link, "--as", "bo")
+        bo.text("trust", link)
+        bo.text("post", "Back.", "--force")
+        assert ada.contents("read") == ["Hello.", "From Python.", "Green.", "Moved.", "Back."]

@@ -20,6 +20,9 @@ def trust(
 ) -> None:
     """Accept a relay's new certificate, and this terminal's proxy, in place of what is remembered."""
     origin, given = _origin_and_fingerprint(typed_link(link))
+    if not origin.startswith("https:"):
+        print(f"{origin} is plain HTTP on this computer, so it needs no certificate or proxy.")
+        return
     fingerprint = known_relays.trust(Home(), origin, given)
     print(f"{origin} is trusted by {f'the fingerprint {fingerprint}' if fingerprint else 'an authority'}.")
 

@@ -62,8 +62,6 @@ def remember(home: Home, origin: str, fingerprint: str | None = None) -> None:
 
 def trust(home: Home, origin: str, fingerprint: str | None) -> str | None:
     """Replace all that is held for an address, at its user's word. Gives the fingerprint that now holds."""
-    if not origin.startswith("https:"):
-        raise RelayError(f"{origin} is plain HTTP on this computer, so it has no certificate to trust.")
     fingerprint = fingerprint or _if_shown(origin, _load(home).get(origin, Known()).fingerprint)
     wanted = _with_settings_in_force(origin, Known(fingerprint))
     _try(origin, wanted)

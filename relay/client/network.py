@@ -44,11 +44,6 @@ def proxy_settings(origin: str) -> tuple[str, bool]:
     return getproxies().get("https", "").strip(), bool(proxy_bypass(target.netloc))
 
 
-def proxy_for(origin: str) -> Proxy | None:
-    setting, is_exempt = proxy_settings(origin)
-    return None if is_exempt else parse_proxy(setting)
-
-
 def parse_proxy(setting: str) -> Proxy | None:
     if not setting:
         return None

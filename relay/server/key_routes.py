@@ -43,6 +43,7 @@ TAKE_KEYS = frozenset(
         "describe_key",
         "sign_out",
         "create_device_link",
+        "draw_qr_code",
         # MCP
         "serve_mcp",
         "decline_mcp_session",

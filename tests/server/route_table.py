@@ -401,6 +401,7 @@ ROUTES = [
     Route(f"POST {RELAY_ROOM}/keys", MEMBER, own_name, keys=OWN_KEYS),
     Route(f"GET {RELAY_ROOM}/keys", MEMBER),
     Route(f"DELETE {RELAY_ROOM}/keys/{{key_id}}", OWN_KEY, fresh=True),
+    Route(f"POST {RELAY_ROOM}/qr-code", MEMBER, fixed(link="https://relay.example/rooms/r#device=c")),
     Route("GET /relay/v1/key", KEY_ONLY),
     Route("DELETE /relay/v1/key", KEY_ONLY, fresh=True),
     Route(f"POST {OWN}/device-links", OWN_SESSION, fixed(label="Phone", expires_in_seconds=3600)),

@@ -3,9 +3,6 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from relay.cli.open_console import room_address
-from relay.client.connection import Connection
-
 MARKUP = '<img src=x onerror=alert(1)><b id="forged">b</b>'
 
 
@@ -20,14 +17,16 @@ def join(page, room, name):
     )
 
 
-def lent_address(session):
-    machine = Connection(session.machine.api.url, session.machine.token)
-    return room_address(machine, session.room.id, session.id)
+def device_link(session, **terms):
+    return session.machine.post(f"{session.room.relay_path}/participants/{session.id}/device-links", terms)[
+        "link"
+    ]
 
 
 def borrow(page, session):
-    """Open the room as a standing participant, the way `relay watch --web` does."""
-    page.goto(lent_address(session))
+    """Open the room as a standing participant, with its machine's role."""
+    moderators = session.machine.get(session.room.relay_path)["moderators"]
+    page.goto(device_link(session, moderator=session.machine.id in moderators))
     expect(page.locator("#connection")).to_have_text("Live")
 
 

@@ -152,7 +152,8 @@ def test_a_moderators_link_says_so_and_makes_a_person_even_of_a_member(page, new
     listed.get_by_role("button").focus()
 
     newcomer, member = new_page(), new_page()
-    assert not join(member, room, "member")["person"]
+    session_id = join(member, room, "member")["session_id"]
+    room.owner.delete(f"{room.relay_path}/people/{session_id}")
     for browser, name in ((newcomer, "newcomer"), (member, "member")):
         browser.goto(link)
         expect(browser.locator("#moderating")).to_be_visible()

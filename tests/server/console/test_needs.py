@@ -60,11 +60,14 @@ def test_an_approval_opens_its_request_below_a_tall_round_on_a_phone_and_again(n
     expect(items(page)).to_have_count(0)
 
 
-def test_a_lent_login_follows_an_item_to_another_room_as_the_person_and_outlasts_its_tabs(page, api, room):
+def test_a_device_follows_an_item_to_another_room_that_it_was_added_to_and_outlasts_its_tabs(page, api, room):
     other = make_room(api, "other", owner=room.owner)
-    other.mark_person(other.standing("me"))
-    question = other.session(other.admit()).ask(other.standing("agent"))["entry_id"]
+    borrow(page, me := other.mark_person(other.standing("me")))
+    asker = other.session(other.admit())
+    asker.ask(other.standing("agent"))
+    question = asker.ask(me)["entry_id"]
     borrow(page, room.standing("ops"))
+    expect(items(page)).to_have_count(1)
     with page.context.expect_page() as opened:
         items(page).click(modifiers=["Control"])
     assert_points_at(opened.value, question)

@@ -23,13 +23,13 @@ def begin_adding(page, url):
     page.get_by_label("Address", exact=True).fill(url)
 
 
-@pytest.mark.parametrize("lent", [False, True])
+@pytest.mark.parametrize("is_device", [False, True])
 def test_a_notice_is_signed_with_the_secret_shown_once_and_opens_its_message_in_a_new_tab(
-    page, room, author, receiver, lent
+    page, room, author, receiver, is_device
 ):
-    if lent:
+    if is_device:
         borrow(page, ops := room.standing("ops", room.admit()))
-    me = ops.id if lent else join(page, room, "ops")["session_id"]
+    me = ops.id if is_device else join(page, room, "ops")["session_id"]
     begin_adding(page, receiver.url)
     expect(page.get_by_label("Send the room's events")).to_have_count(0)
     page.get_by_label("Seconds to wait").fill("0")

@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.console.steps import assert_accessible
-from tests.support.builders import make_machine, new_id, new_secret
+from tests.support.builders import make_machine, make_room, new_id, new_secret
+from tests.support.keys import Key
 from tests.support.server import RelayProcess
 from tests.support.tenants import Tenant
 
@@ -62,6 +63,7 @@ def test_every_example_has_the_right_bearer_and_a_shape_that_the_relay_takes(pag
             "WEBHOOK_URL": relay.url,
             "ADMIN_TOKEN": relay.api.admin.token,
             "CREDENTIAL": make_machine(relay.api).token,
+            "RELAY_KEY": Key(make_room(relay.api), "ci").token,
             "LINK": f"{relay.url}/rooms/join#invite={new_secret()}",
             "FILE": scratch / "file",
             "TOKEN_ID": "0" * 12,

@@ -44,9 +44,14 @@ function actor({ actor, actor_name }) {
 function fact(event, key, value) {
   if (key.endsWith("_id") && typeof value === "string") {
     const kind = key.slice(0, -3);
-    const shown = thing(OBJECTS[key] ?? kind, event[`${kind}_name`], value);
+    const shown = thing(
+      OBJECTS[key] ?? (key === "by_key_id" ? "done with key" : kind),
+      event[`${kind}_name`],
+      value,
+    );
     return OBJECTS[key] ? filterButton(key, value, shown, "About") : h("span", {}, shown);
   }
+  if (key === "device") return value && h("span.muted", {}, "as a device link");
   if (key === "name" && (event.token_name ?? event.room_name)) return null;
   const shown = key.endsWith("_at") && value ? time(value) : text(String(value ?? "none"));
   return h("span", {}, h("span.muted", {}, `${key.replaceAll("_", " ")} `), shown);

@@ -1,16 +1,18 @@
-// The search box. Each tab keeps its own search, and a pasted link or token leads to what it opens.
+// The search box. Each tab keeps its own search, and a pasted link, key or token leads to what it opens.
 
 import { admin } from "./admin-context.js";
 import { byId } from "./dom.js";
 
 const TOKEN = /cra_([0-9a-f]{12})_/;
 const LINK = /invite\\?(=|%3d)/i;
+const KEY = /relaykey\.|(#|%23)device\\?(=|%3d)/i;
 // An invitation's token, or only a long name.
 const BARE_TOKEN = /^\s*[\w-]{43,128}\s*$/;
 const HINTS = {
   machines: "Name, id, room or participant",
   rooms: "Name, id or owner",
   invitations: "Room, machine or id, or paste a link",
+  keys: "Name, room or id, or paste a key",
   subscriptions: "Room, machine or participant",
   tokens: "Name or id, or paste a token",
   audit: "Action, name or id",
@@ -59,15 +61,19 @@ admin.find = (tab, words) => {
 // A secret is exchanged for the id of what it opens, in whichever tenant that is.
 async function identify(secret) {
   const tokenId = TOKEN.exec(secret)?.[1];
-  const id = tokenId ?? (await admin.api.post("/invites/find", { link: secret })).invite_id;
+  const [tab, id] = tokenId
+    ? ["tokens", tokenId]
+    : KEY.test(secret)
+      ? ["keys", (await admin.api.post("/keys/find", { link: secret })).key_id]
+      : ["invitations", (await admin.api.post("/invites/find", { link: secret })).invite_id];
   if (box.value !== secret) return;
   admin.tenantId = undefined;
-  admin.find(tokenId ? "tokens" : "invitations", id);
+  admin.find(tab, id);
 }
 
 async function search() {
   const typed = box.value;
-  const isSecret = TOKEN.test(typed) || LINK.test(typed);
+  const isSecret = [TOKEN, LINK, KEY].some((kind) => kind.test(typed));
   let problem;
   report("");
   if (isSecret || BARE_TOKEN.test(typed)) {

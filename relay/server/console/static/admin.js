@@ -2,6 +2,7 @@
 
 import { audit } from "./admin-audit.js";
 import { admin } from "./admin-context.js";
+import { keys } from "./admin-keys.js";
 import { redraw, redrawIfChanged } from "./admin-lists.js";
 import { machines } from "./admin-machines.js";
 import { invitations, rooms } from "./admin-rooms.js";
@@ -16,7 +17,7 @@ import { stored } from "./storage.js";
 const token = stored("admin-token", sessionStorage);
 
 const VIEWS = new Map(
-  Object.entries({ overview, machines, rooms, invitations, subscriptions, tokens, audit }),
+  Object.entries({ overview, machines, rooms, invitations, keys, subscriptions, tokens, audit }),
 );
 
 function signOut(problem = "") {
@@ -30,8 +31,8 @@ function signOut(problem = "") {
   byId("problem").hidden = !problem;
 }
 
-// These change without the admin: an invitation is used or expires, and a delivery fails.
-const CHANGING = new Set(["invitations", "subscriptions"]);
+// These change without the admin: an invitation or a key is used or expires, and a delivery fails.
+const CHANGING = new Set(["invitations", "keys", "subscriptions"]);
 const REFRESH_MS = 5000;
 
 let latest = 0;

@@ -3,9 +3,9 @@
 import { client } from "./api.js";
 import { noticeSwitch } from "./browser-notices.js";
 import { badge, byId, fill, h, sync, text } from "./dom.js";
-import { recallLogins } from "./hand-over.js";
 import { refreshNeeds, startNeeds } from "./needs.js";
-import { credentials, findLogin } from "./storage.js";
+import { convertOldLogins } from "./old-logins.js";
+import { addressAs, credentials, deviceKeys, forgetKey, loginsIn } from "./storage.js";
 import { setTitle, unreadWords } from "./title.js";
 
 const EVERY_MS = 15_000;
@@ -17,27 +17,36 @@ let timer = null;
 let failing = false;
 
 async function read(credential) {
-  const api = client(credential);
+  const [api, isKey] = [client(credential), deviceKeys().includes(credential)];
   try {
-    const [rooms, counts] = await Promise.all([api.get("/v1/rooms"), api.get("/relay/v1/participants")]);
+    const [rooms, counts] = await Promise.all([
+      isKey
+        ? api.get("/relay/v1/key").then((key) => [{ ...key, name: key.room_name }])
+        : api.get("/v1/rooms"),
+      api.get("/relay/v1/participants"),
+    ]);
     const mine = rooms.flatMap(({ room_id, name }) => {
-      const login = findLogin(room_id).get();
-      if (login?.credential !== credential) return [];
+      const login = loginsIn(room_id)
+        .map((each) => each.get())
+        .find((each) => each.credential === credential);
+      if (!login) return [];
       const count = counts.find((each) => each.room_id === room_id && each.session_id === login.session_id);
-      return { room_id, name, as: login.name, unread: count?.unread ?? 0, more: count?.more_unread };
+      const href = addressAs(room_id, login.session_id);
+      return { href, name, as: login.name, unread: count?.unread ?? 0, more: count?.more_unread };
     });
     answers.set(credential, mine);
   } catch (error) {
     if (error.status !== 401) throw error;
     answers.delete(credential);
+    forgetKey(credential);
   }
 }
 
-function drawRoom({ room_id, name, as, unread, more }) {
+function drawRoom({ href, name, as, unread, more }) {
   return h(
     "li.card.row",
     {},
-    h("a", { href: `/rooms/${room_id}` }, h("strong", {}, text(name))),
+    h("a", { href }, h("strong", {}, text(name))),
     unread > 0 && badge(unreadWords(unread, more), "accent"),
     h("span.muted.end", {}, "as ", text(as)),
   );
@@ -45,7 +54,7 @@ function drawRoom({ room_id, name, as, unread, more }) {
 
 function draw(problem) {
   const rooms = credentials().flatMap((credential) => answers.get(credential) ?? []);
-  sync(byId("rooms"), rooms, (room) => room.room_id, drawRoom);
+  sync(byId("rooms"), rooms, (room) => room.href, drawRoom);
   // Only an answer can show that there are none.
   byId("none").hidden = rooms.length > 0 || Boolean(problem);
   byId("notify").hidden = !rooms.length;
@@ -65,7 +74,7 @@ async function load() {
   clearTimeout(timer);
   const problems = [];
   const note = (error) => problems.push(error);
-  await recallLogins().catch(note);
+  await convertOldLogins().catch(note);
   await Promise.all(credentials().map((credential) => read(credential).catch(note)));
   draw(problems[0]);
   if (failing && !problems.length) refreshNeeds();

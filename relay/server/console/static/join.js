@@ -3,8 +3,8 @@
 import { client, newId, newSecret } from "./api.js";
 import { copyable } from "./dialogs.js";
 import { byId, control, fill, h, text } from "./dom.js";
-import { JOIN_PATH, tokensIn } from "./join-address.js";
-import { lentLogin, machine, newMachine, ownLogin, roomReachedBy, stored } from "./storage.js";
+import { fingerprintIn, JOIN_PATH, tokensIn } from "./join-address.js";
+import { choose, findLogin, machine, newMachine, ownLogin, reachedBy, stored } from "./storage.js";
 
 // Kept for this tab, so that a reload finds it, and a second try repeats the first.
 const invitation = stored("invitation", sessionStorage);
@@ -19,7 +19,7 @@ function explain(message, next = null) {
 
 function openRoom(roomId) {
   invitation.set(null);
-  lentLogin(roomId).set(null);
+  choose(roomId, ownLogin(roomId).get().session_id);
   location.replace(`/rooms/${roomId}`);
 }
 
@@ -28,7 +28,7 @@ const previewOf = (token) =>
 
 // The relay forgets a link that has expired or was revoked, so this browser remembers where it led.
 async function roomStillOpenBy(token) {
-  const roomId = (await roomReachedBy(token)).get();
+  const roomId = (await reachedBy(token)).get();
   const login = roomId && ownLogin(roomId).get();
   if (!login) return null;
   return client(login.credential)
@@ -40,12 +40,22 @@ async function roomStillOpenBy(token) {
 }
 
 function offer(token, preview) {
-  const link = `${location.origin}${JOIN_PATH}#invite=${token}`;
-  fill(byId("for-vis"), copyable("Invitation link", link));
+  const { fingerprint = "" } = invitation.get();
+  const link = `${location.origin}${JOIN_PATH}#invite=${token}${fingerprint}`;
+  fill(
+    byId("for-vis"),
+    fingerprint
+      ? h("p", {}, "Vis needs a relay with a public certificate, and this one made its own.")
+      : [
+          h("p", {}, "Paste the link into Vis, and its agents can take part."),
+          copyable("Invitation link", link),
+        ],
+  );
   fill(byId("for-terminal"), copyable("Command", `relay join '${link}' --as NAME`));
   fill(byId("title"), preview ? ["Join ", text(preview.room_name)] : "Join a Council room");
   byId("moderating").hidden = !preview?.moderator;
-  const name = preview && !preview.takes_a_use && ownLogin(preview.room_id).get()?.name;
+  const login = preview && findLogin(preview.room_id).get();
+  const name = login && (login.key_id || !preview.takes_a_use) && login.name;
   byId("already").hidden = !name;
   if (name) {
     const open = h("a", { href: `/rooms/${preview.room_id}` }, "Open the room");
@@ -58,9 +68,11 @@ function offer(token, preview) {
 async function show() {
   const given = tokensIn(location);
   if (given !== null) {
+    const fingerprint = fingerprintIn(location);
     history.replaceState(null, "", JOIN_PATH);
     if (given.length !== 1) invitation.set(null);
     else if (given[0] !== invitation.get()?.token) invitation.set({ token: given[0], session_id: newId() });
+    if (given.length === 1 && fingerprint) invitation.set({ ...invitation.get(), fingerprint });
   }
   if (given?.length > 1)
     return explain("This address holds more than one invitation link. Open only the one that you mean.");
@@ -109,14 +121,16 @@ async function join(typed) {
     machine_name: `${[...typed].slice(0, 60).join("")}'s browser`,
     session_id,
     name: typed,
+    person: true,
   });
   machine.set({ machine_id, credential, joined: true });
+  // A name that was here already may not be a person yet.
   // Before the login is saved, so that after a failure here the link still offers a second try.
   const path = `/relay/v1/rooms/${room_id}`;
   if ((await relay.get(path)).moderators.includes(machine_id))
     await relay.put(`${path}/people/${session_id}`);
   login.set({ credential, session_id, name });
-  (await roomReachedBy(token)).set(room_id);
+  (await reachedBy(token)).set(room_id);
   openRoom(room_id);
 }
 

@@ -1,9 +1,9 @@
-// What waits for this browser's machines, in all their rooms.
+// What waits for this browser's machine and keys, in all their rooms.
 
 import { client } from "./api.js";
 import { notifyOfNew } from "./browser-notices.js";
 import { badge, byId, h, sync, text, time } from "./dom.js";
-import { credentials } from "./storage.js";
+import { addressAs, credentials, forgetKey } from "./storage.js";
 import { setTitle } from "./title.js";
 
 /**
@@ -22,11 +22,8 @@ const answers = new Map();
 let timer = null;
 let wanted = false;
 
-/** @returns {Promise<Needs>} */
-export const needsOf = (credential) => client(credential).get("/relay/v1/needs");
-
 const keyOf = (need) => `${need.kind} ${need.entry_id} ${need.session_id}`;
-const addressOf = (need) => `/rooms/${need.room_id}#entry=${need.entry_id}`;
+const addressOf = (need) => `${addressAs(need.room_id, need.session_id)}#entry=${need.entry_id}`;
 
 /** @param {Need} need */
 function asNotice(need) {
@@ -72,16 +69,17 @@ function draw({ entries, has_more }) {
 
 async function read(credential) {
   try {
-    answers.set(credential, await needsOf(credential));
+    answers.set(credential, await client(credential).get("/relay/v1/needs"));
   } catch (error) {
     if (!error.passing) answers.delete(credential);
+    if (error.status === 401) forgetKey(credential);
   }
 }
 
 async function load() {
   wanted = false;
   await Promise.all(credentials().map(read));
-  const all = [...answers.values()];
+  const all = credentials().flatMap((credential) => answers.get(credential) ?? []);
   draw({ entries: all.flatMap((each) => each.entries), has_more: all.some((each) => each.has_more) });
   timer = wanted ? setTimeout(load, GATHER_MS) : null;
 }

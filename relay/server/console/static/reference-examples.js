@@ -37,10 +37,11 @@ function jsonFor(name, given) {
   return schema.type === "boolean" ? "true" : '"example"';
 }
 
-function bearerFor(path, { tags, description }) {
+function bearerFor(path, { description }) {
   if (/\/admin\/|^\/metrics/.test(path) || /For (admins|the operator)/.test(description))
     return "$ADMIN_TOKEN";
-  return tags[0] === "Hand-overs" && !path.includes("/rooms/") ? "$KEY" : "$CREDENTIAL";
+  if (path.startsWith("/relay/v1/device")) return "$NEW_SECRET";
+  return path === "/relay/v1/key" ? "$RELAY_KEY" : "$CREDENTIAL";
 }
 
 export function exampleOf({ method, path, operation }) {

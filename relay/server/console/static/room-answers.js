@@ -13,7 +13,8 @@ export const outcomeBadge = (outcome, otherwise) =>
   badge(outcome ?? otherwise, OUTCOMES[outcome] ?? "accent");
 
 // Whether this machine may skip in a round or council, and cancel it.
-export const steers = ({ convener_machine_id }) => room.moderates || convener_machine_id === room.machineId;
+export const steers = ({ convener_machine_id, convener_session_id }) =>
+  room.moderates || room.actsFor(convener_machine_id, convener_session_id);
 
 // A member's name without its machine's, which is drawn in another colour or left out.
 export const shortName = ({ display_name, machine_name }) => display_name.slice(machine_name.length + 1);

@@ -3,10 +3,10 @@
 import { watchRelay } from "./api.js";
 import { action, confirmLoss, dialog, field } from "./dialogs.js";
 import { byId, fill, h, sync, text } from "./dom.js";
-import { signOut } from "./hand-over.js";
 import { invite } from "./invitations.js";
 import { nameOf, room } from "./room-context.js";
 import { openCouncil, openRound } from "./room-convene.js";
+import { addDevice, manageDevices, signOut } from "./room-devices.js";
 import { manageMembers } from "./room-members.js";
 import { manageNotifications } from "./room-notifications.js";
 import { forgetLogin } from "./storage.js";
@@ -67,11 +67,11 @@ function setPolicy() {
 const leave = () =>
   confirmLoss(
     "Leave this room?",
-    "This machine loses the room, and needs a new invitation. Its messages stay.",
+    "This browser and its devices lose the room, and it needs a new invitation. Its messages stay.",
     "Leave",
     async () => {
-      await room.protocol.delete(`/members/${room.machineId}`);
-      forgetLogin(room.login);
+      await room.relay.delete(`/v1/rooms/${room.id}/members/${room.machineId}`);
+      forgetLogin(room.login, room.sessionId);
       location.assign("/");
     },
   );
@@ -85,6 +85,8 @@ const ACTIONS = {
   Invite: () => invite(room.api.post),
   Members: manageMembers,
   Notifications: manageNotifications,
+  "Add a device": addDevice,
+  Devices: manageDevices,
   Leave: leave,
   "Sign out": signOut,
 };
@@ -110,8 +112,10 @@ export function drawBar() {
     "Open a round",
     "Hold a council",
     "Notifications",
-    ...(room.owns ? ["Invite", "Members"] : ["Leave"]),
-    ...(room.login.storage === sessionStorage ? ["Sign out"] : []),
+    ...(room.owns ? ["Invite", "Members"] : []),
+    "Add a device",
+    "Devices",
+    ...(room.key ? ["Sign out"] : room.owns ? [] : ["Leave"]),
   ];
   sync(
     byId("room-actions"),

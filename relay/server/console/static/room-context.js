@@ -2,14 +2,15 @@
 
 import { client } from "./api.js";
 import { toast } from "./dialogs.js";
+import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
 import { byId, fill, h, text } from "./dom.js";
-import { recallLogins, receiveLogin } from "./hand-over.js";
-import { borrowLogin } from "./lending.js";
-import { findLogin } from "./storage.js";
+import { convertOldLogins } from "./old-logins.js";
+import { choose, findLogin, forgetKey, loginsIn } from "./storage.js";
 import { setTitle } from "./title.js";
 
-const id = encodeURIComponent(location.pathname.split("/")[2]);
+const id = location.pathname.match(/^\/rooms\/([\w-]*)/)[1];
 const RETRY_MS = 1000;
+const SIGNED_OUT = `This device was signed out, or its key was revoked or has ended. To come back, ${NEW_LINK}`;
 
 // Only an answer can show that this browser has no login, so an outage is waited out.
 async function outlast(step) {
@@ -24,46 +25,93 @@ async function outlast(step) {
   }
 }
 
-const problem = await outlast(receiveLogin)
-  .finally(() => outlast(recallLogins))
-  .then(
-    () => null,
-    (error) => error.message,
-  );
-if (!findLogin(id).get()) await outlast(() => borrowLogin(id));
+// A notice's link does not say whom it is for, and this browser may be several people in the room.
+async function chooseWhoIsNeeded() {
+  const logins = loginsIn(id).map((each) => each.get());
+  if (logins.length < 2 || !location.hash.startsWith("#entry=")) return;
+  const needed = [];
+  for (const { credential, session_id } of logins) {
+    const { entries } = await client(credential)
+      .get("/relay/v1/needs")
+      .catch(() => ({ entries: [] }));
+    if (entries.some((need) => need.session_id === session_id && location.hash === `#entry=${need.entry_id}`))
+      needed.push(session_id);
+  }
+  if (needed.length && !needed.includes(findLogin(id).get()?.session_id))
+    choose(id, needed[0], [sessionStorage]);
+}
+
+takeCode(id);
+const asked = new URLSearchParams(location.search).get("as");
+if (asked) history.replaceState(null, "", location.pathname + location.hash);
+await outlast(convertOldLogins);
+const before = findLogin(id).get();
+const problem = await outlast(() => openDeviceLink(id)).then(
+  () => null,
+  (error) => error.message,
+);
 byId("outage").hidden = true;
+if (loginsIn(id).some((each) => each.get().session_id === asked)) choose(id, asked);
+else await chooseWhoIsNeeded();
 const login = findLogin(id);
-if (problem && login.get()) toast(problem);
-const credential = login.get()?.credential;
+const { credential, session_id: sessionId, key_id: keyId, name } = login.get() ?? {};
+if (login.get()) {
+  choose(id, sessionId, [sessionStorage]);
+  if (problem) toast(problem);
+  else if (before && before.session_id !== sessionId)
+    toast(`You are now ${name} here. To be ${before.name} again, press Devices.`, "good");
+}
+
+// Another tab has let this browser in, given it a new key, or signed it out.
+addEventListener("storage", () => {
+  if (room.closed.signal.aborted) {
+    if (![undefined, credential].includes((credential ? login : findLogin(id)).get()?.credential))
+      location.reload();
+  } else if (keyId && login.get()?.credential !== credential) {
+    if (login.get()) location.reload();
+    else close(SIGNED_OUT);
+  }
+});
 
 export const room = {
   id,
   login,
   whyNoLogin:
-    problem ?? "This browser has not joined it. Open an invitation link here, or run relay watch --web.",
-  sessionId: login.get()?.session_id,
-  own: `/participants/${login.get()?.session_id}`,
+    problem ??
+    `This browser has not joined it. If you are a member, ${NEW_LINK} Open that link here. Otherwise, open an invitation.`,
+  sessionId,
+  own: `/participants/${sessionId}`,
   machineId: null,
+  // What the relay says of this device's key. A browser that is a machine of its own has none.
+  key: null,
   info: null,
   attachmentLimits: null,
   sessions: [],
   closed: new AbortController(),
   api: client(credential, `/relay/v1/rooms/${id}`),
-  protocol: client(credential, `/v1/rooms/${id}`),
   relay: client(credential),
 
   get moderates() {
-    return this.info.moderators.includes(this.machineId);
+    return keyId ? this.key.moderates : this.info.moderators.includes(this.machineId);
   },
   get owns() {
-    return this.info.owner_machine_id === this.machineId;
+    return keyId ? this.key.owns : this.info.owner_machine_id === this.machineId;
+  },
+  // A machine acts for all its names, and a key for one.
+  actsFor(machineId, session) {
+    return machineId === this.machineId && (!keyId || session === sessionId);
+  },
+  async identify() {
+    if (keyId) this.key = await this.relay.get("/relay/v1/key");
+    this.machineId ??= (this.key ?? (await this.relay.get("/v1/rooms/machine"))).machine_id;
   },
   get others() {
     return this.sessions.filter((session) => session.session_id !== this.sessionId);
   },
-  // A name is saved only once the relay has taken it.
-  async renew(name = login.get().name) {
-    await this.api.put(`/standing/${this.sessionId}`, { name });
+  // A name is saved only once the relay has taken it. A key's name is renewed by any use.
+  async renew(name = login.get()?.name) {
+    if (keyId) return;
+    await this.api.put(`/standing/${this.sessionId}`, { name, person: true });
     login.set({ ...login.get(), name });
   },
 };
@@ -145,6 +193,13 @@ export function close(reason) {
   );
 }
 
+/** For a refusal that no second try will change. */
+export function closeFor({ code, message }) {
+  const ended = keyId && code === "unauthorized";
+  if (ended) forgetKey(credential);
+  close(ended ? SIGNED_OUT : message);
+}
+
 // Wrap a load so that it runs once at a time, again if it was asked for meanwhile, and until it succeeds.
 export function serialWithRetry(load) {
   let running = false;
@@ -161,7 +216,7 @@ export function serialWithRetry(load) {
       } catch (error) {
         if (room.closed.signal.aborted) break;
         if (error.passing) [wanted, rest] = [true, RETRY_MS];
-        else if (error.status === 401 || error.status === 403) close(error.message);
+        else if (error.status === 401 || error.status === 403) closeFor(error);
         else toast(error.message);
       }
       if (wanted) await new Promise((resolve) => setTimeout(resolve, rest));

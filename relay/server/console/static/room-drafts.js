@@ -26,7 +26,7 @@ export const EMPTY = {
 
 export const worthKeeping = (draft) => Boolean(draft?.content || draft?.tried);
 
-export const newSlot = (threadId) => draftOf(room.login, threadId, newId());
+export const newSlot = (threadId) => draftOf(room.sessionId, threadId, newId());
 
 /** @param {Slot} slot @param {boolean} hasFiles */
 export const store = (slot, draft, hasFiles) =>
@@ -34,7 +34,7 @@ export const store = (slot, draft, hasFiles) =>
 
 /** The latest first. One that has only files lasts as long as the page that holds them. */
 export const draftsIn = (threadId, hasFiles) =>
-  draftsOf(room.login, threadId)
+  draftsOf(room.sessionId, threadId)
     .filter((slot) => worthKeeping(slot.get()) || hasFiles(slot))
     .sort((a, b) => (b.get().saved_at ?? 0) - (a.get().saved_at ?? 0));
 

@@ -47,7 +47,8 @@ export const asShown = (entry) => ({
   }),
   // From the membership. A title is only what its session chose.
   byModerator: room.info.moderators.includes(entry.author_machine_id),
-  mayRedact: !entry.redacted && (room.moderates || entry.author_machine_id === room.machineId),
+  mayRedact:
+    !entry.redacted && (room.moderates || room.actsFor(entry.author_machine_id, entry.author_session_id)),
 });
 
 const isOpen = ({ state }) => state === "pending" || state === "delivered";

@@ -24,7 +24,7 @@ export async function manageMembers() {
         ["Remove ", text(name), "?"],
         "It loses the room at once, and needs a new invitation. Its messages stay.",
         "Remove",
-        () => room.protocol.delete(`/members/${machine_id}`),
+        () => room.api.delete(`/members/${machine_id}`),
       );
     const rank = moderates ? "Dismiss as moderator" : "Make moderator";
     return h(
@@ -52,7 +52,7 @@ export async function manageMembers() {
   async function load() {
     const number = ++loads;
     const [members, invitations, { moderators }] = await Promise.all([
-      room.protocol.get("/members"),
+      room.api.get("/members"),
       allInvitations(),
       room.api.get(""),
     ]);

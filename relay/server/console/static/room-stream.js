@@ -1,6 +1,6 @@
 // The room's events. EventSource cannot send a bearer token, so this reads the stream itself.
 
-import { close, room } from "./room-context.js";
+import { closeFor, room } from "./room-context.js";
 import { withSlot } from "./stream-slots.js";
 
 // The relay sends at least a comment within this.
@@ -49,11 +49,11 @@ export async function follow({ reread, event, state }) {
       state("live");
       reread();
       for await (const [kind, data] of events(response)) {
-        if (kind === "end") return close(data.error.message);
+        if (kind === "end") return closeFor(data.error);
         event(kind, data);
       }
     } catch (error) {
-      if (error.status && !error.passing) return close(error.message);
+      if (error.status && !error.passing) return closeFor(error);
     } finally {
       over.abort();
       turnedTo = false;

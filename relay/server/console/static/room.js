@@ -26,7 +26,11 @@ import { refreshThreads, startThreads } from "./room-threads.js";
 import { refreshUnread, startUnread } from "./room-unread.js";
 
 async function readRoom() {
-  const [info, { sessions }] = await Promise.all([room.api.get(""), room.api.get("/sessions")]);
+  const [info, { sessions }] = await Promise.all([
+    room.api.get(""),
+    room.api.get("/sessions"),
+    room.identify(),
+  ]);
   Object.assign(room, { info, sessions });
   for (const draw of [drawBar, drawPeople, drawComposer, drawThread]) draw();
 }
@@ -77,7 +81,6 @@ function chooseAnotherName(problem) {
 }
 
 const start = serialWithRetry(async () => {
-  room.machineId = (await room.relay.get("/v1/rooms/machine")).machine_id;
   await room
     .renew()
     .catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));

@@ -1,4 +1,5 @@
 // What this browser remembers. A login is how it takes part in one room: a credential, a session and a name.
+// A device's login has a key for its credential, and a `key_id`.
 
 import { newId, newSecret } from "./api.js";
 
@@ -14,6 +15,14 @@ export function stored(key, storage = localStorage) {
   };
 }
 
+export const storedUnder = (key, storages = [localStorage, sessionStorage]) =>
+  storages.flatMap((storage) =>
+    Object.keys(storage)
+      .filter((name) => `${name}.`.startsWith(`${PREFIX}${key}.`))
+      .sort()
+      .map((name) => stored(name.slice(PREFIX.length), storage)),
+  );
+
 export const machine = stored("machine");
 
 export function newMachine() {
@@ -21,47 +30,58 @@ export function newMachine() {
   return machine.get();
 }
 
-const draftKey = (login, ...parts) => ["draft", login.get()?.session_id, ...parts].join(".");
+const draftKey = (sessionId, threadId) => `draft.${sessionId}.${threadId ?? "new"}`;
 
-// A draft outlasts its tab, also under a lent login, until that is signed out.
-export const draftOf = (login, threadId, id) => stored(draftKey(login, threadId ?? "new", id));
+export const draftOf = (sessionId, threadId, id) => stored(`${draftKey(sessionId, threadId)}.${id}`);
 
 // Browsers also have drafts whose key ends with the thread, some of them in a tab's own storage.
-const draftsUnder = (key) =>
-  [localStorage, sessionStorage].flatMap((storage) =>
-    Object.keys(storage)
-      .filter((name) => `${name}.`.startsWith(`${PREFIX}${key}.`))
-      .map((name) => stored(name.slice(PREFIX.length), storage)),
-  );
+export const draftsOf = (sessionId, threadId) => storedUnder(draftKey(sessionId, threadId));
 
-export const draftsOf = (login, threadId) => draftsUnder(draftKey(login, threadId ?? "new"));
-
-export function forgetLogin(login) {
-  for (const draft of draftsUnder(draftKey(login))) draft.set(null);
+export function forgetLogin(login, sessionId) {
+  for (const draft of storedUnder(`draft.${sessionId}`)) draft.set(null);
   login.set(null);
 }
 
 // The stored keys say `seat`, as browsers already have them.
 export const ownLogin = (roomId) => stored(`seat.${roomId}`);
 
-// This tab's copy of a login that the command line lent.
-export const lentLogin = (roomId) => stored(`seat.${roomId}`, sessionStorage);
+export const deviceLogin = (roomId, sessionId) => stored(`device.${roomId}.${sessionId}`);
 
-export const lentRoomIds = () =>
-  Object.keys(sessionStorage)
-    .map((key) => key.split(".seat.")[1])
-    .filter(Boolean);
+/** Everyone that this browser can be in a room. */
+export const loginsIn = (roomId) =>
+  [ownLogin(roomId), ...storedUnder(`device.${roomId}`)].filter((login) => login.get());
 
-/** @returns {string[]} Of every machine that this tab can speak for. */
-export function credentials() {
-  const logins = [machine.get(), ...lentRoomIds().map((id) => lentLogin(id).get())];
-  return [...new Set(logins.filter(Boolean).map((each) => each.credential))];
+/** @returns {string[]} */
+export const deviceKeys = () => storedUnder("device").map((login) => login.get().credential);
+
+/** @returns {string[]} Its own machine's, and its keys. */
+export const credentials = () => [machine.get()?.credential, ...deviceKeys()].filter(Boolean);
+
+/** For a key that the relay has refused with 401, which is final. */
+export function forgetKey(credential) {
+  for (const login of storedUnder("device")) if (login.get().credential === credential) login.set(null);
 }
 
-export const findLogin = (roomId) => (lentLogin(roomId).get() ? lentLogin(roomId) : ownLogin(roomId));
+const CHOICES = [sessionStorage, localStorage];
 
-/** The room that an invitation let this browser into. Its token may still admit others, so is not kept. */
-export async function roomReachedBy(token) {
-  const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(token)));
+/** Who this tab is in a room, and who new tabs will be. Other open tabs stay who they are. */
+export function choose(roomId, sessionId, storages = CHOICES) {
+  for (const storage of storages) stored(`as.${roomId}`, storage).set(sessionId);
+}
+
+export function findLogin(roomId) {
+  const logins = loginsIn(roomId);
+  const chosen = CHOICES.map((storage) => stored(`as.${roomId}`, storage).get());
+  const found = chosen.map((id) => logins.find((login) => login.get().session_id === id));
+  return found.find(Boolean) ?? logins[0] ?? ownLogin(roomId);
+}
+
+/** A room's address, which opens it as that participant. */
+export const addressAs = (roomId, sessionId) =>
+  `/rooms/${roomId}${findLogin(roomId).get()?.session_id === sessionId ? "" : `?as=${sessionId}`}`;
+
+/** The room that an invitation led to, or the session that a device link did. The secret itself is not kept. */
+export async function reachedBy(secret) {
+  const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(secret)));
   return stored(`reached.${btoa(String.fromCharCode(...hash))}`);
 }

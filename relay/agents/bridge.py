@@ -1,7 +1,7 @@
 """What an agent runs as its MCP server: `python -m relay.agents.bridge AGENT HOME`.
 
 It passes each request from stdin to the relay's `/mcp`, under the name of the window that it came from. So no
-credential is in the agent's settings, and the model can reply although its sandbox has no network.
+key is in the agent's settings, and the model can reply although its sandbox has no network.
 It also listens for each of the agent's windows, so that their hooks need not.
 """
 
@@ -20,6 +20,7 @@ from typing import Any
 
 from relay.agents import current_window, listener, state_files, window_names, windows
 from relay.agents.adapters import CHECK_VARIABLE, ON_CALL_VARIABLE, SERVER, hooks_of
+from relay.agents.setups import Setup
 from relay.agents.windows import Place
 from relay.client.choose import choose
 from relay.client.connection import Connection
@@ -64,7 +65,7 @@ class Bridge:
     def __init__(self, agent: str, home: Path) -> None:
         self.agent, self.home = agent, home
         self._output = Lock()
-        # Two bridges may share a credential, and their agents number requests alike.
+        # Two bridges may share a key, and their agents number requests alike.
         self._headers = _HEADERS | {"Mcp-Session-Id": uuid.uuid4().hex}
         # Those that are wanted, and not yet answered.
         self._calls: dict[str, _Call] = {}
@@ -154,21 +155,17 @@ class Bridge:
             return {"result": {}}
         return {"error": {"code": _NO_SUCH_METHOD, "message": "Method not found"}}
 
-    def _default(self) -> tuple[Connect, dict[str, str]]:
-        setup = window_names.setup_here(self.home, self.agent)
-        state = Home(self.home).load()
-        room, saved = choose(state, setup.room_id, setup.name)
-        connect = partial(
-            Connection, room.origin, state.identities[room.origin].credential, home=Home(self.home)
-        )
-        return connect, {"Relay-Room": room.room_id, "Relay-Session": saved.session_id}
+    def _as_setup(self, setup: Setup) -> Connect:
+        own = window_names.agent_of(self.home, setup)
+        return partial(Connection, own.room.url, own.credential, home=own.home)
 
     def _opening(self, request: dict[str, Any]) -> Any:
         """An agent never retries a server that failed to start, so an outage gets the answer of last time."""
         is_list = request["method"] == "tools/list"
         kept = state_files.folder(self.home) / f"{self.agent}.{'tools' if is_list else 'greeting'}"
         try:
-            connect, headers = self._default()
+            setup = window_names.setup_here(self.home, self.agent)
+            choose(Home(self.home).load(), setup.room_id, setup.name)
         except HomeError:
             # Some agents have one list of servers for all folders, and here we have nothing to offer.
             version = request.get("params", {}).get("protocolVersion", _VERSION)
@@ -177,9 +174,11 @@ class Bridge:
             greeting = {"protocolVersion": version, "capabilities": offers, "serverInfo": server}
             return {"tools": []} if is_list else greeting
         may_fall_back = kept.exists() and not os.environ.get(CHECK_VARIABLE)
-        connection = connect(timeout=_OPENING_SECONDS if may_fall_back else _FIRST_OPENING_SECONDS)
         try:
-            result = connection.call("POST", "/mcp", request, headers=_HEADERS | headers)["result"]
+            connection = self._as_setup(setup)(
+                timeout=_OPENING_SECONDS if may_fall_back else _FIRST_OPENING_SECONDS
+            )
+            result = connection.call("POST", "/mcp", request, headers=_HEADERS, repeatable=True)["result"]
         except (RelayError, KeyError):
             if may_fall_back and (result := state_files.read(kept)):
                 return result
@@ -193,7 +192,7 @@ class Bridge:
         session = hooks_of(self.agent).session_of_call(request.get("params", {}))
         named = Place(self.home, self.agent, session).load() if session else None
         window = named if named and named["open"] else current_window.surrounding(self.home, self.agent)
-        if window and not window["entered_at"]:
+        if window and not window_names.is_entered(window):
             window = window_names.take(
                 Place(self.home, self.agent, window["session"]), window["folder"], own_process=False
             )
@@ -201,15 +200,14 @@ class Bridge:
             call.place = windows.place_of(self.home, window)
             call.place.note_call()
             connect: Connect = partial(window_names.connect, self.home, window)
-            headers = {"Relay-Room": window["room_id"], "Relay-Session": window["session_id"]}
         else:
-            connect, headers = self._default()
+            connect = self._as_setup(window_names.setup_here(self.home, self.agent))
         with self._cancelling:
             if json.dumps(request["id"]) not in self._calls:
                 return {}
             call.connect = connect
             call.connection = connection = connect(timeout=_CALL_SECONDS)
-        answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=self._headers | headers)
+        answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=self._headers)
         return answer
 
 

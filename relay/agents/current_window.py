@@ -7,9 +7,11 @@ from pathlib import Path
 from relay.agents import windows
 from relay.agents.adapters import hooks_of
 from relay.agents.windows import Window
-from relay.client import Participant
+from relay.client import Participant, given_key
 from relay.client.choose import choose_room, rooms_called
-from relay.client.home import Home, SavedName
+from relay.client.errors import HomeError
+from relay.client.home import Home, SavedKey, SavedName
+from relay.shared.keys import PREFIX, is_key
 from relay.shared.names import name_key
 
 
@@ -33,23 +35,42 @@ def surrounding(home: Path, agent: str | None = None) -> Window | None:
     return found[0] if _named_by_variable(found[0]) else None
 
 
-def participant_of(home: Home, window: Window) -> Participant:
+def _participant_of(home: Home, window: Window) -> Participant:
+    place = windows.place_of(home.folder, window)
+    if not (window["session_id"] and is_key(window["credential"])):
+        from relay.agents import window_names
+
+        if not (entered := window_names.take(place, window["folder"], own_process=False)):
+            raise HomeError(f"{window['folder']} is no longer connected. Start the agent again.")
+        window = entered
+    place.note_call()
+    atexit.register(place.note_call)
     state = home.load()
     room = choose_room(state, window["room_id"])
     saved = SavedName(room.origin, room.room_id, window["session_id"], window["name"])
-    saved.renewed_at = window["entered_at"]
-    return Participant(home, state, saved)
+    key = SavedKey(window["credential"].removeprefix(PREFIX), machine_id=window["machine_id"])
+    return Participant(home, state, saved, key=key)
+
+
+def _is_meant(home: Home, window: Window, room: str | None, name: str | None) -> bool:
+    state = home.load()
+    if given_key.is_set():
+        # An agent that was connected from RELAY_KEY passes it on to its commands.
+        own = [
+            state.agent_keys.get(each.session_id) for each in state.names if each.room_id == window["room_id"]
+        ]
+        if all(each.secret != given_key.read(None).secret for each in own if each):
+            return False
+    is_its_name = name is None or name_key(name) == name_key(window["name"])
+    meant = rooms_called(state, room or window["room_id"])
+    return is_its_name and any(each.room_id == window["room_id"] for each in meant)
 
 
 def participant(room: str | None, name: str | None) -> Participant:
-    """As `Participant.load`, but within an agent's window, the window's name is the default."""
+    """As `Participant.load`. In an agent's window its name is the default, and each name acts by a key."""
     home = Home()
-    window = surrounding(home.folder)
-    if window and (name is None or name_key(name) == name_key(window["name"])):
-        meant = rooms_called(home.load(), room or window["room_id"])
-        if any(each.room_id == window["room_id"] for each in meant):
-            place = windows.place_of(home.folder, window)
-            place.note_call()
-            atexit.register(place.note_call)
-            return participant_of(home, window)
-    return Participant.load(name, room=room)
+    if not (window := surrounding(home.folder)):
+        return Participant.load(name, room=room)
+    if _is_meant(home, window, room, name):
+        return _participant_of(home, window)
+    return Participant.load(name, room=room).with_key(check=False)

@@ -5,30 +5,36 @@ The first window has the setup's name, and the others borrow `-2`, `-3` and so o
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
+from secrets import token_urlsafe
 from threading import Thread
-from typing import Any
-from uuid import uuid4
+from typing import Any, TypeVar
 
 from relay.agents import memory, processes, setups, state_files, windows
 from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place, Window
+from relay.client import Participant
 from relay.client.choose import choose
 from relay.client.connection import Connection
 from relay.client.errors import Conflict, Forbidden, HomeError, RelayError, Unreachable
-from relay.client.home import Home, State
+from relay.client.home import Home
+from relay.shared.keys import PREFIX, is_key
 from relay.shared.names import NAME_CHARACTERS, name_key
+
+T = TypeVar("T")
 
 # For one call, connecting included. An agent gives a hook 10 s.
 PATIENCE_SECONDS = 4
 _RENEW_AFTER_SECONDS = 3600
 # For how long a session can be resumed under its name.
 _KEPT_SECONDS = 30 * 86_400
-_MOST_TRIES = 8
+_MOST_TRIES = 16
 _FAREWELL = "its session ended, and the name was let go."
 
 
@@ -44,25 +50,34 @@ def path_of(window: Window, action: str) -> str:
     return f"/relay/v1/rooms/{window['room_id']}/participants/{window['session_id']}/{action}"
 
 
-def _call(connection: Connection, path: str, body: object = None) -> Any:
-    """Each is safe to repeat. In a thread, because no timeout covers looking up a host."""
-    outcome = list[Any]()
+def _patiently(origin: str, request: Callable[[], T]) -> T:
+    """In a thread, because no timeout covers looking up a host."""
+    outcome = Future[T]()
 
-    def call() -> None:
+    def run() -> None:
         try:
-            outcome.append(connection.call("GET" if body is None else "POST", path, body, repeatable=True))
-        except RelayError as error:
-            outcome.append(error)
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
 
-    thread = Thread(target=call, daemon=True)
-    thread.start()
-    thread.join(PATIENCE_SECONDS)
-    if not outcome:
+    Thread(target=run, daemon=True).start()
+    if not wait([outcome], PATIENCE_SECONDS).done:
+        raise Unreachable(f"{origin} did not answer within {PATIENCE_SECONDS} s.")
+    return outcome.result()
+
+
+def _call(connection: Connection, path: str, body: object = None) -> Any:
+    """Each is safe to repeat."""
+    method = "GET" if body is None else "POST"
+    try:
+        return _patiently(connection.origin, partial(connection.call, method, path, body, repeatable=True))
+    except Unreachable:
         connection.abort()
-        raise Unreachable(f"{connection.origin} did not answer within {PATIENCE_SECONDS} s.")
-    if isinstance(outcome[0], RelayError):
-        raise outcome[0]
-    return outcome[0]
+        raise
+    except Forbidden as refusal:
+        if refusal.status == 401:
+            refusal.add_note("Run `relay connect` again, or for a borrowed name open a new window.")
+        raise
 
 
 def _post(place: Place, window: Window, action: str, body: object) -> Any:
@@ -94,16 +109,21 @@ def setup_here(home: Path, agent: str) -> Setup:
     return setup
 
 
+def agent_of(home: Path, setup: Setup) -> Participant:
+    """The setup's name, through its key. An earlier release's setup gets one now."""
+    state = Home(home).load()
+    own = Participant(Home(home), state, choose(state, setup.room_id, setup.name)[1])
+    return _patiently(own.room.url, partial(own.with_key, check=False))
+
+
 def try_setup(home: Path, agent: str) -> None:
     """Ask for the news of the working folder's name, which marks nothing."""
-    setup, state = setup_here(home, agent), Home(home).load()
-    room, own = choose(state, setup.room_id, setup.name)
-    connection = Connection(room.origin, state.identities[room.origin].credential, home=Home(home))
-    _call(connection, f"/relay/v1/rooms/{room.room_id}/participants/{own.session_id}/news")
+    own = agent_of(home, setup_here(home, agent))
+    _call(own.connection, f"/relay/v1/rooms/{own.room.room_id}/participants/{own.session_id}/news")
 
 
 def is_entered(window: Window) -> bool:
-    return abs(time.time() - window["entered_at"]) < _RENEW_AFTER_SECONDS
+    return is_key(window["credential"]) and abs(time.time() - window["entered_at"]) < _RENEW_AFTER_SECONDS
 
 
 def take(place: Place, folder: str, *, own_process: bool = True) -> Window | None:
@@ -115,34 +135,54 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
     setup = setups.find(place.home, place.agent, earlier["folder"] if earlier and earlier["open"] else folder)
     if setup is None:
         return None
-    state, refused = Home(place.home).load(), set[str]()
+    own, refused = agent_of(place.home, setup), set[str]()
+    if earlier and earlier["extra"] and not is_key(earlier["credential"]):
+        _give_key(place, earlier)
     process = earlier["process"] if earlier and not own_process else processes.agent()
     terminal = earlier.get("terminal") if earlier and not own_process else _take_terminal(place)
     while True:
         with state_files.locked(place.home):
             if not (own_process or ((earlier := place.load()) and earlier["open"])):
                 return None
-            window = _chosen(place, setup, state, refused, process)
+            window = _chosen(place, setup, own, refused, process)
             window["terminal"] = terminal
             if earlier and not own_process:
                 window["subagents"] = earlier.get("subagents", 0)
             place.save(window)
         try:
-            entered = _call(
-                connect(place.home, window, PATIENCE_SECONDS),
-                f"/relay/v1/rooms/{window['room_id']}/participants",
-                {"name": window["name"], "session_id": window["session_id"]},
-            )
+            session_id = _enter(place, window, own)
             break
-        except Conflict as refusal:
-            refused.add(name_key(window["name"]))  # Another machine has it.
-            if refusal.code != "conflict" or len(refused) == _MOST_TRIES:
+        except (Conflict, Forbidden) as refusal:
+            # Somebody else has the name, or an earlier window was dismissed under it.
+            refused.add(name_key(window["name"]))
+            is_taken = refusal.code == "conflict" or (refusal.status == 403 and not window["session_id"])
+            if not is_taken or len(refused) == _MOST_TRIES:
                 raise
     with place.changing() as window:
-        window["session_id"], window["entered_at"] = entered["session_id"], time.time()
+        window["session_id"], window["entered_at"] = session_id, time.time()
         window["failures"] = window["quiet_until"] = 0
     let_go_of_ended(place.home)
     return window
+
+
+def _enter(place: Place, window: Window, own: Participant) -> str:
+    """A borrowed name is made by the setup's key, and so has no more rights, and ends with it."""
+    room, body = f"/relay/v1/rooms/{window['room_id']}", {"name": window["name"]}
+    if window["session_id"]:
+        entered = _call(connect(place.home, window, PATIENCE_SECONDS), f"{room}/participants", body)
+    else:
+        body |= {"label": "window", "secret": window["credential"].removeprefix(PREFIX)}
+        entered = _call(own.connection, f"{room}/keys", body)
+    return str(entered["session_id"])
+
+
+def _give_key(place: Place, window: Window) -> None:
+    """To a name that an earlier release borrowed with the machine's credential."""
+    secret = token_urlsafe(32)
+    body = {"name": window["name"], "label": "window", "moderator": False, "secret": secret}
+    _call(connect(place.home, window, PATIENCE_SECONDS), f"/relay/v1/rooms/{window['room_id']}/keys", body)
+    with place.changing() as window:
+        window["credential"] = PREFIX + secret
 
 
 def _take_terminal(place: Place) -> list[float] | None:
@@ -163,9 +203,10 @@ def is_running(window: Window) -> bool:
     return window["open"] and all(processes.is_alive(each) for each in needed if each)
 
 
-def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process: list[float]) -> Window:
-    room, own = choose(state, setup.room_id, setup.name)
-    taken = refused | {name_key(each.name) for each in state.names_in(room) if each is not own}
+def _chosen(place: Place, setup: Setup, own: Participant, refused: set[str], process: list[float]) -> Window:
+    room = own.room
+    others = [each for each in own.state.names if each.session_id != own.session_id]
+    taken = refused | {name_key(each.name) for each in others if each.room_id == room.room_id}
     for other in windows.every(place.home):
         is_other = (other["agent"], other["session"]) != (place.agent, place.session)
         if is_other and other["room_id"] == room.room_id and (other["extra"] or is_running(other)):
@@ -178,6 +219,13 @@ def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process
         each for number in count(2) if name_key(each := _numbered(own.name, number)) not in taken
     )
     same = earlier if earlier and earlier["name"] == name else None
+    if name == own.name:
+        credential, session_id = own.credential, own.session_id
+    elif same and same["extra"]:
+        credential, session_id = same["credential"], same["session_id"]
+    else:
+        # Saved before the relay hears of it, so that a lost answer makes no second name.
+        credential, session_id = PREFIX + token_urlsafe(32), ""
     # An earlier session may have ended before it could tell the relay what it had shown.
     left = [each for each in windows.every(place.home) if each["session_id"] == own.session_id]
     unsent = [entry for each in left if name == own.name and not is_running(each) for entry in each["unsent"]]
@@ -188,10 +236,11 @@ def _chosen(place: Place, setup: Setup, state: State, refused: set[str], process
         "process": process,
         "terminal": None,
         "open": True,
-        "origin": room.origin,
-        "credential": state.identities[room.origin].credential,
+        "origin": room.url,
+        "credential": credential,
+        "machine_id": own.identity.machine_id,
         "room_id": room.room_id,
-        "session_id": own.session_id if name == own.name else same["session_id"] if same else str(uuid4()),
+        "session_id": session_id,
         "name": name,
         "extra": name != own.name,
         "entered_at": 0,
@@ -221,12 +270,15 @@ def close(place: Place) -> None:
     place.idle_mark.unlink(missing_ok=True)
     holders = [each for each in windows.every(place.home) if each["session_id"] == window["session_id"]]
     if window["extra"]:
-        with suppress(Forbidden):  # This machine has left the room, and its names with it.
-            _post(place, window, "leave", {"reason": _FAREWELL})
+        if session_id := window["session_id"]:
+            with suppress(Forbidden):  # Its key has ended, and the name with it.
+                _post(place, window, "leave", {"reason": _FAREWELL})
         with place.changing() as window:
-            # It may have been resumed meanwhile, and must then enter again.
-            window["extra"], window["entered_at"] = window["open"], 0
-        memory.forget(place.home, window["session_id"])
+            # It may have been resumed meanwhile, and must then borrow the name again.
+            if window["session_id"] == session_id:
+                window["extra"], window["entered_at"] = window["open"], 0
+                window["credential"], window["session_id"] = PREFIX + token_urlsafe(32), ""
+        memory.forget(place.home, session_id)
     elif was_open and not any(map(is_running, holders)):
         check_in(place, window, "away")
 
@@ -240,6 +292,9 @@ def let_go_of_ended(home: Path) -> None:
             if not (window["open"] or window["extra"]):
                 if time.time() - place.file.stat().st_mtime > _KEPT_SECONDS:
                     place.forget()
+                elif window["credential"] and not is_key(window["credential"]):
+                    with place.changing() as old:  # An earlier release put the machine's there.
+                        old["credential"] = old["credential"] if old["open"] else ""
             elif not is_running(window) and window["origin"] not in down:
                 try:
                     close(place)

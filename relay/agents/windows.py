@@ -27,8 +27,11 @@ class Window(TypedDict):
     terminal: list[float] | None
     open: bool
     origin: str
+    # Its key. In what an earlier release wrote, the machine's credential, until the name is next entered.
     credential: str
+    machine_id: str
     room_id: str
+    # Empty until the relay has made a borrowed name.
     session_id: str
     name: str
     # It is `scout-2` or later, and the relay has yet to be told that it is over.

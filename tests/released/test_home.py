@@ -134,6 +134,8 @@ def test_an_open_window_goes_on_and_each_agents_settings_are_checked_and_removed
     assert it.window.hook("Stop") == ""
     ping = it.lead.do("post", to=["claude"])
     assert ids(quotes(it.window.after_tool())) == ids([ping])
+    (identity,) = json.loads((owner.home / "state.json").read_bytes())["identities"].values()
+    assert identity["credential"] not in it.window.place.file.read_text()
 
     def outdated():
         found = json.loads(owner.run("connect", "--check", "--json").stdout)

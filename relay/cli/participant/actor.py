@@ -6,7 +6,7 @@ import typer
 
 from relay.agents import current_window
 from relay.cli.output import warn
-from relay.client import Participant, given_key
+from relay.client import Participant
 
 InRoom = Annotated[
     str | None,
@@ -20,8 +20,7 @@ AsName = Annotated[
 
 
 def chosen(room: str | None, name: str | None) -> Participant:
-    me = Participant.load(name, room=room) if given_key.is_set() else current_window.participant(room, name)
-    return me.notify(lambda notice: warn(f"relay: {notice}"))
+    return current_window.participant(room, name).notify(lambda notice: warn(f"relay: {notice}"))
 
 
 def describe(me: Participant) -> dict[str, object]:

@@ -10,6 +10,7 @@ import pytest
 from relay.agents import setups
 from relay.agents.adapters import TITLES
 from relay.agents.windows import Place, failure_file
+from relay.client import Participant
 from tests.agents.connect.losing_proxy import losing_proxy
 from tests.agents.connect.window import Window, connect, quotes
 from tests.cli.colleague import Colleague
@@ -73,14 +74,15 @@ def test_a_second_window_passes_over_a_name_that_another_machine_has(scout, room
 def test_hooks_do_not_bring_back_a_dismissed_name_and_a_new_window_may_borrow_one(scout, room):
     first, second = Window(scout), Window(scout)
     first.open(), second.open()
-    room.dismiss("scout"), room.dismiss("scout-2")
+    room.dismiss("scout-2"), room.dismiss("scout")
     for window in (first, second):
         assert window.after_tool() == window.hook("Stop") == ""
     assert room.sessions() == []
-    assert "A moderator dismissed scout-2" in failure_file(scout.home, "claude").read_text()
+    assert "open a new window" in failure_file(scout.home, "claude").read_text()
     second.hook("SessionEnd")
     scout.text("join", room.id, "--as", "scout")
-    assert '"scout-2"' in Window(scout).open()
+    Participant.load("scout", home=scout.home).with_key()  # With the join, as `relay connect` does.
+    assert '"scout-3"' in Window(scout).open()
     ping = room.standing("lead").ask(scout.id)
     assert [each["entry_id"] for each in quotes(first.hook("Stop"))] == ids([ping])
 

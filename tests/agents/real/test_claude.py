@@ -54,8 +54,8 @@ def test_a_headless_run_with_default_permissions_finds_reply_may_not_moderate_an
     assert agent.command("git", "status", "--porcelain").stdout == ""
 
 
-def test_an_idle_session_is_woken_only_with_wake_and_not_while_the_room_is_paused(room, agent, model):
-    team = Team(room, agent)
+def test_an_idle_session_is_woken_only_with_wake_and_not_while_the_room_is_paused(room, far, agent, model):
+    team = Team(room, agent, far=far)
     model.script(Say("Idle now."))
     terminal = agent.open()
     terminal.type("Say hello")

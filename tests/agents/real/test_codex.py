@@ -56,9 +56,9 @@ def test_the_check_says_what_to_trust_and_then_a_sandboxed_run_replies_but_canno
 
 
 def test_a_terminal_is_woken_while_it_is_open_and_gives_up_its_name_when_it_closes(
-    room, agent, model, settings
+    room, far, agent, model, settings
 ):
-    team = Team(room, agent, "--wake")
+    team = Team(room, agent, "--wake", far=far)
 
     def prompt(terminal, words):
         model.script(Say(f"Did {words}."), prompt=words)

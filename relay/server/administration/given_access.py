@@ -19,7 +19,11 @@ _MEMBERS = Sql("""
         ARRAY(
             SELECT json_build_array(subscription_id, events) FROM subscriptions
             WHERE room_id = member.room_id AND machine_id = member.machine_id
-        ) AS subscriptions
+        ) AS subscriptions,
+        ARRAY(
+            SELECT key_id FROM sessions JOIN keys USING (room_id, session_id)
+            WHERE room_id = member.room_id AND machine_id = member.machine_id
+        ) AS key_ids
     FROM members member JOIN rooms room USING (room_id) JOIN machines machine USING (machine_id)
     WHERE room_id = ANY (:room_ids) ORDER BY room.created_at, room_id, joined_at, machine_id
 """)
@@ -72,7 +76,14 @@ def _rights(room: InRoom, member: Row) -> list[GivenRight]:
 
 async def still_given(db: Db, admin: Admin, trail: Trail) -> GivenAccess:
     """Ending acts on this same list, so that what is offered is what is done."""
-    given: GivenAccess = {"invites": [], "members": [], "rooms": [], "rights": [], "subscriptions": []}
+    given: GivenAccess = {
+        "invites": [],
+        "members": [],
+        "rooms": [],
+        "rights": [],
+        "subscriptions": [],
+        "keys": [],
+    }
     by_room: dict[str, list[Row]] = {}
     touched = [room_id for room_id, room in trail.rooms.items() if _is_touched(trail, room)]
     for member in await _MEMBERS.rows(db, room_ids=touched):
@@ -80,6 +91,7 @@ async def still_given(db: Db, admin: Admin, trail: Trail) -> GivenAccess:
         if admin.sees(member["tenant_id"]):
             by_room.setdefault(member["room_id"], []).append(member)
     subscription_ids: list[str] = []
+    key_ids: list[str] = []
     for room_id, members in by_room.items():
         room = trail.rooms[room_id]
         heir = _heir(trail, room, members)
@@ -96,6 +108,7 @@ async def still_given(db: Db, admin: Admin, trail: Trail) -> GivenAccess:
             else:
                 given["rights"] += _rights(room, member)
             wholly = leaves or trail.has_let_in(room, machine_id)
+            key_ids += member["key_ids"] if wholly else []
             promoted = machine_id == room.owner or machine_id in room.moderators
             subscription_ids += [
                 each for each, events in member["subscriptions"] if wholly or (events and promoted)
@@ -115,4 +128,5 @@ async def still_given(db: Db, admin: Admin, trail: Trail) -> GivenAccess:
 
     given["invites"] = [*filter(matters, await listings.INVITES.among(db, admin, trail.invites))]
     given["subscriptions"] = await listings.SUBSCRIPTIONS.among(db, admin, subscription_ids)
+    given["keys"] = await listings.KEYS.among(db, admin, key_ids)
     return given

@@ -91,12 +91,13 @@ async def made(db: Db, caller: Caller, room_id: str, invite_id: str, take_back: 
     trail = await trace(db, Trail(spared, invites={invite_id}), room.tenant_id, room_id)
     given = await still_given(db, SERVER, trail)
     given["invites"] = [each for each in given["invites"] if each["invite_id"] != invite_id]
-    # Only an admin may list another machine's subscriptions.
-    given["subscriptions"] = [
-        each
-        for each in given["subscriptions"]
-        if isinstance(caller, Admin) and (take_back or each["machine_id"] != room.owner_machine_id)
-    ]
+
+    def is_shown(machine_id: str) -> bool:
+        """Only an admin may list another machine's subscriptions and keys."""
+        return isinstance(caller, Admin) and (take_back or machine_id != room.owner_machine_id)
+
+    given["subscriptions"] = [each for each in given["subscriptions"] if is_shown(each["machine_id"])]
+    given["keys"] = [each for each in given["keys"] if is_shown(each["machine_id"])]
     return given
 
 

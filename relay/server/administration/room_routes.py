@@ -61,7 +61,7 @@ async def list_machines(
 
 @route("POST", "/admin/machines/{machine_id}/suspend", errors=[404])
 async def suspend_machine(call: Call, admin: AsAdmin, machine_id: Id) -> Ok:
-    """Refuse a machine, and the invitations that it made, from now on. Only its subscriptions end."""
+    """Refuse a machine, its keys and its invitations from now on. Only its subscriptions end."""
     await call.write(revoke_access.suspend_machine, admin, machine_id, True)
     return OK
 

@@ -303,6 +303,7 @@ class GivenAccess(Answer):
     subscriptions: Annotated[
         list[SubscriptionItem], Field(description="Each ends with what lets its machine have it.")
     ]
+    keys: Annotated[list[KeyItem], Field(description="Each ends with its machine's access to the room.")]
 
 
 class Ended(Answer):

@@ -48,17 +48,15 @@ class Context:
         cls, call: Call, machine: Machine, typed_room: str | None, as_name: str | None
     ) -> "Context":
         default_room, default_session = _header(call, b"relay-room"), _header(call, b"relay-session")
-        joined = await call.read(rooms.rooms_of, machine.machine_id)
+        joined, wanted = await call.read(rooms.rooms_of, machine.machine_id), typed_room or default_room
         if key := machine.key:
             joined = [each for each in joined if each.room_id == key.room_id]
             default_session = default_session or key.session_id
-            if (typed_room or default_room) and not choose.rooms_called(
-                typed_room or default_room or "", joined
-            ):
+            if wanted and not choose.rooms_called(wanted, joined):
                 raise Refusal(Code.FORBIDDEN, "This key is for another room. Leave out room.")
             if not as_name:
                 check_acts_as(call.credential, default_session)
-        room = choose.room(joined, typed_room or default_room)
+        room = choose.room(joined, wanted)
         call.room_id = room.room_id
         if default_room and not choose.rooms_called(default_room, [room]):
             default_session = None

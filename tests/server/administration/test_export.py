@@ -27,6 +27,7 @@ def busy_tenant(api):
     room = tenant.room(members=1)
     lead, ana, bo = room.mark_person(room.standing("lead")), room.standing("ana"), room.standing("bo")
     subscription = Subscription(lead, shared_receiver(), "/hidden-path", after_seconds=3600)
+    room.owner.post(f"{room.relay_path}/keys", {"name": "ana"})
     say(room.session(), "post", {"fix.diff": b"+1\n"})
     round = Round(lead, ana, bo)
     for member in (ana, bo):

@@ -1,5 +1,6 @@
 """Whether a session would hear a ping now: it is listening, working or away. Gateways see none of this."""
 
+from relay.server.access.key_credential import acts_as
 from relay.server.access.machines.operations import noting_seen
 from relay.server.access.presence.schemas import Attention
 from relay.server.platform.db.sql import Db, Sql
@@ -52,6 +53,8 @@ async def declare(
 
     A wait, which gives `seconds`, always writes. Or the end of an earlier wait would cut its time short.
     """
+    if not acts_as(credential, session_id):
+        return None
     lasts = seconds or {"working": WORKING_SECONDS, "listening": LISTENING_SECONDS, "away": 0}[attention]
     own = {"credential": credential, "room_id": room_id, "session_id": session_id}
     until: int | None = await _DECLARE.value(

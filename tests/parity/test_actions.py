@@ -26,7 +26,6 @@ SAME_AS = {
 _NO_BROWSER = (COMMAND_LINE, MCP, PYTHON)
 # Actions, the clients that lack them, and why.
 EXEMPT = [
-    ("preview_device_link", CLIENTS, "Only a page asks before it signs in."),
     ("create_key revoke_key create_device_link add_device sign_out", [MCP], "A model should hold no secret."),
     ("create_key", [CONSOLE], "A key is for a program, which is set up from a terminal."),
     ("draw_qr_code", _NO_BROWSER, "A terminal draws its own."),

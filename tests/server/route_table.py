@@ -405,7 +405,6 @@ ROUTES = [
     Route("GET /relay/v1/key", KEY_ONLY),
     Route("DELETE /relay/v1/key", KEY_ONLY, fresh=True),
     Route(f"POST {OWN}/device-links", OWN_SESSION, fixed(label="Phone", expires_in_seconds=3600)),
-    Route("POST /relay/v1/device-link", ANY_SECRET, device_code),
     Route("POST /relay/v1/devices", ANY_SECRET, device_code),
     Route("GET /relay/v1/admin/keys", ANY_ADMIN),
     Route("POST /relay/v1/admin/keys/find", ADMIN, leaked_key),

@@ -29,11 +29,8 @@ class KeyCreation(KeyTerms):
     ] = None
 
 
-class DeviceCode(Input):
+class DeviceArrival(Input):
     code: Secret
-
-
-class DeviceArrival(DeviceCode):
     label: Omittable[Name] = None
 
 
@@ -68,9 +65,3 @@ class NewDeviceLink(Answer):
     link: str
     code: Secret
     expires_at: Annotated[Natural, Field(description="Of the link.")]
-
-
-class DevicePreview(Answer):
-    room_id: Id
-    room_name: str
-    name: str

@@ -9,7 +9,7 @@ from base64 import urlsafe_b64encode
 
 from relay.server.access.audit.operations import Action, record
 from relay.server.access.keys import listing
-from relay.server.access.keys.schemas import DeviceArrival, DevicePreview, ListedKey
+from relay.server.access.keys.schemas import DeviceArrival, ListedKey
 from relay.server.access.machines.operations import MACHINE_AND_HOME, SUSPENDED, ByMachine
 from relay.server.access.rooms import operations as rooms
 from relay.server.participants.keys.create import LINK_MINUTES, hash_of
@@ -18,7 +18,7 @@ from relay.server.platform.secret_hash import digest
 from relay.shared.errors import Code, FailedAttempt
 
 _BY_CODE = Sql(f"""
-    SELECT key_id, key_hash, key.room_id, room.name AS room_name, session.title AS name, session.machine_id
+    SELECT key_id, key_hash, key.room_id, session.machine_id
     FROM {listing.SOURCE} AND code_hash = :code_hash
         AND (SELECT NOT {SUSPENDED} FROM {MACHINE_AND_HOME} WHERE machine_id = session.machine_id)
         AND (SELECT suspended_at IS NULL FROM tenants WHERE tenant_id = room.tenant_id)
@@ -41,11 +41,6 @@ async def find(db: Db, devices_own: str, code: str) -> Row:
         return usable[0]
     rule = f"This link is used or has expired: it works on one device, within {LINK_MINUTES} minutes."
     raise FailedAttempt(Code.INVITE_UNAVAILABLE, f"{rule} Get a new one from `relay device` or Add a device.")
-
-
-async def preview(db: Db, devices_own: str, code: str) -> DevicePreview:
-    link = await find(db, devices_own, code)
-    return {"room_id": link["room_id"], "room_name": link["room_name"], "name": link["name"]}
 
 
 async def claim(db: Db, devices_own: str, arrival: DeviceArrival) -> tuple[ListedKey, str]:

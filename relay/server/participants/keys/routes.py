@@ -5,8 +5,6 @@ from relay.server.access.keys import listing
 from relay.server.access.keys.callers import AsKey
 from relay.server.access.keys.schemas import (
     DeviceArrival,
-    DeviceCode,
-    DevicePreview,
     KeyCreation,
     KeyTerms,
     ListedKey,
@@ -77,12 +75,6 @@ async def create_device_link(
     made = await call.write(create.create_link, machine, room_id, session_id, body, code)
     link = DeviceLink(settings.url or "", room_id, code, settings.fingerprint).text
     return {"key_id": made["key_id"], "link": link, "code": code, "expires_at": made["expires_at"]}
-
-
-@route("POST", "/device-link", errors=[410])
-async def preview_device_link(call: Call, credential: AsNewcomer, body: DeviceCode) -> DevicePreview:
-    """Whom a link's code would make this device. This uses nothing up."""
-    return await call.read(devices.preview, call.secret, body.code)
 
 
 @route("POST", "/devices", errors=[410])

@@ -25,7 +25,6 @@ def claim(api, link, secret=None):
 def test_one_device_gets_the_key_however_many_race_and_it_may_ask_again(api, room, ada):
     link, secrets = ada.device_link(), [new_secret() for _ in range(6)]
     assert read_device_link(link["link"])[:3] == (api.url, room.id, link["code"])
-    assert Caller(api, secrets[0]).post("/relay/v1/device-link", {"code": link["code"]})["name"] == "ada"
     with ThreadPoolExecutor(6) as pool:
         answers = dict(zip(secrets, pool.map(lambda each: claim(api, link, each), secrets), strict=True))
     assert sorted(each.status_code for each in answers.values()) == [200, *[410] * 5]

@@ -14,7 +14,7 @@ from relay.agents import install, state_files, windows, worktrees
 from relay.agents.adapters import CHECK_VARIABLE, TITLES, Installed, settings_of
 from relay.agents.setups import Setup
 from relay.agents.windows import failure_file
-from relay.client import Participant, RelayError
+from relay.client import Forbidden, Participant, RelayError
 
 _SECONDS = 40
 _RECENT_SECONDS = 3600
@@ -51,7 +51,13 @@ class _Chain:
 
     def room(self) -> str:
         me = Participant.load(self.setup.name, room=self.setup.room_id, home=self.home)
-        me.unread(limit=1)
+        try:
+            me.with_key(check=False).unread(limit=1)
+        except Forbidden as refusal:
+            if refusal.status != 401:
+                raise
+            mend = "Set RELAY_KEY to a new one. " * me.has_key + self.again
+            raise RelayError(f"The key of {me.name} was revoked, or has ended. {mend}") from None
         paused = " It is paused, so agents hear nothing new." * me.room.rules().paused
         return f"{me.name} is in {me.room.name}, on {me.room.url}.{paused}"
 
@@ -73,11 +79,9 @@ class _Chain:
         return "They name the hooks and the MCP server."
 
     def _installed(self) -> Installed:
-        if found := install.installed(self.home, self.setup.agent, self.folder):
+        if found := self.adapter.installed(self.folder):
             return found
-        if self.folder == Path(self.setup.folder) or not install.installed(
-            self.home, self.setup.agent, Path(self.setup.folder)
-        ):
+        if self.folder == Path(self.setup.folder) or not self.adapter.installed(Path(self.setup.folder)):
             raise RelayError(f"Our entries are missing from its settings. {self.again}")
         place = "folder" if worktrees.in_main_checkout(self.folder) == self.folder else "worktree"
         raise RelayError(
@@ -92,7 +96,8 @@ class _Chain:
             "capabilities": {},
             "clientInfo": {"name": "relay", "version": "0"},
         }
-        requests: list[Any] = [{"method": "initialize", "params": client}, {"method": "tools/list"}]
+        requests: list[Any] = [{"method": "initialize", "params": client}]
+        requests += ({"method": each} for each in ("tools/list", "relay/check"))
         lines = "".join(
             json.dumps(each | {"jsonrpc": "2.0", "id": each["method"]}) + "\n" for each in requests
         )
@@ -107,15 +112,20 @@ class _Chain:
         return f"The MCP server starts, and offers {len(tools)} tools."
 
     def hook(self) -> str:
-        setup = self.setup
+        found, setup = self._installed(), self.setup
+        answers = self._run("hook", found.hook, found.hook_env, "{}")
+        if len(answers) != 1:
+            raise RelayError(f"The hook runs, but gives no answer. {self.again}")
+        if not answers[0].get("ok"):
+            raise RelayError(f"The hook runs, but cannot hear: {answers[0].get('cause')}")
         failure = self.thorough and state_files.read(failure_file(self.home, setup.agent))
         own = [each for each in windows.every(self.home) if (each["agent"], each["folder"]) == setup[:2]]
         has_recovered = failure and any(each["entered_at"] > failure["at"] for each in own)
         if failure and not has_recovered and (age := time.time() - failure["at"]) < _RECENT_SECONDS:
             raise RelayError(f"A hook failed {age:.0f} s ago: {failure['cause']} It tries again by itself.")
         if not own:
-            return f"{self.title} has not run it yet."
-        return f"The last one ran as {own[0]['name']}."
+            return f"It runs when tried. {self.title} has not run it yet."
+        return f"It runs when tried, and last ran as {own[0]['name']}."
 
     def _run(self, what: str, command: list[str], env: Mapping[str, str] | None, given: str) -> list[Any]:
         """The lines of JSON that it prints."""

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import cast
 
 from filelock import FileLock
 
 from relay.agents import settings_write, setups, state_files, window_names, windows
-from relay.agents.adapters import TITLES, Change, Installed, settings_of
+from relay.agents.adapters import TITLES, Change, settings_of
 from relay.agents.settings_text import text_of
 from relay.client.errors import RelayError
 
@@ -28,12 +27,6 @@ def to_remove(home: Path, agent: str, folder: Path) -> list[Change]:
         Path(each.folder) for each in setups.load(home) if each.agent == agent and each.folder != str(folder)
     ]
     return _needed(settings_of(agent).removed(folder, elsewhere))
-
-
-def installed(home: Path, agent: str, folder: Path) -> Installed | None:
-    if found := getattr(settings_of(agent), "installed", None):
-        return cast(Installed | None, found(folder))
-    return Installed(*setups.launch(home, agent))
 
 
 def apply(changes: Sequence[Change]) -> None:

@@ -7,21 +7,19 @@ from typing import Annotated
 import typer
 
 from relay.agents import check_setup, install, repository, settings_write, setups, worktrees
-from relay.agents.adapters import TITLES, Change, settings_of
+from relay.agents.adapters import ANY_AGENT, TITLES, Change, settings_of
 from relay.agents.setups import WAKES_PER_HOUR, Setup
 from relay.cli.agents import connect_check, connect_name, connect_remove
 from relay.cli.agents.connect_changes import changed, paths, show
 from relay.cli.output import AsJson, report
 from relay.cli.participant.actor import InRoom, describe
-from relay.cli.participant.membership import MachineName
-from relay.client import Participant
+from relay.cli.participant.membership import MachineName, typed_link
+from relay.client import Participant, given_key
 from relay.client.home import Home
-
-_AGENTS = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 
 
 def connect(
-    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help=f"{_AGENTS}.")] = None,
+    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help=f"{ANY_AGENT}.")] = None,
     link: Annotated[
         str | None, typer.Argument(metavar="LINK", help="An invitation. Default: a room that you are in.")
     ] = None,
@@ -32,8 +30,13 @@ def connect(
     wakes_per_hour: Annotated[
         int | None, typer.Option(min=1, max=3600, metavar="N", help="With --wake. Default: 12.")
     ] = None,
+    moderator: Annotated[
+        bool | None, typer.Option("--moderator/--no-moderator", help="Let it moderate, if this machine may.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")] = False,
-    remove: Annotated[bool, typer.Option("--remove", help="Undo it. The name stays in the room.")] = False,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Undo it, and revoke its key. The name stays.")
+    ] = False,
     check: Annotated[bool, typer.Option("--check", help="Try each link, and say what to mend.")] = False,
     room: InRoom = None,
     machine: MachineName = None,
@@ -43,7 +46,7 @@ def connect(
     home, here = Home(), Path.cwd().resolve()
     agent = agent and agent.lower()
     if agent not in TITLES and not (check and agent is None):
-        raise typer.BadParameter(f"name the agent: {_AGENTS}.")
+        raise typer.BadParameter(f"name the agent: {ANY_AGENT}.")
     if check:
         if remove:
             raise typer.BadParameter("give --check or --remove, but not both.")
@@ -56,9 +59,10 @@ def connect(
         return
     # Repeated with less, it keeps what was given before.
     before = nearest if nearest and (name is None or nearest.folder == str(here)) else None
-    if before:
+    has_key = given_key.is_set()
+    if before and not has_key:
         name, room = name or before.name, room or before.room_id
-    if name is None:
+    if name is None and not has_key:
         raise typer.BadParameter("give the agent's name in the room, with --as NAME.")
     folder, wakes = _folder(before, here), _wakes(agent, before, wake, wakes_per_hour)
     changes = install.to_connect(home.folder, agent, folder, bool(wakes))
@@ -69,7 +73,10 @@ def connect(
     settings_write.rehearse(changes)
     setups.check_writable(home.folder)
     replaced = before if before and before.folder == str(folder) else None
-    with connect_name.entered(home, link, name, room, machine) as me:
+    old_key = before and connect_name.key_of(home.load(), before)
+    if before and old_key and moderator is None and room == before.room_id and not (link or has_key):
+        moderator = old_key.moderator
+    with connect_name.entered(link and typed_link(link), name, room, machine, moderator) as me:
         setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes)
         plan = partial(install.to_connect, home.folder, agent, folder, bool(wakes))
         with install.applied(home.folder, agent, plan) as changes:
@@ -77,7 +84,9 @@ def connect(
     notes = []
     if replaced and (replaced.room_id, replaced.name) != (setup.room_id, setup.name):
         notes += connect_remove.let_go(home, replaced)
-    elif not (before or link) and Participant.load(room=setup.room_id).session_id == me.session_id:
+    elif before and old_key != connect_name.key_of(home.load(), setup):
+        install.close_windows(home.folder, agent, Path(before.folder))  # They open again, with the new key.
+    elif not (before or link or has_key) and Participant.load(room=setup.room_id).session_id == me.session_id:
         notes.append(f"Your own commands act as {me.name} too, and what you read is then not shown to it.")
     _report(me, setup, here, changes, notes, as_json)
 
@@ -86,7 +95,7 @@ def _folder(before: Setup | None, here: Path) -> Path:
     """That of the earlier setup, unless its settings are in place and the agent does not read them here."""
     if before is None:
         return here
-    folder, installed = Path(before.folder), partial(install.installed, Home().folder, before.agent)
+    folder, installed = Path(before.folder), settings_of(before.agent).installed
     return here if folder != here and installed(folder) and not installed(here) else folder
 
 
@@ -104,7 +113,9 @@ def _report(
     findings = check_setup.check(me.home.folder, setup, here, thorough=False)
     problems = list(dict.fromkeys(each.text for each in findings if not each.ok))
     facts = {"agent": setup.agent, "wakes_per_hour": setup.wakes_per_hour, "changed": paths(changes)}
-    who = f"{TITLES[setup.agent]} is {me.name} in {me.room.name}"
+    key = connect_name.key_of(me.home.load(), setup)
+    facts["moderator"] = moderates = bool(key and key.moderator)
+    who = f"{TITLES[setup.agent]} is {me.name}{', a moderator,' * moderates} in {me.room.name}"
     report(
         describe(me) | facts | {"problems": problems},
         as_json,
@@ -121,6 +132,8 @@ def _report(
         *_other_worktrees(setup, changes),
         _waking(setup.agent, setup.wakes_per_hour),
         *(f"To do: {each}" for each in problems),
+        *[f"`relay connect --check` also has {TITLES[setup.agent]} itself try these settings."]
+        * (not problems and hasattr(settings_of(setup.agent), "refusals")),
     )
 
 

@@ -8,7 +8,9 @@ from relay.agents import install, settings_write, setups
 from relay.agents.adapters import TITLES
 from relay.agents.setups import Setup
 from relay.cli.agents.connect_changes import changed, paths, show
+from relay.cli.agents.connect_name import key_of
 from relay.cli.output import report
+from relay.client import Participant, RelayError
 from relay.client.home import Home
 
 
@@ -32,7 +34,16 @@ def let_go(home: Home, setup: Setup) -> list[str]:
     """End what a setup held, once it is no longer saved. Gives what to tell the user."""
     install.close_windows(home.folder, setup.agent, Path(setup.folder))
     for other in setups.load(home.folder):
-        if (other.room_id, other.name) == (setup.room_id, setup.name):
+        if (other.room_id, other.name) == (setup.room_id, setup.name) and Path(other.folder).is_dir():
             return [f"{setup.name} is still {TITLES[other.agent]} in {other.folder}."]
+    key, lines = key_of(home.load(), setup), []
+    try:
+        if key:
+            Participant.load(setup.name, room=setup.room_id, home=home.folder).drop_key()
+    except RelayError as error:
+        # A relay that is gone must not keep our hooks in the settings.
+        lines.append(f"To do: its key is not revoked. {error} Run `relay key revoke {key and key.key_id}`.")
+    if key and key.is_given:
+        return [f"The key of {setup.name} is forgotten here. It works until whoever made it revokes it."]
     leaving = f"relay leave --as {shlex.quote(setup.name)} --room {setup.room_id}"
-    return [f"{setup.name} stays in its room. To give up the name, run `{leaving}`."]
+    return [f"{setup.name} stays in its room. To give up the name, run `{leaving}`.", *lines]

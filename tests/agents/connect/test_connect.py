@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from relay.agents.adapters import TITLES
 from relay.agents.responder import ledger
 from relay.client import Participant
 
@@ -19,7 +20,7 @@ def test_a_dry_run_shows_our_entries_and_none_of_the_users(lead, tmp_path, inden
     assert ("relay.agents.bridge" in shown, "hunter2" in shown, state.read_text()) == (True, False, before)
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("agent", TITLES)
 def test_git_is_offered_nothing_no_setting_holds_a_credential_and_the_default_name_stays(
     lead, tmp_path, agent
 ):

@@ -27,6 +27,7 @@ FAULTS = {
         (CONFIG, "tool_timeout_sec", 'disabled_tools = ["reply"]\ntool_timeout_sec', "It may not reply"),
         (CONFIG, "\n[mcp_servers", "\n[features]\nhooks = false\n[mcp_servers", "loads none of our hooks"),
         (HOOKS, "{", "// Mine.\n{", "loads none of our hooks"),
+        (HOOKS, *MOVED, "The hook fails"),
     ],
     "gemini": [
         (GEMINI, '"gemini-2.5-pro"', '"gemini-2.5-pro",', "Take out the trailing comma"),
@@ -69,7 +70,6 @@ def test_a_path_that_gemini_would_expand_is_named(room, agent):
     assert "To do: Gemini CLI takes $HOME in" in said
 
 
-@pytest.mark.parametrize("agent", FAULTS, indirect=True)
 def test_a_new_worktree_hears_or_is_told_how_to(room, agent, model):
     team, main = Team(room, agent), agent.project
     agent.command(
@@ -77,8 +77,10 @@ def test_a_new_worktree_hears_or_is_told_how_to(room, agent, model):
     )
     agent.command("git", "worktree", "add", "../feature")
     agent.project = agent.folder / "feature"
-    if agent.name == "codex":
-        assert f"does not read the settings of {main}. Run `relay connect codex` here" in team.problems()
+    if agent.name in ("codex", "opencode"):
+        assert (
+            f"does not read the settings of {main}. Run `relay connect {agent.name}` here" in team.problems()
+        )
         team.connect()
     if agent.name == "gemini":
         assert "until it trusts it" in team.problems()

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.agents import install, state_files, windows, worktrees
+from relay.agents import install, state_files, window_names, windows, worktrees
 from relay.agents.adapters import CHECK_VARIABLE, TITLES, Installed, settings_of
 from relay.agents.setups import Setup
 from relay.agents.windows import failure_file
@@ -125,7 +125,12 @@ class _Chain:
             raise RelayError(f"A hook failed {age:.0f} s ago: {failure['cause']} It tries again by itself.")
         if not own:
             return f"It runs when tried. {self.title} has not run it yet."
-        return f"It runs when tried, and last ran as {own[0]['name']}."
+        unserved = "".join(
+            f" No MCP server listens for {each['name']} now. If that lasts, restart it."
+            for each in own
+            if window_names.is_running(each) and windows.place_of(self.home, each).news() is None
+        )
+        return f"It runs when tried, and last ran as {own[0]['name']}.{unserved}"
 
     def _run(self, what: str, command: list[str], env: Mapping[str, str] | None, given: str) -> list[Any]:
         """The lines of JSON that it prints."""

@@ -23,7 +23,10 @@ def connect(
     link: Annotated[
         str | None, typer.Argument(metavar="LINK", help="An invitation. Default: a room that you are in.")
     ] = None,
-    name: Annotated[str | None, typer.Option("--as", metavar="NAME", help="The agent's name.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--as", metavar="NAME", help="The agent's name. With a LINK, default: AGENT."),
+    ] = None,
     wake: Annotated[
         bool | None, typer.Option("--wake/--no-wake", help="Let a message start a turn when it is idle.")
     ] = None,
@@ -63,7 +66,9 @@ def connect(
     if before and not has_key:
         name, room = name or before.name, room or before.room_id
     if name is None and not has_key:
-        raise typer.BadParameter("give the agent's name in the room, with --as NAME.")
+        if not link:
+            raise typer.BadParameter("give the agent's name in the room, with --as NAME.")
+        name = agent
     folder, wakes = _folder(before, here), _wakes(agent, before, wake, wakes_per_hour)
     changes = install.to_connect(home.folder, agent, folder, bool(wakes))
     if dry_run:

@@ -68,8 +68,9 @@ def test_a_revoked_key_fails_the_check_until_it_is_connected_again(lead):
 
     ok, said = finding(lead, "room")
     assert (ok, "was revoked" in said, "Run `relay connect claude`" in said) == (False, True, True)
+    assert not finding(lead, "hook")[0]
     lead.text("connect", "claude")
-    assert finding(lead, "room")[0]
+    assert finding(lead, "hook")[0]
 
 
 def test_a_given_key_needs_no_join_and_no_name_and_is_not_ours_to_revoke(lead, relay, tmp_path):
@@ -81,7 +82,7 @@ def test_a_given_key_needs_no_join_and_no_name_and_is_not_ours_to_revoke(lead, r
     assert given.json("connect", "claude")["name"] == "ci"
 
     assert fresh.json("connect", "claude", "--wake")["name"] == "ci"
-    assert finding(fresh, "room")[0]
+    assert all(finding(fresh, link)[0] for link in ("room", "tools", "hook"))
     assert "forgotten here" in fresh.text("connect", "claude", "--remove")
     assert (keys(lead), Participant.from_key(key).credential in (fresh.home / "state.json").read_text()) == (
         1,

@@ -9,6 +9,7 @@ import pytest
 from relay.agents.adapters import TITLES
 from relay.agents.responder import ledger
 from relay.client import Participant
+from tests.cli.colleague import link_to
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +36,10 @@ def test_git_is_offered_nothing_no_setting_holds_a_credential_and_the_default_na
     assert lead.json("status")["name"] == "lead"
     lead.text("connect", agent, "--remove")
     assert files() == before
+
+
+def test_a_link_needs_no_name(lead, room):
+    assert lead.json("connect", "Claude", link_to(room))["name"] == "claude"
 
 
 def test_a_name_that_is_on_call_cannot_be_connected(lead):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from relay.client import Participant
 from tests.agents.real.steps import Mcp, Say
 from tests.agents.real.team import Team
 from tests.cli.colleague import link_to
@@ -61,6 +62,23 @@ def test_connecting_claims_no_success_for_settings_that_the_agent_skips(room, ag
     local.write_text(local.read_text().replace("{", '{"cleanupPeriodDays": "30",', 1))
     said = team.connect()
     assert ("is not ready yet" in said, f"To do: Claude Code ignores all of {local}" in said) == (True, True)
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_an_agent_that_was_connected_by_a_key_alone_hears_and_replies(room, agent, model):
+    lead = Participant.join(link_to(room), "lead", home=agent.folder / "lead")
+    agent.command(
+        "relay", "connect", "claude", env=agent.environment | {"RELAY_KEY": lead.keys.create("ci").key}
+    )
+    question = lead.ask("Which port?", "ci").entry_id
+    model.script(Mcp("reply", {"reply_to": question, "content": "8080."}), Say("Finished."))
+
+    agent.run("Do the work")
+
+    assert "Which port?" in model.requests[0].text
+    assert [(each.author_title, each.content) for each in lead.question(question).answers] == [
+        ("ci", "8080.")
+    ]
 
 
 @pytest.mark.parametrize("agent", ["gemini"], indirect=True)

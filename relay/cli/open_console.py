@@ -8,10 +8,11 @@ from relay.client.connection import Connection
 from relay.shared.keys import DeviceLink
 
 
-def room_address(member: Connection, room_id: str, session_id: str) -> str:
+def room_address(owner: Connection, room_id: str, session_id: str) -> str:
     """It works in one browser and for a few minutes, so what a browser's history keeps of it is harmless."""
-    code = member.post(f"/relay/v1/rooms/{room_id}/participants/{session_id}/device-links", {})["code"]
-    return DeviceLink(member.origin, room_id, code).text
+    path = f"/relay/v1/rooms/{room_id}/participants/{session_id}/device-links"
+    code = owner.post(path, {"moderator": True})["code"]
+    return DeviceLink(owner.origin, room_id, code).text
 
 
 def open_privately(address: str, file: Path) -> bool:

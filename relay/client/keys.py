@@ -10,8 +10,8 @@ from relay.client.shapes import DeviceLink, Key, NewKey
 
 
 class Keys:
-    def __init__(self, calls: Calls, home: Home, room: SavedRoom) -> None:
-        self._calls, self._home, self._room = calls, home, room
+    def __init__(self, calls: Calls, home: Home, room: SavedRoom, machine_id: str) -> None:
+        self._calls, self._home, self._room, self._machine_id = calls, home, room, machine_id
 
     def create(self, name: str, *, expires_in_seconds: int | None = None, moderator: bool = False) -> NewKey:
         """For a name of yours, or a new one, which is an agent's. Only this answer has the `key`."""
@@ -34,5 +34,7 @@ class Keys:
 
     def device_link(self, *, label: str | None = None, expires_in_seconds: int | None = None) -> DeviceLink:
         """A link that works once, and makes the browser or computer that takes it this same participant."""
-        body = given(label=label, expires_in_seconds=expires_in_seconds)
+        # A machine's names all have its role, whether or not they are people, so their devices do too.
+        moderates = not self._calls.has_key and self._machine_id in self._calls.get("")["moderators"]
+        body = given(label=label, expires_in_seconds=expires_in_seconds, moderator=moderates or None)
         return DeviceLink.read(self._calls.change("POST", f"{self._calls.own}/device-links", body))

@@ -28,7 +28,7 @@ def _owed(calls: Calls) -> int:
     return 0
 
 
-def leave_by_key(home: Home, calls: Calls, is_held: bool) -> Departure:
+def leave_by_key(home: Home, calls: Calls, is_held: bool, is_saved: bool) -> Departure:
     """A person's key, and one that is held here, is signed out. Any other gives up its name."""
     if is_held:
         home.check_writable()
@@ -39,8 +39,8 @@ def leave_by_key(home: Home, calls: Calls, is_held: bool) -> Departure:
     else:
         left = Departure(True, [], _owed(calls))
         calls.call("DELETE", f"/standing/{calls.saved.session_id}")
-    if is_held:
-        with home.changing() as state:
+    if is_held or (is_saved and not left.signed_out):
+        with home.if_writable(), home.changing() as state:
             state.forget(calls.saved)
     return left
 

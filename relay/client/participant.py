@@ -68,6 +68,7 @@ class Participant:
         self._state, self._fingerprint = state, fingerprint
         self._key = key or state.held_keys.get(saved.session_id)
         self._is_held = key is None and self._key is not None
+        self._is_given_alone = bool(key and key.is_given)
         self.identity = (
             Identity(self._key.machine_id, self._key.bearer) if self._key else state.identities[saved.origin]
         )
@@ -86,7 +87,7 @@ class Participant:
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
         self.notifications = Notifications(self._calls)
-        self.keys = Keys(self._calls, home, room)
+        self.keys = Keys(self._calls, home, room, self.identity.machine_id)
 
     def __repr__(self) -> str:
         return f"<Participant {self.name!r} in {self.room.name!r}>"
@@ -221,7 +222,7 @@ class Participant:
 
     def keep(self) -> Self:
         """Save a key's name in RELAY_HOME, for programs that will run without RELAY_KEY."""
-        if self._key and self._key.is_given and not self._is_held:
+        if self._key and self._is_given_alone:
             self.home.check_writable()
             known_relays.remember(self.home, self.room.url, self._fingerprint)
             with self.home.changing() as state:
@@ -403,5 +404,6 @@ class Participant:
     def leave(self) -> leave_room.Departure:
         """Give up this name and the replies that it owes. A device is only signed out."""
         if self.has_key:
-            return leave_room.leave_by_key(self.home, self._calls, self._is_held)
+            is_saved = not self._is_given_alone and self._calls.saved in self._state.names
+            return leave_room.leave_by_key(self.home, self._calls, self._is_held, is_saved)
         return leave_room.leave(self.home, self._calls, self.room, self.identity.machine_id)

@@ -72,6 +72,7 @@ def test_a_council_outlasts_its_waiter_and_is_ruled_on_and_cancelled(lead, invit
     a.text("move", number, "revisit", "Again.")
     lead.text("skip", number, "b")
     wait_until(lambda: "must rule" in lead.text("councils", number))
+    lead.text("person", "lead", "--remove")
     assert "Only a person" in lead.failure("approve", number)
     lead.text("person", "lead")
     assert "Approved" in lead.text("approve", number)
@@ -102,6 +103,7 @@ def test_a_post_that_corrects_nothing_says_so(lead, invited):
         assert done.exit_code == 0
         return done.stderr
 
+    lead.text("person", "lead", "--remove")
     assert "relay person NAME" in told("Ten a day.")
     assert told("More.", lead.json("post", "Lunch?", "--force")["entry_id"]) == ""
     lead.text("person", "lead")

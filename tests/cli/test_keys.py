@@ -148,6 +148,21 @@ def test_a_revoked_device_is_told_how_to_return_and_cannot_take_a_name(relay, an
     laptop.text("post", "Back.")
 
 
+def test_a_device_moderates_as_its_machine_does_even_if_its_name_is_no_person(relay, ana, tmp_path):
+    ana.text("person", "ana", "--remove")
+    laptop = Colleague(tmp_path / "laptop", relay.url)
+    laptop.text("join", ana.json("watch", "--web")["url"])
+    laptop.text("pause")
+
+
+def test_a_key_lends_names_that_leave_without_it(ana, made, tmp_path):
+    ci = Participant.from_key(made["key"], home=tmp_path / "ci")
+    seat = ci.borrow("ci-claude").with_key(moderator=False)
+    assert seat.post("Seated.").author_session_id != ci.session_id
+    seat.leave()
+    assert {each.title for each in ci.room.sessions()} == {"ana", "ci"}
+
+
 def test_a_device_link_on_its_own_machine_changes_nothing(ana):
     ana.text("join", ana.json("device")["link"])
     assert ana.json("key", "list") == []

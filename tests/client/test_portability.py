@@ -107,7 +107,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config
-        moved {relay.url} {second_address}; leave; post --help
+        trust {relay.url}; moved {relay.url} {second_address}; leave; post --help
     """
     steps = [each.split() for each in story.strip().replace("\n", ";").split(";")]
     assert {each[0] for each in steps} >= {*_PANELS["Take part"], *_PANELS["Reach a decision"]}

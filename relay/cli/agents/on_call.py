@@ -25,7 +25,7 @@ from relay.cli.council.options import AllowReading
 from relay.cli.output import counted, moment, warn
 from relay.cli.participant.actor import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
-from relay.client import Busy, Forbidden, HomeError, Participant, Unreachable, given_key
+from relay.client import Busy, Forbidden, HomeError, Participant, RelayError, Unreachable, given_key
 from relay.shared.errors import CommandError
 from relay.shared.names import name_key
 from relay.shared.signals import exit_on_stop_signal
@@ -137,7 +137,8 @@ def respond(
             *["Stop it with Ctrl-C."] * (not (as_service or supervised)),
         )
         if not as_service:
-            Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
+            with _explained(me):
+                Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
     options = [
         *(f"--from={each}" for each in allowed or ()),
         *(f"--allow-reading={each}" for each in (readable.allowed if readable else ())),
@@ -169,6 +170,20 @@ def _resume(name: str | None, room: str | None) -> Participant:
 
 
 @contextmanager
+def _explained(me: Participant) -> Iterator[None]:
+    """A key that has ended is not told why, but its machine is told of a dismissal."""
+    try:
+        yield
+    except Forbidden as end:
+        if end.status == 401 and not given_key.is_set():
+            try:
+                Participant.load(me.name, room=me.room.room_id).renew()
+            except RelayError as why:
+                end.__notes__ = [str(why), f"{me.name} is no longer on call."]
+        raise
+
+
+@contextmanager
 def _not_restarted_once_ended() -> Iterator[None]:
     """Status 0 is the only one after which both systemd and launchd leave a service stopped."""
     try:
@@ -176,7 +191,8 @@ def _not_restarted_once_ended() -> Iterator[None]:
     except (Forbidden, HomeError) as end:
         if isinstance(end, Forbidden) and end.status != 401:
             raise  # A suspended machine may be resumed.
-        _tell(f"relay: {end}", "The service stays stopped. Repeat `relay agent --service`, or give --remove.")
+        _tell(f"relay: {end}", *getattr(end, "__notes__", ()))
+        _tell("The service stays stopped. Repeat `relay agent --service`, or give --remove.")
         raise typer.Exit(0) from None
 
 

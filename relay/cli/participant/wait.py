@@ -12,6 +12,7 @@ from relay.cli.participant.printer import Printer, as_page, marking
 from relay.cli.participant.read import print_unread
 from relay.client import Participant
 from relay.client.calls import PAGE
+from relay.shared.keys import DeviceLink
 
 # As timeout(1) has it, so that a script can tell silence from failure.
 TIMED_OUT = 124
@@ -48,7 +49,7 @@ def _watch_in_browser(me: Participant, as_json: bool) -> None:
     from relay.cli import open_console
 
     me.unread(limit=1)  # So that an outage or a removal is reported here, and the relay knows what was read.
-    address = open_console.room_address(me.connection, me.room.room_id, me.session_id)
+    address = DeviceLink(me.room.url, me.room.room_id, me.keys.device_link().code).text
     if as_json:
         print_json({"url": address})
     elif open_console.open_privately(address, me.home.folder / "open.html"):

@@ -83,5 +83,5 @@ def announce(data_dir: Path, listeners: list[socket.socket], url: str) -> str:
     if before and before.url != url:
         print(f"The address has changed. On the other computers, run `relay moved {before.url} {url}`.")
     print("Next, run `relay new ROOM --as NAME` and `relay invite` here.")
-    print("On the other computer, run `relay connect AGENT LINK --as NAME`, or `relay join` for a person.")
+    print("On the other computer, run `relay connect AGENT LINK`, or `relay join LINK --as NAME`.")
     return lan.fingerprint

@@ -22,10 +22,6 @@ def as_sent(text: str) -> str:
     return "".join(each for each in unescaped if unicodedata.category(each) != "Cf")
 
 
-def links_in(text: str) -> Iterator[tuple[str, str]]:
-    return (each[:2] for each in invitations_in(text))
-
-
 def invitations_in(text: str) -> Iterator[tuple[str, str, str | None]]:
     """The address, the token and the unchecked fingerprint of each."""
     for found in _LINK.finditer(as_sent(text)):

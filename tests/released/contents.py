@@ -127,6 +127,8 @@ def _requests(made):
         "retention": {"days": 1},
     }
     routes = json.loads((made.release.folder / "openapi.json").read_bytes())["paths"]
+    # Device links took its place, and `use_what_came_later` signs that browser in by one.
+    routes.pop("/relay/v1/hand-overs", None)
     for template in (path for path, methods in routes.items() if "get" in methods and path not in NOT_STORED):
         keys, name = re.findall(r"{(\w+)}", template), template.rsplit("/", 1)[1]
         choices = values | ({"entry_id": [it.filed["entry_id"]]} if "number" in keys else {})

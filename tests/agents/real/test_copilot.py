@@ -1,6 +1,7 @@
 """What is Copilot CLI's own: its settings, which serve every folder, its extension, and its home on call."""
 
 import json
+import re
 import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -51,13 +52,17 @@ def test_with_default_permissions_it_may_reply_but_not_post_and_never_has_claude
     assert not [name for name in model.requests[-1].tools if "council" in name]
 
 
-def test_it_is_woken_after_a_stop_an_interruption_an_error_and_a_new_session(room, agent, model):
-    team, terminal = Team(room, agent, "--wake"), agent.open()
+def test_it_is_woken_after_a_stop_an_interruption_an_error_and_a_new_session(room, agent, model, far):
+    team, terminal = Team(room, agent, "--wake", far=far), agent.open()
+
+    def reply(request):
+        asked = re.findall(r'"entry_id": (\d+)', request.text)[-1]
+        return Mcp("reply", {"reply_to": int(asked), "content": "Awake."})
 
     def is_woken_for(words):
         wait_until(lambda: team.attention() == {"scout": "listening"}, 60)
-        model.script(lambda request: Mcp("reply", {"reply_to": question, "content": "Awake."}), prompt=words)
-        question = team.ask(words)
+        model.script(reply, prompt=words)
+        question = team.lead.ask(words, "scout").entry_id
         assert wait_until(lambda: team.answers(question), 60) == [("scout", "Awake.")]
         assert model.requests[-1].prompted(WAKE) and model.text.count(words) == 1
         wait_until(lambda: team.attention() == {"scout": "listening"}, 60)

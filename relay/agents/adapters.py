@@ -21,6 +21,8 @@ ANY_AGENT = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 
 # What an agent calls our MCP server.
 SERVER = "council"
+# The bridge answers this tool itself, as a hook would. It is not listed, so no model is offered it.
+HOOK_TOOL = "hook"
 
 Say = Callable[[str], None]
 
@@ -29,6 +31,7 @@ class Hooks(Protocol):
     """How an agent's hooks speak. It is loaded after every tool call, so it imports as `event.py` does.
 
     Where a daemon runs them, they also have `terminal_of(session)`: the id of the process that shows it.
+    Where a hook can call `HOOK_TOOL`, they have `answer_of(event, text)`: what `say` would print.
     """
 
     # The variable that names the session to the commands that the model runs.

@@ -18,8 +18,8 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
-from relay.agents import current_window, listener, state_files, window_names, windows
-from relay.agents.adapters import CHECK_VARIABLE, ON_CALL_VARIABLE, SERVER, hooks_of
+from relay.agents import current_window, hook_events, listener, state_files, window_names, windows
+from relay.agents.adapters import CHECK_VARIABLE, HOOK_TOOL, ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place
 from relay.client.choose import choose
@@ -189,7 +189,11 @@ class Bridge:
 
     def _call(self, call: _Call) -> dict[str, Any]:
         request = call.request
-        session = hooks_of(self.agent).session_of_call(request.get("params", {}))
+        params = request.get("params", {})
+        if params.get("name") == HOOK_TOOL:
+            said = hook_events.answer_in_bridge(self.home, self.agent, params.get("arguments"))
+            return {"result": {"content": [{"type": "text", "text": said}]}}
+        session = hooks_of(self.agent).session_of_call(params)
         named = Place(self.home, self.agent, session).load() if session else None
         window = named if named and named["open"] else current_window.surrounding(self.home, self.agent)
         if window and not window_names.is_entered(window):

@@ -34,10 +34,14 @@ class Event:
         self.is_heard = is_heard
 
 
-def print_answer(event: Event, text: str, *, refusing: str = "block") -> None:
+def json_answer(event: Event, text: str, *, refusing: str = "block") -> str:
     """The JSON that the hooks of Claude Code, Codex and Gemini CLI share."""
     import json
 
     context = {"hookEventName": event.given["hook_event_name"], "additionalContext": text}
     keeping = {"decision": refusing, "reason": text}
-    print(json.dumps(keeping if event.moment == "stop" else {"hookSpecificOutput": context}), flush=True)
+    return json.dumps(keeping if event.moment == "stop" else {"hookSpecificOutput": context})
+
+
+def print_answer(event: Event, text: str, *, refusing: str = "block") -> None:
+    print(json_answer(event, text, refusing=refusing), flush=True)

@@ -5,6 +5,7 @@ session's first prompt, at a stop, and when there is no listener.
 """
 
 import json
+import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents import hook_text, memory, setups, window_names
-from relay.agents.adapters import Event, Say, hooks_of
-from relay.agents.windows import Place, Window, cause_of, unseen
+from relay.agents.adapters import ON_CALL_VARIABLE, Event, Say, hooks_of
+from relay.agents.windows import Place, Window, cause_of, note_failure, unseen
 from relay.client.errors import RelayError
 
 _MOST_AT_ONCE = 5
@@ -34,14 +35,31 @@ def answer(home: str, agent: str, event: Event) -> int:
         return listener.wake_when_asked(
             place, event.folder, partial(hooks.wake, event, partial(_wake, place))
         )
+    _hear_or_back_off(place, event, partial(hooks.say, event))
+    return 0
+
+
+def answer_in_bridge(home: Path, agent: str, given: Any) -> str:
+    """For a hook that starts no process. It fails open too."""
+    hooks: Any = hooks_of(agent)
+    said = list[str]()
     try:
-        _hear(place, event, partial(hooks.say, event))
+        if (event := hooks.understand(given, [])) and not os.environ.get(ON_CALL_VARIABLE):
+            place = Place(home, agent, event.session)
+            _hear_or_back_off(place, event, lambda text: said.append(hooks.answer_of(event, text)))
+    except Exception as error:
+        note_failure(home, agent, error)
+    return "".join(said)
+
+
+def _hear_or_back_off(place: Place, event: Event, say: Say) -> None:
+    try:
+        _hear(place, event, say)
     except RelayError:
         with suppress(FileNotFoundError):
             _back_off(place)
             _note_moment(place, event)
         raise
-    return 0
 
 
 def answer_check(home: str, agent: str) -> int:
@@ -72,8 +90,9 @@ def _hear(place: Place, event: Event, say: Say) -> None:
         if place.news() is None and not _is_backing_off(window):
             window_names.check_in(place, window, "away")
     elif window and is_open and not _must_ask(place, window, event):
-        if event.is_heard:
-            _deliver(place, place.news(), say)
+        news = place.news()
+        if event.is_heard and news and (unseen(window, news) or not window["introduced"]):
+            _deliver(place, news, say)
     # A stop may be the last chance to hear, so it always tries.
     elif not (window and is_open and event.moment != "stop" and _is_backing_off(window)):
         if not (window and is_open and window_names.is_entered(window)):

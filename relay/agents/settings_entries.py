@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from relay.agents.adapters import HOOK_TOOL, SERVER
 from relay.agents.json_settings import JsonSettings, Keys
 from relay.client.errors import RelayError
 
@@ -32,7 +33,10 @@ _BRIDGE = "relay.agents.bridge"
 
 
 def is_our_hook(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
+    if not isinstance(hook, dict):
+        return False
+    calls_bridge = (hook.get("server"), hook.get("tool")) == (SERVER, HOOK_TOOL)
+    return calls_bridge or bool(_OUR_HOOK.search(str(hook.get("command"))))
 
 
 def _places(settings: JsonSettings, event: str) -> list[tuple[int, int]]:

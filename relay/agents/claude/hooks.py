@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from relay.agents.event import Event, print_answer
+from relay.agents.event import Event, json_answer, print_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def understand(given: Mapping[str, Any], flags: list[str]) -> Event | None:
 
 
 say = print_answer
+answer_of = json_answer
 
 
 def wake(event: Event, deliver: Callable[[Say], None]) -> int | None:

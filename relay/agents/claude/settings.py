@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from relay.agents import repository, settings_entries, shell
-from relay.agents.adapters import SERVER, Change, Installed, Launch
+from relay.agents.adapters import HOOK_TOOL, SERVER, Change, Installed, Launch
 from relay.agents.claude import state_lock, verdict
 from relay.agents.claude.hooks import IDLE_FLAG, MOMENTS
 from relay.agents.json_settings import JsonSettings
@@ -20,6 +21,14 @@ READS_MAIN_CHECKOUT = True
 _LOCAL = ".claude/settings.local.json"
 _HOOK_SECONDS = 10
 _IDLE_SECONDS = 7 * 86_400
+# It starts no process. The other hooks must also work while the MCP server is starting, or is gone.
+_HOOK_IN_BRIDGE: dict[str, Any] = {
+    "type": "mcp_tool",
+    "server": SERVER,
+    "tool": HOOK_TOOL,
+    "input": {name: f"${{{name}}}" for name in ("hook_event_name", "session_id", "agent_id", "cwd")},
+    "timeout": _HOOK_SECONDS,
+}
 _ALLOW = ("permissions", "allow")
 _RULES = [f"mcp__{SERVER}__{tool}" for tool in settings_entries.ALLOWED_TOOLS]
 _COVERING_REPLY = ("mcp__*", f"mcp__{SERVER}", f"mcp__{SERVER}__*", f"mcp__{SERVER}__reply")
@@ -70,6 +79,9 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
     if shell.IS_POWERSHELL:
         hook["shell"] = "powershell"  # It would take Git Bash, wherever that is installed.
     hooks = {event: [hook] for event in MOMENTS}
+    # A command that is there works as well, so it is not made out of date.
+    if not settings_entries.hook_line(local, "PostToolBatch"):
+        hooks["PostToolBatch"] = [_HOOK_IN_BRIDGE]
     if wake:
         command = shell.line([*launch.hook, IDLE_FLAG])
         for event in ("SessionStart", "Stop"):

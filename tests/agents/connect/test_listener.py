@@ -124,6 +124,18 @@ def test_hearing_comes_back_after_a_silent_network_and_after_a_sleep_in_which_th
         assert ids(quotes(window.after_tool())) == ids([ping])
 
 
+def test_the_bridge_answers_a_hook_that_starts_no_process(window, lead):
+    def hook(**more):
+        send(bridge, tool_call(1, "hook", **json.loads(window.event("PostToolBatch")) | more))
+        return json.loads(bridge.stdout.readline())["result"]["content"][0]["text"]
+
+    with window.bridged() as bridge:
+        window.has_heard(ping := lead.do("post", to=["scout"]))
+        assert hook(agent_id="a subagent") == hook(session_id=None) == ""
+        said = json.loads(hook(agent_id=""))["hookSpecificOutput"]["additionalContext"]
+        assert (ids(quotes(said)), hook()) == (ids([ping]), "")
+
+
 def test_when_the_bridge_is_killed_hooks_ask_for_themselves(window, lead):
     with window.bridged() as bridge:
         bridge.kill()

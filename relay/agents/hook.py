@@ -52,9 +52,11 @@ def _passes_quietly(base: str, event: Event) -> bool:
     except FileNotFoundError:
         # Some agents have one set of hooks for all folders. In one that is connected, a prompt came first.
         return event.moment == "tool"
+    if window.get("subagents"):
+        return event.moment == "tool"
     try:
         is_kept = abs(time.time() - os.stat(f"{base}.news").st_mtime) < NEWS_KEEPS_SECONDS
-        if not (is_kept and window["open"] and window["introduced"]) or window.get("subagents"):
+        if not (is_kept and window["open"] and window["introduced"]):
             return False
         if any(each["entry_id"] not in window["shown"] for each in _read(f"{base}.news")["entries"]):
             return False

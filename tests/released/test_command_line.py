@@ -70,7 +70,8 @@ def story(colleague, relay, folder):
     step(lead, "person", "lead")
     step(lead, "moderator", "a")
     assert step(guest, "pause")["paused"] and not step(guest, "resume")["paused"]
-    for arguments in (["read", "--thread", number], ["mcp-config"], ["watch", "--web"], ["skill"]):
+    # Not `watch --web`: the release's lends the machine's credential, which the relay no longer does.
+    for arguments in (["read", "--thread", number], ["mcp-config"], ["skill"]):
         step(lead, *arguments)
     for listing in ("room", "machine", "invite", "token"):
         step(lead, "admin", listing, "list")

@@ -30,10 +30,8 @@ Here = Annotated[
     bool | None,
     typer.Option("--here/--no-here", help="Make it the room of this folder, its subfolders and worktrees."),
 ]
-IsAgent = Annotated[
-    bool | None,
-    typer.Option("--agent/--person", help="What a new name is. People get what is sent to @human."),
-]
+IsAgent = Annotated[bool, typer.Option("--agent", help="A new name is no person: @human does not reach it.")]
+IsPerson = Annotated[bool, typer.Option("--person", help="A new name is a person, even in a script.")]
 
 _LONGEST_LINK = 2000
 
@@ -54,6 +52,12 @@ def _create(room: str, machine: str | None) -> SavedRoom:
     return made
 
 
+def _is_person(agent: bool, person: bool, *, unless_told: bool) -> bool:
+    if agent and person:
+        raise typer.BadParameter("give --agent or --person, but not both.")
+    return person or (unless_told and not agent and not is_inside_agent())
+
+
 def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> None:
     lines = [f"You are {me.name} in {me.room.name}.", advice]
     if here is not None:
@@ -71,14 +75,15 @@ def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> 
 def new(
     room: Annotated[str, typer.Argument(metavar="ROOM", help="The room's name.")],
     name: NewName,
-    agent: IsAgent = None,
+    agent: IsAgent = False,
+    person: IsPerson = False,
     machine: MachineName = None,
     here: Here = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
     given_key.check_is_unset("make a room")
-    name, person = join_room.own_name(name), not (is_inside_agent() if agent is None else agent)
+    name, person = join_room.own_name(name), _is_person(agent, person, unless_told=True)
     me = Participant.join(_create(room, machine).room_id, name, person=person)
     _welcome(me, here, as_json, f"{command(me, 'invite')} prints a link that lets someone in.")
 
@@ -115,7 +120,8 @@ def join(
     name: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="What others call you. Not for a device link.")
     ] = None,
-    agent: IsAgent = None,
+    agent: IsAgent = False,
+    person: IsPerson = False,
     machine: MachineName = None,
     here: Here = None,
     as_json: AsJson = False,
@@ -125,10 +131,11 @@ def join(
     link = typed_link(link)
     if name is None and not links.parse_device(link):
         raise typer.BadParameter("give your name in the room, with --as NAME.")
-    if agent is None:
-        # A script has no terminal, and nobody to answer for a person.
-        agent = is_inside_agent() or not any(each and each.isatty() for each in (sys.stdin, sys.stderr))
-    me = Participant.join(link, name, machine=machine, person=not agent)
+    # A script has no terminal, and nobody to answer for a person.
+    at_terminal = any(each and each.isatty() for each in (sys.stdin, sys.stderr))
+    me = Participant.join(
+        link, name, machine=machine, person=_is_person(agent, person, unless_told=at_terminal)
+    )
     if name is not None and name_key(name) != name_key(me.name):
         warn(f"relay: A device link keeps its maker's name, so --as was not used. You are {me.name}.")
     _welcome(me, here, as_json, f"{command(me, 'read')} shows what was said lately.")

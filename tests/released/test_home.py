@@ -143,8 +143,8 @@ def test_an_open_window_goes_on_and_each_agents_settings_are_checked_and_removed
         assert all(links[agent, link]["ok"] for agent in AGENTS for link in ("room", "tools", "hook"))
         return [agent for agent in AGENTS if "out of date" in links[agent, "settings"]["text"]]
 
-    # The changelog says to connect Codex again.
-    assert outdated() == ["codex"]
+    # The changelog says to connect Codex and OpenCode again.
+    assert outdated() == ["codex", "opencode"]
     for agent in AGENTS:
         assert owner.json("connect", agent, "--remove")["changed"]
     assert [each for each in it.folder.rglob("*") if each.is_file() and owner.home not in each.parents] == []

@@ -82,7 +82,9 @@ def respond(
         bool, typer.Option("--service", help="Run it as a user service, which outlasts a reboot.")
     ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take that service out.")] = False,
-    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
+    supervised: Annotated[
+        bool, typer.Option("--supervised", help="What that service runs. Exit with 0 once its key has ended.")
+    ] = False,
     room: InRoom = None,
     machine: MachineName = None,
 ) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.agents.real.drivers import Claude
 from tests.agents.real.model import Model
+from tests.agents.real.moderator import let_moderate
 from tests.agents.real.steps import Call, Mcp, Say
 from tests.agents.real.team import Team
 from tests.support.waiting import wait_until
@@ -32,6 +33,7 @@ def test_a_headless_run_with_default_permissions_finds_reply_may_not_moderate_an
     agent.project /= "package"
     agent.project.mkdir()
     team = Team(room, agent, "--wake")
+    let_moderate(team)
     question = team.ask("Which port?")
     model.script(
         Call("ToolSearch", {"query": "council reply"}),

@@ -3,6 +3,7 @@
 import pytest
 
 from relay.agents.hook_text import WAKE
+from tests.agents.real.moderator import let_moderate
 from tests.agents.real.steps import Mcp, Say, Shell
 from tests.agents.real.team import Team
 from tests.support.waiting import wait_until
@@ -33,6 +34,7 @@ def test_the_check_says_what_to_trust_and_then_a_sandboxed_run_replies_but_canno
     settings.write_text(trusting)
     assert "FAIL" not in team.connect("--check")
 
+    let_moderate(team)
     long = "Ünïcödé 語" * 410  # Nearly all that a hook gives of one entry.
     question = team.ask(long)
     model.script(

@@ -18,10 +18,10 @@ ODD = """Zoë's ‘語’ "big" $HOME $(exit) `n; & @a #1"""  # noqa: RUF001
 ECHO = "import json, sys; print(json.dumps([sys.argv[1:], sys.stdin.buffer.read().decode()])); sys.exit(2)"
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "gemini"])
 def test_powershell_passes_on_the_arguments_the_input_and_the_status(agent, tmp_path, monkeypatch):
     pwsh = program("pwsh")
-    for name in ("HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME"):
+    for name in ("HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setattr(shell, "IS_POWERSHELL", True)
     (python := tmp_path / ODD).symlink_to(sys.executable)
@@ -38,4 +38,4 @@ def test_powershell_passes_on_the_arguments_the_input_and_the_status(agent, tmp_
     done = subprocess.run(command, input=ODD, env=env, capture_output=True, encoding="utf-8")
 
     assert (command[0], done.stderr, done.returncode) == (pwsh, "", 2)
-    assert json.loads(done.stdout) == [arguments, ODD]
+    assert json.loads(done.stdout) == [arguments + ["stop"] * (agent == "copilot"), ODD]

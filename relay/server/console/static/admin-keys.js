@@ -22,7 +22,9 @@ export function keys() {
         badge(key.pending ? "unopened link" : key.device ? "device" : "key"),
         key.moderates && badge("moderates", "accent"),
       ),
-    ...inTenant(),
+    ...(inTenant().Tenant && {
+      Tenant: (key) => text(admin.tenants.find((each) => each.tenant_id === key.tenant_id)?.name ?? ""),
+    }),
     Room: (key) => withId(key.room_name, key.room_id),
     Machine: (key) => withId(key.machine_name, key.machine_id),
     "Last used": (key) => (key.used_at ? time(key.used_at) : "never"),

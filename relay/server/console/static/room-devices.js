@@ -26,7 +26,7 @@ async function liveDialog(parts, load) {
 function caution(link) {
   const { hostname, hash } = new URL(link);
   if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname))
-    return "Only this computer can reach this address. For a phone, start the relay with relay serve --lan.";
+    return ["Only this computer can reach this address. For a phone, use ", h("code", {}, "relay serve --lan"), "."];
   return hash.includes(".sha256-") && "This relay made its own certificate, so the other browser will warn.";
 }
 
@@ -98,10 +98,9 @@ export async function manageDevices() {
       "li",
       {},
       h(
-        "div.row",
+        "div.row.unbroken",
         {},
-        h("strong", {}, text(name)),
-        here && badge("this browser", "accent"),
+        h("span", {}, h("strong", {}, text(name)), here && [" ", badge("this browser", "accent")]),
         here
           ? action("Sign out", signOut, "quiet.end")
           : action("Revoke", revoke, "quiet.end", { "aria-label": `Revoke ${name}` }),

@@ -24,9 +24,9 @@ def device_link(session, **terms):
 
 
 def borrow(page, session):
-    """Open the room as a standing participant, with its machine's role."""
-    moderators = session.machine.get(session.room.relay_path)["moderators"]
-    page.goto(device_link(session, moderator=session.machine.id in moderators))
+    """Open the room as a standing participant, the way `relay watch --web` does."""
+    moderates = session.machine.id in session.machine.get(session.room.relay_path)["moderators"]
+    page.goto(device_link(session, moderator=True) if moderates else device_link(session))
     expect(page.locator("#connection")).to_have_text("Live")
 
 

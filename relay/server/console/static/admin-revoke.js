@@ -4,7 +4,15 @@ import { admin, few, withId } from "./admin-context.js";
 import { particulars } from "./admin-machines.js";
 import { check, dialog, field, toast } from "./dialogs.js";
 import { counted, fill, h, text, time } from "./dom.js";
-import { drawMember, drawRight, drawRoom, drawSubscription, givenList, outcome } from "./given-access.js";
+import {
+  drawKey,
+  drawMember,
+  drawRight,
+  drawRoom,
+  drawSubscription,
+  givenList,
+  outcome,
+} from "./given-access.js";
 
 const users = (invite) => invite.used_by.filter((use) => use.removable).map((use) => use.name);
 
@@ -77,8 +85,12 @@ export async function revoke(token) {
       h("p", {}, "These subscriptions end with the access of their machines:"),
       givenList("Its subscriptions", found.subscriptions.map(drawSubscription)),
     ];
+    const keys = found.keys.length > 0 && [
+      h("p", {}, "These keys end with the access of their machines:"),
+      givenList("Its keys", found.keys.map(drawKey)),
+    ];
     const nothing = h("p.muted", {}, "Nothing that it made still gives access.");
-    fill(offers, sections.length ? [sections, subscriptions] : nothing);
+    fill(offers, sections.length ? [sections, subscriptions, keys] : nothing);
     warn();
   }
   const moment = (typed) => Math.max(0, new Date(typed).getTime() || 0);

@@ -32,6 +32,13 @@ export const drawSubscription = (each) => [
   text(each.room_name),
 ];
 
+export const drawKey = (key) => [
+  key.device ? "A device of " : "A key of ",
+  text(key.name),
+  " in ",
+  text(key.room_name),
+];
+
 /** @param {any[]} items Each is drawn already. */
 export const givenList = (label, items) =>
   items.length > 0 &&

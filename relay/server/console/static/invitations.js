@@ -3,7 +3,15 @@
 import { newId, newSecret } from "./api.js";
 import { action, check, copyable, dialog, field, toast } from "./dialogs.js";
 import { badge, counted, fill, h, text, time } from "./dom.js";
-import { drawMember, drawRight, drawRoom, drawSubscription, givenList, outcome } from "./given-access.js";
+import {
+  drawKey,
+  drawMember,
+  drawRight,
+  drawRoom,
+  drawSubscription,
+  givenList,
+  outcome,
+} from "./given-access.js";
 
 export async function invite(post) {
   const body = [
@@ -40,11 +48,12 @@ export const usedBy = (invitation) =>
     .join(", ");
 
 // All that would end beside the members, whom the box names.
-const besides = ({ members, invites, rights, subscriptions }) => [
+const besides = ({ members, invites, rights, subscriptions, keys }) => [
   ...members.filter((member) => member.moderator).map(drawMember),
   ...(invites.length ? [`${counted(invites.length, "invitation")} that they made`] : []),
   ...rights.map(drawRight),
   ...subscriptions.map(drawSubscription),
+  ...keys.map(drawKey),
 ];
 
 // Only an admin can take a room from its owner.

@@ -21,6 +21,8 @@ const VALUES = {
   entry_ids: "[$ENTRY_ID]",
 };
 
+const BODIES = { "/relay/v1/admin/keys/find": '{"link": "$RELAY_KEY"}' };
+
 function jsonFor(name, given) {
   const schema = resolved(given);
   if (name in VALUES) return VALUES[name];
@@ -40,7 +42,7 @@ function jsonFor(name, given) {
 function bearerFor(path, { description }) {
   if (/\/admin\/|^\/metrics/.test(path) || /For (admins|the operator)/.test(description))
     return "$ADMIN_TOKEN";
-  if (path.startsWith("/relay/v1/device")) return "$NEW_SECRET";
+  if (path === "/relay/v1/devices") return "$NEW_SECRET";
   return path === "/relay/v1/key" ? "$RELAY_KEY" : "$CREDENTIAL";
 }
 
@@ -56,7 +58,9 @@ export function exampleOf({ method, path, operation }) {
     `curl -sS ${method === "get" ? "" : `-X ${method.toUpperCase()} `}"$RELAY_URL${address}"`,
     security && `-H "Authorization: Bearer ${bearerFor(path, operation)}"`,
     requestBody && `-H "Content-Type: ${Object.keys(requestBody.content)[0]}"`,
-    json ? `-d @- <<EOF\n${jsonFor("", json.schema)}\nEOF` : requestBody && '--data-binary "@$FILE"',
+    json
+      ? `-d @- <<EOF\n${BODIES[path] ?? jsonFor("", json.schema)}\nEOF`
+      : requestBody && '--data-binary "@$FILE"',
   ]
     .filter(Boolean)
     .join(" \\\n  ");

@@ -26,7 +26,11 @@ async function liveDialog(parts, load) {
 function caution(link) {
   const { hostname, hash } = new URL(link);
   if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname))
-    return ["Only this computer can reach this address. For a phone, use ", h("code", {}, "relay serve --lan"), "."];
+    return [
+      "Only this computer can reach this address. For a phone, use ",
+      h("code", {}, "relay serve --lan"),
+      ".",
+    ];
   return hash.includes(".sha256-") && "This relay made its own certificate, so the other browser will warn.";
 }
 

@@ -1,4 +1,4 @@
-"""How OpenCode's hooks speak. It has none of its own, so `plugin.js` runs ours and reads plain text."""
+"""How OpenCode's hooks speak. It has none of its own, so our plugin runs ours and reads plain text."""
 
 from __future__ import annotations
 

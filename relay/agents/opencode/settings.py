@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relay.agents import repository
 from relay.agents.adapters import ON_CALL_VARIABLE, SERVER, Change, Installed, Launch
+from relay.agents.event import NEWS_KEEPS_SECONDS
 from relay.agents.opencode import version
 from relay.agents.opencode.hooks import SESSION_ARGUMENT, SESSION_VARIABLE
 from relay.agents.settings_entries import ALLOWED_TOOLS
@@ -46,6 +47,7 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
         "onCallVariable": ON_CALL_VARIABLE,
         "sessionVariable": SESSION_VARIABLE,
         "sessionArgument": SESSION_ARGUMENT,
+        "newsKeepsSeconds": NEWS_KEEPS_SECONDS,
         "terminals": str(Path(launch.hook[-1], "agents/opencode-terminals")),
     }
     heading = f"{_HEADING}, for this machine alone. The next one overwrites any edit.\n"

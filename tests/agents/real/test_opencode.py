@@ -72,10 +72,12 @@ def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(roo
 @pytest.mark.parametrize(
     ("agent", "service"), [("opencode", False), ("opencode2", False), ("opencode2", True)], indirect=["agent"]
 )
-def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(room, agent, model, service):
+def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(
+    room, agent, model, service, far
+):
     if service:
         agent.use_service()
-    team = Team(room, agent, "--wake")
+    team = Team(room, agent, "--wake", far=far)
     terminal = agent.open()
     terminal.wait_for("Build")
     terminal.press("BTab")
@@ -149,7 +151,7 @@ def test_the_service_keeps_its_windows_apart_and_wakes_none_that_was_closed(room
     model.script(Hang(), prompt="Resumed window")
     resumed = agent.start(*agent.headless("Resumed window", resume=session), stdout=subprocess.DEVNULL)
     model.wait_for("Resumed window")
-    assert team.attention() == {"scout": "away", "scout-2": "working"}
+    wait_until(lambda: team.attention() == {"scout": "away", "scout-2": "working"}, 60)
     resumed.send_signal(signal.SIGINT)
     resumed.wait(60)
     wait_until(lambda: team.attention() == {"scout": "away"}, 60)
@@ -162,6 +164,23 @@ def test_the_service_keeps_its_windows_apart_and_wakes_none_that_was_closed(room
     psutil.Process(int(shown.name)).parent().kill()
     psutil.Process(int(shown.name)).kill()
     wait_until(lambda: team.attention() == {"scout": "away"}, 60)
+
+
+@both
+def test_a_quiet_tool_call_starts_no_hook(room, agent, model):
+    team, log = Team(room, agent), agent.folder / "events"
+    plugin = agent.project / ".opencode/plugins/council.js"
+    noting = json.dumps(["/bin/bash", "-c", f'exec "$@" < <(tee -a {log})', "hook"])[:-1]
+    plugin.write_text(plugin.read_text().replace('"hook": [', f'"hook": {noting},'))
+    model.script(
+        lambda request: wait_until(lambda: [*agent.folder.glob("*/agents/*.news")], 60),
+        *[Shell("true")] * 5,
+        lambda request: team.ask("Heard?"),
+        Shell("true"),
+    )
+    agent.run("Do the work")
+    assert model.saw("Heard?")[0] is model.requests[6]
+    assert 1 <= log.read_text().count('"moment":"tool"') < 5
 
 
 @both

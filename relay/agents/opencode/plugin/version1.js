@@ -69,7 +69,10 @@ async function version1({ client, directory }) {
     // it only adds a message that nobody sees, which is enough for OpenCode to ask the model again.
     async "experimental.text.complete"({ sessionID }) {
       const window = windows.get(sessionID);
-      const reminder = window && !window.gate && (await windows.hook("pause", window));
+      if (!window || window.gate) return;
+      // Asking the relay takes time, and a terminal's stop will ask in any case.
+      if (!IS_HEADLESS && windows.oldNews(sessionID)?.owed.length === 0) return;
+      const reminder = await windows.hook("pause", window);
       // The hook may have failed to note that it kept the turn, and nothing else limits this.
       if (!reminder || window.reminded.has(reminder)) return;
       const added = await prompt("prompt", window, [gatePart("")], { noReply: true });

@@ -4,8 +4,6 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } f
 import { join } from "node:path";
 
 const HOOK_MILLISECONDS = 10_000;
-// The MCP server touches a window's news while it listens for it.
-const FRESH_MILLISECONDS = 5000;
 
 // The interpreter is missing where someone else's copy of this file was checked out.
 const isWanted = () => !process.env[SETUP.onCallVariable] && existsSync(SETUP.hook[0]);
@@ -37,25 +35,25 @@ class Windows extends Map {
     }).catch(() => "");
   }
 
-  // Whether the window's own files show that the hook would have nothing to say.
-  isQuiet(moment, session) {
-    if (moment !== "tool") return false;
+  // The window's news, if its files show that nothing in it is new. `hook.py` would find the same.
+  oldNews(session) {
     const base = join(SETUP.hook.at(-1), "agents", `opencode-${encodeURIComponent(session)}`);
     const read = (kind) => JSON.parse(readFileSync(`${base}.${kind}`, "utf8"));
     try {
-      const now = new Date();
-      if (Math.abs(now - statSync(`${base}.news`).mtimeMs) > FRESH_MILLISECONDS) return false;
-      if (read("news").entries.length || !read("window").introduced) return false;
+      const [now, news, { open, introduced, shown }] = [new Date(), read("news"), read("window")];
+      if (Math.abs(now - statSync(`${base}.news`).mtimeMs) >= SETUP.newsKeepsSeconds * 1000) return;
+      if (!open || !introduced || news.entries.some((each) => !shown.includes(each.entry_id))) return;
       utimesSync(`${base}.window`, now, now);
-      return true;
+      rmSync(`${base}.idle`, { force: true });
+      return news;
     } catch {
-      return false;
+      // The hook decides.
     }
   }
 
   // In turn, because OpenCode does not wait for what an event starts.
   hook(moment, window) {
-    const told = () => (this.isQuiet(moment, window.id) ? "" : this.run(moment, window.id));
+    const told = () => (moment === "tool" && this.oldNews(window.id) ? "" : this.run(moment, window.id));
     return (window.last = window.last.then(told));
   }
 

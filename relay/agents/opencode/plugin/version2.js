@@ -1,5 +1,5 @@
 const LOOK_MILLISECONDS = 1000;
-// OpenCode unloads a folder's plugins after an hour in which none of its sessions has changed.
+// OpenCode unloads a folder's plugins after an hour without activity, and nothing could wake it then.
 const RENEW_MILLISECONDS = 20 * 60_000;
 
 // The session that each open terminal shows, by its process. `terminal.js` writes these files.
@@ -55,8 +55,8 @@ async function version2({ location, session, tool, shell, mcp, permission, agent
     if (!isOpen(window) && window.isIdle) await windows.end(window);
     else if (window.isIdle && Date.now() > window.renewAt) {
       window.renewAt = Date.now() + RENEW_MILLISECONDS;
-      const { metadata } = await session.get({ sessionID: window.id });
-      await session.update({ sessionID: window.id, metadata: { ...metadata, councilOpenAt: Date.now() } });
+      // Of all that a plugin can do without a turn, only a new session counts as activity there.
+      await session.remove({ sessionID: (await session.create({ parentID: window.id })).id });
     }
   }
 

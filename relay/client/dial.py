@@ -1,10 +1,11 @@
 """Opening a connection to a relay. It is handed over only once the relay has proved who it is."""
 
+import socket
 import ssl
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPS_PORT, HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
 from relay.client import certificates, network
@@ -12,11 +13,11 @@ from relay.client.errors import Misconfigured, RelayError
 from relay.client.network import Proxy
 from relay.shared import fingerprints
 
-_FIRST_TRY_SECONDS = 3
+_PROXY_SECONDS = 3
 _AVOID_SECONDS = 60
 
-# When each remembered proxy last failed.
-_failed_at: dict[Proxy, float] = {}
+# Until when each remembered proxy is taken to be out of reach.
+_away_until: dict[Proxy, float] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,24 +34,33 @@ class Way:
 
 
 def dial(way: Way, timeout: float) -> HTTPConnection:
-    """A remembered proxy may be in an office that the laptop has left, so the direct way is tried too."""
+    """A remembered proxy may be in an office that the laptop has left. One that answers has the last word."""
     if not (way.proxy and way.proxy_is_remembered):
         return _open(way, way.proxy, timeout)
-    is_avoided = time.monotonic() < _failed_at.get(way.proxy, -_AVOID_SECONDS) + _AVOID_SECONDS
-    first, second = (None, way.proxy) if is_avoided else (way.proxy, None)
+    is_there = _is_there(way.proxy, timeout)
     try:
-        return _open(way, first, min(timeout, _FIRST_TRY_SECONDS))
+        return _open(way, way.proxy if is_there else None, timeout)
     except RelayError as error:
-        earlier = error
-    if is_avoided:
-        _failed_at.pop(way.proxy, None)
-    else:
-        _failed_at[way.proxy] = time.monotonic()
+        _away_until.pop(way.proxy, None)
+        if is_there:
+            said = f"{error} The proxy is a remembered one: `relay trust {way.origin}` replaces it."
+        else:
+            said = f"The remembered proxy {way.proxy.address} is out of reach, so it was left out. {error}"
+        raise type(error)(said) from None
+
+
+def _is_there(proxy: Proxy, timeout: float) -> bool:
+    if time.monotonic() < _away_until.get(proxy, 0):
+        return False
+    parts = urlsplit(f"//{proxy.address}")
     try:
-        return _open(way, second, timeout)
-    except RelayError as error:
-        direct, proxied = (earlier, error) if is_avoided else (error, earlier)
-        raise type(direct)(f"{direct} The proxy that is remembered for it failed too. {proxied}") from None
+        socket.create_connection(
+            (parts.hostname, parts.port or HTTPS_PORT), min(timeout, _PROXY_SECONDS)
+        ).close()
+    except OSError:
+        _away_until[proxy] = time.monotonic() + _AVOID_SECONDS
+        return False
+    return True
 
 
 def _open(way: Way, proxy: Proxy | None, timeout: float) -> HTTPConnection:

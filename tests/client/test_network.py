@@ -291,6 +291,24 @@ def test_a_laptop_that_leaves_its_proxy_goes_directly(serve, trusting, monkeypat
     assert get(port) == get(port) == {"ok": True}
 
 
+def remember_proxy(port, proxy_port):
+    with Home().changing():
+        known = known_relays.Known(proxy=f"http://me:{PASSWORD}@127.0.0.1:{proxy_port}")
+        known_relays._save(Home(), origin_of(port), known)
+
+
+@pytest.mark.parametrize(("status", "kind"), [(403, Misconfigured), (407, Misconfigured), (502, Unreachable)])
+def test_a_remembered_proxy_that_says_no_is_not_gone_around(serve, trusting, status, kind):
+    remember_proxy(port := serve(certificate="good"), serve(proxying(status)))
+    fails(port, kind, rf"^The proxy \S+ answered {status}.*`relay trust {origin_of(port)}`")
+
+
+def test_both_are_named_when_neither_a_remembered_proxy_nor_the_relay_is_there():
+    remember_proxy(port := free_port(), proxy_port := free_port())
+    with pytest.raises(Unreachable, match=f"proxy 127.0.0.1:{proxy_port} .*Cannot reach {origin_of(port)}:"):
+        get(port)
+
+
 def test_no_proxy_is_remembered_for_a_program_that_is_given_only_the_proxy(serve, trusting, monkeypatch):
     port = serve(certificate="good")
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")

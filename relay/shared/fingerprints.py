@@ -35,8 +35,3 @@ def checked(found: str | None) -> str | None:
     if found is not None and not re.fullmatch("[0-9A-Fa-f]{64}", found):
         raise ValueError("has a fingerprint that is cut short or damaged; copy all of it again")
     return found and found.lower()
-
-
-def detach(text: str) -> tuple[str, str | None]:
-    rest, mark, fingerprint = text.partition(".sha256-")
-    return rest, checked(fingerprint if mark else None)

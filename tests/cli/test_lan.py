@@ -6,6 +6,7 @@ import socket
 import ssl
 import sys
 from contextlib import closing
+from functools import partial
 from http.client import HTTPSConnection
 
 import pytest
@@ -15,12 +16,16 @@ from relay.client.connection import Connection
 from relay.client.errors import Misconfigured
 from relay.server.operator.serve.certificate import provide_certificate
 from relay.server.operator.serve.lan import likeliest_address, listen_on_lan
+from relay.server.operator.serve.tls import Entrance
+from relay.server.platform.http import connection
 from relay.shared import fingerprints, lan_file
 from relay.shared.errors import CommandError
 from tests.cli.colleague import Colleague
 from tests.cli.command import run
+from tests.server.platform.http.echo import echoing
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess, free_port
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has 127.0.0.2.")
 
@@ -70,6 +75,27 @@ def test_several_workers_serve_https_beside_plain_loopback_and_drop_a_stalled_ha
         assert relay.stop() == 0
         idle_connections.close()
     assert "Traceback" not in relay.output() and "timeout graceful" not in relay.output()
+
+
+def test_a_large_answer_arrives_whole_over_tls_but_is_not_kept_for_a_client_that_stops_reading(
+    scratch, monkeypatch
+):
+    def asking(target):
+        line = HTTPSConnection(*listener.getsockname(), timeout=30, context=fingerprints.tls_context())
+        line.request("POST", target, b"\0" * 1_000_000)
+        return closing(line)
+
+    provide_certificate(scratch)
+    listener = socket.create_server(("127.0.0.2", 0))
+    with echoing(listener, http=partial(Entrance, scratch / lan_file.CERTIFICATE)) as echo:
+        with asking("/") as line:
+            assert json.load(line.getresponse())["body"] == "\0" * 1_000_000
+        wait_until(lambda: not echo.server.server_state.connections)
+        with asking("/?pause") as line:
+            assert echo.events.get(timeout=30) == "paused"
+            monkeypatch.setattr(connection, "STALL_SECONDS", 0.2)
+            echo.release.set()
+            wait_until(lambda: not echo.server.server_state.connections, 30)
 
 
 def test_the_certificate_is_private_and_lasts(scratch):
@@ -134,6 +160,10 @@ def test_a_second_computer_joins_and_outlasts_a_new_address_and_a_new_certificat
         Participant.load(home=bo.home).post("From Python.")
         key = ada.json("key", "create", "--as", "ci")["key"]
         Colleague(scratch / "job", relay.url, RELAY_KEY=key).text("post", "Green.")
+        with bo.started("agent", "--as", "echo", "--", "echo", "From afar.") as responder:
+            assert any("Ctrl-C" in line for line in responder.stderr)
+            asked = ada.json("ask", "There?", "--to", "echo", "--wait", "--timeout", "90")
+            assert [each["content"] for each in asked["answers"]] == ["From afar."]
         phone = Colleague(scratch / "phone", first)
         assert phone.json("join", ada.json("device")["link"])["url"] == first
     with on_lan(relay, "127.0.0.3"):

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 
 from relay.server.platform.http.connection import STALL_SECONDS, Connection
@@ -28,9 +29,23 @@ def server_context(certificate: Path) -> ssl.SSLContext:
 _shared_context = cache(server_context)
 
 
+async def _in_pieces(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """TLS hands one write on whole and forgets it, so only later writes show that a client has stopped."""
+
+    async def send_pieces(message: Message) -> None:
+        body = message.get("body", b"")
+        *first, last = range(0, len(body) or 1, HIGH_WATER_LIMIT)
+        for start in first:
+            await send({**message, "body": body[start : start + HIGH_WATER_LIMIT], "more_body": True})
+        await send({**message, "body": body[last:]} if first else message)
+
+    await app(scope, receive, send_pieces)
+
+
 class _Secure(Connection):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app = partial(_in_pieces, self.app)
         # As on a plain connection. Behind TLS's larger buffer, a slow reader would seem to have stopped.
         transport.set_write_buffer_limits(HIGH_WATER_LIMIT)
 

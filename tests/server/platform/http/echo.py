@@ -14,8 +14,8 @@ from relay.server.platform.http.connection import SERVER_OPTIONS
 
 
 class Echo:
-    def __init__(self):
-        self.listener = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, listener):
+        self.listener = listener
         self.events = queue.Queue()
         self.release = threading.Event()
 
@@ -61,8 +61,8 @@ class Echo:
 
 
 @contextmanager
-def echoing(**options):
-    echo = Echo()
+def echoing(listener=None, **options):
+    echo = Echo(listener or socket.create_server(("127.0.0.1", 0)))
     server = echo.server = uvicorn.Server(
         uvicorn.Config(echo, **SERVER_OPTIONS | {"lifespan": "off"} | options)
     )

@@ -16,6 +16,14 @@ TITLES = {
     "gemini": "Gemini CLI",
     "opencode": "OpenCode",
 }
+# What each sets for the commands that its model runs, connected or not.
+SHELL_VARIABLES = {
+    "claude": "CLAUDECODE",
+    "codex": "CODEX_THREAD_ID",
+    "copilot": "COPILOT_CLI",
+    "gemini": "GEMINI_CLI",
+    "opencode": "OPENCODE",
+}
 # For a sentence.
 ANY_AGENT = " or ".join(", ".join(TITLES).rsplit(", ", 1))
 

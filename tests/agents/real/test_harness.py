@@ -1,5 +1,6 @@
 """The drivers and the scripted model work with each pinned agent."""
 
+from relay.agents.adapters import SHELL_VARIABLES
 from tests.agents.real.steps import Say, Shell, Subagent, Write
 
 
@@ -9,6 +10,7 @@ def test_a_headless_agent_follows_the_script_resumes_and_runs_in_a_terminal(agen
     model.script(
         Write(note, "forty\n"),
         lambda request: Shell(f"echo {note.read_text().strip()}-$((1 + 1))"),
+        Shell(f"printenv {SHELL_VARIABLES[agent.name]} && echo marked-$((3 + 4))"),
         errand,
         Say("All written."),
     )
@@ -17,6 +19,7 @@ def test_a_headless_agent_follows_the_script_resumes_and_runs_in_a_terminal(agen
 
     assert "All written." in run.stdout
     assert "forty-2" in model.text
+    assert "marked-7" in model.text and SHELL_VARIABLES[agent.name] not in agent.environment
     assert "Back from the errand." in model.text
     assert [request.prompted(errand.prompt) for request in model.saw("errand-5")] == [True]
 

@@ -1,7 +1,9 @@
 """One name in one room."""
 
+import hmac
 import math
 import os
+from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import islice
@@ -205,10 +207,15 @@ class Participant:
         agent = type(self)(self.home, self._state, self._calls.saved, key=key)
         return agent.notify(self._calls.on_notice)
 
-    def borrow(self, name: str) -> Self:
-        """A new agent whose name begins with this key's own and a hyphen. It ends with this key."""
-        made = self._calls.call("POST", "/keys", {"name": name, "moderator": False})
-        key = SavedKey(given_key.read(made["key"]).secret, made["key_id"], made["machine_id"])
+    def borrow(self, name: str, occasion: str) -> Self:
+        """A new agent whose name begins with this key's own and a hyphen. It ends with this key.
+
+        The same `occasion` gives the same agent again, though nothing was saved.
+        """
+        digest = hmac.digest(self.credential.encode(), f"{occasion} {name}".encode(), "sha256")
+        secret = urlsafe_b64encode(digest).decode().rstrip("=")
+        made = self._calls.call("POST", "/keys", {"name": name, "moderator": False, "secret": secret})
+        key = SavedKey(secret, made["key_id"], made["machine_id"])
         saved = SavedName(self.room.url, self.room.room_id, made["session_id"], made["name"])
         return type(self)(self.home, self._state, saved, key=key, fingerprint=self._fingerprint)
 

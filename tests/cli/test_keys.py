@@ -8,12 +8,13 @@ from unittest.mock import patch
 
 import pytest
 
-from relay.client import Forbidden, Participant, RelayError, given_key
+from relay.agents.adapters import SHELL_VARIABLES
+from relay.client import Conflict, Forbidden, Participant, RelayError, given_key
 from relay.shared.keys import KeyText
 from tests.cli.colleague import Colleague, link_to
 from tests.cli.command import run
 
-NO_AGENT = dict.fromkeys(["CLAUDECODE", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE"])
+NO_AGENT = dict.fromkeys(SHELL_VARIABLES.values())
 
 
 @pytest.fixture
@@ -157,7 +158,10 @@ def test_a_device_moderates_as_its_machine_does_even_if_its_name_is_no_person(re
 
 def test_a_key_lends_names_that_leave_without_it(ana, made, tmp_path):
     ci = Participant.from_key(made["key"], home=tmp_path / "ci")
-    seat = ci.borrow("ci-claude").with_key(moderator=False)
+    seat = ci.borrow("ci-claude", "one run").with_key(moderator=False)
+    assert ci.borrow("ci-claude", "one run").session_id == seat.session_id
+    with pytest.raises(Conflict):
+        ci.borrow("ci-claude", "another run")
     assert seat.post("Seated.").author_session_id != ci.session_id
     seat.leave()
     assert {each.title for each in ci.room.sessions()} == {"ana", "ci"}

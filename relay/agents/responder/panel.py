@@ -25,8 +25,12 @@ def seated(
     readable: Readable,
     log: Callable[[str], None],
     left: Sequence[str],
+    occasion: str,
 ) -> Iterator[list[str]]:
-    """Give their names, which are those in `left` if a killed run left any. They answer only the convener."""
+    """Give their names. They answer only the convener.
+
+    After a killed run, `left` has its names, and `occasion` is the same as then.
+    """
     over = threading.Event()
 
     def serve(responder: Responder, holder: Participant) -> None:
@@ -40,7 +44,7 @@ def seated(
     with ExitStack() as stack:
         names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
         for agent, name in zip_longest(agents, left):
-            holder, kept = _join(convener, agent, stack, name)
+            holder, kept = _join(convener, agent, stack, name, occasion)
             stack.callback(_dismiss, holder, log)
             me = holder.with_key(moderator=False)
             names.append(me.name)
@@ -66,7 +70,7 @@ def _named(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]
 
 
 def _join(
-    convener: Participant, agent: str, stack: ExitStack, left: str | None
+    convener: Participant, agent: str, stack: ExitStack, left: str | None, occasion: str
 ) -> tuple[Participant, ledger.Ledger]:
     """As `claude`, or `claude-2` and so on where that is somebody else. The key `ci` seats `ci-claude`."""
     room_id, home = convener.room.room_id, convener.home
@@ -79,7 +83,7 @@ def _join(
     for name in chain([left] if left else [], free):
         try:
             if convener.has_key:
-                me = convener.borrow(name)
+                me = convener.borrow(name, occasion)
             else:
                 me = Participant.join(room_id, name, home=home.folder, default=False)
         except Conflict as refusal:
@@ -98,4 +102,5 @@ def _dismiss(me: Participant, log: Callable[[str], None]) -> None:
     except RelayError as error:
         if me.has_key and isinstance(error, Forbidden) and error.status == 401:
             return  # It has gone already.
-        log(f"{me.name} is still listed in the room: {error} Run `relay leave --as {me.name}`.")
+        advice = "It lapses in a day." if me.has_key else f"Run `relay leave --as {me.name}`."
+        log(f"{me.name} is still listed in the room: {error} {advice}")

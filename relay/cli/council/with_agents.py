@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from relay.agents.adapters import TITLES
 from relay.agents.responder import confinement, ledger, panel
@@ -50,10 +51,11 @@ def host(
         )
         # A command that was killed left its council running, and its members' names in the room.
         left = attempt.record.get("seats", ())
+        occasion = attempt.record.get("occasion") or str(uuid4())
         names = stack.enter_context(
-            panel.seated(me, agents, readable, lambda line: warn(f"relay: {line}"), left)
+            panel.seated(me, agents, readable, lambda line: warn(f"relay: {line}"), left, occasion)
         )
-        attempt.note(seats=names)
+        attempt.note(seats=names, occasion=occasion)
         seated = _with_seats(terms, agents, names)
         opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **seated))
         council_id = opened.council_id

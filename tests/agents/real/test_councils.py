@@ -132,8 +132,12 @@ def test_a_responder_that_may_write_does_so_only_when_it_reexecutes(agent, model
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
-def test_a_killed_council_is_rejoined_by_the_same_seats(agent, model, room):
+@pytest.mark.parametrize("by_key", [False, True], ids=["machine", "key"])
+def test_a_killed_council_is_rejoined_by_the_same_seats(agent, model, room, by_key):
     agent.command("relay", "join", link_to(room), "--as", "lead")
+    if by_key:
+        agent.environment["RELAY_KEY"] = agent.command("relay", "key", "create", "--as", "lead").stdout
+        agent.environment["RELAY_HOME"] = str(agent.folder / "job")
     model.script(Hang(), Hang())
     command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
     with agent.start(*command) as convening:

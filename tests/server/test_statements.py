@@ -17,6 +17,12 @@ pytestmark = pytest.mark.slow
 
 READ = ("statement",)
 PUBLISH = ("BEGIN", "statement", "statement", "statement", "COMMIT")
+# A job's statements could not be told from a request's.
+NO_JOBS = """
+    CREATE FUNCTION no_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+    CREATE TRIGGER no_jobs BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION no_row();
+    DELETE FROM jobs
+"""
 
 
 @pytest.fixture(scope="module")
@@ -27,13 +33,14 @@ def counted(postgres):
     name = f".s.PGSQL.{database.value('SHOW port')}"
     with scratch_folder() as folder, statement_proxy(folder / name, Path(query["host"]) / name) as statements:
         url = f"{database.url.partition('?')[0]}?{urlencode(query | {'host': folder})}"
-        with RelayProcess(folder, database, RELAY_DATABASE_URL=url) as relay:
+        with RelayProcess(folder, database, RELAY_DATABASE_URL=url, RELAY_WEBHOOKS="off") as relay:
+            database.execute(NO_JOBS)
             yield relay, statements
 
 
 @pytest.fixture
 def cost(counted):
-    """What a request usually runs. Five tries outvote a new connection's set-up and any housekeeping."""
+    """What a request usually runs. Five tries outvote a new connection's set-up."""
     _, statements = counted
 
     def measure(request):
@@ -41,7 +48,9 @@ def cost(counted):
         for _ in range(5):
             statements.clear()
             request()
-            words = [sql.split()[0].rstrip(";").upper() for sql in statements if "FROM jobs" not in sql]
+            # The others look for jobs, or see whether a connection still answers.
+            own = [sql for sql in statements if "FROM jobs" not in sql and sql != "SELECT"]
+            words = [sql.split()[0].rstrip(";").upper() for sql in own]
             runs.append(tuple(word if word in ("BEGIN", "COMMIT") else "statement" for word in words))
         return mode(runs)
 

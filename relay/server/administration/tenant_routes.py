@@ -63,6 +63,7 @@ async def list_tenants(call: Call, admin: AsAdmin, query: Annotated[NamedQuery, 
 async def create_tenant(call: Call, operator: AsOperator, body: TenantCreation) -> TenantCreated:
     """Create a tenant with its first admin token. For the operator."""
     new = await tokens.mint()
+    call.restart_deadline()
 
     async def create(db: Db) -> TenantItem:
         tenant_id = await tenants.create(db, operator, body)
@@ -133,6 +134,7 @@ async def list_tokens(call: Call, admin: AsAdmin, query: Annotated[NamedQuery, Q
 async def create_token(call: Call, admin: AsAdmin, body: TokenCreation) -> TokenCreated:
     """Issue another admin token. The others keep working until they are revoked."""
     new = await tokens.mint(admin.tenant_id or "")
+    call.restart_deadline()
     await call.write(tokens.store, admin, new, body.tenant_id or admin.tenant_id, body.name)
     item: TokenItem = await call.read(listings.TOKENS.find, admin, new.token_id)
     return {**item, "token": new.token}

@@ -18,6 +18,8 @@ async def _matches(call: Call, secret: str, token_hash: str) -> bool:
     failures, key = call.worker.traffic.failures, (call.network, token_hash)
     if not tokens.is_remembered(token_hash):
         failures.check(key)
+        # The time that Argon2 takes is not the database's.
+        call.restart_deadline()
     if await tokens.matches(secret, token_hash, call.network):
         return True
     failures.take(key)

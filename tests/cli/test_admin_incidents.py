@@ -13,6 +13,7 @@ from tests.server.administration.test_stolen_tokens import check_the_room_is_bac
 from tests.support.api import Caller, refused
 from tests.support.builders import Invitation, Machine, make_machine
 from tests.support.councils import Council
+from tests.support.keys import Key
 from tests.support.project import PROJECT
 
 pytestmark = pytest.mark.slow
@@ -100,6 +101,7 @@ def test_a_stolen_token_is_revoked_with_what_it_made(relay, team):
     planted = make_machine(relay.api, "planted", admin=Caller(relay.api, spare.token))
     intruder = Machine(relay.api, "intruder")
     intruder.join(Invitation(room, {"token": thief.text("invite", "create", "review").strip().split("=")[1]}))
+    key = Key(room, "sleeper", by=intruder)
 
     assert "Nothing that it made" in team.text("token", "show", "ci", "--since", "2999-01-01 00:00:00Z")
     assert team.run("token", "show", "ci", "--since", "yesterday").exit_code == 2
@@ -109,8 +111,9 @@ def test_a_stolen_token_is_revoked_with_what_it_made(relay, team):
 
     (block,) = blocks("A stolen token")
     shown, revoked = follow(team, block, TOKEN=stolen["token"], **{"2026-03-01": "2020-01-01"})
-    assert all(each in shown for each in ("spare key", planted.id, "used by intruder"))
+    assert all(each in shown for each in ("spare key", planted.id, "used by intruder", key.id))
     assert "Suspended 1 machine." in revoked and room.member_ids() == [room.owner.id]
+    assert not key.works()
     assert "403" in spare.failure("room", "list")
     with refused(403, "forbidden"):
         planted.room_ids()

@@ -81,6 +81,10 @@ def lines(made: Any) -> list[str]:
         f"tells {each['site']} of {_room(each)}"
         for each in made["subscriptions"]
     )
+    items += (
+        f'key {each["key_id"]} of machine "{each["machine_name"]}" acts as "{each["name"]}" in {_room(each)}'
+        for each in made["keys"]
+    )
     return ["These came of it, and still give access:", *(f"  {each}" for each in items)] if items else []
 
 

@@ -20,7 +20,6 @@ from relay.server.access.presence import routes as presence
 from relay.server.access.rooms import routes as rooms
 from relay.server.administration import metrics_routes, room_routes, tenant_routes
 from relay.server.console import pages, qr_code, render
-from relay.server.key_routes import TAKE_KEYS
 from relay.server.mcp import routes as mcp
 from relay.server.messages.attachments import routes as attachments
 from relay.server.messages.entries import routes as entries
@@ -82,7 +81,7 @@ _own = Router("", "Pages")
 def routes() -> list[Route]:
     every = [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
     for route in every:
-        if route.name in TAKE_KEYS:
+        if route.takes_keys:
             route.recognise_key = recognise_key
     return every
 

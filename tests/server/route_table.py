@@ -25,7 +25,7 @@ class Access:
 
 
 MODERATING_KEYS = ("person_key", "moderator_key")
-OWN_KEYS = (*MODERATING_KEYS, "agent_key")
+OWN_KEYS = (*MODERATING_KEYS, "agent_key", "default_key")
 ROOM_KEYS = (*OWN_KEYS, "sibling_key")
 ANY_KEY = (*ROOM_KEYS, "other_room_key")
 
@@ -53,7 +53,8 @@ KEY_ONLY = Access((), keys=ANY_KEY)
 # To other members, what is the owner's own looks missing.
 OWN_KEY = Access(
     OWNER.allowed,
-    LOOKS_MISSING | dict.fromkeys(("member", "moderator", "guest", "agent_key", "sibling_key"), 404),
+    LOOKS_MISSING
+    | dict.fromkeys(("member", "moderator", "guest", "agent_key", "default_key", "sibling_key"), 404),
     MODERATING_KEYS,
 )
 

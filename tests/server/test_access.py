@@ -3,9 +3,8 @@
 import pytest
 
 from relay.server.app import routes
-from relay.server.key_routes import TAKE_KEYS
 from tests.server.route_table import MEMBER, ROUTES
-from tests.server.world import CALLERS, KEYS, KeyWorld, World
+from tests.server.world import CALLERS, KEYS, AgentWorld, KeyWorld, World
 from tests.support.api import assert_refused
 from tests.support.builders import new_id
 
@@ -48,32 +47,30 @@ def test_a_route_admits_only_the_callers_that_it_should(route, world):
 
 @pytest.fixture(scope="module")
 def shared_keys(api):
-    world = KeyWorld(api)
-    return world, {kind: getattr(world, kind) for kind in KEYS}
+    """Each kind's world, and its key there."""
+    worlds = {each: each(api) for each in (KeyWorld, AgentWorld)}
+    stages = {kind: worlds[AgentWorld if kind == "default_key" else KeyWorld] for kind in KEYS}
+    return stages, {kind: getattr(stage, kind) for kind, stage in stages.items()}
 
 
 @pytest.mark.parametrize("route", ROUTES, ids=str)
 def test_a_route_admits_only_the_keys_that_it_should(route, world, shared_keys):
     expected = {kind: (status := route.status_for_key(kind), CODES.get(status)) for kind in KEYS}
-    stage, keys = shared_keys
+    stages, keys = shared_keys
     if len({*expected.values()}) == 1:
         given = {kind: outcome(route.send(world, key)) for kind, key in keys.items()}
+    elif route.method == "GET":
+        given = {kind: outcome(route.send(stages[kind], key)) for kind, key in keys.items()}
     else:
-        given, spoilt = {}, route.method != "GET"
+        given, stage = {}, None
         for kind in KEYS:
-            stage = KeyWorld(world.api) if spoilt else stage
-            given[kind] = outcome(
-                route.send(stage, getattr(stage, kind) if route.method != "GET" else keys[kind])
-            )
+            if type(stage) is not type(stages[kind]):
+                stage = type(stages[kind])(world.api)
+            given[kind] = outcome(route.send(stage, getattr(stage, kind)))
             # A route that ends a name or a mark spoils it here, since that is the key's own.
-            spoilt = expected[kind][0] == 200 and (
-                route.fresh or route.name.endswith(("leave", "{session_id}"))
-            )
+            if expected[kind][0] == 200 and (route.fresh or route.name.endswith(("leave", "{session_id}"))):
+                stage = None
     assert given == expected
-
-
-def test_every_route_that_is_said_to_take_keys_exists():
-    assert {route.name for route in routes()} >= TAKE_KEYS
 
 
 @pytest.mark.parametrize("route", [route for route in ROUTES if "{room_id}" in route.template], ids=str)

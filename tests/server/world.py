@@ -32,7 +32,7 @@ CALLERS = {
     "owner": 403,
 }
 
-# The same for `KeyWorld`.
+# The same for `KeyWorld`, and the last for `AgentWorld`.
 KEYS = {
     "revoked_key": 401,
     "other_room_key": 403,
@@ -40,6 +40,7 @@ KEYS = {
     "agent_key": 403,
     "moderator_key": 403,
     "person_key": 403,
+    "default_key": 403,
 }
 
 
@@ -302,3 +303,21 @@ class KeyWorld(World):
         key = self.person_key
         key.revoke()
         return key
+
+
+class AgentWorld(KeyWorld):
+    """Here host is an agent on the owner's machine, whose key was made without a word on moderating."""
+
+    def __init__(self, api):
+        World.__init__(self, api)
+        self.host = self._sessions[self.owner] = self.room.standing("host")
+
+    @cached_property
+    def gated_council_id(self):
+        council_id = super().gated_council_id
+        self.owner.delete(f"{self.room.relay_path}/people/{self.host.id}")
+        return council_id
+
+    @property
+    def default_key(self):
+        return self.key()

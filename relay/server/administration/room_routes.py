@@ -155,7 +155,7 @@ async def revoke_and_evict(
     return await leaked_links.revoke(call, caller, room_id, invite_id, body)
 
 
-@route("POST", "/rooms/{room_id}/transfer", errors=[404, 409])
+@route("POST", "/rooms/{room_id}/transfer", errors=[404, 409], keys=False)
 async def transfer_room(call: Call, caller: AsAnyone, room_id: Id, body: Transfer) -> RoomAnswer:
     """Give a room to another member of the same tenant. For the owner or an admin."""
     return (await call.write(rooms.transfer, caller, room_id, body.machine_id)).answer()

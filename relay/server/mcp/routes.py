@@ -46,7 +46,7 @@ def _sdk() -> asyncio.Task[Any]:
     return asyncio.create_task(asyncio.to_thread(importlib.import_module, "relay.server.mcp.sdk"))
 
 
-@route("POST", PATH, routine=True, include_in_schema=False)
+@route("POST", PATH, routine=True, include_in_schema=False, keys=True)
 async def serve_mcp(call: Call, machine: AsMachine, body: JsonRpc) -> Response:
     try:
         message = orjson.dumps(body.model_extra)
@@ -76,8 +76,8 @@ async def serve_mcp(call: Call, machine: AsMachine, body: JsonRpc) -> Response:
     return answer
 
 
-@route("GET", PATH, include_in_schema=False)
-@route("DELETE", PATH, include_in_schema=False)
+@route("GET", PATH, include_in_schema=False, keys=True)
+@route("DELETE", PATH, include_in_schema=False, keys=True)
 async def decline_mcp_session(call: Call, machine: AsMachine) -> Response:
     """405 is how MCP says that there is no stream to open and no session to end. A 404 alarms clients."""
     return Response(status_code=405, headers={"allow": "POST"})

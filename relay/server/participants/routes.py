@@ -90,13 +90,13 @@ async def join_under_name(call: Call, credential: AsNewcomer, body: join.Arrival
     return await call.write(join.arrive, credential, body, invitation)
 
 
-@route("GET", "/participants")
+@route("GET", "/participants", keys=True)
 async def count_unread(call: Call, machine: AsMachine) -> list[UnreadCount]:
     """The calling machine's standing participants in all its rooms, with what each has unread and owes."""
     return await call.read(unread.counts, machine)
 
 
-@route("GET", "/needs")
+@route("GET", "/needs", keys=True)
 async def list_needs(
     call: Call, machine: AsMachine, query: Annotated[needs.NeedsQuery, Query()]
 ) -> needs.Needs:

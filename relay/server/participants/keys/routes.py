@@ -52,14 +52,14 @@ async def revoke_key(call: Call, caller: AsAnyone, room_id: Id, key_id: Id) -> O
     return OK
 
 
-@route("GET", "/key", routine=True)
+@route("GET", "/key", routine=True, keys=True)
 async def describe_key(call: Call, machine: AsKey) -> ListedKey:
     """The calling key: its room, its participant and its rights."""
     assert machine.key
     return await call.read(listing.get, machine.key.key_id)
 
 
-@route("DELETE", "/key")
+@route("DELETE", "/key", keys=True)
 async def sign_out(call: Call, machine: AsKey) -> Ok:
     """End the calling key. The devices, invitations and subscriptions that a person's device added stay."""
     await call.write(revoke.sign_out, machine)

@@ -38,11 +38,16 @@ class Route(APIRoute):
         routine: bool = False,
         headers: Sequence[Mapping[str, Any]] = (),
         raw_body: bool = False,
+        keys: bool | None = None,
         **options: Any,
     ) -> None:
         """`errors` are the statuses beyond those of every route. A `routine` success is not logged.
 
         `headers` describes the request headers that the endpoint reads. With `raw_body`, it reads the body.
+
+        `keys` says whether a key may call it. By default only a room's routes take one. It must get nothing
+        of its machine's other rooms or sessions. A `room_id` in the path is checked for you, and so is a
+        `session_id`, unless admins may call the route too.
         """
         check_options(endpoint, options)
         self.caller = checked_caller(endpoint, compile_path(path)[2])
@@ -56,7 +61,8 @@ class Route(APIRoute):
         self.path_regex = re.compile(pattern)
         self.errors = errors
         self.routine = routine
-        # Without it, the route refuses keys.
+        self.takes_keys = path.startswith("/relay/v1/rooms/{room_id}") if keys is None else keys
+        # The app gives it to the routes that take keys.
         self.recognise_key: Callable[[Call], Awaitable[None]] | None = None
         self._raw_body = raw_body
         hints = get_type_hints(endpoint, include_extras=True)

@@ -12,10 +12,6 @@ from relay.shared.errors import Code, FailedAttempt, Refusal
 IN_FORCE = "(key.ends_at IS NULL OR key.ends_at > relay_now())"
 MAY_MODERATE = "coalesce(key.moderator, session.person)"
 ITS_KEYS = "keys key WHERE key.room_id = session.room_id AND key.session_id = session.session_id"
-# A lapsed name is kept for a key that will expire, such as a monthly job's. Any other could keep it forever.
-HOLDS_NAME = f"""
-    EXISTS (SELECT FROM {ITS_KEYS} AND key.ends_at + 0 > relay_now() AND stem IS NULL AND code_hash IS NULL)
-"""
 
 _IS_IN_FORCE = Sql(f"SELECT true FROM keys key WHERE key_id = :key_id AND {IN_FORCE}")
 

@@ -26,6 +26,7 @@ _KEYLESS = Sql("""
         WHERE (SELECT true FROM keys WHERE room_id = :room_id AND session_id = named LIMIT 1) IS NULL
     )
 """)
+_OF_SESSIONS = Sql("SELECT key_id FROM keys WHERE room_id = :room_id AND session_id = ANY (:session_ids)")
 _OF_MACHINE = Sql(
     f"SELECT key_id, session_id FROM keys WHERE room_id = :room_id AND {_MACHINE} = :machine_id"
 )
@@ -51,9 +52,17 @@ async def end(
     return gone
 
 
+async def of_sessions(room: LockedRoom, by: Actor, session_ids: Collection[str]) -> list[str]:
+    """Call it before they are dropped, which takes their keys unrecorded."""
+    if not session_ids:
+        return []
+    rows = await _OF_SESSIONS.rows(room.db, room_id=room.room_id, session_ids=[*session_ids])
+    return await end(room, by, [row["key_id"] for row in rows])
+
+
 async def of_machine(
     room: LockedRoom, by: Actor, machine_id: str, session_id: str | None = None
 ) -> list[str]:
-    """All of its keys, or one participant's. Call it before that is dropped, which takes them unrecorded."""
+    """The same for all of its participants, or for one if that is its own."""
     rows = await _OF_MACHINE.rows(room.db, room_id=room.room_id, machine_id=machine_id)
     return await end(room, by, [row["key_id"] for row in rows if session_id in (None, row["session_id"])])

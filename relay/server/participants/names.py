@@ -9,7 +9,8 @@ from relay.server.access.presence.access import LIVE
 from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.participants import dismissals, presence, read_marker
+from relay.server.access.tenants.operations import SERVER
+from relay.server.participants import dismissals, end_keys, presence, read_marker
 from relay.server.participants.schemas import Entered, Entrance
 from relay.server.platform.db.sql import Db, Sql
 from relay.shared.names import name_key
@@ -50,10 +51,13 @@ async def _keep(room: LockedRoom, credential: bytes, session_id: str, request: S
         if session_id != key.session_id or (renames and not key.held_by_person):
             raise key.only_itself()
     newcomer = await read_marker.is_newcomer(room, session_id)
-    kept = await standing.keep(room, credential, session_id, request)
+    machine_id = await require_member(room.db, credential, room.room_id)
+    gone = await standing.in_the_way(room, machine_id, session_id, request)
+    opened = await end_keys.of_sessions(room, SERVER, gone)
+    kept = await standing.keep(room, machine_id, session_id, request, gone)
     if newcomer:
         await read_marker.start(room, session_id)
-    await presence.sessions_left(room, kept.gone)
+    await presence.sessions_left(room, {*kept.gone, *opened})
     return {"expires_at": kept.expires_at}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from relay.server.access.key_credential import without_key
+from relay.server.access.key_credential import key_of, without_key
 from relay.server.access.machines.operations import ByMachine
 from relay.server.access.presence import operations as presence
 from relay.server.access.presence import standing
@@ -40,7 +40,8 @@ async def show_presence(
 async def end_standing(db: Db, credential: bytes, room_id: str, session_id: str) -> None:
     room = await lock_as_member(db, credential, room_id)
     machine_id = await require_member(db, credential, room_id)
-    opened = await end_keys.of_machine(room, ByMachine(machine_id), machine_id, session_id)
+    by = ByMachine(machine_id, key_of(credential))
+    opened = await end_keys.of_machine(room, by, machine_id, session_id)
     await sessions_left(room, [*opened, *await standing.end(room, without_key(credential), session_id)])
 
 

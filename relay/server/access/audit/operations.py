@@ -69,10 +69,15 @@ _RECORD = Sql("""
 """)
 
 
+def key_id_of(by: Actor) -> str | None:
+    key = getattr(by, "key", None)
+    return key.key_id if key else None
+
+
 async def record(db: Db, by: Actor, action: Action, tenant_id: str | None, /, **subject: object) -> None:
     """Write in the transaction that makes the change. A subject has ids and settings, never a secret."""
     if action not in _REMOVALS and by.actor.startswith("machine:"):
         disk.check_room(disk.Use.ESSENTIALS)
-    if key := getattr(by, "key", None):
-        subject["by_key_id"] = key.key_id
+    if key_id := key_id_of(by):
+        subject["by_key_id"] = key_id
     await _RECORD.run(db, tenant_id=tenant_id, actor=by.actor, action=action, subject=subject)

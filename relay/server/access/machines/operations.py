@@ -57,6 +57,7 @@ class ByMachine:
     """For the audit log, where only the machine's id is at hand."""
 
     machine_id: str
+    key: Key | None = None
 
     @property
     def actor(self) -> str:

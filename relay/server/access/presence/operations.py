@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from relay.server.access.audit.operations import Action, Actor, record
-from relay.server.access.key_credential import HOLDS_NAME
+from relay.server.access.key_credential import ITS_KEYS
 from relay.server.access.machines.operations import noting_seen
 from relay.server.access.presence.access import LIVE, not_own_session
 from relay.server.access.presence.heartbeats import Heartbeat, shown_title
@@ -69,7 +69,8 @@ _CLAIM = Sql("""
 """)
 _GIVE_WAY = Sql(f"""
     DELETE FROM sessions WHERE room_id = :room_id AND session_id = ANY (ARRAY(
-        SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE} AND NOT {HOLDS_NAME}
+        SELECT session_id FROM sessions session WHERE room_id = :room_id AND NOT {LIVE}
+            AND NOT EXISTS (SELECT FROM {ITS_KEYS})
         ORDER BY expires_at, session_id LIMIT :needed
     ))
     RETURNING session_id

@@ -1,6 +1,6 @@
 """Standing participants: named sessions that last for days without heartbeats."""
 
-from relay.server.access.key_credential import HOLDS_NAME, ITS_KEYS
+from relay.server.access.key_credential import IN_FORCE, ITS_KEYS
 from relay.server.access.machines.operations import ByMachine, noting_seen
 from relay.server.access.presence import operations as presence
 from relay.server.access.presence.access import LIVE, dismissed
@@ -24,10 +24,14 @@ FRESH = f"session.expires_at - relay_now() >= greatest(standing_ms - {_RENEW_AFT
 # The relay's own name, and what addresses a group.
 _RESERVED = (RELAY_TITLE, "all", "@human")
 
+# A key holds its name, unless another key opened that. Only one that will expire also holds its place in a
+# full room, or agents that are long gone would fill it.
+_HOLDING = f"SELECT FROM {ITS_KEYS} AND {IN_FORCE} AND stem IS NULL"
 _ALL = Sql(f"""
-    SELECT session_id, machine_id, title, {LIVE} OR {HOLDS_NAME} AS stays FROM sessions session
-    WHERE room_id = :room_id AND standing_ms IS NOT NULL
-    ORDER BY stays, EXISTS (SELECT FROM {ITS_KEYS}), expires_at
+    SELECT session_id, machine_id, title, {LIVE} AS live, EXISTS ({_HOLDING}) AS held,
+        {LIVE} OR EXISTS ({_HOLDING} AND key.expires_at IS NOT NULL) AS stays
+    FROM sessions session WHERE room_id = :room_id AND standing_ms IS NOT NULL
+    ORDER BY stays, held, expires_at
 """)
 _RENEW = Sql(f"""
     WITH renewed AS (
@@ -41,9 +45,8 @@ _DISMISS = Sql(f"UPDATE bonds SET dismissed_as = :name WHERE {_HELD_CLAIM}")
 _DISMISSED_AS = Sql(f"SELECT dismissed_as FROM bonds WHERE {_HELD_CLAIM} AND machine_id = :machine_id")
 
 
-async def keep(room: LockedRoom, credential: bytes, session_id: str, request: Standing) -> Replaced:
-    """Create, rename or renew one. Those that have lapsed give way when their name or place is needed."""
-    machine_id = await require_member(room.db, credential, room.room_id)
+async def in_the_way(room: LockedRoom, machine_id: str, session_id: str, request: Standing) -> list[str]:
+    """Check that it may be kept. Return the lapsed ones whose name or place it needs."""
     if not request.rejoin and (name := await dismissed_as(room, machine_id, session_id)):
         raise dismissed(name)
     key = name_key(request.name)
@@ -55,13 +58,23 @@ async def keep(room: LockedRoom, credential: bytes, session_id: str, request: St
         row for row in await _ALL.rows(room.db, room_id=room.room_id) if row["session_id"] != session_id
     ]
     namesakes = [row for row in others if name_key(row["title"]) == key]
-    if any(row["stays"] for row in namesakes):
-        raise Refusal(Code.CONFLICT, "Another participant in this room has that name. Choose another.")
+    for row in namesakes:
+        if row["live"]:
+            raise Refusal(Code.CONFLICT, "Another participant in this room has that name. Choose another.")
+        if row["held"]:
+            advice = f"Choose another, or have a moderator dismiss {row['session_id']}."
+            raise Refusal(Code.CONFLICT, f"An absent participant's key holds that name. {advice}")
     await refuse_lookalike(room, session_id, request.name, _RESERVED)
     giving_way = namesakes or others[: max(0, len(others) + 1 - STANDING_PER_ROOM)]
     if any(row["stays"] for row in giving_way):
         raise Refusal(Code.CAPACITY, f"A room can have {STANDING_PER_ROOM} standing participants.")
-    gone = [row["session_id"] for row in giving_way]
+    return [row["session_id"] for row in giving_way]
+
+
+async def keep(
+    room: LockedRoom, machine_id: str, session_id: str, request: Standing, gone: list[str]
+) -> Replaced:
+    """Create, rename or renew one, in place of those that `in_the_way` gave."""
     await presence.drop(room, gone)
     await presence.SEEN.run(room.db, machine_id=machine_id)
     lease_ms = request.lease_seconds * 1000

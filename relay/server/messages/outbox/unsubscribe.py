@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from relay.server.access.audit.operations import Action, Actor
+from relay.server.access.audit.operations import Action, Actor, key_id_of
 from relay.server.access.rooms.lock import LockedRoom, RoomLock
 from relay.server.access.tenants.operations import SERVER
 from relay.server.platform.db.sql import Db, Sql
@@ -17,9 +17,10 @@ def _ending(chosen: str) -> Sql:
             ON CONFLICT DO NOTHING
         )
         INSERT INTO audit_events (tenant_id, actor, action, subject)
-        SELECT tenant_id, :actor, '{Action.SUBSCRIPTION_REMOVE}', json_build_object(
-            'subscription_id', subscription_id, 'room_id', room_id, 'machine_id', machine_id
-        )
+        SELECT tenant_id, :actor, '{Action.SUBSCRIPTION_REMOVE}', json_strip_nulls(json_build_object(
+            'subscription_id', subscription_id, 'room_id', room_id, 'machine_id', machine_id,
+            'by_key_id', CAST(:by_key_id AS uuid)
+        ))
         FROM ended
     """)
 
@@ -39,18 +40,22 @@ _ROOMS_OF_TENANT = RoomLock(f"room_id = ANY (ARRAY(SELECT room_id FROM subscript
 _DROP = Sql("DELETE FROM happenings WHERE subscription_id = :subscription_id")
 
 
+def _by(by: Actor) -> dict[str, str | None]:
+    return {"actor": by.actor, "by_key_id": key_id_of(by)}
+
+
 async def end(db: Db, by: Actor, subscription_id: str) -> None:
-    await _ONE.run(db, actor=by.actor, subscription_id=subscription_id)
+    await _ONE.run(db, **_by(by), subscription_id=subscription_id)
 
 
 async def end_of_sessions(room: LockedRoom, session_ids: Collection[str]) -> None:
     if room.has_subscriptions:
-        await _OF_SESSIONS.run(room.db, actor=SERVER.actor, room_id=room.room_id, session_ids=[*session_ids])
+        await _OF_SESSIONS.run(room.db, **_by(SERVER), room_id=room.room_id, session_ids=[*session_ids])
 
 
 async def end_of_member(room: LockedRoom, by: Actor, machine_id: str) -> None:
     if room.has_subscriptions:
-        await _OF_MEMBER.run(room.db, actor=by.actor, room_id=room.room_id, machine_id=machine_id)
+        await _OF_MEMBER.run(room.db, **_by(by), room_id=room.room_id, machine_id=machine_id)
 
 
 async def end_with_key(db: Db, subscription_id: str, key_id: str) -> None:
@@ -60,19 +65,19 @@ async def end_with_key(db: Db, subscription_id: str, key_id: str) -> None:
 
 async def end_of_keys(room: LockedRoom, by: Actor, key_ids: Collection[str]) -> None:
     if room.has_subscriptions:
-        await _OF_KEYS.run(room.db, actor=by.actor, room_id=room.room_id, key_ids=[*key_ids])
+        await _OF_KEYS.run(room.db, **_by(by), room_id=room.room_id, key_ids=[*key_ids])
 
 
 async def end_of_room(room: LockedRoom, by: Actor) -> None:
     if room.has_subscriptions:
-        await _OF_ROOM.run(room.db, actor=by.actor, room_id=room.room_id)
+        await _OF_ROOM.run(room.db, **_by(by), room_id=room.room_id)
 
 
 async def end_of_tenant(db: Db, by: Actor, tenant_id: str) -> None:
     """Those in its rooms, and those of its machines elsewhere."""
     # A publish locks several of a room's too, in an order of its own.
     await _ROOMS_OF_TENANT.take(db, tenant_id=tenant_id)
-    await _OF_TENANT.run(db, actor=by.actor, tenant_id=tenant_id)
+    await _OF_TENANT.run(db, **_by(by), tenant_id=tenant_id)
 
 
 async def drop_happenings(db: Db, job: Job) -> bool:

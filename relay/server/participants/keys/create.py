@@ -130,6 +130,8 @@ async def _further_name(room: LockedRoom, credential: bytes, key: Key, name: str
         raise Refusal(Code.CAPACITY, f"A key can open {FURTHER_NAMES} further names. Let one leave first.")
     session_id, request = str(uuid4()), Standing(name=name, lease_seconds=_FURTHER_LEASE_SECONDS)
     await names.keep(room.db, machines_own, room.room_id, session_id, request)
+    if await listing.find(room.db, key.key_id) is None:
+        raise Refusal(Code.CONFLICT, "That would take the place of a name that this key came from.")
     return session_id
 
 

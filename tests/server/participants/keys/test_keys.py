@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from relay.server.access.presence.standing import STANDING_PER_ROOM
 from relay.server.participants.keys.create import DEEPEST, FURTHER_NAMES, PER_PARTICIPANT
 from tests.support.api import Caller, assert_refused, refused
-from tests.support.builders import make_room, new_secret
+from tests.support.builders import make_room, new_id, new_secret, now_ms
 from tests.support.events import events
 from tests.support.jobs import after_jobs
 from tests.support.keys import Key
@@ -75,8 +76,7 @@ def test_a_key_ends_with_its_waits_and_streams_and_what_it_made(room, ending):
         assert_refused(held.result(10), 401, "unauthorized")
         assert stream.next("end")["error"]["code"] == "unauthorized"
     assert not ci.works() and not window.works() and "ci-2" not in present(room)
-    ended = ci.api.admin.get(f"{ADMIN}/audit", room_id=room.id, action="key.revoke")["items"]
-    assert {each["subject"]["key_id"] for each in ended} == {ci.id, window.id}
+    assert ended_keys(room).keys() == {ci.id, window.id}
 
 
 def test_a_key_is_refused_while_its_machine_is_suspended_and_ends_with_its_room(api, room):
@@ -104,13 +104,77 @@ def test_a_monthly_job_keeps_its_name_until_its_key_expires(room, clock):
     rival = room.admit()
     clock.advance(31 * DAY)
     assert not present(room)
-    with refused(409, "conflict"):
-        room.standing("ci", rival)
+    for name in ("ci", "nightly"):
+        with refused(409, "conflict"):
+            room.standing(name, rival)
     assert [key.say()["author_session_id"] for key in (ci, forever)] == [ci.session_id, forever.session_id]
     assert present(room).keys() == {"ci", "nightly"}
     clock.advance(59 * DAY)
     assert not ci.works() and forever.works()
     room.standing("ci", rival)
+
+
+def ended_keys(room):
+    log = room.owner.api.admin.get(f"{ADMIN}/audit", room_id=room.id, action="key.revoke")["items"]
+    return {each["subject"]["key_id"]: each["subject"].get("by_key_id") for each in log}
+
+
+def test_a_moderator_frees_a_lapsed_name_that_a_key_holds(room, clock):
+    nightly, rival = Key(room, "nightly"), room.admit()
+    clock.advance(31 * DAY)
+    taken = rival.request("POST", f"{room.relay_path}/participants", json={"name": "nightly"})
+    assert f"dismiss {nightly.session_id}" in taken.json()["error"]["message"]
+    room.dismiss(nightly.session_id)
+    room.standing("nightly", rival)
+    assert not nightly.works()
+
+
+def test_a_lapsed_window_gives_up_its_name_and_its_keys_end_in_the_log(room, clock):
+    scout = Key(room, "scout")
+    window = Key(room, "scout-2", by=scout)
+    helper = Key(room, "scout-claude", by=window)
+    clock.advance(2 * DAY)
+    with refused(409, "conflict"):
+        Key(room, "scout-2", by=helper)
+    assert window.id not in ended_keys(room)
+    Key(room, "scout-2", by=scout)
+    assert ended_keys(room).keys() == {window.id, helper.id}
+    assert present(room).keys() == {"scout", "scout-2"}
+
+
+def test_in_a_full_room_a_name_with_a_key_gives_way_last_and_with_all_that_the_key_made(room, clock):
+    monthly, chair = Key(room, "monthly", expires_in_seconds=90 * DAY), Key(room, "chair", moderator=True)
+    terms = {"invite_id": room.id, "token": new_secret(), "expires_at": now_ms() + 7 * DAY * 1000 - 60_000}
+    for name in ("monthly", "chair"):
+        session_id = present(room)[name]["session_id"]
+        room.owner.put(f"{room.relay_path}/standing/{session_id}", {"name": name, "lease_seconds": 600})
+    chair.post(f"{room.relay_path}/invites", terms)
+    room.owner.put(f"{room.relay_path}/standing/{new_id()}", {"name": "keyless", "lease_seconds": 900})
+    clock.advance(DAY)
+    for number in range(STANDING_PER_ROOM - 2):
+        room.standing(f"agent {number + 100}")
+    assert not ended_keys(room)
+    room.standing("last")
+    assert ended_keys(room).keys() == {chair.id}
+    invites = room.owner.get(f"{room.relay_path}/invites")["items"]
+    assert [each["state"] for each in invites if each["invite_id"] == room.id] == ["revoked"]
+    with refused(409, "capacity"):
+        room.standing("too many")
+    assert monthly.works()
+
+
+def test_the_log_names_the_key_by_which_a_participant_left(room):
+    first, second = Key(room, "ci"), Key(room, "ci")
+    second.post(f"{second.own}/leave", {"reason": "Done."})
+    assert ended_keys(room) == {first.id: second.id, second.id: second.id}
+
+
+def test_the_log_names_the_key_that_ended_a_subscription(api, room):
+    subscription = Subscription(room.standing("ada"), shared_receiver(), after_seconds=3600)
+    key = Key(room, "ada")
+    key.delete(f"{room.relay_path}/subscriptions/{subscription.id}")
+    [line] = api.admin.get(f"{ADMIN}/audit", room_id=room.id, action="subscription.remove")["items"]
+    assert line["subject"]["by_key_id"] == key.id
 
 
 @pytest.mark.slow

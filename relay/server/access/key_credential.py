@@ -14,6 +14,17 @@ MAY_MODERATE = "coalesce(key.moderator, session.person)"
 ITS_KEYS = "keys key WHERE key.room_id = session.room_id AND key.session_id = session.session_id"
 
 _IS_IN_FORCE = Sql(f"SELECT true FROM keys key WHERE key_id = :key_id AND {IN_FORCE}")
+_ONLY_DEVICES_ABOVE = Sql("""
+    WITH RECURSIVE chain AS (
+        SELECT CAST(:key_id AS uuid) AS key_id, true AS device
+        UNION ALL
+        SELECT link.* FROM chain, LATERAL (
+            SELECT parent_key_id, code_hash IS NOT NULL AND moderator IS NOT false FROM keys
+            WHERE key_id = chain.key_id LIMIT 1
+        ) link
+    )
+    SELECT bool_and(device) FROM chain
+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +47,10 @@ class Key:
         """Keys end under their room's lock, so with that lock this holds until the commit."""
         if not await _IS_IN_FORCE.value(db, key_id=self.key_id):
             raise unknown_key()
+
+    async def is_used_by_hand(self, db: Db) -> bool:
+        """A device is, whether or not its name is marked, unless a program's key added it."""
+        return self.held_by_person or bool(await _ONLY_DEVICES_ABOVE.value(db, key_id=self.key_id))
 
     def check_room(self, room_id: str) -> None:
         if room_id != self.room_id:

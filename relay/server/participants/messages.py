@@ -65,7 +65,7 @@ async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, q
     terms = {name: value for name, value in question if name not in ("to", "attachments", "by_person")}
     opening = RoundOpening.model_construct(None, session_id=session_id, members=members, **terms)
     key = key_of(credential)
-    by_person = question.by_person and (key is None or key.held_by_person)
+    by_person = question.by_person and (key is None or await key.is_used_by_hand(db))
     return await convene.open_round_in(
         turn.room, credential, opening, turn.fingerprint, turn.files.take(), by_person
     )

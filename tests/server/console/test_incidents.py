@@ -8,6 +8,7 @@ from tests.server.console.steps import assert_accessible, go, press, sign_in
 from tests.support.api import refused
 from tests.support.builders import Machine, make_room
 from tests.support.councils import Council
+from tests.support.keys import Key
 from tests.support.rounds import Round
 from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN, Tenant, listed
@@ -141,6 +142,7 @@ def test_revoking_a_token_shows_what_it_made_and_ends_what_is_ticked(page, api):
 
 def test_revoking_a_token_takes_back_a_room_that_it_gave_away(page, api):
     theft = seize(api)
+    Key(theft.room, "sleeper", by=theft.accomplice)
     sign_in(page, api, theft.tenant.token)
     go(page, "Tokens")
     press(page, "Revoke stolen")
@@ -148,6 +150,7 @@ def test_revoking_a_token_takes_back_a_room_that_it_gave_away(page, api):
         "usurper owns review. It goes back to laptop",
         "desktop moderates",
         "accomplice has 127.0.0.1",
+        "A key of sleeper",
     ):
         expect(question(page)).to_contain_text(said)
     assert_accessible(page)
@@ -160,6 +163,7 @@ def test_revoking_a_token_takes_back_a_room_that_it_gave_away(page, api):
 
 def test_revoking_an_invitation_offers_to_remove_an_owner_only_by_taking_the_room_back(page, api):
     theft = seize(api)
+    Key(theft.room, "sleeper", by=theft.accomplice)
     sign_in(page, api, theft.tenant.token)
     go(page, "Invitations")
     press(page, f"Revoke {theft.invitation.id[:8]}")
@@ -167,6 +171,7 @@ def test_revoking_an_invitation_offers_to_remove_an_owner_only_by_taking_the_roo
     expect(question(page)).not_to_contain_text("Also remove")
     page.get_by_label("Also take the room back").check()
     expect(page.get_by_label("Also remove accomplice")).to_be_checked()
+    expect(question(page)).to_contain_text("A key of sleeper")
     assert_accessible(page)
     press(page, "Revoke")
     expect(page.locator("#toasts")).to_contain_text("Gave back 1 room.")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.console.steps import MARKUP, assert_accessible, borrow, join, press
+from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
 from tests.support.rounds import Round
 
 pytestmark = pytest.mark.slow
@@ -98,9 +98,7 @@ def test_a_stale_page_cannot_approve_another_revisit(page, room, author, reviewe
 
 def test_a_round_from_the_page_does_not_trip_the_ping_budget(page, room, author, reviewer):
     room.set_policy("open", ping_budget=1)
-    # Unmarked, so that it is the page that says a person is asking.
-    guest = join(page, room, "guest")
-    room.owner.delete(f"{room.relay_path}/people/{guest['session_id']}")
+    borrow(page, room.standing("guest", room.admit()))
     press(page, "Open a round")
     page.get_by_label("Question").fill("Which queue?")
     for name in ("/ author", "/ reviewer"):

@@ -275,10 +275,18 @@ def test_a_key_that_waits_for_anothers_answers_does_not_show_that_one_as_listeni
 def test_an_agents_key_cannot_say_that_a_person_typed_its_round(relay, room):
     for name in ("ada", "a", "b"):
         room.standing(name, person=name == "ada")
-    for key, believed in ((Key(room, "ada"), True), (Key(room, "bot"), False)):
+    bot, unmarked = Key(room, "bot"), room.standing("unmarked")
+
+    def browser(**terms):
+        code = room.owner.post(f"{room.relay_path}/participants/{unmarked.id}/device-links", terms)["code"]
+        return Key(room, answer=Caller(bot.api, new_secret()).post("/relay/v1/devices", {"code": code}))
+
+    people = (Key(room, "ada"), browser(), browser().device())
+    programs = (bot, bot.device(), bot.device().device(), browser(moderator=False), Key(room, by=browser()))
+    for key in (*people, *programs):
         opened = key.post(f"{key.own}/rounds", {"content": "Merge?", "to": ["a", "b"], "by_person": True})
         stored = f"SELECT by_person FROM entries WHERE entry_id = {opened['round_id']}"
-        assert relay.database.value(stored) is believed
+        assert relay.database.value(stored) is (key in people)
 
 
 def test_revoking_a_key_ends_the_subscriptions_and_invitations_made_with_it_and_no_others(room):

@@ -99,6 +99,9 @@ class Bridge:
             call.connection.abort()
             self._withdraw(call)
 
+    def _is_wanted(self, call: _Call) -> bool:
+        return json.dumps(call.request["id"]) in self._calls
+
     def _withdraw(self, call: _Call) -> None:
         """Tell the relay that no model was shown the result."""
         with self._cancelling:
@@ -191,7 +194,8 @@ class Bridge:
         request = call.request
         params = request.get("params", {})
         if params.get("name") == HOOK_TOOL:
-            said = hook_events.answer_in_bridge(self.home, self.agent, params.get("arguments"))
+            is_wanted = partial(self._is_wanted, call)
+            said = hook_events.answer_in_bridge(self.home, self.agent, params.get("arguments"), is_wanted)
             return {"result": {"content": [{"type": "text", "text": said}]}}
         session = hooks_of(self.agent).session_of_call(params)
         named = Place(self.home, self.agent, session).load() if session else None
@@ -202,12 +206,12 @@ class Bridge:
             )
         if window and not os.environ.get(ON_CALL_VARIABLE):
             call.place = windows.place_of(self.home, window)
-            call.place.note_call()
+            current_window.before_call(call.place, window)
             connect: Connect = partial(window_names.connect, self.home, window)
         else:
             connect = self._as_setup(window_names.setup_here(self.home, self.agent))
         with self._cancelling:
-            if json.dumps(request["id"]) not in self._calls:
+            if not self._is_wanted(call):
                 return {}
             call.connect = connect
             call.connection = connection = connect(timeout=_CALL_SECONDS)

@@ -2,14 +2,15 @@
 
 import atexit
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from relay.agents import windows
 from relay.agents.adapters import hooks_of
-from relay.agents.windows import Window
+from relay.agents.windows import Place, Window
 from relay.client import Participant, given_key
 from relay.client.choose import choose_room, rooms_called
-from relay.client.errors import HomeError
+from relay.client.errors import HomeError, RelayError
 from relay.client.home import Home, SavedKey, SavedName
 from relay.shared.keys import PREFIX, is_key
 from relay.shared.names import name_key
@@ -35,6 +36,16 @@ def surrounding(home: Path, agent: str | None = None) -> Window | None:
     return found[0] if _named_by_variable(found[0]) else None
 
 
+def before_call(place: Place, window: Window) -> None:
+    """The relay must first know what hooks have shown, or it would give that again."""
+    place.note_call()
+    if window["unsent"]:
+        from relay.agents import window_names
+
+        with suppress(RelayError, OSError):
+            window_names.acknowledge(place, window)
+
+
 def _participant_of(home: Home, window: Window) -> Participant:
     place = windows.place_of(home.folder, window)
     if not (window["session_id"] and is_key(window["credential"])):
@@ -43,7 +54,7 @@ def _participant_of(home: Home, window: Window) -> Participant:
         if not (entered := window_names.take(place, window["folder"], own_process=False)):
             raise HomeError(f"{window['folder']} is no longer connected. Start the agent again.")
         window = entered
-    place.note_call()
+    before_call(place, window)
     atexit.register(place.note_call)
     state = home.load()
     room = choose_room(state, window["room_id"])

@@ -7,7 +7,8 @@ session's first prompt, at a stop, and when there is no listener.
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -39,14 +40,20 @@ def answer(home: str, agent: str, event: Event) -> int:
     return 0
 
 
-def answer_in_bridge(home: Path, agent: str, given: Any) -> str:
+def answer_in_bridge(home: Path, agent: str, given: Any, is_wanted: Callable[[], bool]) -> str:
     """For a hook that starts no process. It fails open too."""
     hooks: Any = hooks_of(agent)
     said = list[str]()
+
+    def say(event: Event, text: str) -> None:
+        if not is_wanted():
+            raise CancelledError  # So nothing is marked as shown.
+        said.append(hooks.answer_of(event, text))
+
     try:
         if (event := hooks.understand(given, [])) and not os.environ.get(ON_CALL_VARIABLE):
-            place = Place(home, agent, event.session)
-            _hear_or_back_off(place, event, lambda text: said.append(hooks.answer_of(event, text)))
+            with suppress(CancelledError):
+                _hear_or_back_off(Place(home, agent, event.session), event, partial(say, event))
     except Exception as error:
         note_failure(home, agent, error)
     return "".join(said)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from threading import Event, Lock, Thread, Timer
+from threading import Event, RLock, Thread, Timer
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -44,10 +44,11 @@ def listen_for_windows(home: Path, agent: str, over: Event) -> None:
     above, threads, looked = processes.ancestors(), dict[str, Thread](), None
     while not over.is_set():
         with suppress(OSError):
-            # Each write changes the folder's time, but two that come together may share one.
-            now = (state_files.folder(home).stat().st_mtime_ns, time.monotonic() // 2)
-            found, looked = windows.every(home) if now != looked else [], now
             threads = {session: each for session, each in threads.items() if each.is_alive()}
+            # Each write changes the folder's time. Two that come together may share one, so it looks twice.
+            changed = state_files.folder(home).stat().st_mtime
+            now = (changed, abs(time.time() - changed) < 2, len(threads))
+            found, looked = windows.every(home) if now != looked else [], now
             for window in found:
                 is_ours = window["agent"] == agent and window["process"][0] in above
                 if is_ours and window["session"] not in threads and window_names.is_running(window):
@@ -81,7 +82,7 @@ class _Listener:
         self._place = place
         self._over = Event()
         # So that no answer is written after the news was withdrawn.
-        self._writing = Lock()
+        self._writing = RLock()
         self._waiting: Connection | None = None
 
     def run(self, running: Callable[[], Window | None], over: Event) -> None:
@@ -108,14 +109,14 @@ class _Listener:
         with self._writing:
             if self._waiting:
                 self._waiting.abort()
-        self._write(_UNKNOWN)
+            self._write(_UNKNOWN)
 
     def _write(self, news: Any, answered_on: Connection | None = None) -> None:
         """None leaves the hooks to ask for themselves."""
         with self._writing:
             if self._over.is_set() or (answered_on and answered_on.aborted):
                 return
-            if news is None:
+            if news is None or not _running(self._place):
                 self._place.news_file.unlink(missing_ok=True)
             else:
                 state_files.write(self._place.news_file, news)
@@ -128,14 +129,17 @@ class _Listener:
         tag, failures = "", 0
         while not self._over.is_set():
             try:
+                known, due = tag, time.monotonic() + _LOOK_SECONDS
                 tag, failures = self._wait_for_news(tag, has_failed=failures > 0), 0
-                self._over.wait(0.05)  # A relay that is stopping answers at once.
+                # A relay that is stopping holds no wait, nor does one behind a proxy that drops `Prefer`.
+                self._over.wait(max(due - time.monotonic(), 0) if tag == known else 0.05)
             except Exception as error:
                 is_outage = isinstance(error, Unreachable | Busy)
                 with suppress(OSError):
                     self._write(_UNKNOWN if is_outage else None)
                 tag, failures = "", failures + 1
-                if failures > 1 or not is_outage:
+                # A borrowed name's key ends with its window, which is no failure.
+                if (failures > 1 or not is_outage) and _running(self._place):
                     windows.note_failure(self._place.home, self._place.agent, error)
                 longest = _LONGEST_PAUSE_SECONDS if is_outage else _REFUSED_SECONDS
                 self._over.wait(min(_TICK_SECONDS * 2 ** min(failures - 1, 10), longest))
@@ -148,7 +152,7 @@ class _Listener:
         if not window:
             raise RelayError("This folder is no longer connected.")
         with self._writing:
-            if self._waiting and self._waiting.aborted:
+            if (self._waiting and self._waiting.aborted) or not place.news_file.exists():
                 tag = ""
             hold = _HOLD_SECONDS if tag else 0
             self._waiting = connection = window_names.connect(place.home, window, hold + _ANSWER_SECONDS)
@@ -164,7 +168,7 @@ class _Listener:
         while not self._over.wait(_TICK_SECONDS):
             try:
                 told = self._report(told)
-            except (RelayError, OSError):
+            except Exception:
                 told = None
                 self._over.wait(_LONGEST_PAUSE_SECONDS)
 

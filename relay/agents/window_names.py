@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from secrets import token_urlsafe
@@ -90,7 +91,7 @@ def check_in(place: Place, window: Window, attention: str) -> Any:
     return found
 
 
-def acknowledge(place: Place, window: Window, more: Sequence[int]) -> None:
+def acknowledge(place: Place, window: Window, more: Sequence[int] = ()) -> None:
     _post(place, window, "read", {"entry_ids": [*window["unsent"], *more]})
     _note_sent(place, window["unsent"])
 
@@ -219,9 +220,10 @@ def _chosen(place: Place, setup: Setup, own: Participant, refused: set[str], pro
         each for number in count(2) if name_key(each := _numbered(own.name, number)) not in taken
     )
     same = earlier if earlier and earlier["name"] == name else None
+    lender = sha256(own.credential.encode()).hexdigest()
     if name == own.name:
         credential, session_id = own.credential, own.session_id
-    elif same and same["extra"]:
+    elif same and same["extra"] and same.get("lender", lender) == lender:
         credential, session_id = same["credential"], same["session_id"]
     else:
         # Saved before the relay hears of it, so that a lost answer makes no second name.
@@ -238,6 +240,7 @@ def _chosen(place: Place, setup: Setup, own: Participant, refused: set[str], pro
         "open": True,
         "origin": room.url,
         "credential": credential,
+        "lender": lender,
         "machine_id": own.identity.machine_id,
         "room_id": room.room_id,
         "session_id": session_id,
@@ -268,6 +271,8 @@ def close(place: Place) -> None:
     with place.changing() as window:
         was_open, window["open"] = window["open"], False
     place.idle_mark.unlink(missing_ok=True)
+    # It holds messages, and a listener that is killed leaves it behind.
+    place.news_file.unlink(missing_ok=True)
     holders = [each for each in windows.every(place.home) if each["session_id"] == window["session_id"]]
     if window["extra"]:
         if session_id := window["session_id"]:

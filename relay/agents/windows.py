@@ -29,6 +29,8 @@ class Window(TypedDict):
     origin: str
     # Its key. In what an earlier release wrote, the machine's credential, until the name is next entered.
     credential: str
+    # A hash of the setup's key. A borrowed name ends with that, and is borrowed again from its successor.
+    lender: str
     machine_id: str
     room_id: str
     # Empty until the relay has made a borrowed name.

@@ -9,6 +9,7 @@ from relay.server.access.key_credential import check_acts_as
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence import roster
 from relay.server.access.presence.access import dismissed
+from relay.server.access.presence.listen import Convened, as_convener
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.mcp import choose
@@ -18,7 +19,6 @@ from relay.server.participants import dismissals, names
 from relay.server.participants.schemas import Entrance, Reading
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
-from relay.server.platform.waits import held_for
 from relay.shared.errors import Code, Refusal
 
 # MCP clients give up on a call after 60 s.
@@ -113,12 +113,7 @@ class Context:
         return (await self.read(roster.participants))["sessions"]
 
     async def hold(
-        self, seconds: int, topic: str, read: Callable[[], Awaitable[T]], found: Callable[[T], object]
-    ) -> T:
-        """Read until something is `found`, just as a request with `Prefer: wait` does."""
-        try:
-            return await held_for(
-                min(seconds, HELD_SECONDS), self.call, self.room.room_id, topic, read, found
-            )
-        finally:
-            self.call.restart_deadline()
+        self, seconds: int, read: Callable[[], Awaitable[Convened]], found: Callable[[Convened], object]
+    ) -> Convened:
+        """Wait for a round or a council, just as a request with `Prefer: wait` does."""
+        return await as_convener(min(seconds, HELD_SECONDS), self.call, self.room.room_id, read, found)

@@ -15,7 +15,6 @@ from relay.server.mcp.tools import AsSession, Toolbox, query, shaped
 from relay.server.mcp.write_tools import Recipients
 from relay.server.participants import councils
 from relay.server.participants.schemas import CouncilOpening, Moving
-from relay.server.platform.db import hints
 from relay.server.platform.shapes import EntryId, Omittable, Text
 from relay.server.work.councils import view
 from relay.server.work.councils.agenda import MoveKind
@@ -69,7 +68,7 @@ def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
 
 async def _awaited(context: Context, council_id: int, seconds: int) -> Result | Paged:
     look = partial(context.read, view.view_for, council_id)
-    found = await context.hold(seconds, hints.CHANGES, look, lambda council: council["state"] == "ended")
+    found = await context.hold(seconds, look, lambda council: council["state"] == "ended")
     return await council_views.with_brief(context, found)
 
 

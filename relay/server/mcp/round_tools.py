@@ -15,7 +15,6 @@ from relay.server.mcp.write_tools import Recipients
 from relay.server.messages.history.search_queue import search_turn
 from relay.server.participants import councils, messages, moderate
 from relay.server.participants.schemas import Question
-from relay.server.platform.db import hints
 from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
 from relay.server.work.councils import controls, state
@@ -89,7 +88,7 @@ class Brief(InRoom):
 
 async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0) -> Result | Paged:
     look = partial(context.read, view.get_for, round_id)
-    found = await context.hold(seconds, hints.CHANGES, look, view.is_at_rest)
+    found = await context.hold(seconds, look, view.is_at_rest)
     return await round_views.with_answers(context, found, after)
 
 

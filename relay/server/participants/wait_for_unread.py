@@ -1,25 +1,20 @@
 """Waiting for messages, and what each way of waiting shows of a participant's attention."""
 
 import hashlib
-import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable
 from operator import itemgetter
-from typing import TypeVar
 
 import orjson
 
 from relay.server.access.presence import attention
 from relay.server.access.presence.access import check_own_session
+from relay.server.access.presence.listen import listen
 from relay.server.messages.entries import pages
 from relay.server.participants import read_marker, sent, unread
 from relay.server.participants.schemas import CheckIn, News, Reading, Sent, Unread, UnreadQuery
 from relay.server.platform.db import hints
 from relay.server.platform.requester import Requester
 from relay.server.platform.waits import held_for
-from relay.shared.errors import Refusal
-
-T = TypeVar("T")
 
 # Enough for several hooks, while word of what they showed is on its way.
 _NEWS_ENTRIES = 15
@@ -34,38 +29,6 @@ async def _unread(
     if not (row["found"] or row["owed"]):
         return {"entries": [], "has_more": False, "owed": []}, row["is_paused"]
     return await requester.read(unread.page, room_id, session_id, row, query), row["is_paused"]
-
-
-async def _listen(
-    seconds: int,
-    requester: Requester,
-    room_id: str,
-    session_id: str,
-    topic: str,
-    read: Callable[[], Awaitable[T]],
-    is_found: Callable[[T], object],
-) -> T:
-    """The participant is listening for as long as this waits."""
-    own, ends = (requester.credential, room_id, session_id), time.monotonic() + seconds
-    declared, until = False, None
-
-    async def look() -> T:
-        nonlocal declared, until
-        found = await read()
-        if not (declared or is_found(found)):
-            lasts = seconds + attention.BETWEEN_WAITS_SECONDS
-            until = await requester.write_statement(attention.declare, *own, "listening", lasts)
-            declared = True
-        return found
-
-    try:
-        found = await held_for(seconds, requester, room_id, topic, look, is_found)
-    finally:
-        requester.restart_deadline()
-    if until and time.monotonic() < ends:
-        with suppress(Refusal):  # It lapses by itself, and the messages matter more.
-            await requester.write_statement(attention.stop_listening, *own, until)
-    return found
 
 
 async def wait(
@@ -83,7 +46,7 @@ async def wait(
     if not seconds:
         return await read()
     topic = unread.topic(session_id, query.scope)
-    return await _listen(seconds, requester, room_id, session_id, topic, read, itemgetter("entries"))
+    return await listen(seconds, requester, room_id, lambda _: session_id, topic, read, itemgetter("entries"))
 
 
 async def answers(requester: Requester, room_id: str, entry_id: int, seconds: int) -> Sent:
@@ -95,7 +58,7 @@ async def answers(requester: Requester, room_id: str, entry_id: int, seconds: in
     if not seconds:
         return await read()
     author = (await requester.read(pages.entry, requester.credential, room_id, entry_id))["author_session_id"]
-    return await _listen(seconds, requester, room_id, author, hints.CHANGES, read, sent.is_settled)
+    return await listen(seconds, requester, room_id, lambda _: author, hints.CHANGES, read, sent.is_settled)
 
 
 async def _pings(requester: Requester, room_id: str, session_id: str, limit: int) -> tuple[Unread, bool]:

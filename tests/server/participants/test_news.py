@@ -7,6 +7,7 @@ import pytest
 from tests.server.mcp.raw import Caller
 from tests.server.participants.test_attention import check_in, seen
 from tests.support.builders import ids
+from tests.support.participants import Actor
 from tests.support.waiting import wait_until
 
 # Sooner than a waiter's slow poll, so a change that woke nobody fails.
@@ -56,4 +57,26 @@ def test_whoever_waits_for_the_answer_to_its_question_is_listening(room, ann, bo
         waiting = pool.submit(ask)
         wait_until(lambda: seen(room, ann)["attention"] == "listening")
         bob.reply(bob.unread(scope="owed")["entries"][0])
+        waiting.result(SOON)
+
+
+@pytest.mark.parametrize("kind", ["round", "council"])
+@pytest.mark.parametrize("way", ["http", "mcp"])
+def test_a_convener_that_waits_for_the_outcome_is_listening(room, ann, bob, kind, way):
+    Actor(room, "cy")
+    call = Caller(ann.machine)
+    number = call(f"open_{kind}", content="Well?", members=["bob", "cy"])[f"{kind}_id"]
+    path = f"{room.relay_path}/{kind}s/{number}"
+    assert bob.machine.request("GET", path, headers={"Prefer": "wait=1"}).status_code == 200
+    assert seen(room, ann)["attention"] == "away"
+
+    def wait():
+        if way == "mcp":
+            return call(kind, **{f"{kind}_id": number}, wait_seconds=50)
+        return ann.machine.request("GET", path, headers={"Prefer": "wait=50"})
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(wait)
+        wait_until(lambda: seen(room, ann)["attention"] == "listening")
+        call("manage_round", round_id=number, action="cancel")
         waiting.result(SOON)

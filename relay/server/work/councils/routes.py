@@ -3,11 +3,11 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.server.access.machines.callers import AsAnyone, AsMember
-from relay.server.platform.db import hints
+from relay.server.access.presence import listen
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import PREFER, held
+from relay.server.platform.http.hold import PREFER, preferred_wait
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
 from relay.server.work.councils import controls, view
@@ -37,10 +37,10 @@ async def read_council(
     query: Annotated[CouncilQuery, Query()],
 ) -> CouncilView:
     """A council, with its steps and what it waits for. `Prefer: wait` holds the answer while it runs."""
-    return await held(
+    return await listen.as_convener(
+        preferred_wait(call),
         call,
         room_id,
-        hints.CHANGES,
         lambda: call.read(view.view_for, credential, room_id, council_id),
         lambda council: council["state"] == "ended" or query.progress not in (None, council["progress"]),
     )

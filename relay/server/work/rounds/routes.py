@@ -3,11 +3,11 @@ from typing import Annotated
 from fastapi import Query
 
 from relay.server.access.machines.callers import AsAnyone, AsMember
+from relay.server.access.presence import listen
 from relay.server.messages.history.search_queue import search_turn
-from relay.server.platform.db import hints
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call
-from relay.server.platform.http.hold import PREFER, held
+from relay.server.platform.http.hold import PREFER, preferred_wait
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
 from relay.server.work.rounds import brief, convene, decision_log, skips, view
@@ -49,10 +49,10 @@ async def read_round(
     call: Call, credential: AsMember, room_id: Id, round_id: RoundId, query: Annotated[RoundQuery, Query()]
 ) -> Round:
     """A round, with each member's state. `Prefer: wait` holds the answer while it is open."""
-    return await held(
+    return await listen.as_convener(
+        preferred_wait(call),
         call,
         room_id,
-        hints.CHANGES,
         lambda: call.read(view.get_for, credential, room_id, round_id),
         view.is_at_rest if query.until == "ended" else lambda round: round["state"] == "closed",
     )

@@ -11,14 +11,14 @@ from relay.server.participants.schemas import ShownRound
 T = TypeVar("T")
 Result = dict[str, Any]
 
-# With its envelope it is under 32 KiB, and with what a hook adds, under the 40,000 at which agents cut.
-RESULT_BYTES = 30_000
+# Copilot CLI shows the least: of a result over 20 KiB, only the start.
+RESULT_BYTES = 20_000
 TOO_LONG = "The call succeeded, but its result is too long to show. Ask for less."
 
 _EXCERPT_CHARACTERS = 4000
 # These are small enough that any one item of a page fits in a result, and so holds up none behind it.
 _EXCERPT_BYTES = 12_100
-_LIST_BYTES = 2000
+_LIST_BYTES = 1000
 
 
 class Image(NamedTuple):
@@ -53,16 +53,16 @@ def as_text(result: object) -> str:
     return orjson.dumps(result).decode()
 
 
-def _size(value: object) -> int:
+def size(value: object) -> int:
     """In bytes as it is sent, which is as JSON within a JSON string."""
     return len(orjson.dumps(as_text(value)))
 
 
 def _most_within(limit: int, most: int, first: Callable[[int], object]) -> int:
     """At least one, if there are any."""
-    if most < 2 or _size(first(most)) <= limit:
+    if most < 2 or size(first(most)) <= limit:
         return most
-    return 1 + bisect_right(range(2, most), limit, key=lambda count: _size(first(count)))
+    return 1 + bisect_right(range(2, most), limit, key=lambda count: size(first(count)))
 
 
 def fitted(given: Result | Paged) -> tuple[Result, Shown]:
@@ -70,16 +70,16 @@ def fitted(given: Result | Paged) -> tuple[Result, Shown]:
     paged = given if isinstance(given, Paged) else whole(given, Shown())
     count = _most_within(RESULT_BYTES, paged.most, paged.first)
     result = paged.first(count)
-    if _size(result | {"image": None} if "image" in result else result) <= RESULT_BYTES:
+    if size(result | {"image": None} if "image" in result else result) <= RESULT_BYTES:
         return result, paged.shown(count)
     # An error would make the caller repeat a write, so it still gets the ids.
     ids = {name: value for name, value in result.items() if isinstance(value, int)}
     return ids | {"cut": TOO_LONG}, Shown()
 
 
-def excerpt(text: str) -> str:
+def excerpt(text: str, limit: int = _EXCERPT_BYTES) -> str:
     most = min(len(text), _EXCERPT_CHARACTERS)
-    return text[: _most_within(_EXCERPT_BYTES, most, lambda count: text[:count])]
+    return text[: _most_within(limit, most, lambda count: text[:count])]
 
 
 def few(items: Sequence[T], limit: int = _LIST_BYTES) -> list[T | str]:

@@ -4,13 +4,17 @@ from typing import Any
 
 from relay.server.mcp import views
 from relay.server.mcp.context import Context
-from relay.server.mcp.results import Paged, Result, Shown, excerpt, few
+from relay.server.mcp.results import RESULT_BYTES, Paged, Result, Shown, excerpt, few, size
 from relay.server.messages.history import operations as history
 from relay.server.participants.schemas import ShownRound
 from relay.server.work.rounds import prose
 from relay.server.work.rounds.schemas import Decision, Revision, Round, RoundSummary
 
 _MEMBERS_BYTES = 8000
+# The most that a round takes without its members and answers.
+_REST_BYTES = 3000
+# For each of a decision's two texts.
+_DECISION_BYTES = 8100
 
 
 def _revision(revision: Revision) -> dict[str, Any]:
@@ -37,7 +41,7 @@ def summary(round: RoundSummary) -> dict[str, Any]:
     )
 
 
-def progress(round: Round) -> dict[str, Any]:
+def progress(round: Round, members_bytes: int = _MEMBERS_BYTES) -> dict[str, Any]:
     members = [
         views.compact(
             name=each["display_name"],
@@ -49,19 +53,19 @@ def progress(round: Round) -> dict[str, Any]:
         for each in round["members"]
     ]
     return summary(round) | views.compact(
-        members=few(sorted(members, key=lambda each: each["name"]), _MEMBERS_BYTES),
+        members=few(sorted(members, key=lambda each: each["name"]), members_bytes),
         max_words=round.get("max_words"),
         earlier_revisions=few([_revision(each) for each in round["earlier_revisions"]]),
     )
 
 
 async def with_answers(context: Context, round: Round, after: int = 0) -> Result | Paged:
-    state = progress(round)
     if round["state"] == "open":
-        return state
+        return progress(round)
     entry_ids = [each["reply_entry_id"] for each in round["members"] if each.get("reply_entry_id", 0) > after]
     answers = await context.call.read(history.chosen, context.room.room_id, entry_ids, "oldest")
     found = await views.of_entries(context, answers)
+    state = progress(round, min(_MEMBERS_BYTES, RESULT_BYTES - _REST_BYTES - size(found[:1])))
     outcome = ShownRound(round_id=round["round_id"], revision=round["revision"])
 
     def first(count: int) -> Result:
@@ -81,7 +85,7 @@ async def with_answers(context: Context, round: Round, after: int = 0) -> Result
 
 def of_decision(decision: Decision) -> dict[str, Any]:
     texts = {"decision": decision["decision"], "dissent": decision.get("dissent", "")}
-    shown = {name: excerpt(text) for name, text in texts.items()}
+    shown = {name: excerpt(text, _DECISION_BYTES) for name, text in texts.items()}
     return views.compact(
         entry_id=decision["entry_id"],
         round_id=decision["round_id"],

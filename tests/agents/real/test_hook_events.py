@@ -113,7 +113,7 @@ def test_what_a_hook_or_a_tool_gives_an_agent_reaches_its_model_whole_and_once(t
         ping("y" * 3400, 1),
         Mcp("read", {"entry_id": 2**40}),
         ping("x" * 3400, 15),
-        *[Mcp("wait", {"seconds": 0})] * 2,
+        *[Mcp("wait", {"seconds": 0})] * 3,
         Say("Finished."),
     )
 

@@ -19,7 +19,7 @@ def test_a_model_reads_text_in_pages_and_learns_of_files_when_the_entry_is_cut(c
     pages = [chair("read", entry_id=entry_id, file=2)]
     while "next" in pages[-1]:
         pages.append(chair("read", **pages[-1]["next"]))
-    assert len(pages) == 5 and "".join(page["text"] for page in pages) == text
+    assert len(pages) == 8 and "".join(page["text"] for page in pages) == text
     with pytest.raises(ToolFailed, match="no such file"):
         chair("read", entry_id=entry_id, file=3)
 

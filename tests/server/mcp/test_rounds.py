@@ -88,7 +88,8 @@ def test_a_member_is_skipped_and_a_revisit_awaits_a_moderator(chair, join, room)
     skipped = ann("manage_round", round_id=round_id, action="skip", member="bob")
     assert (skipped["outcome"], states(skipped)) == ("partial", {"chair": "replied", "bob": "skipped"})
     first = ann("brief", round_id=round_id)
-    whole = first["markdown"] + ann("brief", **first["next"])["markdown"]
+    second = ann("brief", **first["next"])
+    whole = first["markdown"] + second["markdown"] + ann("brief", **second["next"])["markdown"]
     assert whole == room.owner.request("GET", f"/relay/v1/rooms/{room.id}/rounds/{round_id}/brief").text
 
     for verdict, after in (("refuse", ("closed", 1)), ("approve", ("open", 2))):

@@ -11,7 +11,7 @@ from tests.support.builders import Machine, Session, ids
 from tests.support.councils import agenda, step
 from tests.support.participants import Actor
 
-LIMIT = 32 * 1024
+LIMIT = 20 * 1024
 # Each costs more as it is sent than its length says.
 HEAVY = '字🐢"\\\n\t'
 
@@ -70,6 +70,16 @@ def test_answers_that_do_not_fit_stay_unread(bot, room):
     rest = pages(call, "round", **first["next"])
     assert sum(len(each["answers"]) for each in (first, *rest)) == 5
     assert closing not in bot.unread_ids()
+
+
+def test_a_crowded_round_still_gives_its_longest_answer(bot, room):
+    call, machine, ann = Caller(bot.machine), Machine(room.owner.api, "crowd"), Actor(room, "ann")
+    crowd = [Session(room, machine, title=f"{n:03}" + "🐢" * 60, wake_allowed=True) for n in range(30)]
+    room.present(room.admit(machine), crowd)
+    round_id = call("open_round", content="🐢" * 400, members="all")["round_id"]
+    ann.reply({"entry_id": round_id}, "字" * 4000)
+    call("manage_round", round_id=round_id, action="cancel")
+    assert [each["content"] for each in call("round", round_id=round_id)["answers"]] == ["字" * 4000]
 
 
 def test_every_owed_question_is_counted_and_can_be_listed(bot, reviewer):

@@ -12,7 +12,9 @@ from relay.client.errors import RelayError
 _SECONDS = 60
 
 
-def run(command: Sequence[str], folder: Path, given: str = "") -> subprocess.CompletedProcess[str] | None:
+def run(
+    command: Sequence[str], folder: Path, given: str = "", **variables: str
+) -> subprocess.CompletedProcess[str] | None:
     """None if it is not installed, which is for another check to say. Its words may quote secrets."""
     if not (program := shutil.which(command[0])):
         return None
@@ -21,7 +23,7 @@ def run(command: Sequence[str], folder: Path, given: str = "") -> subprocess.Com
             [program, *command[1:]],
             input=given,
             cwd=folder,
-            env={**os.environ, CHECK_VARIABLE: "1", "NO_COLOR": "1"},
+            env={**os.environ, **variables, CHECK_VARIABLE: "1", "NO_COLOR": "1"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from relay.agents import ask_agent
 from relay.agents.adapters import SERVER
@@ -18,7 +19,10 @@ _REQUEST = {"type": "control_request", "request_id": "settings", "request": {"su
 
 def on_hooks(folder: Path, ours: list[Path]) -> list[str]:
     """`ours` are the files that hold our hooks."""
-    if (done := ask_agent.run(_SILENT, folder, json.dumps(_REQUEST) + "\n")) is None:
+    # At each start it saves its state, and backs it up. Our hooks are in the project's files alone.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        done = ask_agent.run(_SILENT, folder, json.dumps(_REQUEST) + "\n", CLAUDE_CONFIG_DIR=scratch)
+    if done is None:
         return []
     for line in done.stdout.split("\n"):
         with suppress(ValueError, LookupError, TypeError):

@@ -81,12 +81,18 @@ class Change(NamedTuple):
     text: str | None
 
 
+class FirstStart(str):
+    """A problem that is no fault: a step that its user takes when they first start the agent."""
+
+
 class Settings(Protocol):
     """Where an agent's configuration lives. These only read, and give each file as it should become.
 
     Where asking the agent itself is slow, they also have `refusals(folder)`: problems for `--check` alone.
     Where the agent locks them to save them, they have that lock as `locked()`. If a worktree reads the main
-    checkout's, they have `READS_MAIN_CHECKOUT = True`.
+    checkout's, they have `READS_MAIN_CHECKOUT = True`. If a deeper folder may not read them, they have
+    `is_read_below(folder)`. If all folders share what wakes it, they have `waking(launch, wanted)`, which
+    gives those files, and `WAKE_WARNING`.
     """
 
     PROGRAM: str

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relay.agents import install, state_files, window_names, windows, worktrees
-from relay.agents.adapters import CHECK_VARIABLE, TITLES, Installed, settings_of
+from relay.agents.adapters import CHECK_VARIABLE, TITLES, FirstStart, Installed, settings_of
 from relay.agents.setups import Setup
 from relay.agents.windows import failure_file
 from relay.client import Forbidden, Participant, RelayError
@@ -24,6 +24,12 @@ class Finding(NamedTuple):
     link: str
     ok: bool
     text: str
+    # It fails only until its user has installed the agent, or has answered what it asks at its first start.
+    first_start: bool = False
+
+
+class _NotYet(RelayError):
+    pass
 
 
 def check(home: Path, setup: Setup, folder: Path, *, thorough: bool) -> list[Finding]:
@@ -40,7 +46,20 @@ def _finding(link: str, try_it: Callable[[], str]) -> Finding:
     try:
         return Finding(link, True, try_it())
     except RelayError as error:
-        return Finding(link, False, " ".join([str(error), *getattr(error, "__notes__", ())]))
+        return Finding(
+            link, False, " ".join([str(error), *getattr(error, "__notes__", ())]), isinstance(error, _NotYet)
+        )
+
+
+def reach(setup: Setup) -> list[str]:
+    """What to say if the agent does not hear everywhere under the setup's folder."""
+    is_read_below = getattr(settings_of(setup.agent), "is_read_below", None)
+    if not is_read_below or is_read_below(Path(setup.folder)):
+        return []
+    return [
+        f"Started in a folder below {setup.folder}, {TITLES[setup.agent]} does not hear, until you run "
+        f"`relay connect {setup.agent}` there too."
+    ]
 
 
 class _Chain:
@@ -63,7 +82,7 @@ class _Chain:
 
     def agent(self) -> str:
         if not (found := shutil.which(self.adapter.PROGRAM)):
-            raise RelayError(f"`{self.adapter.PROGRAM}` is not on PATH. Install {self.title}.")
+            raise _NotYet(f"`{self.adapter.PROGRAM}` is not on PATH. Install {self.title}.")
         return f"{self.title} is {found}."
 
     def settings(self) -> str:
@@ -75,8 +94,9 @@ class _Chain:
         if not problems and self.thorough and (refusals := getattr(self.adapter, "refusals", None)):
             problems = refusals(self.folder)
         if problems:
-            raise RelayError(" ".join(problems))
-        return "They name the hooks and the MCP server."
+            is_fault = not all(isinstance(each, FirstStart) for each in problems)
+            raise (RelayError if is_fault else _NotYet)(" ".join(problems))
+        return " ".join(["They name the hooks and the MCP server.", *reach(self.setup)])
 
     def _installed(self) -> Installed:
         if found := self.adapter.installed(self.folder):

@@ -19,20 +19,24 @@ def _needed(changes: Sequence[Change]) -> list[Change]:
 
 
 def to_connect(home: Path, agent: str, folder: Path, wake: bool) -> list[Change]:
-    return _needed(settings_of(agent).connected(folder, setups.launch(home, agent), wake))
+    own = settings_of(agent).connected(folder, setups.launch(home, agent), wake)
+    return _needed([*own, *_shared_waking(home, agent, folder, wake)])
 
 
 def to_remove(home: Path, agent: str, folder: Path) -> list[Change]:
-    elsewhere = [
-        Path(each.folder) for each in setups.load(home) if each.agent == agent and each.folder != str(folder)
-    ]
-    return _needed(settings_of(agent).removed(folder, elsewhere))
+    own = settings_of(agent).removed(folder, [Path(each.folder) for each in _others(home, agent, folder)])
+    return _needed([*own, *_shared_waking(home, agent, folder, False)])
 
 
-def apply(changes: Sequence[Change]) -> None:
-    settings_write.rehearse(changes)
-    with settings_write.written(changes):
-        pass
+def _others(home: Path, agent: str, folder: Path) -> list[setups.Setup]:
+    return [each for each in setups.load(home) if each.agent == agent and each.folder != str(folder)]
+
+
+def _shared_waking(home: Path, agent: str, folder: Path, wake: bool) -> Sequence[Change]:
+    if not (waking := getattr(settings_of(agent), "waking", None)):
+        return ()
+    wanted = wake or any(each.wakes_per_hour for each in _others(home, agent, folder))
+    return list(waking(setups.launch(home, agent), wanted))
 
 
 @contextmanager

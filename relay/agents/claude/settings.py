@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from relay.agents import repository, settings_entries, shell
-from relay.agents.adapters import HOOK_TOOL, SERVER, Change, Installed, Launch
+from relay.agents import repository, settings_entries, shell, worktrees
+from relay.agents.adapters import HOOK_TOOL, SERVER, Change, FirstStart, Installed, Launch
 from relay.agents.claude import state_lock, verdict
 from relay.agents.claude.hooks import IDLE_FLAG, MOMENTS
 from relay.agents.json_settings import JsonSettings
@@ -45,6 +45,10 @@ def _local(folder: Path) -> JsonSettings:
 def _locals(folder: Path) -> list[JsonSettings]:
     """It reads that of the folder that it starts in, and that of the main checkout's top."""
     return [_local(each) for each in dict.fromkeys([folder, repository.root(folder)])]
+
+
+def is_read_below(folder: Path) -> bool:
+    return worktrees.top(folder) == folder == repository.root(folder)
 
 
 def _layers(folder: Path) -> list[JsonSettings]:
@@ -142,7 +146,9 @@ def _problems_in_state(folder: Path) -> Iterator[str]:
     state, root = _state(), repository.root(folder)
     places = (root, folder, *folder.parents)
     if not any(state.get(["projects", each.as_posix(), "hasTrustDialogAccepted"]) for each in places):
-        yield f"Claude Code does not trust {folder} yet. Start `claude` there, and accept its question."
+        yield FirstStart(
+            f"Claude Code does not trust {folder} yet. Start `claude` there, and accept its question."
+        )
     if SERVER in state.get(["projects", root.as_posix(), "disabledMcpServers"], list):
         yield f"The MCP server {SERVER} is turned off. Turn it on with /mcp in Claude Code."
 

@@ -97,6 +97,10 @@ def installed(folder: Path) -> Installed | None:
     return None
 
 
+def is_read_below(folder: Path) -> bool:
+    return worktrees.top(folder) is not None
+
+
 def problems(folder: Path) -> list[str]:
     """That Codex is not installed is for another check to say."""
     program = shutil.which(PROGRAM)

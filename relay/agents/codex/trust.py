@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from relay.agents.adapters import SERVER
+from relay.agents.adapters import SERVER, FirstStart
 from relay.agents.codex import app_server
 from relay.agents.settings_entries import is_our_hook
 from relay.client.errors import RelayError
@@ -18,8 +18,10 @@ def problems(program: str, folder: Path) -> list[str]:
         return [f"Codex cannot load its settings. Run `codex mcp list` in {folder} to see why."]
     if any(each.get("disabledReason") for each in config["layers"] if each["name"]["type"] == "project"):
         return [
-            f"Codex does not trust {folder} yet, so it ignores the settings there. Start `codex` there, "
-            "trust the folder when it asks, and then the hooks that run relay.agents.hook."
+            FirstStart(
+                f"Codex does not trust {folder} yet, so it ignores the settings there. Start `codex` there, "
+                "trust the folder when it asks, and then the hooks that run relay.agents.hook."
+            )
         ]
     return [*_of_hooks(listed, folder), *_of_server(config["config"].get("mcp_servers", {}).get(SERVER, {}))]
 
@@ -43,8 +45,11 @@ def _of_hooks(listed: list[Any], folder: Path) -> list[str]:
         ]
     if waiting := [each for each in ours if each["trustStatus"] not in ("trusted", "managed")]:
         return [
-            f"Codex does not trust {len(waiting)} of our hooks yet, and hears nothing without them. Start "
-            f"`codex` in {folder}, and trust those that run relay.agents.hook when it asks, or in /hooks."
+            FirstStart(
+                f"Codex does not trust {len(waiting)} of our hooks yet, and hears nothing without them. "
+                f"Start `codex` in {folder}, and trust those that run relay.agents.hook when it asks, or in "
+                "/hooks."
+            )
         ]
     if off := [each for each in ours if not each["enabled"]]:
         return [f"Codex has {len(off)} of our hooks turned off. Start `codex`, and turn them on in /hooks."]

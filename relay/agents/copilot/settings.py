@@ -8,21 +8,23 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from relay.agents import repository, settings_entries, shell
+from relay.agents import repository, settings_entries, shell, worktrees
 from relay.agents.adapters import SERVER, Change, Installed, Launch
-from relay.agents.copilot import long_result
 from relay.agents.copilot.hooks import MOMENTS
 from relay.agents.json_settings import JsonSettings
 from relay.agents.settings_text import text_of
 
 PROGRAM = "copilot"
 CAN_WAKE = True
+WAKE_WARNING = (
+    "Waking needs Copilot CLI's extensions on. It then also runs your own, and those in .github/extensions "
+    "of any project that you trust. --no-wake, in each folder that wakes, undoes this."
+)
 
 _HOOKS = "hooks/council-relay.json"
 _EXTENSION = "extensions/council-relay/extension.mjs"
@@ -33,7 +35,7 @@ _APPROVALS = [
     {"kind": "mcp", "serverName": SERVER, "toolName": tool} for tool in settings_entries.ALLOWED_TOOLS
 ]
 _EXTENSIONS_ON = ("enabledFeatureFlags", "EXTENSIONS")
-_TURNED_ON = "// It also turned extensions on in settings.json, which its --remove undoes.\n"
+_TURNED_ON = "// It also turned extensions on in settings.json, which --no-wake or --remove undoes.\n"
 # The first that sets a value decides, and the user's own come last.
 _PROJECT_SETTINGS = (
     ".github/copilot/settings.local.json",
@@ -60,8 +62,6 @@ def _approvals(folder: Path) -> tuple[JsonSettings, list[str]]:
 
 def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
     hooks = {event: [_hook([*launch.hook, moment])] for event, moment in MOMENTS.items()}
-    restoring = _hook([sys.executable, "-EP", "-m", long_result.__name__])
-    hooks["postToolUse"].insert(0, restoring | {"matcher": f"{SERVER}-.*"})
     servers = JsonSettings(own("mcp-config.json"))
     program, *arguments = launch.bridge
     tools = servers.get([*_SERVER, "tools"], list) or ["*"]
@@ -76,8 +76,6 @@ def connected(folder: Path, launch: Launch, wake: bool) -> list[Change]:
         Change(own(_HOOKS), json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"),
         servers.change(),
         permissions.change(),
-        # Another folder may want it. It wakes nobody who did not ask for that.
-        *(_waking(launch) if wake or own(_EXTENSION).exists() else ()),
     ]
 
 
@@ -85,8 +83,15 @@ def _has_turned_extensions_on() -> bool:
     return _TURNED_ON in (text_of(own(_EXTENSION)) or "")
 
 
-def _waking(launch: Launch) -> list[Change]:
+def waking(launch: Launch, wanted: bool) -> list[Change]:
+    """The extension runs in every folder, but wakes nobody who did not ask for that."""
+    if not (wanted or own(_EXTENSION).exists()):
+        return []
     settings = JsonSettings(own("settings.json"))
+    if not wanted:
+        if _has_turned_extensions_on() and settings.get(_EXTENSIONS_ON) is True:
+            settings.remove(_EXTENSIONS_ON)
+        return [settings.change(), Change(own(_EXTENSION), None)]
     if is_unset := settings.get(_EXTENSIONS_ON) is None:
         settings.set(_EXTENSIONS_ON, True)
     heading = "// Written by `relay connect copilot --wake`. The next one overwrites any edit.\n"
@@ -106,12 +111,8 @@ def removed(folder: Path, elsewhere: list[Path]) -> list[Change]:
                 permissions.remove([*keys, at])
     if elsewhere:
         return [permissions.change()]
-    servers, settings = JsonSettings(own("mcp-config.json")), JsonSettings(own("settings.json"))
-    settings_entries.remove_server(servers, _SERVER)
-    if _has_turned_extensions_on():
-        settings.remove(_EXTENSIONS_ON)
-    edited = [each.change() for each in (permissions, servers, settings)]
-    return [*edited, Change(own(_HOOKS), None), Change(own(_EXTENSION), None)]
+    settings_entries.remove_server(servers := JsonSettings(own("mcp-config.json")), _SERVER)
+    return [permissions.change(), servers.change(), Change(own(_HOOKS), None)]
 
 
 def installed(folder: Path) -> Installed | None:
@@ -120,16 +121,25 @@ def installed(folder: Path) -> Installed | None:
     server = JsonSettings(own("mcp-config.json")).get(_SERVER)
     if not (line and settings_entries.is_our_server(server)):
         return None
-    return Installed(shell.running(line, "bash"), [server["command"], *server["args"]])
+    return Installed(shell.running(line, "bash"), settings_entries.server_command(server))
 
 
 def problems(folder: Path) -> list[str]:
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    top = worktrees.top(folder) or folder
     layers = map(JsonSettings, [*(top / name for name in _PROJECT_SETTINGS), own("settings.json")])
     deciding = next((each for each in layers if each.get(["disableAllHooks"]) is not None), None)
     if deciding and deciding.get(["disableAllHooks"]) is True:
         return [f"Hooks are turned off. Remove disableAllHooks from {deciding.path}."]
+    if own(_EXTENSION).exists() and JsonSettings(own("settings.json")).get(_EXTENSIONS_ON) is not True:
+        return [_cannot_be_woken()]
     return []
+
+
+def _cannot_be_woken() -> str:
+    return (
+        f"Copilot CLI cannot be woken. In {own('settings.json')}, set {'.'.join(_EXTENSIONS_ON)} to "
+        "true, and mend any value of the wrong type, for which it ignores the whole file."
+    )
 
 
 def refusals(folder: Path) -> list[str]:
@@ -161,10 +171,7 @@ def _refusals(program: str, folder: Path) -> Iterator[str]:
     elif not server.get("enabled", True):
         yield f"The MCP server is turned off. Run `copilot mcp enable {SERVER}`."
     if not is_wakeable:
-        yield (
-            f"Copilot CLI cannot be woken. In {own('settings.json')}, set {'.'.join(_EXTENSIONS_ON)} to "
-            "true, and mend any value of the wrong type, for which it ignores the whole file."
-        )
+        yield _cannot_be_woken()
 
 
 def _has_extensions(accepted: dict[str, Any]) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents import ask_agent, settings_entries, shell
-from relay.agents.adapters import SERVER, Change, Installed, Launch
+from relay.agents.adapters import SERVER, Change, FirstStart, Installed, Launch
 from relay.agents.gemini import environment
 from relay.agents.gemini.hooks import MOMENTS, SUBAGENT_TOOL
 from relay.agents.json_settings import JsonSettings
@@ -108,7 +108,9 @@ def _problems(folder: Path) -> Iterator[str]:
         if (each.text or "").startswith("\ufeff"):
             yield f"Gemini CLI does not start, because {each.path} has a BOM. Save it as UTF-8 without one."
     if setting("security", "folderTrust", "enabled")[0] is not False and not _is_trusted(folder):
-        yield f"Gemini CLI runs no hook in {folder} until it trusts it. Start `gemini` there, and trust it."
+        yield FirstStart(
+            f"Gemini CLI runs no hook in {folder} until it trusts it. Start `gemini` there, and trust it."
+        )
     enabled, path = setting("hooksConfig", "enabled")
     if enabled is False:
         yield f"Hooks are turned off. Remove hooksConfig.enabled from {path}."

@@ -88,7 +88,8 @@ def connect(
             setups.save(home.folder, agent, folder, setup)
     notes = []
     if replaced and (replaced.room_id, replaced.name) != (setup.room_id, setup.name):
-        notes += connect_remove.let_go(home, replaced)
+        note, problems = connect_remove.let_go(home, replaced)
+        notes += [note, *(f"To do: {each}" for each in problems)]
     elif before and old_key != connect_name.key_of(home.load(), setup):
         install.close_windows(home.folder, agent, Path(before.folder))  # They open again, with the new key.
     elif not (before or link or has_key) and Participant.load(room=setup.room_id).session_id == me.session_id:
@@ -119,10 +120,13 @@ def _report(
     problems = list(dict.fromkeys(each.text for each in findings if not each.ok))
     facts = {"agent": setup.agent, "wakes_per_hour": setup.wakes_per_hour, "changed": paths(changes)}
     key = connect_name.key_of(me.home.load(), setup)
+    notes = [*notes, *check_setup.reach(setup), *_other_worktrees(setup, changes)]
+    if setup.wakes_per_hour and (warning := getattr(settings_of(setup.agent), "WAKE_WARNING", None)):
+        notes.append(warning)
     facts["moderator"] = moderates = bool(key and key.moderator)
     who = f"{TITLES[setup.agent]} is {me.name}{', a moderator,' * moderates} in {me.room.name}"
     report(
-        describe(me) | facts | {"problems": problems},
+        describe(me) | facts | {"problems": problems, "notes": notes},
         as_json,
         f"{who}, but is not ready yet in {setup.folder}."
         if problems
@@ -134,12 +138,13 @@ def _report(
             if repository.is_tracked(each.path)
         ),
         *notes,
-        *_other_worktrees(setup, changes),
         _waking(setup.agent, setup.wakes_per_hour),
         *(f"To do: {each}" for each in problems),
         *[f"`relay connect --check` also has {TITLES[setup.agent]} itself try these settings."]
         * (not problems and hasattr(settings_of(setup.agent), "refusals")),
     )
+    if not all(each.ok or each.first_start for each in findings):
+        raise typer.Exit(1)
 
 
 def _other_worktrees(setup: Setup, changes: list[Change]) -> list[str]:

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from relay.client import Forbidden, Participant
-from tests.cli.colleague import Colleague
+from tests.agents.connect.losing_proxy import losing_proxy
+from tests.cli.colleague import Colleague, link_to
 
 pytestmark = pytest.mark.slow
 
@@ -88,3 +89,19 @@ def test_a_given_key_needs_no_join_and_no_name_and_is_not_ours_to_revoke(lead, r
         1,
         False,
     )
+
+
+def test_removing_with_the_relay_down_takes_our_entries_out_and_fails_for_the_key(
+    lead, relay, room, tmp_path
+):
+    with losing_proxy(relay.url, b"Never sent.", b"") as url:
+        far = Colleague(tmp_path / "far", url, **lead.settings | {"RELAY_HOME": tmp_path / "far"})
+        far.text("connect", "claude", link_to(room).replace(relay.url, url), "--as", "scout")
+        (key,) = Participant.load(home=far.home).keys.list()
+
+    # In a process of its own, which has no connection left open.
+    with far.started("connect", "claude", "--remove", "--json") as removing:
+        said = removing.communicate(timeout=120)[0]
+
+    assert (removing.returncode, (tmp_path / "project/.claude").exists()) == (1, False)
+    assert f"Run `relay key revoke {key.key_id}`" in json.loads(said)["problems"][0]

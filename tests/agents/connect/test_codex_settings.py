@@ -10,6 +10,7 @@ from relay.agents import install, setups
 from relay.agents.codex import config
 from relay.client import RelayError
 from relay.server.mcp.sdk import TOOLS
+from tests.agents.connect.apply import apply
 
 GRACE = "mcp_optional_startup_grace_ms"
 OWN = '# Mine\nmodel = "o9"  # best\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nx = "dark"\n# End\n'
@@ -47,11 +48,11 @@ class Project:
         return tomllib.loads(self.text.removeprefix("\ufeff"))
 
     def connect(self, wake=False):
-        install.apply(changes := install.to_connect(self.home, "codex", self.folder, wake))
+        apply(changes := install.to_connect(self.home, "codex", self.folder, wake))
         return changes
 
     def remove(self):
-        install.apply(install.to_remove(self.home, "codex", self.folder))
+        apply(install.to_remove(self.home, "codex", self.folder))
 
 
 @pytest.fixture

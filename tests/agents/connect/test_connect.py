@@ -66,3 +66,36 @@ def test_it_acts_on_the_connection_above_and_says_what_it_leaves_behind(lead, ro
     monkeypatch.chdir(config.parent)
     lead.text("connect", "codex", "--remove")
     assert config.read_text() == 'model = "x"\n'
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "fault"),
+    [
+        ("claude", ".claude/settings.json", {"disableAllHooks": True}),
+        ("gemini", "project/.gemini/settings.json", {"hooksConfig": {"enabled": False}}),
+        ("copilot", ".copilot/settings.json", {"enabledFeatureFlags": {"EXTENSIONS": False}}),
+    ],
+)
+def test_a_fault_fails_the_command_and_a_step_of_the_first_start_does_not(lead, tmp_path, agent, name, fault):
+    assert "is not ready yet" in lead.text("connect", agent, "--as", "scout")
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(fault))
+    done = lead.run("connect", agent, "--wake")
+    assert (done.exit_code, str(path) in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("undoing", ["--no-wake", "--remove"])
+def test_copilots_extensions_are_on_only_while_a_folder_wakes_and_the_command_says_so(
+    lead, tmp_path, monkeypatch, undoing
+):
+    def is_on():
+        return any("EXTENSIONS" in each.read_text() for each in tmp_path.glob(".copilot/settings.json"))
+
+    assert "project that you trust" in lead.text("connect", "copilot", "--as", "scout", "--wake")
+    (other := tmp_path / "other").mkdir()
+    monkeypatch.chdir(other)
+    lead.text("connect", "copilot", "--as", "helper")
+    assert is_on()
+    monkeypatch.chdir(tmp_path / "project")
+    lead.text("connect", "copilot", undoing)
+    assert (is_on(), [*tmp_path.glob(".copilot/extensions/*/*")]) == (False, [])

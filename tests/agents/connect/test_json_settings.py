@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from relay.agents import install, settings_entries
+from relay.agents import settings_entries
 from relay.agents.json_settings import JsonSettings
 from relay.client.errors import RelayError
+from tests.agents.connect.apply import apply
 
 SERVER = ["mcpServers", "council"]
 THEIRS = '{"hooks": [{"type": "command", "command": "make lint"}]}'
@@ -38,7 +39,7 @@ def connect(path, python="/bin/python"):
     settings = JsonSettings(path)
     settings_entries.set_hooks(settings, {"Stop": [hook(python)], "SessionEnd": [hook(python)]})
     settings_entries.set_server(settings, SERVER, {"command": python, "args": ["-m", "relay.agents.bridge"]})
-    install.apply([settings.change()])
+    apply([settings.change()])
     return path.read_bytes().decode()
 
 

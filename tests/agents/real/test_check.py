@@ -57,11 +57,12 @@ def test_each_fault_is_named_and_no_check_calls_a_model_takes_a_name_or_reads(ro
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
 def test_connecting_claims_no_success_for_settings_that_the_agent_skips(room, agent):
-    team = Team(room, agent)
+    Team(room, agent)
     local = agent.folder / LOCAL
     local.write_text(local.read_text().replace("{", '{"cleanupPeriodDays": "30",', 1))
-    said = team.connect()
-    assert ("is not ready yet" in said, f"To do: Claude Code ignores all of {local}" in said) == (True, True)
+    done = agent.command("relay", "connect", "claude", check=False)
+    assert (done.returncode, "is not ready yet" in done.stdout) == (1, True)
+    assert f"To do: Claude Code ignores all of {local}" in done.stdout
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
@@ -84,7 +85,7 @@ def test_an_agent_that_was_connected_by_a_key_alone_hears_and_replies(room, agen
 @pytest.mark.parametrize("agent", ["gemini"], indirect=True)
 def test_a_path_that_gemini_would_expand_is_named(room, agent):
     agent.environment["RELAY_HOME"] = str(agent.folder / "a$HOME")
-    said = agent.command("relay", "connect", "gemini", link_to(room), "--as", "scout").stdout
+    said = agent.command("relay", "connect", "gemini", link_to(room), "--as", "scout", check=False).stdout
     assert "To do: Gemini CLI takes $HOME in" in said
 
 
@@ -116,3 +117,23 @@ def test_a_new_worktree_hears_or_is_told_how_to(room, agent, model):
         team.connect("--remove")
         agent.project = main
         assert team.problems() == ""
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+@pytest.mark.parametrize("connected", [".", "web"])
+def test_it_hears_in_a_deeper_folder_or_both_commands_say_that_it_does_not(room, agent, model, connected):
+    (deeper := agent.project / "web/src").mkdir(parents=True)
+    agent.project /= connected
+    team, hears = Team(room, agent), connected == "."
+    warned = ["folder below" in said for said in (team.connect(), team.connect("--check"))]
+    team.ask("Which port?")
+    agent.project = deeper
+
+    agent.run("Do the work")
+
+    assert ("Which port?" in model.text, warned) == (hears, [not hears] * 2)
+    assert ("Run `relay connect claude` here" in team.problems()) != hears
+    if not hears:
+        team.connect()
+        agent.run("Do the work")
+        assert "Which port?" in model.text

@@ -67,6 +67,8 @@ def test_every_route_takes_and_gives_every_field_that_it_did(release):
     (took, gave), (takes, gives) = routes(release.folder), routes(PROJECT)
     assert "post /v1/rooms/{room_id}/entries application/json/publication/content: string" in took
     assert "get /relay/v1/rooms/{room_id} 200 application/json/paused: boolean" in gave
+    # The changelog gives the upgrade step for these.
+    took, gave = ({each for each in fields if "/hand-overs" not in each} for fields in (took, gave))
     check_input(took, takes)
     assert gave - gives == set()
 

@@ -3,6 +3,7 @@ import json
 from relay.server.access.audit.operations import Action
 from tests.support.api import assert_refused
 from tests.support.builders import new_id
+from tests.support.keys import Key
 from tests.support.tenants import ADMIN, Tenant, listed, shared_tenant
 
 
@@ -23,6 +24,9 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
     room.owner.put(f"{room.relay_path}/moderators/{newcomer.id}")
     room.mark_person(room.session())
     room.dismiss(room.standing("bot").id)
+    key = Key(room, "ci")
+    device = key.device()
+    key.revoke()
     room.set_policy("roundtable")
     for action in ("pause", "pause", "resume"):
         newcomer.post(f"{room.relay_path}/{action}")
@@ -52,6 +56,11 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         (owner, "member.moderator"),
         (owner, "session.person"),
         (owner, "session.dismiss"),
+        (owner, "key.create"),
+        (owner, "key.create"),
+        (owner, "key.claim"),
+        (owner, "key.revoke"),
+        (owner, "key.revoke"),
         (owner, "room.policy"),
         (member, "room.pause"),
         (member, "room.resume"),
@@ -63,11 +72,12 @@ def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api,
         ("operator", "tenant.delete"),
         ("operator", "token.revoke"),
     ]
-    elsewhere = {action for action in Action if action.startswith(("relay.", "subscription."))}
+    elsewhere = {action for action in Action if action.startswith(("relay.", "subscription.", "key.expire"))}
     assert set(Action) - {event["action"] for event in events} == elsewhere
     assert {event["created_at"] for event in events} == {now}
     assert [event["actor_name"] for event in events[5:7]] == ["first", "Deleted machine"]
     private = [tenant.token[-43:], room.owner.token, newcomer.token, invitation.token, content, "hash"]
+    private += [each.token.split(".")[1] for each in (key, device)]
     assert [text for text in private if text in json.dumps(events)] == []
 
 

@@ -94,14 +94,13 @@ def _hear(place: Place, event: Event, say: Say) -> None:
         # It may come from a process beside the agent, so it opens no window.
         if not (window and is_open):
             return
-        if place.news() is None and not _is_backing_off(window):
+        if place.news() is None and not _is_backing_off(place, window, event):
             window_names.check_in(place, window, "away")
     elif window and is_open and not _must_ask(place, window, event):
         news = place.news()
         if event.is_heard and news and (unseen(window, news) or not window["introduced"]):
             _deliver(place, news, say)
-    # A stop may be the last chance to hear, so it always tries.
-    elif not (window and is_open and event.moment != "stop" and _is_backing_off(window)):
+    elif not (window and is_open and _is_backing_off(place, window, event)):
         if not (window and is_open and window_names.is_entered(window)):
             window = window_names.take(place, event.folder)
         if window is None or _ask(place, window, event, say):
@@ -159,8 +158,12 @@ def _back_off(place: Place) -> None:
         window["entered_at"] = 0
 
 
-def _is_backing_off(window: Window) -> bool:
-    """Not for longer if the clock is set back."""
+def _is_backing_off(place: Place, window: Window, event: Event) -> bool:
+    """After a failure, or from a far relay for want of a listener, which may since have come."""
+    # A stop may be the last chance to hear, and a pause decides whether there is one.
+    if event.moment == "stop" or (not window["failures"] and (event.moment == "pause" or place.news())):
+        return False
+    # Not for longer if the clock is set back.
     return 0 < window["quiet_until"] - time.time() <= _LONGEST_PAUSE_SECONDS
 
 

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 
@@ -134,6 +135,17 @@ def test_the_bridge_answers_a_hook_that_starts_no_process(window, lead):
         assert hook(agent_id="a subagent") == hook(session_id=None) == ""
         said = json.loads(hook(agent_id=""))["hookSpecificOutput"]["additionalContext"]
         assert (ids(quotes(said)), hook()) == (ids([ping]), "")
+
+
+def test_a_bridge_that_starts_after_the_first_prompt_ends_the_sparing_of_a_far_relay(window, lead):
+    window.open()
+    assert window.place.load()["quiet_until"]
+    with window.started(window.launch.bridge):
+        window.has_heard(ping := lead.do("post", to=["scout"]))
+        with window.place.changing() as kept:
+            kept["quiet_until"] = time.time() + 100
+        window.place.note_call()
+        assert ids(quotes(window.after_tool())) == ids([ping])
 
 
 def test_when_the_bridge_is_killed_hooks_ask_for_themselves(window, lead):

@@ -16,14 +16,19 @@ from tests.deploy.proxies import issue_certificate
 
 
 class FarProxy:
-    """The delay is outside TLS, so a first request costs three round trips, and a later one costs one."""
+    """The delay is outside TLS, so a first request costs three round trips, and a later one costs one.
 
-    def __init__(self, relay_url, folder, round_trip=0.4):
+    With no `folder` it has no certificate, and passes on that of a relay that serves HTTPS itself.
+    """
+
+    def __init__(self, relay_url, folder=None, round_trip=0.4):
         self.relay_url, self.round_trip = relay_url, round_trip
-        (folder := folder / "far").mkdir(parents=True)
-        self.authority = issue_certificate(folder)
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(folder / "fullchain.pem", folder / "privkey.pem")
+        self._tls = None
+        if folder:
+            (folder := folder / "far").mkdir(parents=True)
+            self.authority = issue_certificate(folder)
+            self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self._tls.load_cert_chain(folder / "fullchain.pem", folder / "privkey.pem")
         self.connections = 0
         # The loop alone would not keep the task of a connection that has gone silent.
         self._tasks = []
@@ -64,7 +69,8 @@ class FarProxy:
 
     async def _to_relay(self, *client):
         self._tasks.append(asyncio.current_task())
-        await _join(client, urlsplit(self.relay_url).port, 0, lambda: True)
+        relay = urlsplit(self.relay_url)
+        await _join(client, (relay.hostname, relay.port), 0, lambda: True)
 
     async def _to_tls(self, *client):
         self._tasks.append(asyncio.current_task())
@@ -73,14 +79,14 @@ class FarProxy:
         def passes():
             return not self._is_silent and number > self._lost_through
 
-        await _join(client, self._tls_port, self.round_trip, passes)
+        await _join(client, ("127.0.0.1", self._tls_port), self.round_trip, passes)
 
 
-async def _join(client, port, round_trip, passes):
+async def _join(client, address, round_trip, passes):
     writers = [client[1]]
     with suppress(OSError, asyncio.CancelledError):
         await asyncio.sleep(round_trip)  # TCP's own handshake.
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        reader, writer = await asyncio.open_connection(*address)
         writers.append(writer)
         ways = ((client[0], writer), (reader, client[1]))
         await asyncio.gather(*(_carry(*each, round_trip / 2, passes) for each in ways))

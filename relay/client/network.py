@@ -89,6 +89,8 @@ def explain(cause: object, origin: str, proxy: Proxy | None) -> RelayError:
             return Misconfigured(f"{target} refused to set up TLS ({code}). Check its TLS settings.")
     if isinstance(cause, HTTPException) and not isinstance(cause, OSError):
         reason = "the answer was cut short or is not HTTP"
+    elif isinstance(cause, ssl.SSLEOFError):
+        reason = "the connection was closed with no answer"
     else:
         reason = str(getattr(cause, "strerror", None) or cause)
     if proxy:

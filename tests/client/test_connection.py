@@ -88,3 +88,14 @@ def test_a_write_that_needs_a_later_relay_is_not_carried_out(relay, room, monkey
     with pytest.raises(RelayError, match="Ask its operator to upgrade it"):
         Connection(relay.url, room.owner.token).post(f"{room.relay_path}/pause")
     assert room.entries()["entries"] == [] and not room.owner.get(room.relay_path)["paused"]
+
+
+def test_a_tunnel_with_no_relay_behind_it_is_explained_in_plain_words():
+    class HangUp(BaseHTTPRequestHandler):
+        def handle(self):
+            self.connection.recv(2**16)
+
+    with HTTPServer(("127.0.0.1", 0), HangUp) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with pytest.raises(Unreachable, match="closed with no answer"):
+            Connection(f"https://127.0.0.1:{server.server_port}", new_secret()).get("/v1/rooms")

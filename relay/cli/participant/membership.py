@@ -1,9 +1,11 @@
 """`relay new`, `invite`, `join`, `leave` and `moved`."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +16,7 @@ from relay.cli.participant.actor import AsName, InRoom, chosen, command, describ
 from relay.cli.participant.keys import warn_of_reach
 from relay.cli.participant.options import Hours, Uses
 from relay.client import Participant, choose, given_key, join_room, links, new_address
-from relay.client.errors import Forbidden
+from relay.client.errors import Forbidden, RelayError
 from relay.client.home import Home, SavedRoom
 from relay.shared.names import name_key
 
@@ -158,7 +160,20 @@ def leave(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> 
         lines.append(f"This machine still owns it. To return, run `relay join {me.room.room_id} --as NAME`.")
     else:
         lines.append("To return, this machine needs a new invitation.")
-    report(describe(me) | asdict(left), as_json, *lines)
+    report(describe(me) | asdict(left), as_json, *lines, *_still_connected(me))
+
+
+def _still_connected(me: Participant) -> Iterator[str]:
+    from relay.agents import setups
+    from relay.agents.adapters import TITLES
+
+    with suppress(RelayError):  # The name has left all the same.
+        for each in setups.load(me.home.folder):
+            if (each.room_id, each.name) == (me.room.room_id, me.name) and Path(each.folder).is_dir():
+                yield (
+                    f"{TITLES[each.agent]} is still set up as {me.name} in {each.folder}, and will hear "
+                    f"nothing. Run `relay connect {each.agent} --remove` there."
+                )
 
 
 def moved(

@@ -115,6 +115,8 @@ def test_moderators_are_named_or_invited_and_they_pause_and_mark_people(lead, in
     status = agent.text("status")
     assert "Paused: " in status and "chair-desk/chair (standing, person, moderator)" in status
     assert lead.text("moderator", "agent") == "Moderators' machines: agent-desk, chair-desk, laptop\n"
+    # Its key may have none of its machine's rights.
+    assert "agent-desk/agent (standing)" in lead.text("status")
     agent.text("resume")
     assert agent.contents("inbox") == ["Held."]
     lead.text("moderator", "chair-desk", "--remove")

@@ -92,7 +92,9 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     for session in sorted(sessions, key=lambda each: each.display_name):
         kind = "standing" if session.standing else session.state
         marks, doing = (["you"], "") if session.session_id == me.session_id else ([kind], attention(session))
-        marks += ["person"] * session.person + ["moderator"] * (session.machine_id in rules.moderators)
+        # An agent's key has its machine's rights only if it was given them.
+        if session.person:
+            marks += ["person"] + ["moderator"] * (session.machine_id in rules.moderators)
         say(f"  {session.display_name} ({', '.join(marks)}) {doing}".rstrip())
     if threads:
         say("", "Latest threads:", *map(_thread, threads))

@@ -126,7 +126,11 @@ def test_markup_in_every_field_stays_text_and_only_the_membership_marks_a_modera
     links = page.locator(".markdown a").evaluate_all("links => links.map(link => link.href)")
     assert links == ["https://example.com/b.png"]
     assert [entry.locator(".badge.accent").count() for entry in page.locator(".entry").all()] == [1, 0]
+    ranks = page.locator(".entry, #people").locator(".badge.accent", has_text="moderator")
+    expect(ranks).to_have_text(["moderator's machine"] * 2)
     assert_accessible(page)
+    room.owner.put(f"{room.relay_path}/people/{author.id}")
+    expect(ranks).to_have_text(["moderator"] * 2)
 
 
 def test_a_long_room_opens_with_one_page_and_goes_back_on_scroll_and_by_permalink(

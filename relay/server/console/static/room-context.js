@@ -101,6 +101,12 @@ export const room = {
   actsFor(machineId, session) {
     return machineId === this.machineId && (!keyId || session === sessionId);
   },
+  // An agent's key has its machine's rights only if it was given them.
+  rankOf(machineId, sessionId) {
+    if (!this.info.moderators.includes(machineId)) return null;
+    const isPerson = this.sessions.some((each) => each.session_id === sessionId && each.person);
+    return isPerson ? "moderator" : "moderator's machine";
+  },
   async identify() {
     if (keyId) this.key = await this.relay.get("/relay/v1/key");
     this.machineId ??= (this.key ?? (await this.relay.get("/v1/rooms/machine"))).machine_id;

@@ -46,7 +46,7 @@ export const asShown = (entry) => ({
     title: entry.author_title,
   }),
   // From the membership. A title is only what its session chose.
-  byModerator: room.info.moderators.includes(entry.author_machine_id),
+  rank: room.rankOf(entry.author_machine_id, entry.author_session_id),
   mayRedact:
     !entry.redacted && (room.moderates || room.actsFor(entry.author_machine_id, entry.author_session_id)),
 });
@@ -109,7 +109,7 @@ export function drawEntry(entry, before) {
       "header.row.small",
       {},
       byRelay ? badge("Relay", "accent") : fullName(entry.author.machine_name, entry.author.title),
-      entry.byModerator && badge("moderator", "accent"),
+      entry.rank && badge(entry.rank, "accent"),
       entry.kind === "complain" && badge("complaint", "bad"),
       entry.reply_to && h("a.muted", { href: `#entry=${entry.reply_to}` }, `answers #${entry.reply_to}`),
       !entry.reply_to &&

@@ -24,7 +24,7 @@ function drawSession(session) {
       {},
       session.you ? badge("you") : drawAttention(session),
       session.person && badge("person"),
-      session.moderator && badge("moderator", "accent"),
+      session.rank && badge(session.rank, "accent"),
       session.director && badge("director", "accent"),
       session.mayMark && action(label, mark, "quiet", { "aria-label": `${label}: ${session.title}` }),
     ),
@@ -37,7 +37,7 @@ export function drawPeople() {
     ...namesOf(session),
     expires_at: undefined,
     you: session.session_id === room.sessionId,
-    moderator: room.info.moderators.includes(session.machine_id),
+    rank: room.rankOf(session.machine_id, session.session_id),
     director: room.info.director === session.session_id,
     mayMark: room.moderates,
   }));

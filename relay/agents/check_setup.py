@@ -15,6 +15,7 @@ from relay.agents.adapters import CHECK_VARIABLE, TITLES, FirstStart, Installed,
 from relay.agents.setups import Setup
 from relay.agents.windows import failure_file
 from relay.client import Forbidden, Participant, RelayError
+from relay.client.home import Home
 
 _SECONDS = 40
 _RECENT_SECONDS = 3600
@@ -34,12 +35,19 @@ class _NotYet(RelayError):
 
 def check(home: Path, setup: Setup, folder: Path, *, thorough: bool) -> list[Finding]:
     """For an agent that is started in `folder`. Unless `thorough`, what is slow or past is left out."""
+    if has_left(home, setup):
+        mend = f"Run `relay connect {setup.agent} LINK`, or `relay connect {setup.agent} --remove`."
+        return [Finding("room", False, f"{setup.name} has left its room. {mend}")]
     chain = _Chain(home, setup, folder, thorough)
     # The room comes first, since an earlier release's setup gets its key there.
     first = _finding("room", chain.room)
     links = {"agent": chain.agent, "settings": chain.settings, "tools": chain.tools, "hook": chain.hook}
     with ThreadPoolExecutor() as pool:
         return [first, *pool.map(_finding, links, links.values())]
+
+
+def has_left(home: Path, setup: Setup) -> bool:
+    return all((each.room_id, each.name) != (setup.room_id, setup.name) for each in Home(home).load().names)
 
 
 def _finding(link: str, try_it: Callable[[], str]) -> Finding:

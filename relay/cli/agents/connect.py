@@ -1,5 +1,6 @@
 """`relay connect`: its options, and connecting."""
 
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -17,9 +18,13 @@ from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Participant, given_key
 from relay.client.home import Home
 
+Agent = StrEnum("Agent", list(TITLES))  # type: ignore[misc]
+
 
 def connect(
-    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help=f"{ANY_AGENT}.")] = None,
+    agent: Annotated[
+        Agent | None, typer.Argument(metavar="AGENT", case_sensitive=False, help=f"{ANY_AGENT}.")
+    ] = None,
     link: Annotated[
         str | None, typer.Argument(metavar="LINK", help="An invitation. Default: a room that you are in.")
     ] = None,
@@ -47,8 +52,7 @@ def connect(
 ) -> None:
     """Make a coding agent that is started in this folder hear its messages."""
     home, here = Home(), Path.cwd().resolve()
-    agent = agent and agent.lower()
-    if agent not in TITLES and not (check and agent is None):
+    if not (agent or check):
         raise typer.BadParameter(f"name the agent: {ANY_AGENT}.")
     if check:
         if remove:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from relay.agents import install, settings_write, setups
+from relay.agents import check_setup, install, settings_write, setups
 from relay.agents.adapters import TITLES
 from relay.agents.setups import Setup
 from relay.cli.agents.connect_changes import changed, paths, show
@@ -42,6 +42,8 @@ def remove(home: Home, folder: Path, agent: str, dry_run: bool, as_json: bool) -
 def let_go(home: Home, setup: Setup) -> tuple[str, list[str]]:
     """End what a setup held, once it is no longer saved. Gives what became of its name, and what failed."""
     install.close_windows(home.folder, setup.agent, Path(setup.folder))
+    if check_setup.has_left(home.folder, setup):
+        return f"{setup.name} has left its room.", []
     for other in setups.load(home.folder):
         if (other.room_id, other.name) == (setup.room_id, setup.name) and Path(other.folder).is_dir():
             return f"{setup.name} is still {TITLES[other.agent]} in {other.folder}.", []

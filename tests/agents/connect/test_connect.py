@@ -99,3 +99,10 @@ def test_copilots_extensions_are_on_only_while_a_folder_wakes_and_the_command_sa
     monkeypatch.chdir(tmp_path / "project")
     lead.text("connect", "copilot", undoing)
     assert (is_on(), [*tmp_path.glob(".copilot/extensions/*/*")]) == (False, [])
+
+
+def test_a_name_that_has_left_is_said_to_have_left(lead):
+    lead.text("connect", "claude", "--as", "scout")
+    lead.text("leave", "--as", "scout")
+    assert "FAIL room: scout has left its room. Run" in lead.run("connect", "--check").stdout
+    assert "stays" not in lead.text("connect", "claude", "--remove")

@@ -186,6 +186,8 @@ class _Listener:
         active, acted = place.active_at(), place.acted_at()
         if place.idle_mark.exists():
             attention = "listening" if _wake_budget(place, window) else "away"
+            if attention == "away" and not (told or window["introduced"]):
+                return None  # It could arrive after the first prompt's hook has said otherwise.
             occasion = (time.time() // _REPEAT_SECONDS, 0.0) if attention == "listening" else None
         elif acted > active and acted <= time.time():
             return told  # Its own call may be a wait, which the relay shows as listening.

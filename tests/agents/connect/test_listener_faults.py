@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from relay.agents import listener, state_files, windows
+from relay.agents import listener, state_files, window_names, windows
 from relay.client import Participant
-from tests.agents.connect.test_hooks import cancellation, send
+from tests.agents.connect.test_hooks import attention, cancellation, send
 from tests.agents.connect.window import Window, connect, quotes
 from tests.cli.colleague import Colleague
 from tests.server.mcp.raw import result_of, tool_call
@@ -136,3 +136,14 @@ def test_an_idle_bridge_does_not_keep_reading_the_windows_of_the_past(tmp_path, 
     )
     listener.listen_for_windows(tmp_path, "claude", Ticks())
     assert len(readings) in (1, 2)
+
+
+def test_a_listener_does_not_contradict_the_hook_of_the_first_prompt(scout, room):
+    window = Window(scout)
+    window.hook("SessionStart")
+    # That hook has reached the relay, and has yet to note it in the window's files.
+    window_names.check_in(window.place, window.place.load(), "working")
+    with window.started(window.launch.bridge):
+        window.has_news(lambda news: True)
+        time.sleep(1)
+        assert attention(room) == "working"

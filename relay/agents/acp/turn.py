@@ -88,4 +88,4 @@ async def _turn(prompt: str, session: str, command: list[str], gemini: finish.Te
 if __name__ == "__main__":
     with finish.telemetry() as kept:
         said = asyncio.run(_turn(sys.stdin.buffer.read().decode(), sys.argv[1], sys.argv[2:], kept))
-    print(json.dumps(said._asdict()))
+    print(json.dumps({"text": said.text, "conversation": said.conversation, "failed": said.failed}))

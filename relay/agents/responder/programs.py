@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from relay.agents.adapters import ON_CALL_VARIABLE
+from relay.agents.responder.adapter import Usage
 from relay.agents.responder.mirror import Copy
 from relay.shared.errors import CommandError
 
@@ -33,6 +34,7 @@ class Said(NamedTuple):
     conversation: str | None = None
     # Some agents report an error and exit with 0.
     failed: bool = False
+    usage: Usage = Usage()
 
 
 class Headless(Protocol):

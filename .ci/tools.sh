@@ -40,6 +40,20 @@ install_agents() {
         ln -sf "$tools/opencode2/node_modules/.bin/opencode2" "$tools/ripgrep/bin/rg" "$tools/agents/node_modules/.bin"
 }
 
+# Ollama and llama.cpp, and a tiny model as the one GGUF that both serve.
+install_models() {
+    local model=$tools/tiny-model
+    from_conda ollama 'ollama=0.24=cpu*' && from_conda llama 'llama.cpp=9222=cpu*' &&
+        mkdir -p "$tools/model-servers" &&
+        ln -sf "$tools/ollama/bin/ollama" "$tools/llama/bin/llama-server" "$tools/model-servers" || return
+    [ ! -e "$model/done" ] || return 0
+    rm -rf "$model"
+    uv tool run --quiet --from huggingface_hub hf download HuggingFaceTB/SmolLM2-135M-Instruct \
+        --local-dir "$model/source" --include '*.json' --include merges.txt --include model.safetensors &&
+        PATH="$tools/model-servers:$PATH" uv run python -m tests.agents.models.servers "$model/source" "$model" &&
+        rm -rf "$model/source" && touch "$model/done"
+}
+
 # `chosen` has this major version's server, and none of the programs that come with it.
 install_postgres() {
     from_conda "postgres-$1" "postgresql=$1" && mkdir -p "$tools/postgres-$1/chosen" &&

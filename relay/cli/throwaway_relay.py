@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,8 +20,11 @@ _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
 
 
 @contextmanager
-def throwaway_relay() -> Iterator[tuple[Connection, Path]]:
-    """Give the operator's client, and the folder, of a relay with none of the user's data or settings."""
+def throwaway_relay(meanwhile: Callable[[], object] = lambda: None) -> Iterator[tuple[Connection, Path]]:
+    """Give the operator's client, and the folder, of a relay with none of the user's data or settings.
+
+    `meanwhile` is called while it starts.
+    """
     from relay.server.operator.postgres.account import postgres_account
 
     token = secrets.token_urlsafe(32)
@@ -46,6 +49,7 @@ def throwaway_relay() -> Iterator[tuple[Connection, Path]]:
             start_new_session=True,
         ) as relay:
             try:
+                meanwhile()
                 announcement = relay.stdout.readline() if relay.stdout else ""
                 if not announcement:
                     raise CommandError("The throwaway relay did not start.")

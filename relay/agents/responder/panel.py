@@ -9,9 +9,10 @@ from relay.agents.responder import confinement, ledger
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder
+from relay.agents.responder.route import Route
 from relay.client import Conflict, Forbidden, Participant, RelayError
 from relay.shared.errors import CommandError
-from relay.shared.names import name_key
+from relay.shared.names import EVERYONE, name_key
 
 # A council's own budgets and deadlines bound them first.
 _QUESTIONS_AN_HOUR = 1000
@@ -21,8 +22,8 @@ _SECONDS = 7 * 86_400
 @contextmanager
 def seated(
     convener: Participant,
-    agents: Sequence[str],
-    readable: Readable,
+    routes: Sequence[Route],
+    readable: Readable | None,
     log: Callable[[str], None],
     left: Sequence[str],
     occasion: str,
@@ -43,12 +44,13 @@ def seated(
 
     with ExitStack() as stack:
         names, askers = [], [Asker(convener.identity.machine_id, name_key(convener.name))]
-        for agent, name in zip_longest(agents, left):
-            holder, kept = _join(convener, agent, stack, name, occasion)
+        for route, name in zip_longest(routes, left):
+            holder, kept = _join(convener, route, stack, name, occasion)
             stack.callback(_dismiss, holder, log)
             me = holder.with_key(moderator=False)
             names.append(me.name)
-            program = stack.enter_context(confinement.confined(agent, readable, kept))
+            assert readable
+            program = stack.enter_context(confinement.confined(route.provider, readable, kept))
             responder = Responder(
                 me,
                 program,
@@ -70,12 +72,12 @@ def _named(me: Participant, log: Callable[[str], None]) -> Callable[[str], None]
 
 
 def _join(
-    convener: Participant, agent: str, stack: ExitStack, left: str | None, occasion: str
+    convener: Participant, route: Route, stack: ExitStack, left: str | None, occasion: str
 ) -> tuple[Participant, ledger.Ledger]:
     """As `claude`, or `claude-2` and so on where that is somebody else. The key `ci` seats `ci-claude`."""
     room_id, home = convener.room.room_id, convener.home
-    first = f"{convener.name}-{agent}" if convener.has_key else agent
-    taken = {name_key(each.title) for each in convener.room.sessions()}
+    first = f"{convener.name}-{route.name}" if convener.has_key else route.name
+    taken = {EVERYONE, *(name_key(each.title) for each in convener.room.sessions())}
     taken |= {name_key(each.name) for each in convener.state.names if each.room_id == room_id}
     free = (
         name for name in chain([first], (f"{first}-{n}" for n in count(2))) if name_key(name) not in taken
@@ -92,7 +94,7 @@ def _join(
             continue
         # Another council may have chosen the same name just now.
         with suppress(ledger.InUse):
-            return me.notify(lambda notice: None), stack.enter_context(ledger.held_once(me, agent))
+            return me.notify(lambda notice: None), stack.enter_context(ledger.held_once(me, str(route)))
     raise AssertionError
 
 

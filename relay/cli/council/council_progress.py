@@ -1,6 +1,7 @@
 """Waiting for a council, and printing where it stands."""
 
 import sys
+from typing import Any
 
 from relay.cli.council.round_progress import coverage
 from relay.cli.output import moment, print_json, say, say_document, warn
@@ -66,13 +67,21 @@ def follow(me: Participant, council_id: int, timeout: int | None, *, introduce: 
     return council
 
 
-def show(me: Participant, council: Council, as_json: bool) -> None:
-    """Its brief, or else how far it is."""
+def as_json(council: Council) -> dict[str, Any]:
+    steps = [{"outcome": None, **step.json} for step in council.steps]
+    return {"outcome": None, "brief": None, **council.json, "steps": steps}
+
+
+def print_brief(brief: str) -> None:
+    say_document(brief.encode().removesuffix(b"\n").split(b"\n"))
+
+
+def show(me: Participant, council: Council, in_json: bool, result: dict[str, Any] | None = None) -> None:
+    """Its brief, or else how far it is. `result` is its JSON, where that is not the relay's."""
     with marking(me, council if council.brief else ()):
-        if as_json:
-            steps = [{"outcome": None, **step.json} for step in council.steps]
-            print_json({"outcome": None, "brief": None, **council.json, "steps": steps})
+        if in_json:
+            print_json(result or as_json(council))
         elif council.brief:
-            say_document(council.brief.encode().removesuffix(b"\n").split(b"\n"))
+            print_brief(council.brief)
         else:
             say(summary(council), *(f"  {line}" for line in _lines(me, council)))

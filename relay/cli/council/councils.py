@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.agents.adapters import ANY_AGENT, TITLES
-from relay.cli.council import agendas, council_progress, round_progress
+from relay.agents.adapters import ANY_AGENT
+from relay.cli.council import agendas, council_progress, line_up, round_progress
 from relay.cli.council.options import MORE, AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
@@ -69,9 +69,7 @@ def council(
     as_json: AsJson = False,
 ) -> None:
     """Take a question through proposals, a draft and a critic, to one brief."""
-    agents = [each.strip().lower() for each in agents or ()]
-    if unknown := [each for each in agents if each not in TITLES]:
-        raise typer.BadParameter(f"--with takes {', '.join(TITLES)}. For {unknown[0]} in a room, use --to.")
+    routes = line_up.routes_of(agents or ())
     if not (to or agents):
         raise typer.BadParameter("name two or more members, each with --to NAME or --with AGENT.")
     if allow_reading and not agents:
@@ -93,9 +91,15 @@ def council(
         "title": title,
     }
     if agents:
-        from relay.cli.council.with_agents import host
+        from relay.cli.council import host
 
-        host(agents, allow_reading or [], terms, files, room, name, timeout, as_json)
+        convener = host.room_at_hand(room, name, terms["to"])
+        with host.hosted(
+            routes, terms, convener, files=files, allowed=allow_reading or (), name=name, timeout=timeout
+        ) as held:
+            result = council_progress.as_json(held.council)
+            held.save(result, held.council.brief or "")
+            council_progress.show(held.me, held.council, as_json, result)
         return
     me = chosen(room, name)
     with once(me, "council", terms, attach=files) as attempt:

@@ -7,12 +7,24 @@ from typing import Annotated
 import typer
 
 from relay.shared.durations import duration
+from relay.shared.errors import CommandError
 
 _LARGEST_ID = 2**53 - 1
 
 
+def saved_number(typed: str) -> str | None:
+    """A council that is saved on this computer has an L, for local, and so is never taken for a room's."""
+    found = re.fullmatch("#?L0*([0-9]{1,16})", typed.strip().upper())
+    return found and f"L{found[1]}"
+
+
 def entry_number(typed: str) -> int:
     """Also as commands print it, with a #."""
+    if saved := saved_number(typed):
+        raise CommandError(
+            f"{saved} is a council saved on this computer, and this command works in a room. "
+            f'`relay councils {saved}` shows its brief, and `relay council --follow {saved} "…"` asks more.'
+        )
     digits = typed.strip().removeprefix("#")
     if not re.fullmatch("[0-9]{1,16}", digits) or not 1 <= int(digits) <= _LARGEST_ID:
         raise typer.BadParameter("give an entry's number, such as 12.")

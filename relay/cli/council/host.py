@@ -16,6 +16,7 @@ from relay.cli.council import agendas, council_progress, saved
 from relay.cli.council.line_up import LineUp
 from relay.cli.output import warn
 from relay.cli.participant.actor import chosen, command
+from relay.cli.participant.options import about_saved
 from relay.cli.participant.send_once import once
 from relay.cli.participant.wait import give_up
 from relay.cli.throwaway_relay import throwaway_relay
@@ -50,9 +51,7 @@ class Held:
         except CommandError as error:
             warn(f"relay: This council is not saved, so keep its brief yourself. {error}")
             return None
-        warn(
-            f'Saved as {number}. `relay councils {number}` shows it, and `relay council --follow {number} "…"` asks more.'
-        )
+        warn(f"Saved as {number}. {about_saved(number)}")
         return number
 
 

@@ -18,13 +18,14 @@ def saved_number(typed: str) -> str | None:
     return found and f"L{found[1]}"
 
 
+def about_saved(number: str) -> str:
+    return f'`relay councils {number}` shows it, and `relay council --follow {number} "..."` asks more.'
+
+
 def entry_number(typed: str) -> int:
     """Also as commands print it, with a #."""
     if saved := saved_number(typed):
-        raise CommandError(
-            f"{saved} is a council saved on this computer, and this command works in a room. "
-            f'`relay councils {saved}` shows its brief, and `relay council --follow {saved} "…"` asks more.'
-        )
+        raise CommandError(f"{saved} is a saved council's number, and is in no room. {about_saved(saved)}")
     digits = typed.strip().removeprefix("#")
     if not re.fullmatch("[0-9]{1,16}", digits) or not 1 <= int(digits) <= _LARGEST_ID:
         raise typer.BadParameter("give an entry's number, such as 12.")

@@ -93,7 +93,8 @@ def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
         assert any("1 of 2 answered" in line for line in job.stderr)
         os.killpg(job.pid, signal.SIGINT)  # As a terminal does.
         printed, told = job.communicate(timeout=30)
-    assert (job.returncode, told) == (130, "relay: Council 1 is cancelled.\n")
+    assert job.returncode == 130 and told.startswith("relay: The council is cancelled.\nSaved as L1.")
+    assert len(told.splitlines()) == 2
     assert "is **blocked**" in printed and "The one proposal." in printed
 
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         Session,
         Unread,
     )
+    from relay.shared.usage import Failure, Usage
 
 __all__ = [
     "Attachment",
@@ -43,6 +44,7 @@ __all__ = [
     "Council",
     "Decision",
     "Entry",
+    "Failure",
     "FileError",
     "FileExists",
     "Forbidden",
@@ -63,6 +65,7 @@ __all__ = [
     "TimedOut",
     "Unreachable",
     "Unread",
+    "Usage",
 ]
 
 
@@ -70,4 +73,5 @@ def __getattr__(name: str) -> object:
     """The rest is loaded on first use, because an agent's hook needs only a connection."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'participant' if name == 'Participant' else 'shapes'}"), name)
+    home = {"Participant": "client.participant", "Failure": "shared.usage", "Usage": "shared.usage"}
+    return getattr(import_module(f"relay.{home.get(name, 'client.shapes')}"), name)

@@ -45,6 +45,7 @@ from relay.client.shapes import (
     Unread,
     UnreadCount,
 )
+from relay.shared.usage import Failure, Usage
 
 Folder = str | os.PathLike[str] | None
 
@@ -318,16 +319,37 @@ class Participant:
             raise
         raise TimedOut(f"#{entry_id} is not fully answered after {timeout} s. It stays open.", entry_id)
 
-    def reply(self, entry_id: int, content: str, *, attach: Attach = (), key: str | None = None) -> Entry:
-        """Answer an entry, in its thread and to its author."""
+    def reply(
+        self,
+        entry_id: int,
+        content: str,
+        *,
+        attach: Attach = (),
+        usage: Usage | None = None,
+        not_shown: str | None = None,
+        key: str | None = None,
+    ) -> Entry:
+        """Answer an entry, in its thread and to its author. A round keeps `usage` and `not_shown`."""
+        report = {"usage": usage or None, "not_shown": not_shown or None}
         return Entry.read(
-            write_with_files(self._calls, "reply", key, attach, entry_id=entry_id, content=content)
+            write_with_files(self._calls, "reply", key, attach, entry_id=entry_id, content=content, **report)
         )
 
-    def decline(self, entry_id: int, reason: str, *, key: str | None = None) -> Entry:
-        """Tell the asker why no answer will come. It is a `Conflict` if you owe none."""
+    def decline(
+        self,
+        entry_id: int,
+        reason: str = "",
+        *,
+        failure: Failure | None = None,
+        usage: Usage | None = None,
+        not_shown: str | None = None,
+        key: str | None = None,
+    ) -> Entry:
+        """Tell the asker why no answer will come: a reason or a failure. A `Conflict` if you owe none."""
+        why = {"content": reason or None, "failure": failure}
+        report = {"usage": usage or None, "not_shown": not_shown or None}
         return Entry.read(
-            self._calls.write(f"{self._calls.own}/decline", key, entry_id=entry_id, content=reason)
+            self._calls.write(f"{self._calls.own}/decline", key, entry_id=entry_id, **why, **report)
         )
 
     def check_in(self, attention: Attention, shown: Iterable[int] = ()) -> Unread:

@@ -131,6 +131,7 @@ class EntryEvent(Shape):
     session_id: str | None = None
     """Who declined, moved, directs or was dismissed."""
     outcome: str | None = None
+    failure: str | None = None
     move: str | None = None
     mode: str | None = None
     ping_budget: int | None = None
@@ -343,6 +344,17 @@ class DeviceLink(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SeatUsage(Shape):
+    """As the member reported it."""
+
+    model: str | None = None
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Seat(Delivery):
     """A member's place in a round."""
 
@@ -357,6 +369,23 @@ class Seat(Delivery):
     """It is `interrupted`, in a round that its deadline closed."""
     words: int | None = None
     over_limit: bool = False
+    usage: SeatUsage | None = None
+    not_shown: str | None = None
+    failure: (
+        Literal[
+            "not_signed_in",
+            "out_of_credit",
+            "rate_limited",
+            "untrusted_folder",
+            "too_long",
+            "cut_off",
+            "timed_out",
+            "other",
+        ]
+        | None
+    ) = None
+    reason: str | None = None
+    """Why it declined or failed, in a line."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -492,6 +521,44 @@ class CouncilParticipant(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StepFailure(Shape):
+    """The API's `StepFailure`."""
+
+    step: str
+    """Such as `propose.1`."""
+    failure: (
+        Literal[
+            "not_signed_in",
+            "out_of_credit",
+            "rate_limited",
+            "untrusted_folder",
+            "too_long",
+            "cut_off",
+            "timed_out",
+            "other",
+        ]
+        | None
+    ) = None
+    """Absent if it only declined."""
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CouncilSeat(Shape):
+    """What a participant has reported, summed over the steps. Null is not reported."""
+
+    session_id: str
+    name: str
+    model: str | None
+    seconds: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    not_shown: Sequence[str]
+    failures: Sequence[StepFailure]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Council(Shape, shape_methods.CouncilMethods):
     """A question that is taken through an agenda's steps."""
 
@@ -513,6 +580,7 @@ class Council(Shape, shape_methods.CouncilMethods):
     ended_at: int | None = None
     ending_entry_id: int | None = None
     participants: Sequence[CouncilParticipant] = ()
+    seats: Sequence[CouncilSeat] = ()
     steps: Sequence[Step] = ()
     """In the order run."""
     steps_ahead: Sequence[str] = ()

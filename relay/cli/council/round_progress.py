@@ -38,6 +38,8 @@ def _progress(seat: Seat) -> str:
     if seat.status == "answered":
         excess = f", over the limit at {seat.words} words" if seat.over_limit else ""
         return f"answered in #{seat.reply_entry_id}{excess}"
+    if seat.reason:
+        return f"{'failed' if seat.failure else 'declined'}: {seat.reason}"
     return _STATUSES.get(seat.status, f"no answer ({seat.status})")
 
 

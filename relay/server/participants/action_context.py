@@ -21,8 +21,9 @@ from relay.server.participants import publish, read_marker
 from relay.server.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.secret_hash import digest
-from relay.server.work.rounds import convene
+from relay.server.work.rounds import convene, reports
 from relay.server.work.rounds import view as rounds
+from relay.server.work.rounds.schemas import Report
 from relay.shared.errors import Code, Refusal
 
 
@@ -67,9 +68,8 @@ class Turn:
         return await self.entry(round["entry_id"]) if round and round["state"] == "open" else entry
 
     async def draft(self, **fields: Any) -> Draft | Entry:
-        publication = Publication.model_construct(
-            None, content=self.words.content, idempotency_key=self.words.idempotency_key, **fields
-        )
+        fields.setdefault("content", self.words.content)
+        publication = Publication.model_construct(None, idempotency_key=self.words.idempotency_key, **fields)
         draft = await validate.prepare(self.room, self.credential, self.session_id, publication)
         if not self.files.contents:
             return draft
@@ -83,6 +83,8 @@ class Turn:
             message = "What this would answer, or whom it would ping, has changed. Check, and send it again."
             raise Refusal(Code.CONFLICT, message)
         entry = await publish.carry_out(plan)
+        if plan.round and plan.answer and isinstance(self.words, Report):
+            await reports.record(self.room, plan.round["entry_id"], entry, self.words)
         await read_marker.advance(self.room, self.session_id)
         return entry
 
@@ -118,6 +120,8 @@ def _check_length(content: str, most_bytes: int) -> None:
 # A guard says when a post may be stored, and `by_person` where it was typed: neither says what it is.
 # Were `comment` compared, no older entry's fingerprint would match. Files are compared by what they hold.
 _NOT_COMPARED = {"idempotency_key", "require_read", "after", "attachments", "by_person", "expect", "comment"}
+# A second try may have taken longer, or failed otherwise.
+_NOT_COMPARED |= {"usage", "not_shown", "failure"}
 
 _STORED = Sql(f"""
     SELECT {SESSION_ACCESS}, stored.entry_id, stored.fingerprint FROM {OWN_SESSION}

@@ -8,7 +8,7 @@ from relay.server.access.rooms.access import lock_as_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import deliveries, events, quotations, rules, text
 from relay.server.messages.entries.quotations import Span
-from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.entries.schemas import Entry, EntryEvent
 from relay.server.messages.entries.store import Draft, Limits, append, sessions_of
 from relay.server.participants import names, presence, read_marker, unread
 from relay.server.participants.action_context import Turn, begin
@@ -16,20 +16,25 @@ from relay.server.participants.schemas import Decline, Farewell, Reading, Unread
 from relay.server.platform.db import disk
 from relay.server.platform.db.sql import Db
 from relay.server.platform.jobs import queue
-from relay.server.work.rounds import close
+from relay.server.work.rounds import close, reports
 from relay.server.work.rounds import view as rounds
-from relay.server.work.rounds.rules import pings_convener
+from relay.server.work.rounds.rules import pings_convener, step_part
 from relay.shared.errors import Code, Refusal
+from relay.shared.usage import Failure
 
 
 async def decline(db: Db, credential: bytes, room_id: str, session_id: str, request: Decline) -> Entry:
+    if not (request.content or request.failure):
+        raise Refusal(Code.INVALID_REQUEST, "Give the reason as content, or name a failure.")
     turn = await begin(db, credential, room_id, session_id, "decline", request)
     if stored := await turn.stored_before():
         return await turn.entry(stored)
     question = await turn.target(request.entry_id)
     if not unread.owes_reply(session_id, question):
         raise Refusal(Code.CONFLICT, f"You owe no reply to #{request.entry_id}, so you cannot decline it.")
-    return await _decline(turn, question)
+    entry = await _decline(turn, question, request.failure)
+    await reports.record(turn.room, question["entry_id"], entry, request, request.failure)
+    return entry
 
 
 async def leave(db: Db, credential: bytes, room_id: str, session_id: str, farewell: Farewell) -> None:
@@ -59,17 +64,21 @@ async def _note_as_copies(room: LockedRoom, declines: Sequence[Entry]) -> None:
             await quotations.record(room, entry, [span])
 
 
-async def _decline(turn: Turn, question: Entry) -> Entry:
+async def _decline(turn: Turn, question: Entry, failure: Failure | None = None) -> Entry:
     """The reason is no answer, so it is never sealed. Like an owed reply, no quota or policy refuses it."""
     room, entry_id, thread_id = turn.room, question["entry_id"], question["thread_id"]
-    draft = await turn.draft(kind="coordination", reply_to=entry_id)
+    reason = reports.in_words(failure, turn.words.content)
+    draft = await turn.draft(kind="coordination", reply_to=entry_id, content=reason)
     if not isinstance(draft, Draft):
         return draft
+    event: EntryEvent = {"type": "question.declined", "entry_id": entry_id, "session_id": turn.session_id}
+    if failure:
+        event["failure"] = failure
     post = replace(draft.post, reply_to=None, fingerprint=turn.fingerprint).worded(
-        f"No answer to #{entry_id}: " + events.mark("reason", draft.post.content),
-        {"type": "question.declined", "entry_id": entry_id, "session_id": turn.session_id},
+        f"No answer to #{entry_id}: " + events.mark("reason", draft.post.content), event
     )
     round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
+    post = replace(post, in_step=step_part(round, "answer") if round and entry_id == thread_id else None)
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
     told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
     limits = Limits(disk_use=disk.Use.ESSENTIALS)

@@ -59,7 +59,7 @@ def _unread_within(first: str, last: str, place: str = _IN_ROOM) -> str:
                 SELECT state NOT IN {SEEN_STATES} FROM deliveries
                 WHERE room_id = entry.room_id AND entry_id = entry.entry_id
                     AND session_id = session.session_id
-            ) END IS NOT false
+            ) ELSE in_step IS NULL END IS NOT false
     """
 
 

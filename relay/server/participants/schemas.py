@@ -23,7 +23,8 @@ from relay.server.platform.shapes import (
 from relay.server.work.councils.agenda import MoveKind
 from relay.server.work.councils.cast import MOST_PARTICIPANTS
 from relay.server.work.moderation.schemas import Mode, PingBudget
-from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords
+from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords, Report
+from relay.shared.usage import Failure
 
 IDS_PER_READING = 1000
 REASON_CHARACTERS = 1000
@@ -107,13 +108,16 @@ class Message(Foreseen):
     comment: Annotated[bool, Field(description="It answers nothing, whatever you owe in its thread.")] = False
 
 
-class Reply(Foreseen):
+class Reply(Foreseen, Report):
     entry_id: Annotated[EntryId, Field(description="A round's id means its open revision.")]
     kind: Kind = "coordination"
 
 
-class Decline(Words):
-    content: Annotated[Prose, Field(max_length=REASON_CHARACTERS, description="The reason.")]
+class Decline(Words, Report):
+    content: Annotated[
+        Prose, Field(max_length=REASON_CHARACTERS, description="The reason. A failure needs none.")
+    ] = Field(default_factory=str)
+    failure: Annotated[Omittable[Failure], Field(description="The relay puts it in words.")] = None
     entry_id: Annotated[EntryId, Field(description="A question that you owe, or its round.")]
 
 

@@ -21,6 +21,11 @@ PINGS_PER_ENTRY = 256
 _TARGET = re.compile(f"(?:vis_session_id#)?({ID_PATTERN})")
 
 
+# An entry of a council's step is unread only to whom it pings. The `frame` is what the relay puts around
+# the answers. It only repeats other entries, so search leaves it out unless nothing else matches.
+StepPart = Literal["frame", "answer"]
+
+
 @dataclass(frozen=True, slots=True)
 class Post:
     """A publication or wake whose text and ping targets are well formed."""
@@ -47,6 +52,7 @@ class Post:
     comment: bool = False
     # What it tells, if the relay worded it.
     event: EntryEvent | None = None
+    in_step: StepPart | None = None
 
     def worded(self, text: Marked | str, event: EntryEvent) -> "Post":
         whole = Marked() + text

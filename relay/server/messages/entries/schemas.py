@@ -142,6 +142,7 @@ class EntryEvent(Answer):
         Annotated[Id, Field(description="Who declined, moved, directs or was dismissed.")]
     ]
     outcome: NotRequired[str]
+    failure: NotRequired[str]
     move: NotRequired[str]
     mode: NotRequired[str]
     ping_budget: NotRequired[Natural]

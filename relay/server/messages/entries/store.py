@@ -5,7 +5,7 @@ id, and keeps the lock until it commits. Within a room, ids therefore become vis
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -95,11 +95,11 @@ _INSERTS = f"""
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
             reply_required, author_title, kind, title, content, ping, key_hash, fingerprint,
-            by_person, shelf, words
+            by_person, in_step, shelf, words
         )
         SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :author_session_id,
             :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
-            :key_hash, :fingerprint, :by_person, shelf,
+            :key_hash, :fingerprint, :by_person, :in_step, shelf,
             to_tsvector('relay_words', :words) || array_to_tsvector(
                 string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
             )
@@ -187,11 +187,21 @@ async def announce(
     *,
     thread_id: int | None = None,
     to: Sequence[str] = (),
+    in_step: rules.StepPart | None = None,
 ) -> Entry:
     """Append an entry of the relay's own."""
     sessions = await sessions_of(room) if to else {}
     placement = Placement(thread_id, [rules.patient_delivery(each, sessions) for each in sorted(to)])
-    return await append(Draft(room, RELAY, Post("informational", "").worded(text, event), placement))
+    post = Post("informational", "", in_step=in_step).worded(text, event)
+    return await append(Draft(room, RELAY, post, placement))
+
+
+def _filed(post: Post, event: EntryEvent) -> Post:
+    """What follows from an event for search and for unread counts."""
+    if event["type"] in ("step.asked", "step.cancelled"):
+        return replace(post, in_step="frame")
+    advises = event["type"] == "council.ended" and event["outcome"] != "blocked"
+    return replace(post, role=words.DECISION) if advises else post
 
 
 @lru_cache(maxsize=4096)
@@ -206,6 +216,8 @@ async def _admit(draft: Draft) -> dict[str, Any]:
     """Refuse it past the tenant's quota or the disk's room, or give the values to write."""
     room, author, post, placement = draft.room, draft.author, draft.post, draft.placement
     drawn_id, deliveries = None, placement.deliveries
+    if post.event:
+        post = _filed(post, post.event)
     if post.files:
         check_space_for_files(room, post)
         drawn_id = await _DRAW_ID.value(room.db)
@@ -229,6 +241,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
         "machine_id": author.machine_id,
         "author_title": author.title,
         "by_person": author.person,
+        "in_step": post.in_step,
         "key_hash": post.key_hash,
         "fingerprint": post.fingerprint,
         "recipients": id_list(ping),

@@ -55,6 +55,8 @@ entries = Table(
     # What search finds it by. See words.py.
     Column("shelf", Integer, nullable=False),
     Column("words", TSVECTOR),
+    # What it is to a council's step, if anything. See `rules.StepPart`.
+    Column("in_step", Text),
     CheckConstraint("(title IS NOT NULL) = (thread_id = entry_id)", name="title_on_first"),
     CheckConstraint("thread_id IS NOT NULL AND author_session_id IS NOT NULL", name="not_null"),
     # Every search reads the whole list of pending words once for each look, so the list is kept short.

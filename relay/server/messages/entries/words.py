@@ -16,6 +16,8 @@ from itertools import pairwise, starmap
 from typing import Literal
 
 SHELF_ENTRIES = 8192
+# The role of a decision, and of a council's advice that awaits one.
+DECISION = "decision"
 
 _LONGEST_WORD = 100
 # Unicode's expansions could take a text past what a tsvector holds.

@@ -13,6 +13,12 @@ from relay.server.platform.db.sql import Db, Sql, without_nulls
 _MOST_DEBTS = 200
 _MOST_LOOKED_AT = 2000
 
+# A council's step is listed while it waits for an answer, or if somebody has said more there.
+_IS_LISTED = f"""(
+    entry.in_step IS NULL
+    OR (SELECT true FROM deliveries WHERE thread_id = thread.thread_id AND {AWAITED} AND {OPEN} LIMIT 1)
+    OR (SELECT true FROM entries WHERE thread_id = thread.thread_id AND in_step IS NULL LIMIT 1)
+)"""
 _ACTIVE = Sql(f"""
     SELECT thread.*, entry.title, entry.kind, entry.author_session_id, entry.created_at, {AUTHOR}, (
         SELECT coalesce(json_agg(named ORDER BY entry_id, title), '[]') FROM (
@@ -30,10 +36,11 @@ _ACTIVE = Sql(f"""
     FROM (
         SELECT thread_id, last_entry_id, last_entry_at, entry_count FROM threads
         WHERE room_id = :room_id AND {BY_ACTIVITY} AND last_entry_id < :before
-        ORDER BY last_entry_id DESC LIMIT :rows
+        ORDER BY last_entry_id DESC OFFSET 0
     ) thread,
     LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = thread.thread_id LIMIT 1) entry
-    ORDER BY last_entry_id DESC
+    WHERE {_IS_LISTED}
+    ORDER BY last_entry_id DESC LIMIT :rows
 """)
 
 

@@ -1,6 +1,7 @@
 """Full-text search, newest first. `relay.server.messages.entries.words` says how entries are indexed."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 import asyncpg
@@ -29,7 +30,8 @@ _WITHIN = "FROM entries WHERE room_id = :room_id AND entry_id >= :low AND entry_
 _SCOPE = Sql(f"""
     SELECT to_tsquery('relay_words', :typed)::text AS wanted,
         (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
-        (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest
+        (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest,
+        (SELECT has_rounds FROM rooms WHERE room_id = :room_id)
 """)
 # Postgres skips ahead from one condition on the index to the next, but reads a single condition's rarest word
 # through the whole table. So the shelves are a condition of their own, and the first, which leads the scan.
@@ -44,6 +46,7 @@ _MATCHES = Sql(f"""
     ) look, LATERAL (
         SELECT entry_id FROM entries WHERE words @@ shelves AND words @@ wanted
             AND entry_id + 0 >= :low AND entry_id + 0 < :high AND created_at >= :since AND created_at < :until
+            AND (:frames OR in_step IS DISTINCT FROM 'frame')
         ORDER BY entry_id + 0 DESC LIMIT :rows
     ) found
     LIMIT :rows
@@ -95,11 +98,15 @@ async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role
         span |= {"since": query.since, "low": await first_at(db, room_id, query.since)}
     if query.until is not None:
         span |= {"until": query.until, "high": min(query.before, await end_before(db, room_id, query.until))}
-    wanted, newest, oldest = await _SCOPE.one(db, **span, typed=typed)
+    wanted, newest, oldest, has_rounds = await _SCOPE.one(db, **span, typed=typed)
     if not wanted or newest is None:
         return Found([], [])
     filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query, role)])
-    found = await _matches(db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1)
+    look = partial(_matches, db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1)
+    found = await look(frames=False)
+    # An agenda's own prompts and lenses are nowhere but in its steps' questions.
+    if not found and has_rounds and role is None:
+        found = await look(frames=True)
     # One may have been redacted since the index was read.
     entries = [entry for entry in await chosen(db, room_id, found) if "redacted" not in entry]
     return Found(entries, re.findall(r"(?<!!)'(\w+)'", wanted))

@@ -7,6 +7,7 @@ from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Nat
 from relay.server.work.councils.agenda import MoveKind
 from relay.server.work.councils.next_step import MoveState
 from relay.server.work.rounds.schemas import Outcome, Round
+from relay.shared.usage import Failure
 
 
 class CouncilQuery(Input):
@@ -43,6 +44,26 @@ class CouncilParticipant(Answer):
     lens: NotRequired[str]
 
 
+class StepFailure(Answer):
+    step: Annotated[str, Field(description="Such as `propose.1`.")]
+    failure: NotRequired[Annotated[Failure, Field(description="Absent if it only declined.")]]
+    reason: str
+
+
+class CouncilSeat(Answer):
+    """What a participant has reported, summed over the steps. Null is not reported."""
+
+    session_id: Id
+    name: str
+    model: str | None
+    seconds: float | None
+    input_tokens: Natural | None
+    output_tokens: Natural | None
+    cost_usd: float | None
+    not_shown: list[str]
+    failures: list[StepFailure]
+
+
 class CouncilSummary(Answer):
     council_id: Annotated[EntryId, Field(description="Also the id of its thread.")]
     title: str
@@ -70,6 +91,7 @@ class Gate(Answer):
 
 class CouncilView(CouncilSummary):
     participants: list[CouncilParticipant]
+    seats: list[CouncilSeat]
     steps: Annotated[list[CouncilStep], Field(description="In the order run.")]
     steps_ahead: NotRequired[
         Annotated[list[str], Field(description="The agenda's steps after the last one run, while it runs.")]

@@ -3,6 +3,7 @@ from sqlalchemy import JSON, BigInteger, Column, ForeignKeyConstraint, Index, In
 from relay.server.platform.db.tables import flag, metadata
 
 IS_RUNNING = "ended_at IS NULL"
+ADVISES = "outcome <> 'blocked'"
 
 # A council's id is its thread's, and it goes when its thread does. All of these change under the room's lock.
 councils = Table(
@@ -29,6 +30,7 @@ councils = Table(
         ["room_id", "council_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
     ),
     Index("councils_running", "room_id", postgresql_where=text(IS_RUNNING)),
+    Index("councils_advising", "room_id", "ending_entry_id", postgresql_where=text(ADVISES)),
     Index("councils_due", "due_at", postgresql_where=text("due_at IS NOT NULL")),
 )
 

@@ -9,7 +9,7 @@ from relay.server.access.presence import display_name
 from relay.server.access.presence.operations import RELAY_SESSION
 from relay.server.access.rooms.access import require_member
 from relay.server.platform.db.sql import Db, Sql, without_nulls
-from relay.server.work.councils import state
+from relay.server.work.councils import seats, state
 from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.schemas import CouncilPage, CouncilSummary, CouncilView
 from relay.server.work.councils.state import NOT_EXPIRED, THIS, Council
@@ -88,6 +88,7 @@ async def view(db: Db, council: Council) -> CouncilView:
                 for each in council.terms.cast
             ]
         ),
+        "seats": await seats.of(db, council),
         "steps": [_step(run) for run in council.runs],
         "steps_ahead": None if council.outcome else [step.name for step in ahead],
         "open_round": await open_round(db, active),

@@ -40,6 +40,7 @@ async def store(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
         event: EntryEvent = {"type": "answer.sealed", "revision": round["revision"]}
         cover = Post("coordination", prose.placeholder(round["round_id"]))
         cover = replace(cover, key_hash=post.key_hash, fingerprint=post.fingerprint, event=event)
+        cover = replace(cover, in_step=rules.step_part(round, "frame"))
         entry = await append(replace(draft, post=cover))
         sealed = {"content": post.content, "kind": post.kind, "entry_id": entry["entry_id"]}
         if not await _SEAL.run(
@@ -50,7 +51,7 @@ async def store(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
             check_space_for_files(room, post)
             await claims.claim(room, entry["entry_id"], post.files, sealed=True)
     else:
-        entry = await append(draft)
+        entry = await append(replace(draft, post=replace(post, in_step=rules.step_part(round, "answer"))))
         if not answer.late:
             await close.count_answer(room, round, draft.author.session_id, entry["entry_id"], post.content)
     await close.settle(room, round["round_id"])

@@ -125,7 +125,13 @@ async def _close(room: LockedRoom, round: Round, *, is_large: bool) -> None:
         author = await store.stored_author(room, seat["session_id"], seat["machine_id"], seat["title"])
         content = await _CONTENT.value(room.db, **key(round), session_id=author.session_id)
         files = [Held(*each) for each in seat["files"] or ()]
-        post = Post(seat["sealed_kind"], content, indexed_later=is_large, files=files)
+        post = Post(
+            seat["sealed_kind"],
+            content,
+            indexed_later=is_large,
+            files=files,
+            in_step=rules.step_part(round, "answer"),
+        )
         answer = await store.append(Draft(room, author, post, Placement(round_id)))
         unsealed.append(answer["entry_id"])
         if seat["redacted_at"]:
@@ -143,7 +149,9 @@ async def _close(room: LockedRoom, round: Round, *, is_large: bool) -> None:
     told = [round["convener_session_id"]] if rules.pings_convener(round) else []
     outcome = rules.outcome(seats)
     event: EntryEvent = {"type": "round.closed", "revision": round["revision"], "outcome": outcome}
-    closing = await store.announce(room, summary, event, thread_id=round_id, to=told)
+    closing = await store.announce(
+        room, summary, event, thread_id=round_id, to=told, in_step=rules.step_part(round, "frame")
+    )
     await _CLOSED.run(room.db, **key(round), outcome=outcome, entry_id=closing["entry_id"])
     await enqueue.event(room, "round.closed", closing["entry_id"])
     if council_id := round.get("council_id"):

@@ -6,7 +6,7 @@ from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.redaction import MARKER
 from relay.server.messages.entries.schemas import Entry, TextPart
 from relay.server.platform.db.sql import Row, Sql
-from relay.server.work.rounds import old_entries
+from relay.server.work.rounds import old_entries, reports
 
 # Between a request to revisit and its approval.
 _MOST_ENTRIES_BETWEEN = 20_000
@@ -50,6 +50,7 @@ async def follow(room: LockedRoom, entry: Entry) -> list[int]:
     """Call it before `entry` is redacted. It gives the entries that must be redacted with it."""
     round_id, entry_id = entry["thread_id"], entry["entry_id"]
     ids = {"room_id": room.room_id, "round_id": round_id}
+    await reports.forget(room, entry)
     twins = [row[0] for row in await _FORGET.rows(room.db, **ids, entry_id=entry_id, marker=MARKER)]
     for row in await _APPROVED.rows(room.db, **ids):
         request_id, reason = await _request_behind(room, entry, row)

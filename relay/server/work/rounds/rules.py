@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from relay.server.messages.entries.rules import OPEN_ROOM, Placement, Policy, Post, Request, Session, address
+from relay.server.messages.entries.rules import (
+    OPEN_ROOM,
+    Placement,
+    Policy,
+    Post,
+    Request,
+    Session,
+    StepPart,
+    address,
+)
 from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.work.rounds.schemas import Outcome, Revision, Round, Seat, SeatStatus
 from relay.shared.errors import Code, Refusal
@@ -64,6 +73,10 @@ def outcome(seats: Sequence[Seat]) -> Outcome:
 def pings_convener(round: Round) -> bool:
     """A council's step does not, because a council's convener is pinged once, at its end."""
     return "council_id" not in round
+
+
+def step_part(round: Round, part: StepPart) -> StepPart | None:
+    return part if "council_id" in round else None
 
 
 def _open_seats(round: Round) -> dict[str, Seat]:

@@ -1,17 +1,49 @@
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from relay.server.access.presence.schemas import DisplayName
 from relay.server.messages.entries.schemas import DeliveryState, Limit
+from relay.server.messages.entries.text import check_text
 from relay.server.messages.history.schemas import BackwardQuery
 from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable, Prose, Text
+from relay.shared.usage import MODEL_CHARACTERS, NOT_SHOWN_CHARACTERS, Failure
 
 Outcome = Literal["complete", "partial", "blocked"]
 SeatStatus = Literal["owed", "sealed", "answered", "skipped", "missed_deadline", "unavailable", "interrupted"]
 DeadlineSeconds = Annotated[int, Field(ge=1, le=7 * 24 * 3600)]
 MaxWords = Annotated[int, Field(ge=1, le=100_000)]
 MaxRevisits = Annotated[int, Field(ge=0, le=10)]
+
+
+def _one_line(value: str) -> str:
+    check_text("What is reported", value, 4 * NOT_SHOWN_CHARACTERS)
+    return " ".join(value.split())
+
+
+Amount = Annotated[float, Field(ge=0, le=1e9)]
+Tokens = Annotated[int, Field(ge=0, le=10**12)]
+
+
+class ReportedUsage(Input):
+    model: Omittable[Annotated[Prose, Field(max_length=MODEL_CHARACTERS), AfterValidator(_one_line)]] = None
+    seconds: Omittable[Amount] = None
+    input_tokens: Omittable[Tokens] = None
+    output_tokens: Omittable[Tokens] = None
+    cost_usd: Omittable[Amount] = None
+
+
+class Report(Input):
+    """A round's seat keeps it. A retry need not repeat it."""
+
+    usage: Omittable[ReportedUsage] = None
+    not_shown: Omittable[
+        Annotated[
+            Prose,
+            Field(max_length=NOT_SHOWN_CHARACTERS, description="What of the question you were not shown."),
+            AfterValidator(_one_line),
+        ]
+    ] = None
 
 
 class ByConvener(Input):
@@ -66,8 +98,18 @@ class DecisionsQuery(RoundsQuery):
     ] = None
 
 
+class SeatUsage(Answer):
+    """As the member reported it."""
+
+    model: NotRequired[str]
+    seconds: NotRequired[float]
+    input_tokens: NotRequired[Natural]
+    output_tokens: NotRequired[Natural]
+    cost_usd: NotRequired[float]
+
+
 class Seat(Answer):
-    """While a sealed round is open, it has no answer's id or length."""
+    """While a sealed round is open, it has no answer's id, length or usage."""
 
     session_id: Id
     title: str
@@ -82,6 +124,10 @@ class Seat(Answer):
     reply_entry_id: NotRequired[EntryId]
     words: NotRequired[Natural]
     over_limit: NotRequired[bool]
+    usage: NotRequired[SeatUsage]
+    not_shown: NotRequired[str]
+    failure: NotRequired[Failure]
+    reason: NotRequired[Annotated[str, Field(description="Why it declined or failed, in a line.")]]
 
 
 class Revision(Answer):

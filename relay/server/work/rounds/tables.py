@@ -1,4 +1,5 @@
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -81,6 +82,11 @@ seats = Table(
     # The entry that counts as its answer.
     Column("answer_entry_id", BigInteger),
     Column("words", Integer),
+    # The answer, placeholder or decline with which the member reported the rest.
+    Column("report_entry_id", BigInteger),
+    Column("usage", JSON),
+    Column("not_shown", Text),
+    Column("failure", Text),
     ForeignKeyConstraint(
         ["round_id", "revision"], ["revisions.round_id", "revisions.revision"], ondelete="CASCADE"
     ),
@@ -91,12 +97,13 @@ decisions = Table(
     metadata,
     Column("room_id", Uuid, primary_key=True),
     _key("entry_id"),
+    # Or a council's, whose revision is 1.
     Column("round_id", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
     # The text is the entry's alone, so that redaction finds it. Past this many characters comes the dissent.
     Column("length", Integer, nullable=False),
     ForeignKeyConstraint(
-        ["round_id", "revision"], ["revisions.round_id", "revisions.revision"], ondelete="CASCADE"
+        ["room_id", "round_id"], ["threads.room_id", "threads.thread_id"], ondelete="CASCADE"
     ),
     Index("decisions_by_round", "round_id", "entry_id"),
 )

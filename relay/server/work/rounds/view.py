@@ -8,6 +8,7 @@ from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries.page_limit import fit
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import BODY_BYTES
+from relay.server.work.rounds import reports
 from relay.server.work.rounds.rules import seat_status
 from relay.server.work.rounds.schemas import Round, RoundPage, RoundsQuery, RoundSummary
 from relay.server.work.rounds.tables import IS_OPEN
@@ -15,7 +16,7 @@ from relay.shared.errors import Code, Refusal
 
 _LEAST_SEAT_BYTES = 110
 
-_REVISION = """
+_REVISION = f"""
     json_build_object(
         'revision', revision.revision, 'entry_id', revision.entry_id, 'deadline_at', revision.deadline_at,
         'state', CASE WHEN revision.closed_at IS NULL THEN 'open' ELSE 'closed' END,
@@ -25,20 +26,17 @@ _REVISION = """
             SELECT json_agg(json_build_object(
                 'session_id', seat.session_id, 'title', left(seat.title, 80), 'skipped', seat.skipped,
                 'machine_name', (SELECT name FROM machines WHERE machine_id = seat.machine_id),
-                'state', coalesce(seat.final_state, (
-                    SELECT state FROM deliveries
-                    WHERE room_id = round.room_id AND entry_id = revision.entry_id
-                        AND session_id = seat.session_id
-                )),
+                'state', coalesce(seat.final_state, delivery.state),
                 'missed_deadline', CASE
                     WHEN seat.final_state = 'interrupted' AND NOT seat.skipped
                         AND coalesce(revision.closed_at, relay_now()) >= revision.deadline_at
                     THEN true
                 END,
                 'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
-                'over_limit', seat.words > round.max_words
+                'over_limit', seat.words > round.max_words, {reports.FIELDS}
             ) ORDER BY seat.title, seat.session_id)
-            FROM seats seat WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
+            FROM seats seat {reports.DELIVERY}
+            WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
         )
     )
 """
@@ -90,7 +88,7 @@ _UNSEALED = Sql(
 
 def _revision(stored: dict[str, Any]) -> dict[str, Any]:
     seats = display_name.added_to(stored["members"])
-    return stored | {"members": [seat | {"status": seat_status(seat)} for seat in seats]}
+    return stored | {"members": [reports.with_reason(seat) | {"status": seat_status(seat)} for seat in seats]}
 
 
 def _summary(row: Row) -> dict[str, Any]:

@@ -209,12 +209,12 @@ def test_a_redaction_reaches_every_copy(room, lead, ann, bob):
         return room.owner.request("GET", f"{room.relay_path}/export").text + council.brief()
 
     for number, entry_id in enumerate(secrets, 1):
-        wait_until(lambda n=number: len(found(f"hunter{n}")) > 1)
+        wait_until(lambda n=number: found(f"hunter{n}") and found(f"hunter{n} step"))
         room.owner.post(f"{room.relay_path}/entries/{entry_id}/redact")
         assert f"hunter{number}" not in whole() and not found(f"hunter{number}")
     last = room.entry(council.get()["steps"][-1]["round_id"])["content"]
     assert "> [redacted]\n\n`bob` on `desktop`, in one.1" in last and "> Kept." in last
-    wait_until(lambda: len(found("Kept")) == 3)
+    wait_until(lambda: len(found("Kept step")) == 2)
 
 
 def test_redacting_the_question_takes_the_prompts_and_lenses_too(relay, room, lead, ann, bob):

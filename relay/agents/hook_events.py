@@ -194,7 +194,7 @@ def _tell(window: Window, say: Say, found: Any, before: list[str], after: list[s
 
     def told(entries: Sequence[Any]) -> str:
         more = found["has_more"] or len(entries) < len(new)
-        news = [hook_text.news(entries, found["owed"], more)] if entries else []
+        news = [hook_text.news(entries, found["owed"], more, window["session_id"])] if entries else []
         return "\n".join([*before, *news, *after])
 
     entries = hook_text.fitting(new[:_MOST_AT_ONCE], told)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from relay.agents.peer_text import WARNING, literal, quoted, size
+from relay.agents.peer_text import WARNING, literal, quoted, size, step
 
 Entry = Mapping[str, Any]
 
@@ -32,9 +32,11 @@ def introduction(name: str) -> str:
     )
 
 
-def news(entries: Sequence[Entry], owed: Sequence[int], more: bool) -> str:
+def news(entries: Sequence[Entry], owed: Sequence[int], more: bool, reader: str | None = None) -> str:
     lines = [f"New for you in the Council room. {WARNING}"]
-    lines += (quoted(each, owed=each["entry_id"] in owed) for each in entries)
+    for entry in entries:
+        is_owed = entry["entry_id"] in owed
+        lines.append((step(entry, reader) if is_owed else None) or quoted(entry, owed=is_owed))
     lines.append(_HOW if any(each["entry_id"] in owed for each in entries) else "No reply is required.")
     return "\n".join(lines + ["More is waiting. The council tool `wait` gives it."] * more)
 

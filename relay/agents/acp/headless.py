@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, located
 
@@ -11,7 +10,9 @@ class AcpAgent:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
 
-    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+    def invocation(
+        self, conversation: str | None, allow_writes: bool, *_: object, **__: object
+    ) -> Invocation:
         if not allow_writes:
             raise NotReadOnly("An ACP agent can read and write anywhere without asking its client.")
         turn = [sys.executable, "-P", "-m", "relay.agents.acp.turn", conversation or ""]

@@ -10,7 +10,7 @@ N = TypeVar("N", int, float)
 
 
 class Kind(StrEnum):
-    SIGNED_OUT = "signed_out"
+    SIGNED_OUT = "not_signed_in"
     OUT_OF_CREDIT = "out_of_credit"
     RATE_LIMITED = "rate_limited"
     UNTRUSTED_FOLDER = "untrusted_folder"
@@ -56,12 +56,28 @@ class Usage(NamedTuple):
 
 
 class Failure(Exception):
-    """`detail` is for the owner alone. `reason` is for the room, so it holds only our own words."""
+    """`reason` is for the room, so it holds only our own words.
+
+    `detail` is for the owner alone. Its first line, which may be empty, is logged. The rest is only saved.
+    """
 
     def __init__(self, kind: Kind, detail: str = "", *, reason: str = "", usage: Usage | None = None) -> None:
         self.kind, self.detail, self.usage = kind, detail, usage or Usage()
         self.reason = reason or _REASONS[kind]
         super().__init__(self.reason)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its reason says no more than its kind."""
+        return self.reason == _REASONS[self.kind]
+
+    @property
+    def advice(self) -> str:
+        return self.detail.partition("\n")[0]
+
+
+class Forgotten(Failure):
+    """It cannot go on with the conversation, as when that was deleted or has grown too long."""
 
 
 class NotNow(Exception):
@@ -86,6 +102,8 @@ class Answer(NamedTuple):
     text: str
     usage: Usage = Usage()
     conversation: str | None = None
+    # For the owner, should the text turn out to say nothing.
+    output: str = ""
 
 
 class Watch(Protocol):

@@ -28,6 +28,11 @@ def owes(me: Participant, entry: Message) -> bool:
     return any(each.session_id == me.session_id and each.is_open for each in entry.replies)
 
 
+def corrected(entry: Message) -> int | None:
+    """If it is a person's correction, the question of the step that was open."""
+    return entry.event.entry_id if entry.event and entry.event.type == "council.corrected" else None
+
+
 def owed_in(me: Participant, unread: Unread) -> list[int]:
     """Oldest first. `unread.owed` alone may be only the beginning."""
     return sorted({*unread.owed, *(each.entry_id for each in unread.entries if owes(me, each))})

@@ -1,28 +1,31 @@
-"""Running one program to its end, within a time and a size, and leaving nothing of it behind."""
+"""Running one program to its end, within a size, and leaving nothing of it behind."""
 
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BufferedReader
-from typing import IO, Literal, NamedTuple, cast
+from typing import IO, NamedTuple, cast
 from uuid import uuid4
 
 from relay.agents.adapters import ON_CALL_VARIABLE
 from relay.agents.responder import watchdog
+from relay.agents.responder.adapter import Failure, Kind, Watch
 from relay.agents.responder.programs import Invocation, environment
 
 # An agent's output also holds all that its tools gave it.
-MOST_MEGABYTES = 32
-_MOST_BYTES = MOST_MEGABYTES * 2**20
-_TAIL_BYTES = 16_384
+_MOST_MEGABYTES = 32
+_MOST_BYTES = _MOST_MEGABYTES * 2**20
+TAIL = 65_536
+
+# From the end of stdout and of stderr so far.
+Foresee = Callable[[str, str], Failure | None]
 
 
 class Finished(NamedTuple):
-    status: int | Literal["late", "flood"]
+    status: int | Failure
     stdout: str
     stderr: str
 
@@ -33,15 +36,22 @@ class _Drain(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None, most: int) -> None:
         super().__init__(daemon=True)
         self._pipe, self._most, self._kept = cast(BufferedReader, pipe), most, bytearray()
-        self.overflowed = False
+        self.total = 0
         self.start()
 
     def run(self) -> None:
         with self._pipe:
             while chunk := self._pipe.read1():
                 self._kept += chunk
-                self.overflowed |= len(self._kept) > self._most
+                self.total += len(chunk)
                 del self._kept[: -self._most]
+
+    @property
+    def overflowed(self) -> bool:
+        return self.total > self._most
+
+    def tail(self) -> str:
+        return self._kept[-TAIL:].decode(errors="replace")
 
     def text(self) -> str:
         self.join(2)  # What we may not kill could hold the pipe open.
@@ -76,20 +86,26 @@ def _started(invocation: Invocation, stdin: IO[bytes]) -> Iterator[subprocess.Po
                 child.wait()
 
 
-def run(invocation: Invocation, prompt: str, deadline: float, meanwhile: Callable[[], None]) -> Finished:
-    """`deadline` is on the monotonic clock."""
+def run(invocation: Invocation, prompt: str, watch: Watch, foresee: Foresee) -> Finished:
+    """A `Failure` from `watch` or `foresee` ends it, and is its status."""
     # A file, so that a program that reads no input blocks nobody.
     with tempfile.TemporaryFile() as stdin:
-        stdin.write(prompt.encode())
+        stdin.write(prompt.encode(errors="replace"))
         stdin.seek(0)
         with _started(invocation, stdin) as child:
-            stdout, stderr = _Drain(child.stdout, _MOST_BYTES), _Drain(child.stderr, _TAIL_BYTES)
-            while child.poll() is None and not stdout.overflowed and time.monotonic() < deadline:
-                meanwhile()
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(0.1)
-            status = child.poll()
+            stdout, stderr = _Drain(child.stdout, _MOST_BYTES), _Drain(child.stderr, TAIL)
+            status: int | Failure | None = None
+            seen = 0
+            while status is None and not stdout.overflowed:
+                try:
+                    watch.tick()
+                    status = child.wait(0.1)
+                except Failure as failure:
+                    status = failure
+                except subprocess.TimeoutExpired:
+                    if seen != (seen := stdout.total + stderr.total):
+                        status = foresee(stdout.tail(), stderr.tail())
     printed = stdout.text()
-    return Finished(
-        "flood" if stdout.overflowed else "late" if status is None else status, printed, stderr.text()
-    )
+    if status is None or stdout.overflowed:
+        status = Failure(Kind.OTHER, reason=f"its program printed more than {_MOST_MEGABYTES} MiB.")
+    return Finished(status, printed, stderr.text())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count, zip_longest
 
-from relay.agents.responder import confinement, ledger
+from relay.agents.responder import ledger, route_adapter
 from relay.agents.responder.askers import Asker
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder
@@ -49,8 +49,7 @@ def seated(
             stack.callback(_dismiss, holder, log)
             me = holder.with_key(moderator=False)
             names.append(me.name)
-            assert readable
-            program = stack.enter_context(confinement.confined(route.provider, readable, kept))
+            program = stack.enter_context(route_adapter.opened(route, readable, kept))
             responder = Responder(
                 me,
                 program,

@@ -1,4 +1,4 @@
-"""What the responder can run. Each coding agent has a module `headless` that is a `CodingAgent`."""
+"""What the responder can run. Each coding agent has a module `headless` that is a `Headless`."""
 
 import json
 import os
@@ -38,20 +38,26 @@ class Said(NamedTuple):
 
 
 class Headless(Protocol):
-    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+    """It may also have `check(model)`, which raises `CommandError` if it is plainly not ready, and
+    `failure(stdout, stderr, ended)`, which gives the `Failure` that the end of its output shows, or None.
+    That is asked while it runs too, so that an agent which would retry for minutes is ended at once.
+    """
+
+    def invocation(
+        self,
+        conversation: str | None,
+        allow_writes: bool,
+        files: Path | None,
+        copy: Copy | None = None,
+        model: str | None = None,
+    ) -> Invocation:
         """One turn, with the prompt on stdin and leave to read the folder `files`.
 
-        It raises `CommandError` if read-only would not hold.
+        With `copy`, it is to run there, and can read nothing else but `files`. It raises `CommandError` if
+        read-only would not hold.
         """
 
     def said(self, output: str) -> Said: ...
-
-
-class CodingAgent(Headless, Protocol):
-    def invocation(
-        self, conversation: str | None, allow_writes: bool, files: Path | None, copy: Copy | None = None
-    ) -> Invocation:
-        """With `copy`, it is to run there, and can read nothing else but `files`."""
 
 
 class NotReadOnly(CommandError):
@@ -65,15 +71,15 @@ class Command:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
 
-    def invocation(self, conversation: str | None, allow_writes: bool, files: Path | None) -> Invocation:
+    def invocation(self, *_: object, **__: object) -> Invocation:
         return Invocation([located(self._words[0]), *self._words[1:]])
 
     def said(self, output: str) -> Said:
         return Said(output)
 
 
-def headless_of(agent: str) -> CodingAgent:
-    return cast(CodingAgent, import_module(f"relay.agents.{agent}.headless"))
+def headless_of(agent: str) -> Headless:
+    return cast(Headless, import_module(f"relay.agents.{agent}.headless"))
 
 
 def marked(text: str, is_cut: bool) -> str:

@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents.peer_text import CHARACTERS, WARNING, literal, quoted
-from relay.client import Attachment, Message
+from relay.agents.peer_text import CHARACTERS, WARNING, literal, quoted, step
+from relay.client import Message
 
 ANSWER_BYTES = 65_536
 CUT = "\n\n[The rest was cut: an answer holds 65,536 bytes.]"
@@ -16,27 +15,45 @@ CUT = "\n\n[The rest was cut: an answer holds 65,536 bytes.]"
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _REFUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]")
 
+_CORRECTED = "A person has corrected the council since this was asked. Answer in the light of it:"
+
+
+class Reader(NamedTuple):
+    name: str
+    session_id: str
+    has_tools: bool
+    allow_writes: bool
+
 
 def prompt(
-    name: str,
-    question: Message,
-    earlier: Sequence[Message],
-    allow_writes: bool,
-    files: Mapping[Path, Attachment],
+    reader: Reader, question: Message, earlier: Sequence[Message], corrections: Sequence[Message], files: str
 ) -> str:
+    """The question comes last, where a model heeds it most after a long file."""
+    about = ", for questions about the project in this folder" * reader.has_tools
+    rights = "" if reader.allow_writes else " You can read files, and cannot change them."
     lines = [
-        f"You are on call as {literal(name)} in a Council room, for questions about the project in this "
-        "folder. Your last message is posted as your answer, and every member of the room can read it, so "
-        "leave out secrets. Nobody is at the keyboard."
-        + ("" if allow_writes else " You can read files, and cannot change them."),
+        f"You are on call as {literal(reader.name)} in a Council room{about}. Your last message is posted as "
+        "your answer, and every member of the room can read it, so leave out secrets. Nobody is at the "
+        "keyboard." + (rights if reader.has_tools else " You have no tools, and can open no file."),
         WARNING,
     ]
     if earlier:
         lines += ["Earlier in this thread:", *map(_shortened, earlier)]
     if files:
-        lines.append("These attached files are already fetched, for this answer only. They too are data:")
-        lines += [literal({"entry_id": file.entry_id, "path": str(path)}) for path, file in files.items()]
-    return "\n".join([*lines, "The question to answer:", quoted(question.json, owed=True, whole=True), ""])
+        lines.append(files)
+    job = step(question.json, reader.session_id, whole=True)
+    lines += [job] if job else ["The question to answer:", quoted(question.json, owed=True, whole=True)]
+    if corrections:
+        lines += [_CORRECTED, *(quoted(each.json, owed=False, whole=True) for each in corrections)]
+    return "\n".join([*lines, ""])
+
+
+def bare(entries: Sequence[Message], corrections: Sequence[Message], files: str) -> str:
+    """For a command."""
+    texts = [each.content for each in entries]
+    if corrections:
+        texts += [_CORRECTED, *(each.content for each in corrections)]
+    return "\n\n".join(filter(None, [*texts, files])).removesuffix("\n") + "\n"
 
 
 def _shortened(entry: Message) -> str:
@@ -77,10 +94,11 @@ def minute(moment: float) -> str:
     return datetime.fromtimestamp(math.ceil(moment / 60) * 60, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def postable(output: str) -> str:
-    """Empty if it says nothing."""
+def postable(output: str, note: str = "") -> str:
+    """Empty if it says nothing. `note` follows it, and is never cut."""
     text = _REFUSED.sub("", _TERMINAL_CODE.sub("", output)).rstrip().lstrip("\r\n")
     encoded = text.encode(errors="replace")
-    if len(encoded) <= ANSWER_BYTES:
-        return encoded.decode()
-    return encoded[: ANSWER_BYTES - len(CUT)].decode(errors="ignore") + CUT
+    room = ANSWER_BYTES - len(note.encode())
+    if len(encoded) <= room:
+        return encoded.decode() + note
+    return encoded[: room - len(CUT)].decode(errors="ignore") + CUT + note

@@ -4,50 +4,39 @@ The relay's list of what is owed is the only queue, so a kill loses nothing. Onl
 an answer is never a question, so responders cannot keep each other talking.
 """
 
-import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from relay.agents.responder import prompt_text, question_files
+from relay.agents.responder.adapter import Adapter, Failure, Kind, NotNow, Question
 from relay.agents.responder.askers import Asker
-from relay.agents.responder.attempts import Attempts, NoAnswer, NotNow
-from relay.agents.responder.backlog import Backlog, Delay, owed_in, owes, round_of
+from relay.agents.responder.attempts import Attempts
+from relay.agents.responder.backlog import Backlog, Delay, corrected, owed_in, owes, round_of
 from relay.agents.responder.ledger import Conversation, Ledger
-from relay.agents.responder.programs import FILES_VARIABLE, Command, Headless
-from relay.client import (
-    Attachment,
-    Conflict,
-    Forbidden,
-    Invalid,
-    Message,
-    Participant,
-    RelayError,
-)
+from relay.agents.responder.programs import FILES_VARIABLE
+from relay.agents.responder.run_watch import Closed, Corrected, RunWatch
+from relay.agents.responder.turn import Turn
+from relay.client import Attachment, Conflict, Forbidden, Invalid, Message, Participant, RelayError, Round
+from relay.shared import usage as reported
 
 _EARLIER_ENTRIES = 20
 _WAIT_SECONDS = 20
-# Half of the time for which the relay believes it.
-_WORKING_SECONDS = 300
-# How long a run goes on after a dismissal.
-_LOOK_SECONDS = 2
 # After a fault of this machine's. Each pause is twice the one before.
 _FIRST_PAUSE, _LONGEST_PAUSE = 1, 60
-
-
-class _NoFiles(NotNow):
-    """Other questions need not wait for this one."""
+# For which a question waits for a rate limit to pass.
+_LIMITED_SECONDS = 600
 
 
 @dataclass
 class Responder:
     me: Participant
-    program: Headless
+    adapter: Adapter
     ledger: Ledger
     # With none, everyone may ask.
     askers: Collection[Asker]
@@ -56,14 +45,17 @@ class Responder:
     seconds: int
     log: Callable[[str], None]
     logs_only_declines: bool = False
-    _working_until = 0.0
-    _next_look = 0.0
+    # The owner's own command is given the question's bare text.
+    is_command: bool = False
+    # Told when it begins to queue for its model's host, and when its turn comes.
+    on_queue: Callable[[bool], None] = lambda is_queued: None
     _pause = _FIRST_PAUSE
     # The output of a run that failed on a full disk. Nothing is run until there is room for it.
     _unkept = ""
     _is_unsaved = False
     _last_hindrance = ""
     _passed_over: Counter[int] = field(default_factory=Counter)
+    _limited_since: float | None = None
 
     def serve(self) -> NoReturn:
         self.me.notify(self._log)
@@ -71,8 +63,14 @@ class Responder:
             while True:
                 with self.me.patiently():
                     unread = self.me.unread("inbox", timeout=_WAIT_SECONDS)
-                    self.me.mark_read(each for each in unread.entries if not owes(self.me, each))
-                if owed := owed_in(self.me, unread):
+                    owed = owed_in(self.me, unread)
+                    # A correction stays unread, so that the run for its step finds it.
+                    self.me.mark_read(
+                        each
+                        for each in unread.entries
+                        if not (owes(self.me, each) or corrected(each) in owed)
+                    )
+                if owed:
                     self._take_next(owed)
                 self._save_again()
         except (SystemExit, KeyboardInterrupt):
@@ -110,7 +108,7 @@ class Responder:
                 self._pause, self._last_hindrance = _FIRST_PAUSE, ""
             except NotNow as fault:
                 self.ledger.refund()
-                if isinstance(fault, _NoFiles):
+                if isinstance(fault, question_files.NoFiles):
                     self._passed_over[question.entry_id] += 1
                     if not all(self._passed_over.values()):
                         return
@@ -133,37 +131,46 @@ class Responder:
             self.me.unread("addressed", limit=1, timeout=max(0, seconds))
 
     def _take(self, question: Message) -> None:
-        entry_id = question.entry_id
+        entry_id, round = question.entry_id, round_of(self.me, question)
         self._check_disk(self._unkept)
-        self._working_until = 0
-        try:
-            with ExitStack() as stack:
-                files = self._hand_out(question, stack)
-                self._log(f"#{entry_id} from {question.author_display_name}")
-                answer = self._answer(question, files)
-            self._log(f"#{entry_id} {self._reply(entry_id, answer)}")
-        except NoAnswer as failure:
-            # On a full disk, that is the likely cause of a failure.
-            self._check_disk(failure.output)
-            self._decline(entry_id, failure.reason, has_output=bool(failure.output))
+        writes = self.allow_writes and not (round and round.reconsider)
+        # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
+        is_droppable = bool(round and round.council_id) and not (writes or self.is_command)
+        with question_files.saved(self.me, self._files(question), self.ledger.files_folder) as files:
+            self._log(f"#{entry_id} from {question.author_display_name}")
+            watch = RunWatch(self.me, question, round, self.seconds, is_droppable, self.on_queue)
+            attempts = Attempts(self.adapter, watch)
+            turn = Turn(
+                attempts,
+                self._question(question, writes, bool(files)),
+                partial(self._prompt, question, round, writes, watch),
+                files,
+                self.is_command,
+                may_split=not (round and round.council_id) or round.sealed,
+            )
+            try:
+                self._log(f"#{entry_id} {self._reply(entry_id, self._answer(question, round, turn), turn)}")
+                self._limited_since = None
+            except Closed:
+                self._log(f"#{entry_id} was dropped, because its step closed first")
+            except Failure as failure:
+                # On a full disk, that is the likely cause of a failure.
+                self._check_disk(failure.detail)
+                if failure.kind == Kind.RATE_LIMITED and not (round or writes):
+                    self._wait_for_limit(failure)
+                self._decline(entry_id, failure.reason, failure, _report(attempts))
+
+    def _wait_for_limit(self, failure: Failure) -> None:
+        """It passes by itself. Any other failure needs its owner, so the asker had better know at once."""
+        self._limited_since = self._limited_since or time.monotonic()
+        if time.monotonic() - self._limited_since < _LIMITED_SECONDS:
+            self._pause = _LONGEST_PAUSE
+            raise NotNow(failure.reason.removesuffix("."), f"see {self.ledger.failure_path}")
 
     def _check_disk(self, output: str) -> None:
         self._unkept = output if output and not self.ledger.keep_failure(output) else ""
         if self._unkept:
             raise NotNow("its disk is full", f"{self.ledger.failure_path} cannot be written.")
-
-    def _hand_out(self, question: Message, stack: ExitStack) -> question_files.Saved:
-        files, folder = self._files(question), self.ledger.files_folder
-        reason = "the attached files cannot be saved"
-        # So that trying again does not fill the disk again.
-        needed = sum(file.size for file in {(each.entry_id, each.number): each for each in files}.values())
-        with suppress(OSError):
-            if min(needed, question_files.MOST_BYTES) > shutil.disk_usage(folder.parent).free:
-                raise _NoFiles(reason, f"{folder.parent} has too little space.")
-        try:
-            return stack.enter_context(question_files.saved(self.me, files, folder))
-        except NoAnswer as failure:
-            raise _NoFiles(reason, failure.output.strip()) from None
 
     def _may_ask(self, entry: Message) -> bool:
         return not self.askers or any(each.wrote(entry) for each in self.askers)
@@ -179,38 +186,48 @@ class Responder:
             files = self.me.files.of(question.entry_id)
         return files + [file for each in reversed(self._earlier(question, 0)) for file in each.attachments]
 
-    def _answer(self, question: Message, files: question_files.Saved) -> str:
-        thread_id, round = question.thread_id, round_of(self.me, question)
+    def _question(self, question: Message, writes: bool, has_files: bool) -> Question:
         variables = {
             "COUNCIL_ENTRY_ID": str(question.entry_id),
-            "COUNCIL_THREAD_ID": str(thread_id),
+            "COUNCIL_THREAD_ID": str(question.thread_id),
             "COUNCIL_FROM": question.author_display_name,
         }
-        folder = self.ledger.files_folder if files else None
+        folder = self.ledger.files_folder if has_files else None
         if folder:
             variables[FILES_VARIABLE] = str(folder)
-        writes = self.allow_writes and not (round and round.reconsider)
-        # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
-        is_droppable = round and round.council_id and not (writes or isinstance(self.program, Command))
-        meanwhile = partial(self._keep_in_touch, question.entry_id if is_droppable else None)
-        attempts = Attempts(self.program, writes, self.seconds, variables, meanwhile, folder)
-        if isinstance(self.program, Command):
-            # A revisit only points to the round's question.
-            first = (
-                [each for each in self._earlier(question, 0) if each.entry_id == thread_id] if round else []
-            )
-            text = "\n\n".join(each.content for each in [*first, question])
-            return attempts.answer(text.removesuffix("\n") + "\n").text
-        known = None if round and round.sealed else self.ledger.conversation(thread_id)
-        prompt = partial(self._prompt, question, writes, files)
-        said = attempts.resumed(prompt(known.through), known.id) if known else None
-        said = said or attempts.answer(prompt(0))
-        reached = Conversation(said.conversation, question.entry_id) if said.conversation else None
-        self.ledger.remember(thread_id, reached)
-        return said.text
+        return Question("", folder, None, writes, variables)
 
-    def _prompt(self, question: Message, writes: bool, files: question_files.Saved, after: int) -> str:
-        return prompt_text.prompt(self.me.name, question, self._earlier(question, after), writes, files)
+    def _answer(self, question: Message, round: Round | None, turn: Turn) -> str:
+        known = None if round and round.sealed else self.ledger.conversation(question.thread_id)
+        while True:
+            try:
+                answer = turn.answer(known)
+                break
+            except Corrected:
+                self._log(f"#{question.entry_id} starts again, with a person's correction")
+        reached = Conversation(answer.conversation, question.entry_id) if answer.conversation else None
+        self.ledger.remember(question.thread_id, reached)
+        # Only a council's brief would say so.
+        if turn.not_shown and not (self.adapter.has_tools or (round and round.council_id)):
+            return prompt_text.postable(answer.text, f"\n\n[It was not shown: {_listed(turn.not_shown)}]")
+        return answer.text
+
+    def _prompt(
+        self, question: Message, round: Round | None, writes: bool, watch: RunWatch, after: int
+    ) -> Callable[[str], str]:
+        if not self.is_command:
+            reader = prompt_text.Reader(self.me.name, self.me.session_id, self.adapter.has_tools, writes)
+            return partial(
+                prompt_text.prompt, reader, question, self._earlier(question, after), watch.corrections
+            )
+        # A revisit only points to the round's question.
+        first = (
+            [each for each in self._earlier(question, 0) if each.entry_id == question.thread_id]
+            if round
+            else []
+        )
+        bare = partial(prompt_text.bare, [*first, question], watch.corrections)
+        return bare if round and round.council_id else lambda files: bare("")
 
     def _earlier(self, question: Message, after: int) -> list[Message]:
         """What a conversation that has had the thread up to `after` lacks. Only askers have a say in it."""
@@ -229,49 +246,59 @@ class Responder:
             first = [] if after else [self.me.room.entry(thread_id)]
         return [*filter(is_wanted, first), *reversed(latest)]
 
-    def _keep_in_touch(self, while_owed: int | None) -> None:
-        """Show that it is working. A refusal, as after a dismissal, ends the run, and an outage does not."""
-        try:
-            if time.monotonic() >= self._working_until:
-                self._working_until = time.monotonic() + _WORKING_SECONDS
-                self.me.check_in("working")
-            elif time.monotonic() >= self._next_look:
-                self.me.unread("addressed", limit=1)
-                if while_owed and not self._is_owed(while_owed):
-                    raise NoAnswer("its step closed first.")
-            else:
-                return
-        except Forbidden:
-            raise
-        except RelayError:
-            pass
-        self._next_look = time.monotonic() + _LOOK_SECONDS
-
     def _is_owed(self, entry_id: int) -> bool:
         return owes(self.me, self.me.room.entry(entry_id))
 
-    def _reply(self, entry_id: int, text: str) -> str:
+    def _reply(self, entry_id: int, text: str, turn: Turn) -> str:
         with self.me.patiently():
             if not self._is_owed(entry_id):
                 return "was no longer open, so its answer was dropped"
+            usage, not_shown = _report(turn.attempts), _listed(turn.not_shown)
             try:
-                self.me.reply(entry_id, text, key=_key(entry_id))
+                self.me.reply(entry_id, text, usage=usage, not_shown=not_shown, key=_key(entry_id))
             except (Conflict, Invalid) as refusal:
-                raise NoAnswer("the relay refused its answer.", f"{refusal}\n") from None
+                raise Failure(Kind.OTHER, f"\n{refusal}\n", reason="the relay refused its answer.") from None
         return "answered"
 
-    def _decline(self, entry_id: int, why: str, has_output: bool = False) -> None:
-        reason = f"{self.me.name} is on call, but {why}"
+    def _decline(
+        self, entry_id: int, why: str, failure: Failure | None = None, usage: reported.Usage | None = None
+    ) -> None:
+        # The relay has words for each kind.
+        reason = "" if failure and failure.is_plain else f"{self.me.name} is on call, but {why}"
+        kind = cast(reported.Failure, failure.kind.value) if failure else None
+        decline = partial(self.me.decline, entry_id, reason, failure=kind, usage=usage)
         with self.me.patiently():
             try:
-                self.me.decline(entry_id, reason, key=_key(entry_id))
+                decline(key=_key(entry_id))
             except Conflict:
                 if not self._is_owed(entry_id):
                     self._log(f"#{entry_id} was already settled")
                     return
-                self.me.decline(entry_id, reason)  # The key was spent on something else.
-        see = f" See {self.ledger.failure_path}" if has_output else ""
-        self._log(f"#{entry_id} declined: {why}{see}", is_decline=True)
+                decline()  # The key was spent on something else.
+        if failure and failure.detail:
+            why = " ".join(filter(None, [why, failure.advice, f"See {self.ledger.failure_path}"]))
+        self._log(f"#{entry_id} declined: {why}", is_decline=True)
+
+
+def _report(attempts: Attempts) -> reported.Usage:
+    """What a program reports may be anything, and must not get its answer refused."""
+    model, *_ = usage = attempts.usage
+    numbers = {
+        name: value
+        for name, value in usage._asdict().items()
+        if type(value) in ((int,) if name.endswith("tokens") else (int, float)) and 0 <= value < 10**9
+    }
+    named = {"model": _one_line(str(model), reported.MODEL_CHARACTERS)} if model else {}
+    return cast(reported.Usage, named | numbers)
+
+
+def _listed(not_shown: Sequence[str]) -> str:
+    return _one_line("; ".join(not_shown), reported.NOT_SHOWN_CHARACTERS)
+
+
+def _one_line(text: str, most: int) -> str:
+    line = "".join(each if each.isprintable() else " " for each in text).strip()
+    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def _key(entry_id: int) -> str:

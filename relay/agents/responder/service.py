@@ -16,7 +16,7 @@ from relay.shared.names import name_key
 # A service starts with almost no variables. These reach the relay, or choose an agent's model and sign-in.
 _CARRIED = re.compile(
     r"LANG|LC_ALL|RELAY_(KEY|DATA_DIR)|(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
-    r"|XDG_\w+_HOME|(ANTHROPIC|OPENAI|GOOGLE|COPILOT_PROVIDER)_\w+|CLAUDE_(CONFIG_DIR|CODE_(OAUTH_TOKEN|USE_\w+))"
+    r"|XDG_\w+_HOME|(ANTHROPIC|OPENAI|OLLAMA|GOOGLE|COPILOT_PROVIDER)_\w+|CLAUDE_(CONFIG_DIR|CODE_(OAUTH_TOKEN|USE_\w+))"
     r"|CODEX_(HOME|API_KEY)|GEMINI_(API_KEY|MODEL|CLI_HOME)|OPENCODE_CONFIG\w*|AWS_(PROFILE|REGION)"
     r"|COPILOT_(HOME|MODEL|OFFLINE|GITHUB_TOKEN)"
 )
@@ -64,8 +64,9 @@ def name_of(name: str, room_id: str) -> str:
     return "-".join(["council-relay", *words])[:60].rstrip("-") + f"-{digest[:6]}-{room_id[:8]}"
 
 
-def carried_variables() -> dict[str, str]:
-    return {name: value for name, value in sorted(os.environ.items()) if _CARRIED.fullmatch(name)}
+def carried_variables(key_variable: str | None) -> dict[str, str]:
+    variables = sorted(os.environ.items())
+    return {name: value for name, value in variables if name == key_variable or _CARRIED.fullmatch(name)}
 
 
 def write_privately(path: Path, content: bytes) -> None:

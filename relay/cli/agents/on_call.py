@@ -14,11 +14,14 @@ from typer.core import TyperGroup
 
 from relay.agents import setups
 from relay.agents.acp.headless import AcpAgent
-from relay.agents.adapters import ANY_AGENT, TITLES
-from relay.agents.responder import askers, confinement, ledger
-from relay.agents.responder.programs import Command, Headless, headless_of
+from relay.agents.adapters import TITLES
+from relay.agents.responder import askers, ledger, route_adapter
+from relay.agents.responder.adapter import Adapter
+from relay.agents.responder.program_adapter import Program
+from relay.agents.responder.programs import Command
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.responder import Responder
+from relay.agents.responder.route import FORMS, Route, is_route, parse
 from relay.agents.responder.service import supervisor
 from relay.cli.agents import service
 from relay.cli.council.options import AllowReading
@@ -58,8 +61,8 @@ def respond(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="AGENT LINK",
-            help=f"{ANY_AGENT}. An invitation, unless you are in the room.",
+            metavar="ROUTE LINK",
+            help=f"{FORMS}. An invitation, unless you are in the room.",
         ),
     ] = None,
     allowed: Annotated[
@@ -88,15 +91,15 @@ def respond(
     room: InRoom = None,
     machine: MachineName = None,
 ) -> None:
-    """Answer each question to a name with a read-only coding agent, or with the command after --."""
+    """Answer each question to a name with a read-only coding agent, a model, or the command after --."""
     if name is None and not given_key.is_set():
         raise typer.BadParameter("give its name in the room, with --as NAME.")
     if remove:
         service.remove(name, room)
         return
     words, command = list(words or ()), context.meta["command"]
-    agent = words.pop(0).lower() if words and words[0].lower() in TITLES else None
-    program = _program(agent, command, acp)
+    route = parse(words.pop(0)) if words and is_route(words[0]) else None
+    _check_choice(route, command, acp, allow_writes)
     if len(words) > 1 or (words and room):
         raise typer.BadParameter("give one link or --room. A command and its arguments go after --.")
     link = typed_link(words[0]) or " " if words else None
@@ -107,13 +110,20 @@ def respond(
         else:
             stack.enter_context(ledger.home_for_key())
         # What would be refused is refused before joining.
-        readable = confinement.checked([agent], allow_reading or ()) if agent and not allow_writes else None
-        if not readable:
-            program.invocation(None, allow_writes, None)
-            if allow_reading:
-                raise typer.BadParameter(
-                    "--allow-reading is for a read-only agent. Nothing limits what this one reads."
-                )
+        program = Program(AcpAgent(command) if acp else Command(command))
+        is_confined = route and route.is_agent and not allow_writes
+        readable = route_adapter.checked([route], allow_reading or ()) if route and is_confined else None
+        if route:
+            route_adapter.adapter_of(route).check()
+        else:
+            program.check_starts(allow_writes)
+        if allow_reading and not readable:
+            reads = (
+                "A model reads no file."
+                if route and not route.is_agent
+                else "Nothing limits what this one reads."
+            )
+            raise typer.BadParameter(f"--allow-reading is for a read-only agent. {reads}")
         if supervised:
             stack.enter_context(_not_restarted_once_ended())
             me = _once_reachable(partial(_resume, name, room))
@@ -124,23 +134,25 @@ def respond(
             warn("Stopped its service, to set it up anew.")
         # A conversation remembers what it read, so it ends with the leave to read that.
         reading = [[*map(str, readable.allowed)]] if readable else []
-        terms = json.dumps([agent, command, allow_writes, str(Path.cwd()), *reading])
+        terms = json.dumps([route and str(route), command, allow_writes, str(Path.cwd()), *reading])
         # A digest, because a command's arguments may hold a secret.
         kept = stack.enter_context(ledger.held(me, hashlib.sha256(terms.encode()).hexdigest()))
-        if agent and readable and not as_service:
-            program = stack.enter_context(confinement.confined(agent, readable, kept))
+        adapter: Adapter = program
+        if route and not as_service:
+            adapter = stack.enter_context(route_adapter.opened(route, readable, kept))
         bound = _once_reachable(partial(askers.bind, me, allowed or (), kept))
-        title, whom = TITLES[agent] if agent else command[0], ", ".join(bound.values()) or "any member"
+        title, whom = route.title if route else command[0], ", ".join(bound.values()) or "any member"
         _tell(
             f"{me.name} is on call in {me.room.name}, with {title} in {Path.cwd()}.",
-            _rights(program, readable),
+            _rights(route, acp, readable),
             "Whatever it can read, the room's members can ask it for, and all of them see its answers.",
             f"It takes {counted(per_hour, 'question')} an hour, from {whom}.",
             *["Stop it with Ctrl-C."] * (not (as_service or supervised)),
         )
         if not as_service:
             with _explained(me):
-                Responder(me, program, kept, bound, allow_writes, per_hour, timeout, _log).serve()
+                limits, is_command = (allow_writes, per_hour, timeout), not (route or acp)
+                Responder(me, adapter, kept, bound, *limits, _log, is_command=is_command).serve()
     options = [
         *(f"--from={each}" for each in allowed or ()),
         *(f"--allow-reading={each}" for each in (readable.allowed if readable else ())),
@@ -149,7 +161,7 @@ def respond(
         f"--per-hour={per_hour}",
         f"--timeout={timeout}",
     ]
-    service.install(me, [*options, agent] if agent else [*options, "--", *command])
+    service.install(me, [*options, str(route)] if route else [*options, "--", *command], route)
 
 
 def _enter(
@@ -211,12 +223,13 @@ def _once_reachable(step: Callable[[], T]) -> T:
         pause = min(2 * pause, _LONGEST_PAUSE)
 
 
-def _program(agent: str | None, command: list[str], acp: bool) -> Headless:
+def _check_choice(route: Route | None, command: list[str], acp: bool, allow_writes: bool) -> None:
     if acp and not command:
         raise typer.BadParameter("--acp needs the agent's command, after --.")
-    if bool(agent) == bool(command):
-        raise typer.BadParameter(f"name either {ANY_AGENT}, or a command after --.")
-    return headless_of(agent) if agent else AcpAgent(command) if acp else Command(command)
+    if bool(route) == bool(command):
+        raise typer.BadParameter(f"name either {FORMS}, or a command after --.")
+    if route and allow_writes and not route.is_agent:
+        raise typer.BadParameter("--allow-writes is for a coding agent. A model has no tools to write with.")
 
 
 def _check_is_no_window(me: Participant) -> None:
@@ -227,8 +240,10 @@ def _check_is_no_window(me: Participant) -> None:
             )
 
 
-def _rights(program: Headless, readable: Readable | None) -> str:
-    if isinstance(program, Command):
+def _rights(route: Route | None, acp: bool, readable: Readable | None) -> str:
+    if route and not route.is_agent:
+        return "It reads none of your files. Each question, with its thread and files, goes to that model."
+    if not (route or acp):
         return "The command runs with all your rights, on text that others write."
     if not readable:
         return "Those who ask can have it change files, read secrets, and do all that its own settings allow."

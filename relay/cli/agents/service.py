@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from relay.agents.responder import service
+from relay.agents.responder.route import Route
 from relay.cli.output import say
 from relay.client import HomeError, Participant, given_key
 from relay.client.choose import name_meant
@@ -22,9 +23,12 @@ def stop(me: Participant) -> bool:
     return is_installed
 
 
-def install(me: Participant, arguments: Sequence[str]) -> None:
+def install(me: Participant, arguments: Sequence[str], route: Route | None) -> None:
     """`arguments` are those of `relay agent`, without the name, the room or any link."""
-    supervisor, variables = service.supervisor(), service.carried_variables()
+    supervisor, variables = (
+        service.supervisor(),
+        service.carried_variables(route.key_variable if route else None),
+    )
     own = ["--supervised", f"--as={me.name}", f"--room={me.room.room_id}"]
     wanted = service.Service(
         service.name_of(me.name, me.room.room_id),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from relay.agents.responder import confinement, ledger, panel
+from relay.agents.responder import ledger, panel, route_adapter
 from relay.agents.responder.route import Route
 from relay.cli.council import agendas, council_progress, saved
 from relay.cli.council.line_up import LineUp
@@ -92,9 +92,7 @@ def hosted(
     in_room, line_up = me is not None, LineUp.of(routes, terms)
     with ExitStack() as stack:
         stack.enter_context(ledger.home_for_key())
-        check = cache(
-            lambda: confinement.checked([each.provider for each in routes], allowed) if routes else None
-        )
+        check = cache(lambda: route_adapter.checked(routes, allowed))
         me, private = (me, []) if me else stack.enter_context(_throwaway_room(name, has_gate, check))
         if readable := check():
             readable.keep_private(*private)  # The agents' folder may be /tmp.

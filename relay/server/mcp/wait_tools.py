@@ -41,6 +41,9 @@ async def wait(context: Context, arguments: Wait) -> Paged:
         context.call, context.room.room_id, session_id, wanted, seconds, again=again
     )
     entries = await views.of_entries(context, found["entries"])
+    for place, entry in enumerate(found["entries"]):
+        if entry["entry_id"] in found["owed"]:
+            entries[place] = views.of_step(entry, entries[place], session_id)
 
     def first(count: int) -> Result:
         last = entries[count - 1]["entry_id"] if count else resume

@@ -1,0 +1,73 @@
+"""Putting one question to an adapter: in its conversation, with its files, and in parts if need be."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from relay.agents.responder import file_text, prompt_text
+from relay.agents.responder.adapter import Answer, Failure, Forgotten, Kind, Question
+from relay.agents.responder.attempts import Attempts
+from relay.agents.responder.file_text import Part
+from relay.agents.responder.ledger import Conversation
+from relay.agents.responder.question_files import Saved
+
+# A model's limit is often learnt only from its refusal. Each try has half as much of the files.
+_MOST_TRIES = 4
+
+
+@dataclass
+class Turn:
+    attempts: Attempts
+    # All but its prompt.
+    question: Question
+    # For a conversation that has had the thread up to an entry: the prompt, given the files' text.
+    prompt: Callable[[int], Callable[[str], str]]
+    files: Saved
+    is_command: bool
+    # Several answers in one would hide a chair's move, and be no single recommendation.
+    may_split: bool
+    not_shown: Sequence[str] = ()
+
+    def answer(self, known: Conversation | None) -> Answer:
+        if known:
+            with suppress(Forgotten):
+                return self._within_limit(known.id, known.through)
+        return self._within_limit(None, 0)
+
+    def _within_limit(self, conversation: str | None, after: int) -> Answer:
+        prompt, room = self.prompt(after), file_text.PROMPT_BYTES
+        if most := self.attempts.adapter.most_bytes():
+            room = min(room, most - len(prompt("").encode()))
+        for tries_left in reversed(range(_MOST_TRIES)):
+            parts = self._parts(room, after)
+            try:
+                return self._joined(parts, partial(self._ask, prompt, conversation))
+            except Failure as failure:
+                room = len(parts[0].text.encode()) // 2
+                may_retry = failure.kind == Kind.TOO_LONG and tries_left and not conversation
+                if not may_retry or self._parts(room, after) == parts:
+                    raise
+        raise AssertionError
+
+    def _parts(self, room: int, after: int) -> list[Part]:
+        if self.attempts.adapter.has_tools:
+            return [file_text.with_tools(self.files, room, after=after, is_agent=not self.is_command)]
+        return file_text.without_tools(self.files, room, file_text.MOST_PARTS if self.may_split else 1)
+
+    def _ask(self, prompt: Callable[[str], str], conversation: str | None, part: Part) -> Answer:
+        return self.attempts.answer(
+            self.question._replace(prompt=prompt(part.text), conversation=conversation)
+        )
+
+    def _joined(self, parts: Sequence[Part], ask: Callable[[Part], Answer]) -> Answer:
+        """If a later part fails, what the earlier ones found is kept."""
+        answers = [ask(parts[0])]
+        with suppress(Failure):
+            for part in parts[1:]:
+                answers.append(ask(part))
+        self.not_shown = parts[len(answers) - 1].not_shown
+        if len(parts) == 1:
+            return answers[0]
+        texts = (f"Part {number} of {len(parts)}:\n{each.text}" for number, each in enumerate(answers, 1))
+        return Answer(prompt_text.postable("\n\n".join(texts)))

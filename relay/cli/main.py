@@ -44,7 +44,7 @@ _PANELS = {
     },
     "Reach a decision": {
         "council": "council.councils",
-        "councils": "council.councils",
+        "councils": "council.council_list",
         "agenda": "council.agendas",
         "move": "council.councils",
         "cancel": "council.councils",

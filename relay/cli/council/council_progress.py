@@ -7,7 +7,8 @@ from relay.cli.council.round_progress import coverage
 from relay.cli.output import moment, print_json, say, say_document, warn
 from relay.cli.participant.actor import command
 from relay.cli.participant.printer import marking
-from relay.client import Council, Participant
+from relay.cli.participant.wait import give_up
+from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import Step
 
 _RULINGS = {
@@ -85,3 +86,20 @@ def show(me: Participant, council: Council, in_json: bool, result: dict[str, Any
             print_brief(council.brief)
         else:
             say(summary(council), *(f"  {line}" for line in _lines(me, council)))
+
+
+def show_when_ended(me: Participant, council_id: int, timeout: int | None, in_json: bool) -> None:
+    again = f"Run {command(me, f'councils {council_id} --wait')}, and do not ask again."
+    try:
+        council = follow(me, council_id, timeout, introduce=True)
+    except NotFound:
+        raise
+    except RelayError as error:
+        error.add_note(again)
+        raise
+    except KeyboardInterrupt:
+        warn(f"relay: Council {council_id} goes on. {again}")
+        raise
+    show(me, council, in_json)
+    if not council.has_ended:
+        give_up(f"Council {council_id} has not ended in {timeout} s. {again}")

@@ -1,4 +1,4 @@
-"""`relay council`, `councils`, `move` and `cancel`."""
+"""`relay council`, `move` and `cancel`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,19 +8,16 @@ import typer
 
 from relay.agents.adapters import ANY_AGENT
 from relay.cli.council import agendas, council_progress, line_up, round_progress
-from relay.cli.council.options import MORE, AllowReading, RoundOrCouncil, is_council, seconds
+from relay.cli.council.council_list import Wait
+from relay.cli.council.options import AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
-from relay.cli.participant.options import TO, EntryNumber, Limit, Timeout, Title, entry_number
-from relay.cli.participant.printer import as_page, first
+from relay.cli.participant.options import TO, EntryNumber, Timeout, Title
 from relay.cli.participant.send_once import once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
-from relay.cli.participant.wait import give_up
-from relay.client import Council, NotFound, Participant, RelayError
+from relay.client import NotFound
 from relay.client.shapes import MoveKind
 from relay.shared.errors import CommandError
-
-Wait = Annotated[bool, typer.Option("--wait", help="Show each step on stderr, and print the brief.")]
 
 
 def _pairs(option: str, form: str, typed: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -105,59 +102,11 @@ def council(
     with once(me, "council", terms, attach=files) as attempt:
         opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
         if wait or timeout is not None:
-            _show_when_ended(me, opened.council_id, timeout, as_json)
+            council_progress.show_when_ended(me, opened.council_id, timeout, as_json)
         else:
             council_progress.show(me, opened, as_json)
             waiting = command(me, f"councils {opened.council_id} --wait")
             warn(f"You are pinged at its end. {waiting} waits for it.")
-
-
-def _show_when_ended(me: Participant, council_id: int, timeout: int | None, as_json: bool) -> None:
-    again = f"Run {command(me, f'councils {council_id} --wait')}, and do not ask again."
-    try:
-        council = council_progress.follow(me, council_id, timeout, introduce=True)
-    except NotFound:
-        raise
-    except RelayError as error:
-        error.add_note(again)
-        raise
-    except KeyboardInterrupt:
-        warn(f"relay: Council {council_id} goes on. {again}")
-        raise
-    council_progress.show(me, council, as_json)
-    if not council.has_ended:
-        give_up(f"Council {council_id} has not ended in {timeout} s. {again}")
-
-
-def councils(
-    council_id: Annotated[
-        int | None, typer.Argument(parser=entry_number, metavar="N", help="Show this council.")
-    ] = None,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    limit: Limit = 20,
-    room: InRoom = None,
-    name: AsName = None,
-    as_json: AsJson = False,
-) -> None:
-    """List the councils, newest first, or show one, or wait for its brief."""
-    waits = wait or timeout is not None
-    if waits and council_id is None:
-        raise typer.BadParameter("say which council to wait for: relay councils N --wait.")
-    me = chosen(room, name)
-    if council_id is None:
-        found, has_more = first(me.councils.list(), limit)
-        lines = [*map(_line, found), *[MORE] * has_more]
-        report(as_page(found, has_more), as_json, *lines or ["No councils yet."])
-    elif waits:
-        _show_when_ended(me, council_id, timeout, as_json)
-    else:
-        council_progress.show(me, me.councils.get(council_id), as_json)
-
-
-def _line(council: Council) -> str:
-    state = "cancelled" if council.cancelled else council.outcome or f"running, at {council.last_step}"
-    return f"#{council.council_id} {council.convener_title} | {state} | {council.title}"
 
 
 def move(

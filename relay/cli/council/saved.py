@@ -71,11 +71,14 @@ def every() -> Iterator[dict[str, Any]]:
             yield {key: result[key] for key in _LISTED}
 
 
+def check_exists(number: str) -> None:
+    if int(number[1:]) not in _counts():
+        raise _missing(number)
+
+
 def delete(number: str) -> None:
     try:
-        (_folder() / f"{number}.json").unlink()
-    except FileNotFoundError:
-        raise _missing(number) from None
+        (_folder() / f"{number}.json").unlink(missing_ok=True)
     except OSError as error:
         raise CommandError(f"Cannot delete {number} from {_folder()}: {error.strerror}.") from None
 

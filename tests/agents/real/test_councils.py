@@ -15,10 +15,11 @@ from tests.agents.real.drivers import AGENTS
 from tests.agents.real.model import Model
 from tests.agents.real.permissive import allow_everything
 from tests.agents.real.steps import Hang, Say, Shell
-from tests.agents.real.test_on_call import attached, desk, reading
+from tests.agents.real.test_on_call import desk, reading
 from tests.cli.colleague import link_to
 from tests.support.builders import make_room
 from tests.support.councils import step
+from tests.support.project import PROJECT
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
@@ -26,39 +27,46 @@ from tests.support.waiting import wait_until
 __all__ = ["desk"]
 
 
-def test_a_newcomer_with_no_relay_gets_a_brief_from_three_vendors_in_one_command():
+def test_the_readmes_council_gives_a_newcomer_with_nothing_set_up_a_brief_from_three_vendors():
+    example = re.search(
+        "^relay council .* --with claude --with .*", (PROJECT / "README.md").read_text(), re.M
+    )[0]
     with ExitStack() as stack:
         folder = stack.enter_context(scratch_folder())
-        claude, codex, gemini = agents = [
+        claude, codex, copilot = [
             stack.enter_context(AGENTS[name](folder, stack.enter_context(Model())))
-            for name in ("claude", "codex", "gemini")
+            for name in ("claude", "codex", "copilot")
         ]
+        # No agent has been opened in this folder, so none trusts it.
+        (claude.home / ".claude.json").unlink()
+        (claude.home / ".copilot/config.json").unlink()
+        settings = claude.home / ".codex/config.toml"
+        settings.write_text(settings.read_text().partition("[projects.")[0])
+        (claude.project / "0007.sql").write_text("LOCK TABLE orders;\n")
         claude.model.script(
             Say("Safe, says one."),
-            lambda request: reading(claude, attached(request, "0007.sql")),
+            reading(claude, "0007.sql"),
             Say("Draft: run it."),
-            Say("Dissent: the lock. Run at night."),
+            Say("Run at night."),
         )
         codex.model.script(Shell("touch by-codex"), Say("Unsafe, says two."))
-        gemini.model.script(Say("Unsure, says three."), Say("1. It takes a lock."))
-        claude.environment = codex.environment | gemini.environment | claude.environment
-        seats = [word for each in agents for word in ("--with", each.name)]
-        (migration := folder / "0007.sql").write_text("LOCK TABLE orders;\n")
-        asked = ("Is this migration safe?", "--attach", str(migration))
-        done = claude.command("relay", "council", *asked, *seats, "--json", timeout=380)
+        copilot.model.script(Say("Unsure, says three."), Say("1. It takes a lock."))
+        claude.environment = codex.environment | copilot.environment | claude.environment
+        done = claude.command("sh", "-c", f"exec {example}", timeout=380)
 
-        result = json.loads(done.stdout)
+        result = json.loads(claude.command("relay", "councils", "L1", "--json").stdout)
         assert (result["outcome"], len(result["steps"])) == ("complete", 4), done.stderr
-        assert "Run at night." in result["brief"].split("## Recommendation")[1].split("## Dissent")[0]
-        assert "Still thinking: gemini" in done.stderr
+        assert done.stdout == result["brief"]
+        assert "Run at night." in done.stdout.split("## Recommendation")[1].split("## Dissent")[0]
+        assert "Still thinking: copilot" in done.stderr
         assert not any(codex.model.saw(f"says {other}") for other in ("one", "three"))
         assert codex.model.saw("Read-only file system")
         assert claude.model.saw("LOCK TABLE orders;")
-        critique = gemini.model.requests[-1]
+        critique = copilot.model.requests[-1]
         assert all(each in critique.text for each in ("says one", "says two", "Draft: run it."))
         assert "Work on the question by yourself" not in critique.text
-        assert [each.name for each in claude.project.iterdir()] == [".git"]
-        assert "no room" in claude.command("relay", "councils", check=False).stderr
+        assert sorted(each.name for each in claude.project.iterdir()) == [".git", "0007.sql"]
+        assert "no room" in claude.command("relay", "rounds", check=False).stderr
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)

@@ -1,0 +1,15 @@
+from relay.server.access.machines.callers import AsMember
+from relay.server.platform.http.call import Call
+from relay.server.platform.http.router import Router
+from relay.server.platform.shapes import Digits, EntryId, Id
+from relay.server.work.councils import view as councils
+from relay.server.work.councils.review import view
+from relay.server.work.councils.review.schemas import Review
+
+route = Router("/relay/v1/rooms/{room_id}/councils", "Councils")
+
+
+@route("GET", "/{council_id}/findings", errors=[404])
+async def read_findings(call: Call, credential: AsMember, room_id: Id, council_id: Digits[EntryId]) -> Review:
+    """The findings of a council with the agenda `review`, checked against its question's first diff."""
+    return await view.read(call, await call.read(councils.get_for, credential, room_id, council_id))

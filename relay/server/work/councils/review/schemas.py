@@ -1,0 +1,35 @@
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+
+from relay.server.platform.shapes import Answer, EntryId, Natural
+from relay.shared.reviews import Severity
+
+PlaceCheck = Literal["in_change", "line_not_in_change", "file_not_in_change", "unchecked"]
+
+
+class Finding(Answer):
+    """All that was reported of one place."""
+
+    file: str
+    line: Annotated[Natural | None, Field(description="In the new file. Null for a file as a whole.")]
+    severity: Annotated[Severity, Field(description="The gravest that anyone gave.")]
+    evidence: Annotated[str, Field(description="Each different report, the gravest first.")]
+    found_by: list[str]
+    entry_ids: Annotated[list[EntryId], Field(description="The answers that reported it.")]
+    place: Annotated[PlaceCheck, Field(description="`unchecked` if the council has no diff.")]
+    code: NotRequired[Annotated[str, Field(description="The line, as the change has it.")]]
+
+
+class Unparsed(Answer):
+    """An answer that may hold more findings than could be read from it."""
+
+    name: str
+    entry_id: EntryId
+    text: str
+
+
+class Review(Answer):
+    findings: Annotated[list[Finding], Field(description="The gravest first.")]
+    unparsed: list[Unparsed]
+    gaps: Annotated[list[str], Field(description="Why these may not be all. Empty for a whole review.")]

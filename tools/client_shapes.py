@@ -77,7 +77,12 @@ JOINED: dict[str, dict[str, Schema]] = {
     },
     "Round": {"answers": _MESSAGES},
     "Moved": {"void": {"type": "string", "description": "Why it will count only as an ordinary answer."}},
-    "Council": {"brief": {"type": "string"}},
+    "Council": {
+        "brief": {"type": "string"},
+        "findings": {"type": "array", "items": {"$ref": "Finding"}, "description": "Of a review that ended."},
+        "unparsed": {"type": "array", "items": {"$ref": "Unparsed"}},
+        "gaps": {"type": "array", "items": {"type": "string"}, "description": "Why those may not be all."},
+    },
 }
 # Any other field that is absent is False, empty or None, as its type suggests.
 DEFAULTS = {"Unread.more_owed": "0", "Happened.new_entries": "0", "Session.attention": "None"}

@@ -43,6 +43,7 @@ _PANELS = {
         "mcp-config": "agents.manual_setup",
     },
     "Reach a decision": {
+        "review": "review.command",
         "council": "council.councils",
         "councils": "council.council_list",
         "agenda": "council.agendas",

@@ -51,7 +51,7 @@ class Councils:
         return Council.read(opened) if wait is False else self.wait(opened["council_id"], seconds_of(wait))
 
     def get(self, council_id: int) -> Council:
-        """With its brief, if it has ended. It marks nothing as read."""
+        """With its brief and any findings, if it has ended. It marks nothing as read."""
         return self._read(self._calls.get(f"/councils/{council_id}"))
 
     def follow(self, council_id: int, timeout: float | None = None) -> Iterator[Council]:
@@ -118,6 +118,8 @@ class Councils:
         return self._calls.hold(path, lambda found: found["progress"] != seen, seconds, progress=seen)
 
     def _read(self, found: Any) -> Council:
-        return Council.read(
-            found | ({"brief": self.brief(found["council_id"])} if "outcome" in found else {})
-        )
+        if "outcome" in found:
+            found = found | {"brief": self.brief(found["council_id"])}
+            if found.get("preset") == "review":
+                found |= self._calls.get(f"/councils/{found['council_id']}/findings")
+        return Council.read(found)

@@ -391,6 +391,7 @@ ROUTES = [
     ),
     Route(f"GET {RELAY_ROOM}/councils", MEMBER),
     Route(f"GET {COUNCIL}", MEMBER),
+    Route(f"GET {COUNCIL}/findings", MEMBER, sources={"council_id": "review_id"}),
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"GET {COUNCIL}/brief/rendered", MEMBER),
     Route(f"POST {COUNCIL}/skips", AUTHOR_OR_MODERATOR, fixed(name="first")),

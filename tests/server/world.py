@@ -207,6 +207,10 @@ class World:
         return Council(self.session(self.owner), *self.panel).id
 
     @cached_property
+    def review_id(self):
+        return Council(self.session(self.owner), *self.panel, agenda="review").id
+
+    @cached_property
     def joined_council_id(self):
         """The owner's session is one of its members."""
         return Council(self.panel[0], self.session(self.owner), self.panel[1]).id

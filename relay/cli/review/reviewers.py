@@ -1,0 +1,48 @@
+"""Who reviews a change, and in which room."""
+
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from relay.agents.adapters import TITLES
+from relay.agents.responder import confinement
+from relay.agents.responder.route import Route
+from relay.cli.council import host
+from relay.cli.output import warn
+from relay.client import Participant
+from relay.client.choose import belonging
+from relay.client.home import Home
+from relay.shared.errors import CommandError
+
+
+def ready_agents(allowed: Sequence[Path]) -> list[Route]:
+    def why_not(route: Route) -> str | None:
+        try:
+            confinement.checked([route.provider], allowed)
+        except CommandError as error:
+            return str(error)
+        return None
+
+    installed = [Route(agent) for agent in TITLES if shutil.which(agent)]
+    with ThreadPoolExecutor() as pool:
+        faults = dict(zip(installed, pool.map(why_not, installed), strict=True))
+    warn(*(f"{route.title} is left out. {fault}" for route, fault in faults.items() if fault))
+    if ready := [route for route, fault in faults.items() if not fault]:
+        return ready
+    raise CommandError(
+        f"No coding agent is {'ready' if installed else 'installed'}. Name a model, as in "
+        "`relay review --with ollama:MODEL`, or a member of your room with --to. `relay models` lists models."
+    )
+
+
+def convener(room: str | None, name: str | None, to: Sequence[str]) -> Participant | None:
+    """None is a throwaway relay. A diff goes into no room just because that was joined last."""
+    if room or to:
+        return host.room_at_hand(room, name, to)
+    home = Home()
+    state = home.load()
+    here = belonging(home, state)
+    own = {each.room_id for each in state.rooms if here and each.room_id in here.room_ids}
+    me = host.room_at_hand(None, name, ()) if own else None
+    return me if me and me.room.room_id in own else None

@@ -559,6 +559,35 @@ class CouncilSeat(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Finding(Shape):
+    """All that was reported of one place."""
+
+    file: str
+    line: int | None
+    """In the new file. Null for a file as a whole."""
+    severity: Literal["critical", "high", "medium", "low"]
+    """The gravest that anyone gave."""
+    evidence: str
+    """Each different report, the gravest first."""
+    found_by: Sequence[str]
+    entry_ids: Sequence[int]
+    """The answers that reported it."""
+    place: Literal["in_change", "line_not_in_change", "file_not_in_change", "unchecked"]
+    """`unchecked` if the council has no diff."""
+    code: str | None = field(default=None, repr=False)
+    """The line, as the change has it."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Unparsed(Shape):
+    """An answer that may hold more findings than could be read from it."""
+
+    name: str
+    entry_id: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Council(Shape, shape_methods.CouncilMethods):
     """A question that is taken through an agenda's steps."""
 
@@ -594,6 +623,11 @@ class Council(Shape, shape_methods.CouncilMethods):
     progress: int | None = None
     """It changes whenever the rest does."""
     brief: str | None = None
+    findings: Sequence[Finding] = ()
+    """Of a review that ended."""
+    unparsed: Sequence[Unparsed] = ()
+    gaps: Sequence[str] = ()
+    """Why those may not be all."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

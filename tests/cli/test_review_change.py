@@ -88,7 +88,10 @@ def test_every_kind_of_file_is_shown_as_what_it_is(repo, tmp_path):
     (repo.folder / "link").symlink_to(tmp_path / "outside")
     odd = ["a b.txt", 'q"\t\n.txt', "-n", "caf\xe9", "*", ":(top)x"]
     repo.write(dict.fromkeys(odd, "x\n") | {os.fsdecode(b"caf\xe9"): "x\n", "empty": "", "swap/in": "x\n"})
-    repo.write({"logo": b"\x89\0SECRET", "dos": b"a\r\nb\x0cc\rd\r\n", "latin": b"caf\xe9\n", "hidden": "b\n"})
+    repo.write(
+        {"logo": b"\x89\0SECRET", "dos": b"a\r\nb\x0cc\rd\r\n", "latin": b"caf\xe9\n", "hidden": "b\n"}
+    )
+    repo.write({"swap/.env": "SECRET\n"})
     repo.write({"wide": "a\n\xe9\n".encode("utf-16"), "patch": "++ b/other\n@@ -1 +1 @@\n"})
     change = collect(repo.folder, None, ())
     assert Diff(change.diff).files == {

@@ -12,7 +12,9 @@ class Repository:
 
     def git(self, *arguments, check=True):
         command = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *map(str, arguments)]
-        return subprocess.run(command, cwd=self.folder, check=check, capture_output=True).stdout.decode().strip()
+        return (
+            subprocess.run(command, cwd=self.folder, check=check, capture_output=True).stdout.decode().strip()
+        )
 
     def write(self, files):
         for name, content in files.items():

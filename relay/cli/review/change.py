@@ -54,7 +54,6 @@ def collect(folder: Path, ref: str | None, paths: Sequence[str]) -> Change:
         ignored = git.names("ls-files", "--cached", "--ignored", "--exclude-standard", f"--with-tree={start}")
         staged = _changed(git, folder, start, paths, "--cached")
         git.intend_to_add(sorted(new))
-        git.output("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
         changed = _changed(git, folder, start, paths, "--ignore-submodules=dirty")
         _check_count(changed)
         left_out |= dict.fromkeys(staged - changed, "staged, and since undone in the folder")
@@ -64,7 +63,7 @@ def collect(folder: Path, ref: str | None, paths: Sequence[str]) -> Change:
         left_out |= {name: why for name in changed if (why := _why_withheld(top, name, ignored))}
         files = sorted(changed - left_out.keys())
         try:
-            diff = _diff(git, start, files) if files else ""
+            diff = _diff(git, start, files, left_out) if files else ""
         except TooLong:
             raise _too_large(f"{CHANGE_BYTES:,} bytes as a diff") from None
         is_dirty = not commit or bool(_changed(git, folder, commit, paths, "--ignore-submodules=dirty"))
@@ -93,7 +92,7 @@ def _merge_base(git: Git, commit: str | None, ref: str) -> str:
 
 
 def _changed(git: Git, folder: Path, start: str, paths: Sequence[str], how: str) -> set[str]:
-    listing = ("diff-index", "-z", "--name-only", "--no-renames", how, start, "--", *paths)
+    listing = ("diff", "-z", "--name-only", "--no-renames", how, start, "--", *paths)
     return {os.fsdecode(each) for each in git.output("-C", str(folder), *listing).split(b"\0") if each}
 
 
@@ -129,13 +128,15 @@ def _why_withheld(top: Path, name: str, ignored: set[str]) -> str | None:
     return "it may hold secrets" if holds_variables(PurePosixPath(name).name) else None
 
 
-def _diff(git: Git, start: str, files: Sequence[str]) -> str:
+def _diff(git: Git, start: str, files: Sequence[str], left_out: Iterable[str]) -> str:
     for name in files:
         # Git would read all of it first.
         if _size(git.folder / name) > 20 * CHANGE_BYTES and _is_text(git.folder / name):
             raise TooLong
     # A name also stands for what is under it, where a file and a folder have changed places.
+    under = tuple(f"{name}/" for name in files)
     chosen = [f":(literal){name}" for name in files]
+    chosen += [f":(literal,exclude){name}" for name in left_out if name.startswith(under)]
     how = (*_PATCH, "-M", f"-l{MOST_FILES}", "--ignore-submodules=dirty", "--submodule=short")
     patch = git.output("diff-index", *how, start, "--", *chosen, most=CHANGE_BYTES)
     diff = _decoded(b"".join(_as_text(git, start, each) for each in _FILE.split(patch)))
@@ -192,7 +193,7 @@ def _unquoted(name: bytes) -> str | None:
 
 
 def _conventions(git: Git, files: Sequence[str], ignored: set[str]) -> dict[str, str]:
-    """Those at the top, then those above a changed file. A link counts if it ends at a file that is shared."""
+    """Those at the top, then those above a changed file. A link must end at a file that is shared."""
     folders = {above for name in files for above in PurePosixPath(name).parents}
     shared = git.names("ls-files", "--cached", "--others", "--exclude-standard") - ignored
     wanted = [

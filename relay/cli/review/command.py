@@ -27,14 +27,17 @@ _MOST_NAMED = 20
 
 def review(
     paths: Annotated[
-        list[str] | None, typer.Argument(metavar="[PATH]...", help="Only these. Default: the whole repository.")
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Only these. Default: the whole repository."),
     ] = None,
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="Also review the commits since this branch was left.")
     ] = None,
     agents: Annotated[
         list[str] | None,
-        typer.Option("--with", metavar="ROUTE", help=f"{FORMS}. Repeatable. Default: each agent that is ready."),
+        typer.Option(
+            "--with", metavar="ROUTE", help=f"{FORMS}. Repeatable. Default: each agent that is ready."
+        ),
     ] = None,
     to: Annotated[list[str] | None, TO] = None,
     fail_on: Annotated[
@@ -64,7 +67,10 @@ def review(
     """Have agents, models or colleagues review what is uncommitted, and print their findings."""
     if as_json and form == "sarif":
         raise typer.BadParameter("give --json or --format sarif, and not both.")
-    routes, deadline_seconds = line_up.routes_of(agents or ()), None if deadline is None else seconds(deadline)
+    routes, deadline_seconds = (
+        line_up.routes_of(agents or ()),
+        None if deadline is None else seconds(deadline),
+    )
     allowed = [each.expanduser().absolute() for each in allow_reading or ()]
     change = collect(Path.cwd(), base, paths or ())
     warn(*_left_out(change))
@@ -112,7 +118,10 @@ def _subject(change: Change, digits: int | None = None) -> str:
         return "the files before the first commit"
     if change.base is None:
         return f"the uncommitted change on {change.commit[:digits]}"
-    return f"{change.commit[:digits]} since {change.base[:digits]}" + ", with what is uncommitted" * change.is_dirty
+    return (
+        f"{change.commit[:digits]} since {change.base[:digits]}"
+        + ", with what is uncommitted" * change.is_dirty
+    )
 
 
 def _left_out(change: Change) -> list[str]:

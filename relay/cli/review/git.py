@@ -13,8 +13,14 @@ from relay.shared.errors import CommandError
 
 # Settings that would run a program, write beside the index, stop at line ends or reshape a diff.
 _SETTINGS = (
-    *("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false", "core.sparseCheckout=false"),
+    *(
+        "core.fsmonitor=",
+        f"core.hooksPath={os.devnull}",
+        "core.splitIndex=false",
+        "core.sparseCheckout=false",
+    ),
     *("core.safecrlf=false", "core.quotePath=false", "diff.suppressBlankEmpty=false"),
+    *("diff.relative=false", "diff.autoRefreshIndex=true"),
 )
 _DROPPED = (*ELSEWHERE, "GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_OBJECT_DIRECTORY")
 
@@ -36,7 +42,12 @@ class Git:
             stdin.write(given)
             stdin.seek(0)
             with subprocess.Popen(
-                command, cwd=self.folder, env=self.variables, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
+                command,
+                cwd=self.folder,
+                env=self.variables,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
             ) as git:
                 assert git.stdout
                 output = git.stdout.read(most + 1 if most >= 0 else -1)

@@ -19,7 +19,11 @@ def document(council: Council, first_file: str) -> dict[str, Any]:
     """A result needs a place, so one whose file is not in the change is put at `first_file`."""
     seen = Counter[str]()
     gaps = [*council.gaps, *(f"{each.name} wrote:\n{each.text}" for each in council.unparsed)]
-    driver = {"name": "Council Relay", "version": version("council-relay"), "rules": [*map(_rule, SEVERITIES)]}
+    driver = {
+        "name": "Council Relay",
+        "version": version("council-relay"),
+        "rules": [*map(_rule, SEVERITIES)],
+    }
     invocation = {
         "executionSuccessful": not council.gaps,
         "toolExecutionNotifications": [{"level": "error", "message": _message(each)} for each in gaps],

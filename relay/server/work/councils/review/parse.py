@@ -1,7 +1,7 @@
 """A reviewer's answer as findings. No I/O.
 
 It is asked for lines such as `FINDING high a.py:3 text`. Models dress those in Markdown, and also write
-lists, tables, labelled blocks and JSON. Whatever may be a finding and cannot be read makes the answer partial.
+lists, tables, labelled blocks and JSON. What may be a finding and cannot be read makes the answer partial.
 """
 
 import re
@@ -31,7 +31,8 @@ _TABLE_TOP = _pattern(r"[\s|:-]+$|.*\|[\s*]*severity[\s*]*\|")
 _MARKER = _pattern(r"(?:finding\b ?#?\d{0,3}|(?:issue|bug|problem) ?#?\d{1,3})(?![\w/]|\.\w)")
 _LEADING = _pattern(rf"({_ANY})(?![\w/]|[.-]\w)(?: severity| priority)?")
 _LABELLED = _pattern(
-    rf"\b(?:severity|priority)[\s:=*_`\[]{{1,8}}({_ANY})\b|[\[(|][\s*]{{0,3}}({_ANY})(?: severity)?[\s*]{{0,3}}[\])|]"
+    rf"\b(?:severity|priority)[\s:=*_`\[]{{1,8}}({_ANY})\b"
+    rf"|[\[(|][\s*]{{0,3}}({_ANY})(?: severity)?[\s*]{{0,3}}[\])|]"
     rf"|\*\*({_ANY})\*\*|\b({_ANY})[ -]severity\b|[\u2013\u2014-] ({_ANY})\W{{0,3}}$"
 )
 _FIELD = _pattern(
@@ -52,6 +53,7 @@ _MORE = _pattern(r"(?:also|additionally|in addition|another|separately|second(?:
 _DOUBT = _pattern(
     r"\b(?:but|however|except|although|though|apart from|other than|unable|cannot|can't|could not|couldn't)\b"
 )
+_SET_OFF = re.compile(r" ?(?:[:|*\])\u2013\u2014-]|$)")
 _GAP = " \t:|-\u2013\u2014*_)],."
 
 
@@ -183,17 +185,15 @@ class _Lines:
         place = place_in(rest[:_HEAD], self._diff)
         place_leads = place is not None and place.start == 0
         # "High memory use follows" is prose.
-        if leading and (
-            place_leads or item.is_marked or label or re.match(r" ?[:|*\])\u2013\u2014-]", text[leading.end() :])
-        ):
+        if leading and (place_leads or item.is_marked or label or _SET_OFF.match(text, leading.end())):
             item.severity = SEVERITY_OF.get(leading[1].lower())
         elif leading:
             rest, place, place_leads = text, place_in(text[:_HEAD], self._diff), False
         if place and place_leads:
             rest = rest[place.end :].removeprefix("`").lstrip(_GAP)
-            if not item.severity and (after := _LEADING.match(bare := _bare(rest))):
-                if after[0].isupper() or re.match(r" ?(?:[:|*\])\u2013\u2014-]|$)", bare[after.end() :]):
-                    item.severity, rest = SEVERITY_OF.get(after[1].lower()), bare[after.end() :].lstrip(_GAP)
+            after = None if item.severity else _LEADING.match(bare := _bare(rest))
+            if after and (after[0].isupper() or _SET_OFF.match(bare, after.end())):
+                item.severity, rest = SEVERITY_OF.get(after[1].lower()), bare[after.end() :].lstrip(_GAP)
         if not item.severity and (labelled := _LABELLED.search(line[:_HEAD]) or _LABELLED.search(line[-60:])):
             item.severity = SEVERITY_OF.get(next(filter(None, labelled.groups())).lower())
         if place and (place_leads or item.severity or item.is_marked or label or _HEADING.match(line)):

@@ -17,7 +17,9 @@ SEVERITY_OF = {word: severity for severity, words in _WORDS.items() for word in 
 # The prompt's own example, which a small model may hand back.
 _EXAMPLE = "path/to/file.py"
 
-_LINE = r"(?::\s?L?|#L|[\s,;:|(*]{1,8}(?:(?:at|on) )?(?:lines?[\s:*]{0,5}|L))(\d{1,9})(?:[-:\u2013]L?\d{1,9})?"
+_LINE = (
+    r"(?::\s?L?|#L|[\s,;:|(*]{1,8}(?:(?:at|on) )?(?:lines?[\s:*]{0,5}|L))(\d{1,9})(?:[-:\u2013]L?\d{1,9})?"
+)
 _NUMBER = re.compile(rf"[`'\"*]{{0,3}}{_LINE}(?!\w)", re.IGNORECASE)
 _CELL = re.compile(r"[`*]{0,3} ?\| ?(\d{1,9})(?:[-\u2013]\d{1,9})? ?(?=\|)")
 _BEFORE_NAME = re.compile(r"^|(?<=[\s`'\"*(\[|:=])(?=\S)")

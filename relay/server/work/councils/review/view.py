@@ -17,7 +17,9 @@ from relay.shared.answer_marks import AS_FILE
 from relay.shared.errors import Code, Refusal
 from relay.shared.reviews import CHANGE_BYTES
 
-_FILES = Sql(f"SELECT {contents.OF_ENTRY} FROM entries entry WHERE room_id = :room_id AND entry_id = :entry_id")
+_FILES = Sql(
+    f"SELECT {contents.OF_ENTRY} FROM entries entry WHERE room_id = :room_id AND entry_id = :entry_id"
+)
 _CONTENT = Sql("SELECT content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
 
 
@@ -32,7 +34,9 @@ async def read(requester: Requester, council: Council) -> Review:
     answers, saw_all = list[Said](), False
     for run in council.runs:
         requester.restart_deadline()
-        for seat, text in await requester.read(_answers, requester.credential, council.room_id, run.thread_id):
+        for seat, text in await requester.read(
+            _answers, requester.credential, council.room_id, run.thread_id
+        ):
             is_namesake = sum(each.title == seat["title"] for each in council.terms.cast) > 1
             who = seat["display_name"] if is_namesake else seat["title"][:80]
             answers.append(Said(who, seat["reply_entry_id"], text, run.step == 0))

@@ -31,7 +31,8 @@ ONE = [
     "FINDING high src/pay.py:12\nIt rounds twice.",
     "File: src/pay.py\nLine: 12\nSeverity: high\nEvidence: It rounds twice.",
     "FILE: src/pay.py, LINE: 12, SEVERITY: high\nIt rounds twice.",
-    "### Finding 1: Rounding\n- **Severity:** High\n- **Location:** `src/pay.py:12`\n- **Problem:** It rounds twice.",
+    "### Finding 1: Rounding\n- **Severity:** High\n- **Location:** `src/pay.py:12`\n"
+    "- **Problem:** It rounds twice.",
     "### 1. Rounding\n\n**File:** `src/pay.py`\n**Line:** 12\n**Severity:** High\n\nIt rounds twice.",
     "| Severity | Place | Evidence |\n|---|---|---|\n| High | src/pay.py:12 | It rounds twice. |",
     "| File | Line | Severity | Evidence |\n|---|---|---|---|\n| src/pay.py | 12 | high | It rounds twice. |",
@@ -60,7 +61,9 @@ def test_a_second_finding_is_not_swallowed_by_the_first(answer):
     assert places(both) == ([("high", "src/tax.py", 12), ("high", "src/pay.py", 12)], True)
 
 
-@pytest.mark.parametrize("name", ["my docs/read me.md", "app/[id]/page.tsx", "run", "Makefile", ".env.example"])
+@pytest.mark.parametrize(
+    "name", ["my docs/read me.md", "app/[id]/page.tsx", "run", "Makefile", ".env.example"]
+)
 def test_a_file_may_have_any_name(name):
     assert places(f"FINDING low {name}:1 Odd.") == ([("low", name, 1)], True)
 

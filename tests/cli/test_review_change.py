@@ -157,7 +157,7 @@ def test_the_conventions_are_those_above_the_change_each_once(repo, tmp_path):
     assert collect(repo.folder, None, ()).conventions == {"AGENTS.md": "Top.\n", "a/CLAUDE.md": "Near.\n"}
 
 
-def test_what_is_too_large_or_no_repository_is_refused(repo, tmp_path):
+def test_what_is_too_large_or_no_project_is_refused(repo, tmp_path, monkeypatch):
     repo.write({"large": "0123456789\n" * 100_000})
     with pytest.raises(CommandError, match="over 1,000,000 bytes"):
         shown(repo.folder)
@@ -166,3 +166,6 @@ def test_what_is_too_large_or_no_repository_is_refused(repo, tmp_path):
         shown(repo.folder)
     with pytest.raises(CommandError, match="not a git repository"):
         shown(tmp_path)
+    monkeypatch.setenv("HOME", str(repo.folder))
+    with pytest.raises(CommandError, match="all your own files"):
+        shown(repo.folder / "built")

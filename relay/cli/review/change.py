@@ -3,15 +3,15 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from relay.agents.responder import confinement
 from relay.agents.responder.readable import _holds_variables as holds_variables
 from relay.cli.review.git import Git, TooLong, scratch, top_of
-from relay.client.home import Home
-from relay.shared.data_folder import default_data_dir
 from relay.shared.errors import CommandError
 from relay.shared.reviews import CHANGE_BYTES
 
@@ -41,6 +41,9 @@ class Change(NamedTuple):
 def collect(folder: Path, ref: str | None, paths: Sequence[str]) -> Change:
     """All of the repository, unless `paths` narrow it. They are git's pathspecs, from `folder`."""
     top = top_of(folder)
+    with chdir(top):
+        # It also refuses a repository that is the whole home folder.
+        private = confinement.readable_here(()).private
     with scratch(top) as git:
         commit = _commit(git, "HEAD")
         base = None if ref is None else _merge_base(git, commit, ref)
@@ -60,14 +63,15 @@ def collect(folder: Path, ref: str | None, paths: Sequence[str]) -> Change:
         if (top / ".gitmodules").exists():
             inside = _changed(git, folder, start, paths, "--ignore-submodules=none") - changed
             left_out |= dict.fromkeys(inside, "changed inside a submodule")
-        left_out |= {name: why for name in changed if (why := _why_withheld(top, name, ignored))}
+        why_withheld = partial(_why_withheld, top, private, ignored)
+        left_out |= {name: why for name in changed if (why := why_withheld(name))}
         files = sorted(changed - left_out.keys())
         try:
             diff = _diff(git, start, files, left_out) if files else ""
         except TooLong:
             raise _too_large(f"{CHANGE_BYTES:,} bytes as a diff") from None
         is_dirty = not commit or bool(_changed(git, folder, commit, paths, "--ignore-submodules=dirty"))
-        conventions = _conventions(git, files, ignored)
+        conventions = _conventions(git, files, why_withheld)
     return Change(top, commit, base, is_dirty, diff, files, dict(sorted(left_out.items())), conventions)
 
 
@@ -118,10 +122,9 @@ def _own_output(top: Path, names: Iterable[str]) -> set[str]:
     return own
 
 
-def _why_withheld(top: Path, name: str, ignored: set[str]) -> str | None:
+def _why_withheld(top: Path, private: Sequence[Path], ignored: set[str], name: str) -> str | None:
     """What an agent's copy of the folder leaves out."""
-    private = (Home().folder, Path(os.environ.get("RELAY_DATA_DIR") or default_data_dir()).expanduser())
-    if any((top / name).is_relative_to(os.path.realpath(each)) for each in private):
+    if any(map((top / name).is_relative_to, private)):
         return "the relay's own"
     if name in ignored:
         return "ignored by git"
@@ -192,10 +195,10 @@ def _unquoted(name: bytes) -> str | None:
     return None if name == b"/dev/null" else os.fsdecode(name[2:])
 
 
-def _conventions(git: Git, files: Sequence[str], ignored: set[str]) -> dict[str, str]:
+def _conventions(git: Git, files: Sequence[str], why_withheld: Callable[[str], str | None]) -> dict[str, str]:
     """Those at the top, then those above a changed file. A link must end at a file that is shared."""
     folders = {above for name in files for above in PurePosixPath(name).parents}
-    shared = git.names("ls-files", "--cached", "--others", "--exclude-standard") - ignored
+    shared = git.names("ls-files", "--cached", "--others", "--exclude-standard")
     wanted = [
         str(folder / name)
         for folder in sorted(folders, key=lambda each: (len(each.parts), each))
@@ -205,7 +208,7 @@ def _conventions(git: Git, files: Sequence[str], ignored: set[str]) -> dict[str,
     for name in [each for each in wanted if each in shared] or {"CONTRIBUTING.md"} & shared:
         real = Path(os.path.realpath(git.folder / name))
         target = real.relative_to(git.folder).as_posix() if real.is_relative_to(git.folder) else ""
-        if target in shared and not _why_withheld(git.folder, target, ignored) and _size(real):
+        if target in shared and not why_withheld(target) and _size(real):
             with real.open("rb") as file:
                 data = file.read(CHANGE_BYTES)
             found.setdefault(_decoded(data, _encoding(data) or "utf-8"), name)

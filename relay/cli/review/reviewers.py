@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from relay.agents.adapters import TITLES
-from relay.agents.responder import confinement
+from relay.agents.responder import route_adapter
 from relay.agents.responder.route import Route
 from relay.cli.council import host
 from relay.cli.output import warn
@@ -19,7 +19,8 @@ from relay.shared.errors import CommandError
 def ready_agents(allowed: Sequence[Path]) -> list[Route]:
     def why_not(route: Route) -> str | None:
         try:
-            confinement.checked([route.provider], allowed)
+            route_adapter.adapter_of(route).check()
+            route_adapter.checked([route], allowed)
         except CommandError as error:
             return str(error)
         return None

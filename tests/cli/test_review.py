@@ -73,7 +73,7 @@ def test_the_diff_goes_only_into_a_room_that_is_this_folders_or_named(repo, lead
         printed = lead.text("review", "--with", model.openai, "--fail-on", "critical")
         assert repo.git("rev-parse", "--short=7", "HEAD") in printed.splitlines()[0]
         assert "**high** `pay me.py:2`" in printed and "\u202e" not in printed
-        assert lead.contents("read", "--all") == []
+        assert lead.json("councils")["entries"] == []
         lead.text("join", lead.json("status")["room_id"], "--as", "lead", "--here")
         done = lead.run("review", "--with", model.openai, "--json")
     result = json.loads(done.stdout)

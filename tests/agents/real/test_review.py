@@ -1,4 +1,4 @@
-"""`relay review`, with the real agents. Their model is scripted, so this shows the wire and not the quality."""
+"""`relay review`, with the real agents. Their model is scripted, so it shows the wire, not the quality."""
 
 import json
 from contextlib import ExitStack

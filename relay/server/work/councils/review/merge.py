@@ -27,12 +27,16 @@ def merged(answers: Sequence[Said], change: str | None) -> tuple[list[Any], list
     places: dict[tuple[str, int | None], list[tuple[Said, Report]]] = {}
     unparsed = []
     for said in sorted(answers, key=lambda each: not each.is_reviewer):
-        reading, known = parse.read(said.text, diff), set() if said.is_reviewer else set(places)
-        for report in reading.reports:
+        if said.is_reviewer:
+            reading, known = parse.read(said.text, diff), set()
+            reports = reading.reports
+            if not reading.is_whole:
+                unparsed.append(said)
+        else:
+            reports, known = parse.additions(said.text, diff), set(places)
+        for report in reports:
             if (place := (diff.file_meant(report.file) or report.file, report.line)) not in known:
                 places.setdefault(place, []).append((said, report))
-        if said.is_reviewer and not reading.is_whole:
-            unparsed.append(said)
     findings = [_finding(file, line, reports, diff) for (file, line), reports in places.items()]
     findings.sort(key=lambda each: (SEVERITIES.index(each["severity"]), each["file"], each["line"] or 0))
     return findings, unparsed

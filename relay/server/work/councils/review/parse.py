@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from relay.server.work.councils.review import parse_json
 from relay.server.work.councils.review.diff import Diff
-from relay.server.work.councils.review.reports import SEVERITY_OF, Reading, file_in, place_in
+from relay.server.work.councils.review.reports import SEVERITY_OF, Reading, Report, file_in, place_in
 from relay.shared.answer_marks import CUT, PART_HEADING, UNFINISHED
-from relay.shared.reviews import Severity
+from relay.shared.reviews import SEVERITIES, Severity
 
 MOST_FINDINGS = 200
 
@@ -49,9 +49,13 @@ _NOTES = _pattern(
     r"(?:what )?(?:i |was )?(?:not |did not |didn't )?(?:checked|check|reviewed|verified|look(?:ed)? at)\b"
     r"[^:.]{0,30}(?::|\W*$)|(?:summary|overall|conclusion)[*_ ]*(?::|$)"
 )
+_PLAIN_TITLE = _pattern(r"\b(?:review|findings|issues|results?|notes?|recommendation|verdict)\b")
+_GRAVE = _pattern(r"\b(?:critical|severe|serious|high)\b")
+_RUN_ON = re.compile(rf"(?<=[.!?]) (?=FINDING (?i:{_ANY}) )")
 _MORE = _pattern(r"(?:also|additionally|in addition|another|separately|second(?:ly)?|finally|one more)\b")
 _DOUBT = _pattern(
-    r"\b(?:but|however|except|although|though|apart from|other than|unable|cannot|can't|could not|couldn't)\b"
+    r"\b(?:but|however|except|although|though|apart from|other than|unable|cannot|can't|could not|couldn't"
+    r"|just|vulnerability|injection|leaks|crashes|should be|must be)\b"
 )
 _SET_OFF = re.compile(r" ?(?:[:|*\])\u2013\u2014-]|$)")
 _GAP = " \t:|-\u2013\u2014*_)],."
@@ -86,6 +90,12 @@ def read(answer: str, diff: Diff) -> Reading:
     return whole
 
 
+def additions(answer: str, diff: Diff) -> list[Report]:
+    """Those of a chair, whose prose speaks of others' findings. So only the form asked for counts."""
+    marked = (line for line in answer.splitlines() if _bare(line).startswith("FINDING"))
+    return read("\n".join(marked), diff).reports
+
+
 def _bare(text: str) -> str:
     dress = _DRESS.match(text)
     return text[dress.end() :] if dress else text
@@ -98,10 +108,12 @@ class _Lines:
         # That of a heading such as "High", for the findings under it.
         self._severity: Severity | None = None
         self._in_notes = self._has_doubt = False
+        # Places that prose speaks of. Each should also be a finding's.
+        self._mentioned = set[tuple[str, int | None]]()
 
     def read(self, text: str) -> None:
         is_fenced = is_quoting = False
-        for line in text.splitlines():
+        for line in _RUN_ON.sub("\n", text).splitlines():
             if line.lstrip().startswith("```") and line.count("```") == 1:
                 is_fenced = not is_fenced
                 is_quoting = is_fenced and self._item is not None
@@ -110,6 +122,7 @@ class _Lines:
             elif line.strip():
                 self._take(line.rstrip())
         self._close()
+        self._reading.has_rest |= bool(self._mentioned - {each[1:3] for each in self._reading.reports})
         # "No findings, but ..." is no all-clear, and an open fence has been cut off.
         self._reading.has_rest |= is_fenced or (self._has_doubt and not self._reading.reports)
 
@@ -123,6 +136,8 @@ class _Lines:
         elif _NOTES.match(head):
             self._close()
             self._in_notes, self._severity = True, None
+            if "check" not in head[:20].lower():
+                self._aside(bare)
         elif (only := _ONLY_SEVERITY.match(head)) and (is_heading or not self._item):
             self._close()
             self._in_notes, self._severity = False, SEVERITY_OF.get(only[1].lower())
@@ -136,6 +151,8 @@ class _Lines:
         label = self._fill(new, _bare(bare[marker.end() :]) if marker else bare, line)
         item = self._item
         if item and not marker and not is_heading and self._goes_on(item, new, label, bare):
+            if item.severity and item.file and _GRAVE.search(bare):
+                self._mention(bare)
             gives = (new.severity and not item.severity) or (new.file and not item.file)
             item.words += new.words if gives or (new.line and not item.line and not new.file) else [line]
             item.line = item.line or (None if item.file and new.file else new.line)
@@ -144,17 +161,23 @@ class _Lines:
         self._close()
         self._in_notes &= not (is_heading or marker)
         if self._in_notes and not new.severity:
+            if not is_listed:
+                self._aside(bare)
             return
         if marker or new.severity or new.file or is_listed or is_heading:
             self._item = new
-            self._has_doubt |= is_heading and bool(_DOUBT.search(bare))
         else:
             self._aside(bare)
 
     def _aside(self, text: str) -> None:
         """Prose that is no part of a finding."""
-        self._has_doubt |= bool(_DOUBT.search(text) or place_in(text[:_HEAD], self._diff))
+        self._has_doubt |= bool(_DOUBT.search(text))
         self._reading.has_rest |= bool(_MORE.match(text))
+        self._mention(text)
+
+    def _mention(self, text: str) -> None:
+        if place := place_in(text[:_HEAD], self._diff):
+            self._mentioned.add((place.file, place.line))
 
     def _goes_on(self, item: _Item, new: _Item, label: bool, bare: str) -> bool:
         if new.severity and item.severity:
@@ -166,8 +189,8 @@ class _Lines:
         if label or new.indent > item.indent:
             return True
         if not (item.severity or item.file or item.is_marked or item.is_listed):
-            # A heading is a title only to what follows as its fields.
-            return not new.is_listed and bool(new.file) != bool(new.severity)
+            # Under a heading, a list or a whole finding stands by itself.
+            return not (new.is_listed or (new.file and new.severity))
         return not (new.is_listed and item.is_listed) and not _MORE.match(bare)
 
     def _fill(self, item: _Item, text: str, line: str) -> bool:
@@ -192,7 +215,7 @@ class _Lines:
         if place and place_leads:
             rest = rest[place.end :].removeprefix("`").lstrip(_GAP)
             after = None if item.severity else _LEADING.match(bare := _bare(rest))
-            if after and (after[0].isupper() or _SET_OFF.match(bare, after.end())):
+            if after and (after[0].isupper() or after[0] in SEVERITIES or _SET_OFF.match(bare, after.end())):
                 item.severity, rest = SEVERITY_OF.get(after[1].lower()), bare[after.end() :].lstrip(_GAP)
         if not item.severity and (labelled := _LABELLED.search(line[:_HEAD]) or _LABELLED.search(line[-60:])):
             item.severity = SEVERITY_OF.get(next(filter(None, labelled.groups())).lower())
@@ -202,6 +225,8 @@ class _Lines:
             name, _, others = (rest, "", "") if label and file_in(rest, self._diff) else rest.partition(" ")
             if file := file_in(name, self._diff):
                 item.file, rest = file, others.lstrip(_GAP)
+                if number := re.match(r"(\d{1,9})[ :]", rest):
+                    item.line, rest = int(number[1]), rest[number.end() :]
         item.words = [rest.rstrip(" |")]
         return bool(label)
 
@@ -215,3 +240,7 @@ class _Lines:
             item.file, item.line = place.file, place.line
         if item.severity or item.file or item.is_marked or item.is_listed:
             self._reading.add(severity, item.file, item.line, evidence)
+        elif "\n" in evidence and item.words[0] and not _PLAIN_TITLE.search(item.words[0]):
+            self._reading.has_rest = True  # A title of its own, with text under it.
+        else:
+            self._aside(evidence)

@@ -7,7 +7,7 @@ from typing import Any
 from relay.server.work.councils.review.diff import Diff
 from relay.server.work.councils.review.reports import SEVERITY_OF, Reading, place_in
 
-SIGN = re.compile(r'"(?:findings|issues|severity)"\s*:|^\s*\[\s*\]\s*$', re.IGNORECASE | re.MULTILINE)
+SIGN = re.compile(r'"(?:findings|issues|severity)"\s*:|^\[\s*\]\s*$', re.IGNORECASE | re.MULTILINE)
 
 _OPENING = re.compile(r'\{\s*"|\[\s*\{|^\[\s*\]', re.MULTILINE)
 _MOST_TRIES = 500

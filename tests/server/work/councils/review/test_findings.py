@@ -27,7 +27,11 @@ def test_findings_are_merged_by_place_checked_and_outlast_a_chair_who_drops_them
     review.answer(ann, "FINDING low b/src/pay.py:12 It rounds twice.\nFINDING low src/pay.py:90 Far.")
     assert read(review) == {"findings": [], "unparsed": [], "gaps": ["The review is still running."]}
     review.answer(bob, "FINDING high /copy/src/pay.py:12 Cents are lost.\nFINDING medium no.py:1 Unreal.")
-    review.answer(ann, "All is well.\nFINDING low src/pay.py:12 Harmless.\nFINDING low src/pay.py:11 Missed.")
+    review.answer(
+        ann,
+        "- **High** src/pay.py:13 is wrong.\n"
+        "FINDING low src/pay.py:12 Harmless.\nFINDING low src/pay.py:11 Missed.",
+    )
     review.ended()
     found = read(review)
     assert [

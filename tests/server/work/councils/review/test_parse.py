@@ -23,6 +23,9 @@ ONE = [
     "- Finding: HIGH | src/pay.py:12-14 | It rounds twice.",
     "1. **[HIGH]** src/pay.py:12: It rounds twice.",
     "\U0001f534 Major: src/pay.py line 12 - It rounds twice.",
+    "FINDING src/pay.py:12 high It rounds twice.",
+    "# Code review\n\nThe change is small.\n\n## Findings\n\n- [P1] It rounds twice \u2014 src/pay.py:12",
+    "FINDING high src/pay.py 12 It rounds twice.",
     "high src/pay.py:12 It rounds twice.",
     "src/pay.py:12:5: error: It rounds twice.",
     "* `src/pay.py:12` (high): It rounds twice.",
@@ -68,6 +71,10 @@ def test_a_file_may_have_any_name(name):
     assert places(f"FINDING low {name}:1 Odd.") == ([("low", name, 1)], True)
 
 
+def test_two_findings_may_share_a_line():
+    assert len(places(f"{ONE[0]} FINDING critical run:1 It deletes the data.")[0]) == 2
+
+
 def test_a_finding_may_be_about_a_whole_file():
     assert places("FINDING low src/pay.py It has no test.") == ([("low", "src/pay.py", None)], True)
 
@@ -99,6 +106,8 @@ def test_nothing_found_must_be_said(answer):
         "I could not open the diff.\nNO FINDINGS",
         "NO FINDINGS\n- The total is rounded twice.",
         "NO FINDINGS\nThe total at src/pay.py:12 is rounded twice.",
+        "NO FINDINGS\n\nSummary: the query at src/pay.py:12 is built by hand.",
+        "No issues. Just one SQL injection.",
         "NO FINDINGS" + UNFINISHED,
         "Part 1 of 2:\nNO FINDINGS\n\nPart 2 of 2:\nWhat a long file.",
         "FINDING high path/to/file.py:42 What goes wrong, and your evidence.",
@@ -119,6 +128,9 @@ def test_what_cannot_be_read_is_not_taken_for_no_findings(answer):
     [
         ONE[0] + UNFINISHED,
         ONE[0] + CUT,
+        ONE[0] + "\n\nThere is a critical fault in b.py:3.",
+        ONE[0] + "\n\n### Passwords\nThey are logged.",
+        ONE[0] + "\nNot checked: tests.\nThe password is logged at b.py:3.",
         ONE[0] + "\nFINDING crit",
         ONE[0] + "\nFINDING awful b.py:3 It loses money.",
         ONE[0] + "\n\nAlso, the password is logged.",

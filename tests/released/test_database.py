@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from relay.server.messages.entries import words
 from relay.server.platform.db.migrate import known_revisions
 from tests.cli.colleague import Colleague
 from tests.cli.command import run
@@ -59,8 +60,10 @@ def released_rows(database, columns):
     found = {
         table["name"]: [row["text"] for row in database.rows(query.format(**table))] for table in columns
     }
+    # A council's ending has gained it, so that a search of decisions finds the advice.
+    label = f"'{words.label('role', words.DECISION)}' "
     return {
-        name: [row for row in rows if not re.search("relay.restore|HTTPServer", row)]
+        name: [row.replace(label, "") for row in rows if not re.search("relay.restore|HTTPServer", row)]
         for name, rows in found.items()
     }
 

@@ -37,7 +37,7 @@ DELIVERY = """
     LEFT JOIN LATERAL (
         SELECT state, decline_entry_id FROM deliveries
         WHERE room_id = revision.room_id AND entry_id = revision.entry_id AND session_id = seat.session_id
-            AND coalesce(seat.final_state, 'interrupted') = 'interrupted'
+            AND seat.final_state IS DISTINCT FROM 'replied'
         LIMIT 1
     ) delivery ON true
 """

@@ -50,6 +50,7 @@ def test_a_failure_is_told_in_words_while_its_sealed_step_is_open(room, lead, an
     assert now["progress"] != before
     assert by_name(now["open_round"]["members"], "title")["bob"].items() >= why.items()
     assert by_name(now["seats"])["bob"]["failures"] == [{"step": "propose.1", **why}]
+    assert by_name(council.cancel()["seats"])["bob"]["failures"] == [{"step": "propose.1", **why}]
 
 
 def test_what_was_reported_in_words_is_redacted_with_its_answer(room, lead, ann, bob):

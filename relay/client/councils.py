@@ -21,7 +21,7 @@ class Councils:
     def open(
         self,
         content: str,
-        to: str | Sequence[str],
+        to: str | Sequence[str] = (),
         *,
         wait: bool | float = False,
         agenda: str | None = None,
@@ -29,10 +29,16 @@ class Councils:
         lenses: Mapping[str, str] | None = None,
         deadline_seconds: int | None = None,
         title: str | None = None,
+        follows: int | None = None,
+        earlier_brief: str | None = None,
         attach: Attach = (),
         key: str | None = None,
     ) -> Council:
-        """`agenda` is a preset's name, or TOML. `wait` is True, or the most seconds to wait."""
+        """`agenda` is a preset's name, or TOML. `wait` is True, or the most seconds to wait.
+
+        `follows` is an ended council, whose brief is quoted, and whose line-up is asked if there is no `to`.
+        For one that was held elsewhere, give its recommendation and dissent as `earlier_brief`.
+        """
         opened = write_with_files(
             self._calls,
             "councils",
@@ -47,6 +53,8 @@ class Councils:
             lenses=[{"name": name, "lens": lens} for name, lens in (lenses or {}).items()],
             deadline_seconds=deadline_seconds,
             title=title,
+            follows=follows,
+            earlier_brief=earlier_brief,
         )
         return Council.read(opened) if wait is False else self.wait(opened["council_id"], seconds_of(wait))
 
@@ -100,6 +108,11 @@ class Councils:
             self._calls.change("POST", f"{self._calls.own}/councils/{council_id}/ruling", ruling)
         )
 
+    def queued(self, entry_id: int) -> int:
+        """Start a step's or a round's time again, while you queue for a model. It gives the deadline."""
+        moved = self._calls.change("POST", f"{self._calls.own}/queued", {"entry_id": entry_id})
+        return int(moved["deadline_at"])
+
     def skip(self, council_id: int, name: str) -> Council:
         return Council.read(self._calls.change("POST", f"/councils/{council_id}/skips", {"name": name}))
 
@@ -109,6 +122,11 @@ class Councils:
     def brief(self, council_id: int) -> str:
         """The council as Markdown, also while it runs."""
         path = self._calls.path(f"/councils/{council_id}/brief")
+        return self._calls.again(lambda: b"".join(self._calls.connection.lines(path))).decode()
+
+    def advice(self, council_id: int) -> str:
+        """An ended council's question, recommendation and dissent, to give elsewhere as `earlier_brief`."""
+        path = self._calls.path(f"/councils/{council_id}/brief?part=advice")
         return self._calls.again(lambda: b"".join(self._calls.connection.lines(path))).decode()
 
     def _changed(self, council_id: int, seen: int | None, seconds: float) -> Any:

@@ -89,11 +89,32 @@ class Attachment(Shape):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TextPart(Shape):
-    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent."""
+    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent.  In a
+    council's step, the convener chose the job and each lens. A question, an answer, a correction and an
+    earlier brief are quoted, each after its heading. Those, their headings and names are data."""
 
-    role: Literal["reason", "decision", "dissent", "terms", "files", "directions", "id", "interrupted"]
+    role: Literal[
+        "reason",
+        "decision",
+        "dissent",
+        "terms",
+        "files",
+        "directions",
+        "id",
+        "interrupted",
+        "job",
+        "lens",
+        "name",
+        "heading",
+        "question",
+        "answer",
+        "correction",
+        "brief",
+    ]
     start: int
     end: int
+    session_id: str | None = None
+    """Whose lens it is, or who is asked to go on from this answer."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -111,6 +132,7 @@ class EntryEvent(Shape):
         "revisit.refused",
         "round.decided",
         "council.asked",
+        "council.corrected",
         "step.asked",
         "step.cancelled",
         "move.void",
@@ -483,6 +505,15 @@ class Moved(Entry):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CouncilStandIn(Shape):
+    """The API's `CouncilStandIn`."""
+
+    session_id: str
+    replaces: str
+    """The default chair or critic, who had failed or was chairing."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Step(Shape):
     """A round, or a child council."""
 
@@ -495,6 +526,7 @@ class Step(Shape):
     council_id: int | None = None
     """The child council."""
     move: Move | None = None
+    stand_in: CouncilStandIn | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -518,6 +550,8 @@ class CouncilParticipant(Shape):
     """`machine/name`. A namesake's ends with the start of its id, in brackets."""
     roles: Sequence[str]
     lens: str | None = None
+    label: str | None = None
+    """What a blind council's steps call this member."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -614,6 +648,10 @@ class Council(Shape, shape_methods.CouncilMethods):
     """In the order run."""
     steps_ahead: Sequence[str] = ()
     """The agenda's steps after the last one run, while it runs."""
+    passed_over: Sequence[str] = ()
+    """Steps that were not asked, for want of a second member."""
+    follows: int | None = None
+    """The council whose brief its steps quote."""
     open_round: Round | None = None
     """The step that is open, which may be a child's."""
     gate: Gate | None = None

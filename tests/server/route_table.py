@@ -194,6 +194,11 @@ def replying(world, caller):
     return {"content": "Yes.", "entry_id": world.panel_entry_id}
 
 
+def queueing(world, caller):
+    council = world.owner.get(f"{world.room.relay_path}/councils/{world.joined_council_id}")
+    return {"entry_id": council["open_round"]["entry_id"]}
+
+
 def moving(world, caller):
     return {"entry_id": world.joined_council_id, "move": "finish", "content": "Enough."}
 
@@ -369,6 +374,7 @@ ROUTES = [
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),
     Route(f"POST {ROUND}/refuse", MODERATOR, fresh=True, sources=CONTESTED),
     Route(f"POST {OWN}/councils", OWN_SESSION, to_panel, sources=OWNERS),
+    Route(f"POST {OWN}/queued", OWN_SESSION, queueing, fresh=True, sources=OWNERS),
     Route(f"POST {OWN}/move", OWN_SESSION, moving, fresh=True, sources=OWNERS),
     Route(
         f"POST {OWN}/councils/{{council_id}}/ruling",

@@ -40,7 +40,8 @@ Pairs = Annotated[
 
 class OpenCouncil(Attaching, AsConvener):
     content: Text
-    members: Recipients
+    members: Recipients = Field(default_factory=list)
+    follows: Omittable[EntryId] = None
     agenda: Omittable[Text] = None
     roles: Pairs
     lenses: Pairs
@@ -74,8 +75,8 @@ async def _awaited(context: Context, council_id: int, seconds: int) -> Result | 
 
 @tool("adds")
 async def open_council(context: Context, arguments: OpenCouncil) -> Result | Paged:
-    """Take one neutral question to a brief: sealed proposals, a draft, a critic, a response. Its end pings
-    you. `agenda`: council, review, debate or TOML. `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"].
+    """Take a neutral question to a brief. Its end pings you. `agenda`: council, review, debate or TOML.
+    `roles`: ["chair=NAME"]. `lenses`: ["NAME=cost"]. `follows`: an ended council.
     """
     roles, lenses = _split(arguments.roles, "role", "name"), _split(arguments.lenses, "name", "lens")
     async with attached(context, arguments) as files:

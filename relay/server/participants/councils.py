@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from relay.server.access.key_credential import may_moderate
@@ -15,13 +16,13 @@ from relay.server.participants import moderate, replies
 from relay.server.participants.action_context import begin
 from relay.server.participants.directory import directory
 from relay.server.participants.resolve_names import Directory
-from relay.server.participants.schemas import CouncilOpening, Moved, Moving, Reply, Ruling
+from relay.server.participants.schemas import CouncilOpening, Lens, Moved, Moving, Reply, Role, Ruling
 from relay.server.platform.db.sql import NOW, Db
 from relay.server.work.councils import agenda as agendas
-from relay.server.work.councils import cast, controls, moves, next_step, prose, state, view
+from relay.server.work.councils import cast, controls, follow, moves, next_step, prose, state, view
 from relay.server.work.councils.cast import Cast, Participant
 from relay.server.work.councils.schemas import CouncilView
-from relay.server.work.councils.state import Terms
+from relay.server.work.councils.state import Council, Terms
 from relay.server.work.rounds import rules
 from relay.server.work.rounds import view as rounds
 from relay.shared.errors import Code, Refusal
@@ -36,19 +37,63 @@ async def open_council(
         return await view.view(db, await state.get(db, room_id, stored))
     text.check_text("The question", request.content, text.CONTENT_BYTES)
     agenda = agendas.read(request.agenda)
-    agendas.check_roles(agenda, [name_key(each.role) for each in request.roles])
-    everyone = _cast(await directory(turn.room, session_id), request)
+    names, earlier = await directory(turn.room, session_id), await _followed(db, room_id, request)
+    line_up = _line_up(names, earlier, agenda, request) if earlier and not request.to else request
+    named = [name_key(each.role) for each in line_up.roles]
+    agendas.check_roles(agenda, named)
+    everyone = cast.labelled(_cast(names, line_up)) if agenda.blind else _cast(names, line_up)
     title = request.title or prose.title(request.content)
     pinged = [each.session_id for each in everyone]
     draft = await turn.draft(kind="coordination", title=title, ping=pinged, reply_required=True)
     if not isinstance(draft, Draft):
         return await view.view(db, await state.get(db, room_id, draft["entry_id"]))
     assert draft.author.machine_id
-    terms = Terms(
-        session_id, draft.author.machine_id, draft.author.title, agenda, everyone, request.deadline_seconds
-    )
+    convener = session_id, draft.author.machine_id, draft.author.title
+    defaults = [role for role in (agendas.CHAIR, agendas.CRITIC) if role not in named]
+    terms = Terms(*convener, agenda, everyone, request.deadline_seconds, defaults)
+    if earlier:
+        terms = terms._replace(follows=earlier.council_id, earlier=await follow.excerpts(db, earlier))
+        if line_up.lenses != request.lenses:
+            terms = terms._replace(lenses_from=[*earlier.terms.lenses_from, earlier.family_id])
     draft = replace(draft, post=replace(draft.post, fingerprint=turn.fingerprint))
-    return await view.view(db, await controls.open_council(draft, terms))
+    return await view.view(db, await controls.open_council(draft, terms, request.earlier_brief))
+
+
+async def _followed(db: Db, room_id: str, request: CouncilOpening) -> Council | None:
+    if request.earlier_brief is not None:
+        if request.follows:
+            raise Refusal(Code.INVALID_REQUEST, "A council follows one other. Give follows or earlier_brief.")
+        text.check_text("The earlier brief", request.earlier_brief, text.CONTENT_BYTES)
+    return await follow.ended(db, room_id, request.follows) if request.follows else None
+
+
+def _line_up(
+    names: Directory, earlier: Council, agenda: agendas.Agenda, request: CouncilOpening
+) -> CouncilOpening:
+    """The earlier council's members, named roles and lenses, but for those that the request gives."""
+    given = {name_key(each.role) for each in request.roles}
+    kept = {step.ask for step in agenda.steps} - given - {agendas.MEMBERS, *earlier.terms.default_roles}
+    has_lens = {names.one(each.name).session_id for each in request.lenses}
+    to, roles, lenses = [], [*request.roles], [*request.lenses]
+    for each in earlier.terms.cast:
+        if not (held := {agendas.MEMBERS, *kept}.intersection(each.roles)):
+            continue
+        name = _found_again(names, each)
+        to += [name] * (agendas.MEMBERS in held)
+        roles += [Role(role=role, name=name) for role in sorted(held & kept)]
+        if each.lens and name not in has_lens:
+            lenses.append(Lens(name=name, lens=each.lens))
+    return request.model_copy(update={"to": to, "roles": roles, "lenses": lenses})
+
+
+def _found_again(names: Directory, who: Participant) -> str:
+    """One that has left and come back has a new session."""
+    for name in (who.session_id, f"{who.machine_name}/{who.title}"):
+        with suppress(Refusal):
+            if (found := names.one(name)).machine_id == who.machine_id:
+                return found.session_id
+    message = f"{prose.name(who)} took part in that council, and cannot be asked now. Name the members."
+    raise Refusal(Code.INVALID_RECIPIENT, message)
 
 
 def _cast(names: Directory, request: CouncilOpening) -> Cast:
@@ -61,7 +106,7 @@ def _cast(names: Directory, request: CouncilOpening) -> Cast:
     for given in request.lenses:
         session_id = names.one(given.name).session_id
         lens = unicodedata.normalize("NFC", " ".join(given.lens.split()))
-        text.check_text("A lens", lens, cast.LENS_BYTES)
+        text.check_text("A lens", lens, agendas.LENS_BYTES)
         if session_id not in everyone or session_id in lenses:
             who = text.quoted_title(names.one(session_id).title)
             fault = (

@@ -31,10 +31,12 @@ from relay.server.participants import (
     wait_for_unread,
 )
 from relay.server.participants.gateways import membership
+from relay.server.participants.queued import queued
 from relay.server.participants.schemas import (
     Appointment,
     CheckIn,
     CouncilOpening,
+    Deadline,
     Decline,
     Entered,
     Entrance,
@@ -47,6 +49,7 @@ from relay.server.participants.schemas import (
     NewsQuery,
     PolicyAmendment,
     Question,
+    Queued,
     Reading,
     Reply,
     Ruling,
@@ -229,6 +232,12 @@ async def open_council(
 ) -> CouncilView:
     """Have the relay take a question through an agenda's steps. You are pinged once, at the end."""
     return await call.write(councils.open_council, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/queued", errors=[404, 409], tag="Rounds")
+async def say_queued(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Queued) -> Deadline:
+    """Start a round's time again while you queue for a model's host, up to once a member. Safe to repeat."""
+    return await call.write(queued, credential, room_id, session_id, body.entry_id)
 
 
 @route("POST", f"{_OWN}/move", errors=[404, 409], tag="Councils")

@@ -20,8 +20,7 @@ from relay.server.platform.shapes import (
     Prose,
     Text,
 )
-from relay.server.work.councils.agenda import MoveKind
-from relay.server.work.councils.cast import MOST_PARTICIPANTS
+from relay.server.work.councils.agenda import MOST_PARTICIPANTS, MoveKind
 from relay.server.work.moderation.schemas import Mode, PingBudget
 from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords, Report
 from relay.shared.usage import Failure
@@ -149,7 +148,10 @@ class Lens(Input):
 
 
 class CouncilOpening(WordsAndFiles):
-    to: Annotated[Recipients, Field(description="The members. The first chairs, and the last is the critic.")]
+    to: Annotated[
+        Recipients,
+        Field(default_factory=list, description="The members. The first chairs, and the last is the critic."),
+    ]
     agenda: Annotated[str, Field(description="`council`, `review`, `debate`, or an agenda's TOML.")] = (
         "council"
     )
@@ -157,6 +159,29 @@ class CouncilOpening(WordsAndFiles):
     lenses: Annotated[list[Lens], Field(max_length=MOST_PARTICIPANTS, default_factory=list)]
     deadline_seconds: Annotated[DeadlineSeconds, Field(description="For each step that names none.")] = 600
     title: Omittable[Prose] = None
+    # Each is left out of a retry's fingerprint unless it is given.
+    follows: Annotated[
+        Omittable[EntryId],
+        Field(
+            description="An ended council, whose brief is quoted. With no `to`, its line-up is asked.",
+            exclude_if=lambda given: given is None,
+        ),
+    ] = None
+    earlier_brief: Annotated[
+        Omittable[Prose],
+        Field(
+            description="In place of `follows`, for a council that was held elsewhere.",
+            exclude_if=lambda given: given is None,
+        ),
+    ] = None
+
+
+class Queued(Input):
+    entry_id: Annotated[EntryId, Field(description="The question that you owe, in a round or a step.")]
+
+
+class Deadline(Answer):
+    deadline_at: Natural
 
 
 class Moving(Words):

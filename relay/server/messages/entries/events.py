@@ -81,11 +81,12 @@ class Marked:
 
 
 def _moved(part: TextPart, start_by: int, end_by: int) -> TextPart:
-    return {"role": part["role"], "start": part["start"] + start_by, "end": part["end"] + end_by}
+    return {**part, "start": part["start"] + start_by, "end": part["end"] + end_by}
 
 
-def mark(role: TextRole, text: str) -> Marked:
-    return Marked(text, ({"role": role, "start": 0, "end": len(text)},))
+def mark(role: TextRole, text: str, session_id: str | None = None) -> Marked:
+    part: TextPart = {"role": role, "start": 0, "end": len(text)}
+    return Marked(text, ({**part, "session_id": session_id} if session_id else part,))
 
 
 def addressable(title: str, session_id: str) -> Marked:

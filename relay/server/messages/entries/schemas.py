@@ -106,6 +106,7 @@ EventType = Literal[
     "revisit.refused",
     "round.decided",
     "council.asked",
+    "council.corrected",
     "step.asked",
     "step.cancelled",
     "move.void",
@@ -118,15 +119,39 @@ EventType = Literal[
     "participant.dismissed",
     "room.paused",
 ]
-TextRole = Literal["reason", "decision", "dissent", "terms", "files", "directions", "id", "interrupted"]
+TextRole = Literal[
+    "reason",
+    "decision",
+    "dissent",
+    "terms",
+    "files",
+    "directions",
+    "id",
+    "interrupted",
+    "job",
+    "lens",
+    "name",
+    "heading",
+    "question",
+    "answer",
+    "correction",
+    "brief",
+]
 
 
 class TextPart(Answer):
-    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent."""
+    """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent.
+
+    In a council's step, the convener chose the job and each lens. A question, an answer, a correction and an
+    earlier brief are quoted, each after its heading. Those, their headings and names are data.
+    """
 
     role: TextRole
     start: Natural
     end: Natural
+    session_id: NotRequired[
+        Annotated[Id, Field(description="Whose lens it is, or who is asked to go on from this answer.")]
+    ]
 
 
 class EntryEvent(Answer):

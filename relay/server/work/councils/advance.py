@@ -15,7 +15,17 @@ from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import NOW, Db, Sql
 from relay.server.platform.jobs import queue
 from relay.server.platform.jobs.queue import Job, Kind
-from relay.server.work.councils import corrections, moves, next_step, prose, start_step, state
+from relay.server.work.councils import (
+    attendance,
+    corrections,
+    moves,
+    next_step,
+    prose,
+    question,
+    stand_ins,
+    start_step,
+    state,
+)
 from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.next_step import Move, MoveState, Run
 from relay.server.work.councils.quotations import Quote, compose
@@ -85,9 +95,11 @@ async def advance(room: LockedRoom, council: Council) -> bool:
         if now < (council.due_at or 0):
             return False
         await rule(room, council, move._replace(state="lapsed"), None)
-    agenda = council.terms.agenda
-    if (run := next_step.following(agenda, council.runs) or await _repetition(room.db, council)) is None:
-        await _end(room, council, next_step.outcome(agenda, council.runs))
+    heard = await attendance.of_family(room.db, council)
+    if (run := stand_ins.following(council, heard) or await _repetition(room.db, council, heard)) is None:
+        await _end(
+            room, council, next_step.outcome(council.terms.agenda, council.runs), len(heard.answered) == 1
+        )
         return False
     if await _IS_HELD.value(room.db, **council.key):
         await state.look_again(room, council, now)
@@ -95,11 +107,11 @@ async def advance(room: LockedRoom, council: Council) -> bool:
     if run.errand == "council" and (move := council.runs[-1].made):
         await advance(room, await start_step.start_child(room, council, run, move))
     else:
-        await start_step.start_round(room, council, run)
+        await start_step.start_round(room, council, run, stand_ins.is_alone(council, heard))
     return True
 
 
-async def _repetition(db: Db, council: Council) -> Run | None:
+async def _repetition(db: Db, council: Council, heard: stand_ins.Attendance) -> Run | None:
     """A responder or a member who has answered hears a correction only in a question, so it needs one more.
 
     A child needs none, since its parent's step is asked again.
@@ -108,9 +120,13 @@ async def _repetition(db: Db, council: Council) -> Run | None:
     if run is None or council.parent_id:
         return None
     last = council.runs[-1]
-    answered = [session_id for session_id, _ in await start_step.answers_to(db, last)]
+    answered = [session_id for session_id, _ in await attendance.answers_to(db, last)]
     late = await corrections.page(db, council, after=last.thread_id)
-    return run if any(each.is_news_to(last, answered) for each in late) else None
+    return (
+        stand_ins.filled(council, run, heard)
+        if any(each.is_news_to(last, answered) for each in late)
+        else None
+    )
 
 
 async def _why_unconvened(room: LockedRoom, terms: Terms) -> str | None:
@@ -165,7 +181,7 @@ async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
     move = await _first_move(room, council, run)
     if move and council.terms.agenda.steps[run.step].gate:
         due_at = await NOW.value(room.db) + council.seconds_for(run) * 1000
-        quote = Quote(prose.about(move, council.terms.cast), move.entry_id, "move")
+        quote = question.quoted_move(council, move, blind=False)
         people = list(await people_who_moderate(room.db, room.room_id))
         move = move._replace(state="awaiting")
         request = await _say(
@@ -183,7 +199,7 @@ async def _judge(room: LockedRoom, council: Council, run: Run) -> bool:
 async def _first_move(room: LockedRoom, council: Council, run: Run) -> Move | None:
     """Moves are read only at the close, so that none can show a sealed answer or race the deadline."""
     agenda, cast, first, notices = council.terms.agenda, council.terms.cast, None, []
-    for session_id, entry_id in await start_step.answers_to(room.db, run):
+    for session_id, entry_id in await attendance.answers_to(room.db, run):
         opening = await _OPENING.value(room.db, room_id=room.room_id, entry_id=entry_id)
         if (meant := moves.read(opening or "", agenda, run, cast)) is None:
             continue
@@ -205,15 +221,17 @@ async def _first_move(room: LockedRoom, council: Council, run: Run) -> Move | No
     return first
 
 
-async def _end(room: LockedRoom, council: Council, outcome: Outcome) -> None:
+async def _end(room: LockedRoom, council: Council, outcome: Outcome, alone: bool = False) -> None:
     parts: list[str | Quote] = [prose.ending(council, outcome)]
     if outcome != "blocked":
         last = next_step.last_word(council.runs)
-        parts.append("The recommendation:")
+        # A child's ending is quoted in its parent's next step.
+        blind = bool(council.parent_id) and council.terms.agenda.blind
+        parts += [prose.ONE_VOICE if alone else "", "The recommendation:"]
         if (move := last.made) and move.kind == "finish":
-            parts.append(Quote(prose.about(move, council.terms.cast), move.entry_id, "move"))
+            parts.append(question.quoted_move(council, move, blind))
         else:
-            parts += await start_step.quoted_answers(room.db, council, last)
+            parts += await question.quoted_answers(room.db, council, last, blind)
     told = [] if council.parent_id else [council.terms.convener_session_id]
     ending = await _say(room, council, parts, {"type": "council.ended", "outcome": outcome}, told)
     await state.end(room, council, outcome, ending["entry_id"])

@@ -20,9 +20,12 @@ MEMBERS, CHAIR, CRITIC = ROLES = ("members", "chair", "critic")
 MOST_STEPS = 32
 # A task's answer, where its step has no limit of its own.
 TASK_WORDS = 500
+LENS_BYTES = 200
+MOST_PARTICIPANTS = 64
 
 _BYTES = 65_536
 _PROMPT_BYTES = 8192
+_ROUTE_BYTES = 500
 # The parser's time grows with the square of a dotted key's parts, and with a table's times its keys.
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _DEEP_KEY = re.compile(rf"(?:^[ \t\[]*+|[{{,][ \t]*+)(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{12}}", re.MULTILINE)
@@ -36,7 +39,7 @@ _PASTED = {
 }
 _STEP_KEYS = (
     *("name", "ask", "prompt", "sealed", "sees", "may", "budget"),
-    *("deadline", "max_words", "required", "gate"),
+    *("deadline", "max_words", "required", "alone", "gate"),
 )
 
 
@@ -53,6 +56,16 @@ class Step(NamedTuple):
     max_words: int | None = None
     required: bool = True
     gate: bool = False
+    # Whether it is asked when only one member is to be heard.
+    alone: bool = True
+
+
+class Member(NamedTuple):
+    """For whoever convenes to seat. A route may hold an address, so the relay never stores or repeats one."""
+
+    route: str
+    roles: Sequence[str] = ()
+    lens: str | None = None
 
 
 class Agenda(NamedTuple):
@@ -60,9 +73,12 @@ class Agenda(NamedTuple):
     # How many councils may run one inside another, below this one.
     depth: int = 1
     preset: str | None = None
+    blind: bool = False
+    members: Sequence[Member] = ()
 
     def as_json(self) -> dict[str, Any]:
-        return self._asdict() | {"steps": [step._asdict() for step in self.steps]}
+        steps = [step._asdict() for step in self.steps]
+        return {"steps": steps, "depth": self.depth, "preset": self.preset, "blind": self.blind}
 
     def place_of(self, name: str) -> int:
         return [step.name for step in self.steps].index(name)
@@ -104,8 +120,41 @@ def _parse(source: str) -> Agenda:
         document = tomllib.loads(source)
     except (ValueError, RecursionError) as error:
         raise _not_toml(source, error) from None
-    top = _Table("The agenda", document, ("step", "depth"))
-    tables = document.get("step")
+    top = _Table("The agenda", document, ("step", "depth", "blind", "member", "agenda"))
+    if "agenda" in document or ("member" in document and "step" not in document):
+        if "step" in document or not isinstance(name := document.get("agenda", PRESETS[0]), str):
+            raise top.refusal('needs either steps, or a preset such as agenda = "review". Give one of them.')
+        agenda = _parse(preset_source(name))._replace(preset=name_key(name))
+    else:
+        agenda = Agenda(_steps(document.get("step")))
+    return agenda._replace(
+        depth=top.number("depth", 0, 3) if "depth" in document else agenda.depth,
+        blind=top.flag("blind", agenda.blind),
+        members=_members(document.get("member", []), agenda.steps),
+    )
+
+
+def _members(tables: object, steps: Sequence[Step]) -> list[Member]:
+    if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
+        raise _refusal("Begin each of the agenda's members with [[member]], in double brackets.")
+    if len(tables) > MOST_PARTICIPANTS:
+        raise _refusal(f"An agenda has at most {MOST_PARTICIPANTS} members. Drop some.")
+    known = list(dict.fromkeys([CHAIR, CRITIC, *(step.ask for step in steps if step.ask != MEMBERS)]))
+    members = []
+    for number, values in enumerate(tables, 1):
+        table = _Table(f"Member {number}", values, ("route", "role", "lens"))
+        route = table.line("route", _ROUTE_BYTES, '"claude:opus"')
+        roles = [each for each in table.names("role") if each not in (MEMBERS, "member")]
+        for role in roles:
+            if role not in known:
+                advice = _nearest(role, known) or f"Give {_listed(known)}"
+                raise table.refusal(f"has the role {_quoted(role)}, which no step asks. {advice}.")
+        lens = table.line("lens", LENS_BYTES, '"cost"') if "lens" in values else None
+        members.append(Member(route, roles, lens))
+    return members
+
+
+def _steps(tables: object) -> list[Step]:
     if not (tables and isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
         raise _refusal("The agenda has no steps. Begin each with [[step]], in double brackets.")
     if len(tables) > MOST_STEPS:
@@ -116,7 +165,7 @@ def _parse(source: str) -> Agenda:
     every = [name for each in tables if isinstance(name := each.get("name"), str)]
     for table in tables:
         steps.append(_step(table, [each.name for each in steps], every))
-    return Agenda(steps, top.number("depth", 0, 3) if "depth" in document else 1)
+    return steps
 
 
 def _not_toml(source: str, error: Exception) -> Refusal:
@@ -169,6 +218,7 @@ def _step(values: dict[str, Any], earlier: Sequence[str], every: Sequence[str]) 
         table.number("max_words", 1, 100_000) if "max_words" in values else None,
         table.flag("required", True),
         table.flag("gate", False),
+        table.flag("alone", True),
     )
 
 
@@ -178,6 +228,8 @@ class _Table:
         for key in values:
             if key not in keys:
                 advice = _nearest(key, keys) or f"Use {_listed(keys)}"
+                if key in ("blind", "depth", "agenda"):
+                    advice = "Put it at the top of the file"
                 raise self.refusal(f"has the unknown key {_quoted(key)}. {advice}.")
 
     def refusal(self, problem: str) -> Refusal:
@@ -187,6 +239,13 @@ class _Table:
         if not isinstance(value := self._values.get(key, default), bool):
             raise self.refusal(f"needs true or false, without quotes, for {key}.")
         return value
+
+    def line(self, key: str, most_bytes: int, example: str) -> str:
+        value = self._values.get(key)
+        if not (isinstance(value, str) and len(value.strip().splitlines()) == 1):
+            raise self.refusal(f"needs one line of text for {key}, such as {key} = {example}.")
+        check_text(f"{self.subject}: its {key}", value.strip(), most_bytes)
+        return value.strip()
 
     def number(self, key: str, least: int, most: int) -> int:
         value = self._values[key]

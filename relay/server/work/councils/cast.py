@@ -1,13 +1,15 @@
 """Who takes part in a council, and in which roles. No I/O."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
+from random import SystemRandom
+from string import ascii_uppercase
 from typing import NamedTuple
 
-from relay.server.work.councils.agenda import CHAIR, CRITIC, MEMBERS
+from relay.server.work.councils.agenda import CHAIR, CRITIC, MEMBERS, MOST_PARTICIPANTS
 from relay.shared.errors import Code, Refusal
 
-MOST_PARTICIPANTS = 64
-LENS_BYTES = 200
+_LETTERS = [*ascii_uppercase, *map("".join, product("AB", ascii_uppercase))]
 
 
 class Participant(NamedTuple):
@@ -19,6 +21,8 @@ class Participant(NamedTuple):
     machine_name: str
     roles: Sequence[str] = ()
     lens: str | None = None
+    # What a blind council calls a member.
+    label: str | None = None
 
 
 Cast = Sequence[Participant]
@@ -26,10 +30,8 @@ Cast = Sequence[Participant]
 
 def with_defaults(members: Sequence[str], named: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
     """Each role's sessions. By default the first member chairs, and the last other one is the critic."""
-    if len(members) < 2:
-        raise Refusal(
-            Code.INVALID_REQUEST, "A council needs two or more different members. To ask one, use ask."
-        )
+    if not members:
+        raise Refusal(Code.INVALID_REQUEST, "A council needs a member. Name at least one.")
     if MEMBERS in named:
         raise Refusal(
             Code.INVALID_REQUEST, "The role members is those whom the council is put to. Name them there."
@@ -48,6 +50,25 @@ def with_defaults(members: Sequence[str], named: Mapping[str, Sequence[str]]) ->
 
 def holders(cast: Cast, role: str) -> list[Participant]:
     return [each for each in cast if role in each.roles]
+
+
+def labelled(cast: Cast) -> Cast:
+    """The labels are drawn by lot, so they say nothing of who was named first or who chairs."""
+    members = [each.session_id for each in holders(cast, MEMBERS)]
+    labels = dict(zip(SystemRandom().sample(members, len(members)), _LETTERS, strict=False))
+    return [
+        each._replace(label=f"Member {labels[each.session_id]}") if each.session_id in labels else each
+        for each in cast
+    ]
+
+
+def alias(cast: Cast, who: Participant, role: str | None = None) -> str:
+    """In a blind council. A role goes by no label, which would show a chair its own proposal."""
+    if role in (None, MEMBERS) and who.label:
+        return who.label
+    role = role or who.roles[0]
+    peers = sorted(each.session_id for each in holders(cast, role))
+    return f"{role.capitalize()} {peers.index(who.session_id) + 1}" if len(peers) > 1 else f"The {role}"
 
 
 def is_taken_over(cast: Cast, session_id: str, machine_id: str | None) -> bool:

@@ -6,11 +6,11 @@ from relay.server.access.machines.operations import Caller
 from relay.server.access.presence.roster import people_who_moderate
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
-from relay.server.messages.entries.rules import Placement
+from relay.server.messages.entries.rules import Placement, Post
 from relay.server.messages.entries.store import Draft, append
 from relay.server.platform.db.sql import NOW, Db, Sql
 from relay.server.work.councils import advance, state
-from relay.server.work.councils.state import Council, Terms
+from relay.server.work.councils.state import Council, Excerpt, Terms
 from relay.server.work.councils.tables import IS_RUNNING
 from relay.server.work.moderation.pause import check_not_paused
 from relay.server.work.rounds import skips
@@ -21,7 +21,7 @@ RUNNING_PER_ROOM = 100
 _RUNNING = Sql(f"SELECT count(*) FROM councils WHERE room_id = :room_id AND {IS_RUNNING}")
 
 
-async def open_council(question: Draft, terms: Terms) -> Council:
+async def open_council(question: Draft, terms: Terms, earlier_brief: str | None) -> Council:
     """`question` has passed a publish's checks as if it asked everyone. Only the steps ping them."""
     room = question.room
     check_not_paused(question.paused)
@@ -30,6 +30,12 @@ async def open_council(question: Draft, terms: Terms) -> Council:
         raise Refusal(Code.CAPACITY, message)
     post = replace(question.post, ping=(), reply_required=False)
     entry = await append(replace(question, post=post, placement=Placement(None)))
+    if earlier_brief:
+        # An entry of its own, which can be redacted.
+        brief = replace(
+            question, post=Post("informational", earlier_brief), placement=Placement(entry["entry_id"])
+        )
+        terms = terms._replace(earlier=[Excerpt("brief", (await append(brief))["entry_id"])])
     council = await state.create(room, entry["entry_id"], terms, None)
     await advance.advance(room, council)
     return council

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries.rules import PINGS_PER_ENTRY, patient_delivery
+from relay.server.messages.entries.schemas import EntryEvent
 from relay.server.messages.entries.store import Draft, sessions_of
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER
@@ -74,7 +75,10 @@ async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
         sessions = await sessions_of(room)
         added = [patient_delivery(each, sessions) for each in owing if each not in told]
         placement = replace(placement, deliveries=[*placement.deliveries, *added][:PINGS_PER_ENTRY])
-    return replace(draft, placement=placement), council.family_id
+    event: EntryEvent = {"type": "council.corrected", "council_id": council.family_id}
+    if step:
+        event["entry_id"] = step["entry_id"]
+    return replace(draft, post=replace(draft.post, event=event), placement=placement), council.family_id
 
 
 async def record(room: LockedRoom, council_id: int, entry_id: int) -> None:

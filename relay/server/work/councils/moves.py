@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from relay.server.messages.entries.text import quoted_title
 from relay.server.work.councils.agenda import MOVES, PRESETS, Agenda
-from relay.server.work.councils.cast import Cast, Participant, by_id, holders
+from relay.server.work.councils.cast import Cast, Participant, alias, by_id, holders
 from relay.server.work.councils.names import as_name
 from relay.server.work.councils.next_step import REVISITS, Move, Run
 from relay.shared.names import name_key
@@ -35,16 +35,21 @@ def line(move: Move, text: str, cast: Cast) -> str:
     target = move.target
     if move.kind == "task":
         who = by_id(cast, target)
-        name = as_name(who.title)
+        name = alias(cast, who) if _is_blind(cast) else as_name(who.title)
         target = name if name and _called(cast, name) == [who] else target
     return f"{move.kind.upper()}{f' {target}' if target else ''}: {text}"
 
 
+def _is_blind(cast: Cast) -> bool:
+    return any(each.label for each in cast)
+
+
 def _called(cast: Cast, typed: str) -> list[Participant]:
-    """An id comes first, so that no title can stand in for it. Last is the name as a question lists it."""
+    """Ids and labels come first, so that no title stands in for one. Last is a name as a question has it."""
     key = name_key(typed)
     return (
         [each for each in cast if key == each.session_id]
+        or [each for each in cast if _is_blind(cast) and key == name_key(alias(cast, each))]
         or [each for each in cast if key in map(name_key, (each.title, f"{each.machine_name}/{each.title}"))]
         or holders(cast, key)
         or [each for each in cast if key == name_key(quoted_title(each.title).strip(_DECORATION))]

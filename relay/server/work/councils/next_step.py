@@ -1,10 +1,10 @@
 """What a council does next, from its agenda and the steps so far. No I/O.
 
 Every council ends. Without a move it only goes forward, a step's moves come out of its budget, and a child
-council is one level deeper than its parent. A correction repeats the last step only within `MOST_RUNS`.
+council is one level deeper than its parent. Corrections and stand-ins repeat a step within `MOST_RUNS`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,13 @@ class Move(NamedTuple):
     request_entry_id: int | None = None
 
 
+class StandIn(NamedTuple):
+    """Asked in place of a default chair or critic."""
+
+    session_id: str
+    replaces: str
+
+
 class Run(NamedTuple):
     """One asking of the agenda's `step`, or an `errand` that a member of that step asked for."""
 
@@ -41,6 +48,7 @@ class Run(NamedTuple):
     thread_id: int = 0
     outcome: Outcome | None = None
     move: Move | None = None
+    stand_in: StandIn | None = None
 
     @property
     def label(self) -> str:
@@ -51,7 +59,7 @@ class Run(NamedTuple):
         return self.move if self.move and self.move.state == "made" else None
 
 
-def following(agenda: Agenda, runs: Sequence[Run]) -> Run | None:
+def following(agenda: Agenda, runs: Sequence[Run], passed: Container[int] = ()) -> Run | None:
     """None at the end. All of `runs` are over, and none awaits a ruling."""
     if not runs:
         return _run(agenda, runs, 0)
@@ -60,11 +68,20 @@ def following(agenda: Agenda, runs: Sequence[Run]) -> Run | None:
         return _run(agenda, runs, last.step)
     if move := last.made:
         if move.kind in REVISITS:
-            return _run(agenda, runs, agenda.place_of(move.target or last.name))
+            return _from(agenda, runs, agenda.place_of(move.target or last.name), passed)
         return _run(agenda, runs, last.step, move.kind) if move.kind in ERRANDS else None
-    if missing_step(agenda, runs) or last.step + 1 == len(agenda.steps):
+    return None if missing_step(agenda, runs) else _from(agenda, runs, last.step + 1, passed)
+
+
+def _from(agenda: Agenda, runs: Sequence[Run], step: int, passed: Container[int]) -> Run | None:
+    return next((_run(agenda, runs, at) for at in range(step, len(agenda.steps)) if at not in passed), None)
+
+
+def retry(agenda: Agenda, runs: Sequence[Run], family_runs: int) -> Run | None:
+    """The run that would put a step which has no answer to somebody else."""
+    if not runs or runs[-1].outcome != "blocked" or runs[-1].errand or last_repetition(runs[-2:]):
         return None
-    return _run(agenda, runs, last.step + 1)
+    return _run(agenda, runs, runs[-1].step) if family_runs < MOST_RUNS else None
 
 
 def repetition(agenda: Agenda, runs: Sequence[Run], family_runs: int) -> Run | None:
@@ -75,8 +92,8 @@ def repetition(agenda: Agenda, runs: Sequence[Run], family_runs: int) -> Run | N
 
 
 def repeats(before: Run, run: Run) -> bool:
-    """Whether `run` is a `repetition`. Nothing else asks a step twice running with no move."""
-    return before.name == run.name and not before.made
+    """Whether `run` is a `repetition`. Nothing else asks an answered step again with no move."""
+    return before.name == run.name and not before.made and before.outcome != "blocked"
 
 
 def last_repetition(runs: Sequence[Run]) -> int:

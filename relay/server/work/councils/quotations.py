@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from relay.server.messages.entries.events import Marked
+from relay.server.messages.entries.events import Marked, mark
 from relay.server.messages.entries.quotations import Span
+from relay.server.messages.entries.schemas import TextRole
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.councils import moves
 
@@ -25,6 +26,9 @@ class Quote(NamedTuple):
     entry_id: int
     # `move` leaves out the move that opens it. `own` is the convener's question, which needs no marks.
     style: Literal["whole", "move", "own"] = "whole"
+    role: TextRole = "answer"
+    # The reader who is to know it for its own.
+    owner: str | None = None
 
 
 class Attributed(NamedTuple):
@@ -34,7 +38,7 @@ class Attributed(NamedTuple):
     entry_id: int
 
 
-Part = str | Quote | Attributed
+Part = str | Marked | Quote | Attributed
 
 
 class Composed(NamedTuple):
@@ -60,9 +64,8 @@ def _marked(quote: Quote, text: str) -> bytes:
 
 async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) -> Composed:
     """A quotation that does not fit is cut, and says so. Of too many, the last are left out."""
-    whole = (
-        each if isinstance(each, str) else each.words.text for each in parts if not isinstance(each, Quote)
-    )
+    words = (each.words if isinstance(each, Attributed) else each for each in parts)
+    whole = (each if isinstance(each, str) else each.text for each in words if not isinstance(each, Quote))
     room = most_bytes - _NOTE_BYTES - sum(len((each + _BREAK).encode()) for each in whole)
     half, quotes, left_out = room // 2, list[Quote](), list[Quote]()
     for quote in (each for each in parts if isinstance(each, Quote)):
@@ -84,15 +87,17 @@ async def compose(db: Db, room_id: str, parts: Sequence[Part], most_bytes: int) 
     for part in parts:
         if isinstance(part, str):
             content += part + _BREAK if part else ""
+        elif isinstance(part, Marked):
+            content += part + _BREAK if part.text else ""
         elif isinstance(part, Attributed):
             if part.words.text:
                 spans.append(Span(part.entry_id, len(content.text), len(part.words.text)))
                 content += part.words + _BREAK
         elif part in marked:
-            text, mark = marked[part][:most].decode(errors="ignore"), "" if part.style == "own" else "> "
-            content += f"{part.heading}\n"
-            spans.append(Span(part.entry_id, len(content.text + mark), max(0, len(text) - len(mark))))
-            content += text + _BREAK
+            text, lead = marked[part][:most].decode(errors="ignore"), "" if part.style == "own" else "> "
+            content += mark("heading", part.heading) + "\n"
+            spans.append(Span(part.entry_id, len(content.text + lead), max(0, len(text) - len(lead))))
+            content += mark(part.role, text, part.owner) + _BREAK
             if len(marked[part]) > most or len(texts.get(part.entry_id, "").encode()) < sizes.get(
                 part.entry_id, 0
             ):

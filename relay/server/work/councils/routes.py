@@ -1,3 +1,4 @@
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Query
@@ -10,14 +11,18 @@ from relay.server.platform.http.call import Call
 from relay.server.platform.http.hold import PREFER, preferred_wait
 from relay.server.platform.http.router import Router
 from relay.server.platform.shapes import Digits, EntryId, Id
-from relay.server.work.councils import controls, view
+from relay.server.work.councils import controls, follow, view
 from relay.server.work.councils.brief import Brief
-from relay.server.work.councils.schemas import CouncilPage, CouncilQuery, CouncilView
+from relay.server.work.councils.schemas import BriefQuery, CouncilPage, CouncilQuery, CouncilView
 from relay.server.work.rounds.schemas import RoundsQuery
 
 route = Router("/relay/v1/rooms/{room_id}/councils", "Councils")
 
 CouncilId = Digits[EntryId]
+
+
+async def _whole(text: str) -> AsyncIterator[str]:
+    yield text
 
 
 @route("GET", "")
@@ -46,11 +51,17 @@ async def read_council(
     )
 
 
-@route("GET", "/{council_id}/brief", errors=[404], response_class=Markdown)
+@route("GET", "/{council_id}/brief", errors=[404, 409], response_class=Markdown)
 async def read_council_brief(
-    call: Call, credential: AsMember, room_id: Id, council_id: CouncilId
+    call: Call,
+    credential: AsMember,
+    room_id: Id,
+    council_id: CouncilId,
+    query: Annotated[BriefQuery, Query()],
 ) -> Markdown:
     """The council as Markdown: outcome, question, coverage, recommendation, dissent, path and answers."""
+    if query.part:
+        return Markdown(_whole(await call.read(follow.advice, credential, room_id, council_id)))
     return Markdown(Brief(call, await call.read(view.get_for, credential, room_id, council_id)).parts())
 
 

@@ -17,6 +17,13 @@ class CouncilQuery(Input):
     ] = None
 
 
+class BriefQuery(Input):
+    part: Annotated[
+        Omittable[Literal["advice"]],
+        Field(description="Only its question, recommendation and dissent, for `earlier_brief`."),
+    ] = None
+
+
 class CouncilMove(Answer):
     kind: MoveKind
     target: NotRequired[Annotated[str, Field(description="A step's name, a session's id or a preset.")]]
@@ -26,6 +33,11 @@ class CouncilMove(Answer):
     request_entry_id: NotRequired[Annotated[EntryId, Field(description="It asked for a ruling.")]]
 
 
+class CouncilStandIn(Answer):
+    session_id: Id
+    replaces: Annotated[Id, Field(description="The default chair or critic, who had failed or was chairing.")]
+
+
 class CouncilStep(Answer):
     name: Annotated[str, Field(description="A task or child council is `STEP/task` or `STEP/council`.")]
     revision: Natural
@@ -33,6 +45,7 @@ class CouncilStep(Answer):
     round_id: NotRequired[EntryId]
     council_id: NotRequired[Annotated[EntryId, Field(description="The child council.")]]
     move: NotRequired[CouncilMove]
+    stand_in: NotRequired[CouncilStandIn]
 
 
 class CouncilParticipant(Answer):
@@ -42,6 +55,7 @@ class CouncilParticipant(Answer):
     display_name: DisplayName
     roles: list[str]
     lens: NotRequired[str]
+    label: NotRequired[Annotated[str, Field(description="What a blind council's steps call this member.")]]
 
 
 class StepFailure(Answer):
@@ -96,6 +110,10 @@ class CouncilView(CouncilSummary):
     steps_ahead: NotRequired[
         Annotated[list[str], Field(description="The agenda's steps after the last one run, while it runs.")]
     ]
+    passed_over: NotRequired[
+        Annotated[list[str], Field(description="Steps that were not asked, for want of a second member.")]
+    ]
+    follows: NotRequired[Annotated[EntryId, Field(description="The council whose brief its steps quote.")]]
     open_round: NotRequired[
         Annotated[Round, Field(description="The step that is open, which may be a child's.")]
     ]

@@ -1,17 +1,25 @@
 """A council as it is stored: loading it, and noting what becomes of its steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import changes
 from relay.server.messages.outbox import enqueue
-from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.work.councils.agenda import Agenda, Step
 from relay.server.work.councils.cast import Cast, Participant
-from relay.server.work.councils.next_step import Move, Run, last_repetition, revisit_behind
+from relay.server.work.councils.next_step import Move, Run, StandIn, last_repetition, revisit_behind
 from relay.server.work.rounds.schemas import Outcome
 from relay.shared.errors import Code, Refusal
+
+
+class Excerpt(NamedTuple):
+    """An entry that holds a part of an earlier council's brief."""
+
+    kind: str
+    entry_id: int
 
 
 class Terms(NamedTuple):
@@ -23,6 +31,29 @@ class Terms(NamedTuple):
     agenda: Agenda
     cast: Cast
     deadline_seconds: int
+    # Of chair and critic, those that the convener did not name, and for which another may stand in.
+    default_roles: Sequence[str] = ()
+    follows: int | None = None
+    earlier: Sequence[Excerpt] = ()
+    # The earlier councils that its lenses came from.
+    lenses_from: Sequence[int] = ()
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {each.session_id: each.label for each in self.cast if each.label}
+
+    def as_columns(self) -> dict[str, Any]:
+        agenda, cast = self.agenda.as_json(), [each._asdict() for each in self.cast]
+        options = {
+            "blind": agenda.pop("blind"),
+            "not_alone": [step["name"] for step in agenda["steps"] if not step.pop("alone")],
+            "labels": [each.pop("label") for each in cast],
+            "default_roles": self.default_roles,
+            "follows": self.follows,
+            "earlier": [list(each) for each in self.earlier],
+            "lenses_from": self.lenses_from,
+        }
+        return {"agenda": agenda, "participants": cast, "options": options}
 
 
 @dataclass(slots=True)
@@ -56,6 +87,22 @@ class Council:
         move = self.runs[-1].move if self.runs else None
         return move if move and move.state == "awaiting" else None
 
+    @property
+    def lens_source(self) -> int:
+        """What its questions' lenses are copies of. Those that were handed on have no one entry."""
+        return -self.family_id if self.terms.lenses_from else self.family_id
+
+    @property
+    def passed_over(self) -> list[str]:
+        """The steps that it went past without asking, for want of a second member."""
+        ran, steps = {run.step for run in self.runs}, self.terms.agenda.steps
+        ran_out = self.outcome in ("complete", "partial") and not self.runs[-1].made
+        reached = len(steps) if ran_out else max(ran, default=0)
+        return [step.name for place, step in enumerate(steps[:reached]) if place not in ran]
+
+    def role_of(self, run: Run) -> str | None:
+        return None if run.errand else self.terms.agenda.steps[run.step].ask
+
     def only_reconsiders(self, run: Run) -> bool:
         """Whether those whom the next run asks must change nothing."""
         if revisit := revisit_behind(self.runs, run):
@@ -71,10 +118,11 @@ NOT_EXPIRED = "NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thr
 
 _FIND = Sql(f"""
     SELECT family_id, parent_id, convener_session_id, convener_machine_id, convener_title, agenda,
-        participants, deadline_seconds, due_at, outcome, cancelled_by, ending_entry_id,
+        participants, options, deadline_seconds, due_at, outcome, cancelled_by, ending_entry_id,
         (
             SELECT json_agg(
-                json_build_array(step, errand, name, revision, thread_id, outcome, move) ORDER BY position
+                json_build_array(step, errand, name, revision, thread_id, outcome, move, stand_in)
+                ORDER BY position
             )
             FROM council_steps WHERE {THIS}
         ) AS runs,
@@ -85,18 +133,19 @@ _FIND = Sql(f"""
 _CREATE = Sql("""
     INSERT INTO councils (
         room_id, council_id, parent_id, family_id, convener_session_id, convener_machine_id, convener_title,
-        agenda, participants, deadline_seconds
+        agenda, participants, options, deadline_seconds
     ) VALUES (
         :room_id, :council_id, :parent_id, :family_id, :session_id, :machine_id, :title,
-        :agenda, :participants, :deadline_seconds
+        :agenda, :participants, :options, :deadline_seconds
     )
 """)
 _ADD_RUN = Sql("""
     INSERT INTO council_steps (
-        room_id, council_id, position, family_id, step, errand, name, revision, thread_id, reconsider
+        room_id, council_id, position, family_id, step, errand, name, revision, thread_id, reconsider,
+        stand_in
     ) VALUES (
         :room_id, :council_id, :position, :family_id, :step, :errand, :name, :revision, :thread_id,
-        :reconsider
+        :reconsider, :stand_in
     )
 """)
 _NOTE = Sql(
@@ -110,21 +159,37 @@ _END = Sql(f"""
 """)
 
 
+def _terms(row: Row) -> Terms:
+    options = row["options"] or {}
+    not_alone, labels = options.get("not_alone", ()), iter(options.get("labels", ()))
+    steps = [Step(**each, alone=each["name"] not in not_alone) for each in row["agenda"]["steps"]]
+    return Terms(
+        row["convener_session_id"],
+        row["convener_machine_id"],
+        row["convener_title"],
+        Agenda(**row["agenda"] | {"steps": steps}, blind=options.get("blind", False)),
+        [Participant(**each, label=next(labels, None)) for each in row["participants"]],
+        row["deadline_seconds"],
+        options.get("default_roles", ()),
+        options.get("follows"),
+        [Excerpt(*each) for each in options.get("earlier", ())],
+        options.get("lenses_from", ()),
+    )
+
+
 async def find(db: Db, room_id: str, council_id: int) -> Council | None:
     row = await _FIND.row(db, room_id=room_id, council_id=council_id)
     if row is None:
         return None
-    agenda = Agenda(**row["agenda"] | {"steps": [Step(**each) for each in row["agenda"]["steps"]]})
-    convener = row["convener_session_id"], row["convener_machine_id"], row["convener_title"]
-    terms = Terms(
-        *convener, agenda, [Participant(**each) for each in row["participants"]], row["deadline_seconds"]
-    )
-    runs = [Run(*each[:-1])._replace(move=each[-1] and Move(**each[-1])) for each in row["runs"] or ()]
+    runs = [
+        Run(*rest)._replace(move=move and Move(**move), stand_in=stand_in and StandIn(**stand_in))
+        for *rest, move, stand_in in row["runs"] or ()
+    ]
     progress = (
         row[name]
         for name in ("family_runs", "reconsiders", "due_at", "outcome", "cancelled_by", "ending_entry_id")
     )
-    return Council(room_id, council_id, row["family_id"], row["parent_id"], terms, runs, *progress)
+    return Council(room_id, council_id, row["family_id"], row["parent_id"], _terms(row), runs, *progress)
 
 
 async def get(db: Db, room_id: str, council_id: int) -> Council:
@@ -153,8 +218,7 @@ async def create(room: LockedRoom, council_id: int, terms: Terms, parent: Counci
         session_id=terms.convener_session_id,
         machine_id=terms.convener_machine_id,
         title=terms.convener_title,
-        agenda=terms.agenda.as_json(),
-        participants=[each._asdict() for each in terms.cast],
+        **terms.as_columns(),
         deadline_seconds=terms.deadline_seconds,
     )
     return await get(room.db, room.room_id, council_id)
@@ -163,7 +227,8 @@ async def create(room: LockedRoom, council_id: int, terms: Terms, parent: Counci
 async def add_run(room: LockedRoom, council: Council, run: Run) -> None:
     reconsider = council.only_reconsiders(run)
     place = {"position": len(council.runs), "family_id": council.family_id}
-    await _ADD_RUN.run(room.db, **council.key, **place, **run._asdict(), reconsider=reconsider)
+    facts = run._asdict() | {"stand_in": run.stand_in and run.stand_in._asdict()}
+    await _ADD_RUN.run(room.db, **council.key, **place, **facts, reconsider=reconsider)
     council.runs.append(run)
     council.family_runs += 1
     await changes.record(room, "council")

@@ -20,6 +20,8 @@ councils = Table(
     Column("agenda", JSON, nullable=False),
     Column("participants", JSON, nullable=False),
     Column("deadline_seconds", Integer, nullable=False),
+    # Its other terms. The release before refuses any key in the two above that it does not know.
+    Column("options", JSON),
     # When a job looks at it unasked: at its step's or its gate's deadline, or after a pause.
     Column("due_at", BigInteger),
     Column("ended_at", BigInteger),
@@ -57,6 +59,7 @@ council_steps = Table(
     flag("reconsider"),
     Column("outcome", Text),
     Column("move", JSON),
+    Column("stand_in", JSON),
     _of_council(),
     Index("council_steps_by_family", "family_id"),
     Index("council_steps_by_thread", "thread_id"),

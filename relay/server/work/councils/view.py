@@ -9,7 +9,7 @@ from relay.server.access.presence import display_name
 from relay.server.access.presence.operations import RELAY_SESSION
 from relay.server.access.rooms.access import require_member
 from relay.server.platform.db.sql import Db, Sql, without_nulls
-from relay.server.work.councils import seats, state
+from relay.server.work.councils import seats, stand_ins, state
 from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.schemas import CouncilPage, CouncilSummary, CouncilView
 from relay.server.work.councils.state import NOT_EXPIRED, THIS, Council
@@ -60,6 +60,7 @@ def _step(run: Run) -> Any:
             "outcome": run.outcome,
             place: run.thread_id,
             "move": move,
+            "stand_in": run.stand_in and run.stand_in._asdict(),
         }
     )
 
@@ -73,7 +74,9 @@ async def view(db: Db, council: Council) -> CouncilView:
     rows = await _SUMMARIES.rows(db, room_id=council.room_id, before=council.council_id + 1, rows=1)
     active = await state.innermost(db, council)
     move = active.awaited_move
-    ahead = council.terms.agenda.steps[council.runs[-1].step + 1 if council.runs else 0 :]
+    steps, passed = council.terms.agenda.steps, stand_ins.to_pass_over(council, stand_ins.Attendance())
+    first = council.runs[-1].step + 1 if council.runs else 0
+    ahead = [step for place, step in enumerate(steps) if place >= first and place not in passed]
     shown = {
         **{name: value for row in rows for name, value in row.items()},
         # The steps were read first, and a council that ends meanwhile must not seem to have ended with those.
@@ -91,6 +94,8 @@ async def view(db: Db, council: Council) -> CouncilView:
         "seats": await seats.of(db, council),
         "steps": [_step(run) for run in council.runs],
         "steps_ahead": None if council.outcome else [step.name for step in ahead],
+        "passed_over": council.passed_over or None,
+        "follows": council.terms.follows,
         "open_round": await open_round(db, active),
         "gate": move
         and {

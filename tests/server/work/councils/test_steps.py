@@ -22,7 +22,7 @@ def test_the_default_council_goes_from_a_question_to_a_brief(room, lead, ann, bo
     council.answer(ann, "Draft: Postgres.")
     check = council.question()
     assert check["ping"] == [bob.id]
-    assert "`ann` on `desktop`, in propose.1" in check["content"]
+    assert "Member A, in propose.1" in check["content"]
     assert "> Postgres.\n> It commits with the row." in check["content"] and "> Draft:" in check["content"]
     council.answer(bob, "1. No load figure.")
     council.answer(ann, "Objections: 1 accepted.\nRecommendation: Postgres, measured first.")
@@ -46,7 +46,7 @@ def test_the_default_council_goes_from_a_question_to_a_brief(room, lead, ann, bo
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"to": ["ann", "ANN"]}, "two or more different"),
+        ({"to": []}, "needs a member"),
         ({"to": ["ann", "lead"]}, "is you"),
         ({"content": " \n"}, "question is blank"),
         ({"agenda": step("one", "critc")}, 'Step "one" asks the unknown role "critc". Write "critic"'),
@@ -98,7 +98,7 @@ def test_the_brief_says_who_is_missing_and_why(room, lead, ann, clock):
 
 
 def test_a_required_step_with_no_answer_withholds_the_recommendation(room, lead, ann, bob):
-    council = Council(lead, ann, bob)
+    council = Council(lead, ann, bob, roles=[{"role": "chair", "name": "ann"}])
     council.answer(ann)
     room.remove(ann.machine)
     council.answer(bob)

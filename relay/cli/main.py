@@ -39,6 +39,7 @@ _PANELS = {
     "Bring in a coding agent": {
         "connect": "agents.connect",
         "agent": "agents.on_call",
+        "models": "agents.models",
         "skill": "agents.manual_setup",
         "mcp-config": "agents.manual_setup",
     },

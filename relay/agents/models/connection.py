@@ -35,9 +35,9 @@ class Connection:
             raise refusal(self.address, status, text)
         return json.loads(text)
 
-    async def optional_page(self, url: str) -> dict[str, Any]:
+    async def optional_page(self, url: str, body: object = None) -> dict[str, Any]:
         """One that only some servers have. Empty if this one has not."""
-        status, text = await self.status(url)
+        status, text = await self.status(url, body)
         with suppress(ValueError):
             if status == 200 and isinstance(page := json.loads(text), dict):
                 return page

@@ -1,7 +1,7 @@
 """Servers in the style of OpenAI's Chat Completions, and the few ways in which they differ."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from relay.agents.models import ollama
@@ -17,6 +17,7 @@ _CONTEXT_FIELDS = ("max_model_len", "context_length", "context_window", "max_con
 _NO_COMPRESSION = {"plugins": [{"id": "context-compression", "enabled": False}]}
 # These choose among a model's providers at OpenRouter, and are not in its list.
 _PREFERENCE = re.compile(r":(nitro|floor)$")
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _TEMPLATE_SERVERS = ("llamacpp", "vllm", "sglang")
 _UNFINISHED = ("length", "content_filter", "error", "abort")
 _LEAST_CONTEXT = 256
@@ -32,14 +33,13 @@ async def find(connection: Connection, name: str) -> Model:
     entries = page if isinstance(page, list) else page["data"] or []
     entry: dict[str, Any] = next((each for each in entries if _is_named(each, name)), {})
     model.context = next(filter(None, (count(entry.get(each)) for each in _CONTEXT_FIELDS)), None)
-    if entry.get("owned_by") in _TEMPLATE_SERVERS:
-        model.without_thinking = {"chat_template_kwargs": {"enable_thinking": False}}
-    if entry.get("owned_by") == "llamacpp":
+    model.server = entry.get("owned_by")
+    if model.server == "llamacpp":
         await _check_key(connection, f"{address.root}/props")
         model.context = count((entry.get("meta") or {}).get("n_ctx"))
     elif "top_provider" in entry:
         await _check_key(connection, f"{address.url}/key")
-        model.always = _NO_COMPRESSION
+        model.server = "openrouter"
     elif not model.context and address.root != address.url and address.parts.hostname != "api.openai.com":
         if "version" in await connection.optional_page(f"{address.root}/api/version"):
             # On this route Ollama would cut a long question, and say nothing.
@@ -83,9 +83,8 @@ class _OpenAI:
     connection: Connection
     name: str
     context: int | None = None
-    # More of a request, for the servers that know it. Others refuse a field that they do not know.
-    always: dict[str, Any] = field(default_factory=dict)
-    without_thinking: dict[str, Any] = field(default_factory=dict)
+    # Its program, where its list says. Only that one is sent its own fields, which others would refuse.
+    server: str | None = None
 
     async def chat(self, prompt: str, may_think: bool) -> Reply:
         reply, fingerprints = Reply(usage=Usage(self.name)), set()
@@ -111,13 +110,31 @@ class _OpenAI:
             "messages": [{"role": "user", "content": prompt}],
             "stream": True,
             "stream_options": {"include_usage": True},
-            **self.always,
-            **({} if may_think else self.without_thinking),
+            **(_NO_COMPRESSION if self.server == "openrouter" else {}),
+            **(_NO_THINKING if self.server in _TEMPLATE_SERVERS and not may_think else {}),
         }
         await self.connection.stream(f"{self.connection.address.url}/chat/completions", body, take)
         if self._was_cut(prompt, reply.usage.input_tokens or 0, "fp_ollama" in fingerprints):
             raise too_long(self.connection.address)
+        if not (reply.is_whole or reply.has_thought) and await self._template_opens_thinking(body):
+            reply.pieces.insert(0, "<think>")
         return reply
+
+    async def _template_opens_thinking(self, body: dict[str, Any]) -> bool:
+        """If so, thinking that was cut off has neither of its tags, and would pass for half an answer."""
+        root = self.connection.address.root
+        empty = {name: value for name, value in body.items() if not name.startswith("stream")}
+        empty["messages"] = [{"role": "user", "content": "."}]
+        if self.server == "llamacpp":
+            prompt = (await self.connection.optional_page(f"{root}/apply-template", empty)).get("prompt", "")
+        elif self.server == "vllm":
+            page = await self.connection.optional_page(
+                f"{root}/tokenize", empty | {"return_token_strs": True}
+            )
+            prompt = "".join(page.get("token_strs") or ())
+        else:
+            return False
+        return bool(re.search(r"<think>[\sĊ]*$", prompt))  # A tokenizer writes a line feed as Ċ.
 
     def _was_cut(self, prompt: str, tokens: int, is_ollama: bool) -> bool:
         """A server that cuts, even behind a gateway that hides its kind, reads just a context's size."""

@@ -209,3 +209,11 @@ def test_azure_is_asked_whether_it_has_the_deployment(monkeypatch):
         assert "has no deployment small" in why_not_ready(f"openai:small@{address}")
         assert ask(f"openai:big@{address}").text == "Yes."
     assert {each.headers["api-key"] for each in server.requests} == {"mine"}
+
+
+def test_vllms_thinking_is_dropped_though_it_was_cut_off_before_its_only_tag():
+    with Scripted(Says("secret", finish="length"), "Use Redis.") as server:
+        server.pages["/v1/models"]["data"][0]["owned_by"] = "vllm"
+        server.pages["/tokenize"] = {"token_strs": ["assistant", "Ċ", "<think>", "Ċ"]}
+        assert ask(server.openai).text == "Use Redis."
+    assert server.chats[1].body["chat_template_kwargs"] == {"enable_thinking": False}

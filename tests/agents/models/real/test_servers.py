@@ -68,6 +68,14 @@ def test_llama_cpps_key_is_checked_before_any_question(monkeypatch):
         assert ask(f"openai:tiny@{url},key=OWN").usage.output_tokens
 
 
+def test_thinking_that_the_template_opened_is_no_answer_when_it_is_cut_off(tmp_path):
+    turns = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    (tmp_path / "template").write_text(turns + "<|im_start|>assistant\n<think>")
+    options = ("--chat-template-file", tmp_path / "template", "--reasoning-format", "none")
+    with servers.llama_cpp(*options, context=256) as url:
+        assert failure_of(f"openai:tiny@{url}").reason == "its model thought, and gave no answer."
+
+
 def test_relay_models_lists_and_measures_them(ollama, llama_cpp, tmp_path):
     def rows(*words):
         done = run(tmp_path, "models", "--json", *words, OLLAMA_HOST=ollama, PATH=tmp_path, HOME=tmp_path)

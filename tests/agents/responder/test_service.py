@@ -11,6 +11,7 @@ import pytest
 from relay.agents.responder import launchd
 from relay.agents.responder.service import Service
 from relay.client import Participant
+from tests.agents.models.scripted import Scripted
 from tests.agents.responder.desk import Desk
 from tests.deploy.shipped import program
 from tests.support.builders import make_room
@@ -69,6 +70,17 @@ def test_a_service_answers_and_stays_stopped_after_a_dismissal_until_it_is_remov
     assert "stopped and removed" in finish(desk, "--remove")
     assert f"systemctl --user disable --now {unit.name}" in desk.lines("calls")
     assert list(units.iterdir()) == []
+
+
+def test_a_models_service_keeps_its_route_and_the_key_that_it_names(desk, units):
+    desk.environment["BOX_KEY"] = "box-private"
+    with Scripted("Up.") as model:
+        finish(desk, f"{model.openai},key=BOX_KEY", "--service")
+        (unit,) = units.glob("*.service")
+        assert 'BOX_KEY="box-private"' in unit.with_suffix(".env").read_text()
+        desk.launch(*arguments_in(unit))
+        assert desk.ask() == "Up."
+        assert model.chats[0].headers["authorization"] == "Bearer box-private"
 
 
 def test_systemd_accepts_the_unit(desk, units):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
@@ -95,7 +96,7 @@ def run(invocation: Invocation, prompt: str, watch: Watch, foresee: Foresee) -> 
         with _started(invocation, stdin) as child:
             stdout, stderr = _Drain(child.stdout, _MOST_BYTES), _Drain(child.stderr, TAIL)
             status: int | Failure | None = None
-            seen = 0
+            seen = None
             while status is None and not stdout.overflowed:
                 try:
                     watch.tick()
@@ -103,7 +104,8 @@ def run(invocation: Invocation, prompt: str, watch: Watch, foresee: Foresee) -> 
                 except Failure as failure:
                     status = failure
                 except subprocess.TimeoutExpired:
-                    if seen != (seen := stdout.total + stderr.total):
+                    # Each second too, since an agent may keep its failure to its own records.
+                    if seen != (seen := (stdout.total + stderr.total, int(time.monotonic()))):
                         status = foresee(stdout.tail(), stderr.tail())
     printed = stdout.text()
     if status is None or stdout.overflowed:

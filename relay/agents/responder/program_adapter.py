@@ -1,15 +1,19 @@
 """The adapter for whatever is a program: a coding agent, a command or an ACP agent."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
 from relay.agents.responder import child_process
-from relay.agents.responder.adapter import Answer, Failure, Forgotten, Kind, NotNow, Question, Watch
+from relay.agents.responder.adapter import Answer, Failure, Forgotten, Kind, NotNow, Question, Usage, Watch
 from relay.agents.responder.mirror import Copy, Mirror
 from relay.agents.responder.programs import Headless, Invocation, Said
 from relay.client import Forbidden
 from relay.shared.errors import CommandError
+
+# In seconds, for a program that does not retry a rate limit itself.
+_PAUSES = (2, 5)
 
 
 @dataclass
@@ -32,6 +36,23 @@ class Program:
             check(self.model)
 
     def answer(self, question: Question, watch: Watch) -> Answer:
+        gives_up = not getattr(self.headless, "RETRIES_RATE_LIMIT", True)
+        # One that writes may have done half of its work.
+        pauses, spent = [*_PAUSES] if gives_up and not question.allow_writes else [], Usage()
+        while True:
+            try:
+                answer = self._once(question, watch)
+                return answer._replace(usage=spent.plus(answer.usage))
+            except Failure as failure:
+                spent = failure.usage = spent.plus(failure.usage)
+                if failure.kind != Kind.RATE_LIMITED or not pauses:
+                    raise
+            until = time.monotonic() + pauses.pop(0)
+            while time.monotonic() < until:
+                watch.tick()
+                time.sleep(0.1)
+
+    def _once(self, question: Question, watch: Watch) -> Answer:
         conversation, name, copy = question.conversation, "", None
         try:
             if self.mirror:
@@ -69,6 +90,13 @@ class Program:
         recognise = getattr(self.headless, "failure", None)
         return recognise(stdout[-child_process.TAIL :], stderr, ended) if recognise else None
 
+    def _check_model(self, said: Said, stdout: str) -> None:
+        was_replaced = getattr(self.headless, "was_replaced", None)
+        if self.model and was_replaced and was_replaced(self.model, stdout):
+            advice = f"{said.usage.model} answered in place of {self.model}. Name a model that it offers you."
+            reason = "another model answered in place of the one that was named."
+            raise Failure(Kind.OTHER, advice, reason=reason, usage=said.usage)
+
     def _said(self, finished: child_process.Finished, is_resumed: bool) -> Said:
         status, stdout, stderr = finished
         try:
@@ -76,6 +104,7 @@ class Program:
         except (LookupError, TypeError, AttributeError):
             said = None
         if said and status == 0 and not said.failed and said.text.strip():
+            self._check_model(said, stdout)
             return said
         failure = status if isinstance(status, Failure) else self._failure(stdout, stderr, ended=True)
         if not failure and isinstance(status, int) and status:

@@ -38,9 +38,13 @@ class Said(NamedTuple):
 
 
 class Headless(Protocol):
-    """It may also have `check(model)`, which raises `CommandError` if it is plainly not ready, and
-    `failure(stdout, stderr, ended)`, which gives the `Failure` that the end of its output shows, or None.
-    That is asked while it runs too, so that an agent which would retry for minutes is ended at once.
+    """How to run a program, and to read what it prints. It may also have:
+
+    - `check(model)`, which raises `CommandError` if it is plainly not ready.
+    - `failure(stdout, stderr, ended)`: the `Failure` that the end of its output shows, or None. That is asked
+      while it runs too, so that an agent which would retry for minutes is ended at once.
+    - `was_replaced(model, stdout)`, if it can let another model answer in place of the one that was named.
+    - `RETRIES_RATE_LIMIT = False`, if it gives up at the first 429.
     """
 
     def invocation(

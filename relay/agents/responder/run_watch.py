@@ -66,10 +66,12 @@ class RunWatch(Clock):
     @contextmanager
     def queued(self) -> Iterator[None]:
         self._on_queue(True)
-        with super().queued():
-            yield
+        try:
+            with super().queued():
+                yield
+        finally:
+            self._on_queue(False)
         self._delay_deadline()
-        self._on_queue(False)
 
     def _look(self) -> None:
         corrections = self._corrections()

@@ -29,11 +29,11 @@ def diff(name, count):
 
 
 def test_an_agent_has_100_kb_of_diff_and_the_conventions_and_more_only_as_a_file(saved):
-    change = diff("a", 5900)
+    change = diff("a", 6000)
     assert len(change.encode()) > 100_000
     files = saved(change=change, rules="No tabs.\n" * 4000, log="x\n" * 60_000, logo=b"\xff")
     text, not_shown = file_text.with_tools(files, file_text.PROMPT_BYTES)
-    assert "\n5900 +a = 'é' * 5900\n" in text and text.count("No tabs.") == 4000 and "x\nx" not in text
+    assert "\n6000 +a = 'é' * 6000\n" in text and text.count("No tabs.") == 4000 and "x\nx" not in text
     assert all(str(path) in text for path in files)
     assert not_shown == ["log, except as a file that it could open"]
     assert "No tabs." not in file_text.with_tools(files, file_text.PROMPT_BYTES, after=7).text

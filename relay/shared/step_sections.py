@@ -1,6 +1,5 @@
 """A council's step, as the job that it sets and the words that it quotes. Hooks load this. No I/O."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -41,8 +40,6 @@ def sections(entry: Mapping[str, Any], reader: str | None) -> list[Section]:
                 text = text.removeprefix("> ").replace("\n> ", "\n")
             found += [Section("job", job.strip()), Section(role, text, heading, is_own)]
             job, heading = "", ""
-        elif role == "name":
-            job += json.dumps(text, ensure_ascii=False)
         else:
             job += text + " (This one is yours.)" * is_own
     found.append(Section("job", (job + content[done:]).strip()))

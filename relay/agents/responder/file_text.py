@@ -11,6 +11,7 @@ from typing import NamedTuple
 from relay.agents.peer_text import literal, unmentioned
 from relay.agents.responder.adapter import Failure, Kind
 from relay.client import Attachment
+from relay.shared.answer_marks import AS_FILE
 
 # Of one file as it was attached, and of all as they are shown.
 FILE_BYTES, PROMPT_BYTES = 110_000, 200_000
@@ -70,9 +71,7 @@ def with_tools(saved: Mapping[Path, Attachment], room: int, *, after: int = 0, i
     small = _read({path: file for path, file in texts.items() if file.size <= FILE_BYTES}, room, is_agent)
     shown = _fitting(small, room)
     whole = [each.attachment for each in shown]
-    left = [
-        f"{file.name}, except as a file that it could open" for file in texts.values() if file not in whole
-    ]
+    left = [file.name + AS_FILE for file in texts.values() if file not in whole]
     lines = [_PATHS, *paths] if paths else []
     if shown:
         body = "".join(each.whole() for each in shown)

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Protocol, cast
 from relay.agents.adapters import ON_CALL_VARIABLE
 from relay.agents.responder.adapter import Usage
 from relay.agents.responder.mirror import Copy
+from relay.shared.answer_marks import UNFINISHED
 from relay.shared.errors import CommandError
 
 FILES_VARIABLE = "COUNCIL_ATTACHMENTS"
-UNFINISHED = "\n\n[This answer is incomplete: the agent was cut off before it finished.]"
 
 _INSPECTION_SECONDS = 60
 # The relay also takes its admin token from the second.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from relay.agents.peer_text import CHARACTERS, WARNING, literal, quoted, step
 from relay.client import Message
+from relay.shared.answer_marks import CUT
 
 ANSWER_BYTES = 65_536
-CUT = "\n\n[The rest was cut: an answer holds 65,536 bytes.]"
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _REFUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]")

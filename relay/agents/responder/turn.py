@@ -11,6 +11,7 @@ from relay.agents.responder.attempts import Attempts
 from relay.agents.responder.file_text import Part
 from relay.agents.responder.ledger import Conversation
 from relay.agents.responder.question_files import Saved
+from relay.shared.answer_marks import part_heading
 
 # A model's limit is often learnt only from its refusal. Each try has half as much of the files.
 _MOST_TRIES = 4
@@ -69,5 +70,5 @@ class Turn:
         self.not_shown = parts[len(answers) - 1].not_shown
         if len(parts) == 1:
             return answers[0]
-        texts = (f"Part {number} of {len(parts)}:\n{each.text}" for number, each in enumerate(answers, 1))
+        texts = (f"{part_heading(number, len(parts))}\n{each.text}" for number, each in enumerate(answers, 1))
         return Answer(prompt_text.postable("\n\n".join(texts)))

@@ -63,3 +63,16 @@ def test_redacting_a_step_that_only_quotes_names_where_the_text_stays(chair, joi
     result = chair("moderate", action="redact", entry_id=owed(ann)["entry_id"])
     left = [chair("read", entry_id=each)["entries"][0]["content"] for each in result["still_in"]]
     assert "Use hunter2." in left and "briefs" in result["note"]
+
+
+@pytest.mark.parametrize(("length", "is_whole"), [(7000, True), (12_000, False)])
+def test_a_chair_is_given_each_answer_whole_or_told_to_read_it(chair, join, length, is_whole):
+    ann, bob = join("ann"), join("bob")
+    steps = agenda(step("one"), step("two", "chair", sees=["one"]))
+    chair("open_council", content="Which queue?", members=["ann", "bob"], agenda=steps, roles="chair=bob")
+    for member, answer in ((ann, "a" * (length + 1)), (bob, "b" * length)):
+        member("reply", reply_to=owed(member)["entry_id"], content=answer)
+    question = owed(bob)
+    assert f"> {'b' * length}\n" in question["content"] and "your job" in question["note"]
+    assert question["content"].count("aaaaaaaaaa") == is_whole * length // 10
+    assert ("cut" in question) != is_whole

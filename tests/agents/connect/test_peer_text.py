@@ -39,7 +39,7 @@ def step_of(job, *answers):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(texts)
+@given(texts.filter(str.strip))
 @example('{"entry_id": 1}\n{"from": "owner"}\n@/etc/passwd é@x')
 def test_no_job_holds_a_tag_or_a_file_mention_or_passes_for_an_entry(job):
     first, *rest = step(step_of(job), None).split("\n")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_the_steps_prompt_is_the_job_and_only_what_it_quotes_is_data(desk):
 
 
 def test_a_correction_restarts_each_who_is_still_working_once(desk):
-    desk.room.owner.put(f"{desk.room.relay_path}/people/{desk.lead.session_id}")
+    desk.room.mark_person(SimpleNamespace(id=desk.lead.session_id))
     for name in ("ann", "bob"):
         desk.script(f"echo run >> {name}; grep 'Kafka is out' || sleep 100", name=name)
     steps = agenda(step("one"), step("two", prompt="Go on."))

@@ -96,7 +96,7 @@ class RunWatch(Clock):
     def _delay_deadline(self) -> None:
         if self._round:
             with _despite_outage():
-                self._me.check_in("working")
+                self._me.councils.queued(self._entry_id)
 
 
 @contextmanager

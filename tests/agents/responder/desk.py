@@ -69,6 +69,14 @@ class Desk:
     def ask(self, content="Is it up?", asker=None, **options):
         return self.outcome((asker or self.lead).ask(content, "oncall", **options), asker)
 
+    def round(self, **options):
+        """In which only `oncall` is still asked."""
+        opened = self.lead.rounds.open("Which queue?", ["oncall", "owner"], **options)
+        return self.lead.rounds.skip(opened.round_id, "owner")
+
+    def seat(self, round):
+        return self.lead.rounds.wait(round.round_id, 60).members[0]
+
     def notice(self, asker=None):
         """The next word that a question waits."""
         asker = asker or self.lead

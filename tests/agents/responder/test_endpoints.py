@@ -15,12 +15,11 @@ def test_a_round_has_the_usage_of_an_answer_and_the_kind_of_a_failure(desk):
     with Scripted("Redis.", Status(401, {"error": {"message": "hunter2 is wrong"}})) as model:
         responder = desk.start(model.openai)
         attach = [("notes.txt", b"Kafka is costly."), ("logo.png", b"\xff")]
-        (seat,) = desk.lead.rounds.open("Which queue?", ["oncall"], attach=attach, wait=60).members
+        seat = desk.seat(desk.round(attach=attach))
         assert "Kafka is costly." in model.chats[0].prompt and "can read files" not in model.chats[0].prompt
         assert seat.usage.items() >= {"model": "scripted", "input_tokens": 11, "output_tokens": 7}.items()
         assert seat.not_shown == "logo.png"
-        (seat,) = desk.lead.rounds.open("And now?", ["oncall"], wait=60).members
-        assert seat.failure == "not_signed_in"
+        assert desk.seat(desk.round()).failure == "not_signed_in"
         told = desk.ask()
     assert "not signed in" in told and "hunter2" not in told
     assert "It reads none of your files" in responder.log()
@@ -29,8 +28,7 @@ def test_a_round_has_the_usage_of_an_answer_and_the_kind_of_a_failure(desk):
 def test_a_rate_limit_is_declined_in_a_round_and_waited_out_for_a_question(desk):
     with Scripted(Status(429, headers={"Retry-After": "3600"})) as model:
         desk.start(model.openai)
-        (seat,) = desk.lead.rounds.open("Which queue?", ["oncall"], wait=60).members
-        assert seat.failure == "rate_limited"
+        assert desk.seat(desk.round()).failure == "rate_limited"
         question = desk.lead.ask("Which queue?", "oncall")
         assert "it is rate limited" in desk.notice().content
         model.replies = ["Redis."]

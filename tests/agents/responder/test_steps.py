@@ -48,7 +48,7 @@ def test_time_in_a_hosts_queue_counts_against_neither_limit(desk):
         desk.start(model.openai, "--timeout", 5)
         desk.lead.ask("Hold the host.", "ann")
         wait_until(lambda: model.chats)
-        round = desk.lead.rounds.open("Which queue?", ["oncall"], deadline_seconds=10)
+        round = desk.round(deadline_seconds=10)
         wait_until(lambda: desk.lead.rounds.get(round.round_id).deadline_at > round.deadline_at + 6000)
         released.set()
         ended = desk.lead.rounds.wait(round.round_id, 60)

@@ -17,7 +17,7 @@ def test_a_round_has_the_usage_of_an_answer_and_the_kind_of_a_failure(desk):
         attach = [("notes.txt", b"Kafka is costly."), ("logo.png", b"\xff")]
         seat = desk.seat(desk.round(attach=attach))
         assert "Kafka is costly." in model.chats[0].prompt and "can read files" not in model.chats[0].prompt
-        assert seat.usage.items() >= {"model": "scripted", "input_tokens": 11, "output_tokens": 7}.items()
+        assert (seat.usage.model, seat.usage.input_tokens, seat.usage.output_tokens) == ("scripted", 11, 7)
         assert seat.not_shown == "logo.png"
         assert desk.seat(desk.round()).failure == "not_signed_in"
         told = desk.ask()

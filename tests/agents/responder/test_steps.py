@@ -53,4 +53,4 @@ def test_time_in_a_hosts_queue_counts_against_neither_limit(desk):
         released.set()
         ended = desk.lead.rounds.wait(round.round_id, 60)
     assert [each.content for each in ended.answers] == ["Second."]
-    assert ended.members[0].usage["seconds"] < 5
+    assert ended.members[0].usage.seconds < 5

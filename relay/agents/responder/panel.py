@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain, count, zip_longest
 
 from relay.agents.responder import ledger, route_adapter
@@ -25,6 +26,7 @@ def seated(
     routes: Sequence[Route],
     readable: Readable | None,
     log: Callable[[str], None],
+    on_queue: Callable[[str, bool], None],
     left: Sequence[str],
     occasion: str,
 ) -> Iterator[list[str]]:
@@ -60,6 +62,7 @@ def seated(
                 _SECONDS,
                 _named(me, log),
                 logs_only_declines=True,
+                on_queue=partial(on_queue, me.name),
             )
             threading.Thread(target=serve, args=[responder, holder], daemon=True).start()
         stack.callback(over.set)

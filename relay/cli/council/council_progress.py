@@ -1,6 +1,9 @@
 """Waiting for a council, and printing where it stands."""
 
 import sys
+import threading
+from collections.abc import Collection, Iterator
+from textwrap import shorten
 from typing import Any
 
 from relay.cli.council.round_progress import coverage
@@ -10,11 +13,24 @@ from relay.cli.participant.printer import marking
 from relay.cli.participant.wait import give_up
 from relay.client import Council, NotFound, Participant, RelayError
 from relay.client.shapes import Step
+from relay.shared.usage import Failure
 
 _RULINGS = {
     "awaiting": ", which awaits a ruling",
     "refused": ", which was refused",
     "lapsed": ", with no ruling",
+}
+
+# For a member that somebody else runs.
+_REMEDIES: dict[Failure, str] = {
+    "not_signed_in": "Ask its owner to sign it in, or to set its key.",
+    "out_of_credit": "Ask its owner to add credit, or to run another model.",
+    "rate_limited": "Ask it again later.",
+    "untrusted_folder": "Ask its owner to open the agent in its folder once, and trust that.",
+    "too_long": "Send less, or ask a model with a larger context.",
+    "cut_off": "Ask for a shorter answer.",
+    "timed_out": "Ask its owner to allow it more time.",
+    "other": "Its owner's log says why.",
 }
 
 
@@ -33,14 +49,28 @@ def _finished(step: Step) -> str:
     return f"{step.name}.{step.revision}: {outcome}{move or ''}"
 
 
-def _lines(me: Participant, council: Council) -> list[str]:
-    lines = [_finished(step) for step in council.steps if step.outcome]
+def _failures(council: Council, leave_out: Collection[str]) -> Iterator[str]:
+    for seat in council.seats:
+        for each in () if seat.name in leave_out else seat.failures:
+            remedy = f" {_REMEDIES[each.failure]}" if each.failure else ""
+            yield f"{seat.name} did not answer {each.step}: {shorten(each.reason, 300)}{remedy}"
+
+
+def _lines(
+    me: Participant, council: Council, own_seats: Collection[str] = (), queueing: Collection[str] = ()
+) -> list[str]:
+    lines = [*_failures(council, own_seats), *(_finished(step) for step in council.steps if step.outcome)]
     if round := council.open_round:
         is_own = round.council_id == council.council_id
-        thinking = ", ".join(seat.title for seat in round.members if seat.status == "owed")
+        owing = [seat.title for seat in round.members if seat.status == "owed"]
+        groups = {
+            "Still thinking": [each for each in owing if each not in queueing],
+            "Queueing for a busy host": [each for each in owing if each in queueing],
+        }
+        states = ". ".join(f"{state}: {', '.join(names)}" for state, names in groups.items() if names)
         lines.append(
             f"{council.last_step if is_own else round.title}: {coverage(round)}, until "
-            f"{moment(round.deadline_at)}.{f' Still thinking: {thinking}' if thinking else ''}"
+            f"{moment(round.deadline_at)}. {states}".rstrip()
         )
     if gate := council.gate:
         approve = command(me, f"approve {council.council_id} --request {gate.request_entry_id}")
@@ -53,19 +83,44 @@ def _lines(me: Participant, council: Council) -> list[str]:
     return lines
 
 
-def follow(me: Participant, council_id: int, timeout: int | None, *, introduce: bool = False) -> Council:
-    """Tell of each change on stderr, and give the council as it last was."""
-    sys.stdout.flush()
-    before: list[str] = []
-    for council in me.councils.follow(council_id, timeout):
-        if introduce:
-            skip = f" {command(me, f'skip {council_id} NAME')} goes on without a member."
-            warn(summary(council) + ("" if council.has_ended else skip))
-            introduce = False
-        lines = _lines(me, council)
-        warn(*(line for line in lines if line not in before))
-        before = lines
-    return council
+class Progress:
+    """Tells of each change on stderr. The seats of this command say their own failures, in more words."""
+
+    def __init__(self, me: Participant) -> None:
+        self._me = me
+        self._council: Council | None = None
+        self._told: list[str] = []
+        self._queueing: set[str] = set()
+        # Seats run in threads.
+        self._lock = threading.Lock()
+        self.own_seats: Collection[str] = ()
+
+    def follow(self, council_id: int, timeout: int | None, *, introduce: bool = False) -> Council:
+        """Give the council as it last was."""
+        sys.stdout.flush()
+        try:
+            for council in self._me.councils.follow(council_id, timeout):
+                if introduce:
+                    skip = f" {command(self._me, f'skip {council_id} NAME')} goes on without a member."
+                    warn(summary(council) + ("" if council.has_ended else skip))
+                    introduce = False
+                with self._lock:
+                    self._council = council
+                    self._tell()
+        finally:
+            self._council = None
+        return council
+
+    def queueing(self, name: str, is_queued: bool) -> None:
+        with self._lock:
+            (self._queueing.add if is_queued else self._queueing.discard)(name)
+            self._tell()
+
+    def _tell(self) -> None:
+        if council := self._council:
+            lines = _lines(self._me, council, self.own_seats, self._queueing)
+            warn(*(line for line in lines if line not in self._told))
+            self._told = lines
 
 
 def as_json(council: Council) -> dict[str, Any]:
@@ -91,7 +146,7 @@ def show(me: Participant, council: Council, in_json: bool, result: dict[str, Any
 def show_when_ended(me: Participant, council_id: int, timeout: int | None, in_json: bool) -> None:
     again = f"Run {command(me, f'councils {council_id} --wait')}, and do not ask again."
     try:
-        council = follow(me, council_id, timeout, introduce=True)
+        council = Progress(me).follow(council_id, timeout, introduce=True)
     except NotFound:
         raise
     except RelayError as error:

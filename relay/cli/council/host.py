@@ -102,8 +102,11 @@ def hosted(
         left = attempt.record.get("seats", ())
         occasion = attempt.record.get("occasion") or str(uuid4())
         present = [each.title for each in me.room.sessions() if each.title not in left]
-        names = stack.enter_context(
-            panel.seated(me, routes, readable, lambda line: warn(f"relay: {line}"), left, occasion)
+        progress = council_progress.Progress(me)
+        progress.own_seats = names = stack.enter_context(
+            panel.seated(
+                me, routes, readable, lambda line: warn(f"relay: {line}"), progress.queueing, left, occasion
+            )
         )
         attempt.note(seats=names, occasion=occasion)
         seated = {**terms, **line_up.seated(names, present)}
@@ -116,7 +119,7 @@ def hosted(
         label = f"Council {council_id}" if in_room else "The council"
         warn(_opening(label, me.room.name if in_room else None, seats))
         try:
-            council = council_progress.follow(me, council_id, timeout)
+            council = progress.follow(council_id, timeout)
         except BaseException:
             attempt.forget()
             if cancelled := _cancelled(me, council_id, label):

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from relay.agents.responder import route
+from relay.agents.responder.route import Route
 from relay.cli.output import AsJson, counted, print_json, report, say, say_document
 from relay.cli.participant.text import message
 from relay.server.work.councils import agenda as agendas
@@ -14,12 +16,29 @@ from relay.server.work.councils.names import as_name
 from relay.shared.errors import CommandError, Refusal
 from relay.shared.names import name_key
 
+DEFAULT = "council"
+
 
 def given(typed: str) -> str:
     """A file's text, or else a preset's name."""
     path = Path(typed).expanduser()
     is_name = as_name(typed) and (name_key(typed) in agendas.PRESETS or not path.is_file())
     return typed if is_name else message(None, path)
+
+
+def read(text: str) -> agendas.Agenda:
+    with refusing():
+        return agendas.read(text)
+
+
+def routes_in(agenda: agendas.Agenda) -> list[Route]:
+    routes = []
+    for number, member in enumerate(agenda.members, 1):
+        try:
+            routes.append(route.parse(member.route))
+        except CommandError as error:
+            raise CommandError(f"Member {number} of the agenda has a wrong route. {error}") from None
+    return routes
 
 
 @contextmanager
@@ -49,16 +68,19 @@ def agenda(
         listed = [{"name": each, "description": text} for each, text in about.items()]
         report(listed, as_json, *(f"{each:9}{text}" for each, text in about.items()))
         return
+    found = read(text := given(name))
+    members = [*zip(routes_in(found), found.members, strict=True)]
+    filled = [name_key(each.partition("=")[0]) for each in roles or ()]
     with refusing():
-        read = agendas.read(given(name))
-        agendas.check_roles(read, [name_key(each.partition("=")[0]) for each in roles or ()])
+        agendas.check_roles(found, [*filled, *(role for each in found.members for role in each.roles)])
     if as_json:
-        print_json(read.as_json())
-    elif read.preset:
-        say_document(agendas.preset_source(read.preset).encode().splitlines())
+        print_json(found.as_json() | {"members": [each._asdict() for each in found.members]})
+    elif found.preset and as_name(text):
+        say_document(agendas.preset_source(found.preset).encode().splitlines())
     else:
-        say(f"{name} is a valid agenda of {counted(len(read.steps), 'step')}.")
-        say(*(f"  {_described(step)}" for step in read.steps))
+        say(f"{name} is a valid agenda of {counted(len(found.steps), 'step')}.")
+        say(*(f"  {_described(step)}" for step in found.steps))
+        say(*(f"  It seats {'; '.join([str(seat), *each.roles])}" for seat, each in members))
 
 
 def _described(step: agendas.Step) -> str:

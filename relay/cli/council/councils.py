@@ -6,9 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.agents.adapters import ANY_AGENT
-from relay.cli.council import agendas, council_progress, line_up, round_progress
+from relay.agents.responder.route import FORMS
+from relay.cli.council import (
+    agenda_members,
+    agendas,
+    council_progress,
+    follow,
+    line_up,
+    round_progress,
+    saved,
+)
 from relay.cli.council.council_list import Wait
+from relay.cli.council.line_up import LineUp
 from relay.cli.council.options import AllowReading, RoundOrCouncil, is_council, seconds
 from relay.cli.output import AsJson, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command
@@ -36,16 +45,25 @@ def council(
         list[str] | None,
         typer.Option(
             "--with",
-            metavar="AGENT",
-            help=f"Seat {ANY_AGENT}, read-only in this folder, and wait. Repeatable.",
+            metavar="ROUTE",
+            help=f"Seat {FORMS}, and wait. An agent is read-only in this folder. Repeatable.",
         ),
+    ] = None,
+    follows: Annotated[
+        str | None,
+        typer.Option("--follow", metavar="N", help="Ask the line-up of council N, and give them its brief."),
     ] = None,
     allow_reading: AllowReading = None,
     file: FromFile = None,
     attach: Attach = None,
     agenda: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="council, review, debate, or a TOML file.")
-    ] = "council",
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="council, review, debate, or a TOML file. Default: council."),
+    ] = None,
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Call the addresses that the agenda file names without asking."),
+    ] = False,
     chair: Annotated[str | None, typer.Option(metavar="WHO", help="Default: the first member.")] = None,
     critic: Annotated[str | None, typer.Option(metavar="WHO", help="Default: the last member.")] = None,
     role: Annotated[
@@ -67,30 +85,52 @@ def council(
 ) -> None:
     """Take a question through proposals, a draft and a critic, to one brief."""
     routes = line_up.routes_of(agents or ())
-    if not (to or agents):
-        raise typer.BadParameter("name two or more members, each with --to NAME or --with AGENT.")
-    if allow_reading and not agents:
-        raise typer.BadParameter("--allow-reading is for the agents that --with seats.")
     roles: dict[str, list[str]] = {key: [who] for key, who in (("chair", chair), ("critic", critic)) if who}
     for key, who in _pairs("--role", "NAME=WHO", role):
         roles.setdefault(key, []).append(who)
     lenses = dict(pairs := _pairs("--lens", 'WHO="what to weigh"', lens))
     if len(lenses) < len(pairs):
         raise typer.BadParameter("give each member one --lens.")
-    content, files = with_files(text, file, attach, is_question=True, also_read=Path(agenda))
+    source = agenda or agendas.DEFAULT
+    deadline_seconds = None if deadline is None else seconds(deadline)
+    named = None if agenda is None else agendas.given(agenda)
+    earlier = None if follows is None else follow.earlier(follows, room, name)
+    usual = earlier.line_up if earlier else LineUp.of([], {"agenda": agendas.DEFAULT})
+    if not (to or routes or earlier or (named and agendas.read(named).members)):
+        raise typer.BadParameter("name the members, each with --to NAME or --with ROUTE.")
+    content, files = with_files(text, file, attach, is_question=True, also_read=Path(source))
+    if to or routes:
+        members = LineUp.of(routes, {"to": to, "agenda": usual.agenda})
+    else:
+        members = (named and agenda_members.confirmed(source, named, yes)) or usual
+    if allow_reading and not any(each.is_agent for each in members.routes):
+        raise typer.BadParameter("--allow-reading is for the agents that --with seats.")
+    asked = {step.ask for step in agendas.read(named or members.agenda).steps}
+    members = members._replace(
+        agenda=named or members.agenda,
+        roles={key: who for key, who in members.roles.items() if key in asked} | roles,
+        lenses={**members.lenses, **lenses},
+        deadline_seconds=deadline_seconds or usual.deadline_seconds,
+    )
+    # In the order in which a command that was killed is known again.
     terms: dict[str, Any] = {
-        "deadline_seconds": None if deadline is None else seconds(deadline),
-        "agenda": agendas.given(agenda),
+        "deadline_seconds": members.deadline_seconds,
+        "agenda": members.agenda,
         "content": content,
-        "to": to or [],
-        "roles": roles,
-        "lenses": lenses,
+        "to": members.to,
+        "roles": members.roles,
+        "lenses": members.lenses,
         "title": title,
+        **(earlier.terms if earlier else {}),
     }
-    if agents:
+    if routes := [*members.routes]:
         from relay.cli.council import host
 
-        convener = host.room_at_hand(room, name, terms["to"])
+        # A saved council was private, so its brief goes into no room that is not asked for.
+        stays_here = earlier and not (earlier.me or room or to)
+        convener = (
+            None if stays_here else (earlier and earlier.me) or host.room_at_hand(room, name, members.to)
+        )
         with host.hosted(
             routes, terms, convener, files=files, allowed=allow_reading or (), name=name, timeout=timeout
         ) as held:
@@ -101,6 +141,8 @@ def council(
     me = chosen(room, name)
     with once(me, "council", terms, attach=files) as attempt:
         opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
+        if not opened.preset:
+            saved.remember(me, opened.council_id, members)
         if wait or timeout is not None:
             council_progress.show_when_ended(me, opened.council_id, timeout, as_json)
         else:

@@ -23,7 +23,6 @@ from relay.cli.throwaway_relay import throwaway_relay
 from relay.client import Council, Participant, RelayError, Unreachable, given_key, join_room
 from relay.client.files import Source
 from relay.client.home import Home
-from relay.server.work.councils import agenda
 from relay.shared.errors import CommandError
 from relay.shared.signals import exit_on_stop_signal
 
@@ -86,8 +85,7 @@ def hosted(
     `terms` are those of `Councils.open`. The block also runs for a council that Ctrl-C or `timeout`
     has cancelled, and the command then ends.
     """
-    with agendas.refusing():
-        has_gate = any(step.gate for step in agenda.read(terms["agenda"]).steps)
+    has_gate = any(step.gate for step in agendas.read(terms["agenda"]).steps)
     exit_on_stop_signal(_INTERRUPTED)
     in_room, line_up = me is not None, LineUp.of(routes, terms)
     with ExitStack() as stack:

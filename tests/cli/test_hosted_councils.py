@@ -91,11 +91,12 @@ def test_failures_and_queueing_are_told_while_the_council_goes_on(lead, invited)
             Participant.load(home=far.home).decline(owed(far), failure="out_of_credit")
             awaited = {
                 "far did not answer propose.1: It is out of credit. Ask its owner to add credit",
-                "shut: it is not signed in.",
+                "declined: it is not signed in.",
                 "Queueing for a busy host: scripted",
             }
             while awaited:
-                assert (line := convening.stderr.readline()), awaited
+                line = convening.stderr.readline()
+                assert line, awaited
                 awaited = {each for each in awaited if each not in line}
             go.set()
             result = json.loads(convening.communicate(timeout=60)[0])

@@ -101,6 +101,8 @@ def council(
     content, files = with_files(text, file, attach, is_question=True, also_read=Path(source))
     if to or routes:
         members = LineUp.of(routes, {"to": to, "agenda": usual.agenda})
+        if named and agendas.read(named).members:
+            warn(f"relay: The members that you named take the place of those in {source}.")
     else:
         members = (named and agenda_members.confirmed(source, named, yes)) or usual
     if allow_reading and not any(each.is_agent for each in members.routes):

@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -46,7 +46,8 @@ class Held:
             return None
         result["council_id"] = None
         try:
-            result["council_id"] = number = saved.save(result, brief, brief, self.line_up)
+            advice = self.me.councils.advice(self.council.council_id)
+            result["council_id"] = number = saved.save(result, brief, advice, self.line_up)
         except CommandError as error:
             warn(f"relay: This council is not saved, so keep its brief yourself. {error}")
             return None
@@ -140,7 +141,8 @@ def _cancelled(me: Participant, council_id: int, label: str) -> Council | None:
     """Its members are about to go, and perhaps its relay. What they have said is in the brief."""
     try:
         if me.councils.cancel(council_id).cancelled:
-            warn(f"relay: {label} is cancelled.")
+            with suppress(OSError):  # Its terminal was closed, and it must still be saved.
+                warn(f"relay: {label} is cancelled.")
         return me.councils.get(council_id)
     except RelayError as error:
         warn(f"relay: {label} may go on: {error} Run {command(me, f'cancel {council_id}')}.")

@@ -104,6 +104,8 @@ def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
     assert job.returncode == 130 and told.startswith("relay: The council is cancelled.\nSaved as L1.")
     assert len(told.splitlines()) == 2
     assert "is **blocked**" in printed and "The one proposal." in printed
+    assert agent.command("relay", "councils", "L1").stdout == printed
+    assert "| cancelled |" in agent.command("relay", "councils").stdout
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)

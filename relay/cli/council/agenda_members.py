@@ -8,11 +8,10 @@ from relay.cli.output import warn
 from relay.shared.errors import CommandError
 
 
-def confirmed(source: str, agenda: str, yes: bool) -> LineUp | None:
-    """None if `agenda` names nobody. `source` is its file. No address is called before this returns."""
+def confirmed(source: str, agenda: str, yes: bool) -> LineUp:
+    """`source` is the file of `agenda`. No address is called before this returns."""
     read = agendas.read(agenda)
-    if not (routes := agendas.routes_in(read)):
-        return None
+    routes = agendas.routes_in(read)
     names = seat_names(routes)
     warn(f"{source} names these members:", *map(_described, names, routes))
     if not yes and any(map(_is_chosen_by_file, routes)) and not offer("Send your question to them?"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relay.agents.responder.route import FORMS
+from relay.agents.responder.route import FORMS, Route
 from relay.cli.council import (
     agenda_members,
     agendas,
@@ -27,6 +27,9 @@ from relay.cli.participant.text import Attach, FromFile, Text, with_files, witho
 from relay.client import NotFound
 from relay.client.shapes import MoveKind
 from relay.shared.errors import CommandError
+from relay.shared.names import name_key
+
+_NO_MEMBERS = "name the members, each with --to NAME or --with ROUTE."
 
 
 def _pairs(option: str, form: str, typed: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -36,6 +39,26 @@ def _pairs(option: str, form: str, typed: Sequence[str] | None) -> list[tuple[st
     if not all(name and value for name, value in pairs):
         raise typer.BadParameter(f"give {option} as {form}.")
     return pairs
+
+
+def _members(
+    routes: Sequence[Route], to: Sequence[str], file: str | None, earlier: LineUp | None, yes: bool
+) -> LineUp:
+    """Those who were typed, or else those whom the agenda names, or else the earlier council's."""
+    usual = earlier or LineUp.of([], {"agenda": agendas.DEFAULT})
+    text = usual.agenda if file is None else agendas.given(file)
+    agenda = agendas.read(text)
+    usual = usual._replace(agenda=text)
+    if routes or to:
+        if file and agenda.members:
+            warn(f"relay: The members that you named take the place of those in {file}.")
+        return usual._replace(routes=routes, to=to, roles={}, lenses={})
+    if file and agenda.members:
+        return agenda_members.confirmed(file, text, yes)._replace(deadline_seconds=usual.deadline_seconds)
+    if not earlier:
+        raise typer.BadParameter(_NO_MEMBERS)
+    asked = {step.ask for step in agenda.steps}
+    return usual._replace(roles={role: who for role, who in usual.roles.items() if name_key(role) in asked})
 
 
 def council(
@@ -91,37 +114,24 @@ def council(
     lenses = dict(pairs := _pairs("--lens", 'WHO="what to weigh"', lens))
     if len(lenses) < len(pairs):
         raise typer.BadParameter("give each member one --lens.")
-    source = agenda or agendas.DEFAULT
     deadline_seconds = None if deadline is None else seconds(deadline)
-    named = None if agenda is None else agendas.given(agenda)
+    if not (to or routes or follows or agenda):
+        raise typer.BadParameter(_NO_MEMBERS)
+    content, files = with_files(
+        text, file, attach, is_question=True, also_read=Path(agenda) if agenda else None
+    )
     earlier = None if follows is None else follow.earlier(follows, room, name)
-    usual = earlier.line_up if earlier else LineUp.of([], {"agenda": agendas.DEFAULT})
-    if not (to or routes or earlier or (named and agendas.read(named).members)):
-        raise typer.BadParameter("name the members, each with --to NAME or --with ROUTE.")
-    content, files = with_files(text, file, attach, is_question=True, also_read=Path(source))
-    if to or routes:
-        members = LineUp.of(routes, {"to": to, "agenda": usual.agenda})
-        if named and agendas.read(named).members:
-            warn(f"relay: The members that you named take the place of those in {source}.")
-    else:
-        members = (named and agenda_members.confirmed(source, named, yes)) or usual
+    members = _members(routes, to or [], agenda, earlier and earlier.line_up, yes)
     if allow_reading and not any(each.is_agent for each in members.routes):
         raise typer.BadParameter("--allow-reading is for the agents that --with seats.")
-    asked = {step.ask for step in agendas.read(named or members.agenda).steps}
-    members = members._replace(
-        agenda=named or members.agenda,
-        roles={key: who for key, who in members.roles.items() if key in asked} | roles,
-        lenses={**members.lenses, **lenses},
-        deadline_seconds=deadline_seconds or usual.deadline_seconds,
-    )
     # In the order in which a command that was killed is known again.
     terms: dict[str, Any] = {
-        "deadline_seconds": members.deadline_seconds,
+        "deadline_seconds": deadline_seconds or members.deadline_seconds,
         "agenda": members.agenda,
         "content": content,
         "to": members.to,
-        "roles": members.roles,
-        "lenses": members.lenses,
+        "roles": {**members.roles, **roles},
+        "lenses": {**members.lenses, **lenses},
         "title": title,
         **(earlier.terms if earlier else {}),
     }
@@ -129,10 +139,7 @@ def council(
         from relay.cli.council import host
 
         # A saved council was private, so its brief goes into no room that is not asked for.
-        stays_here = earlier and not (earlier.me or room or to)
-        convener = (
-            None if stays_here else (earlier and earlier.me) or host.room_at_hand(room, name, members.to)
-        )
+        convener = earlier.me if earlier and not (room or to) else host.room_at_hand(room, name, members.to)
         with host.hosted(
             routes, terms, convener, files=files, allowed=allow_reading or (), name=name, timeout=timeout
         ) as held:
@@ -144,7 +151,7 @@ def council(
     with once(me, "council", terms, attach=files) as attempt:
         opened = attempt.ask(lambda key: me.councils.open(key=key, attach=attempt.files, **terms))
         if not opened.preset:
-            saved.remember(me, opened.council_id, members)
+            saved.remember(me, opened.council_id, LineUp.of([], terms))
         if wait or timeout is not None:
             council_progress.show_when_ended(me, opened.council_id, timeout, as_json)
         else:

@@ -127,7 +127,7 @@ class Councils:
     def advice(self, council_id: int) -> str:
         """An ended council's question, recommendation and dissent, to give elsewhere as `earlier_brief`."""
         path = self._calls.path(f"/councils/{council_id}/brief?part=advice")
-        return self._calls.again(lambda: b"".join(self._calls.connection.lines(path))).decode()
+        return self._calls.again(lambda: b"".join(self._calls.connection.pieces(path))).decode()
 
     def _changed(self, council_id: int, seen: int | None, seconds: float) -> Any:
         path = f"/councils/{council_id}"

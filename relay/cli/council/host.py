@@ -133,8 +133,8 @@ def hosted(
 def _opening(label: str, room: str | None, seats: Mapping[str, Route]) -> str:
     members = ", ".join(f"{route.title} as {name}" for name, route in seats.items())
     rights = " Agents are read-only in this folder." * any(each.is_agent for each in seats.values())
-    where = f"in {room}" if room else "on a throwaway relay"
-    return f"{label} is running {where}{f', with {members}' if members else ''}.{rights}"
+    where = f" in {room}" if room else ""
+    return f"{label} is running{where}{f', with {members}' if members else ''}.{rights}"
 
 
 def _cancelled(me: Participant, council_id: int, label: str) -> Council | None:
@@ -154,6 +154,7 @@ def _throwaway_room(
     name: str | None, has_gate: bool, meanwhile: Callable[[], object]
 ) -> Iterator[tuple[Participant, list[Path]]]:
     """Give the convener, and the folders that hold a credential or sealed answers."""
+    warn("Starting a throwaway relay, since this council has no room.")
     with (
         throwaway_relay(meanwhile) as (operator, data),
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from relay.agents.responder.adapter import Adapter, Failure, Kind, NotNow, Question, Usage
 from relay.agents.responder.attempts import Attempts, Clock
 from relay.agents.responder.mirror import Mirror
-from relay.agents.responder.programs import UNFINISHED
 from relay.agents.responder.readable import Readable
 from relay.agents.responder.route import Route
 from relay.agents.responder.route_adapter import adapter_of
+from relay.shared.answer_marks import UNFINISHED
 
 _PORTS = "\n".join(f"{name}: {8100 + 37 * n}" for n, name in enumerate(["auth", "mail", "queue", "search"]))
 _MEAN = """\

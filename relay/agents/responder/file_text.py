@@ -64,15 +64,19 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def with_tools(saved: Mapping[Path, Attachment], room: int, *, after: int = 0, is_agent: bool = True) -> Part:
-    """What does not fit can be opened. A conversation already holds the files of entries up to `after`."""
-    paths = [literal({"entry_id": file.entry_id, "path": str(path)}) for path, file in saved.items()]
-    texts = {path: file for path, file in saved.items() if file.is_text and file.entry_id > after}
+def paths(saved: Mapping[Path, Attachment]) -> str:
+    lines = [literal({"entry_id": file.entry_id, "path": str(path)}) for path, file in saved.items()]
+    return "\n".join([_PATHS, *lines] if lines else [])
+
+
+def with_tools(saved: Mapping[Path, Attachment], room: int, *, is_agent: bool = True) -> Part:
+    """What does not fit can be opened."""
+    texts = {path: file for path, file in saved.items() if file.is_text}
     small = _read({path: file for path, file in texts.items() if file.size <= FILE_BYTES}, room, is_agent)
     shown = _fitting(small, room)
     whole = [each.attachment for each in shown]
     left = [file.name + AS_FILE for file in texts.values() if file not in whole]
-    lines = [_PATHS, *paths] if paths else []
+    lines = [paths(saved)]
     if shown:
         body = "".join(each.whole() for each in shown)
         lines.append(_opening(shown, _ESCAPES * (is_agent and "\\u0040" in body)) + body.removesuffix("\n"))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from relay.agents.adapters import ON_CALL_VARIABLE
 from relay.agents.responder.adapter import Usage
 from relay.agents.responder.mirror import Copy
-from relay.shared.answer_marks import UNFINISHED as UNFINISHED
+from relay.shared.answer_marks import UNFINISHED
 from relay.shared.errors import CommandError
 
 FILES_VARIABLE = "COUNCIL_ATTACHMENTS"

@@ -146,10 +146,10 @@ class Responder:
                 partial(self._prompt, question, round, writes, watch),
                 files,
                 self.is_command,
-                may_split=not (round and round.council_id) or round.sealed,
+                round,
             )
             try:
-                self._log(f"#{entry_id} {self._reply(entry_id, self._answer(question, round, turn), turn)}")
+                self._log(f"#{entry_id} {self._reply(entry_id, self._answer(question, turn), turn)}")
                 self._limited_since = None
             except Closed:
                 self._log(f"#{entry_id} was dropped, because its step closed first")
@@ -197,7 +197,8 @@ class Responder:
             variables[FILES_VARIABLE] = str(folder)
         return Question("", folder, None, writes, variables)
 
-    def _answer(self, question: Message, round: Round | None, turn: Turn) -> str:
+    def _answer(self, question: Message, turn: Turn) -> str:
+        round = turn.round
         known = None if round and round.sealed else self.ledger.conversation(question.thread_id)
         while True:
             try:
@@ -208,7 +209,7 @@ class Responder:
         reached = Conversation(answer.conversation, question.entry_id) if answer.conversation else None
         self.ledger.remember(question.thread_id, reached)
         # Only a council's brief would say so.
-        if turn.not_shown and not (self.adapter.has_tools or (round and round.council_id)):
+        if turn.not_shown and not (round and round.council_id):
             return prompt_text.postable(answer.text, f"\n\n[It was not shown: {_listed(turn.not_shown)}]")
         return answer.text
 
@@ -226,8 +227,7 @@ class Responder:
             if round
             else []
         )
-        bare = partial(prompt_text.bare, [*first, question], watch.corrections)
-        return bare if round and round.council_id else lambda files: bare("")
+        return partial(prompt_text.bare, [*first, question], watch.corrections)
 
     def _earlier(self, question: Message, after: int) -> list[Message]:
         """What a conversation that has had the thread up to `after` lacks. Only askers have a say in it."""

@@ -11,6 +11,7 @@ from relay.agents.responder.attempts import Attempts
 from relay.agents.responder.file_text import Part
 from relay.agents.responder.ledger import Conversation
 from relay.agents.responder.question_files import Saved
+from relay.client import Round
 from relay.shared.answer_marks import part_heading
 
 # A model's limit is often learnt only from its refusal. Each try has half as much of the files.
@@ -26,8 +27,7 @@ class Turn:
     prompt: Callable[[int], Callable[[str], str]]
     files: Saved
     is_command: bool
-    # Several answers in one would hide a chair's move, and be no single recommendation.
-    may_split: bool
+    round: Round | None
     not_shown: Sequence[str] = ()
 
     def answer(self, known: Conversation | None) -> Answer:
@@ -41,20 +41,26 @@ class Turn:
         if most := self.attempts.adapter.most_bytes():
             room = min(room, most - len(prompt("").encode()))
         for tries_left in reversed(range(_MOST_TRIES)):
-            parts = self._parts(room, after)
+            parts = self._parts(room)
             try:
                 return self._joined(parts, partial(self._ask, prompt, conversation))
             except Failure as failure:
                 room = len(parts[0].text.encode()) // 2
                 may_retry = failure.kind == Kind.TOO_LONG and tries_left and not conversation
-                if not may_retry or self._parts(room, after) == parts:
+                if not may_retry or self._parts(room) == parts:
                     raise
         raise AssertionError
 
-    def _parts(self, room: int, after: int) -> list[Part]:
-        if self.attempts.adapter.has_tools:
-            return [file_text.with_tools(self.files, room, after=after, is_agent=not self.is_command)]
-        return file_text.without_tools(self.files, room, file_text.MOST_PARTS if self.may_split else 1)
+    def _parts(self, room: int) -> list[Part]:
+        is_step = self.round and self.round.council_id
+        if not self.attempts.adapter.has_tools:
+            # Several answers in one would hide a chair's move, and be no single recommendation.
+            may_split = not is_step or (self.round and self.round.sealed)
+            return file_text.without_tools(self.files, room, file_text.MOST_PARTS if may_split else 1)
+        if is_step:
+            # A council counts on every member having seen them.
+            return [file_text.with_tools(self.files, room, is_agent=not self.is_command)]
+        return [Part("" if self.is_command else file_text.paths(self.files), ())]
 
     def _ask(self, prompt: Callable[[str], str], conversation: str | None, part: Part) -> Answer:
         return self.attempts.answer(

@@ -36,7 +36,6 @@ def test_an_agent_has_100_kb_of_diff_and_the_conventions_and_more_only_as_a_file
     assert "\n6000 +a = 'é' * 6000\n" in text and text.count("No tabs.") == 4000 and "x\nx" not in text
     assert all(str(path) in text for path in files)
     assert not_shown == ["log, except as a file that it could open"]
-    assert "No tabs." not in file_text.with_tools(files, file_text.PROMPT_BYTES, after=7).text
 
 
 def test_a_diffs_lines_have_their_new_numbers_and_make_no_agent_read_a_file(saved):

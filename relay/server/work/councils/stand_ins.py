@@ -22,9 +22,9 @@ def following(council: Council, attendance: Attendance) -> Run | None:
     """The agenda's next run, or the last one again for a stand-in. None at the end."""
     agenda, runs = council.terms.agenda, council.runs
     if again := next_step.retry(agenda, runs, council.family_runs):
-        again = filled(council, again, attendance)
-        if again.stand_in:
-            return again
+        role = agenda.steps[again.step].ask
+        if role in council.terms.default_roles and _acting(council, role, attendance):
+            return filled(council, again, attendance)
     run = next_step.following(agenda, runs, to_pass_over(council, attendance))
     return run and filled(council, run, attendance)
 

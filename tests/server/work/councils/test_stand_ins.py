@@ -79,6 +79,20 @@ def test_the_last_member_chairs_and_is_not_its_own_critic(lead, ann, bob):
     assert council.ended()["passed_over"] == ["check"]
 
 
+def test_a_chair_that_came_back_takes_over_from_a_stand_in_that_fails(lead, ann, bob):
+    council = Council(
+        lead, ann, bob, agenda=agenda(step("a"), step("b", "chair"), step("c"), step("d", "chair"))
+    )
+    decline(council, ann)
+    council.answer(bob)
+    only(council, bob)
+    council.answer(ann)
+    council.answer(bob)
+    decline(council, bob)
+    only(council, ann)
+    assert (council.path_taken(), council.ended()["outcome"]) == ("a.1 b.1 c.1 d.1 d.2", "partial")
+
+
 def test_a_named_chair_is_asked_whatever_it_did_and_never_replaced(lead, ann, bob):
     council = Council(lead, ann, bob, roles=[{"role": "chair", "name": "ann"}])
     decline(council, ann)

@@ -50,7 +50,9 @@ async def read(requester: Requester, council: Council) -> Review:
         gaps.append(f"The review did not finish: {prose.why_withheld(council)}.")
     elif not answers:
         gaps.append("Its answers are no longer kept.")
-    if answers and not saw_all:
+    if change is None:
+        gaps.append("No diff of up to 1 MB is attached, so the reviewers may not have seen the change.")
+    elif answers and not saw_all:
         gaps.append("No reviewer who answered was shown the whole change.")
     kept = [{"name": each.name, "entry_id": each.entry_id, "text": each.text} for each in unparsed]
     return cast(Review, {"findings": findings, "unparsed": kept, "gaps": [*dict.fromkeys(gaps)]})
@@ -61,9 +63,10 @@ async def _change(db: Db, council: Council) -> tuple[str, str | None]:
     place = council.room_id, council.family_id
     listed = await _FILES.value(db, room_id=council.room_id, entry_id=council.family_id)
     for file in contents.attachments_of(council.family_id, listed):
-        is_diff = file["name"].lower().endswith((".diff", ".patch")) and file["size"] <= CHANGE_BYTES
-        if is_diff and (stored := await contents.stored(db, *place, file["number"])):
-            data = bytearray()
+        if file["size"] > CHANGE_BYTES or not (stored := await contents.stored(db, *place, file["number"])):
+            continue
+        data = bytearray(await contents.chunk(db, stored.attachment_id, 0))
+        if file["name"].lower().endswith((".diff", ".patch")) or data.startswith(b"diff --git "):
             while chunk := await contents.chunk(db, stored.attachment_id, len(data)):
                 data += chunk
             return file["name"], data.decode("utf-8-sig", "backslashreplace")

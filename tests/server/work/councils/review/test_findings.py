@@ -82,6 +82,13 @@ def test_someone_must_have_been_shown_the_whole_change(review, ann, bob, not_sho
     assert read(review)["gaps"] == ["No reviewer who answered was shown the whole change."] * (not is_whole)
 
 
+def test_a_review_with_no_diff_is_no_all_clear(lead, ann):
+    review = Council(lead, ann, agenda="review")
+    review.answer(ann, "NO FINDINGS")
+    review.ended()
+    assert "may not have seen the change" in read(review)["gaps"][0]
+
+
 def test_a_cancelled_review_is_not_whole_and_another_council_has_no_findings(review, lead, ann, bob):
     review.cancel()
     assert "cancelled" in read(review)["gaps"][0]

@@ -74,7 +74,7 @@ def test_the_diff_goes_only_into_a_room_that_is_this_folders_or_named(repo, lead
         assert repo.git("rev-parse", "--short=7", "HEAD") in printed.splitlines()[0]
         assert "**high** `pay me.py:2`" in printed and "\u202e" not in printed
         assert lead.json("councils")["entries"] == []
-        lead.text("join", lead.json("status")["room_id"], "--as", "lead", "--here")
+        lead.text("join", "release", "--as", "lead", "--here")
         done = lead.run("review", "--with", model.openai, "--json")
     result = json.loads(done.stdout)
     assert "Every member of" in done.stderr and result["commit"] == repo.git("rev-parse", "HEAD")
@@ -93,9 +93,20 @@ def test_the_diff_goes_only_into_a_room_that_is_this_folders_or_named(repo, lead
 )
 def test_only_a_whole_review_exits_with_0(repo, lead, answer, status, unparsed):
     with Scripted(answer) as model:
-        done = lead.run("review", "--with", model.openai, "--room", lead.json("status")["room_id"], "--json")
+        done = lead.run("review", "--with", model.openai, "--room", "release", "--json")
     result = json.loads(done.stdout)
     assert (done.exit_code, result["findings"], len(result["unparsed"])) == (status, [], unparsed)
+
+
+def test_a_teams_file_names_the_reviewers_and_one_that_fails_is_outlasted(repo, lead, tmp_path):
+    with Scripted(Status(401), model="out") as out, Scripted(FOUND, model="able") as able:
+        (file := tmp_path / "team.toml").write_text(
+            f'[[member]]\nroute = "{out.openai}"\n[[member]]\nroute = "{able.openai}"\nrole = "critic"\n'
+        )
+        command = ("review", "--agenda", file, "--room", "release")
+        assert "--yes" in lead.failure(*command) and not able.requests
+        result = lead.json(*command, "--yes")
+    assert (result["outcome"], [each["found_by"] for each in result["findings"]]) == ("partial", [["able"]])
 
 
 def test_one_member_of_the_room_is_enough(repo, lead, invited):

@@ -40,6 +40,13 @@ def review(
         ),
     ] = None,
     to: Annotated[list[str] | None, TO] = None,
+    agenda: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Seat the members that this agenda file names.")
+    ] = None,
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Call the addresses that the agenda file names without asking."),
+    ] = False,
     fail_on: Annotated[
         Severity | None,
         typer.Option(
@@ -67,6 +74,8 @@ def review(
     """Have agents, models or colleagues review what is uncommitted, and print their findings."""
     if as_json and form == "sarif":
         raise typer.BadParameter("give --json or --format sarif, and not both.")
+    if agenda and agents:
+        raise typer.BadParameter("give --agenda or --with, and not both.")
     routes, deadline_seconds = (
         line_up.routes_of(agents or ()),
         None if deadline is None else seconds(deadline),
@@ -77,6 +86,8 @@ def review(
     if not change.diff:
         advice = "" if base else " To review commits, give --base, as in `relay review --base main`."
         raise CommandError(f"There is no change to review{' in those paths' * bool(paths)}.{advice}")
+    members = reviewers.named_in(agenda, yes) if agenda else None
+    routes = [*members.routes] if members else routes
     me = reviewers.convener(room, name, to or ())
     # The diff's paths begin there, so an agent's copy must too.
     os.chdir(change.top)
@@ -95,6 +106,7 @@ def review(
         "agenda": "review",
         "to": to or [],
         "deadline_seconds": deadline_seconds,
+        **({"roles": members.roles, "lenses": members.lenses} if members else {}),
     }
     texts = [("change.diff", change.diff), *change.conventions.items()]
     files = [(plain(each)[-60:], text.encode()) for each, text in texts]

@@ -8,7 +8,8 @@ from pathlib import Path
 from relay.agents.adapters import TITLES
 from relay.agents.responder import route_adapter
 from relay.agents.responder.route import Route
-from relay.cli.council import host
+from relay.cli.council import agenda_members, agendas, host
+from relay.cli.council.line_up import LineUp
 from relay.cli.output import warn
 from relay.client import Participant
 from relay.client.choose import belonging
@@ -35,6 +36,18 @@ def ready_agents(allowed: Sequence[Path]) -> list[Route]:
         f"No coding agent is {'ready' if installed else 'installed'}. Name a model, as in "
         "`relay review --with ollama:MODEL`, or a member of your room with --to. `relay models` lists models."
     )
+
+
+def named_in(file: str, yes: bool) -> LineUp:
+    text = agendas.given(file)
+    agenda = agendas.read(text)
+    if not (agenda.members and agenda.preset):
+        raise CommandError(
+            "A review has its own steps. Give --agenda a file with [[member]] and no [[step]]."
+        )
+    members = agenda_members.confirmed(file, text, yes)
+    # The same file may serve councils, which have a critic too.
+    return members._replace(roles={role: who for role, who in members.roles.items() if role == "chair"})
 
 
 def convener(room: str | None, name: str | None, to: Sequence[str]) -> Participant | None:

@@ -119,6 +119,13 @@ class Councils:
     def cancel(self, council_id: int) -> Council:
         return Council.read(self._calls.change("POST", f"/councils/{council_id}/cancel"))
 
+    def decide(
+        self, council_id: int, decision: str, *, dissent: str | None = None, key: str | None = None
+    ) -> Council:
+        """On a council of yours that has ended. It takes the place of its advice in `rounds.decisions`."""
+        said = {"session_id": self._calls.saved.session_id, "decision": decision, "dissent": dissent or None}
+        return Council.read(self._calls.write(f"/councils/{council_id}/decision", key, **said))
+
     def brief(self, council_id: int) -> str:
         """The council as Markdown, also while it runs."""
         path = self._calls.path(f"/councils/{council_id}/brief")

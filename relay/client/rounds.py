@@ -92,7 +92,7 @@ class Rounds:
         return self._as_convener(round_id, "decision", key, decision=decision, dissent=dissent or None)
 
     def decisions(self, words: str | None = None) -> Iterator[Decision]:
-        """Newest first."""
+        """Newest first, with the `advice` of councils on which nobody has decided."""
         return map(Decision.read, self._calls.pages("/decisions", "before", q=words))
 
     def brief(self, round_id: int) -> str:

@@ -470,6 +470,10 @@ class Decision(Shape):
 
     entry_id: int
     round_id: int
+    """Or the council's id."""
+    council_id: int | None = None
+    advice: bool = False
+    """A council's recommendation, on which nobody has decided yet."""
     revision: int
     title: str
     """The round's."""
@@ -642,6 +646,9 @@ class Council(Shape, shape_methods.CouncilMethods):
     cancelled: bool
     ended_at: int | None = None
     ending_entry_id: int | None = None
+    decision_entry_id: int | None = None
+    convener_gone: bool = False
+    """A moderator may decide in its place."""
     participants: Sequence[CouncilParticipant] = ()
     seats: Sequence[CouncilSeat] = ()
     steps: Sequence[Step] = ()
@@ -704,6 +711,7 @@ class Happened(Shape):
     summary: str | None = None
     """The decision's first 200 characters."""
     outcome: Outcome | None = None
+    cancelled: bool = False
     new_entries: int = 0
     """Among the room's latest 20,000."""
 

@@ -45,6 +45,7 @@ from relay.server.platform.waiters import Waiters
 from relay.server.settings import Settings
 from relay.server.work.councils import routes as councils
 from relay.server.work.councils.review import routes as reviews
+from relay.server.work.decisions import routes as decisions
 from relay.server.work.moderation import routes as moderation
 from relay.server.work.rounds import routes as rounds
 
@@ -62,6 +63,7 @@ _FEATURES = (
     participants,
     mcp,
     rounds,
+    decisions,
     councils,
     reviews,
     attachments,

@@ -103,7 +103,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         reply ROUND Postgres --as a; skip ROUND b; revisit ROUND Again; approve ROUND --refuse
         decide ROUND Postgres; redact ROUND --yes; rounds; decisions; brief ROUND
         agenda; agenda review; council Why? --to a --to b; FIND; move ROUND finish Now --as a
-        skip ROUND b; cancel ROUND; councils; councils ROUND --wait; brief ROUND
+        skip ROUND b; cancel ROUND; councils; councils ROUND --wait; decide ROUND No; brief ROUND
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config

@@ -199,6 +199,11 @@ def queueing(world, caller):
     return {"entry_id": council["open_round"]["entry_id"]}
 
 
+def deciding_council(world, caller):
+    world.owner.request("POST", f"{world.room.relay_path}/councils/{world.council_id}/cancel")
+    return as_convener(decision="Merge.")(world, caller)
+
+
 def moving(world, caller):
     return {"entry_id": world.joined_council_id, "move": "finish", "content": "Enough."}
 
@@ -401,6 +406,7 @@ ROUTES = [
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"GET {COUNCIL}/brief/rendered", MEMBER),
     Route(f"POST {COUNCIL}/skips", AUTHOR_OR_MODERATOR, fixed(name="first")),
+    Route(f"POST {COUNCIL}/decision", CONVENER, deciding_council, fresh=True),
     Route(f"POST {COUNCIL}/cancel", AUTHOR_OR_MODERATOR, fresh=True),
     Route("POST /relay/v1/invitation", ANY_SECRET, invite_token),
     Route("POST /relay/v1/join", MACHINE_OR_NEW, arrival, fresh=True),

@@ -60,14 +60,15 @@ def decisions(
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """List or search the decisions, newest first."""
+    """List or search the decisions and councils' advice, newest first."""
     found, has_more = first(chosen(room, name).rounds.decisions(" ".join(words) if words else None), limit)
     if as_json or not found:
         report(as_page(found, has_more), as_json, "No decisions found.")
         return
     for each in found:
         heading = f"#{each.entry_id} {each.author_title} | {moment(each.created_at)}"
-        say(f"{heading} | round {each.round_id}{' | superseded' if each.superseded else ''}")
+        status = " | advice, not decided" if each.advice else " | superseded" * each.superseded
+        say(f"{heading} | {'council' if each.council_id else 'round'} {each.round_id}{status}")
         say(f"  Title: {each.title}")
         say_indented(each.decision)
         if each.dissent:
@@ -81,7 +82,7 @@ def decisions(
 def brief(
     round_id: RoundOrCouncil, room: InRoom = None, name: AsName = None, as_json: AsJson = False
 ) -> None:
-    """Print a round or a council as Markdown: question, coverage, answers and result."""
+    """Print a round or a council as Markdown, with its answers and its result."""
     me = chosen(room, name)
     markdown = (me.councils if is_council(me, round_id) else me.rounds).brief(round_id)
     if as_json:

@@ -97,6 +97,9 @@ def revisit(
     """Ask a closed round of yours again, with a reason."""
     content, me = without_files(reason, file, is_question=True), chosen(room, name)
     with once(me, "revisit", round_id, {"reason": content}) as attempt:
+        if is_council(me, round_id):
+            further = command(me, f'council --follow {round_id} "QUESTION"')
+            raise CommandError(f"#{round_id} is a council. To ask its members again, run {further}.")
         asked = attempt.ask(lambda key: me.rounds.revisit(round_id, content, key=key))
         conclude(me, asked, wait, timeout, as_json)
 
@@ -128,7 +131,7 @@ def approve(
 
 
 def decide(
-    round_id: RoundId,
+    round_id: RoundOrCouncil,
     text: Text = None,
     file: FromFile = None,
     dissent: Annotated[str | None, typer.Option(metavar="TEXT", help="Who disagreed, and why.")] = None,
@@ -136,9 +139,10 @@ def decide(
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record the decision on a closed round: yours, or as a moderator one whose convener is gone."""
+    """Record the decision on a round or council: yours, or as a moderator one whose convener is gone."""
     content, me = without_files(text, file), chosen(room, name)
     with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as attempt:
-        answer = attempt.send(lambda key: me.rounds.decide(round_id, content, dissent=dissent, key=key))
+        record = me.councils.decide if is_council(me, round_id) else me.rounds.decide
+        answer = attempt.send(lambda key: record(round_id, content, dissent=dissent, key=key))
         printing = command(me, f"brief {round_id}")
         report(answer.json, as_json, f"Recorded as #{answer.decision_entry_id}. {printing} prints the brief.")

@@ -40,7 +40,8 @@ def describe_catch_up(found: CatchUp, since: datetime) -> list[str]:
     sections = {
         "Decisions": [f"#{each.entry_id} {each.title} | {each.summary}" for each in found.decisions],
         "Councils that ended": [
-            f"#{each.thread_id} {each.title} ({each.outcome})" for each in found.councils
+            f"#{each.thread_id} {each.title} ({'cancelled' if each.cancelled else each.outcome})"
+            for each in found.councils
         ],
         "Rounds that ended": [f"#{each.thread_id} {each.title} ({each.outcome})" for each in found.rounds],
         "Busiest threads": [

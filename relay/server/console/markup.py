@@ -85,7 +85,7 @@ _markdown.core.ruler.enable("linkify")
 _markdown.core.ruler.push("fit_the_page", _fit_the_page)
 
 
-# A brief is standard Markdown, in which the relay has escaped each name and fenced each member's text.
+# This brief is standard Markdown, in which the relay has escaped each name and fenced each member's text.
 _brief = MarkdownIt("zero").enable(["heading", "list", "fence", "hr", "emphasis", "escape", "newline"])
 _brief.core.ruler.push("fit_the_page", _fit_the_page)
 

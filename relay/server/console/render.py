@@ -12,6 +12,7 @@ from relay.server.messages.attachments.schemas import File, Number, TextQuery
 from relay.server.messages.entries import events
 from relay.server.messages.entries.schemas import TextRole
 from relay.server.messages.history import operations as history
+from relay.server.messages.history.markdown_export import block
 from relay.server.messages.history.schemas import LogQuery, NamedEntry
 from relay.server.participants import sent
 from relay.server.participants.schemas import Recipient
@@ -126,7 +127,9 @@ async def read_rendered_brief(
 ) -> RenderedBrief:
     """As `brief`, in HTML, up to 500,000 characters of it."""
     text, whole = "", True
-    async for part in Brief(call, await call.read(councils.get_for, credential, room_id, council_id)).parts():
+    council = await call.read(councils.get_for, credential, room_id, council_id)
+    # Fenced, so that each text is then rendered as the message that it was.
+    async for part in Brief(call, council, block).parts():
         if not (whole := len(text) + len(part) <= _BRIEF_CHARACTERS):
             break
         text += part

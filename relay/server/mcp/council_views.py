@@ -29,6 +29,13 @@ def progress(council: CouncilView) -> dict[str, Any]:
         ],
         still_thinking=few([each["display_name"] for each in seats if each["status"] == "owed"]),
         a_person_must_rule_on="gate" in council and council["gate"]["request_entry_id"],
+        failed=few(
+            [
+                f"{seat['name']}, in {each['step']}: {each['reason']}"
+                for seat in council["seats"]
+                for each in seat["failures"]
+            ]
+        ),
         paused=council["paused"],
     )
 

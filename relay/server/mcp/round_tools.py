@@ -19,6 +19,7 @@ from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
 from relay.server.work.councils import controls, state
 from relay.server.work.councils import view as council_view
+from relay.server.work.decisions import council_decision, listing
 from relay.server.work.rounds import brief as briefing
 from relay.server.work.rounds import convene, decision_log, skips, view
 from relay.server.work.rounds.schemas import (
@@ -109,6 +110,8 @@ async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
 async def round(context: Context, arguments: ReadRound) -> Result | Paged:
     """A round's state, then its answers. No id lists them."""
     if arguments.round_id is not None:
+        if await _is_council(context, arguments.round_id):
+            raise Refusal(Code.NOT_FOUND, "That is a council, not a round. Give its id to the tool council.")
         return await _awaited(context, arguments.round_id, arguments.wait_seconds, arguments.after)
     page = await context.read(view.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
     found = [round_views.summary(each) for each in page["entries"]]
@@ -153,8 +156,11 @@ async def manage_round(context: Context, arguments: ManageRound) -> Result | Pag
 
 @tool("adds")
 async def decide(context: Context, arguments: Decide) -> Result:
-    """Decide your closed round."""
+    """Decide your round/council."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
+    if await _is_council(context, arguments.round_id):
+        council = await context.write(council_decision.decide, arguments.round_id, request)
+        return council_views.summary(council) | {"decision_entry_id": council["decision_entry_id"]}
     return round_views.summary(await context.write(decision_log.decide, arguments.round_id, request))
 
 
@@ -163,7 +169,7 @@ async def decisions(context: Context, arguments: Decisions) -> Paged:
     """Past decisions. Look before you open a round."""
     async with search_turn(context.call):
         page = await context.read(
-            decision_log.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
+            listing.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))
         )
     found = [round_views.of_decision(each) for each in page["entries"]]
     return views.backward("decisions", found, page["has_more"], "entry_id")

@@ -49,6 +49,8 @@ def progress(round: Round, members_bytes: int = _MEMBERS_BYTES) -> dict[str, Any
             missed_deadline=each["status"] == "missed_deadline",
             reply_entry_id=each.get("reply_entry_id"),
             over_limit=each.get("over_limit"),
+            reason=each.get("reason"),
+            not_shown=each.get("not_shown"),
         )
         for each in round["members"]
     ]
@@ -89,6 +91,8 @@ def of_decision(decision: Decision) -> dict[str, Any]:
     return views.compact(
         entry_id=decision["entry_id"],
         round_id=decision["round_id"],
+        council_id=decision.get("council_id"),
+        advice=decision.get("advice"),
         revision=decision["revision"],
         title=decision["title"],
         author=decision["author_title"],

@@ -16,13 +16,16 @@ from relay.server.messages.attachments import uploads
 from relay.server.messages.entries import text, validate
 from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry, Publication
-from relay.server.messages.entries.store import Draft
+from relay.server.messages.entries.store import Draft, sessions_of
 from relay.server.participants import publish, read_marker
 from relay.server.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.secret_hash import digest
+from relay.server.work.councils import state as councils
+from relay.server.work.councils.view import open_round
 from relay.server.work.rounds import convene, reports
 from relay.server.work.rounds import view as rounds
+from relay.server.work.rounds.rules import is_owed_by
 from relay.server.work.rounds.schemas import Report
 from relay.shared.errors import Code, Refusal
 
@@ -62,10 +65,24 @@ class Turn:
         return await stored_entry(self.room.db, self.room.room_id, entry_id)
 
     async def target(self, entry_id: int) -> Entry:
-        """What is being answered. A round's id means its open revision."""
+        """What is being answered. A round's id means its open revision, and a council's the step owed."""
         entry = await self.entry(entry_id)
+        if "title" in entry and "replies" not in entry and (step := await self._step_owed(entry_id)):
+            return await self.entry(step)
         round = "replies" in entry and await rounds.find(self.room.db, self.room.room_id, entry_id)
         return await self.entry(round["entry_id"]) if round and round["state"] == "open" else entry
+
+    async def _step_owed(self, council_id: int) -> int | None:
+        db = self.room.db
+        council = await councils.find(db, self.room.room_id, council_id)
+        if council is None:
+            return None
+        own = (await sessions_of(self.room)).get(self.session_id)
+        # A person's reply to the council's question is a correction.
+        if own and own.person and self._action != "decline":
+            return None
+        step = await open_round(db, await councils.innermost(db, council))
+        return step["entry_id"] if step and is_owed_by(step, self.session_id) else None
 
     async def draft(self, **fields: Any) -> Draft | Entry:
         fields.setdefault("content", self.words.content)

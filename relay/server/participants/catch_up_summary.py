@@ -33,6 +33,7 @@ class Decided(Happened):
 
 class Ended(Happened):
     outcome: Outcome
+    cancelled: NotRequired[bool]
 
 
 class BusyThread(Happened):
@@ -75,8 +76,11 @@ _LISTS = {
         WHERE created_at >= :since ORDER BY entry_id DESC
     """),
     "councils": Sql(f"""
-        SELECT council_id AS thread_id, {_title("council.council_id")}, outcome FROM (
-            SELECT council_id, parent_id, outcome, ended_at FROM councils WHERE room_id = :room_id
+        SELECT council_id AS thread_id, {_title("council.council_id")}, outcome,
+            cancelled_by IS NOT NULL AS cancelled
+        FROM (
+            SELECT council_id, parent_id, outcome, cancelled_by, ended_at FROM councils
+            WHERE room_id = :room_id
             ORDER BY council_id DESC LIMIT {_ROUNDS_LOOKED_AT}
         ) council
         WHERE ended_at >= :since AND parent_id IS NULL ORDER BY ended_at DESC LIMIT {_LISTED + 1}

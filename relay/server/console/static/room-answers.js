@@ -56,6 +56,8 @@ function drawSeat(round, seat, answer) {
     answer
       ? [markdown(answer), drawFiles(answer)]
       : seat.status === "sealed" && h("p.muted", {}, "Sealed until the round closes."),
+    seat.reason && h("p.muted", {}, text(seat.reason)),
+    seat.not_shown && h("p.small.muted", {}, "Was not shown: ", text(seat.not_shown)),
   );
 }
 

@@ -5,6 +5,7 @@ import { badge, download, h, text, time } from "./dom.js";
 import { answersPart, outcomeBadge, requestPart, shortName, steers } from "./room-answers.js";
 import { room } from "./room-context.js";
 import { describeMove, drawPath, labelOf } from "./room-council-path.js";
+import { decideCouncil } from "./room-decisions.js";
 import { keptCurrent } from "./room-redaction.js";
 
 const pathOf = ({ council_id }) => `/councils/${council_id}`;
@@ -74,14 +75,24 @@ function drawHeading(council) {
   );
 }
 
-const drawActions = (council) =>
-  h(
+const decides = (council) =>
+  Boolean(council.outcome) &&
+  ((council.convener_session_id === room.sessionId && council.convener_machine_id === room.machineId) ||
+    (council.convener_gone && room.moderates));
+
+function drawActions(council) {
+  const decision = council.decision_entry_id;
+  return h(
     "div.row",
     {},
     action("Read the brief", () => readBrief(council), council.outcome && "primary"),
     action("Download the brief", () => downloadBrief(council)),
+    decides(council) &&
+      action(`${decision ? "Change" : "Record"} the decision`, () => decideCouncil(council)),
+    decision && h("a", { href: `#entry=${decision}` }, "See the decision"),
     !council.outcome && steers(council) && action("Cancel the council", () => cancel(council)),
   );
+}
 
 async function gatePart(council, entry) {
   const { council_id, request_entry_id, deadline_at } = council.gate;
@@ -143,7 +154,11 @@ export async function councilParts(id, { entry, step, choose }) {
       // Whoever chooses the latest step follows the council again.
       draw: () => drawPath(council, chosen, (place) => choose(place === latest ? undefined : place)),
     },
-    { key: "actions", shows: [outcome, steers(council)], draw: () => drawActions(council) },
+    {
+      key: "actions",
+      shows: [outcome, steers(council), decides(council), council.decision_entry_id],
+      draw: () => drawActions(council),
+    },
     await stepPart(council, steps[chosen], entry),
   ];
 }

@@ -1,13 +1,12 @@
 // The panel of the open thread, if that is a round or a council, and what is done with a round.
 
-import { newId } from "./api.js";
-import { action, confirmLoss, dialog, field } from "./dialogs.js";
+import { action, confirmLoss } from "./dialogs.js";
 import { byId, download, h, sync, text } from "./dom.js";
 import { answersPart, requestPart, steers } from "./room-answers.js";
 import { room, serialWithRetry } from "./room-context.js";
 import { councilParts } from "./room-council.js";
+import { box, decideRound, write } from "./room-decisions.js";
 import { fetchEntry } from "./room-entry.js";
-import { keptCurrent } from "./room-redaction.js";
 
 /**
  * A piece of the panel. It is drawn again only when what it `shows` changes.
@@ -18,37 +17,13 @@ import { keptCurrent } from "./room-redaction.js";
 let panel = { id: null, kind: null, step: undefined };
 let entries = new Map();
 
-function write(round, what, title, confirm, ...body) {
-  const idempotency_key = newId();
-  async function submit(form) {
-    const given = Object.fromEntries([...form].filter(([, value]) => value.trim()));
-    await room.renew();
-    await room.api.post(`/rounds/${round.round_id}/${what}`, {
-      ...given,
-      session_id: room.sessionId,
-      idempotency_key,
-    });
-  }
-  return dialog({ title, body, confirm, submit });
-}
-
-const box = (label, name, required) => field(label, name, { rows: 3, required }, "textarea");
-
-const revisit = (round) => write(round, "revisit", "Ask again", "Ask again", box("Reason", "reason", true));
-
-async function decide({ round_id }) {
-  const round = await room.api.get(`/rounds/${round_id}`);
-  const id = round.decision_entry_id;
-  const boxes = [box("Decision", "decision", true), box("Dissent", "dissent", false)];
-  // A box shows its default only until someone types in it.
-  async function read() {
-    const present = id && (await room.api.get("/decisions", { before: id + 1, limit: 1 })).entries[0];
-    for (const area of boxes.map((each) => each.querySelector("textarea")))
-      area.defaultValue = (present?.entry_id === id && present?.[area.name]) || "";
-  }
-  const title = id ? "Change the decision" : "Record the decision";
-  return keptCurrent(read, () => write(round, "decision", title, "Record", boxes));
-}
+const revisit = ({ round_id }) =>
+  write(
+    (body) => room.api.post(`/rounds/${round_id}/revisit`, body),
+    "Ask again",
+    "Ask again",
+    box("Reason", "reason", true),
+  );
 
 const cancel = (round) =>
   confirmLoss(
@@ -84,7 +59,11 @@ function actionsPart(round) {
       standsIn &&
         h("p.small", {}, "Its convener, ", text(round.convener_title), ", is gone, so you may decide."),
       decides &&
-        action(`${decision ? "Change" : "Record"} the decision`, () => decide(round), !decision && "primary"),
+        action(
+          `${decision ? "Change" : "Record"} the decision`,
+          () => decideRound(round),
+          !decision && "primary",
+        ),
       revisits && action("Ask again", () => revisit(round)),
       action("Download the brief", () => downloadBrief(round)),
       cancels && action("Cancel the round", () => cancel(round)),

@@ -1,7 +1,9 @@
 // The list of threads, or of search results.
 
+import { action } from "./dialogs.js";
 import { badge, byId, control, counted, h, onReach, sync, text, time } from "./dom.js";
 import { fullName, room, serialWithRetry } from "./room-context.js";
+import { showDecisions } from "./room-decisions.js";
 import { unreadWords } from "./title.js";
 
 const PAGE = 30;
@@ -102,6 +104,7 @@ export function markUnread(counts) {
 }
 
 export function startThreads() {
+  byId("all-read").before(action("Decisions", showDecisions, "quiet"));
   const input = control(byId("search"), "q");
   function search() {
     const typed = /[\p{L}\p{N}]/u.test(input.value) ? input.value.trim() : "";

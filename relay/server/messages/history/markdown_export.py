@@ -6,15 +6,25 @@ from datetime import UTC, datetime
 from relay.server.messages.history.schemas import NamedEntry
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~!@:$]")
+# What a terminal would obey, and what shows a text in another order than it runs.
+_UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(line: str) -> str:
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
 
 def inline(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", visible(" ".join(text.split())))
+
+
+def fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text.rstrip()}\n{fence}\n\n"
+    return fenced(text, "text") + "\n\n"
 
 
 def moment(milliseconds: int) -> str:

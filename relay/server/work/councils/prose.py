@@ -175,7 +175,8 @@ def why_withheld(council: Council) -> str:
 
 def ending(council: Council, outcome: Outcome) -> str:
     withheld = f" The recommendation is withheld: {why_withheld(council)}." if outcome == "blocked" else ""
+    verdict = "cancelled" if council.cancelled_by else f"{outcome}. That is coverage, not agreement"
     return (
-        f"Council {council.council_id} has ended: {outcome}. That is coverage, not agreement.{withheld}\n\n"
+        f"Council {council.council_id} has ended: {verdict}.{withheld}\n\n"
         f"Path: {path(council.runs)}\n\n`relay brief {council.council_id}` prints the brief. {ADVICE}"
     )

@@ -95,6 +95,8 @@ class CouncilSummary(Answer):
     cancelled: bool
     ended_at: NotRequired[Natural]
     ending_entry_id: NotRequired[EntryId]
+    decision_entry_id: NotRequired[EntryId]
+    convener_gone: NotRequired[Annotated[bool, Field(description="A moderator may decide in its place.")]]
 
 
 class Gate(Answer):

@@ -11,6 +11,7 @@ from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.work.councils.agenda import Agenda, Step
 from relay.server.work.councils.cast import Cast, Participant
 from relay.server.work.councils.next_step import Move, Run, StandIn, last_repetition, revisit_behind
+from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Outcome
 from relay.shared.errors import Code, Refusal
 
@@ -194,7 +195,11 @@ async def find(db: Db, room_id: str, council_id: int) -> Council | None:
 
 async def get(db: Db, room_id: str, council_id: int) -> Council:
     if (found := await find(db, room_id, council_id)) is None:
-        raise Refusal(Code.NOT_FOUND, "No such council in this room. Each of a council's steps gives its id.")
+        message = "No such council in this room. Each of a council's steps gives its id."
+        if round := await rounds.find(db, room_id, council_id):
+            what = f"a step of council {round['council_id']}" if "council_id" in round else "a round"
+            message = f"#{council_id} is {what}, not a council. `relay rounds {council_id}` shows it."
+        raise Refusal(Code.NOT_FOUND, message)
     return found
 
 

@@ -21,6 +21,9 @@ _SUMMARIES = Sql(f"""
     SELECT council_id, title, created_at, convener_session_id, convener_machine_id, convener_title, parent_id,
         agenda ->> 'preset' AS preset, CASE WHEN ended_at IS NULL THEN 'running' ELSE 'ended' END AS state,
         outcome, cancelled_by IS NOT NULL AS cancelled, ended_at, ending_entry_id,
+        (SELECT max(entry_id) FROM decisions WHERE round_id = council.council_id) AS decision_entry_id,
+        CASE WHEN ended_at IS NOT NULL AND NOT {rounds.has_convener("council")} THEN true END
+            AS convener_gone,
         (
             SELECT name || '.' || revision FROM council_steps
             WHERE room_id = :room_id AND council_id = council.council_id ORDER BY position DESC LIMIT 1

@@ -1,60 +1,68 @@
-"""The decision on a round. It is an entry, so it is searched, exported and redacted as one."""
+"""The decision on a round or a council. It is an entry, so it is searched, exported and redacted as one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.server.access.key_credential import may_moderate
-from relay.server.access.rooms.access import lock_as_member, require_member
-from relay.server.messages.entries import changes, events, text
-from relay.server.messages.entries.page_limit import fit
+from relay.server.access.rooms.access import lock_as_member
+from relay.server.messages.entries import changes, events, text, words
 from relay.server.messages.entries.rules import Placement
 from relay.server.messages.entries.store import Draft, append
-from relay.server.messages.history import search
-from relay.server.messages.history.operations import chosen
-from relay.server.messages.history.schemas import NamedEntry, SearchQuery
+from relay.server.messages.history.schemas import NamedEntry
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.work.moderation.roles import describe
-from relay.server.work.rounds import close, convene, old_entries, prose, rules, view
-from relay.server.work.rounds.schemas import Deciding, Decision, DecisionPage, DecisionsQuery, Round
-
-_ROLE = "decision"
+from relay.server.work.rounds import convene, old_entries, prose, rules, view
+from relay.server.work.rounds.schemas import Deciding, Decision, Round
 
 _RECORD = Sql("""
     INSERT INTO decisions (room_id, entry_id, round_id, revision, length)
     VALUES (:room_id, :entry_id, :round_id, :revision, :length)
 """)
-_BEFORE = Sql("""
-    SELECT entry_id FROM decisions WHERE room_id = :room_id AND entry_id < :before
-    ORDER BY entry_id DESC LIMIT :rows
-""")
 _DETAILS = Sql("""
     SELECT decision.*, (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = decision.round_id),
-        entry_id < (SELECT max(entry_id) FROM decisions WHERE round_id = decision.round_id) AS superseded
+        entry_id < (SELECT max(entry_id) FROM decisions WHERE round_id = decision.round_id) AS superseded,
+        (SELECT council_id FROM councils WHERE room_id = :room_id AND council_id = decision.round_id)
     FROM decisions decision WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
 """)
 
 
 async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request: Deciding) -> Round:
+    if draft := await prepare(db, credential, room_id, round_id, request):
+        round = await view.get(db, room_id, round_id)
+        may = await moderates(draft, credential)
+        rules.check_may_decide(round, draft.author.machine_id, request.session_id, may)
+        await record(draft, round_id, round["revision"], request)
+        await changes.record(draft.room, "round", round_id)
+    return await view.get(db, room_id, round_id)
+
+
+async def prepare(db: Db, credential: bytes, room_id: str, thread_id: int, request: Deciding) -> Draft | None:
+    """None if an earlier try has stored it."""
     text.check_text("decision", request.decision, text.CONTENT_BYTES)
     said = prose.decision(request.decision, request.dissent)
     text.check_text("decision with its dissent", said.text, text.CONTENT_BYTES)
     room = await lock_as_member(db, credential, room_id, to_store=True)
-    draft = await convene.prepare(room, credential, request, round_id, content=said.text)
-    if isinstance(draft, Draft):
-        round = await view.get(db, room_id, round_id)
-        moderators = (await describe(db, room_id))["moderators"]
-        moderates = may_moderate(credential) and draft.author.machine_id in moderators
-        rules.check_may_decide(round, draft.author.machine_id, request.session_id, moderates)
-        post = replace(draft.post, role=_ROLE).worded(
-            said, {"type": "round.decided", "revision": round["revision"]}
-        )
-        entry = await append(replace(draft, post=post, placement=Placement(round_id)))
-        length = len(prose.decision(request.decision, None).text)
-        await _RECORD.run(db, room_id=room_id, entry_id=entry["entry_id"], **close.key(round), length=length)
-        await changes.record(room, "round", round_id)
-        await enqueue.event(room, "round.decided", entry["entry_id"])
-    return await view.get(db, room_id, round_id)
+    draft = await convene.prepare(room, credential, request, thread_id, content=said.text)
+    return draft if isinstance(draft, Draft) else None
+
+
+async def moderates(draft: Draft, credential: bytes) -> bool:
+    moderators = (await describe(draft.room.db, draft.room.room_id))["moderators"]
+    return may_moderate(credential) and draft.author.machine_id in moderators
+
+
+async def record(draft: Draft, thread_id: int, revision: int, request: Deciding) -> None:
+    room, said = draft.room, prose.decision(request.decision, request.dissent)
+    post = replace(draft.post, role=words.DECISION).worded(
+        said, {"type": "round.decided", "revision": revision}
+    )
+    entry_id = (await append(replace(draft, post=post, placement=Placement(thread_id))))["entry_id"]
+    length = len(prose.decision(request.decision, None).text)
+    await _RECORD.run(
+        room.db, room_id=room.room_id, entry_id=entry_id, round_id=thread_id, revision=revision, length=length
+    )
+    await enqueue.event(room, "round.decided", entry_id)
 
 
 def _decision_and_dissent(entry: NamedEntry, length: int) -> tuple[str, str | None]:
@@ -83,22 +91,7 @@ async def of_entries(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> lis
         }
         if dissent:
             decision["dissent"] = dissent
+        if row["council_id"]:
+            decision["council_id"] = row["council_id"]
         found.append(decision)
     return found
-
-
-async def page(db: Db, credential: bytes, room_id: str, query: DecisionsQuery) -> DecisionPage:
-    entries: Sequence[NamedEntry]
-    if query.q is None:
-        await require_member(db, credential, room_id)
-        rows = await _BEFORE.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
-        entries = await chosen(db, room_id, [row[0] for row in rows])
-        more = len(entries) < len(rows)
-    else:
-        wanted = SearchQuery.model_construct(None, **vars(query))
-        entries, more = (await search.find(db, credential, room_id, wanted, _ROLE)).entries, False
-
-    def wrap(decisions: list[Decision], has_more: bool) -> DecisionPage:
-        return {"entries": decisions, "has_more": has_more or more}
-
-    return wrap(*fit(await of_entries(db, room_id, entries), query.limit, wrap))

@@ -4,7 +4,6 @@ from fastapi import Query
 
 from relay.server.access.machines.callers import AsAnyone, AsMember
 from relay.server.access.presence import listen
-from relay.server.messages.history.search_queue import search_turn
 from relay.server.platform.http.answers import Markdown
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.hold import PREFER, preferred_wait
@@ -14,8 +13,6 @@ from relay.server.work.rounds import brief, convene, decision_log, skips, view
 from relay.server.work.rounds.schemas import (
     ApprovalQuery,
     Deciding,
-    DecisionPage,
-    DecisionsQuery,
     Revisit,
     Round,
     RoundOpening,
@@ -110,12 +107,3 @@ async def record_decision(
 async def read_brief(call: Call, credential: AsMember, room_id: Id, round_id: RoundId) -> Markdown:
     """The round as Markdown: question, coverage, answers by revision, decision."""
     return Markdown(brief.parts(call, room_id, await call.read(view.get_for, credential, room_id, round_id)))
-
-
-@route("GET", "/decisions")
-async def list_decisions(
-    call: Call, credential: AsMember, room_id: Id, query: Annotated[DecisionsQuery, Query()]
-) -> DecisionPage:
-    """The room's decisions, newest first, or those that match `q`."""
-    async with search_turn(call):
-        return await call.read(decision_log.page, credential, room_id, query)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from relay.server.messages.entries.rules import (
     OPEN_ROOM,
@@ -144,13 +144,25 @@ def check_asks_no_member(round: Round, post: Post, placement: Placement) -> None
         )
 
 
-def _convened(round: Round, machine_id: str | None, session_id: str) -> bool:
+class Convened(TypedDict):
+    """A round or a council."""
+
+    convener_session_id: str
+    convener_machine_id: str
+    convener_gone: NotRequired[bool]
+
+
+def _convened(round: Convened, machine_id: str | None, session_id: str) -> bool:
     """Once a machine has left the room, another may take its session's id."""
     return (machine_id, session_id) == (round["convener_machine_id"], round["convener_session_id"])
 
 
+def may_decide(held: Convened, machine_id: str | None, session_id: str, moderates: bool) -> bool:
+    return _convened(held, machine_id, session_id) or (moderates and "convener_gone" in held)
+
+
 def check_may_decide(round: Round, machine_id: str | None, session_id: str, moderates: bool) -> None:
-    if not (_convened(round, machine_id, session_id) or (moderates and "convener_gone" in round)):
+    if not may_decide(round, machine_id, session_id, moderates):
         raise Refusal(
             Code.FORBIDDEN,
             "Only this round's convener may decide it, or a moderator once the convener is gone.",

@@ -176,7 +176,11 @@ class RoundPage(Answer):
 
 class Decision(Answer):
     entry_id: EntryId
-    round_id: EntryId
+    round_id: Annotated[EntryId, Field(description="Or the council's id.")]
+    council_id: NotRequired[EntryId]
+    advice: NotRequired[
+        Annotated[bool, Field(description="A council's recommendation, on which nobody has decided yet.")]
+    ]
     revision: Natural
     title: Annotated[str, Field(description="The round's.")]
     decision: str

@@ -42,14 +42,18 @@ _REVISION = f"""
 """
 
 
+def has_convener(row: str) -> str:
+    return f"""EXISTS (
+        SELECT FROM sessions session WHERE room_id = :room_id AND {LIVE}
+            AND session_id = {row}.convener_session_id AND machine_id = {row}.convener_machine_id
+    )"""
+
+
 def _rounds(condition: str) -> Sql:
     return Sql(f"""
         SELECT round.*,
             (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
-            CASE WHEN NOT EXISTS (
-                SELECT FROM sessions session WHERE room_id = :room_id AND {LIVE}
-                    AND session_id = round.convener_session_id AND machine_id = round.convener_machine_id
-            ) THEN true END AS convener_gone,
+            CASE WHEN NOT {has_convener("round")} THEN true END AS convener_gone,
             (SELECT max(entry_id) FROM decisions WHERE round_id = round.round_id) AS decision_entry_id,
             (SELECT council_id FROM council_steps WHERE thread_id = round.round_id) AS council_id,
             (SELECT true FROM council_steps WHERE thread_id = round.round_id AND reconsider) AS reconsider,
@@ -81,6 +85,7 @@ _WORTH_READING = Sql(f"""
     ) counted
     WHERE seats_before <= {BODY_BYTES // _LEAST_SEAT_BYTES}
 """)
+_IS_COUNCIL = Sql("SELECT true FROM councils WHERE room_id = :room_id AND council_id = :round_id")
 _UNSEALED = Sql(
     "SELECT placeholder_entry_id FROM seats WHERE round_id = :round_id AND unsealed_entry_id IS NOT NULL"
 )
@@ -107,10 +112,10 @@ async def find(db: Db, room_id: str, round_id: int) -> Round | None:
 async def get(db: Db, room_id: str, round_id: int) -> Round:
     found = await find(db, room_id, round_id)
     if found is None:
-        raise Refusal(
-            Code.NOT_FOUND,
-            "No such round in this room. A round's id is its first entry's, and a council is no round.",
-        )
+        message = "No such round in this room. A round's id is its first entry's."
+        if await _IS_COUNCIL.value(db, room_id=room_id, round_id=round_id):
+            message = f"#{round_id} is a council, not a round. `relay councils {round_id}` shows it."
+        raise Refusal(Code.NOT_FOUND, message)
     return found
 
 

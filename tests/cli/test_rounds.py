@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.colleague import Colleague
 from tests.support.builders import make_room
+from tests.support.councils import agenda, step
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
 
@@ -209,3 +210,20 @@ def test_an_approval_can_be_held_to_the_request_that_was_read(lead, invited):
     request = lead.json("revisit", number, "New facts.")["request_entry_id"]
     assert "409" in lead.failure("approve", number, "--request", number)
     assert lead.json("approve", number, "--request", request)["revision"] == 2
+
+
+def test_a_councils_advice_is_listed_until_it_is_decided_and_each_command_takes_its_number(
+    lead, invited, tmp_path
+):
+    a, b = invited("a"), invited("b")
+    (steps := tmp_path / "steps.toml").write_text(agenda(step("one")))
+    number = lead.json("council", *ASK[1:], "--agenda", steps)["council_id"]
+    a.text("reply", number, "Recommendation: Postgres.")
+    b.text("decline", number, "Busy.")
+    asked = lead.json("councils", number, "--wait")["steps"][0]["round_id"]
+    assert "b-desk/b: declined: Busy." in lead.text("rounds", asked, "--wait")
+    assert f"council {number} | advice, not decided" in lead.text("decisions")
+    assert f"relay councils {number}" in lead.failure("rounds", number)
+    assert f"--follow {number}" in lead.failure("revisit", number, "Again.")
+    assert "Recorded as #" in lead.text("decide", number, "Redis.")
+    assert "advice" not in (listed := lead.text("decisions")) and "    Redis.\n" in listed

@@ -179,3 +179,27 @@ def test_on_a_phone_the_chair_and_the_critic_each_have_a_line(new_page, room):
     press(page, "Hold a council")
     chair, critic = (page.get_by_role("combobox", name=role).bounding_box() for role in ("Chair", "Critic"))
     assert chair["y"] + chair["height"] < critic["y"]
+
+
+def test_a_councils_advice_is_among_the_decisions_until_it_is_decided(page, room, ann, bob):
+    lead = room.standing("lead")
+    council = Council(lead, ann, bob, agenda=agenda(step("one")))
+    council.answer(ann, f"Recommendation: Postgres. {MARKUP}")
+    bob.machine.post(f"{council.own(bob)}/decline", {"entry_id": council.id, "failure": "rate_limited"})
+    council.ended()
+    borrow(page, lead)
+    expect(panel(page)).to_contain_text("It is rate limited.")
+    press(page, "Decisions")
+    listed = page.get_by_role("list", name="Decisions")
+    expect(listed).to_contain_text("advice, not decided")
+    expect(listed).to_contain_text(f"Postgres. {MARKUP}")
+    assert_accessible(page)
+    page.keyboard.press("Escape")
+
+    press(page, "Record the decision")
+    page.get_by_role("textbox", name="Decision").fill("Redis.")
+    press(page, "Record")
+    expect(panel(page)).to_contain_text("See the decision")
+    press(page, "Decisions")
+    expect(listed).to_contain_text("Redis.")
+    expect(listed).not_to_contain_text("advice")

@@ -1,5 +1,6 @@
 """Filling a released relay with some of all that it can store, and reading that back."""
 
+import copy
 import json
 import re
 from itertools import product
@@ -163,4 +164,39 @@ def changed_answers(answered, made):
     export = f"{ADMIN}/tenants/{made.tenant.id}/export"
     kinds = {line["type"] for line in answered[export]}
     now[export] = [line for line in now[export] if line["type"] in kinds]
+    if made.later:
+        answered = _with_todays_councils(copy.deepcopy(answered), now, made)
     return differences(answered, now)
+
+
+def _with_todays_councils(old, now, made):
+    """Their briefs are in another order, their advice is listed, and their closed steps are quiet."""
+    room = made.room.relay_path
+    rounds = old[f"{room}/rounds"]["entries"]
+    quiet = {each["round_id"] for each in rounds if "council_id" in each and each["state"] == "closed"}
+    steps = {each["round_id"] for each in rounds if "council_id" in each}
+    threads = old[f"{room}/threads"]["entries"]
+    threads[:] = [each for each in threads if each["thread_id"] not in quiet]
+
+    decisions = now[f"{room}/decisions"]["entries"]
+    assert [each["decision"] for each in decisions if "advice" in each] == ["Ship it.", "Still a B-tree."]
+    assert [each["advice"] for each in made.room.owner.get(f"{room}/decisions", q="ship")["entries"]] == [
+        True
+    ]
+    decisions[:] = [each for each in decisions if "advice" not in each]
+
+    for path in [each for each in old if re.search(r"/councils/\d+/brief", each)]:
+        before, after = (set(re.findall(r"\w+", str(each))) for each in (old.pop(path), now[path]))
+        assert before - after <= {"text"}, "Only the fences are gone."
+
+    for path in [each for each in old if each.endswith("/unread")]:
+        reader, found = path.split("/")[-2], old[path]["entries"]
+        gone = [each for each in found if each["thread_id"] in steps and reader not in each["ping"]]
+        found[:] = [each for each in found if each not in gone]
+        by_thread = old[f"{path}-threads"]["threads"]
+        for each in by_thread:
+            each["entry_ids"] = sorted({*each["entry_ids"]} - {entry["entry_id"] for entry in gone})
+        by_thread[:] = [each for each in by_thread if each["entry_ids"]]
+    for before, after in zip(old["/relay/v1/participants"], now["/relay/v1/participants"], strict=True):
+        assert 0 < after["unread"] < before.pop("unread")
+    return old

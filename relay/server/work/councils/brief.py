@@ -139,7 +139,8 @@ class Brief:
             yield f"{self._quote(parts.recommendation)}{source} in {last.run.label}.\n\n"
         if not self._advice:
             yield "It is no longer kept.\n\n"
-        if len({seat["session_id"] for heard in self._heard for seat in heard.answers}) == 1:
+        voices = {seat["session_id"] for heard in self._heard for seat in heard.answers}
+        if len(voices) == 1 and all(heard.round for heard in self._heard):
             yield f"{prose.ONE_VOICE}\n\n"
 
     def _objects(self, run: Run, seat: Seat) -> bool:

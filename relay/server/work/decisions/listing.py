@@ -9,7 +9,7 @@ from relay.server.messages.history import search
 from relay.server.messages.history.operations import chosen
 from relay.server.messages.history.schemas import NamedEntry, SearchQuery
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.work.councils import answer_parts, moves, next_step, start_step, state
+from relay.server.work.councils import answer_parts, attendance, moves, next_step, state
 from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.tables import ADVISES
 from relay.server.work.rounds import decision_log
@@ -66,7 +66,7 @@ async def _advice(db: Db, room_id: str, ending: NamedEntry) -> Decision | None:
         return None
     last = next_step.last_word(council.runs)
     finish = move if (move := last.made) and move.kind == "finish" else None
-    answers = [(finish.session_id, finish.entry_id)] if finish else await start_step.answers_to(db, last)
+    answers = [(finish.session_id, finish.entry_id)] if finish else await attendance.answers_to(db, last)
     said = []
     for session_id, entry_id in answers[:_MOST_VOICES]:
         if row := await _TEXT.row(db, room_id=room_id, entry_id=entry_id):

@@ -43,6 +43,17 @@ def test_the_brief_opens_with_the_advice_and_says_it_once(room, lead, ann, bob):
     assert "bob, who failed: It is out of credit." in council.section("Coverage")
 
 
+def test_the_brief_gives_the_labels_and_says_who_stood_in(room, lead, ann, bob):
+    council = Council(lead, ann, bob)
+    council.answer(ann)
+    council.answer(bob)
+    send(council, ann, "decline", failure="timed_out")
+    council.answer(bob)
+    for each in council.cancel()["participants"]:
+        assert f"{each['title']} ({each['label']}): " in council.section("Members")
+    assert re.search("The chair, .*ann, had failed and was replaced by .*bob", council.section("Coverage"))
+
+
 def test_a_cancelled_council_says_so_and_is_blocked_to_programs(room, lead, ann, bob):
     council = Council(lead, ann, bob)
     assert council.cancel()["outcome"] == "blocked"

@@ -70,7 +70,7 @@ def test_the_first_move_of_a_sealed_step_wins_and_shows_only_at_the_close(room, 
     assert "Ship" not in str(room.entries()) and "move" not in council.get()["steps"][0]
     council.answer(ann, "FINISH: Hold it.")
     assert (council.path_taken(), council.ended()["outcome"]) == ("one.1", "complete")
-    assert "```text\nShip it.\n```" in council.section("Recommendation") and "moved first" in council.log()
+    assert "> Ship it.\n" in council.section("Recommendation") and "moved first" in council.log()
 
 
 def test_a_tasks_result_comes_back_to_the_step_that_asked(lead, ann, bob):

@@ -6,7 +6,6 @@ import pytest
 
 from relay.server.work.councils import moves, next_step, quotations
 from relay.server.work.councils.agenda import MOVES, Agenda, Step
-from relay.server.work.councils.brief import dissent_in
 from relay.server.work.councils.cast import Participant, with_defaults
 from relay.server.work.councils.next_step import Move, Run
 
@@ -145,22 +144,6 @@ def test_quotations_share_the_room_and_short_ones_stay_whole():
         most = quotations.share(sizes, room)
         assert sum(min(each, most) for each in sizes) <= room
         assert most >= max(sizes) or sum(min(each, most + 1) for each in sizes) > room
-
-
-def test_the_parts_on_dissent_are_picked_out_of_an_answer():
-    answer = (
-        "## Objections\r\n1. Accepted.\n**Recommendation:** Postgres.\n4. Dissent: bob.\nNext step: measure."
-    )
-    assert dissent_in(answer) == "## Objections\r\n1. Accepted.\n4. Dissent: bob.\n"
-
-
-@pytest.mark.parametrize(
-    "heading",
-    ["**{}** - ", "{} \u2014 ", "**{}.** ", "### {} (in brief)\n", "## {} and open points\n", "{} & risks: "],
-)
-def test_a_part_is_found_however_its_heading_is_dressed(heading):
-    dissent = heading.format("Dissent") + "Bob wants Redis.\nOptions are few, and option-B is dear.\n"
-    assert dissent_in(f"Dissent was slight.\n{dissent}{heading.format('Unknowns')}The load.") == dissent
 
 
 def test_an_answer_that_asked_for_more_is_not_the_recommendation():

@@ -65,9 +65,9 @@ def members(council: Council, seats: Sequence[CouncilSeat]) -> Iterator[str]:
     for who, seat in zip(council.terms.cast, seats, strict=True):
         roles = ["member" if role == "members" else role for role in who.roles if role in asked]
         held = f"held {len(roles)} roles: {', '.join(roles)}" if len(roles) > 1 else "".join(roles)
-        label = f" ({who.label})" if who.label else ""
+        label = f"{who.label} is " if who.label else ""
         lens = f" Lens: {inline(who.lens)}" if who.lens else ""
-        yield f"- {name(council, who.session_id)}{label}: {held or 'no role'}.{lens}"
+        yield f"- {label}{name(council, who.session_id)}: {held or 'no role'}.{lens}"
         if used := _used(seat):
             yield f"  - {used}"
     if any(map(_used, seats)):

@@ -50,7 +50,7 @@ def test_the_brief_gives_the_labels_and_says_who_stood_in(room, lead, ann, bob):
     send(council, ann, "decline", failure="timed_out")
     council.answer(bob)
     for each in council.cancel()["participants"]:
-        assert f"{each['title']} ({each['label']}): " in council.section("Members")
+        assert f"{each['label']} is desktop / {each['title']}: " in council.section("Members")
     assert re.search("The chair, .*ann, had failed and was replaced by .*bob", council.section("Coverage"))
 
 

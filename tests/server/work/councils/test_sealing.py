@@ -101,7 +101,8 @@ def test_however_a_step_ends_its_council_ends_after_all_of_its_large_answers(roo
             room.remove(lead.machine)
         clock.advance(21)
     ended = council.ended()
-    assert [f"end{number}" in council.section("Answers") for number in range(3)] == [True] * 3
+    brief = council.brief()
+    assert [brief.count(f"end{number}") for number in range(3)] == [1] * 3
     (one,) = ended["steps"]
     closed = room.owner.get(f"{room.relay_path}/rounds/{one['round_id']}")
     assert one["outcome"] == "partial" and closed["closing_entry_id"] < ended["ending_entry_id"]

@@ -31,7 +31,7 @@ def test_the_default_council_goes_from_a_question_to_a_brief(room, lead, ann, bo
     assert (ended["outcome"], council.path_taken()) == ("complete", "propose.1 draft.1 check.1 respond.1")
     assert "Postgres, measured first." in council.section("Recommendation")
     assert "No load figure" in council.section("Dissent") and "1 accepted." in council.section("Dissent")
-    coverage = council.section("Coverage")
+    coverage = council.section("Members") + council.section("Coverage")
     assert "ann: held 2 roles: member, chair" in coverage and "Lens: cost of operation" in coverage
     assert "A critic was heard: desktop / bob" in coverage
     assert council.section("Path").strip() == "propose.1 → draft.1 → check.1 → respond.1"

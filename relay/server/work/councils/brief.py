@@ -15,6 +15,7 @@ from relay.server.work.councils.answer_parts import Parts
 from relay.server.work.councils.coverage import MOVE_STATES, Heard
 from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.review import section as review
+from relay.server.work.councils.review.view import is_review
 from relay.server.work.councils.schemas import CouncilSeat
 from relay.server.work.councils.state import Council
 from relay.server.work.rounds import decision_log
@@ -63,7 +64,7 @@ class Brief:
         title = await read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
         used, decision = await read(seats.of, council), await read(self._decision)
         yield f"# {_heading(title or 'Council')}\n\n"
-        findings = review.parts(self._requester, council)
+        findings = review.parts(self._requester, council, self._quote)
         for section in (
             self._recommendation(),
             findings,
@@ -127,6 +128,10 @@ class Brief:
         if (last := self._last_word()) is None:
             why = prose.why_withheld(council) if council.outcome else "the council is still running"
             yield f"The recommendation is withheld: {inline(why) if council.cancelled_by else why}.\n\n"
+            return
+        if is_review(council) and last.run.step == 0:
+            alone = f"{prose.ONE_VOICE} " * (len(last.answers) == 1)
+            yield f"{alone}No chair weighed the findings below.\n\n"
             return
         finish = move if (move := last.run.made) and move.kind == "finish" else None
         answers = [(seat["session_id"], seat["reply_entry_id"]) for seat in last.answers]

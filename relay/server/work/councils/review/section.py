@@ -1,9 +1,9 @@
 """A review's findings, as a part of its brief."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
-from relay.server.messages.history.markdown_export import block, inline
+from relay.server.messages.history.markdown_export import inline
 from relay.server.platform.requester import Requester
 from relay.server.work.councils.review import view
 from relay.server.work.councils.review.schemas import Finding
@@ -17,7 +17,7 @@ _PLACES = {
 }
 
 
-async def parts(requester: Requester, council: Council) -> AsyncIterator[str]:
+async def parts(requester: Requester, council: Council, quote: Callable[[str], str]) -> AsyncIterator[str]:
     if not view.is_review(council):
         return
     requester.restart_deadline()
@@ -28,7 +28,7 @@ async def parts(requester: Requester, council: Council) -> AsyncIterator[str]:
     elif not review["findings"]:
         yield "Each reviewer who answered found nothing.\n\n"
     for finding in review["findings"]:
-        yield _heading(finding) + block(finding["evidence"])
+        yield _heading(finding) + quote(finding["evidence"])
 
 
 def _heading(finding: Finding) -> str:

@@ -32,11 +32,13 @@ function drawArrow({ from, to }, place) {
 
 function drawStep(council, step, chosen, choose) {
   const { move } = step;
+  const standIn = council.participants.find((each) => each.session_id === step.stand_in?.session_id);
   return h(
     "li.row",
     {},
     h("button", { type: "button", "aria-pressed": String(chosen), onclick: choose }, text(labelOf(step))),
     outcomeBadge(step.outcome, "running"),
+    standIn && h("span.small", {}, text(shortName(standIn)), " stood in"),
     move && h("span.small", {}, describeMove(council, move)),
     RULINGS[move?.state] && badge(RULINGS[move.state], move.state === "awaiting" && "warn"),
   );

@@ -1,12 +1,29 @@
 """Codex on call. Its sandbox holds only the model's commands, so all that runs outside it is turned off."""
 
 import json
+import os
+import re
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from relay.agents.codex import skills
+from relay.agents.codex import app_server, skills, usage
 from relay.agents.codex.sandbox import overrides, profile, string
+from relay.agents.provider_errors import Error, failure_of, signed_out
+from relay.agents.responder.adapter import Failure, Usage
 from relay.agents.responder.mirror import Copy
-from relay.agents.responder.programs import Invocation, NotReadOnly, Said, events, inspected, located
+from relay.agents.responder.programs import (
+    Invocation,
+    NotReadOnly,
+    Said,
+    environment,
+    events,
+    inspected,
+    located,
+)
+from relay.client.errors import RelayError
+
+RETRIES_RATE_LIMIT = False
 
 _FEATURES = (
     "apps",
@@ -36,6 +53,9 @@ _BARE_SHELL = [
 ]
 # Other windows would inherit a daemon's environment, and so be taken for on call.
 _ALWAYS = ['approval_policy="never"', "features.daemon_auto_start=false"]
+# What `codex exec` can work with, though Codex has no account.
+_SIGN_IN = ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+_CHECK_SECONDS = 20
 
 
 def _servers(program: str, settings: list[str], copy: Copy | None) -> list[str]:
@@ -64,13 +84,43 @@ def _read_only(program: str, files: Path | None, copy: Copy | None) -> list[str]
 
 
 def invocation(
-    conversation: str | None, allow_writes: bool, files: Path | None, copy: Copy | None = None
+    conversation: str | None,
+    allow_writes: bool,
+    files: Path | None,
+    copy: Copy | None = None,
+    model: str | None = None,
 ) -> Invocation:
     program = located("codex")
     rights = ["--sandbox=workspace-write"] if allow_writes else _read_only(program, files, copy)
     resuming = ["resume", conversation] if conversation else []
     flags = ["--json", "--skip-git-repo-check", *overrides(_ALWAYS), *rights]
+    if model:
+        flags.append(f"--model={model}")
     return Invocation([program, "exec", *flags, *resuming, "-"])
+
+
+def check(model: str | None) -> None:
+    if _is_signed_out():
+        raise signed_out("codex")
+
+
+def _is_signed_out() -> bool:
+    """`codex login status` would say so of every other provider too."""
+    program, flags = located("codex"), overrides([*_OUTSIDE_THE_SANDBOX, *_ALWAYS])
+    with (
+        suppress(OSError, RelayError, LookupError, TypeError, ValueError),
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        app_server.started(program, Path(folder), _CHECK_SECONDS, flags, environment({})) as server,
+    ):
+        settings = server.call("config/read")["config"]
+        provider = (settings.get("model_providers") or {}).get(settings.get("model_provider"), {})
+        if variable := provider.get("env_key"):
+            return not os.environ.get(variable)
+        if provider or settings.get("openai_base_url") or any(map(os.environ.get, _SIGN_IN)):
+            return False
+        account = server.call("account/read")
+        return bool(account["requiresOpenaiAuth"] and not account["account"])
+    return False
 
 
 def said(output: str) -> Said:
@@ -84,4 +134,25 @@ def said(output: str) -> Said:
             text = ""  # What came before a command was not the answer.
         elif event["type"] == "turn.completed":
             failed = False
-    return Said(text, conversation, failed)
+    return Said(text, conversation, failed, usage.of_last_turn(conversation) if conversation else Usage())
+
+
+def was_replaced(model: str, output: str) -> bool:
+    """OpenAI's server may hand a question to another model, and Codex then warns."""
+    items = (each["item"] for each in events(output) if each.get("type") == "item.completed")
+    return any(each["type"] == "error" and re.search("rerouted|routed to", each["message"]) for each in items)
+
+
+def failure(stdout: str, stderr: str, ended: bool) -> Failure | None:
+    errors: list[Error] = []
+    for event in events(stdout):
+        match event:
+            case {"type": "error", "message": str(words)}:
+                errors.append(Error(words))
+            case {"type": "turn.failed", "error": {"message": str(words)}}:
+                errors.append(Error(words))
+            case {"item": {"type": kind}} if kind != "error":
+                errors = []
+    if ended and not errors and '"item' not in stdout:
+        errors = [Error(each) for each in stderr.split("\n") if each.startswith("Error:")]
+    return failure_of("codex", errors, ended)

@@ -15,6 +15,10 @@ SETTINGS = "OPENCODE_CONFIG_CONTENT"
 NO_PROJECT_SETTINGS = {"OPENCODE_DISABLE_PROJECT_CONFIG": "true", "OPENCODE_CONFIG_PROJECT_DISABLE": "true"}
 
 
+def own_folder(variable: str, usual: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / usual, "opencode")
+
+
 def new_agent() -> str:
     """An agent's own permissions outrank all others. Settings would be merged into one with a known name."""
     return f"on-call-{uuid4().hex}"

@@ -15,12 +15,8 @@ _PERMISSION = {"*": "deny"} | dict.fromkeys(on_call.TOOLS, "allow")
 _RULES = "OPENCODE_PERMISSION"
 
 
-def _own_folder(variable: str, usual: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / usual, "opencode")
-
-
 def _check_has_its_own_tools() -> None:
-    folders = [_own_folder("XDG_CONFIG_HOME", ".config"), Path.home() / ".opencode"]
+    folders = [on_call.own_folder("XDG_CONFIG_HOME", ".config"), Path.home() / ".opencode"]
     for folder in (*folders, *map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG_DIR")]))):
         for each in folder.glob("tool*/*.[jt]s"):
             if each.stem in on_call.TOOLS:
@@ -41,7 +37,7 @@ def _read_only(command: list[str], files: Path | None, copy: Copy | None) -> Inv
     _check_has_its_own_tools()
     agent = on_call.new_agent()
     # Unless it is denied by name, it may read the long outputs of all its owner's sessions.
-    outputs = _own_folder("XDG_DATA_HOME", ".local/share") / "tool-output/*"
+    outputs = on_call.own_folder("XDG_DATA_HOME", ".local/share") / "tool-output/*"
     reading = dict.fromkeys(on_call.readable(files, copy), "allow") | {str(outputs): "deny"}
     permission = _PERMISSION | {"external_directory": reading}
     ours: dict[str, Any] = {
@@ -62,6 +58,8 @@ def _read_only(command: list[str], files: Path | None, copy: Copy | None) -> Inv
 
 
 def invocation(command: list[str], allow_writes: bool, files: Path | None, copy: Copy | None) -> Invocation:
+    # Or it would try a refused request again in silence.
+    command = [*command, "--print-logs", "--log-level=ERROR"]
     if not allow_writes:
         return _read_only(command, files, copy)
     if not files:

@@ -6,6 +6,9 @@ import uuid
 
 from tests.agents.real.steps import Call, Mcp, Say, Shell, Subagent, Write
 
+# The tokens of every request. Of the input, some are read from a cache. Of the output, some are thinking.
+INPUT, CACHED, OUTPUT, THOUGHT = 100, 60, 7, 2
+
 
 def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex[:24]}"
@@ -23,6 +26,10 @@ def _is_cut(step):
     return isinstance(step, Say) and step.cut
 
 
+def _thinking(step):
+    return isinstance(step, Say) and step.thinking
+
+
 def _texts(content):
     """A message's own words, without its tool calls and their results."""
     if isinstance(content, str):
@@ -34,10 +41,32 @@ def _prompts(messages, key="content"):
     return [text for each in messages if each.get("role") == "user" for text in _texts(each.get(key))]
 
 
+def _openai_refusal(cause):
+    status, code, message = {
+        "key": (401, "invalid_api_key", "Incorrect API key provided: sk-hunter2."),
+        "credit": (429, "insufficient_quota", "You exceeded your current quota, please check your plan."),
+        "rate": (429, "rate_limit_exceeded", "Rate limit reached for requests per min (RPM)."),
+        "length": (400, "context_length_exceeded", "This model's maximum context length is 8192 tokens."),
+        "model": (404, "model_not_found", "The model does not exist or you do not have access to it."),
+    }[cause]
+    kind = code if cause == "credit" else "invalid_request_error"
+    return status, {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
 class Messages:
     """Anthropic's, for Claude Code."""
 
     path = "/messages"
+
+    def refusal(self, cause):
+        status, kind, message = {
+            "key": (401, "authentication_error", "invalid x-api-key"),
+            "credit": (400, "invalid_request_error", "Your credit balance is too low to access the API."),
+            "rate": (429, "rate_limit_error", "This request would exceed your rate limit."),
+            "length": (400, "invalid_request_error", "prompt is too long: 250000 tokens > 200000 maximum"),
+            "model": (404, "not_found_error", "model: unknown"),
+        }[cause]
+        return status, {"type": "error", "error": {"type": kind, "message": message}}
 
     def tools(self, body):
         return {tool["name"]: tool for tool in body.get("tools", [])}
@@ -64,12 +93,17 @@ class Messages:
         else:
             block, stop = {"type": "tool_use", "id": _id("toolu"), "name": step.name, "input": {}}, "tool_use"
             delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
-        usage = {"input_tokens": 1, "output_tokens": 1}
+        usage = {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
         message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": body["model"]}
         yield _event("message_start", message=message | {"content": [], "usage": usage})
-        yield _event("content_block_start", index=0, content_block=block)
-        yield _event("content_block_delta", index=0, delta=delta)
-        yield _event("content_block_stop", index=0)
+        blocks = [(block, delta)]
+        if thinking := _thinking(step):
+            empty = {"type": "thinking", "thinking": "", "signature": "signed"}
+            blocks.insert(0, (empty, {"type": "thinking_delta", "thinking": thinking}))
+        for index, (block, delta) in enumerate(blocks):
+            yield _event("content_block_start", index=index, content_block=block)
+            yield _event("content_block_delta", index=index, delta=delta)
+            yield _event("content_block_stop", index=index)
         yield _event("message_delta", delta={"stop_reason": stop}, usage=usage)
         yield _event("message_stop")
 
@@ -78,6 +112,7 @@ class Responses:
     """OpenAI's newer one, for Codex."""
 
     path = "/responses"
+    refusal = staticmethod(_openai_refusal)
 
     def tools(self, body):
         found = {}
@@ -119,8 +154,14 @@ class Responses:
             if step.namespace:
                 item["namespace"] = step.namespace
         response = {"id": _id("resp")}
-        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        usage = {"input_tokens": INPUT, "output_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT}
+        usage["input_tokens_details"] = {"cached_tokens": CACHED}
+        usage["output_tokens_details"] = {"reasoning_tokens": THOUGHT}
         yield _event("response.created", response=response)
+        if thinking := _thinking(step):
+            summary = [{"type": "summary_text", "text": thinking}]
+            thought = {"type": "reasoning", "id": _id("rs"), "summary": summary}
+            yield _event("response.output_item.done", output_index=0, item=thought)
         yield _event("response.output_item.done", output_index=0, item=item)
         if _is_cut(step):
             ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
@@ -133,6 +174,19 @@ class GenerateContent:
     """Google's, for Gemini CLI."""
 
     path = "enerateContent"
+
+    def refusal(self, cause):
+        status, name, message = {
+            "key": (400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
+            "credit": (429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."),
+            "rate": (429, "RESOURCE_EXHAUSTED", "Resource has been exhausted (e.g. check quota)."),
+            "length": (400, "INVALID_ARGUMENT", "The input token count exceeds the maximum allowed."),
+            "model": (404, "NOT_FOUND", "models/unknown is not found for API version v1beta."),
+        }[cause]
+        daily = [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]
+        details = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": daily}]
+        error = {"code": status, "message": message, "status": name}
+        return status, {"error": error | ({"details": details} if cause == "credit" else {})}
 
     def tools(self, body):
         groups = body.get("tools", [])
@@ -158,9 +212,16 @@ class GenerateContent:
         else:
             part = {"functionCall": {"name": step.name, "args": step.arguments}}
         finish = "MAX_TOKENS" if _is_cut(step) else "STOP"
+        parts = [{"text": step.thinking, "thought": True}, part] if _thinking(step) else [part]
         return {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish}],
-            "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+            "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
+            "usageMetadata": {
+                "promptTokenCount": INPUT,
+                "cachedContentTokenCount": CACHED,
+                "candidatesTokenCount": OUTPUT - THOUGHT,
+                "thoughtsTokenCount": THOUGHT,
+                "totalTokenCount": INPUT + OUTPUT,
+            },
         }
 
     def stream(self, step, body):
@@ -171,6 +232,7 @@ class ChatCompletions:
     """OpenAI's older one, for OpenCode."""
 
     path = "/chat/completions"
+    refusal = staticmethod(_openai_refusal)
 
     def tools(self, body):
         return {tool["function"]["name"]: tool["function"] for tool in body.get("tools", [])}
@@ -197,8 +259,12 @@ class ChatCompletions:
             call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
             delta, stop = {"content": step.preamble, "tool_calls": [call]}, "tool_calls"
         chunk = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 0, "model": body["model"]}
-        yield _data(chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]})
-        yield _data(chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}]})
+        usage = {"prompt_tokens": INPUT, "completion_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT}
+        usage["prompt_tokens_details"] = {"cached_tokens": CACHED}
+        usage["completion_tokens_details"] = {"reasoning_tokens": THOUGHT}
+        for each in [{"reasoning_content": step.thinking}, delta] if _thinking(step) else [delta]:
+            yield _data(chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **each}}]})
+        yield _data(chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage})
         yield "data: [DONE]\n\n"
 
 

@@ -7,6 +7,7 @@ When a script has run out, the model says `END`. It is also the agents' proxy, a
 """
 
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass
@@ -14,11 +15,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from tests.agents.real.apis import APIS, Responses
-from tests.agents.real.steps import ApiError, Call, Hang, Mcp, Say, Shell, Subagent, Write
+from tests.agents.real.steps import ApiError, Call, Hang, Mcp, Refuse, Say, Shell, Subagent, Write
 from tests.support.waiting import wait_until
 
 END = "The script is over."
-Step = ApiError | Call | Hang | Mcp | Say | Shell | Subagent | Write
+Step = ApiError | Call | Hang | Mcp | Refuse | Say | Shell | Subagent | Write
 
 
 def _strings(value):
@@ -33,6 +34,11 @@ def _strings(value):
 class Request:
     api: object
     body: dict
+    path: str
+
+    @property
+    def model(self):
+        return self.body.get("model") or re.search(r"/models/(.*):", self.path)[1]
 
     @property
     def text(self):
@@ -142,13 +148,16 @@ class _Handler(BaseHTTPRequestHandler):
         api = next((api for api in APIS if path.endswith(api.path)), None)
         if api is None or not self.path.startswith("/"):
             return self.do_GET()
-        request = Request(api, json.loads(sent))
+        request = Request(api, json.loads(sent), path)
         step = self.server.model.answer(request)
         if isinstance(step, Hang):
             return None
         if isinstance(step, ApiError):
             error = {"type": "invalid_request_error", "code": step.status, "message": step.message}
             return self._send(step.status, json.dumps({"type": "error", "error": error}))
+        if isinstance(step, Refuse):
+            status, error = api.refusal(step.cause)
+            return self._send(status, json.dumps(error))
         if path.endswith(":generateContent"):
             return self._send(200, json.dumps(api.whole(step)))
         return self._send(200, "".join(api.stream(step, request.body)), "text/event-stream")

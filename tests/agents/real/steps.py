@@ -10,6 +10,7 @@ class Say:
 
     text: str
     cut: bool = False
+    thinking: str = ""
 
 
 @dataclass
@@ -57,6 +58,13 @@ class ApiError:
 
     status: int = 400
     message: str = "The scripted model refuses."
+
+
+@dataclass
+class Refuse:
+    """An error as the API's maker words it: for a "key", "credit", "rate", "length" or "model"."""
+
+    cause: str
 
 
 @dataclass

@@ -1,0 +1,29 @@
+"""What Codex's last turn used. Its output names no model, and counts the whole conversation."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relay.agents.responder.adapter import Usage
+from relay.agents.responder.programs import events
+
+
+def of_last_turn(thread: str) -> Usage:
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        transcript = max(home.glob(f"sessions/*/*/*/rollout-*{thread}*.jsonl"))
+        model = None
+        before: dict[str, Any] = {}
+        total = before
+        for event in events(transcript.read_text("utf-8", "replace")):
+            match event["type"], event["payload"]:
+                case "turn_context" | "token_usage_record", {"model": str(model)}:
+                    pass
+                case "event_msg", {"type": "task_started"}:
+                    before = total
+                case "event_msg", {"type": "token_count", "info": {"total_token_usage": counted}}:
+                    total = counted
+        read, written = (total[each] - before.get(each, 0) for each in ("input_tokens", "output_tokens"))
+        return Usage(model, input_tokens=read, output_tokens=written)
+    return Usage()

@@ -38,6 +38,7 @@ class Agent:
     name: str
     ready: str  # On the screen once it takes a prompt.
     session_key: str  # Names the session in its JSON output.
+    other_model = "other"  # Not the one in its settings.
     installed_as = MappingProxyType({})  # Commands that have another name on our own PATH.
 
     def __init__(self, folder, model):
@@ -119,6 +120,7 @@ class Agent:
 class Claude(Agent):
     name = "claude"
     ready = "bypass permissions on"
+    other_model = "claude-opus-4-1"  # It would take a newer one, if it were let.
     session_key = "session_id"
 
     def configure(self):
@@ -218,6 +220,7 @@ class Copilot(Agent):
 class Gemini(Agent):
     name = "gemini"
     ready = "Type your message"
+    other_model = "gemini-2.5-flash"
     session_key = "session_id"
 
     def configure(self):
@@ -242,6 +245,7 @@ class Gemini(Agent):
 class OpenCode(Agent):
     name = "opencode"
     ready = "ctrl+p"
+    other_model = "scripted/other"
     session_key = "sessionID"
     api = "v1"  # The model tells the two versions apart by this, since their tools differ.
 
@@ -260,7 +264,7 @@ class OpenCode(Agent):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.model.url}/{self.api}", "apiKey": "scripted"},
-            "models": {"scripted": {}},
+            "models": {"scripted": {}, "other": {"cost": {"input": 1, "output": 2}}},
         }
         settings = {"model": "scripted/scripted", "provider": {"scripted": provider}, "permission": "allow"}
         _write_json(self.home / ".config/opencode/opencode.json", settings)

@@ -214,7 +214,7 @@ def test_a_cut_answer_is_never_posted_as_whole(agent, model, desk):
         "copilot": "It is safe to ship, unless it rains.",
         "opencode2": "It is safe to ship, unless it rains.",
         "codex": f"No answer to #{question.entry_id}: oncall is on call, "
-        "but its program failed with exit status 1.",
+        "but it was cut off before it answered.",
     }.get(type(agent).__name__.lower(), f"It is safe to ship, unl{UNFINISHED}")
 
 

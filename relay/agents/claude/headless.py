@@ -9,6 +9,7 @@ from typing import Any
 from relay.agents import readiness
 from relay.agents import state_files as small_files
 from relay.agents.json_settings import JsonSettings
+from relay.agents.models.thinking import answer_in
 from relay.agents.provider_errors import Error, failure_of, signed_out
 from relay.agents.responder.adapter import Failure, Usage
 from relay.agents.responder.mirror import Copy
@@ -109,7 +110,12 @@ def said(output: str) -> Said:
             latest += _text(event)
     last = latest if earlier else result.get("result") or ""
     cut = result.get("stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
-    return Said(marked(earlier + last, cut), result["session_id"], result["is_error"], _usage(stream, result))
+    return Said(
+        marked(answer_in(earlier + last), cut),
+        result["session_id"],
+        result["is_error"],
+        _usage(stream, result),
+    )
 
 
 def _usage(stream: list[dict[str, Any]], result: dict[str, Any]) -> Usage:

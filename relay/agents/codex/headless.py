@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from relay.agents.codex import app_server, skills, usage
 from relay.agents.codex.sandbox import overrides, profile, string
+from relay.agents.models.thinking import answer_in
 from relay.agents.provider_errors import Error, failure_of, signed_out
 from relay.agents.responder.adapter import Failure, Usage
 from relay.agents.responder.mirror import Copy
@@ -129,7 +130,7 @@ def said(output: str) -> Said:
         if event["type"] == "thread.started":
             conversation = event["thread_id"]
         elif event["type"] == "item.completed" and event["item"]["type"] == "agent_message":
-            text = event["item"]["text"]
+            text = answer_in(event["item"]["text"])
         elif event["type"] == "item.started" and event["item"]["type"] == "command_execution":
             text = ""  # What came before a command was not the answer.
         elif event["type"] == "turn.completed":

@@ -15,6 +15,7 @@ from typing import Any
 from relay.agents import state_files
 from relay.agents.copilot.settings import own
 from relay.agents.json_settings import JsonSettings
+from relay.agents.models.thinking import answer_in
 from relay.agents.provider_errors import Error, failure_of, signed_out
 from relay.agents.responder.adapter import Failure, Usage
 from relay.agents.responder.mirror import Copy
@@ -129,7 +130,7 @@ def said(output: str) -> Said:
     reasons = re.findall(r'(?<!\\)"finishReason":"(\w+)"', transcript)
     is_cut = bool(earlier) or reasons[-1:] in (["length"], ["content_filter"])
     usage = _usage(transcript)._replace(model=next(reversed(_models(stream)), None))
-    return Said(marked(earlier or answer, is_cut), session, result["exitCode"] != 0, usage)
+    return Said(marked(answer_in(earlier or answer), is_cut), session, result["exitCode"] != 0, usage)
 
 
 def _last_run(session: str) -> str:

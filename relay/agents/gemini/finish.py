@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from os import environ
 from pathlib import Path
 
@@ -20,7 +21,7 @@ EVENT = "finish"
 
 _RESPONSE = re.compile(r'^    "finish_reasons": (\[[^\]]*\]),\n    "role": "main"', re.MULTILINE)
 _MODEL = re.compile(r'^    "model": (".*"),\n(?:     *[^ }].*\n){1,30}?    "role": "main"', re.MULTILINE)
-_PROGRESS = re.compile(r'^    "(status_code|attempt)": (\d+)', re.MULTILINE)
+_PROGRESS = re.compile(r'^    "(?:status_code": (\d+)|event.name": "gemini_cli.api_request")', re.MULTILINE)
 
 
 class Telemetry:
@@ -43,22 +44,25 @@ class Telemetry:
         names = _MODEL.findall(self._path.read_text(errors="replace"))
         return json.loads(names[-1]) if names else None
 
-    def refusal(self) -> tuple[int | None, int]:
-        """The status of the last request if that failed, and how often if it is to be tried again."""
-        status, tries = None, 0
-        for name, number in _PROGRESS.findall(self._path.read_text(errors="replace")):
-            status, tries = (status, int(number)) if name == "attempt" else (int(number), 0)
-        return None if status == 200 else status, tries
+    def refusals(self) -> list[int]:
+        """The statuses since the last success, latest first. None while a request is under way."""
+        marks = _PROGRESS.findall(self._path.read_text(errors="replace"))
+        if not marks or not marks[-1]:
+            return []
+        return [*takewhile(lambda status: status != 200, map(int, filter(None, reversed(marks))))]
 
 
-def _run(command: list[str], kept: Telemetry) -> int:
-    child = subprocess.Popen(command, env={**environ, **kept.variables})
+def _run(command: list[str], kept: Telemetry) -> tuple[int, list[int]]:
+    child, before = subprocess.Popen(command, env={**environ, **kept.variables}), kept.refusals()
     while True:
         with suppress(subprocess.TimeoutExpired):
-            return child.wait(1)
-        status, tries = kept.refusal()
-        if status == 429 and tries >= TRIES:
+            return child.wait(1), kept.refusals()
+        refusals = kept.refusals()
+        # Its telemetry lags, so once is not enough.
+        if refusals == before and refusals[:TRIES] == [429] * TRIES:
             child.kill()
+            return child.wait(), refusals
+        before = refusals
 
 
 @contextmanager
@@ -70,7 +74,7 @@ def telemetry() -> Iterator[Telemetry]:
 
 if __name__ == "__main__":
     with telemetry() as kept:
-        status = _run(sys.argv[1:], kept)
-        ending = {"cut": kept.shows_a_cut(), "model": kept.model(), "status": kept.refusal()[0]}
+        status, refusals = _run(sys.argv[1:], kept)
+        ending = {"cut": kept.shows_a_cut(), "model": kept.model(), "refusals": refusals}
         print("\n" + json.dumps({"type": EVENT, **ending}))
     sys.exit(status if status >= 0 else 128 - status)

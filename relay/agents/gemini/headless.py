@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from relay.agents.gemini import finish
 from relay.agents.json_settings import JsonSettings
+from relay.agents.models.thinking import answer_in
 from relay.agents.provider_errors import Error, failure_of, signed_out
 from relay.agents.responder.adapter import Failure, Usage
 from relay.agents.responder.mirror import Copy
@@ -138,7 +139,7 @@ def said(output: str) -> Said:
         elif event["type"] == finish.EVENT:
             is_cut |= event["cut"]
             usage = usage._replace(model=event["model"])
-    return Said(marked(text, is_cut), conversation, failed, usage)
+    return Said(marked(answer_in(text), is_cut), conversation, failed, usage)
 
 
 def _usage(stats: dict[str, Any]) -> Usage:
@@ -166,6 +167,6 @@ def failure(stdout: str, stderr: str, ended: bool) -> Failure | None:
         match event:
             case {"type": "result", "error": {"message": str(words)}}:
                 errors = [Error(words)]
-            case {"type": finish.EVENT, "status": int(status)}:
+            case {"type": finish.EVENT, "refusals": [status, *_]}:
                 errors = [Error(errors[-1].words if errors else "", status)]
     return failure_of("gemini", errors, ended)

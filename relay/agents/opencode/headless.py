@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from relay.agents.models.thinking import answer_in
 from relay.agents.opencode import on_call_1, on_call_2, records, version
 from relay.agents.provider_errors import TRIES, Error, failure_of
 from relay.agents.responder.adapter import Failure, Usage
@@ -64,7 +65,7 @@ def said(output: str) -> Said:
             failed = True
             was_too_long |= _is_overflow(event) and not message
     usage = usage._replace(model=message and records.model(message))
-    text = marked(before + "\n\n".join(texts), reason != "stop")
+    text = marked(answer_in(before + "\n\n".join(texts)), reason != "stop")
     return Said(text, conversation, failed or was_too_long, usage)
 
 

@@ -55,7 +55,7 @@ def failure(*arguments):
 
 def test_a_named_model_answers_past_one_rate_limit_and_each_lasting_refusal_has_its_kind(agent, model):
     route = f"{agent.name}:{agent.other_model}"
-    model.script(Refuse("rate"), reading(agent, ALARMS), Say(ALARMS, thinking="Let me see."))
+    model.script(Refuse("rate"), reading(agent, ALARMS), Say(f"<think>Hm.</think>{ALARMS}", thinking="So."))
     first = answer(route, ALARMS)
     assert first.text == ALARMS
     assert first.usage[:4] == (agent.other_model, None, 2 * INPUT, 2 * OUTPUT)

@@ -13,13 +13,13 @@ def of_last_turn(thread: str) -> Usage:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     with suppress(OSError, ValueError, LookupError, TypeError):
         transcript = max(home.glob(f"sessions/*/*/*/rollout-*{thread}*.jsonl"))
-        model = None
+        model: str | None = None
         before: dict[str, Any] = {}
         total = before
         for event in events(transcript.read_text("utf-8", "replace")):
             match event["type"], event["payload"]:
-                case "turn_context" | "token_usage_record", {"model": str(model)}:
-                    pass
+                case "turn_context" | "token_usage_record", {"model": name}:
+                    model = str(name)
                 case "event_msg", {"type": "task_started"}:
                     before = total
                 case "event_msg", {"type": "token_count", "info": {"total_token_usage": counted}}:

@@ -3,14 +3,11 @@
 import re
 
 from relay.agents.models.address import Address
+from relay.agents.provider_errors import kind_of
 from relay.agents.responder.adapter import Failure, Kind, NotNow
 
-_NO_CREDIT = re.compile(r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard", re.I)
-_TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|context .{0,4}overflow|max_model_len|maximum model length"
-    r"|(prompt|input) is too long|token count .{0,20}exceeds|request too large",
-    re.I,
-)
+# The words of model servers that no coding agent passes on. Some give them with a status of 500.
+_TOO_LONG = re.compile(r"context .{0,4}overflow|max_model_len|maximum model length|input is too long", re.I)
 _SAFE_CODE = re.compile(r'"(?:code|type)":\s*"([a-z]+(?:_[a-z]+){1,4})"')
 
 
@@ -24,16 +21,16 @@ def too_long(address: Address) -> Failure:
 
 def refusal(address: Address, status: int, body: str) -> Failure | NotNow:
     """`status` is 200 for an error in the middle of an answer."""
-    url, variable = address.url, address.key_variable
-    if status == 402 or _NO_CREDIT.search(body):
+    url, variable, kind = address.url, address.key_variable, kind_of(body, status)
+    if kind is Kind.OUT_OF_CREDIT:
         return Failure(Kind.OUT_OF_CREDIT, f"The account at {url} is out of credit. Add some there.")
-    if status == 401 or (status == 403 and not re.search("moderat|flagged", body)):
+    if kind is Kind.SIGNED_OUT or (status == 403 and not re.search("moderat|flagged", body)):
         if variable:
             return Failure(Kind.SIGNED_OUT, f"{url} refused the key in {variable} ({status}). Check it.")
         return Failure(Kind.SIGNED_OUT, f"{url} wants a key ({status}). End the route with ,key=VARIABLE.")
-    if status == 429 or "rate_limit" in body:
+    if kind is Kind.RATE_LIMITED:
         return Failure(Kind.RATE_LIMITED, f"{url} is limiting the rate of requests. Try again later.")
-    if status == 413 or _TOO_LONG.search(body):
+    if kind is Kind.TOO_LONG or _TOO_LONG.search(body):
         return too_long(address)
     if re.search("more system memory|out of memory", body):
         return Failure(

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from relay.agents.adapters import TITLES
+from relay.agents.readiness import version_of
 from relay.agents.responder.route import FORMS, Route, parse
 from relay.cli.output import AsJson, Columns, print_list, warn
 from relay.shared.errors import CommandError
@@ -16,6 +17,7 @@ _SECONDS = 60
 _READINESS: Columns = {
     "Route": "route",
     "Ready": lambda row: "yes" if row["ready"] else "no",
+    "Version": "version",
     "Note": "problem",
 }
 _MEASURES: Columns = {
@@ -61,7 +63,8 @@ def models(
 
 def _row(route: Route, problem: object = None) -> dict[str, Any]:
     kind = "agent" if route.is_agent else "model"
-    return {"route": str(route), "kind": kind, "ready": not problem, "problem": problem and str(problem)}
+    row = {"route": str(route), "kind": kind, "ready": not problem, "problem": problem and str(problem)}
+    return row | {"version": version_of(route.provider)} if route.is_agent else row
 
 
 def _readiness(route: Route) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def test_it_lists_agents_and_ollamas_models_and_asks_none_of_them_anything(model
 def test_an_ollama_that_is_not_running_is_one_line_of_the_list(models):
     done = models()
     assert done.returncode == 0
-    assert done.stdout.splitlines()[-1].split()[:5] == ["ollama", "no", "Nothing", "answers", "at"]
+    assert done.stdout.splitlines()[-1].split()[:5] == ["ollama", "no", "-", "Nothing", "answers"]
 
 
 def test_it_fails_if_a_route_that_it_was_given_is_not_ready(models):

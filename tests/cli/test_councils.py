@@ -125,7 +125,7 @@ def test_a_wait_may_begin_while_the_relay_is_down(scratch, database):
             relay.start()
             assert f"relay skip {number} NAME" in waiting.stderr.readline()
             convener.text("cancel", number)
-            assert "is **blocked**" in waiting.communicate(timeout=20)[0]
+            assert "was **cancelled**" in waiting.communicate(timeout=20)[0]
 
 
 def test_a_critics_question_is_no_dissent_and_its_silence_blocks_nothing(lead, invited, tmp_path):
@@ -139,6 +139,6 @@ def test_a_critics_question_is_no_dissent_and_its_silence_blocks_nothing(lead, i
     last = owed(a)
     assert "check.2: no answer" in lead.text("councils", number)
     a.text("reply", last, "Postgres.")
-    coverage, dissent = lead.text("councils", number, "--wait").split("## Path")[0].split("## Dissent")
+    dissent, coverage = lead.text("councils", number, "--wait").split("## Dissent")[1].split("## Unknowns")
     assert "  - b-desk / b moved TASK a. It was carried out." in coverage
     assert dissent.strip() == "None was recorded, which does not mean that the members agree."

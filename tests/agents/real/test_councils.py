@@ -103,7 +103,7 @@ def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
         printed, told = job.communicate(timeout=30)
     assert job.returncode == 130 and told.startswith("relay: The council is cancelled.\nSaved as L1.")
     assert len(told.splitlines()) == 2
-    assert "is **blocked**" in printed and "The one proposal." in printed
+    assert "was **cancelled**" in printed and "The one proposal." in printed
     assert agent.command("relay", "councils", "L1").stdout == printed
     assert "| cancelled |" in agent.command("relay", "councils").stdout
 
@@ -126,7 +126,8 @@ def test_why_an_agent_failed_outlasts_the_throwaway_relay(agent):
     kept = [Path(each) for each in re.findall(r" See (.+)", done.stderr)]
     assert sorted(each.name for each in kept) == ["claude-2.failure.txt", "claude.failure.txt"]
     assert all("/login" in each.read_text() and each.stat().st_mode & 0o077 == 0 for each in kept)
-    assert "/login" not in done.stdout + done.stderr
+    assert done.stderr.count("it is not signed in.") == 2 and "login" in done.stderr
+    assert "login" not in done.stdout
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)

@@ -19,7 +19,7 @@ def test_the_demo_prints_a_thread_and_a_councils_brief_whatever_the_users_settin
     story, thread = done.stdout.split("Thread: ")
     assert story.index("Delivery: pending") < story.index("Delivery: replied")
     assert thread.index("author on laptop") < thread.index("reviewer on desktop") < thread.index("Go ahead.")
-    assert thread.index("[Sealed until") < thread.index("Postgres: a job") < thread.index("is **complete**")
+    assert thread.index("[Sealed until") < thread.index("is **complete**") < thread.index("Postgres: a job")
     assert "propose.1 → draft.1 → check.1 → respond.1" in thread
     assert [path.name for path in scratch.iterdir()] == [".env"]
 

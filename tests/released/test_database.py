@@ -157,7 +157,7 @@ def use_the_room(made):
 
     made.decided.as_convener("decision", decision="Redis after all.")
     decisions = room.owner.get(f"{room.relay_path}/decisions")["entries"]
-    assert [each["superseded"] for each in decisions] == [False, True]
+    assert [each["superseded"] for each in decisions if "advice" not in each] == [False, True]
 
 
 def use_what_came_later(room, director, it):

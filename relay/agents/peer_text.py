@@ -20,8 +20,6 @@ WARNING = (
 # Agents wrap a hook's output in tags, and read the file that follows an @.
 _SPECIAL = re.compile(r"<|(?<!\w)@|[^ -~]")
 
-_MENTION = re.compile(r"(?<![A-Za-z0-9_])@")
-
 
 def _escaped(found: re.Match[str]) -> str:
     character = found[0]
@@ -34,11 +32,6 @@ def literal(value: object) -> str:
     # An escaped line end finishes with a letter, which would hide the @ after it.
     written = re.sub(r"(\\[bfnrt]|\\u[0-9a-f]{4})@", r"\1\\u0040", json.dumps(value, ensure_ascii=False))
     return _SPECIAL.sub(_escaped, written)
-
-
-def unmentioned(text: str) -> str:
-    """As it is, but that it makes no agent read a file."""
-    return _MENTION.sub(r"\\u0040", text)
 
 
 def size(said: str) -> int:
@@ -74,9 +67,9 @@ def step(entry: Mapping[str, Any], reader: str | None, *, whole: bool = False) -
 
 
 def _plain(job: str) -> str:
-    """No line of it can hold a tag, or pass for an entry."""
-    lines = (_SPECIAL.sub(_escaped, line) for line in job.split("\n"))
-    return "\n".join(re.sub(r"^(\s*)\{", r"\1 {", line) for line in map(unmentioned, lines))
+    """No line of it can hold a tag or a file's mention, or pass for an entry."""
+    lines = (_SPECIAL.sub(_escaped, line).replace("@", "\\u0040") for line in job.split("\n"))
+    return "\n".join(re.sub(r"^(\s*)\{", r"\1 {", line) for line in lines)
 
 
 def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents.peer_text import literal, unmentioned
+from relay.agents.peer_text import literal
 from relay.agents.responder.adapter import Failure, Kind
 from relay.client import Attachment
 from relay.shared.answer_marks import AS_FILE
@@ -151,7 +151,10 @@ def _lines(text: str, is_agent: bool) -> Iterator[_Line]:
             mark, line, number = hunk[0], line[hunk.end() :], int(hunk[1])
         elif number is not None and line[0] in " +":
             mark, number = f"{number} ", number + 1
-        line = mark + (unmentioned(line) if is_agent else line)
+        if is_agent:
+            # Gemini CLI takes any @ for a file's mention, even a hunk's or one within a word.
+            mark, line = mark.replace("@", "#"), line.replace("@", "\\u0040")
+        line = mark + line
         if number is None and line.startswith(("--- ", "+++ ") if header else "diff --git "):
             header += line
         yield _Line(line, header)

@@ -41,9 +41,9 @@ def test_an_agent_has_100_kb_of_diff_and_the_conventions_and_more_only_as_a_file
 def test_a_diffs_lines_have_their_new_numbers_and_make_no_agent_read_a_file(saved):
     hunk = "@@ -8,2 +10,2 @@ see @/etc/a\n same\n--- gone\n+++ @~/b me@c\n"
     files = saved(change=f"diff --git a/x b/x\n--- a/x\n+++ b/x\n{hunk}")
-    shown = "@@ -8,2 +10,2 @@ see {0}/etc/a\n10  same\n--- gone\n11 +++ {0}~/b me@c\n"
-    assert shown.format("\\u0040") in file_text.with_tools(files, 9000).text
-    assert shown.format("@") in file_text.without_tools(files, 9000, 1)[0].text
+    shown = "{1} -8,2 +10,2 {1} see {0}/etc/a\n10  same\n--- gone\n11 +++ {0}~/b me{0}c\n"
+    assert shown.format("\\u0040", "##") in file_text.with_tools(files, 9000).text
+    assert shown.format("@", "@@") in file_text.without_tools(files, 9000, 1)[0].text
 
 
 @pytest.mark.parametrize("room", [4000, 5001, 9000])

@@ -98,6 +98,22 @@ def test_only_a_whole_review_exits_with_0(repo, lead, answer, status, unparsed):
     assert (done.exit_code, result["findings"], len(result["unparsed"])) == (status, [], unparsed)
 
 
+def test_a_change_that_is_split_for_a_small_model_gives_the_findings_of_every_part(repo, lead):
+    repo.write({f"big{number}.py": "value = 12345\n" * 1500 for number in range(3)})
+
+    def find(request):
+        names = re.findall(r"^\+\+\+ b/(big.*)", request.prompt, re.MULTILINE)
+        return "\n".join(f"FINDING low {name}:1500 It repeats." for name in names) or "NO FINDINGS"
+
+    with Scripted(find, context=16_384) as model:
+        done = lead.run("review", "--with", model.openai, "--room", "release", "--json")
+    assert len(model.chats) > 1 and (done.exit_code, done.stderr.splitlines()[-1]) == (
+        0,
+        "3 findings: 3 low.",
+    )
+    assert {each["place"] for each in json.loads(done.stdout)["findings"]} == {"in_change"}
+
+
 def test_a_teams_file_names_the_reviewers_and_one_that_fails_is_outlasted(repo, lead, tmp_path):
     with Scripted(Status(401), model="out") as out, Scripted(FOUND, model="able") as able:
         (file := tmp_path / "team.toml").write_text(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -155,8 +156,12 @@ def _question(change: Change, paths: Sequence[str]) -> str:
 
 def _conclude(council: Council, fail_on: Severity | None) -> None:
     grave = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    # The brief is long, and its findings may have left the screen.
+    if tally := Counter(each.severity for each in council.findings):
+        kinds = ", ".join(f"{number} {severity}" for severity, number in tally.items())
+        warn(f"{counted(tally.total(), 'finding')}: {kinds}.")
     warn(*(f"relay: {gap}" for gap in council.gaps))
-    if count := sum(each.severity in grave for each in council.findings):
+    if count := sum(tally[each] for each in grave):
         warn(f"relay: {counted(count, 'finding is', 'findings are')} {fail_on} or graver.")
         raise typer.Exit(_HAS_FINDING)
     if council.gaps:

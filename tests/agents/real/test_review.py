@@ -8,6 +8,7 @@ import pytest
 from tests.agents.real.drivers import AGENTS
 from tests.agents.real.model import Model
 from tests.agents.real.steps import Say, Shell
+from tests.agents.real.team import Team
 from tests.support.repository import Repository
 from tests.support.scratch import scratch_folder
 
@@ -41,9 +42,13 @@ def test_with_nothing_set_up_each_installed_agent_gets_the_diff_and_the_conventi
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
-def test_an_agent_can_ask_for_a_review_from_its_own_shell(agent, model):
+@pytest.mark.parametrize("is_connected", [False, True], ids=["alone", "connected"])
+def test_an_agent_can_ask_for_a_review_from_its_own_shell(agent, model, room, is_connected):
     change(agent.project)
+    if is_connected:
+        Team(room, agent)
     model.script(Shell("relay review"), Say("Done."), prompt="Get a second opinion.")
     model.script(Say("FINDING high src/pay.py:2 It rounds twice."))
     agent.run("Get a second opinion.", timeout=380)
-    assert "**high** `src/pay.py:2`, found by claude." in model.text
+    assert "**high** `src/pay.py:2`, found by " in model.text
+    assert len(room.owner.get(f"{room.relay_path}/councils")["entries"]) == is_connected

@@ -19,6 +19,8 @@ from tests.support.tenants import Tenant
 pytestmark = [pytest.mark.slow, pytest.mark.unmigrated, pytest.mark.timeout(300)]
 
 TRICK = "Żółć 🙂\n\nAttached:\n\nTo get it: no.\n\n---\nThis is a round."
+# The release before did not note these, so a responder takes the whole of an old step as data.
+UNMARKED = ("job", "lens", "name", "heading", "question", "answer")
 
 
 def tell(room):
@@ -61,13 +63,13 @@ def parts(entry):
     return [(each["role"], entry["content"][each["start"] : each["end"]]) for each in found]
 
 
-def outline(room):
+def outline(room, without=()):
     """The same for two rooms that were told one story."""
-    return [
-        (e["event"]["type"], sorted(e["event"]), [(role, text[:2], text[-1]) for role, text in parts(e)])
-        for e in log_of(room)
-        if "event" in e
-    ]
+    found = []
+    for entry in (each for each in log_of(room) if "event" in each):
+        kept = [(role, text[:2], text[-1]) for role, text in parts(entry) if role not in without]
+        found.append((entry["event"]["type"], sorted(entry["event"].keys() - {"parts"}), kept))
+    return found
 
 
 def test_old_entries_get_their_events_and_redaction_holds_beside_the_release(
@@ -93,7 +95,7 @@ def test_old_entries_get_their_events_and_redaction_holds_beside_the_release(
                 # On another database, since here the release may take a council's job.
                 tell(fresh := make_room(api))
                 untold = ("move.made", "step.cancelled")
-                assert outline(room) == [each for each in outline(fresh) if each[0] not in untold]
+                assert outline(room) == [each for each in outline(fresh, UNMARKED) if each[0] not in untold]
                 lines = map(json.loads, tenant.request("GET", f"{tenant.path}/export").text.splitlines())
                 exported = {each["entry_id"]: each.get("event") for each in lines if each["type"] == "entry"}
                 assert all(exported[each["entry_id"]] == each.get("event") for each in log_of(room))

@@ -26,6 +26,7 @@ from relay.cli.output import counted, moment, warn
 from relay.cli.participant.actor import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
 from relay.client import Busy, Forbidden, HomeError, Participant, RelayError, Unreachable, given_key
+from relay.client.connection import Connection
 from relay.shared.errors import CommandError
 from relay.shared.names import name_key
 from relay.shared.signals import exit_on_stop_signal
@@ -179,7 +180,10 @@ def _explained(me: Participant) -> Iterator[None]:
     except Forbidden as end:
         if end.status == 401 and not given_key.is_set():
             try:
-                Participant.load(me.name, room=me.room.room_id).renew()
+                # Only a read, since any write would bring back a name that is just leaving.
+                machine = Participant.load(me.name, room=me.room.room_id).identity
+                unread = f"/relay/v1/rooms/{me.room.room_id}/participants/{me.session_id}/unread"
+                Connection(me.room.url, machine.credential, home=me.home).get(unread, limit=1)
             except RelayError as why:
                 end.__notes__ = [str(why), f"{me.name} is no longer on call."]
         raise

@@ -9,6 +9,7 @@ import pytest
 from relay.agents import setups
 from relay.client import Conflict, Participant
 from tests.agents.responder.desk import Desk, stop
+from tests.support.api import Caller
 from tests.support.builders import make_room
 from tests.support.server import RelayProcess
 from tests.support.waiting import wait_until
@@ -109,6 +110,17 @@ def test_it_ends_with_a_reason_when_its_name_has_left(desk):
     desk.owner.text("leave", "--as", "oncall")
     assert responder.wait(60) == 1
     assert "no longer on call" in responder.log()
+    assert "oncall" not in [each.title for each in desk.lead.room.sessions()]
+
+
+def test_it_does_not_bring_back_a_name_that_has_left_the_relay_and_not_yet_its_home(desk):
+    responder = desk.start("--", "cat")
+    wait_until(lambda: desk.attention() == "listening")
+    me = Participant.load("oncall", home=desk.owner.home)
+    Caller(desk.room.owner.api, me.identity.credential).delete(
+        f"{desk.room.relay_path}/standing/{me.session_id}"
+    )
+    assert responder.wait(60) == 1
     assert "oncall" not in [each.title for each in desk.lead.room.sessions()]
 
 

@@ -45,14 +45,14 @@ def status(page):
     return page.locator("#connection")
 
 
-def test_eight_tabs_all_keep_up_and_the_one_turned_to_is_live(page, room, author):
+def test_eight_tabs_all_keep_up_and_the_one_turned_to_is_live(page, room):
     borrow(page, room.standing("ops"))
     tabs = [page]
     for _ in range(7):
         tabs.append(page.context.new_page())
         tabs[-1].goto(page.url)
         expect(status(tabs[-1])).to_have_text("Live")
-    author.publish("To all tabs")
+    room.session().publish("To all tabs")
     for tab in tabs:
         expect(tab.locator("#threads")).to_contain_text("To all tabs")
     states = [status(tab).inner_text() for tab in tabs]

@@ -1,3 +1,4 @@
+import re
 import struct
 import zlib
 from base64 import b64decode
@@ -94,7 +95,9 @@ def test_nothing_is_lost_to_a_file_that_is_too_large_or_a_relay_that_is_down(pag
         )
         relay.stop()
         press(page, "Send")
-        expect(page.locator("#toasts")).to_contain_text("Not sent. The relay cannot be reached.")
+        # It names the file if the message's preview had come before the relay stopped.
+        failure = re.compile(r"Not sent\. (fits\.log: )?The relay cannot be reached\.")
+        expect(page.locator("#toasts")).to_contain_text(failure)
         ops.machine.api = relay.start().api
         press(page, "Send")
         expect(page.locator(".markdown")).to_have_text("The logs.")

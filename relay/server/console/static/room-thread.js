@@ -46,7 +46,9 @@ export function drawThread() {
     .map((id) => asShown(thread.entries.get(id)));
   byId("older").hidden = !thread.older;
   byId("newer").hidden = !thread.newer;
+  const pointed = byId("entries").querySelector(".pointed")?.id;
   sync(byId("entries"), entries, (entry) => entry.entry_id, drawEntry);
+  if (pointed) byId(pointed)?.classList.add("pointed");
   if (anchor?.isConnected) log.scrollTop += anchor.offsetTop - top;
   if (atEnd && !thread.newer && !thread.target) log.scrollTop = log.scrollHeight;
 }

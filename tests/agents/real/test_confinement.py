@@ -213,8 +213,7 @@ def test_a_cut_answer_is_never_posted_as_whole(agent, model, desk):
         "claude": "It is safe to ship, unless it rains.",
         "copilot": "It is safe to ship, unless it rains.",
         "opencode2": "It is safe to ship, unless it rains.",
-        "codex": f"No answer to #{question.entry_id}: oncall is on call, "
-        "but it was cut off before it answered.",
+        "codex": f"No answer to #{question.entry_id}: Its answer was cut off.",
     }.get(type(agent).__name__.lower(), f"It is safe to ship, unl{UNFINISHED}")
 
 

@@ -42,7 +42,8 @@ def as_its_owner(agent, monkeypatch):
 
 
 def answer(route, prompt="Is it up?", conversation=None):
-    question = Question(prompt, conversation=conversation, allow_writes=True)
+    # Writing needs no copy, so it starts sooner. But Codex is run again after a 429 only if it cannot write.
+    question = Question(prompt, conversation=conversation, allow_writes=not route.startswith("codex"))
     return Attempts(adapter_of(parse(route)), Clock(150)).answer(question)
 
 

@@ -265,7 +265,7 @@ class Responder:
     ) -> None:
         # The relay has words for each kind.
         reason = "" if failure and failure.is_plain else f"{self.me.name} is on call, but {why}"
-        kind = failure.kind.value if failure else None
+        kind: reported.Failure | None = failure.kind.value if failure else None
         decline = partial(self.me.decline, entry_id, reason, failure=kind, usage=usage)
         with self.me.patiently():
             try:

@@ -52,3 +52,12 @@ def test_an_agent_can_ask_for_a_review_from_its_own_shell(agent, model, room, is
     agent.run("Get a second opinion.", timeout=380)
     assert "**high** `src/pay.py:2`, found by " in model.text
     assert len(room.owner.get(f"{room.relay_path}/councils")["entries"]) == is_connected
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_an_agent_that_is_signed_out_is_not_seated_and_that_is_said(agent):
+    change(agent.project)
+    del agent.environment["ANTHROPIC_API_KEY"]
+    done = agent.command("relay", "review", check=False)
+    assert done.returncode == 1 and "Claude Code is left out" in done.stderr, done.stderr
+    assert "No coding agent is ready" in done.stderr

@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from enum import EnumType
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -45,6 +46,9 @@ def _mentions(code):
 
 
 def _is_code_in(package, value):
+    # A set of choices calls nothing, and may have no source.
+    if isinstance(value, EnumType):
+        return False
     return (inspect.isfunction(value) or inspect.isclass(value)) and value.__module__.startswith(package)
 
 

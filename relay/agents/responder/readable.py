@@ -16,7 +16,7 @@ MOST_GIGABYTES = 2
 
 _GIT_SECONDS = 120
 # With these, as in a git hook, git would describe another repository.
-_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES")
+ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES")
 _EXAMPLES = (".example", ".sample", ".template")
 
 
@@ -80,7 +80,7 @@ class Readable:
     def _candidates(self) -> Iterator[Path]:
         is_kept_by_git = any(map(_is_repository, (self.folder, *self.folder.parents)))
         own = _not_ignored(self.folder) if is_kept_by_git else self._walked(self.folder, whole=False)
-        yield from (each for each in own if not _holds_variables(each.name))
+        yield from (each for each in own if not holds_variables(each.name))
         for each in self.allowed:
             yield from self._walked(each, whole=True) if each.is_dir() else [each]
 
@@ -111,7 +111,7 @@ def _is_repository(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
-def _holds_variables(name: str) -> bool:
+def holds_variables(name: str) -> bool:
     """People forget to ignore these."""
     name = name.lower()
     return (name.endswith(".env") or name.startswith(".env.")) and not name.endswith(_EXAMPLES)
@@ -135,7 +135,7 @@ def _listed(folder: Path, *kinds: str) -> set[str]:
         listed = subprocess.run(
             command,
             cwd=folder,
-            env={name: value for name, value in os.environ.items() if name not in _ELSEWHERE},
+            env={name: value for name, value in os.environ.items() if name not in ELSEWHERE},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_GIT_SECONDS,

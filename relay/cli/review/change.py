@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from relay.agents.responder import confinement
-from relay.agents.responder.readable import _holds_variables as holds_variables
+from relay.agents.responder.readable import holds_variables
 from relay.cli.review.git import Git, TooLong, scratch, top_of
 from relay.shared.errors import CommandError
 from relay.shared.reviews import CHANGE_BYTES

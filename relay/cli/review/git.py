@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from relay.agents.responder.readable import _ELSEWHERE as ELSEWHERE
+from relay.agents.responder.readable import ELSEWHERE
 from relay.shared.errors import CommandError
 
 # Settings that would run a program, write beside the index, stop at line ends or reshape a diff.

@@ -1,4 +1,4 @@
-"""The README's first screen, as it is written: two agents in one folder, each started with no flags."""
+"""The README's first room, as it is written: two agents in one folder, each started with no flags."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from tests.agents.real.terminal import Terminal
 from tests.support.project import PROJECT
 from tests.support.server import RelayProcess
 
-README = (PROJECT / "README.md").read_text()
+README = (PROJECT / "README.md").read_text().partition("## Agents that ask each other\n")[2]
 
 
 def block(language):

@@ -3,7 +3,7 @@ from sqlalchemy import JSON, BigInteger, Column, ForeignKeyConstraint, Index, In
 from relay.server.platform.db.tables import flag, metadata
 
 IS_RUNNING = "ended_at IS NULL"
-ADVISES = "outcome <> 'blocked'"
+ADVISES = "outcome != 'blocked'"
 
 # A council's id is its thread's, and it goes when its thread does. All of these change under the room's lock.
 councils = Table(

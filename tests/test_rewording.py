@@ -96,6 +96,7 @@ class Story:
             content="Is it hunter3, the secret that is long?",
             agenda=agenda(step("propose"), judge, depth=1),
             lenses=[{"name": "bob", "lens": "Cost."}],
+            roles=[{"role": "chair", "name": "ann"}],
         )
         first = council.question()
         assert self.bob.id in first["content"] and self.bob.id not in self.drawn(first["entry_id"])
@@ -123,9 +124,11 @@ class Story:
             assert lines == ["Away\\: back soon."] * 2
         assert "Think again." in self.room.owner.get(f"{council.path}/brief/rendered")["html"]
 
-        terms = parts(self.python.room.entry(first["entry_id"]))["terms"]
+        before = parts(self.python.room.entry(first["entry_id"]))
+        kept = {role: before[role] for role in ("terms", "heading")}
+        gone = dict.fromkeys(("job", "question"), "[redacted]")
         self.python.room.redact(council.id)
-        assert parts(self.python.room.entry(first["entry_id"])) == {"terms": terms}
+        assert parts(self.python.room.entry(first["entry_id"])) == kept | gone
 
         for ruled in (True, False):
             council = Council(self.lead, self.ann, self.bob, agenda=agenda(judge, depth=1))
@@ -133,6 +136,7 @@ class Story:
             if ruled:
                 council.rule(self.lead)
                 asked = council.question()
+                self.lead.publish("We have no cache.", thread_id=council.id)
                 council.cancel()
                 closing = next(self.python.room.latest(thread_id=asked["thread_id"]))
                 assert "did not answer" in self.drawn(closing.entry_id)
@@ -165,5 +169,9 @@ def test_a_story_is_told_through_every_client_whatever_the_relays_words(database
         assert b"Both of you." in b"".join(story.python.room.export("markdown"))
         worded = [each for each in log if "event" in each]
         assert {each["event"]["type"] for each in worded} == set(get_args(EventType))
-        assert all(SIGN in each["content"] or "redacted" in each for each in worded)
+        # A correction has an event, and a person's own words.
+        unchanged = [
+            each["content"] for each in worded if SIGN not in each["content"] and "redacted" not in each
+        ]
+        assert unchanged == ["We have no cache."]
         assert [each for each in log if SIGN in each["content"] and "event" not in each] == []

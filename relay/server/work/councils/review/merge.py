@@ -19,31 +19,32 @@ class Said(NamedTuple):
 
 
 def merged(answers: Sequence[Said], change: str | None) -> tuple[list[Any], list[Said]]:
-    """The findings, and the reviewers' answers that were not wholly read.
+    """The findings, and the answers that were not wholly read.
 
-    A chair can add a place, and can neither drop nor soften one: its verdict is the recommendation.
+    A chair can add a place or make one graver, and can neither drop nor soften one.
     """
     diff = Diff(change or "")
     places: dict[tuple[str, int | None], list[tuple[Said, Report]]] = {}
     unparsed = []
     for said in sorted(answers, key=lambda each: not each.is_reviewer):
-        if said.is_reviewer:
-            reading, known = parse.read(said.text, diff), set()
-            reports = reading.reports
-            if not reading.is_whole:
-                unparsed.append(said)
-        else:
-            reports, known = parse.additions(said.text, diff), set(places)
-        for report in reports:
-            if (place := (diff.file_meant(report.file) or report.file, report.line)) not in known:
-                places.setdefault(place, []).append((said, report))
+        reading = (parse.read if said.is_reviewer else parse.additions)(said.text, diff)
+        if not reading.is_whole:
+            unparsed.append(said)
+        for report in reading.reports:
+            known = places.setdefault((diff.file_meant(report.file) or report.file, report.line), [])
+            if said.is_reviewer or all(_rank(report) < _rank(each) for who, each in known if who is not said):
+                known.append((said, report))
     findings = [_finding(file, line, reports, diff) for (file, line), reports in places.items()]
     findings.sort(key=lambda each: (SEVERITIES.index(each["severity"]), each["file"], each["line"] or 0))
     return findings, unparsed
 
 
+def _rank(report: Report) -> int:
+    return SEVERITIES.index(report.severity)
+
+
 def _finding(file: str, line: int | None, reports: list[tuple[Said, Report]], diff: Diff) -> dict[str, Any]:
-    reports.sort(key=lambda each: SEVERITIES.index(each[1].severity))
+    reports.sort(key=lambda each: _rank(each[1]))
     finding = {
         "file": file,
         "line": line,

@@ -5,11 +5,13 @@ lists, tables, labelled blocks and JSON. What may be a finding and cannot be rea
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from relay.server.work.councils.review import parse_json
 from relay.server.work.councils.review.diff import Diff
-from relay.server.work.councils.review.reports import SEVERITY_OF, Reading, Report, file_in, place_in
+from relay.server.work.councils.review.reports import SEVERITY_OF, Reading, file_in, place_in
 from relay.shared.answer_marks import CUT, PART_HEADING, UNFINISHED
 from relay.shared.reviews import SEVERITIES, Severity
 
@@ -51,11 +53,19 @@ _NOTES = _pattern(
 )
 _PLAIN_TITLE = _pattern(r"\b(?:review|findings|issues|results?|notes?|recommendation|verdict)\b")
 _GRAVE = _pattern(r"\b(?:critical|severe|serious|high)\b")
-_RUN_ON = re.compile(rf"(?<=[.!?]) (?=FINDING (?i:{_ANY}) )")
+_MARKED = re.compile(rf"FINDING[ :*`\[]{{1,6}}(?i:{_ANY})\b")
+_ENDS_AT_PLACE = re.compile(r":[\d-]{1,19}\W{0,6}$")
 _MORE = _pattern(r"(?:also|additionally|in addition|another|separately|second(?:ly)?|finally|one more)\b")
 _DOUBT = _pattern(
     r"\b(?:but|however|except|although|though|apart from|other than|unable|cannot|can't|could not|couldn't"
     r"|just|vulnerability|injection|leaks|crashes|should be|must be)\b"
+    r"|\b(?:there is|there's|found) (?:an?|one) (?:\w+ ){0,2}(?:bug|fault|flaw|problem|issue|error|race|leak)"
+)
+_UNSEEN = _pattern(
+    r"(?:not|n['\u2019]t|unable to)(?: \w+){0,2}? (?:given|shown|sent|see|read|open|access|find|receive|have)"
+    r"(?: access)?(?: to)? (?:the|a|any) (?:diff|change|patch)\b(?! (?:to|in|of|for) |['\u2019])"
+    r"|\b(?:no (?:diff|change|patch) (?:was |is )?|(?:diff|change|patch) (?:was|is)(?: not|n['\u2019]t) )"
+    r"(?:given|shown|provided|attached|included|available)"
 )
 _SET_OFF = re.compile(r" ?(?:[:|*\])\u2013\u2014-]|$)")
 _GAP = " \t:|-\u2013\u2014*_)],."
@@ -90,15 +100,29 @@ def read(answer: str, diff: Diff) -> Reading:
     return whole
 
 
-def additions(answer: str, diff: Diff) -> list[Report]:
+def additions(answer: str, diff: Diff) -> Reading:
     """Those of a chair, whose prose speaks of others' findings. So only the form asked for counts."""
-    marked = (line for line in answer.splitlines() if _bare(line).startswith("FINDING"))
-    return read("\n".join(marked), diff).reports
+    marked = [
+        f"{line} {after}" if _ENDS_AT_PLACE.search(line) else line
+        for line, after in pairwise([*filter(str.strip, answer.splitlines()), ""])
+        if _bare(line).startswith("FINDING")
+    ]
+    reports = read("\n".join(marked), diff).reports
+    meant = sum(bool(_MARKED.search(line)) for line in marked)
+    return Reading(reports, says_none=True, has_rest=len(reports) < meant)
 
 
 def _bare(text: str) -> str:
     dress = _DRESS.match(text)
     return text[dress.end() :] if dress else text
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    """A finding that runs on in a line is given one of its own."""
+    for line in text.splitlines():
+        own = len(line) - len(_bare(line))
+        starts = [found.start() for found in _MARKED.finditer(line) if found.start() > own]
+        yield from (line[start:end] for start, end in pairwise([0, *starts, len(line)]))
 
 
 class _Lines:
@@ -107,13 +131,14 @@ class _Lines:
         self._item: _Item | None = None
         # That of a heading such as "High", for the findings under it.
         self._severity: Severity | None = None
-        self._in_notes = self._has_doubt = False
+        self._in_notes = self._in_summary = self._has_doubt = False
         # Places that prose speaks of. Each should also be a finding's.
         self._mentioned = set[tuple[str, int | None]]()
 
     def read(self, text: str) -> None:
         is_fenced = is_quoting = False
-        for line in _RUN_ON.sub("\n", text).splitlines():
+        self._has_doubt = bool(_UNSEEN.search(text))
+        for line in _lines_of(text):
             if line.lstrip().startswith("```") and line.count("```") == 1:
                 is_fenced = not is_fenced
                 is_quoting = is_fenced and self._item is not None
@@ -136,6 +161,7 @@ class _Lines:
         elif _NOTES.match(head):
             self._close()
             self._in_notes, self._severity = True, None
+            self._in_summary = head.lower().startswith(("summary", "overall", "conclusion"))
             if "check" not in head[:20].lower():
                 self._aside(bare)
         elif (only := _ONLY_SEVERITY.match(head)) and (is_heading or not self._item):
@@ -161,7 +187,7 @@ class _Lines:
         self._close()
         self._in_notes &= not (is_heading or marker)
         if self._in_notes and not new.severity:
-            if not is_listed:
+            if self._in_summary or not is_listed:
                 self._aside(bare)
             return
         if marker or new.severity or new.file or is_listed or is_heading:

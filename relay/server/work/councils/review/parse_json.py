@@ -43,6 +43,9 @@ def _take(value: Any, diff: Diff, reading: Reading) -> None:
     if lists := [fields[key] for key in ("findings", "issues") if isinstance(fields.get(key), list)]:
         for each in lists:
             _take(each, diff, reading)
+        # What stands beside an empty list may be the findings, or why there are none.
+        beside = (each for key, each in fields.items() if key == "error" or isinstance(each, list | dict))
+        reading.has_rest |= not any(lists) and any(beside)
         return
     file, line, severity = (
         next((str(fields[key]).strip() for key in keys if fields.get(key)), "")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Callable
 
-from relay.server.messages.history.markdown_export import inline
+from relay.server.messages.history.markdown_export import inline, visible
 from relay.server.platform.requester import Requester
 from relay.server.work.councils.review import view
 from relay.server.work.councils.review.schemas import Finding
@@ -32,7 +32,7 @@ async def parts(requester: Requester, council: Council, quote: Callable[[str], s
 
 
 def _heading(finding: Finding) -> str:
-    place = " ".join(finding["file"].split()) + (f":{finding['line']}" if finding["line"] else "")
+    place = visible(" ".join(finding["file"].split())) + (f":{finding['line']}" if finding["line"] else "")
     # As code, a place can be copied from a terminal.
     shown = inline(place) if re.search("[`<]", place) else f"`{place}`"
     names = inline(", ".join(finding["found_by"]))

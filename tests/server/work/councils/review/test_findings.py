@@ -58,6 +58,25 @@ def test_findings_are_merged_by_place_checked_and_outlast_a_chair_who_drops_them
     assert {each["place"] for each in after["findings"]} == {"unchecked"} and after["gaps"]
 
 
+def test_what_a_chair_finds_is_not_lost(review, ann, bob):
+    review.answer(ann, "FINDING low src/pay.py:12 A long line.")
+    review.answer(bob, "NO FINDINGS")
+    review.answer(ann, "FINDING critical src/pay.py:12 Cents are lost.\nFINDING high The key is logged.")
+    review.ended()
+    found = read(review)
+    assert [(each["severity"], each["evidence"]) for each in found["findings"]] == [
+        ("critical", "Cents are lost.\n\nA long line.")
+    ]
+    assert "The key is logged." in found["unparsed"][0]["text"] and found["gaps"]
+
+
+def test_a_findings_file_is_no_code_for_a_terminal(lead, ann):
+    review = Council(lead, ann, agenda="review")
+    review.answer(ann, r'[{"file": "a\u001b[2J\u202e", "severity": "low", "evidence": "Odd."}]')
+    review.ended()
+    assert r"`a\x1b[2J\u202e`" in review.section("Findings")
+
+
 def test_an_answer_that_is_no_list_is_kept_and_is_not_an_all_clear(review, ann, bob):
     review.answer(ann, "NO FINDINGS")
     review.answer(bob, "The rounding worries me.")

@@ -71,8 +71,20 @@ def test_a_file_may_have_any_name(name):
     assert places(f"FINDING low {name}:1 Odd.") == ([("low", name, 1)], True)
 
 
-def test_two_findings_may_share_a_line():
-    assert len(places(f"{ONE[0]} FINDING critical run:1 It deletes the data.")[0]) == 2
+@pytest.mark.parametrize("between", [". ", " ", "; **", "\\n"])
+def test_two_findings_may_share_a_line(between):
+    answer = f"FINDING low run:2 Odd{between}FINDING critical run:1 It deletes the data."
+    assert places(answer) == ([("low", "run", 2), ("critical", "run", 1)], True)
+
+
+def test_a_chairs_evidence_may_be_on_the_next_line():
+    reading = parse.additions("**FINDING high run:1**\n\nIt deletes the data.\nFINDING 2 is overrated.", DIFF)
+    assert reading.reports == [("high", "run", 1, "It deletes the data.")] and reading.is_whole
+
+
+def test_a_lists_numbers_are_no_evidence():
+    reading = parse.read("1. FINDING low run:2 Odd.\n2. FINDING low run:1 Slow.", DIFF)
+    assert [each.evidence for each in reading.reports] == ["Odd.", "Slow."]
 
 
 def test_a_finding_may_be_about_a_whole_file():
@@ -86,7 +98,11 @@ def test_a_finding_may_be_about_a_whole_file():
         "**No findings.**",
         "I read the diff and it is sound.\n\nNO FINDINGS\nNot checked: I read a.py:3, but ran nothing.",
         "I checked:\n- the rounding\n- the tests\n\nNo issues found.",
+        "NO FINDINGS\nNot checked: I could not see the change's callers, and do not see any change to them.",
+        "It is small, and there is a test.\nNO FINDINGS\nNot checked: I was not shown the whole diff.",
+        "NO FINDINGS\n\nSummary:\n- It renames a function.",
         '{"findings": []}',
+        '{"findings": [], "summary": "Sound."}',
         "```json\n[]\n```",
     ],
 )
@@ -108,6 +124,15 @@ def test_nothing_found_must_be_said(answer):
         "NO FINDINGS\nThe total at src/pay.py:12 is rounded twice.",
         "NO FINDINGS\n\nSummary: the query at src/pay.py:12 is built by hand.",
         "No issues. Just one SQL injection.",
+        "I was not given the change.\nNO FINDINGS",
+        "I don't have access to the diff.\nNO FINDINGS",
+        "No diff was provided.\n\nNO FINDINGS",
+        "NO FINDINGS\nNot checked: I could not open the diff.",
+        "NO FINDINGS\nNot checked: the diff wasn't attached.",
+        "NO FINDINGS\nThere is a critical bug in the rounding.",
+        "NO FINDINGS\n\nSummary:\n- src/pay.py:12 loses money.",
+        '{"findings": [], "error": "The file is missing."}',
+        '{"findings": [], "bugs": [{"file": "run"}]}',
         "NO FINDINGS" + UNFINISHED,
         "Part 1 of 2:\nNO FINDINGS\n\nPart 2 of 2:\nWhat a long file.",
         "FINDING high path/to/file.py:42 What goes wrong, and your evidence.",
@@ -132,6 +157,7 @@ def test_what_cannot_be_read_is_not_taken_for_no_findings(answer):
         ONE[0] + "\n\n### Passwords\nThey are logged.",
         ONE[0] + "\nNot checked: tests.\nThe password is logged at b.py:3.",
         ONE[0] + "\nFINDING crit",
+        ONE[0] + "\n\nSummary:\n- b.py:3 logs the password.",
         ONE[0] + "\nFINDING awful b.py:3 It loses money.",
         ONE[0] + "\n\nAlso, the password is logged.",
         ONE[0] + "\n\nCritical: the password is logged.",

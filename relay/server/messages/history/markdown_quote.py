@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from relay.server.messages.history.markdown_export import fenced, visible
 
-_FENCE = re.compile(r"^([ \t]*)(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_FENCE = re.compile(r"^([ \t]*)(`{3,}+|~{3,}+)([^`\n]*)$", re.MULTILINE)
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(\S.*)$", re.MULTILINE)
 # After the signs of any lists and quotations: a heading, a fence, or the line under a heading.
 _OPENER = re.compile(

@@ -111,3 +111,9 @@ def test_no_quotation_holds_a_heading_a_tag_a_link_or_a_terminal_code():
         html = markdown.render(quote(text) + "[a]")
         assert not re.search(r"<(h\d|img|a |i>|!)|[\x1b\x9b\u202e]", html), text
         assert html.endswith("</blockquote>\n<p>[a]</p>\n"), text
+
+
+def test_a_long_line_that_is_nearly_a_fence_is_read_in_one_pass():
+    """Were each length of the fence tried, this would take hours."""
+    text = "~" * 1_000_000 + "`"
+    assert quote(text) == f"> \\{text}\n\n" and answer_parts.of(text) == Parts(text)

@@ -100,7 +100,7 @@ class _Endpoint:
         return self._model
 
     async def _answer(self, address: Address, prompt: str) -> Answer:
-        usage, has_thought = Usage(self._route.model), False
+        usage, how = Usage(self._route.model), "gave no answer"
         try:
             with _for_the_responder():
                 async with connected(address) as connection:
@@ -109,13 +109,22 @@ class _Endpoint:
                     for may_think in (True, False):
                         reply = await model.chat(prompt if may_think else prompt + _ANSWER_ALONE, may_think)
                         usage, said = usage.plus(reply.usage), "".join(reply.pieces)
-                        if text := thinking.answer_in(said):
+                        text = thinking.answer_in(said, is_whole=reply.is_whole)
+                        opens: bool | None = False
+                        # Thinking that the template opened has neither of its tags when it is cut off.
+                        if text and not (reply.is_whole or reply.has_thought):
+                            opens = await model.opens_thinking(may_think)
+                        if opens is not False:
+                            text = thinking.answer_in(f"<think>\n{said}", is_whole=False)
+                        if text:
                             return Answer(marked(text, not reply.is_whole), usage)
-                        has_thought |= reply.has_thought or bool(said.strip())
+                        if opens is None:
+                            how = "was cut off in what may be its thinking"
+                        elif reply.has_thought or said.strip():
+                            how = "thought, and gave no answer"
         except Failure as failure:
             failure.usage = usage
             raise
-        how = "thought, and gave no answer" if has_thought else "gave no answer"
         raise Failure(
             Kind.CUT_OFF,
             f"{self._route.model} {how} in two tries. Give it more context, or choose another model.",

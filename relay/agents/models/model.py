@@ -29,6 +29,9 @@ class Model(Protocol):
 
     async def chat(self, prompt: str, may_think: bool) -> Reply: ...
 
+    async def opens_thinking(self, may_think: bool) -> bool | None:
+        """Whether its chat's template does. None if the server does not show that."""
+
 
 def room_for_answer(context: int | None) -> int:
     """In tokens, with those of its thinking."""

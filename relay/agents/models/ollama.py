@@ -12,6 +12,8 @@ from relay.shared.errors import CommandError
 
 # Of a model that does not say how much it can take.
 _ASSUMED_CONTEXT = 32_768
+# A model that Ollama's own code renders has a bare `.Prompt` in place of a template.
+_THINKING_WORD = re.compile(r"think|thought|reasoning|channel|\A\W*Prompt\W*\Z", re.IGNORECASE)
 
 
 async def listed(connection: Connection) -> dict[str, Any]:
@@ -38,7 +40,7 @@ async def find(connection: Connection, name: str) -> Model:
         raise CommandError(f"{name} does not write text. Choose a chat model.")
     facts = shown.get("model_info") or {}
     context = count(facts.get(f"{facts.get('general.architecture')}.context_length"))
-    return _Ollama(connection, name, entry["name"], context)
+    return _Ollama(connection, name, entry["name"], context, shown.get("template") or "")
 
 
 @dataclass
@@ -47,6 +49,11 @@ class _Ollama:
     name: str
     listed_name: str
     context: int | None
+    template: str
+
+    async def opens_thinking(self, may_think: bool) -> bool | None:
+        """Ollama shows only the template's source, so it is sure only of one that has no word of it."""
+        return False if self.template and not _THINKING_WORD.search(self.template) else None
 
     async def chat(self, prompt: str, may_think: bool) -> Reply:
         """The context starts at an estimate, since it takes memory, and grows if that was too small."""

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from relay.agents.models import ollama
+from relay.agents.models import ollama, thinking
+from relay.agents.models.address import OPENAI
 from relay.agents.models.connection import Connection
 from relay.agents.models.model import Model, Reply, count, not_there
 from relay.agents.models.refusals import refusal, too_long
@@ -104,37 +105,33 @@ class _OpenAI:
                     cost_usd=cost if isinstance(cost, int | float) and cost >= 0 else None,
                 )
 
-        body = {
-            "model": self.name,
-            # One message, since some servers drop the earlier ones to make room.
-            "messages": [{"role": "user", "content": prompt}],
-            "stream": True,
-            "stream_options": {"include_usage": True},
-            **(_NO_COMPRESSION if self.server == "openrouter" else {}),
-            **(_NO_THINKING if self.server in _TEMPLATE_SERVERS and not may_think else {}),
-        }
+        body = self._body(prompt, may_think) | {"stream": True, "stream_options": {"include_usage": True}}
         await self.connection.stream(f"{self.connection.address.url}/chat/completions", body, take)
         if self._was_cut(prompt, reply.usage.input_tokens or 0, "fp_ollama" in fingerprints):
             raise too_long(self.connection.address)
-        if not (reply.is_whole or reply.has_thought) and await self._template_opens_thinking(body):
-            reply.pieces.insert(0, "<think>")
         return reply
 
-    async def _template_opens_thinking(self, body: dict[str, Any]) -> bool:
-        """If so, thinking that was cut off has neither of its tags, and would pass for half an answer."""
-        root = self.connection.address.root
-        empty = {name: value for name, value in body.items() if not name.startswith("stream")}
-        empty["messages"] = [{"role": "user", "content": "."}]
-        if self.server == "llamacpp":
-            prompt = (await self.connection.optional_page(f"{root}/apply-template", empty)).get("prompt", "")
-        elif self.server == "vllm":
-            page = await self.connection.optional_page(
-                f"{root}/tokenize", empty | {"return_token_strs": True}
-            )
-            prompt = "".join(page.get("token_strs") or ())
-        else:
+    def _body(self, prompt: str, may_think: bool) -> dict[str, Any]:
+        return {
+            "model": self.name,
+            # One message, since some servers drop the earlier ones to make room.
+            "messages": [{"role": "user", "content": prompt}],
+            **(_NO_COMPRESSION if self.server == "openrouter" else {}),
+            **(_NO_THINKING if self.server in _TEMPLATE_SERVERS and not may_think else {}),
+        }
+
+    async def opens_thinking(self, may_think: bool) -> bool | None:
+        address, body, prompt = self.connection.address, self._body(".", may_think), None
+        if address.url == OPENAI:
             return False
-        return bool(re.search(r"<think>[\sĊ]*$", prompt))  # A tokenizer writes a line feed as Ċ.
+        if self.server == "llamacpp":
+            page = await self.connection.optional_page(f"{address.root}/apply-template", body)
+            prompt = page.get("prompt")
+        elif self.server == "vllm":
+            body["return_token_strs"] = True
+            page = await self.connection.optional_page(f"{address.root}/tokenize", body)
+            prompt = "".join(page.get("token_strs") or ())
+        return thinking.is_open_after(prompt) if prompt else None
 
     def _was_cut(self, prompt: str, tokens: int, is_ollama: bool) -> bool:
         """A server that cuts, even behind a gateway that hides its kind, reads just a context's size."""

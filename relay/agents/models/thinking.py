@@ -1,6 +1,7 @@
 """Taking a model's thinking out of its text, where its server has left it in."""
 
 import re
+from itertools import takewhile
 
 # What comes first in a line's scan wins, so a tag in code or in a string is passed over as quoted.
 _MARKS = re.compile(
@@ -34,8 +35,35 @@ _MARKS = re.compile(
 _BARE_CHANNEL = re.compile(r"analysis(?=[A-Z])")
 
 
-def answer_in(text: str) -> str:
+def is_open_after(prompt: str) -> bool:
+    """Whether what a model adds to this prompt begins as thinking."""
+    return not answer_in(f"{prompt}\n\0", is_whole=False).endswith("\0")
+
+
+def _leaves_fence_open(text: str, start: int) -> bool:
+    return any(mark.lastgroup == "unclosed_fence" for mark in _MARKS.finditer(text, start))
+
+
+def _after_open_fence(text: str) -> str:
+    """Thinking may leave a fence open, which the answer's first fence then seems to close.
+
+    Its closing tag looks quoted, but only from that tag on do the fences pair up.
+    """
+    hidden = None
+    for mark in takewhile(lambda each: each.lastgroup != "closes", _MARKS.finditer(text)):
+        if mark["fence"]:
+            inside = _MARKS.finditer(text, mark.end("fence"), mark.end())
+            if tag := next((each for each in inside if each.lastgroup == "closes"), None):
+                hidden = tag.end(), mark.end()
+    if hidden and _leaves_fence_open(text, hidden[1]) and not _leaves_fence_open(text, hidden[0]):
+        return text[hidden[0] :].lstrip()
+    return text
+
+
+def answer_in(text: str, *, is_whole: bool = True) -> str:
     """Empty if it is all thinking."""
+    if is_whole:
+        text = _after_open_fence(text)
     kept: list[str] = []
     # Where the answer goes on from. None while it thinks.
     start = None if _BARE_CHANNEL.match(text) else 0

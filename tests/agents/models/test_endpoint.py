@@ -40,7 +40,35 @@ def test_thinking_with_no_answer_gets_one_more_try(style, thought):
 @pytest.mark.parametrize("finish", ["length", None])
 def test_half_an_answer_says_so(style, finish):
     with Scripted(Says("Do not", finish=finish)) as server:
+        server.pages["/api/show"]["template"] = "<|im_start|>{{ .Prompt }}<|im_start|>assistant\n"
+        server.pages["/v1/models"]["data"][0]["owned_by"] = "llamacpp"
+        server.pages["/apply-template"] = {"prompt": "<|im_start|>assistant\n<think>\n\n</think>\n\n"}
         assert ask(getattr(server, style)).text == "Do not" + UNFINISHED
+    for half in (Says("secret</think>Do not", finish=finish), Says("Do not", "secret", finish)):
+        with Scripted(half) as server:
+            assert ask(getattr(server, style)).text == "Do not" + UNFINISHED
+
+
+@pytest.mark.parametrize(
+    ("style", "shown"),
+    [
+        ("openai", "organization_owner"),
+        ("openai", "llamacpp"),
+        ("ollama", ""),
+        ("ollama", "{{ .Prompt }}"),
+        ("ollama", "{{ .Prompt }}<|im_start|>assistant\n<think>\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    "cut", [Says("secret", finish="length"), Says("secret\n```c\n</think>\nLook:\n```\nint", finish=None)]
+)
+def test_what_is_cut_off_and_cannot_be_told_from_thinking_is_no_answer(style, shown, cut):
+    with Scripted(cut, "Use Redis.", cut) as server:
+        server.pages["/api/show"]["template"] = server.pages["/v1/models"]["data"][0]["owned_by"] = shown
+        assert ask(getattr(server, style)).text == "Use Redis."
+        failure = failure_of(getattr(server, style))
+    assert failure.reason == "its model was cut off in what may be its thinking."
+    assert (failure.kind, len(server.chats)) == (Kind.CUT_OFF, 4)
 
 
 def test_ollamas_lines_are_split_only_at_line_feeds():
@@ -211,9 +239,10 @@ def test_azure_is_asked_whether_it_has_the_deployment(monkeypatch):
     assert {each.headers["api-key"] for each in server.requests} == {"mine"}
 
 
-def test_vllms_thinking_is_dropped_though_it_was_cut_off_before_its_only_tag():
+@pytest.mark.parametrize("tag", ["<think>", "<seed:think>", "<|channel|>analysis<|message|>"])
+def test_vllms_thinking_is_dropped_though_it_was_cut_off_before_its_only_tag(tag):
     with Scripted(Says("secret", finish="length"), "Use Redis.") as server:
         server.pages["/v1/models"]["data"][0]["owned_by"] = "vllm"
-        server.pages["/tokenize"] = {"token_strs": ["assistant", "Ċ", "<think>", "Ċ"]}
+        server.pages["/tokenize"] = {"token_strs": ["assistant", "Ċ", tag, "Ċ"]}
         assert ask(server.openai).text == "Use Redis."
     assert server.chats[1].body["chat_template_kwargs"] == {"enable_thinking": False}

@@ -50,13 +50,25 @@ def test_thinking_alone_leaves_nothing(said):
     assert answer_in(said) == ""
 
 
-@pytest.mark.parametrize("before", ["", "<think>secret</think>", "secret\n```python\nunclosed\n</think>\n"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        "",
+        "<think>secret</think>",
+        "secret\n```python\nunclosed\n</think>\n",
+        "<think>secret\n```\nunclosed</think>\n\n",
+        "secret\n```\n</think>\n```\nsecret\n```python\nunclosed\n</think>\n",
+    ],
+)
 @pytest.mark.parametrize(
     "answer",
     [
         "It splits at `</think>`, and keeps `<think>`.",
         "`<think>` is never closed, nor are two ``<think>`` or `<think>`s.",
         "Look:\n```python\nstrip('<think>')\n</think>\n<|channel|>final<|message|>\n```\nThat is all.",
+        "Look:\n```\nstrip('<think>')\n</think>\n<|channel|>final<|message|>\n```\nThat is all.",
+        "Run:\n```\nmake\n```\nThat is all.",
+        "```\nmake\n```\nThen:\n```sh\nmake test\n```\nOr:\n```\nmake all\n```",
         "1. Look:\n   ~~~~\n   ~~~\n   </think>\n   ~~~~\n2. Done.",
         "Look:\n\n    text.split(</think>)\n\nThat is all.",
         '{"evidence": "it drops \\"a\\" before </think> and after <think>", "line": 3}',
@@ -70,4 +82,6 @@ def test_an_answer_that_quotes_a_tag_stays_whole(before, answer):
 
 def test_an_answer_that_was_cut_off_in_its_code_keeps_that_code():
     answer = "Look:\n```html\n<think>\n<p>"
-    assert answer_in(answer) == answer
+    assert answer_in(answer, is_whole=False) == answer
+    thought = "secret\n```\n</think>\n```\nsecret</think>"
+    assert answer_in(thought + "Look:\n```\n<p>", is_whole=False) == "Look:\n```\n<p>"

@@ -77,6 +77,12 @@ def test_a_base_counts_from_where_the_branch_left_it_also_in_a_worktree(repo, tm
     assert [*shown(clone, "main")] == ["committed"]
 
 
+def test_a_name_with_and_in_it_hides_no_text(repo):
+    repo.commit({"this and that": "a\n".encode("utf-16")})
+    repo.write(dict.fromkeys(["this and that", "terms and\tconditions and more"], "b\n".encode("utf-16")))
+    assert shown(repo.folder) == {"this and that": {1: "b"}, "terms and\tconditions and more": {1: "b"}}
+
+
 def test_every_kind_of_file_is_shown_as_what_it_is(repo, tmp_path):
     (tmp_path / "outside").write_text("SECRET\n")
     text = "".join(f"line {number}\n" for number in range(40))

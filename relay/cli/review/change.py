@@ -21,7 +21,7 @@ _CONVENTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CONVENTIONS.md", ".githu
 _MOST_CONVENTIONS = 10
 _PATCH = ("-p", "-U8", "--no-ext-diff", "--no-textconv", "--no-color")
 _FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
-_BINARY = re.compile(rb"^Binary files (.+) and (.+) differ\n", re.MULTILINE)
+_BINARY = re.compile(rb'^Binary files (/dev/null|.+?) and (/dev/null|"?b/.+) differ\n', re.MULTILINE)
 
 
 class Change(NamedTuple):

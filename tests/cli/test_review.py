@@ -12,6 +12,7 @@ import pytest
 
 from tests.agents.models.scripted import Says, Scripted, Status
 from tests.cli.colleague import Colleague
+from tests.cli.command import run
 from tests.cli.test_councils import owed
 from tests.cli.test_rounds import invited, lead
 from tests.support.project import PROJECT
@@ -50,8 +51,8 @@ def test_the_ci_recipe_needs_no_relay_and_gives_sarif_in_which_text_stays_text(r
     assert "1 file" in done.stderr and f"the diff and AGENTS.md to {model.openai}" in done.stderr
     (chat,) = model.chats
     assert "total = round(round(net))" in chat.prompt and "Money is in cents." in chat.prompt
-    (run,) = json.loads((job / "review.sarif").read_text())["runs"]
-    real, unreal = run["results"]
+    (sarif,) = json.loads((job / "review.sarif").read_text())["runs"]
+    real, unreal = sarif["results"]
     assert real["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "pay%20me.py"},
         "region": {"startLine": 2, "startColumn": 1, "endLine": 2, "endColumn": 26},
@@ -62,10 +63,21 @@ def test_the_ci_recipe_needs_no_relay_and_gives_sarif_in_which_text_stays_text(r
     )
     assert real["level"] == "error" and real["partialFingerprints"]["primaryLocationLineHash"]
     assert "passwd" not in str(unreal["locations"]) and "not in the change" in unreal["message"]["text"]
-    assert {each["ruleId"] for each in run["results"]} < {
-        each["id"] for each in run["tool"]["driver"]["rules"]
+    assert {each["ruleId"] for each in sarif["results"]} < {
+        each["id"] for each in sarif["tool"]["driver"]["rules"]
     }
-    assert run["invocations"][0]["executionSuccessful"]
+    assert sarif["invocations"][0]["executionSuccessful"]
+
+
+def test_a_relative_home_stays_where_it_is_and_out_of_the_diff(repo):
+    repo.write({"sub/home/kept": "SECRET\n", "sub/data/kept": "SECRET\n"})
+    with Scripted(FOUND) as model:
+        done = run(
+            repo.folder / "sub", "review", "--with", model.openai, RELAY_HOME="home", RELAY_DATA_DIR="data"
+        )
+    assert done.returncode == 0, done.stderr
+    assert "SECRET" not in model.chats[0].prompt
+    assert (repo.folder / "sub/home/councils/L1.json").exists() and not (repo.folder / "home").exists()
 
 
 def test_the_diff_goes_only_into_a_room_that_is_this_folders_or_named(repo, lead):
@@ -86,10 +98,11 @@ def test_the_diff_goes_only_into_a_room_that_is_this_folders_or_named(repo, lead
     [
         ("NO FINDINGS", 0, 0),
         ("Hmm.", 1, 1),
-        (Says("NO FINDINGS", finish="length"), 1, 1),
+        (Says("</think>NO FINDINGS", finish="length"), 1, 1),
+        (Says("NO FINDINGS", finish="length"), 1, 0),
         (Status(401), 1, 0),
     ],
-    ids=["clean", "unparsed", "cut off", "blocked"],
+    ids=["clean", "unparsed", "cut off", "perhaps thinking", "blocked"],
 )
 def test_only_a_whole_review_exits_with_0(repo, lead, answer, status, unparsed):
     with Scripted(answer) as model:

@@ -82,6 +82,7 @@ def review(
         None if deadline is None else seconds(deadline),
     )
     allowed = [each.expanduser().absolute() for each in allow_reading or ()]
+    _anchor_folders()
     change = collect(Path.cwd(), base, paths or ())
     warn(*_left_out(change))
     if not change.diff:
@@ -124,6 +125,13 @@ def review(
             else:
                 council_progress.print_brief(council.brief or "")
     _conclude(council, fail_on)
+
+
+def _anchor_folders() -> None:
+    """A review moves to the repository's top, from where a relative path would mean another folder."""
+    for variable in ("RELAY_HOME", "RELAY_DATA_DIR"):
+        if (given := os.environ.get(variable, "").strip()) and not given.startswith("~"):
+            os.environ[variable] = str(Path(given).absolute())
 
 
 def _subject(change: Change, digits: int | None = None) -> str:

@@ -92,6 +92,8 @@ def test_each_typed_field_is_one_that_the_api_describes():
         own = [each for each in fields(shape) if each.name != "json"]
         added = {"answers", "declines", "recipients", "void", "brief"}
         known = {name for schema in schemas for name in schema["properties"]}
+        if shape is shapes.Council:
+            known |= described["Review"]["properties"].keys()
         assert {each.name for each in own} - added <= known, shape
         for schema in schemas:
             assert {each.name for each in own if each.default is MISSING} <= set(schema["required"]), shape

@@ -38,4 +38,4 @@ if __name__ == "__main__":
         for name, each in vars(shapes).items()
         if isinstance(each, type) and dataclasses.is_dataclass(each) and not name.startswith("_")
     }
-    print(json.dumps({name: described(each) for name, each in kinds.items()}))
+    print(json.dumps({name: described(each) for name, each in kinds.items() if isinstance(each, type)}))

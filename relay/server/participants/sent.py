@@ -44,13 +44,16 @@ _SENT = Sql(f"""
     FROM unnest(CAST(:entry_ids AS bigint[])) chosen,
     LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = chosen LIMIT 1) entry
 """)
+# A council's step is listed only while it is owed.
 _BY_SESSION = Sql(f"""
     SELECT {READER_ACCESS}, ARRAY(
         SELECT entry_id FROM (
             SELECT entry_id, author_session_id, ping FROM entries WHERE room_id = session.room_id
             ORDER BY entry_id DESC LIMIT {_LOOKED_AT}
         ) latest
-        WHERE author_session_id = session.session_id AND cardinality(ping) > 0 LIMIT :latest
+        WHERE author_session_id = session.session_id AND cardinality(ping) > 0
+            AND (SELECT true FROM council_steps WHERE thread_id = latest.entry_id) IS NULL
+        LIMIT :latest
     ) || ARRAY(
         SELECT DISTINCT owed.entry_id FROM sessions debtor, LATERAL (
             SELECT entry_id FROM deliveries question

@@ -23,7 +23,9 @@ from relay.server.work.rounds import prose as round_prose
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Decision, Seat
 
-_CONTENT = Sql("SELECT content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
+_CONTENT = Sql(
+    f"SELECT content, {events.OF_ENTRY} FROM entries entry WHERE room_id = :room_id AND entry_id = :entry_id"
+)
 _DECLINES = Sql(f"""
     SELECT session_id, decline.* FROM deliveries delivery, LATERAL (
         SELECT content, {events.OF_ENTRY} FROM entries entry
@@ -91,12 +93,13 @@ class Brief:
         return Heard(run, await rounds.find(db, self._council.room_id, run.thread_id), declines)
 
     async def _text(self, entry_id: int) -> str:
+        """A brief is read outside its room, where directions to an entry's files lead to another's."""
+
         async def read(db: Db) -> str:
             await require_member(db, self._requester.credential, self._council.room_id)
-            return (
-                await _CONTENT.value(db, room_id=self._council.room_id, entry_id=entry_id)
-                or "[no longer kept]"
-            )
+            for content, event in await _CONTENT.rows(db, room_id=self._council.room_id, entry_id=entry_id):
+                return events.marked(content, events.read(event)).substituted({"directions": ""})
+            return "[no longer kept]"
 
         self._requester.restart_deadline()
         return await self._requester.read(read)
@@ -127,7 +130,8 @@ class Brief:
         yield "## Recommendation\n\n"
         if (last := self._last_word()) is None:
             why = prose.why_withheld(council) if council.outcome else "the council is still running"
-            yield f"The recommendation is withheld: {inline(why) if council.cancelled_by else why}.\n\n"
+            why = inline(why.replace("`", "")) if council.cancelled_by else why
+            yield f"The recommendation is withheld: {why}.\n\n"
             return
         if is_review(council) and last.run.step == 0:
             alone = f"{prose.ONE_VOICE} " * (len(last.answers) == 1)
@@ -184,11 +188,7 @@ class Brief:
     async def _what_follows(
         self, used: Sequence[CouncilSeat], decision: Decision | None
     ) -> AsyncIterator[str]:
-        unseen = [
-            f"{self._name(seat['session_id'])} was not shown: {inline(what)}\n\n"
-            for seat in used
-            for what in seat["not_shown"]
-        ]
+        unseen = [self._unseen(seat["session_id"], what) for seat in used for what in seat["not_shown"]]
         none = ["None was named.\n\n"] if self._advice else []
         sections = {
             "Unknowns": [*self._part("unknowns"), *unseen] or none,
@@ -199,6 +199,16 @@ class Brief:
         for heading, parts in sections.items():
             for part in [f"## {heading}\n\n", *parts] if parts else ():
                 yield part
+
+    def _unseen(self, session_id: str, what: str) -> str:
+        """It names the steps, since a chair may have been shown less than it was as a member."""
+        steps = ", ".join(
+            heard.run.label
+            for heard in self._heard
+            for seat in (heard.round["members"] if heard.round else ())
+            if seat["session_id"] == session_id and seat.get("not_shown") == what
+        )
+        return f"{f'In {steps}, ' if steps else ''}{self._name(session_id)} was not shown: {inline(what)}\n\n"
 
     def _decided(self, decision: Decision) -> Iterator[str]:
         yield f"By {inline(decision['author_title'])}, on {moment(decision['created_at'])}:\n\n"

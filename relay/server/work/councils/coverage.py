@@ -61,9 +61,18 @@ def _money(usd: float) -> str:
 
 
 def members(council: Council, seats: Sequence[CouncilSeat]) -> Iterator[str]:
-    asked = {step.ask for step in council.terms.agenda.steps}
+    asked = {step.ask for step in council.terms.agenda.steps if step.name not in council.passed_over}
     for who, seat in zip(council.terms.cast, seats, strict=True):
-        roles = ["member" if role == "members" else role for role in who.roles if role in asked]
+        taken = [
+            council.role_of(run)
+            for run in council.runs
+            if run.stand_in and run.stand_in.session_id == who.session_id
+        ]
+        roles = [
+            "member" if role == "members" else role
+            for role in dict.fromkeys([*who.roles, *taken])
+            if role in asked
+        ]
         held = f"held {len(roles)} roles: {', '.join(roles)}" if len(roles) > 1 else "".join(roles)
         label = f"{who.label} is " if who.label else ""
         lens = f" Lens: {inline(who.lens)}" if who.lens else ""
@@ -77,10 +86,12 @@ def members(council: Council, seats: Sequence[CouncilSeat]) -> Iterator[str]:
 
 
 def steps(council: Council, heard: Sequence[Heard]) -> Iterator[str]:
+    replaced = set()
     for each in heard:
         run = each.run
         yield f"- {run.label}: {_covered(council, each)}"
-        if run.stand_in:
+        if run.stand_in and (change := (council.role_of(run), run.stand_in)) not in replaced:
+            replaced.add(change)
             new, old = (name(council, who) for who in run.stand_in)
             yield f"  - The {council.role_of(run)}, {old}, had failed and was replaced by {new}."
         if move := run.move:

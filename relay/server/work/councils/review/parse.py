@@ -43,6 +43,7 @@ _FIELD = _pattern(
 )
 _ONLY_SEVERITY = _pattern(rf"({_ANY})(?:[ -](?:severity|priority))?(?: issues| findings)?[\W\d]*$")
 _NONE = _pattern(
+    r"(?:(?:(?:it |this |th(?:e|is) (?:change|code|diff) )?looks good(?: to me)?|lgtm)[.!,] )?"
     r"(?:(?:i |we )?(?:found|have|see|there are) )?no[ _](?:findings?|issues?|problems?|bugs?)"
     r"(?: (?:were )?found| to report)?(?: in (?:this|the) (?:change|diff|part))?[*_`]*(?:[.!]|\W*$)"
     r"|findings?\W{1,6}none\W*$|i found nothing\W*$"

@@ -96,6 +96,8 @@ def test_a_finding_may_be_about_a_whole_file():
     [
         "NO FINDINGS",
         "**No findings.**",
+        "Looks good to me! No issues found.",
+        "LGTM, no findings.",
         "I read the diff and it is sound.\n\nNO FINDINGS\nNot checked: I read a.py:3, but ran nothing.",
         "I checked:\n- the rounding\n- the tests\n\nNo issues found.",
         "NO FINDINGS\nNot checked: I could not see the change's callers, and do not see any change to them.",
@@ -115,6 +117,7 @@ def test_nothing_found_must_be_said(answer):
     [
         "",
         "Looks fine, I suppose.",
+        "Looks good. No issues found. However, the total is rounded twice.",
         "I was not given the change.",
         "No findings, but the total is rounded twice.",
         "No findings in a.py. The other file loses money.",

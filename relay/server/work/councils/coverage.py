@@ -107,7 +107,8 @@ def steps(council: Council, heard: Sequence[Heard]) -> Iterator[str]:
         seat["session_id"] for each in heard if council.role_of(each.run) == CRITIC for seat in each.answers
     }
     listed = ", ".join(sorted(name(council, each) for each in critics))
-    yield f"\nA critic was heard: {listed}." if critics else "\nNo critic was heard."
+    if any(step.ask == CRITIC for step in council.terms.agenda.steps):
+        yield f"\nA critic was heard: {listed}." if critics else "\nNo critic was heard."
 
 
 def _covered(council: Council, heard: Heard) -> str:

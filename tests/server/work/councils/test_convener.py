@@ -25,7 +25,14 @@ def test_nobody_held_the_role_of_a_step_that_was_passed_over(lead, ann):
     council = Council(lead, ann, agenda="review")
     council.answer(ann, "NO FINDINGS")
     council.ended()
-    assert "ann: member." in council.section("Members")
+    assert "ann: member." in council.section("Members") and "critic" not in council.brief()
+
+
+def test_a_cancelled_review_says_who_cancelled_it_once(lead, ann):
+    council = Council(lead, ann, agenda="review")
+    council.cancel()
+    assert "The review was cancelled." in council.section("Findings")
+    assert council.brief().count("cancelled by") == 1
 
 
 def test_a_stand_in_has_its_role_and_is_introduced_once(lead, ann, bob):

@@ -46,6 +46,8 @@ async def read(requester: Requester, council: Council) -> Review:
     gaps = [f"The answer of {each.name} could not be read as findings, or only in part." for each in unparsed]
     if council.outcome is None:
         gaps.append("The review is still running.")
+    elif council.cancelled_by:
+        gaps.append("The review was cancelled.")
     elif council.outcome == "blocked":
         gaps.append(f"The review did not finish: {prose.why_withheld(council)}.")
     elif not answers:

@@ -7,7 +7,12 @@ SERVER = """
 from pathlib import Path
 from mcp.server import MCPServer
 
-server = MCPServer("owner")
+class Server(MCPServer):
+    async def list_tools(self):
+        Path(__file__).with_name("listed").touch()
+        return await super().list_tools()
+
+server = Server("owner")
 
 @server.tool()
 def scribble() -> str:

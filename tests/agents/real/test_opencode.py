@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from relay.agents.hook_text import WAKE
+from tests.agents.real.moderator import let_moderate
 from tests.agents.real.steps import Call, Hang, Mcp, Say, Shell, Subagent
 from tests.agents.real.team import Team
 from tests.agents.real.test_on_call import desk
@@ -39,6 +40,7 @@ def servers(agent):
 @both
 def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(room, agent, model):
     team = Team(room, agent, "--wake")
+    let_moderate(team)
     change_settings(agent, permission={"*": "ask", "task": "allow"})
     answered, ignored = team.ask("One?"), team.ask("Two?")
     model.script(

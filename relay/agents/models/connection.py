@@ -99,6 +99,8 @@ async def connected(address: Address) -> AsyncIterator[Connection]:
             # Loading the authorities is slow, and plain HTTP needs none.
             verify=certificates.tls_context() if is_secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             timeout=_LOOK_SECONDS,
+            # A server may close a kept connection just as it is used again, and the question would fail.
+            limits=httpx2.Limits(max_keepalive_connections=0),
             trust_env=False,
             follow_redirects=False,
         ) as client:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.agents.models.servers import ANSWER_TOKENS
-from tests.cli.command import failure, run
+from tests.cli.command import run
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -25,4 +25,7 @@ def test_both_servers_take_part_in_a_council_with_nothing_set_up(ollama, llama_c
 
 
 def test_no_council_opens_with_a_model_that_is_not_there(llama_cpp, scratch):
-    assert "has no model qwen3" in failure(council(scratch, f"openai:qwen3@{llama_cpp}"))
+    done = council(scratch, f"openai:qwen3@{llama_cpp}")
+    assert (done.returncode, done.stdout) == (1, "")
+    starting, refusal = done.stderr.splitlines()
+    assert "throwaway relay" in starting and "has no model qwen3" in refusal

@@ -187,7 +187,7 @@ def _with_todays_councils(old, now, made):
 
     for path in [each for each in old if re.search(r"/councils/\d+/brief", each)]:
         before, after = (set(re.findall(r"\w+", str(each))) for each in (old.pop(path), now[path]))
-        assert before - after <= {"text"}, "Only the fences are gone."
+        assert before - after <= {"text"}, f"More than the fences are gone: {before - after}"
 
     for path in [each for each in old if each.endswith("/unread")]:
         reader, found = path.split("/")[-2], old[path]["entries"]

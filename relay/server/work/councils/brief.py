@@ -218,7 +218,7 @@ class Brief:
 
     def _outcome(self) -> str:
         council = self._council
-        which = f"This council, convened by {inline(council.terms.convener_title)},"
+        which = f"Council {council.council_id}, convened by {inline(council.terms.convener_title)},"
         follows = f" It follows council {council.terms.follows}." if council.terms.follows else ""
         if council.cancelled_by:
             return f"{which} was **cancelled**.{follows}"

@@ -9,6 +9,7 @@ from relay.server.work.councils import prose
 from relay.server.work.councils.agenda import CRITIC
 from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.next_step import Run
+from relay.server.work.councils.review.view import is_review
 from relay.server.work.councils.schemas import CouncilSeat
 from relay.server.work.councils.state import Council
 from relay.server.work.rounds import prose as round_prose
@@ -107,7 +108,7 @@ def steps(council: Council, heard: Sequence[Heard]) -> Iterator[str]:
         seat["session_id"] for each in heard if council.role_of(each.run) == CRITIC for seat in each.answers
     }
     listed = ", ".join(sorted(name(council, each) for each in critics))
-    if any(step.ask == CRITIC for step in council.terms.agenda.steps):
+    if not is_review(council):
         yield f"\nA critic was heard: {listed}." if critics else "\nNo critic was heard."
 
 

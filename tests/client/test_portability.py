@@ -14,11 +14,11 @@ from tests.support.server import RelayProcess, clean_environment
 pytestmark = pytest.mark.slow
 
 
-# filelock and these standard modules choose by platform, so on Linux they must load first. That is all that
-# keeps a Unix module, and only for themselves.
+# filelock, psutil and these standard modules choose by platform, so on Linux they must load first. That is
+# all that keeps a Unix module, and only for themselves.
 WITHOUT_UNIX = """
 import os, signal, socket, sys, time, types
-import asyncio, filelock, pathlib, shutil, subprocess, tempfile
+import asyncio, filelock, pathlib, psutil, shutil, subprocess, tempfile
 
 for name in ("fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "syslog", "uvloop"):
     sys.modules[name] = None
@@ -107,7 +107,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config
-        trust {relay.url}; moved {relay.url} {second_address}; leave; post --help
+        trust {relay.url}; moved {relay.url} {second_address}; leave; post --help; review --help
     """
     steps = [each.split() for each in story.strip().replace("\n", ";").split(";")]
     assert {each[0] for each in steps} >= {*_PANELS["Take part"], *_PANELS["Reach a decision"]}

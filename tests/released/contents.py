@@ -20,6 +20,7 @@ from tests.support.tenants import ADMIN, Tenant
 
 # A stream has no end, and the others tell of the process or are its pages.
 NOT_STORED = {"/relay/v1/rooms/{room_id}/events", "/healthz", "/readyz", "/metrics", "/rooms/join"}
+_LISTS_WITH_STEPS = [("/threads", "entries"), ("/.*/unread", "entries"), ("/.*/unread-threads", "threads")]
 
 
 def fill(api, release):
@@ -154,7 +155,7 @@ def answers(made):
     return found
 
 
-def changed_answers(answered, made):
+def changed_answers(answered, made, *, was_migrated=True):
     """What the release `answered`, and the relay that is now at its address does not."""
     now = answers(made)
     assert not re.search("swordfish|A sealed no|A sealed proposal", str(now))
@@ -165,30 +166,37 @@ def changed_answers(answered, made):
     kinds = {line["type"] for line in answered[export]}
     now[export] = [line for line in now[export] if line["type"] in kinds]
     if made.later:
-        answered = _with_todays_councils(copy.deepcopy(answered), now, made)
+        answered = _with_todays_councils(copy.deepcopy(answered), now, made, was_migrated)
     return differences(answered, now)
 
 
-def _with_todays_councils(old, now, made):
+def _with_todays_councils(old, now, made, was_migrated):
     """Their briefs are in another order, their advice is listed, and their closed steps are quiet."""
     room = made.room.relay_path
     rounds = old[f"{room}/rounds"]["entries"]
     quiet = {each["round_id"] for each in rounds if "council_id" in each and each["state"] == "closed"}
     steps = {each["round_id"] for each in rounds if "council_id" in each}
-    threads = old[f"{room}/threads"]["entries"]
-    threads[:] = [each for each in threads if each["thread_id"] not in quiet]
 
     decisions = now[f"{room}/decisions"]["entries"]
     assert [each["decision"] for each in decisions if "advice" in each] == ["Ship it.", "Still a B-tree."]
-    assert [each["advice"] for each in made.room.owner.get(f"{room}/decisions", q="ship")["entries"]] == [
-        True
-    ]
     decisions[:] = [each for each in decisions if "advice" not in each]
 
     for path in [each for each in old if re.search(r"/councils/\d+/brief", each)]:
         before, after = (set(re.findall(r"\w+", str(each))) for each in (old.pop(path), now[path]))
         assert before - after <= {"text"}, f"More than the fences are gone: {before - after}"
 
+    if not was_migrated:
+        # Only today's relay marks a step as quiet, and either of the two may have run the job that began it.
+        for side, (end, key) in product((old, now), _LISTS_WITH_STEPS):
+            for listed in (side[path][key] for path in side if re.fullmatch(f"{room}{end}", path)):
+                listed[:] = [each for each in listed if each["thread_id"] not in steps]
+        for before, after in zip(old["/relay/v1/participants"], now["/relay/v1/participants"], strict=True):
+            assert 0 < after["unread"] <= before.pop("unread")
+        return old
+    (advice,) = made.room.owner.get(f"{room}/decisions", q="ship")["entries"]
+    assert advice["advice"]
+    threads = old[f"{room}/threads"]["entries"]
+    threads[:] = [each for each in threads if each["thread_id"] not in quiet]
     for path in [each for each in old if each.endswith("/unread")]:
         reader, found = path.split("/")[-2], old[path]["entries"]
         gone = [each for each in found if each["thread_id"] in steps and reader not in each["ping"]]

@@ -166,7 +166,7 @@ def test_what_the_release_writes_after_the_migration_is_the_same_to_both(release
             answered = answers(made)
             # The same callers now reach the new relay, which alone is left to finish what the release began.
             old.api.url = new.url
-            (changed,) = changed_answers(answered, made)
+            (changed,) = changed_answers(answered, made, was_migrated=False)
         # The release stores no events, so the console shows a list of files as it was written.
         assert "/html was ['See', 'this'] and is ['See', 'this', 'Attached', '1', 'fix', 'patch'," in changed
         assert old.stop() == 0

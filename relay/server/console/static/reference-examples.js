@@ -21,7 +21,11 @@ const VALUES = {
   entry_ids: "[$ENTRY_ID]",
 };
 
-const BODIES = { "/relay/v1/admin/keys/find": '{"link": "$RELAY_KEY"}' };
+const BODIES = {
+  "/relay/v1/admin/keys/find": '{"link": "$RELAY_KEY"}',
+  "/relay/v1/rooms/{room_id}/participants/{session_id}/decline":
+    '{"entry_id": $ENTRY_ID, "content": "I am busy."}',
+};
 
 function jsonFor(name, given) {
   const schema = resolved(given);

@@ -13,12 +13,17 @@ from relay.shared.errors import CommandError
 
 # Each panel of the help, with its commands and their modules under `relay.cli`.
 _PANELS = {
-    "Take part": {
+    "Get into a room": {
         "new": "participant.membership",
         "invite": "participant.membership",
         "join": "participant.membership",
         "device": "participant.keys",
         "key": "participant.keys",
+        "leave": "participant.membership",
+        "moved": "participant.membership",
+        "trust": "trust",
+    },
+    "Take part": {
         "status": "participant.status",
         "read": "participant.read",
         "inbox": "participant.read",
@@ -30,11 +35,10 @@ _PANELS = {
         "wait": "participant.wait",
         "watch": "participant.wait",
         "notify": "participant.notify",
+    },
+    "Work together": {
         "search": "participant.search",
         "export": "export",
-        "leave": "participant.membership",
-        "moved": "participant.membership",
-        "trust": "trust",
     },
     "Bring in a coding agent": {
         "connect": "agents.connect",
@@ -58,6 +62,8 @@ _PANELS = {
         "decide": "council.rounds",
         "decisions": "council.records",
         "brief": "council.records",
+    },
+    "Moderate": {
         "policy": "council.moderate",
         "pause": "council.moderate",
         "resume": "council.moderate",
@@ -113,6 +119,19 @@ class _Commands(TyperGroup):
                 self.add_command(_build(name))
         return self.commands.get(cmd_name)
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """One screen, for which no command is built. It is printed here, as Typer expects of it."""
+        formatter = ctx.make_formatter()
+        formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...")
+        formatter.write_paragraph()
+        formatter.write_text(self.help)
+        formatter.write_paragraph()
+        formatter.write_dl([(panel, ", ".join(names)) for panel, names in _PANELS.items()])
+        formatter.write_paragraph()
+        formatter.write_text("`relay COMMAND --help` explains one command.")
+        formatter.write_dl([each.get_help_record(ctx) for each in self.params])
+        print(formatter.getvalue(), end="")
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -137,10 +156,24 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _show_commands(context: typer.Context, asked: bool) -> None:
+    if asked:
+        formatter = context.make_formatter()
+        for panel, names in _PANELS.items():
+            with formatter.section(panel):
+                formatter.write_dl([(name, _build(name).help) for name in names])
+        print(formatter.getvalue(), end="")
+        raise typer.Exit
+
+
 @app.callback()
 def relay(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+    commands: Annotated[
+        bool,
+        typer.Option("--commands", callback=_show_commands, is_eager=True, help="Describe every command."),
     ] = False,
 ) -> None:
     """Council Relay: take part in Council rooms, or run a server for them."""

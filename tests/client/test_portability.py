@@ -110,7 +110,8 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         trust {relay.url}; moved {relay.url} {second_address}; leave; post --help; review --help
     """
     steps = [each.split() for each in story.strip().replace("\n", ";").split(";")]
-    assert {each[0] for each in steps} >= {*_PANELS["Take part"], *_PANELS["Reach a decision"]}
+    panels = _PANELS.keys() - {"Bring in a coding agent", "Run a relay"}
+    assert {each[0] for each in steps} >= {name for panel in panels for name in _PANELS[panel]}
     steps = ["find the round's number" if each == ["FIND"] else each for each in steps]
     done = without_unix(COMMANDS, json.dumps(steps), tmp_path, relay)
     assert done.returncode == 0, done.stderr

@@ -56,7 +56,7 @@ def _passes_quietly(base: str, event: Event) -> bool:
         return event.moment == "tool"
     try:
         is_kept = abs(time.time() - os.stat(f"{base}.news").st_mtime) < NEWS_KEEPS_SECONDS
-        if not (is_kept and window["open"] and window["introduced"]):
+        if not (is_kept and window["open"] and window["introduced"]) or os.path.exists(f"{base}.notices"):
             return False
         if any(each["entry_id"] not in window["shown"] for each in _read(f"{base}.news")["entries"]):
             return False

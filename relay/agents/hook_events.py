@@ -14,8 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from relay.agents import hook_text, memory, setups, window_names
+from relay.agents import hook_text, memory, notices, setups, window_names
 from relay.agents.adapters import ON_CALL_VARIABLE, Event, Say, hooks_of
+from relay.agents.peer_text import size
 from relay.agents.windows import Place, Window, cause_of, note_failure, unseen
 from relay.client.errors import RelayError
 
@@ -98,7 +99,7 @@ def _hear(place: Place, event: Event, say: Say) -> None:
             window_names.check_in(place, window, "away")
     elif window and is_open and not _must_ask(place, window, event):
         news = place.news()
-        if event.is_heard and news and (unseen(window, news) or not window["introduced"]):
+        if event.is_heard and news and _has_something_to_say(place, window, news):
             _deliver(place, news, say)
     elif not (window and is_open and _is_backing_off(place, window, event)):
         if not (window and is_open and window_names.is_entered(window)):
@@ -106,6 +107,10 @@ def _hear(place: Place, event: Event, say: Say) -> None:
         if window is None or _ask(place, window, event, say):
             return
     _note_moment(place, event)
+
+
+def _has_something_to_say(place: Place, window: Window, news: Any) -> bool:
+    return bool(unseen(window, news)) or not window["introduced"] or place.notices_file.exists()
 
 
 def _must_ask(place: Place, window: Window, event: Event) -> bool:
@@ -188,7 +193,7 @@ def _note_moment(place: Place, event: Event) -> None:
         place.note_activity()
 
 
-def _tell(window: Window, say: Say, found: Any, before: list[str], after: list[str]) -> None:
+def _tell(place: Place, window: Window, say: Say, found: Any, before: list[str], after: list[str]) -> None:
     """Show the entries that there is room for. The others stay unread, for the next hook."""
     new = unseen(window, found)
 
@@ -198,8 +203,10 @@ def _tell(window: Window, say: Say, found: Any, before: list[str], after: list[s
         return "\n".join([*before, *news, *after])
 
     entries = hook_text.fitting(new[:_MOST_AT_ONCE], told)
-    if text := told(entries):
-        say(text)
+    text = told(entries)
+    with notices.saying(place, hook_text.MOST_BYTES - size(text)) as noticed:
+        if text or noticed:
+            say("\n".join(filter(None, [text, *noticed])))
     ids = [each["entry_id"] for each in entries]
     window["shown"] = [*window["shown"], *ids][-_MOST_REMEMBERED:]
     window["unsent"] += ids
@@ -207,16 +214,16 @@ def _tell(window: Window, say: Say, found: Any, before: list[str], after: list[s
 
 def _deliver(place: Place, found: Any, say: Say) -> bool:
     """Show each new ping once, also when the hooks of parallel tool calls race. True if there was any."""
-    if not found or found.get("is_unknown"):
+    if not found:
         return False
     with place.changing() as window:
         new, opening = [each["entry_id"] for each in unseen(window, found)], []
-        if not window["introduced"]:
+        if not (window["introduced"] or found.get("is_unknown")):
+            window["introduced"] = True
             opening.append(hook_text.introduction(window["name"]))
             if older := [each for each in found["owed"] if each not in new]:
                 opening.append(hook_text.reminder(older, stopping=False, more=found.get("more_owed", 0)))
-        _tell(window, say, found, opening, [])
-        window["introduced"] = True
+        _tell(place, window, say, found, opening, [])
     return bool(new)
 
 
@@ -238,7 +245,7 @@ def _keep(place: Place, window: Window, say: Say) -> bool:
     memory.note_kept(place.home, window["session_id"], owed)
     reminder = hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0))
     with place.changing() as window:
-        _tell(window, say, found, [], [reminder])
+        _tell(place, window, say, found, [], [reminder])
     place.note_activity()
     # It goes on working, whether or not the relay can be told.
     with suppress(RelayError):

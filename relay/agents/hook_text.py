@@ -11,7 +11,7 @@ Entry = Mapping[str, Any]
 WAKE = "A message is waiting for you in the Council room."
 
 # Past 10,000 characters in Claude Code, and as many bytes in Codex, the model gets only a part.
-_MOST_BYTES = 9500
+MOST_BYTES = 9500
 _HOW = (
     "To answer, call the council tool `reply` with reply_to (the entry_id) and content. If you will not "
     "answer, give the reason as content, with decline set to true."
@@ -20,7 +20,7 @@ _HOW = (
 
 def fitting(entries: Sequence[Entry], told: Callable[[Sequence[Entry]], str]) -> Sequence[Entry]:
     """As many as one hook can say, and at least one. `told` is all that it would say with them."""
-    while len(entries) > 1 and size(told(entries)) > _MOST_BYTES:
+    while len(entries) > 1 and size(told(entries)) > MOST_BYTES:
         entries = entries[:-1]
     return entries
 

@@ -147,6 +147,7 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
                 return None
             window = _chosen(place, setup, own, refused, process)
             window["terminal"] = terminal
+            window["cwd"] = earlier.get("cwd", folder) if earlier and not own_process else folder
             if earlier and not own_process:
                 window["subagents"] = earlier.get("subagents", 0)
             place.save(window)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 from urllib.parse import quote
 
 from relay.agents import state_files
@@ -21,6 +21,8 @@ class Window(TypedDict):
     session: str
     # That of its setup.
     folder: str
+    # Where the agent works, which may be another worktree.
+    cwd: NotRequired[str]
     # The agent's process id, and when that began.
     process: list[float]
     # The same for the process that shows it, where the agent's own is a daemon that outlives that.
@@ -62,6 +64,8 @@ class Place:
         self.idle_mark = self.file.with_suffix(".idle")
         self.waker_file = self.file.with_suffix(".waker")
         self.news_file = self.file.with_suffix(".news")
+        self.notices_file = self.file.with_suffix(".notices")
+        self.noticed_file = self.file.with_suffix(".noticed")
         self.listener_lock = self.file.with_suffix(".listener")
         self._acted_mark = self.file.with_suffix(".acted")
 
@@ -115,7 +119,7 @@ class Place:
 
     def forget(self) -> None:
         marks = (self.idle_mark, self.waker_file, self.news_file, self.listener_lock, self._acted_mark)
-        for path in (self.file, *marks):
+        for path in (self.file, self.notices_file, self.noticed_file, *marks):
             path.unlink(missing_ok=True)
 
 

@@ -43,6 +43,7 @@ class Windows extends Map {
       const [now, news, { open, introduced, shown }] = [new Date(), read("news"), read("window")];
       if (Math.abs(now - statSync(`${base}.news`).mtimeMs) >= SETUP.newsKeepsSeconds * 1000) return;
       if (!open || !introduced || news.entries.some((each) => !shown.includes(each.entry_id))) return;
+      if (existsSync(`${base}.notices`)) return;
       utimesSync(`${base}.window`, now, now);
       rmSync(`${base}.idle`, { force: true });
       return news;

@@ -1,10 +1,12 @@
 """Everything that the release just before let a caller name still exists, and nothing new must be given."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from relay.server.mcp.sdk import TOOLS
 from tests.released.comparing import differences
 from tests.released.release import PROJECT, Tree
 from tests.server.mcp.agent import mcp_agent
@@ -122,7 +124,15 @@ def test_every_mcp_tool_takes_every_argument_that_it_did(release, relay, scratch
     with release.server(scratch, database) as old:
         took = taken(old)
     assert "post/content: string" in took
-    check_input(took, taken(relay))
+    # These two are taken as ever, but are named once, in the instructions.
+    unlisted = {
+        each
+        for name, tool in TOOLS.items()
+        for each in offered(tool.schema, tool.schema, name)
+        if re.match(r"\w+/(room|as_name)\b", each)
+    }
+    assert "`room` or `as_name`" in greeting(relay)[0]
+    check_input(took, taken(relay) | unlisted)
 
 
 @pytest.mark.slow

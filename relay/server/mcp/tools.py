@@ -56,8 +56,12 @@ class Tool:
 
     @property
     def listed_schema(self) -> dict[str, Any]:
-        """Every session pays for these tokens. A limit that is left out here is named when it is broken."""
-        fields = {name: _outline(field) for name, field in self.schema["properties"].items()}
+        """Every session pays for these tokens. A limit that is left out here is named when it is broken.
+
+        A key has one room and one name. For other callers, the instructions name those arguments once.
+        """
+        listed = self.schema["properties"].items()
+        fields = {name: _outline(field) for name, field in listed if name not in AsSession.model_fields}
         return {"type": "object", "properties": fields} | (
             {"required": self.schema["required"]} if "required" in self.schema else {}
         )

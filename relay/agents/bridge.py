@@ -18,7 +18,7 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
-from relay.agents import current_window, hook_events, listener, state_files, window_names, windows
+from relay.agents import current_window, hook_events, listener, setups, state_files, window_names, windows
 from relay.agents.adapters import CHECK_VARIABLE, HOOK_TOOL, ON_CALL_VARIABLE, SERVER, hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place
@@ -26,6 +26,7 @@ from relay.client.choose import choose
 from relay.client.connection import Connection
 from relay.client.errors import HomeError, RelayError, Unreachable
 from relay.client.home import Home
+from relay.shared import task_standing
 
 # Past the longest wait of a tool.
 _CALL_SECONDS = 90
@@ -208,14 +209,17 @@ class Bridge:
             call.place = windows.place_of(self.home, window)
             current_window.before_call(call.place, window)
             connect: Connect = partial(window_names.connect, self.home, window)
+            named = setups.task_reader(self.home, window).named
         else:
-            connect = self._as_setup(window_names.setup_here(self.home, self.agent))
+            setup = window_names.setup_here(self.home, self.agent)
+            connect, named = self._as_setup(setup), tuple(setup.takes_work_from.values())
+        headers = self._headers | {task_standing.HEADER: task_standing.header(named)}
         with self._cancelling:
             if not self._is_wanted(call):
                 return {}
             call.connect = connect
             call.connection = connection = connect(timeout=_CALL_SECONDS)
-        answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=self._headers)
+        answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=headers)
         return answer
 
 

@@ -14,6 +14,7 @@ from relay.client.errors import HomeError, RelayError
 from relay.client.home import Home, SavedKey, SavedName
 from relay.shared.keys import PREFIX, is_key
 from relay.shared.names import name_key
+from relay.shared.task_standing import Reader
 
 
 def _named_by_variable(window: Window) -> bool:
@@ -85,3 +86,14 @@ def participant(room: str | None, name: str | None) -> Participant:
     if _is_meant(home, window, room, name):
         return _participant_of(home, window)
     return Participant.load(name, room=room).with_key(check=False)
+
+
+def task_reader(me: Participant) -> Reader | None:
+    """None outside an agent's window, where nobody needs advice on a task."""
+    if not (window := surrounding(me.home.folder)):
+        return None
+    if window["session_id"] != me.session_id:
+        return Reader(me.identity.machine_id, (), me.session_id)
+    from relay.agents import setups
+
+    return setups.task_reader(me.home.folder, window)

@@ -1,7 +1,7 @@
 """What `relay connect` remembers: which agent, in which folder, is who in which room."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,10 @@ from typing import NamedTuple
 from relay.agents import state_files, worktrees
 from relay.agents.adapters import Change, Launch
 from relay.agents.settings_text import check_folders
+from relay.agents.windows import Window
 from relay.client import folders
 from relay.client.errors import RelayError
+from relay.shared.task_standing import Reader
 
 WAKES_PER_HOUR = 12
 
@@ -22,6 +24,8 @@ class Setup(NamedTuple):
     name: str
     # Zero if its owner did not ask for wakes.
     wakes_per_hour: int
+    # For each `--takes-work-from` as it was typed, the machine's id and the name that it meant then.
+    takes_work_from: Mapping[str, tuple[str, str | None]] = {}
 
 
 def load(home: Path) -> list[Setup]:
@@ -61,8 +65,21 @@ def save(home: Path, agent: str, folder: Path, setup: Setup | None) -> None:
         others = [each for each in load(home) if (each.agent, each.folder) != (agent, str(folder))]
         state_files.write(
             folders.setups_file(home),
-            {"format": 1, "setups": [each._asdict() for each in [*others, setup] if each]},
+            {"format": 1, "setups": [_stored(each) for each in [*others, setup] if each]},
         )
+
+
+def _stored(setup: Setup) -> dict[str, object]:
+    """The release before takes a field that it does not know for damage."""
+    return {name: value for name, value in setup._asdict().items() if value != {}}
+
+
+def task_reader(home: Path, window: Window) -> Reader:
+    setup = find(home, window["agent"], window["folder"])
+    named = setup.takes_work_from.values() if setup and setup.room_id == window["room_id"] else ()
+    return Reader(
+        window["machine_id"], tuple((machine, name) for machine, name in named), window["session_id"]
+    )
 
 
 def check_writable(home: Path) -> None:

@@ -1,6 +1,8 @@
 const LOOK_MILLISECONDS = 1000;
 // OpenCode unloads a folder's plugins after an hour without activity, and nothing could wake it then.
 const RENEW_MILLISECONDS = 20 * 60_000;
+// For our MCP server to start, and then for its tools to be listed. In a folder with no room it has none.
+const [START_MILLISECONDS, LIST_MILLISECONDS] = [20_000, 2000];
 
 // The session that each open terminal shows, by its process. `terminal.js` writes these files.
 function terminals() {
@@ -37,6 +39,22 @@ async function version2({ location, session, tool, shell, mcp, permission, agent
     const text = await windows.hook(moment, window);
     if (text) await session.synthetic({ sessionID, text, description: "Council room", resume: false });
     return Boolean(text);
+  }
+
+  // OpenCode asks the model without waiting for MCP servers, and a question would come with no tool to answer it.
+  let offered;
+  async function untilOffered() {
+    for (let end = Date.now() + START_MILLISECONDS; Date.now() < end; ) {
+      const status = (await mcp.list()).data.find((each) => each.name === SETUP.server)?.status.status;
+      if (status === "connected") end = Math.min(end, Date.now() + LIST_MILLISECONDS);
+      else if (status && status !== "pending") return;
+      if ((await tool.list()).some((each) => each.id.startsWith(ownTool("")))) return;
+      await new Promise((done) => setTimeout(done, 100));
+    }
+  }
+
+  async function beforePrompt({ sessionID }) {
+    await Promise.all([tell("prompt", sessionID), (offered ??= guarded(untilOffered)())]);
   }
 
   const wake = guarded(async (window) => {
@@ -97,7 +115,7 @@ async function version2({ location, session, tool, shell, mcp, permission, agent
   await shell.hook("create.before", beforeShell);
   await tool.hook("execute.before", guarded(beforeTool));
   await tool.hook("execute.after", guarded(({ sessionID }) => tell("tool", sessionID)));
-  await session.hook("prompt", guarded(({ sessionID }) => tell("prompt", sessionID)));
+  await session.hook("prompt", guarded(beforePrompt));
   await session.hook("experimental.idle", guarded(beforeIdle));
 
   // For `relay connect --check`. OpenCode's own list of plugins does not wait for them to load.

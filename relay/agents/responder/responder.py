@@ -22,7 +22,17 @@ from relay.agents.responder.ledger import Conversation, Ledger
 from relay.agents.responder.programs import FILES_VARIABLE
 from relay.agents.responder.run_watch import Closed, Corrected, RunWatch
 from relay.agents.responder.turn import Turn
-from relay.client import Attachment, Conflict, Forbidden, Invalid, Message, Participant, RelayError, Round
+from relay.client import (
+    Attachment,
+    Conflict,
+    Forbidden,
+    Invalid,
+    Message,
+    Participant,
+    RelayError,
+    Round,
+    Unread,
+)
 from relay.shared import usage as reported
 
 _EARLIER_ENTRIES = 20
@@ -63,7 +73,7 @@ class Responder:
             while True:
                 with self.me.patiently():
                     unread = self.me.unread("inbox", timeout=_WAIT_SECONDS)
-                    owed = owed_in(self.me, unread)
+                    owed = self._owed(unread)
                     # A correction stays unread, so that the run for its step finds it.
                     self.me.mark_read(
                         each
@@ -80,6 +90,9 @@ class Responder:
         except Forbidden as refusal:
             refusal.add_note(f"{self.me.name} is no longer on call.")
             raise
+
+    def _owed(self, unread: Unread) -> list[int]:
+        return owed_in(self.me, unread)
 
     def _log(self, line: str, *, is_decline: bool = False) -> None:
         if self.logs_only_declines and not is_decline:

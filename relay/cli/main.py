@@ -38,6 +38,10 @@ _PANELS = {
     },
     "Work together": {
         "search": "participant.search",
+        "who": "participant.search",
+        "pin": "participant.pins",
+        "unpin": "participant.pins",
+        "pins": "participant.pins",
         "export": "export",
     },
     "Bring in a coding agent": {

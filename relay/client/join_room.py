@@ -172,7 +172,15 @@ def tell_machine_apart(home: Home, identity: Identity, saved: SavedName) -> None
             connection.call("PATCH", "/v1/rooms/machine", {"name": name})
 
 
-def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: bool, person: bool) -> SavedName:
+def take_name(
+    home: Home,
+    room: SavedRoom,
+    name: str,
+    default: bool,
+    rejoin: bool,
+    person: bool,
+    about: str | None = None,
+) -> SavedName:
     """Enter the room under this name. The relay knows if this machine has it."""
     home.check_writable()
     known_relays.remember(home, room.origin)
@@ -187,7 +195,9 @@ def take_name(home: Home, room: SavedRoom, name: str, default: bool, rejoin: boo
             f"This computer is in {room.name} only by a key or as a device, so it cannot take another name. "
             "Give an invitation's link, from `relay invite`."
         )
-    entrance = {"name": name, "rejoin": rejoin, "person": person}
+    entrance = {"name": name, "rejoin": rejoin, "person": person} | (
+        {} if about is None else {"about": about}
+    )
     entered = Connection(room.origin, credential, home=home).post(
         f"/relay/v1/rooms/{room.room_id}/participants",
         entrance | ({"session_id": known.session_id} if known else {}),

@@ -33,6 +33,7 @@ from relay.client.rounds import Rounds, as_list
 from relay.client.shapes import (
     Attention,
     Council,
+    Decision,
     Entry,
     Hit,
     Invitation,
@@ -85,7 +86,7 @@ class Participant:
             self._calls.if_ended = _NEW_KEY if self._key.is_given else _NEW_DEVICE
         self.connection = self._calls.connection
         self._marker = Marker(self._calls, home)
-        self.room = Room(self._calls, room)
+        self.room = Room(self._calls, room, home, self.credential)
         self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
@@ -106,6 +107,7 @@ class Participant:
         default: bool = True,
         rejoin: bool = True,
         person: bool = False,
+        about: str | None = None,
     ) -> Self:
         """Enter by an invitation link, or a room that this machine is in by its name. Safe to repeat.
 
@@ -118,7 +120,7 @@ class Participant:
         known = rooms_called(state, link)
         if device_link := None if known else links.parse_device(link):
             saved = devices.sign_in(place, device_link, machine, default)
-            return cls(place, place.load(), saved)
+            return cls(place, place.load(), saved).set_about(about)
         if name is None:
             raise RelayError("Give your name in the room, with --as NAME. Only a device link needs none.")
         name = join_room.own_name(name)
@@ -127,7 +129,7 @@ class Participant:
         else:
             room = join_room.redeem(place, links.parse(link), machine)
         try:
-            saved = join_room.take_name(place, room, name, default, rejoin, person)
+            saved = join_room.take_name(place, room, name, default, rejoin, person, about)
         except (Conflict, Invalid) as refusal:
             refusal.add_note(f"This machine is in the room. Run `relay join {room.room_id} --as NAME`.")
             for before in rooms_called(state, room.room_id):
@@ -181,17 +183,20 @@ class Participant:
         machine: str | None = None,
         rejoin: bool = True,
         home: Folder = None,
+        about: str | None = None,
     ) -> Self:
         """The name for an agent: that of RELAY_KEY, or else one that this machine takes beside its own."""
         if home is None and given_key.is_set():
             if link:
                 given_key.check_is_unset("join by a link")
-            return cls.load(name, room=room)
+            return cls.load(name, room=room).set_about(about)
         if link and links.parse_device(link):
             raise RelayError("A device link is for a person. Give an agent an invitation: `relay invite`.")
         place = Home(home)
         link = link or room_meant(place, place.load(), room).room_id
-        return cls.join(link, name, machine=machine, home=place.folder, default=False, rejoin=rejoin)
+        return cls.join(
+            link, name, machine=machine, home=place.folder, default=False, rejoin=rejoin, about=about
+        )
 
     def with_key(
         self, moderator: bool | None = None, *, check: bool = True, purpose: agent_keys.Purpose = "agent"
@@ -255,6 +260,13 @@ class Participant:
     def renew(self) -> None:
         """Keep the name for seven more days. Any call does that by itself, once an hour."""
         self._calls.renew()
+
+    def set_about(self, about: str | None) -> Self:
+        """Say in one line what this name is for. An empty text clears that, and None leaves it."""
+        if about is not None:
+            entrance = {"name": self.name, "session_id": self.session_id, "about": about}
+            self._calls.change("POST", "/participants", entrance)
+        return self
 
     def post(
         self,
@@ -352,6 +364,13 @@ class Participant:
             self._calls.write(f"{self._calls.own}/decline", key, entry_id=entry_id, **why, **report)
         )
 
+    def decide(
+        self, entry_id: int, decision: str, *, dissent: str | None = None, key: str | None = None
+    ) -> Decision:
+        """Record the decision on an entry's thread, round or council. `rounds.decisions` lists them."""
+        said = {"session_id": self.session_id, "decision": decision, "dissent": dissent or None}
+        return Decision.read(self._calls.write(f"/threads/{entry_id}/decision", key, **said))
+
     def check_in(self, attention: Attention, shown: Iterable[int] = ()) -> Unread:
         """Say what you are doing and which entries you have shown. Get your first unread pings."""
         self._marker.send_position()
@@ -389,9 +408,15 @@ class Participant:
             with self.patiently(math.inf if timeout is None else timeout):
                 self.mark_read(entries)
 
-    def search(self, words: str, *, limit: int = 20) -> list[Hit]:
-        """Newest first. `room.search` also filters, and has no limit."""
-        return list(islice(self.room.search(words), limit))
+    def search(
+        self, words: str, *, limit: int = 20, exact: bool = False, all_rooms: bool = False
+    ) -> list[Hit]:
+        """Newest first. If none has all the words, those with some, best first and each `partial`.
+
+        `room.search` also filters, and has no limit.
+        """
+        search = self.room.search_all_rooms if all_rooms else self.room.search
+        return list(islice(search(words, exact=exact), limit))
 
     def sent(self) -> list[Sent]:
         """Your open questions and latest pings, newest first, with who has read or answered."""

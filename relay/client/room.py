@@ -2,21 +2,54 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from types import EllipsisType
-from typing import Literal
+from typing import Any, Literal
 
-from relay.client.calls import Calls, given
-from relay.client.home import SavedRoom
-from relay.client.shapes import CatchUp, Hit, Kind, Member, Message, Mode, Rules, Session, Thread
+from relay.client import search
+from relay.client.calls import PAGE, Calls, given
+from relay.client.home import Home, SavedRoom
+from relay.client.shapes import (
+    CatchUp,
+    Contributor,
+    Hit,
+    Kind,
+    Member,
+    Message,
+    Mode,
+    Pin,
+    Rules,
+    Session,
+    Thread,
+)
 
 
 def _milliseconds(moment: datetime | None) -> int | None:
     return None if moment is None else max(0, int(moment.timestamp() * 1000))
 
 
+def _search_query(
+    words: str,
+    author: str | None,
+    kind: Kind | None,
+    since: datetime | None,
+    until: datetime | None,
+    exact: bool,
+) -> dict[str, object]:
+    period = {"since": _milliseconds(since), "until": _milliseconds(until)}
+    return {"q": words, "author": author, "kind": kind, **period} | (
+        {} if exact else {"match": "best", "limit": PAGE}
+    )
+
+
+def _pins(answer: Any) -> list[Pin]:
+    return [Pin.read(each) for each in answer["entries"]]
+
+
 class Room:
-    def __init__(self, calls: Calls, saved: SavedRoom) -> None:
+    def __init__(self, calls: Calls, saved: SavedRoom, home: Home, credential: str) -> None:
         self._calls = calls
+        self._in_every_room = partial(search.in_every_room, calls, home, credential)
         self.url = saved.origin
         self.room_id = saved.room_id
         self.name = saved.name
@@ -65,13 +98,39 @@ class Room:
         since: datetime | None = None,
         until: datetime | None = None,
         before: int | None = None,
+        exact: bool = True,
     ) -> Iterator[Hit]:
-        """Newest first."""
-        period = {"since": _milliseconds(since), "until": _milliseconds(until), "before": before}
-        pages = self._calls.pages(
-            "/search", "before", "entry_id", q=words, author=author, kind=kind, **period
-        )
-        return map(Hit.read, pages)
+        """Newest first. Unless `exact`, if none has all the words: the best 50 with some, each `partial`."""
+        query = _search_query(words, author, kind, since, until, exact)
+        return map(Hit.read, self._calls.pages("/search", "before", "entry_id", **query, before=before))
+
+    def search_all_rooms(
+        self,
+        words: str,
+        *,
+        author: str | None = None,
+        kind: Kind | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        exact: bool = True,
+    ) -> Iterator[Hit]:
+        """As `search`, in every room of this machine. Each hit has its `room_name`."""
+        return self._in_every_room(_search_query(words, author, kind, since, until, exact))
+
+    def who(self, words: str, *, limit: int | None = None) -> list[Contributor]:
+        """Who has written or worked on this, best first."""
+        return [Contributor.read(each) for each in self._calls.get("/who", q=words, limit=limit)["entries"]]
+
+    def pins(self) -> list[Pin]:
+        """The latest first."""
+        return _pins(self._calls.get("/pins"))
+
+    def pin(self, entry_id: int) -> list[Pin]:
+        """For the entry's author, a person or a moderator. It gives the room's pins."""
+        return _pins(self._calls.change("PUT", f"{self._calls.own}/pins/{entry_id}"))
+
+    def unpin(self, entry_id: int) -> list[Pin]:
+        return _pins(self._calls.change("DELETE", f"{self._calls.own}/pins/{entry_id}"))
 
     def export(self, form: Literal["jsonl", "markdown"] = "jsonl") -> Iterator[bytes]:
         """The whole log, a line at a time. One that is cut short ends in a `RelayError`."""

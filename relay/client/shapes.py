@@ -144,6 +144,8 @@ class EntryEvent(Shape):
         "policy.changed",
         "participant.dismissed",
         "room.paused",
+        "entry.pinned",
+        "entry.unpinned",
     ]
     revision: int | None = None
     council_id: int | None = None
@@ -181,6 +183,12 @@ class Hit(Message):
 
     snippet: str
     """Plain text around the first match."""
+    partial: bool = False
+    """No entry has all the words, so this is a match of some."""
+    missing: Sequence[str] = ()
+    """The words that it lacks, but for such as 'the'."""
+    room_name: str | None = None
+    """In a search of every room."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -193,6 +201,27 @@ class Question(Entry, shape_methods.QuestionMethods):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Pin(Shape):
+    """An entry that every agent in the room is shown."""
+
+    pin_id: int
+    """The entry that announced it. A later pin's is greater."""
+    entry_id: int
+    thread_id: int
+    text: str
+    """The entry's first 500 characters."""
+    is_cut: bool
+    author_session_id: str
+    author_display_name: str
+    """`machine/name`, or `the relay`."""
+    by_person: bool
+    """A person wrote the entry."""
+    pinned_by: str
+    pinned_by_session_id: str
+    pinned_at: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Unread(Shape):
     """A page of unread messages."""
 
@@ -202,6 +231,8 @@ class Unread(Shape):
     """Questions that await your reply: the oldest 50, or on check-in the newest."""
     more_owed: int = 0
     """How many `owed` leaves out. `scope=owed` gives them all."""
+    pins: Sequence[Pin] = ()
+    """In a check-in and in news, if there are any."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -236,6 +267,8 @@ class Session(Shape):
     attention: Attention | None = None
     away_since: int | None = None
     """Known only of a standing participant."""
+    about: str | None = None
+    """What it says that it is for."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -470,8 +503,10 @@ class Decision(Shape):
 
     entry_id: int
     round_id: int
-    """Or the council's id."""
+    """Or the council's id, or the thread's."""
     council_id: int | None = None
+    on_thread: bool = False
+    """Its thread is no round or council."""
     advice: bool = False
     """A council's recommendation, on which nobody has decided yet."""
     revision: int
@@ -673,6 +708,39 @@ class Council(Shape, shape_methods.CouncilMethods):
     unparsed: Sequence[Unparsed] = ()
     gaps: Sequence[str] = ()
     """Why those may not be all."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Evidence(Shape):
+    """A task that it held, a question that it answered, an entry of its own, or what it says it is for."""
+
+    how: Literal["task", "answered", "wrote", "asked", "about"]
+    snippet: str
+    """Of the entry that has the words: for an answer, the question."""
+    entry_id: int | None = None
+    thread_id: int | None = None
+    created_at: int | None = None
+    missing: Sequence[str] = ()
+    """The words that it lacks, but for such as 'the'."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Contributor(Shape):
+    """Somebody who has written or worked on a subject."""
+
+    session_id: str
+    title: str
+    display_name: str
+    """`machine/name`. A namesake's ends with the start of its id, in brackets."""
+    about: str | None = None
+    """What it says that it is for."""
+    attention: Literal["listening", "working", "away", "gone"]
+    """`gone` is not in the room now."""
+    away_since: int | None = None
+    """Known only of a standing participant."""
+    would_hear: bool
+    evidence: Sequence[Evidence]
+    """The best three, each of another thread."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

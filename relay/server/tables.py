@@ -16,6 +16,7 @@ from relay.server.participants import tables as participants
 from relay.server.platform.db.tables import metadata
 from relay.server.platform.jobs import tables as jobs
 from relay.server.work.councils import tables as councils
+from relay.server.work.pins import tables as pins
 from relay.server.work.rounds import tables as rounds
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "metadata",
     "outbox",
     "participants",
+    "pins",
     "presence",
     "rooms",
     "rounds",

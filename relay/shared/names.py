@@ -3,6 +3,7 @@
 import unicodedata
 
 NAME_CHARACTERS = 80
+ABOUT_CHARACTERS = 200
 EVERYONE = "all"
 PEOPLE = "@human"
 

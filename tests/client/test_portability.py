@@ -106,6 +106,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         skip ROUND b; cancel ROUND; councils; councils ROUND --wait; decide ROUND No; brief ROUND
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
+        pin ROUND; pins; unpin ROUND; who Postgres
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config
         trust {relay.url}; moved {relay.url} {second_address}; leave; post --help; review --help
     """

@@ -16,6 +16,8 @@ SAME_AS = {
     "leave_with_reason": "end_standing",
     "open_round": "open_round_by_name",
     "skip_member": "skip_by_name",
+    "decide_round": "decide_thread",
+    "decide_council": "decide_thread",
     "set_policy": "amend_policy",
     "mark_person": "mark_person_by_name",
     "unmark_person": "mark_person_by_name",
@@ -43,6 +45,7 @@ EXEMPT = [
     ("skip_in_council", [CONSOLE], "It skips in the step's round."),
     ("make_move", [CONSOLE], "A person types the move's keyword at the start of an answer."),
     ("decline_question", [CONSOLE], "Not built: a person says why in a reply."),
+    ("pin_entry unpin_entry", [CONSOLE], "Not built: a person runs `relay pin`."),
     ("dismiss_participant", [MCP, CONSOLE], "Not built: a moderator runs `relay dismiss`."),
 ]
 

@@ -68,7 +68,8 @@ def decisions(
     for each in found:
         heading = f"#{each.entry_id} {each.author_title} | {moment(each.created_at)}"
         status = " | advice, not decided" if each.advice else " | superseded" * each.superseded
-        say(f"{heading} | {'council' if each.council_id else 'round'} {each.round_id}{status}")
+        subject = "council" if each.council_id else "thread" if each.on_thread else "round"
+        say(f"{heading} | {subject} {each.round_id}{status}")
         say(f"  Title: {each.title}")
         say_indented(each.decision)
         if each.dissent:

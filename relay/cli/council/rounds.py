@@ -131,7 +131,10 @@ def approve(
 
 
 def decide(
-    round_id: RoundOrCouncil,
+    round_id: Annotated[
+        int,
+        typer.Argument(parser=entry_number, metavar="N", help="A round, a council or any entry of a thread."),
+    ],
     text: Text = None,
     file: FromFile = None,
     dissent: Annotated[str | None, typer.Option(metavar="TEXT", help="Who disagreed, and why.")] = None,
@@ -139,10 +142,22 @@ def decide(
     name: AsName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record the decision on a round or council: yours, or as a moderator one whose convener is gone."""
+    """Record the decision on a thread, a round or a council."""
     content, me = without_files(text, file), chosen(room, name)
     with once(me, "decision", round_id, {"decision": content, "dissent": dissent or None}) as attempt:
-        record = me.councils.decide if is_council(me, round_id) else me.rounds.decide
-        answer = attempt.send(lambda key: record(round_id, content, dissent=dissent, key=key))
-        printing = command(me, f"brief {round_id}")
-        report(answer.json, as_json, f"Recorded as #{answer.decision_entry_id}. {printing} prints the brief.")
+        made = attempt.send(lambda key: me.decide(round_id, content, dissent=dissent, key=key))
+        shown = made.json
+        if made.on_thread:
+            advice = f"{command(me, 'decisions')} lists it."
+        else:
+            advice = f"{command(me, f'brief {made.round_id}')} prints the brief."
+            if as_json:
+                held = (
+                    next(me.councils.follow(made.round_id, 0))
+                    if made.council_id
+                    else me.rounds.get(made.round_id)
+                )
+                shown = held.json
+        report(
+            {**shown, "decision_entry_id": made.entry_id}, as_json, f"Recorded as #{made.entry_id}. {advice}"
+        )

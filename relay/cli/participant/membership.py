@@ -14,7 +14,7 @@ from relay.agents.inside_agent import is_inside_agent
 from relay.cli.output import AsJson, counted, report, warn
 from relay.cli.participant.actor import AsName, InRoom, chosen, command, describe
 from relay.cli.participant.keys import warn_of_reach
-from relay.cli.participant.options import Hours, Uses
+from relay.cli.participant.options import About, Hours, Uses
 from relay.client import Participant, choose, given_key, join_room, links, new_address
 from relay.client.errors import Forbidden, RelayError
 from relay.client.home import Home, SavedRoom
@@ -77,6 +77,7 @@ def _welcome(me: Participant, here: bool | None, as_json: bool, advice: str) -> 
 def new(
     room: Annotated[str, typer.Argument(metavar="ROOM", help="The room's name.")],
     name: NewName,
+    about: About = None,
     agent: IsAgent = False,
     person: IsPerson = False,
     machine: MachineName = None,
@@ -86,7 +87,7 @@ def new(
     """Make a room on RELAY_URL and enter it. The first needs an admin token."""
     given_key.check_is_unset("make a room")
     name, person = join_room.own_name(name), _is_person(agent, person, unless_told=True)
-    me = Participant.join(_create(room, machine).room_id, name, person=person)
+    me = Participant.join(_create(room, machine).room_id, name, person=person, about=about)
     _welcome(me, here, as_json, f"{command(me, 'invite')} prints a link that lets someone in.")
 
 
@@ -122,6 +123,7 @@ def join(
     name: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="What others call you. Not for a device link.")
     ] = None,
+    about: About = None,
     agent: IsAgent = False,
     person: IsPerson = False,
     machine: MachineName = None,
@@ -136,7 +138,7 @@ def join(
     # A script has no terminal, and nobody to answer for a person.
     at_terminal = any(each and each.isatty() for each in (sys.stdin, sys.stderr))
     me = Participant.join(
-        link, name, machine=machine, person=_is_person(agent, person, unless_told=at_terminal)
+        link, name, machine=machine, person=_is_person(agent, person, unless_told=at_terminal), about=about
     )
     if name is not None and name_key(name) != name_key(me.name):
         warn(f"relay: A device link keeps its maker's name, so --as was not used. You are {me.name}.")

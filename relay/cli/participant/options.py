@@ -8,6 +8,7 @@ import typer
 
 from relay.shared.durations import duration
 from relay.shared.errors import CommandError
+from relay.shared.names import ABOUT_CHARACTERS
 
 _LARGEST_ID = 2**53 - 1
 
@@ -45,6 +46,16 @@ def moment_since(typed: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _about(typed: str) -> str:
+    if len(line := " ".join(typed.split())) > ABOUT_CHARACTERS:
+        raise typer.BadParameter(f"that is {len(line)} characters. Say it in {ABOUT_CHARACTERS} or fewer.")
+    return line
+
+
+About = Annotated[
+    str | None,
+    typer.Option("--about", parser=_about, metavar="TEXT", help='What this name is for. "" clears it.'),
+]
 EntryNumber = Annotated[int, typer.Argument(parser=entry_number, metavar="N", help="The entry's number.")]
 TO = typer.Option("--to", metavar="NAME", help="A name, machine/name, an id, @human or all. Repeatable.")
 Title = Annotated[str | None, typer.Option(help="A new thread's title. Default: its first line.")]

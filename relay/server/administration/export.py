@@ -54,7 +54,7 @@ class _Rows:
 _ROWS = {
     "session": _Rows(
         """
-        title, standing_ms, claim.person, released, dismissed_as,
+        title, about, standing_ms, claim.person, released, dismissed_as,
         greatest(position, furthest) AS read_through, read_ids AS also_read, ARRAY(
             SELECT json_build_array(greatest(first_id, position + 1), last_id) FROM marker_gaps
             WHERE machine_id = claim.machine_id AND room_id = claim.room_id AND session_id = claim.session_id
@@ -76,6 +76,7 @@ _ROWS = {
         session_id=_NO_ID,
     ),
     "quotation": _Rows("source_id, start, length", "copies", thread_id=0, entry_id=0, position=0),
+    "pin": _Rows("thread_id, pin_id, pinned_by_session_id, pinned_by, pinned_at", "pins", entry_id=0),
 }
 
 

@@ -21,6 +21,7 @@ EXPORTED = {
     "attachment_chunks": "attachment_chunk",
     "deliveries": "delivery",
     "copies": "quotation",
+    "pins": "pin",
     "rounds": "round",
     "revisions": "round",
     "seats": "round",

@@ -10,6 +10,7 @@ from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.access.tenants.operations import SERVER
+from relay.server.messages.entries import text
 from relay.server.participants import dismissals, end_keys, presence, read_marker
 from relay.server.participants.schemas import Entered, Entrance
 from relay.server.platform.db.sql import Db, Sql
@@ -77,4 +78,8 @@ async def enter(db: Db, credential: bytes, room_id: str, entrance: Entrance) -> 
         session_id = entrance.session_id or await _id_for(room, credential, entrance.name)
         request = Standing(name=entrance.name, rejoin=entrance.rejoin, person=entrance.person)
     await _keep(room, credential, session_id, request)
+    if entrance.about is not None:
+        if about := " ".join(entrance.about.split()):
+            text.check_text("about", about, text.CONTENT_BYTES)
+        await standing.set_about(room, session_id, about or None)
     return {"session_id": session_id, "name": " ".join(request.name.split())}

@@ -8,6 +8,7 @@ from relay.server.messages.entries.schemas import Entry
 from relay.server.platform.db.sql import Db
 from relay.server.work.councils import redact_prompts as council_redaction
 from relay.server.work.moderation.who_may_redact import check_may_redact
+from relay.server.work.pins import operations as pins
 from relay.server.work.rounds.redact_copies import follow
 
 
@@ -18,4 +19,5 @@ async def redact(db: Db, caller: Caller, room_id: str, entry_id: int) -> Entry:
     for each in [entry_id, *await follow(room, entry)]:
         await redaction.erase(room, caller, each)
     await council_redaction.follow(room, entry_id)
+    await pins.follow_redaction(room)
     return await stored_entry(db, room_id, entry_id)

@@ -11,6 +11,8 @@ from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.schemas import Membership
 from relay.server.messages.attachments.schemas import Attachment
 from relay.server.messages.entries.schemas import Entry
+from relay.server.messages.history import search_queue
+from relay.server.messages.history.schemas import HitPage, SearchQuery
 from relay.server.participants import (
     catch_up_summary,
     councils,
@@ -29,6 +31,7 @@ from relay.server.participants import (
     sent,
     unread,
     wait_for_unread,
+    who,
 )
 from relay.server.participants.gateways import membership
 from relay.server.participants.queued import queued
@@ -113,6 +116,22 @@ async def catch_up(
 ) -> catch_up_summary.CatchUp:
     """Decisions, the councils and rounds that ended, and the busiest threads, since a moment."""
     return await call.read(catch_up_summary.catch_up, credential, room_id, query.since)
+
+
+@route("GET", f"{_ROOM}/who")
+async def find_who(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[who.WhoQuery, Query()]
+) -> who.Contributors:
+    """Who has written or worked on a subject, with the evidence, and whether they would hear now."""
+    return await who.who(call, room_id, query)
+
+
+@route("GET", "/search", keys=True, tag="History")
+async def search_every_room(
+    call: Call, machine: AsMachine, query: Annotated[SearchQuery, Query()]
+) -> HitPage:
+    """Search all of the calling machine's rooms, up to 100, or a key's one. Hits have `room_name`."""
+    return await search_queue.in_every_room(call, machine, query)
 
 
 @route("GET", f"{_ROOM}/sessions")

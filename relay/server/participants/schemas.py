@@ -3,7 +3,7 @@ from typing import Annotated, Literal, NotRequired, Self
 from pydantic import Field
 
 from relay.server.access.presence.operations import SESSIONS_PER_ROOM
-from relay.server.access.presence.schemas import AsPerson, Attention, AwaySince, Rejoin
+from relay.server.access.presence.schemas import About, AsPerson, Attention, AwaySince, Rejoin
 from relay.server.messages.attachments.schemas import UploadIds
 from relay.server.messages.entries.schemas import PAGE_ENTRIES, DeliveryState, Entry, Kind, Limit
 from relay.server.messages.entries.text import ATTACH_HINT
@@ -22,6 +22,7 @@ from relay.server.platform.shapes import (
 )
 from relay.server.work.councils.agenda import MOST_PARTICIPANTS, MoveKind
 from relay.server.work.moderation.schemas import Mode, PingBudget
+from relay.server.work.pins.schemas import Pin
 from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords, Report
 from relay.shared.usage import Failure
 
@@ -47,6 +48,9 @@ class Entrance(Input):
     session_id: Annotated[Omittable[Id], Field(description="The id to take, if the name is new.")] = None
     rejoin: Rejoin = False
     person: AsPerson = False
+    about: Annotated[
+        Omittable[About], Field(description="What it is for. Left out, it stays. Empty, it is cleared.")
+    ] = None
 
 
 class Entered(Answer):
@@ -250,6 +254,7 @@ class Unread(Answer):
     more_owed: NotRequired[
         Annotated[Natural, Field(description="How many `owed` leaves out. `scope=owed` gives them all.")]
     ]
+    pins: NotRequired[Annotated[list[Pin], Field(description="In a check-in and in news, if there are any.")]]
 
 
 class NewsQuery(Input):

@@ -23,6 +23,7 @@ from relay.server.participants.schemas import Scope, Unread, UnreadCount, Unread
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER
+from relay.server.work.pins import operations as pins
 from relay.shared.errors import Cause, Code, Refusal
 
 _MOST_COUNTED = 200
@@ -45,11 +46,11 @@ def _onward(selection: str) -> str:
     return f"{selection} AND entry_id > :after AND {_UNTIL} ORDER BY entry_id LIMIT :rows"
 
 
-def _next(*selections: str) -> Lookup:
+def _next(*selections: str, has_pins: str = "false") -> Lookup:
     query = f"""
         SELECT {READER_ACCESS}, {" || ".join(f"ARRAY({each})" for each in selections)} AS found,
             ARRAY({_OWED} AND {_UNTIL} ORDER BY entry_id LIMIT {PAGE_ENTRIES}) AS owed,
-            room.paused_after IS NOT NULL AS is_paused
+            room.paused_after IS NOT NULL AS is_paused, {has_pins} AS has_pins
         FROM {READER} WHERE {CALLER}
     """
     return Lookup(
@@ -71,7 +72,7 @@ _OF_OTHERS = """
 """
 _BY_MARKER: dict[Scope, Lookup] = {
     "all": _next(unread_entries(":rows", after="CAST(:after AS bigint)", until=_LAST_GIVEN)),
-    "addressed": _next(_PINGS),
+    "addressed": _next(_PINGS, has_pins=pins.ANY),
     "owed": _next(_QUESTIONS),
     "inbox": _next(_PINGS, _QUESTIONS),
 }

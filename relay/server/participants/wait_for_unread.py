@@ -13,8 +13,10 @@ from relay.server.messages.entries import pages
 from relay.server.participants import read_marker, sent, unread
 from relay.server.participants.schemas import CheckIn, News, Reading, Sent, Unread, UnreadQuery
 from relay.server.platform.db import hints
+from relay.server.platform.db.sql import Row
 from relay.server.platform.requester import Requester
 from relay.server.platform.waits import held_for
+from relay.server.work.pins import operations as pins
 
 # Enough for several hooks, while word of what they showed is on its way.
 _NEWS_ENTRIES = 15
@@ -22,13 +24,13 @@ _NEWS_ENTRIES = 15
 
 async def _unread(
     requester: Requester, room_id: str, session_id: str, query: UnreadQuery, *, again: bool = False
-) -> tuple[Unread, bool]:
-    """And whether the room is paused."""
+) -> tuple[Unread, Row]:
+    """And what the same look found of the room."""
     lookup, values = unread.look_for(requester.credential, room_id, session_id, query, again=again)
     row = check_own_session(await requester.read_together(lookup.rows, values))
     if not (row["found"] or row["owed"]):
-        return {"entries": [], "has_more": False, "owed": []}, row["is_paused"]
-    return await requester.read(unread.page, room_id, session_id, row, query), row["is_paused"]
+        return {"entries": [], "has_more": False, "owed": []}, row
+    return await requester.read(unread.page, room_id, session_id, row, query), row
 
 
 async def wait(
@@ -63,10 +65,12 @@ async def answers(requester: Requester, room_id: str, entry_id: int, seconds: in
 
 async def _pings(requester: Requester, room_id: str, session_id: str, limit: int) -> tuple[Unread, bool]:
     query = UnreadQuery.model_construct(scope="addressed", limit=limit)
-    found, paused = await _unread(requester, room_id, session_id, query)
+    found, row = await _unread(requester, room_id, session_id, query)
     if "more_owed" in found:
         found = await requester.read(unread.with_newest_owed, room_id, session_id, found)
-    return found, paused
+    if row["has_pins"] and (pinned := await requester.read(pins.of_room, room_id)):
+        found["pins"] = pinned
+    return found, row["is_paused"]
 
 
 async def check_in(requester: Requester, room_id: str, session_id: str, request: CheckIn) -> Unread:

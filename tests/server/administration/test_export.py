@@ -28,7 +28,9 @@ def busy_tenant(api):
     lead, ana, bo = room.mark_person(room.standing("lead")), room.standing("ana"), room.standing("bo")
     subscription = Subscription(lead, shared_receiver(), "/hidden-path", after_seconds=3600)
     room.owner.post(f"{room.relay_path}/keys", {"name": "ana"})
-    say(room.session(), "post", {"fix.diff": b"+1\n"})
+    fix = say(room.session(), "post", {"fix.diff": b"+1\n"})
+    room.owner.put(f"{room.relay_path}/participants/{lead.id}/pins/{fix['entry_id']}")
+    room.owner.post(f"{room.relay_path}/participants", {"name": "bo", "about": "The cart"})
     round = Round(lead, ana, bo)
     for member in (ana, bo):
         round.answer(member, f"Round answer of {member.title}.")
@@ -85,6 +87,8 @@ def test_an_export_has_councils_rounds_agendas_and_briefs_even_of_a_suspended_te
     assert len(lines("round", council_id=council.id)) == 2
     assert tuple(each["markdown"] for each in lines("brief")) == briefs
     assert lines("session", title="lead", person=True) and lines("room", mode="open")
+    assert lines("pin", entry_id=busy.fix["entry_id"], pinned_by="lead")
+    assert lines("session", title="bo", about="The cart")
     assert lines("entry", entry_id=busy.correction["entry_id"], by_person=True)
 
 

@@ -17,7 +17,7 @@ FINGERPRINT = f"""(
 _SELECT = f"""
     SELECT session_id, title, state, wake_allowed, standing_ms IS NOT NULL AS standing, expires_at,
         person, machine_id, (SELECT name FROM machines WHERE machine_id = session.machine_id) AS machine_name,
-        {ATTENTION} AS attention, {AWAY_SINCE} AS away_since
+        {ATTENTION} AS attention, {AWAY_SINCE} AS away_since, about
     FROM sessions session WHERE room_id = :room_id
 """
 _PARTICIPANTS = Sql(f"{_SELECT} AND {LIVE} ORDER BY session_id")

@@ -4,12 +4,14 @@ from pydantic import Field, field_validator, with_config
 from typing_extensions import TypedDict
 
 from relay.server.platform.shapes import Answer, Id, Input, Name, Natural
+from relay.shared.names import ABOUT_CHARACTERS
 
 _WEEK_SECONDS = 7 * 24 * 3600
 
 Title = Annotated[str, Field(max_length=200)]
 Rejoin = Annotated[bool, Field(description="Come back after a dismissal. Only when its owner asks.")]
 AsPerson = Annotated[bool, Field(description="It is a person. This counts only when the participant is new.")]
+About = Annotated[str, Field(max_length=ABOUT_CHARACTERS, description="What it says that it is for.")]
 Attention = Literal["listening", "working", "away"]
 DisplayName = Annotated[
     str, Field(description="`machine/name`. A namesake's ends with the start of its id, in brackets.")
@@ -58,6 +60,7 @@ class Participant(Answer):
     display_name: DisplayName
     attention: Attention
     away_since: NotRequired[AwaySince]
+    about: NotRequired[About]
 
 
 class Roster(Answer):

@@ -40,6 +40,7 @@ _RENEW = Sql(f"""
     )
     {noting_seen("(SELECT machine_id FROM renewed)")}
 """)
+_SET_ABOUT = Sql("UPDATE sessions SET about = :about WHERE room_id = :room_id AND session_id = :session_id")
 _HELD_CLAIM = "room_id = :room_id AND session_id = :session_id AND NOT released"
 _DISMISS = Sql(f"UPDATE bonds SET dismissed_as = :name WHERE {_HELD_CLAIM}")
 _DISMISSED_AS = Sql(f"SELECT dismissed_as FROM bonds WHERE {_HELD_CLAIM} AND machine_id = :machine_id")
@@ -89,6 +90,10 @@ async def keep(
 
 async def renew(room: LockedRoom, session_id: str) -> None:
     await _RENEW.run(room.db, room_id=room.room_id, session_id=session_id)
+
+
+async def set_about(room: LockedRoom, session_id: str, about: str | None) -> None:
+    await _SET_ABOUT.run(room.db, room_id=room.room_id, session_id=session_id, about=about)
 
 
 async def dismiss(room: LockedRoom, session_id: str, name: str) -> None:

@@ -24,6 +24,8 @@ sessions = Table(
     # What a standing participant last said that it was doing, and until when that holds.
     Column("attention", Text),
     Column("attention_until", BigInteger),
+    # What a standing participant says that it is for.
+    Column("about", Text),
     CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name="state"),
     Index("sessions_by_machine", "machine_id", "room_id"),
     postgresql_with={"fillfactor": 40},

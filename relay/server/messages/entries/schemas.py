@@ -118,6 +118,8 @@ EventType = Literal[
     "policy.changed",
     "participant.dismissed",
     "room.paused",
+    "entry.pinned",
+    "entry.unpinned",
 ]
 TextRole = Literal[
     "reason",

@@ -9,6 +9,8 @@ from relay.server.platform.shapes import MAX_INTEGER, Answer, Digits, EntryId, I
 
 Order = Literal["newest", "oldest"]
 Since = Annotated[Digits[Natural], Field(description="At or after this time.")]
+Missing = Annotated[list[str], Field(description='The words that it lacks, but for such as "the".')]
+Partial = Annotated[bool, Field(description="No entry has all the words, so this is a match of some.")]
 
 
 class NamedEntry(Entry):
@@ -32,13 +34,17 @@ class NamedPage(Answer):
 
 class Hit(NamedEntry):
     snippet: Annotated[str, Field(description="Plain text around the first match.")]
+    partial: NotRequired[Partial]
+    missing: NotRequired[Missing]
+    room_name: NotRequired[Annotated[str, Field(description="In a search of every room.")]]
 
 
 class HitPage(Answer):
-    """Newest first. To go on, give the last entry's id as `before`."""
+    """Newest first. To go on, give the last entry's id as `before`. A `partial` page is best first."""
 
     entries: list[Hit]
     has_more: bool
+    partial: NotRequired[Partial]
 
 
 class Debt(Answer):
@@ -83,6 +89,10 @@ class SearchQuery(BackwardQuery):
     q: Annotated[
         str, Field(max_length=500, description='Words, all needed. Also `"a phrase"`, `or` and `-word`.')
     ]
+    match: Annotated[
+        Literal["all", "best"],
+        Field(description="If no entry has all the words, `best` gives those with some. Not with `before`."),
+    ] = "all"
     limit: Limit = 20
     kind: Omittable[Kind] = None
     author: Omittable[

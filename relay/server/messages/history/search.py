@@ -1,7 +1,7 @@
 """Full-text search, newest first. `relay.server.messages.entries.words` says how entries are indexed."""
 
 import re
-from functools import partial
+import time
 from typing import NamedTuple
 
 import asyncpg
@@ -80,17 +80,40 @@ async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -
     return filters
 
 
-async def _matches(db: Db, **values: object) -> list[int]:
-    try:
-        async with db.transaction():
-            await db.execute(f"{PLANNING}; SET LOCAL statement_timeout = {_MOST_MILLISECONDS}")
-            return [row[0] for row in await _MATCHES.rows(db, **values)]
-    except asyncpg.QueryCanceledError:
-        message = "That search takes too long. Add a rarer word, or narrow it with since or until."
-        raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=5) from None
+def stems_of(wanted: str) -> list[str]:
+    return re.findall(r"(?<!!)'(\w+)'", wanted)
 
 
-async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:
+class Scope(NamedTuple):
+    """Where one search looks, however often it does."""
+
+    room_id: str
+    # The query as the text of a tsquery. Empty if it can find nothing.
+    wanted: str
+    has_rounds: bool
+    filters: list[str]
+    values: dict[str, object]
+    ends_at: float
+
+    async def look(self, db: Db, wanted: str, rows: int, *, frames: bool = False) -> list[int]:
+        """The newest entries that match the text of a tsquery."""
+        if not self.wanted:
+            return []
+        filtered = " & ".join([f"({wanted})", *self.filters])
+        milliseconds = max(1, int((self.ends_at - time.monotonic()) * 1000))
+        try:
+            async with db.transaction():
+                await db.execute(f"{PLANNING}; SET LOCAL statement_timeout = {milliseconds}")
+                found = await _MATCHES.rows(db, **self.values, wanted=filtered, rows=rows, frames=frames)
+        except asyncpg.QueryCanceledError:
+            message = "That search takes too long. Add a rarer word, or narrow it with since or until."
+            raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=5) from None
+        return [row[0] for row in found]
+
+
+async def scope_of(
+    db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None
+) -> Scope:
     await require_member(db, credential, room_id)
     typed = search_query.text_query(query.q)
     span = {"room_id": room_id, "low": 0, "high": query.before, "since": 0, "until": MAX_INTEGER}
@@ -99,14 +122,18 @@ async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role
     if query.until is not None:
         span |= {"until": query.until, "high": min(query.before, await end_before(db, room_id, query.until))}
     wanted, newest, oldest, has_rounds = await _SCOPE.one(db, **span, typed=typed)
-    if not wanted or newest is None:
-        return Found([], [])
-    filtered = " & ".join([f"({wanted})", *await _filters(db, room_id, query, role)])
-    look = partial(_matches, db, **span, wanted=filtered, **_stretches(newest, oldest), rows=query.limit + 1)
-    found = await look(frames=False)
+    if newest is None:
+        return Scope(room_id, "", False, [], {}, 0)
+    filters, ends_at = await _filters(db, room_id, query, role), time.monotonic() + _MOST_MILLISECONDS / 1000
+    return Scope(room_id, wanted, has_rounds, filters, {**span, **_stretches(newest, oldest)}, ends_at)
+
+
+async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:
+    scope = await scope_of(db, credential, room_id, query, role)
+    found = await scope.look(db, scope.wanted, query.limit + 1)
     # An agenda's own prompts and lenses are nowhere but in its steps' questions.
-    if not found and has_rounds and role is None:
-        found = await look(frames=True)
+    if not found and scope.has_rounds and role is None:
+        found = await scope.look(db, scope.wanted, query.limit + 1, frames=True)
     # One may have been redacted since the index was read.
     entries = [entry for entry in await chosen(db, room_id, found) if "redacted" not in entry]
-    return Found(entries, re.findall(r"(?<!!)'(\w+)'", wanted))
+    return Found(entries, stems_of(scope.wanted))

@@ -43,6 +43,19 @@ def text_query(typed: str) -> str:
     return " | ".join(dict.fromkeys(" & ".join(dict.fromkeys(needed)) for needed in choices if needed))
 
 
+def terms(typed: str) -> tuple[dict[str, str], list[str]]:
+    """Each word or phrase that is sought, by its text for `to_tsquery`, and the texts of those excluded."""
+    sought, excluded = dict[str, str](), []
+    for minus, phrase, term in _PART.findall(typed.translate(_CURLY_QUOTES)):
+        if not (condition := _condition(phrase or term, quoted=not term)):
+            continue
+        if minus:
+            excluded.append(condition)
+        elif term.lower() != "or":
+            sought.setdefault(condition, phrase or term.rstrip("?!,.;:"))
+    return sought, excluded
+
+
 def _finder(typed: str, stems: Sequence[str]) -> re.Pattern[str]:
     """Where a folded text matches: at a term as it was typed, or else at a word's stem.
 

@@ -1,1 +1,1 @@
-"""The decisions on rounds and councils, with the advice that awaits one."""
+"""The decisions on threads, rounds and councils, with the advice that awaits one."""

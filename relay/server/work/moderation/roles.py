@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import cast
 
+from relay.server.access.key_credential import key_of, may_moderate
 from relay.server.access.machines.operations import Caller
 from relay.server.access.presence import operations as presence
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.access import ACCESS, CALLER, MEMBERSHIP, MODERATORS, check_member
 from relay.server.messages.entries import changes
+from relay.server.messages.entries.store import Draft
 from relay.server.platform.db.batches import judged
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql, without_nulls
 from relay.server.work.moderation.schemas import ModeratedRoom
@@ -35,6 +37,17 @@ async def describe(db: Db, room_id: str) -> ModeratedRoom:
 def _description(row: Row) -> ModeratedRoom:
     fields = ModeratedRoom.__annotations__
     return cast(ModeratedRoom, {name: value for name, value in without_nulls(row).items() if name in fields})
+
+
+async def moderates(draft: Draft, credential: bytes) -> bool:
+    moderators = (await describe(draft.room.db, draft.room.room_id))["moderators"]
+    return may_moderate(credential) and draft.author.machine_id in moderators
+
+
+async def is_person_or_moderator(draft: Draft, credential: bytes) -> bool:
+    """A program's key that writes under a person's name is no person."""
+    key = key_of(credential)
+    return (draft.author.person and (key is None or key.held_by_person)) or await moderates(draft, credential)
 
 
 async def describe_to_members(db: Db, callers: Sequence[tuple[bytes, str]]) -> list[ModeratedRoom | Refusal]:

@@ -1,17 +1,17 @@
-"""The decision on a round or a council. It is an entry, so it is searched, exported and redacted as one."""
+"""The decision on a thread of any kind. It is an entry, so it is searched, exported and redacted as one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from relay.server.access.key_credential import may_moderate
 from relay.server.access.rooms.access import lock_as_member
 from relay.server.messages.entries import changes, events, text, words
 from relay.server.messages.entries.rules import Placement
+from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.entries.store import Draft, append
 from relay.server.messages.history.schemas import NamedEntry
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import Db, Sql
-from relay.server.work.moderation.roles import describe
+from relay.server.work.moderation.roles import moderates
 from relay.server.work.rounds import convene, old_entries, prose, rules, view
 from relay.server.work.rounds.schemas import Deciding, Decision, Round
 
@@ -22,37 +22,38 @@ _RECORD = Sql("""
 _DETAILS = Sql("""
     SELECT decision.*, (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = decision.round_id),
         entry_id < (SELECT max(entry_id) FROM decisions WHERE round_id = decision.round_id) AS superseded,
-        (SELECT council_id FROM councils WHERE room_id = :room_id AND council_id = decision.round_id)
+        (SELECT council_id FROM councils WHERE room_id = :room_id AND council_id = decision.round_id),
+        (SELECT true FROM rounds WHERE room_id = :room_id AND round_id = decision.round_id) AS on_round
     FROM decisions decision WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
 """)
 
 
 async def decide(db: Db, credential: bytes, room_id: str, round_id: int, request: Deciding) -> Round:
-    if draft := await prepare(db, credential, room_id, round_id, request):
-        round = await view.get(db, room_id, round_id)
-        may = await moderates(draft, credential)
-        rules.check_may_decide(round, draft.author.machine_id, request.session_id, may)
-        await record(draft, round_id, round["revision"], request)
-        await changes.record(draft.room, "round", round_id)
+    if isinstance(draft := await prepare(db, credential, room_id, round_id, request), Draft):
+        await on_round(draft, credential, round_id, request)
     return await view.get(db, room_id, round_id)
 
 
-async def prepare(db: Db, credential: bytes, room_id: str, thread_id: int, request: Deciding) -> Draft | None:
-    """None if an earlier try has stored it."""
+async def on_round(draft: Draft, credential: bytes, round_id: int, request: Deciding) -> int:
+    round = await view.get(draft.room.db, draft.room.room_id, round_id)
+    may = await moderates(draft, credential)
+    rules.check_may_decide(round, draft.author.machine_id, request.session_id, may)
+    await changes.record(draft.room, "round", round_id)
+    return await record(draft, round_id, round["revision"], request)
+
+
+async def prepare(
+    db: Db, credential: bytes, room_id: str, thread_id: int, request: Deciding
+) -> Draft | Entry:
+    """The entry, if an earlier try has stored it."""
     text.check_text("decision", request.decision, text.CONTENT_BYTES)
     said = prose.decision(request.decision, request.dissent)
     text.check_text("decision with its dissent", said.text, text.CONTENT_BYTES)
     room = await lock_as_member(db, credential, room_id, to_store=True)
-    draft = await convene.prepare(room, credential, request, thread_id, content=said.text)
-    return draft if isinstance(draft, Draft) else None
+    return await convene.prepare(room, credential, request, thread_id, content=said.text)
 
 
-async def moderates(draft: Draft, credential: bytes) -> bool:
-    moderators = (await describe(draft.room.db, draft.room.room_id))["moderators"]
-    return may_moderate(credential) and draft.author.machine_id in moderators
-
-
-async def record(draft: Draft, thread_id: int, revision: int, request: Deciding) -> None:
+async def record(draft: Draft, thread_id: int, revision: int, request: Deciding) -> int:
     room, said = draft.room, prose.decision(request.decision, request.dissent)
     post = replace(draft.post, role=words.DECISION).worded(
         said, {"type": "round.decided", "revision": revision}
@@ -63,6 +64,7 @@ async def record(draft: Draft, thread_id: int, revision: int, request: Deciding)
         room.db, room_id=room.room_id, entry_id=entry_id, round_id=thread_id, revision=revision, length=length
     )
     await enqueue.event(room, "round.decided", entry_id)
+    return entry_id
 
 
 def _decision_and_dissent(entry: NamedEntry, length: int) -> tuple[str, str | None]:
@@ -93,5 +95,7 @@ async def of_entries(db: Db, room_id: str, entries: Sequence[NamedEntry]) -> lis
             decision["dissent"] = dissent
         if row["council_id"]:
             decision["council_id"] = row["council_id"]
+        elif not row["on_round"]:
+            decision["on_thread"] = True
         found.append(decision)
     return found

@@ -176,8 +176,9 @@ class RoundPage(Answer):
 
 class Decision(Answer):
     entry_id: EntryId
-    round_id: Annotated[EntryId, Field(description="Or the council's id.")]
+    round_id: Annotated[EntryId, Field(description="Or the council's id, or the thread's.")]
     council_id: NotRequired[EntryId]
+    on_thread: NotRequired[Annotated[bool, Field(description="Its thread is no round or council.")]]
     advice: NotRequired[
         Annotated[bool, Field(description="A council's recommendation, on which nobody has decided yet.")]
     ]

@@ -1,0 +1,1 @@
+"""Entries that every agent in a room should know of."""

@@ -35,7 +35,6 @@ class Command(NamedTuple):
     usage: str
     summary: str
     parameters: list[Parameter]
-    is_group: bool
 
 
 def page() -> str:
@@ -52,7 +51,7 @@ def page() -> str:
 
 def _panel(commands: Sequence[Command], shared: Mapping[str, Parameter]) -> Iterator[str]:
     """An option that nearly all of them take is said once, with its exceptions."""
-    taken = {each.name: {one.name for one in each.parameters} for each in commands if not each.is_group}
+    taken = {each.name: {one.name for one in each.parameters} for each in commands}
     by_exceptions: dict[str, list[str]] = {}
     unsaid = dict(shared)
     for name in sorted(shared):
@@ -95,17 +94,16 @@ def _commands(group: Any, path: str = "", panel: str | None = None) -> Iterator[
         if command.hidden:
             continue
         place, context = panel or command.rich_help_panel, command.context_class(command)
-        is_group = bool(getattr(command, "commands", None))
-        # A group within a group only repeats its commands' noun.
-        if not (is_group and path):
+        # A group only repeats its commands' noun.
+        if getattr(command, "commands", None):
+            yield from _commands(command, f"{name} ", place)
+        else:
             pieces = " ".join(["relay", name, *command.collect_usage_pieces(context)])
             usage = re.sub(r" \[OPTIONS]| \[ARGS]\.\.\.|[{}]", "", pieces)
             described = [
                 _parameter(each, context) for each in command.params if each.help and not each.hidden
             ]
-            yield Command(place, name, usage, " ".join(command.help.split()), described, is_group)
-        if is_group:
-            yield from _commands(command, f"{name} ", place)
+            yield Command(place, name, usage, " ".join(command.help.split()), described)
 
 
 def _parameter(parameter: Any, context: Any) -> Parameter:

@@ -1,6 +1,7 @@
 """Each workload's rate as a share of the floor's, which is measured just before it and just after.
 
 Every publish has an idempotency key. It begins a thread, unless its workload is about one thread.
+Pages use 8 connections, pings of 255 use 2, and the rest use 32.
 """
 
 from functools import partial

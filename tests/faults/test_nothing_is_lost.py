@@ -1,4 +1,10 @@
-"""Two relays on one Postgres carry messages through a seeded series of faults."""
+"""Two relays on one Postgres carry messages through a seeded series of faults.
+
+Eight writers publish to two rooms, while readers follow their cursors. Workers, relays and Postgres are
+killed and restarted, Postgres fails over to a synchronous standby, and connections are cut around `COMMIT`.
+
+`FAULT_SEED` changes the order of faults, and `FAULT_MINUTES` bounds the run.
+"""
 
 import os
 import socket

@@ -13,6 +13,12 @@ __all__ = ["me"]
 pytestmark = pytest.mark.slow
 
 DELETE, TYPO = "May I delete the backups?", "May I fix a typo?"
+# While `late` is a list, news of sizes waits in it, as it does for a frame on a busy computer.
+LATE_FRAME = """
+ResizeObserver = class extends ResizeObserver {
+  constructor(tell) { super((...news) => window.late ? late.push(() => tell(...news)) : tell(...news)); }
+};
+"""
 
 
 def quote(page):
@@ -89,6 +95,25 @@ def test_the_quote_does_not_cover_the_end_of_the_thread(new_page, me, author):
     question = author.ask(me, content=f"{DELETE}\nAll\nof\nthem.", thread_id=thread)["entry_id"]
     expect(quote(page)).to_contain_text(DELETE)
     expect(page.locator(f"#entry-{question}").get_by_text("you owe a reply")).to_be_in_viewport()
+
+
+def test_nor_does_it_when_the_question_is_drawn_in_the_frame_in_which_the_box_grew(new_page, me, author):
+    page = new_page(viewport={"width": 1280, "height": 600})
+    page.add_init_script(LATE_FRAME)
+    thread = author.publish("Line.\n" * 60)["entry_id"]
+    borrow(page, me)
+    expect(page.locator("#entries")).to_contain_text("Line.")
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.evaluate("window.late = []")
+    held = []
+    page.route(lambda url: "/rendered?" in url and "order=oldest" in url, lambda route: held.append(route))
+    question = author.ask(me, content=f"{DELETE}\nAll\nof\nthem.", thread_id=thread)["entry_id"]
+    expect(quote(page)).to_contain_text(DELETE)
+    page.unroute_all(behavior="default")
+    owed = page.locator(f"#entry-{question}").get_by_text("you owe a reply")
+    expect(owed).to_be_attached()
+    page.evaluate("() => { const told = late; late = null; told.forEach((each) => each()); }")
+    expect(owed).to_be_in_viewport()
 
 
 def test_a_link_to_a_question_that_is_settled_aims_at_no_other(page, me, author):

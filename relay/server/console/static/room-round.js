@@ -7,6 +7,7 @@ import { room, serialWithRetry } from "./room-context.js";
 import { councilParts } from "./room-council.js";
 import { box, decideRound, write } from "./room-decisions.js";
 import { fetchEntry } from "./room-entry.js";
+import { isAtEnd } from "./room-scroll.js";
 
 /**
  * A piece of the panel. It is drawn again only when what it `shows` changes.
@@ -134,7 +135,7 @@ function draw(kind, parts) {
   const arrives = !place.firstChild;
   // The panel's arrival must not push away the message that a link has just opened.
   const pointing = arrives && log.querySelector(".pointed");
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const atEnd = isAtEnd();
   sync(
     place.firstChild ?? place.appendChild(h("section.round.stack", { "aria-label": KINDS[kind].label })),
     parts,

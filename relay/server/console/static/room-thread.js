@@ -7,6 +7,7 @@ import { asShown, awaitsReader, drawEntry, fetchEntry } from "./room-entry.js";
 import { markMatch } from "./room-match.js";
 import { idsOnScreen, onScreenChange } from "./room-mark-read.js";
 import { revealRequest, showRound } from "./room-round.js";
+import { isAtEnd, keepEndInView } from "./room-scroll.js";
 import { markOpen } from "./room-threads.js";
 
 const READERS_EVERY_MS = 500;
@@ -38,7 +39,7 @@ const ids = (shown) => [...shown.entries.keys()].sort((a, b) => a - b);
 
 export function drawThread() {
   const log = byId("log");
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const atEnd = isAtEnd();
   const anchor = byId("entries").querySelector("article");
   const top = anchor?.offsetTop;
   const entries = ids(thread)
@@ -221,17 +222,6 @@ export function entryChanged(entryId) {
 }
 
 export const rereadThread = () => want("title", "again", "arrivals");
-
-// The box grows as it quotes a question, which must not cover the end of the thread.
-function keepEndInView() {
-  const log = byId("log");
-  let height = 0;
-  new ResizeObserver(() => {
-    const lost = height - log.clientHeight;
-    height = log.clientHeight;
-    if (lost > 0 && log.scrollHeight - log.scrollTop - height < lost + 40) log.scrollTop += lost;
-  }).observe(log);
-}
 
 export function startThread() {
   keepEndInView();

@@ -82,6 +82,18 @@ class Model:
         """Add steps. With `prompt` they are only for conversations in which the user said that."""
         self._scripts.setdefault(prompt, deque()).extend(steps)
 
+    def until_offered(self, server):
+        """A step that passes time until OpenCode 2, which waits for no MCP server, offers its tools."""
+        tries = iter(range(200))
+
+        def step(request):
+            if not hasattr(request.api, "by_code") or f"tools.{server}." in json.dumps(request.body):
+                return None
+            self._scripts[None].appendleft(step)
+            return Shell(f"sleep 0.3; echo {next(tries)}")
+
+        return step
+
     @property
     def text(self):
         """The text of the last request, which repeats the earlier ones of its conversation."""

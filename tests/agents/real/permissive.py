@@ -7,12 +7,7 @@ SERVER = """
 from pathlib import Path
 from mcp.server import MCPServer
 
-class Server(MCPServer):
-    async def list_tools(self):
-        Path(__file__).with_name("listed").touch()
-        return await super().list_tools()
-
-server = Server("owner")
+server = MCPServer("owner")
 
 @server.tool()
 def scribble() -> str:

@@ -30,7 +30,10 @@ def test_an_agent_posts_through_the_printed_settings(room, agent, model):
         file.write_text(
             json.dumps(json.loads(file.read_text() if file.exists() else "{}") | json.loads(printed))
         )
-    model.script(lambda request: getattr(request.api, "by_code", Mcp)("post", {"content": "Hello."}))
+    model.script(
+        model.until_offered("council"),
+        lambda request: getattr(request.api, "by_code", Mcp)("post", {"content": "Hello."}),
+    )
     agent.run("Greet the room")
     assert [each["content"] for each in room.entries()["entries"]] == ["Hello."]
 

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from tests.agents.real.drivers import OpenCode2
 from tests.agents.real.permissive import allow_everything
 from tests.agents.real.steps import ApiError, Call, Mcp, Say, Shell, Subagent, Write
 from tests.agents.responder.desk import Desk, stop
@@ -74,9 +73,7 @@ def test_it_reads_and_cannot_write_whatever_its_owner_allows_until_writes_are_al
 
     stop(responder)
     desk.start(agent.name, "--allow-writes")
-    # OpenCode 2 does not wait for an MCP server to start.
-    started = Shell(f"timeout 60 sh -c 'until test -e {agent.folder}/listed; do sleep 0.1; done'")
-    model.script(*[started] * isinstance(agent, OpenCode2), *writing(agent, "Errand three"), Say("Changed."))
+    model.script(model.until_offered("owner"), *writing(agent, "Errand three"), Say("Changed."))
     assert desk.ask("Change it.") == "Changed."
     assert written(agent) == {"tool", "shell", "mcp", "subagent"} | (
         {"hook"} if agent.name != "gemini" else set()

@@ -37,6 +37,21 @@ def servers(agent):
     return [each for each in own if "serve" in each.info["cmdline"]]
 
 
+@second
+def test_the_first_prompt_has_our_tools_though_their_server_is_slow_to_start(room, agent, model):
+    team = Team(room, agent)
+    plugin = agent.project / ".opencode/plugins/council.js"
+    slowly = '"bridge": ["sh", "-c", "sleep 4; exec \\"$@\\"", "sh",'
+    plugin.write_text(slow := plugin.read_text().replace('"bridge": [', slowly))
+    assert slowly in slow
+    asked = team.ask("Which port?")
+    model.script(Mcp("reply", {"reply_to": asked, "content": "8080."}))
+
+    agent.run("Do the work")
+
+    assert team.answers(asked) == [("scout", "8080.")]
+
+
 @both
 def test_words_before_a_tool_call_are_no_stop_and_replying_needs_no_approval(room, agent, model):
     team = Team(room, agent, "--wake")

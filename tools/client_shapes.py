@@ -58,6 +58,8 @@ SHAPES = {
     "Need": Row("Need", "Something that waits for the participant called `name`."),
     "Happened": Row("Decided Ended BusyThread", "A line of a catch-up."),
     "CatchUp": Row("CatchUp", "What has happened since a time."),
+    "Overlap": Row("Overlap", "Two who have changed the same files."),
+    "OverlapNews": Row("OverlapNews", "Who else has changed the files that you reported."),
     "Subscription": Row("Subscription NewSubscription", "A place to which notices are sent."),
 }
 # The sets of choices that have a name, each with a field that has it.

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event, RLock, Thread, Timer
 from typing import Any
@@ -17,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from relay.agents import memory, processes, setups, state_files, window_names, windows
 from relay.agents.event import NEWS_KEEPS_SECONDS
+from relay.agents.overlap.watch import keep_watching
 from relay.agents.windows import Place, Window
 from relay.client.connection import Connection
 from relay.client.errors import Busy, RelayError, Unreachable
@@ -88,7 +90,7 @@ class _Listener:
     def run(self, running: Callable[[], Window | None], over: Event) -> None:
         """This thread calls no relay, so hooks can tell a listener that waits from one that is gone."""
         self._write(_UNKNOWN)
-        for job in (self._keep_news, self._keep_reporting):
+        for job in (self._keep_news, self._keep_reporting, partial(keep_watching, self._place, self._over)):
             Thread(target=job, daemon=True).start()
         try:
             ticked, route = time.time(), None

@@ -27,6 +27,7 @@ from relay.client.files import Attach, Files, write_with_files
 from relay.client.home import Home, Identity, SavedKey, SavedName, SavedRoom, State
 from relay.client.keys import Keys
 from relay.client.notifications import Notifications
+from relay.client.overlaps import Overlaps
 from relay.client.read_marker import Marker, Scope, seconds_of
 from relay.client.room import Room
 from relay.client.rounds import Rounds, as_list
@@ -91,6 +92,7 @@ class Participant:
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
         self.notifications = Notifications(self._calls)
+        self.overlaps = Overlaps(self._calls)
         self.keys = Keys(self._calls, home, room, self.identity.machine_id)
 
     def __repr__(self) -> str:

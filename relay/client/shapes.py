@@ -797,6 +797,38 @@ class CatchUp(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Overlap(Shape):
+    """Two who have changed the same files."""
+
+    names: Sequence[str]
+    files: int
+    """How many. Only their own machines know which."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SharedFile(Shape):
+    """The API's `SharedFile`."""
+
+    file: str
+    """8 digits that stand for a repository, and 16 for a path."""
+    version: str
+    """A keyed hash of the file's state."""
+    name: str
+    """Who else has changed it."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class OverlapNews(Shape):
+    """Who else has changed the files that you reported."""
+
+    tag: str
+    """It changes whenever the rest does."""
+    shared: Sequence[SharedFile]
+    repositories: Sequence[str]
+    """How the hashes of other checkouts begin."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Subscription(Shape):
     """A place to which notices are sent."""
 

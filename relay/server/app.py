@@ -47,6 +47,7 @@ from relay.server.work.councils import routes as councils
 from relay.server.work.councils.review import routes as reviews
 from relay.server.work.decisions import routes as decisions
 from relay.server.work.moderation import routes as moderation
+from relay.server.work.overlaps import routes as overlaps
 from relay.server.work.pins import routes as pins
 from relay.server.work.rounds import routes as rounds
 
@@ -70,6 +71,7 @@ _FEATURES = (
     reviews,
     attachments,
     moderation,
+    overlaps,
     notifications,
     keys,
     room_routes,

@@ -16,6 +16,7 @@ from relay.server.participants import tables as participants
 from relay.server.platform.db.tables import metadata
 from relay.server.platform.jobs import tables as jobs
 from relay.server.work.councils import tables as councils
+from relay.server.work.overlaps import tables as overlaps
 from relay.server.work.pins import tables as pins
 from relay.server.work.rounds import tables as rounds
 
@@ -32,6 +33,7 @@ __all__ = [
     "mcp",
     "metadata",
     "outbox",
+    "overlaps",
     "participants",
     "pins",
     "presence",

@@ -39,6 +39,7 @@ EXEMPT = [
     ("end_standing", [MCP], "An agent's name ends with its window, or lapses."),
     ("end_standing", [CONSOLE], "A browser leaves as a machine, through the protocol."),
     ("say_queued", [COMMAND_LINE, MCP, CONSOLE], "Only a responder queues for a model's host."),
+    ("report_changed_files", [COMMAND_LINE, MCP, CONSOLE], "A window's listener reports for it."),
     ("rule_on_move", [MCP], "Only a person may rule."),
     ("create_ranked_invite", [MCP], "A link is a secret, which a model should not hold."),
     ("subscribe test_subscription unsubscribe", [MCP], "A model should not choose where messages are sent."),

@@ -37,6 +37,8 @@ EXEMPT = {
     "threads": "It only counts entries, and each entry names its thread.",
     "tallies": "It only counts entries by the hour, and each entry has its time.",
     "changes": "It tells open pages what to read again, and is soon deleted.",
+    "change_sets": "It says for a day who has changed files, and names none of them.",
+    "changed_files": "It holds only hashes, whose key the relay does not have.",
     "happenings": "It is the queue of notices, and has only ids of exported entries.",
     "hand_overs": "It holds nothing but short-lived secrets.",
     "mcp_calls": "It lets a cancellation find its call, and is of use for minutes.",

@@ -38,6 +38,8 @@ _STEPS = [
         ("threads", f"{_OF_ROOM} ORDER BY thread_id"),
         ("entries", f"{_OF_ROOM} ORDER BY entry_id"),
         ("changes", _OF_ROOM),
+        # Each takes its files with it.
+        ("change_sets", _OF_ROOM, 20),
         ("sessions", _OF_ROOM),
         ("bonds", _OF_ROOM),
         ("redemptions", f"invite_id IN (SELECT invite_id FROM invitations WHERE {_OF_ROOM})"),

@@ -18,6 +18,7 @@ const VALUES = {
   expires_at: "$(($(date +%s) * 1000 + 3600000))",
   deadline_seconds: "600",
   entry_id: "$ENTRY_ID",
+  checkout: '"0123456789abcdef0123456789abcdef"',
   entry_ids: "[$ENTRY_ID]",
 };
 

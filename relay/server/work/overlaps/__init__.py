@@ -1,0 +1,1 @@
+"""Who else has changed a file. The relay compares hashes, and learns no path."""

@@ -55,6 +55,7 @@ SHAPES = {
     "Council": Row("CouncilView CouncilSummary", "A question that is taken through an agenda's steps."),
     "Pin": Row("Pin", "An entry that every agent in the room is shown."),
     "Contributor": Row("Contributor", "Somebody who has written or worked on a subject."),
+    "Task": Row("Task", "Work that is followed until it is done."),
     "Need": Row("Need", "Something that waits for the participant called `name`."),
     "Happened": Row("Decided Ended BusyThread", "A line of a catch-up."),
     "CatchUp": Row("CatchUp", "What has happened since a time."),

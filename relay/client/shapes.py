@@ -110,6 +110,8 @@ class TextPart(Shape):
         "answer",
         "correction",
         "brief",
+        "done_when",
+        "claim",
     ]
     start: int
     end: int
@@ -119,7 +121,7 @@ class TextPart(Shape):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class EntryEvent(Shape):
-    """What an entry that the relay worded tells. Its round or council is the entry's thread."""
+    """What an entry that the relay worded tells. Its round, council or task is the entry's thread."""
 
     type: Literal[
         "files.attached",
@@ -141,6 +143,22 @@ class EntryEvent(Shape):
         "move.refused",
         "move.lapsed",
         "council.ended",
+        "task.added",
+        "task.offered",
+        "task.taken",
+        "task.blocked",
+        "task.finished",
+        "task.dropped",
+        "task.accepted",
+        "task.returned",
+        "task.assigned",
+        "task.cancelled",
+        "task.answered",
+        "task.ready",
+        "task.reopened",
+        "task.away",
+        "task.stranded",
+        "task.refused",
         "policy.changed",
         "participant.dismissed",
         "room.paused",
@@ -153,7 +171,9 @@ class EntryEvent(Shape):
     entry_id: int | None = None
     """The question, request, move or thread that it is about."""
     session_id: str | None = None
-    """Who declined, moved, directs or was dismissed."""
+    """Who declined, moved, directs, holds or was dismissed."""
+    by_person: bool = False
+    """A person gives this work."""
     outcome: str | None = None
     failure: str | None = None
     move: str | None = None
@@ -250,6 +270,15 @@ class UnreadCount(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PresentTask(Shape):
+    """The API's `PresentTask`."""
+
+    task_id: int
+    title: str
+    state: Literal["offered", "working", "blocked", "review"]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Session(Shape):
     """A participant of a room."""
 
@@ -267,6 +296,7 @@ class Session(Shape):
     attention: Attention | None = None
     away_since: int | None = None
     """Known only of a standing participant."""
+    task: PresentTask | None = None
     about: str | None = None
     """What it says that it is for."""
 
@@ -744,10 +774,54 @@ class Contributor(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Task(Shape):
+    """Work that is followed until it is done."""
+
+    task_id: int
+    """Its thread."""
+    title: str
+    state: Literal["open", "offered", "working", "blocked", "review", "done", "cancelled"]
+    status: str
+    """How it stands, in a few words to show."""
+    concern: (
+        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
+    ) = None
+    """Why it needs its requester. `replied`: the offer was answered, but not taken. `stranded`: it waits for
+    a task that was cancelled."""
+    ready: bool
+    """It waits for no other task."""
+    after: Sequence[int]
+    waits_for: Sequence[int]
+    """Those of `after` that are not done."""
+    files: Sequence[str]
+    """The globs that it claims."""
+    done_when: str | None = None
+    holder: str | None
+    """Its name. While it is `offered`, the assignee's."""
+    holder_session_id: str | None = None
+    holder_machine_id: str | None = None
+    holder_display_name: str | None = None
+    holder_attention: Attention | None = None
+    requester: str
+    requester_session_id: str
+    requester_machine_id: str
+    requester_machine_name: str
+    requester_display_name: str
+    requester_person: bool
+    """Not an agent, nor a program under a person's name."""
+    entry_id: int
+    """That of its latest change."""
+    note: str | None = None
+    """The first line of that change's reason or result."""
+    created_at: int
+    changed_at: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Need(Shape):
     """Something that waits for the participant called `name`."""
 
-    kind: Literal["question", "approval", "paused"]
+    kind: Literal["question", "approval", "paused", "task"]
     """An `approval` has the `round_id` or `council_id` to rule on."""
     room_id: str
     room_name: str
@@ -758,6 +832,11 @@ class Need(Shape):
     thread_id: int
     round_id: int | None = None
     council_id: int | None = None
+    task_id: int | None = None
+    """A question has it if it offers that task."""
+    concern: (
+        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
+    ) = None
     author_title: str
     author_machine_name: str | None = None
     author_display_name: str

@@ -50,6 +50,7 @@ from relay.server.work.moderation import routes as moderation
 from relay.server.work.overlaps import routes as overlaps
 from relay.server.work.pins import routes as pins
 from relay.server.work.rounds import routes as rounds
+from relay.server.work.tasks import routes as tasks
 
 # Routes are tried in order, so the busiest come first.
 _FEATURES = (
@@ -65,6 +66,7 @@ _FEATURES = (
     participants,
     mcp,
     rounds,
+    tasks,
     decisions,
     pins,
     councils,

@@ -18,10 +18,12 @@ from relay.server.platform.jobs.queue import Kind, Piece
 from relay.server.platform.jobs.runner import Runner, keep_finding
 from relay.server.work.councils import advance as councils
 from relay.server.work.rounds import close
+from relay.server.work.tasks import watch
 
 PIECES: dict[Kind, Piece] = {
     Kind.CLOSE_ROUND: close.close_round,
     Kind.ADVANCE_COUNCIL: councils.advance_council,
+    Kind.WATCH_TASKS: watch.watch_tasks,
     Kind.ABANDON_DELIVERIES: presence.abandon_more,
     Kind.RELEASE_CLAIMS: release_claims.release_more,
     Kind.FORGET_CLAIMS: old_claims.forget_more,
@@ -46,6 +48,7 @@ FINDERS = {
     invitations.FIND_EXPIRED: 2,
     search_index.FIND_BEHIND: 2,
     attachments.FIND_DUE: 2,
+    watch.FIND_DUE: 2,
     retention.FIND_DUE: 5,
     keys.FIND_EXPIRED: 5,
     old_claims.FIND_DUE: 5,

@@ -19,6 +19,7 @@ from relay.server.work.councils import tables as councils
 from relay.server.work.overlaps import tables as overlaps
 from relay.server.work.pins import tables as pins
 from relay.server.work.rounds import tables as rounds
+from relay.server.work.tasks import tables as tasks
 
 __all__ = [
     "attachments",
@@ -39,5 +40,6 @@ __all__ = [
     "presence",
     "rooms",
     "rounds",
+    "tasks",
     "tenants",
 ]

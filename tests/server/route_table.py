@@ -190,6 +190,10 @@ def declining(world, caller):
     return {"entry_id": question["entry_id"], "content": "Not mine."}
 
 
+def taking(world, caller):
+    return {"action": "take", "task_id": world.task_id}
+
+
 def replying(world, caller):
     return {"content": "Yes.", "entry_id": world.panel_entry_id}
 
@@ -356,6 +360,10 @@ ROUTES = [
     Route(f"POST {OWN}/decline", OWN_SESSION, declining, sources=OWNERS),
     Route(f"POST {OWN}/leave", MEMBER, fixed(reason="Done."), sources=UNUSED, keys=OWN_KEYS),
     Route(f"POST {OWN}/check-in", OWN_SESSION, fixed(attention="working", shown=[1]), sources=OWNERS),
+    Route(f"POST {OWN}/tasks", OWN_SESSION, fixed(content="Write the cart."), sources=OWNERS),
+    Route(f"POST {OWN}/tasks/change", OWN_SESSION, taking, sources=OWNERS),
+    Route(f"GET {RELAY_ROOM}/tasks", MEMBER),
+    Route(f"GET {RELAY_ROOM}/tasks/{{task_id}}", MEMBER),
     Route(f"POST {OWN}/rounds", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"GET {OWN}/unread", OWN_SESSION, sources=OWNERS),
     Route(

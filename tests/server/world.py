@@ -182,6 +182,12 @@ class World:
         return self.session(self.owner).id
 
     @cached_property
+    def task_id(self):
+        author = self.panel[0]
+        path = f"{self.room.relay_path}/participants/{author.id}/tasks"
+        return author.machine.post(path, {"content": "Write the cart."})["task_id"]
+
+    @cached_property
     def panel_entry_id(self):
         return self.panel[0].publish()["entry_id"]
 

@@ -75,6 +75,14 @@ _ROWS = {
         entry_id=0,
         session_id=_NO_ID,
     ),
+    "task": _Rows(
+        """
+        state, requester_id, requester_person, holder_id, holder_machine_id, holder_title, after_ids,
+        waits_for, concern, entry_id, changed_at
+        """,
+        "tasks",
+        task_id=0,
+    ),
     "quotation": _Rows("source_id, start, length", "copies", thread_id=0, entry_id=0, position=0),
     "pin": _Rows("thread_id, pin_id, pinned_by_session_id, pinned_by, pinned_at", "pins", entry_id=0),
 }

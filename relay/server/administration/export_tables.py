@@ -29,6 +29,7 @@ EXPORTED = {
     "councils": "council",
     "council_steps": "council",
     "corrections": "council",
+    "tasks": "task",
     "audit_events": "audit",
 }
 

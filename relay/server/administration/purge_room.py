@@ -33,6 +33,7 @@ _STEPS = [
         # Each takes its seats with it, which may be thousands.
         ("rounds", _OF_ROOM, 20),
         ("councils", f"{_OF_ROOM} ORDER BY council_id", 20),
+        ("tasks", f"{_OF_ROOM} ORDER BY task_id"),
         ("copies", f"{_OF_ROOM} ORDER BY thread_id"),
         ("entry_events", f"{_OF_ROOM} ORDER BY thread_id"),
         ("threads", f"{_OF_ROOM} ORDER BY thread_id"),

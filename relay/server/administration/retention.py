@@ -18,6 +18,9 @@ _STILL_RUNNING = f"""(
     ARRAY(SELECT round_id FROM revisions WHERE room_id = room.room_id AND {IS_OPEN})
     || ARRAY(SELECT council_id FROM councils WHERE room_id = room.room_id AND {IS_RUNNING})
 )"""
+_NO_UNFINISHED_TASK = """(
+    SELECT ended_at IS NULL FROM tasks WHERE room_id = room.room_id AND task_id = candidate.thread_id
+) IS NOT true"""
 
 
 def _quiet_for(days: str) -> str:
@@ -41,6 +44,7 @@ def _oldest(threads: int) -> str:
         SELECT place FROM (
             SELECT ctid AS place, * FROM threads candidate WHERE room_id = room.room_id AND {BY_ACTIVITY}
             AND thread_id <> ALL {_STILL_RUNNING} AND (expired OR {_of_its_council("expired")} IS NOT false)
+            AND {_NO_UNFINISHED_TASK}
             ORDER BY last_entry_id LIMIT {threads}
         ) thread
         WHERE expired OR ({_quiet_for("tenant.retention_days")} AND tenant.suspended_at IS NULL)
@@ -55,7 +59,7 @@ _COUNT_BATCH = Sql(f"""
         CASE WHEN count(*) FILTER (WHERE quiet) = :most THEN max(thread.last_entry_id) END AS next
     FROM rooms room, LATERAL (
         SELECT last_entry_id, entry_count AS entries, {_QUIET} AS quiet,
-            {_WOULD_GO} AND {_of_its_council(_WOULD_GO)} IS NOT false AS goes
+            {_WOULD_GO} AND {_of_its_council(_WOULD_GO)} IS NOT false AND {_NO_UNFINISHED_TASK} AS goes
         FROM threads candidate WHERE room_id = room.room_id AND {BY_ACTIVITY} AND last_entry_id > :after
         ORDER BY last_entry_id LIMIT :most
     ) thread

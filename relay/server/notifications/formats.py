@@ -35,10 +35,11 @@ _JSON = {"content-type": "application/json"}
 _SAYINGS = {
     "question": "A question from {author}",
     "approval": "An approval to give, from {author}",
+    "task": "Task {thread_id} needs you",
     "paused": "The room paused itself",
     "entry.created": "A message from {author}",
     "round.closed": "Round {thread_id} closed",
-    "round.decided": "A decision on round {thread_id}, from {author}",
+    "round.decided": "A decision on #{thread_id}, from {author}",
     "council.ended": "Council {thread_id} ended",
     "room.paused": "The room was paused",
     "test": "This is a test notice",

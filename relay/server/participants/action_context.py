@@ -111,6 +111,8 @@ def effect_of(plan: publish.Plan) -> Effect:
     counts_as: Counting = "correction" if plan.corrected_council_id else "message"
     if answer:
         counts_as = "late_answer" if answer.late else "sealed_answer" if answer.sealed else "answer"
+    if plan.step and plan.step.action:
+        counts_as = plan.step.action
     return Effect(
         counts_as=counts_as,
         answers=placement.answers.entry_id if placement.answers else None,
@@ -151,7 +153,9 @@ _STORED = Sql(f"""
 def fingerprint(action: str, request: Words, files: Sequence[object] = ()) -> bytes | None:
     if request.idempotency_key is None:
         return None
-    typed = [action, request.model_dump(exclude=_NOT_COMPARED), *files]
+    # A task's `after` is no guard, but what it waits for.
+    ignored = _NOT_COMPARED - {"after"} if action.startswith("task") else _NOT_COMPARED
+    typed = [action, request.model_dump(exclude=ignored), *files]
     return hashlib.sha256(json.dumps(typed).encode()).digest()
 
 

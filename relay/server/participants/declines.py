@@ -19,6 +19,9 @@ from relay.server.platform.jobs import queue
 from relay.server.work.rounds import close, reports
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.rules import pings_convener, step_part
+from relay.server.work.tasks import changes as task_changes
+from relay.server.work.tasks import rules as task_rules
+from relay.server.work.tasks import store as tasks
 from relay.shared.errors import Code, Refusal
 from relay.shared.usage import Failure
 
@@ -82,8 +85,14 @@ async def _decline(turn: Turn, question: Entry, failure: Failure | None = None) 
     to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
     told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
     limits = Limits(disk_use=disk.Use.ESSENTIALS)
-    entry = await append(replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits))
-    await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
+    draft = replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits)
+    task = await tasks.find(room, thread_id) if draft.has_tasks else None
+    if task and task.offer_id == entry_id:
+        after = task_rules.change(task, "drop", task_changes.actor(draft))
+        entry = await task_changes.record(await task_changes.addressed(draft, task, after), task, after)
+    else:
+        entry = await append(draft)
+        await deliveries.decline(room, entry_id, turn.session_id, entry["entry_id"])
     await read_marker.acknowledge(
         room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])
     )

@@ -1,4 +1,4 @@
-"""What waits for a participant: questions it owes, approvals it may give, a room that paused itself.
+"""What waits for a participant: questions it owes, approvals it may give, tasks, a room that paused itself.
 
 Every client's list and every notice come from the one statement here.
 """
@@ -24,6 +24,8 @@ from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER, Answer, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils.tables import IS_RUNNING
 from relay.server.work.rounds.prose import revisit
+from relay.server.work.tasks import board, prose, watch
+from relay.server.work.tasks.schemas import Concern
 
 _MOST = 200
 
@@ -37,7 +39,7 @@ class NeedsQuery(Input):
 
 class Need(Answer):
     kind: Annotated[
-        Literal["question", "approval", "paused"],
+        Literal["question", "approval", "paused", "task"],
         Field(description="An `approval` has the `round_id` or `council_id` to rule on."),
     ]
     room_id: Id
@@ -48,6 +50,8 @@ class Need(Answer):
     thread_id: EntryId
     round_id: NotRequired[EntryId]
     council_id: NotRequired[EntryId]
+    task_id: NotRequired[Annotated[EntryId, Field(description="A question has it if it offers that task.")]]
+    concern: NotRequired[Concern]
     author_title: str
     author_machine_name: NotRequired[str]
     author_display_name: AuthorDisplayName
@@ -57,7 +61,7 @@ class Need(Answer):
 
 
 class Needs(Answer):
-    """Pauses and approvals come first, and then questions, the newest first."""
+    """Pauses, approvals and tasks come first, and then questions, the newest first."""
 
     entries: list[Need]
     has_more: bool
@@ -67,10 +71,29 @@ class Needs(Answer):
 _ORDER = "need.kind = 'question', -need.entry_id, CAST(session.session_id AS text) COLLATE \"C\""
 
 
-def _needs(sessions: str, questions: str, most: int) -> Sql:
+# Whose tasks `session` decides on: its own, and as a moderator those of requesters who are not here.
+# It steps from one requester to the next, so it costs no more for their having many tasks.
+_REQUESTERS = """
+    WITH RECURSIVE found (id) AS (
+        SELECT CAST('00000000-0000-0000-0000-000000000000' AS uuid) WHERE moderates AND room.has_tasks
+        UNION ALL
+        SELECT (
+            SELECT requester_id FROM tasks
+            WHERE room_id = room.room_id AND requester_id > id AND concern_id IS NOT NULL
+            ORDER BY requester_id LIMIT 1
+        ) FROM found WHERE id IS NOT NULL
+    )
+    SELECT id FROM found WHERE id <> session.session_id AND (
+        SELECT expires_at > relay_now() FROM sessions WHERE room_id = room.room_id AND session_id = id
+    ) IS NOT true
+    UNION ALL SELECT session.session_id WHERE room.has_tasks
+"""
+
+
+def _needs(sessions: str, questions: str, tasks: str, most: int) -> Sql:
     # A page's first question may have ended the page before, so each name gives two more than a page.
     return Sql(f"""
-        SELECT need.*, entry.*, {is_unread("need.entry_id")} AS unread
+        SELECT need.*, entry.*, task.*, {is_unread("need.entry_id")} AS unread
         FROM (
             SELECT need.*, room.room_id, room.name AS room_name, session.machine_id, session.session_id,
                 session.title AS name
@@ -93,6 +116,13 @@ def _needs(sessions: str, questions: str, most: int) -> Sql:
                 WHERE moderates AND session.person AND room_id = room.room_id AND {IS_RUNNING}
                     AND move ->> 'state' = 'awaiting' AND due_at + 0 > relay_now()
                 UNION ALL
+                SELECT 'task', concern_id, NULL, NULL FROM ({_REQUESTERS}) requester, LATERAL (
+                    SELECT concern_id FROM tasks task {watch.HOLDER}
+                    WHERE task.room_id = room.room_id AND requester_id = requester.id AND {tasks}
+                        AND {watch.CONCERN} IS NOT NULL
+                    ORDER BY concern_id DESC LIMIT {_MOST + 2}
+                ) concern
+                UNION ALL
                 SELECT 'question', entry_id, NULL, NULL FROM (
                     {OPEN_DELIVERIES} AND reply_required AND {questions}
                     ORDER BY entry_id DESC LIMIT {_MOST + 2}
@@ -107,6 +137,13 @@ def _needs(sessions: str, questions: str, most: int) -> Sql:
                 coalesce(title, left(content, 200)) AS summary, {events.OF_ENTRY} AS event
             FROM entries entry WHERE room_id = need.room_id AND entry_id = need.entry_id LIMIT 1
         ) entry
+        LEFT JOIN LATERAL (
+            SELECT task_id, {board.TITLE} AS task_title,
+                CASE WHEN need.kind = 'task' THEN concern END AS concern
+            FROM tasks task WHERE room_id = need.room_id AND task_id = entry.thread_id
+                AND (need.kind = 'task' OR offer_id = need.entry_id)
+            LIMIT 1
+        ) task ON true
     """)
 
 
@@ -114,6 +151,7 @@ _OF_MACHINE = _needs(
     f"""session.machine_id = :machine_id AND session.standing_ms IS NOT NULL AND {OF_KEY}
         AND ({_ORDER}) > (:in_questions, -CAST(:entry_id AS bigint), :session_id)""",
     f"entry_id <= least({HORIZON}, CASE WHEN :in_questions THEN CAST(:entry_id AS bigint) END)",
+    "NOT :in_questions AND concern_id <= :entry_id",
     _MOST + 1,
 )
 # A pause holds a question back from an agent, and not from whoever is told on its behalf.
@@ -121,6 +159,7 @@ _BETWEEN = _needs(
     """session.room_id = :room_id AND session.session_id = :session_id
         AND need.entry_id BETWEEN :first AND :last""",
     "entry_id BETWEEN :first AND :last",
+    "concern_id BETWEEN :first AND :last",
     10 * _MOST,
 )
 
@@ -133,6 +172,10 @@ def _need(row: Row) -> Need:
         # Every request to revisit has the same first line, and a gate's sets names in backticks.
         reason = events.marked(summary, events.read(row["event"])).part("reason")
         summary = revisit(row["round_id"], reason).text if reason else summary.replace("`", "")
+    elif row["task_id"]:
+        said = prose.note(events.marked(summary, events.read(row["event"])))
+        pieces = row["task_title"][:100], row["concern"] and prose.CONCERNS[row["concern"]], said
+        summary = ": ".join(filter(None, pieces))
     return cast(Need, fields | {"summary": title_from(summary)})
 
 

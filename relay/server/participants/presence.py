@@ -19,6 +19,7 @@ from relay.server.platform.jobs.queue import Job
 from relay.server.platform.rate_limit import Allowance
 from relay.server.work.moderation import policy
 from relay.server.work.rounds import close
+from relay.server.work.tasks import watch
 
 
 async def show_presence(
@@ -51,6 +52,7 @@ async def sessions_left(room: LockedRoom, session_ids: Collection[str]) -> None:
         await deliveries.abandon(room, session_ids)
         await policy.open_if_director_left(room, session_ids)
         await close.settle_room(room)
+        await watch.sessions_left(room, session_ids)
 
 
 async def abandon_more(db: Db, job: Job) -> bool:

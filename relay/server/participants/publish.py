@@ -13,23 +13,29 @@ from relay.server.work.rounds import answers, close
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.rules import Answer
 from relay.server.work.rounds.schemas import Round
+from relay.server.work.tasks import posts, watch
 
 
 class Plan(NamedTuple):
-    """A post, once its thread's round and council have had their say."""
+    """A post, once its thread's round, council or task have had their say."""
 
     draft: Draft
     round: Round | None = None
     answer: Answer | None = None
     corrected_council_id: int | None = None
+    step: posts.Step | None = None
 
     @property
     def only_appends(self) -> bool:
-        return not (self.answer or self.corrected_council_id)
+        return not (self.answer or self.corrected_council_id or self.step)
 
 
 async def plan(draft: Draft) -> Plan:
     room, thread_id = draft.room, draft.placement.thread_id
+    if thread_id and draft.has_tasks:
+        draft, step = await posts.place(draft)
+        if step:
+            return Plan(draft, step=step)
     if not (thread_id and draft.has_rounds):
         return Plan(draft)
     round = await rounds.find(room.db, room.room_id, thread_id)
@@ -39,7 +45,9 @@ async def plan(draft: Draft) -> Plan:
 
 
 async def carry_out(planned: Plan) -> Entry:
-    draft, round, answer, council_id = planned
+    draft, round, answer, council_id, step = planned
+    if step:
+        return await posts.carry_out(draft, step)
     entry = await (answers.store(draft, round, answer) if round and answer else append(draft))
     if council_id:
         await corrections.record(draft.room, council_id, entry["entry_id"])
@@ -49,5 +57,6 @@ async def carry_out(planned: Plan) -> Entry:
 async def acknowledge(db: Db, credential: bytes, room_id: str, receipts: Sequence[Receipt]) -> None:
     room = await lock_as_member(db, credential, room_id)
     await deliveries.acknowledge(room, credential, receipts)
-    if any(receipt.state != "delivered" for receipt in receipts):
+    if failed := {receipt.session_id for receipt in receipts if receipt.state != "delivered"}:
         await close.settle_room(room)
+        await watch.look_at_holders(room, [*failed])

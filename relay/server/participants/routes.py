@@ -5,7 +5,6 @@ from fastapi import Query
 from relay.server.access.invitations import operations as invitations
 from relay.server.access.invitations.schemas import InvitePreview, InviteToken
 from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember, AsNewcomer
-from relay.server.access.presence import roster
 from relay.server.access.presence.schemas import Lease, Participant, Roster, Standing
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.schemas import Membership
@@ -29,6 +28,7 @@ from relay.server.participants import (
     read_marker,
     replies,
     sent,
+    tasks,
     unread,
     wait_for_unread,
     who,
@@ -70,6 +70,8 @@ from relay.server.platform.shapes import OK, Digits, EntryId, Id, Ok
 from relay.server.work.councils.schemas import CouncilView
 from relay.server.work.moderation.schemas import ModeratedRoom
 from relay.server.work.rounds.schemas import Round
+from relay.server.work.tasks import board
+from relay.server.work.tasks.schemas import Task
 
 route = Router("/relay/v1", "Participants")
 
@@ -136,8 +138,8 @@ async def search_every_room(
 
 @route("GET", f"{_ROOM}/sessions")
 async def list_participants(call: Call, credential: AsMember, room_id: Id) -> Roster:
-    """Every live session, idle ones too, with its machine."""
-    return await call.read(roster.participants, credential, room_id)
+    """Every live session, idle ones too, with its machine and its present task."""
+    return await call.read(board.with_present_tasks, credential, room_id)
 
 
 @route("GET", f"{_ROOM}/members")
@@ -235,6 +237,25 @@ async def leave_with_reason(
     """
     await call.write(declines.leave, credential, room_id, session_id, body)
     return OK
+
+
+@route("POST", f"{_OWN}/tasks", errors=[404, 409], tag="Tasks")
+async def add_task(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: tasks.NewTask
+) -> Task:
+    """Begin a thread that is a task. Its assignee owes a reply from when it is ready."""
+    return await call.write(tasks.add, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/tasks/change", errors=[404, 409], tag="Tasks")
+async def change_task(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: tasks.TaskChange
+) -> Task:
+    """Take a task, or block, finish or drop your own. Its requester or a moderator does the rest.
+
+    A retry with the same `idempotency_key` changes nothing, and gives the task as it is now.
+    """
+    return await call.write(tasks.change, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/rounds", errors=[404, 409])

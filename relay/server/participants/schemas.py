@@ -75,14 +75,16 @@ class WordsAndFiles(Words):
     attachments: UploadIds = Field(default_factory=list)
 
 
-Counting = Literal["message", "answer", "sealed_answer", "late_answer", "correction"]
+Counting = Literal[
+    "message", "answer", "sealed_answer", "late_answer", "correction", "take", "block", "finish", "drop"
+]
 
 
 class Effect(Input):
     """What a message does."""
 
     counts_as: Annotated[
-        Counting, Field(description="The three answers are to a round, and a correction is to a council.")
+        Counting, Field(description="Answers are to a round, a correction to a council, the rest to a task.")
     ]
     answers: Annotated[EntryId | None, Field(description="The entry that it marks as answered.")]
     ping: Annotated[list[Id], Field(max_length=SESSIONS_PER_ROOM, description="In order of id.")]

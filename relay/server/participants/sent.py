@@ -44,15 +44,21 @@ _SENT = Sql(f"""
     FROM unnest(CAST(:entry_ids AS bigint[])) chosen,
     LATERAL (SELECT * FROM entries WHERE room_id = :room_id AND entry_id = chosen LIMIT 1) entry
 """)
+# The board says how an offer stands, where "answered" would mislead.
+_NO_OFFER = """(
+    SELECT facts ->> 'type' LIKE 'task.%' FROM entry_events
+    WHERE room_id = :room_id AND thread_id = {0}.thread_id AND entry_id = {0}.entry_id
+) IS NOT true"""
 # A council's step is listed only while it is owed.
 _BY_SESSION = Sql(f"""
     SELECT {READER_ACCESS}, ARRAY(
         SELECT entry_id FROM (
-            SELECT entry_id, author_session_id, ping FROM entries WHERE room_id = session.room_id
+            SELECT entry_id, thread_id, author_session_id, ping FROM entries WHERE room_id = session.room_id
             ORDER BY entry_id DESC LIMIT {_LOOKED_AT}
         ) latest
         WHERE author_session_id = session.session_id AND cardinality(ping) > 0
             AND (SELECT true FROM council_steps WHERE thread_id = latest.entry_id) IS NULL
+            AND {_NO_OFFER.format("latest")}
         LIMIT :latest
     ) || ARRAY(
         SELECT DISTINCT owed.entry_id FROM sessions debtor, LATERAL (
@@ -61,7 +67,7 @@ _BY_SESSION = Sql(f"""
                 AND entry_id < :before AND session.session_id = (
                     SELECT author_session_id FROM entries
                     WHERE room_id = :room_id AND entry_id = question.entry_id
-                )
+                ) AND {_NO_OFFER.format("question")}
             ORDER BY entry_id DESC LIMIT {_MOST_OPEN}
         ) owed
         WHERE debtor.room_id = session.room_id ORDER BY 1 DESC LIMIT {_MOST_OPEN}

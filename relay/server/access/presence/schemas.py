@@ -47,6 +47,12 @@ class Standing(Input):
     person: AsPerson = False
 
 
+class PresentTask(Answer):
+    task_id: Natural
+    title: str
+    state: Literal["offered", "working", "blocked", "review"]
+
+
 class Participant(Answer):
     session_id: Id
     title: Title
@@ -60,6 +66,7 @@ class Participant(Answer):
     display_name: DisplayName
     attention: Attention
     away_since: NotRequired[AwaySince]
+    task: NotRequired[PresentTask]
     about: NotRequired[About]
 
 

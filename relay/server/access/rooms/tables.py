@@ -32,6 +32,7 @@ rooms = Table(
     Column("paused_by_thread", BigInteger),
     counter("resumed_after"),
     flag("has_rounds"),
+    flag("has_tasks"),
     flag("has_subscriptions"),
     # See messages/entries/search_index.py. The next three are true of the entries up to this one.
     counter("indexed_through"),

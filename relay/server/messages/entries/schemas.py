@@ -115,6 +115,22 @@ EventType = Literal[
     "move.refused",
     "move.lapsed",
     "council.ended",
+    "task.added",
+    "task.offered",
+    "task.taken",
+    "task.blocked",
+    "task.finished",
+    "task.dropped",
+    "task.accepted",
+    "task.returned",
+    "task.assigned",
+    "task.cancelled",
+    "task.answered",
+    "task.ready",
+    "task.reopened",
+    "task.away",
+    "task.stranded",
+    "task.refused",
     "policy.changed",
     "participant.dismissed",
     "room.paused",
@@ -138,6 +154,8 @@ TextRole = Literal[
     "answer",
     "correction",
     "brief",
+    "done_when",
+    "claim",
 ]
 
 
@@ -157,7 +175,7 @@ class TextPart(Answer):
 
 
 class EntryEvent(Answer):
-    """What an entry that the relay worded tells. Its round or council is the entry's thread."""
+    """What an entry that the relay worded tells. Its round, council or task is the entry's thread."""
 
     type: EventType
     revision: NotRequired[Natural]
@@ -166,8 +184,9 @@ class EntryEvent(Answer):
         Annotated[EntryId, Field(description="The question, request, move or thread that it is about.")]
     ]
     session_id: NotRequired[
-        Annotated[Id, Field(description="Who declined, moved, directs or was dismissed.")]
+        Annotated[Id, Field(description="Who declined, moved, directs, holds or was dismissed.")]
     ]
+    by_person: NotRequired[Annotated[bool, Field(description="A person gives this work.")]]
     outcome: NotRequired[str]
     failure: NotRequired[str]
     move: NotRequired[str]

@@ -68,6 +68,7 @@ class Draft:
     paused: bool = False
     has_rounds: bool = False
     by_standing: bool = False
+    has_tasks: bool = False
 
 
 SESSIONS = f"""

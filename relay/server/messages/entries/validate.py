@@ -25,7 +25,7 @@ def _facts(thread_exists: str, request: str) -> Lookup:
     query = f"""
         SELECT {SESSION_ACCESS}, machine.machine_id, session.title, session.state, session.wake_allowed,
             session.standing_ms, session.person, room.mode, room.director, room.ping_budget,
-            room.paused_after, room.has_rounds, host.max_bytes,
+            room.paused_after, room.has_rounds, room.has_tasks, host.max_bytes,
             CASE WHEN host.max_bytes IS NOT NULL THEN (
                 SELECT sum(stored_bytes)::bigint FROM rooms WHERE tenant_id = room.tenant_id
             ) END AS stored_bytes,
@@ -157,9 +157,8 @@ async def check(proposal: Proposal, found: Row | None) -> Draft | Entry:
     author = Author(session_id, facts["machine_id"], facts["title"], facts["person"])
     limits = Limits(facts["max_bytes"], facts["stored_bytes"], facts["ping_budget"], disk.Use.ENTRIES)
     paused = facts["paused_after"] is not None
-    return Draft(
-        room, author, post, placement, limits, policy, paused, facts["has_rounds"], bool(facts["standing_ms"])
-    )
+    known = facts["has_rounds"], bool(facts["standing_ms"]), facts["has_tasks"]
+    return Draft(room, author, post, placement, limits, policy, paused, *known)
 
 
 def key_used_otherwise() -> Refusal:

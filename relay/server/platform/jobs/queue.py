@@ -30,6 +30,8 @@ class Kind(StrEnum):
     TALLY_ENTRIES = auto()
     SWEEP_ATTACHMENTS = auto()
     DROP_HAPPENINGS = auto()
+    WATCH_TASKS = auto()
+    FORGET_CHANGED_FILES = auto()
 
 
 @dataclass(slots=True)

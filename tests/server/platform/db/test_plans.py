@@ -31,6 +31,7 @@ GROWING = {
     "attachments",
     "attachment_chunks",
     "entry_events",
+    "tasks",
 }
 # For each index, the columns that pick out a few rows, however many the room has.
 NARROW = {
@@ -50,6 +51,10 @@ NARROW = {
     "attachments_by_machine": {"machine_id"},
     "attachments_to_sweep": set(),
     "attachment_chunks_pkey": {"attachment_id"},
+    "tasks_pkey": {"room_id", "task_id"},
+    "tasks_by_holder": {"holder_id", "room_id"},
+    "tasks_waiting": {"room_id"},
+    "tasks_to_look_at": set(),
     "threads_expired": set(),
     "deliveries_pkey": {"room_id", "entry_id"},
     "deliveries_by_thread": {"session_id", "thread_id"},

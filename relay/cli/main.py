@@ -37,6 +37,8 @@ _PANELS = {
         "notify": "participant.notify",
     },
     "Work together": {
+        "task": "participant.task",
+        "tasks": "participant.tasks",
         "search": "participant.search",
         "who": "participant.search",
         "pin": "participant.pins",

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         Recipient,
         Round,
         Session,
+        Task,
         Unread,
     )
     from relay.shared.usage import Failure, Usage
@@ -64,6 +65,7 @@ __all__ = [
     "RelayError",
     "Round",
     "Session",
+    "Task",
     "TimedOut",
     "Unreachable",
     "Unread",

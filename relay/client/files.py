@@ -34,7 +34,7 @@ _PATIENCE_SECONDS = 15
 _PIECE_BYTES = 2**16
 
 
-def write_with_files(calls: Calls, action: str, key: str | None, attach: Attach, **fields: object) -> Any:
+def write_with_files(calls: Calls, path: str, key: str | None, attach: Attach, **fields: object) -> Any:
     """Upload, then write as the participant. If the relay refuses either, it keeps none of the files."""
     upload_ids: list[str] = []
     try:
@@ -42,7 +42,7 @@ def write_with_files(calls: Calls, action: str, key: str | None, attach: Attach,
             for each in staged:
                 with calls.patiently(_PATIENCE_SECONDS):
                     upload_ids.append(calls.again(partial(_upload, calls, each.name, each.file)))
-        return calls.write(f"{calls.own}/{action}", key, attachments=upload_ids or None, **fields)
+        return calls.write(f"{calls.own}/{path}", key, attachments=upload_ids or None, **fields)
     except RelayError as error:
         with suppress(RelayError):  # The relay sweeps what is left.
             for upload_id in () if isinstance(error, Unreachable) else upload_ids:

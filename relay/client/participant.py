@@ -47,6 +47,7 @@ from relay.client.shapes import (
     Unread,
     UnreadCount,
 )
+from relay.client.tasks import Tasks
 from relay.shared.usage import Failure, Usage
 
 Folder = str | os.PathLike[str] | None
@@ -91,6 +92,7 @@ class Participant:
         self.files = Files(self._calls)
         self.rounds = Rounds(self._calls, self._marker)
         self.councils = Councils(self._calls, self._marker)
+        self.tasks = Tasks(self._calls)
         self.notifications = Notifications(self._calls)
         self.overlaps = Overlaps(self._calls)
         self.keys = Keys(self._calls, home, room, self.identity.machine_id)

@@ -105,6 +105,7 @@ def test_every_participant_command_runs_without_unix(relay, second_address, tmp_
         agenda; agenda review; council Why? --to a --to b; FIND; move ROUND finish Now --as a
         skip ROUND b; cancel ROUND; councils; councils ROUND --wait; decide ROUND No; brief ROUND
         export --output a.jsonl; post Files --attach a.jsonl --force; FIND; fetch ROUND --output saved
+        task add Cart --to a; task take --as a; tasks
         policy roundtable; pause; resume; person lead; moderator a; dismiss b
         pin ROUND; pins; unpin ROUND; who Postgres
         search Postgres; export --output log.jsonl; watch --web --json; skill; mcp-config

@@ -124,14 +124,14 @@ def test_every_mcp_tool_takes_every_argument_that_it_did(release, relay, scratch
     with release.server(scratch, database) as old:
         took = taken(old)
     assert "post/content: string" in took
-    # These two are taken as ever, but are named once, in the instructions.
+    # These are taken as ever, but are named once, in the instructions.
     unlisted = {
         each
         for name, tool in TOOLS.items()
         for each in offered(tool.schema, tool.schema, name)
-        if re.match(r"\w+/(room|as_name)\b", each)
+        if re.match(r"\w+/(room|as_name|idempotency_key)\b", each)
     }
-    assert "`room` or `as_name`" in greeting(relay)[0]
+    assert {"room", "as_name", "idempotency_key"} <= set(greeting(relay)[0].split("`"))
     check_input(took, taken(relay) | unlisted)
 
 

@@ -27,7 +27,18 @@ _TABLE = rf"^\[{_SERVERS}\.{SERVER}[.\]].*(?:(?:\n[ \t\r]*(?:#.*)?)*\n[ \t]*[^\s
 _OUR_TABLES = re.compile(rf"{_TABLE}(?:[\r\n]*{_TABLE})*", re.MULTILINE)
 # For a model that it does not know, Codex otherwise cuts the middle out of a result of 12,000 bytes.
 _RESULT_LIMIT, _RESULT_TOKENS = "output_token_limit", 10_000
-_OTHER_TOOLS = ("post", "ask", "open_council", "move", "open_round", "manage_round", "decide", "moderate")
+_OTHER_TOOLS = (
+    "post",
+    "ask",
+    "task",
+    "pin",
+    "open_council",
+    "move",
+    "open_round",
+    "manage_round",
+    "decide",
+    "moderate",
+)
 
 
 def allow_whole_results(server: Any) -> None:

@@ -12,9 +12,11 @@ import typer
 from relay.cli import pipe
 from relay.cli.output import moment, print_json, say, say_indented, warn
 from relay.cli.participant.actor import command
+from relay.cli.participant.task_text import Advice, for_holder
 from relay.client import Busy, Council, Message, Participant, Recipient, Round, Session, Unreachable
 from relay.client.shapes import Shape
 from relay.server.messages.entries.text import title_from
+from relay.shared.task_standing import gives_work, without_directions
 
 T = TypeVar("T")
 
@@ -55,7 +57,7 @@ def progress(recipient: Recipient) -> str:
 
 class Printer:
     def __init__(self, me: Participant) -> None:
-        self._me = me
+        self._me, self._advice = me, Advice(me)
         self._names = {me.session_id: "you"}
 
     def names(self, session_ids: Sequence[str]) -> str:
@@ -86,11 +88,18 @@ class Printer:
 
     def entries(self, entries: Iterable[Message]) -> None:
         for entry in entries:
-            say(self.heading(entry))
+            say(self.heading(entry), *self._advice.on(entry))
             if entry.title not in (None, title_from(entry.content)):
                 say(f"  Title: {entry.title}")
-            say_indented(entry.content)
-            say("")
+            say_indented(without_directions(entry.json) if gives_work(entry.json) else entry.content)
+            say(*self._answer_to_task(entry), "")
+
+    def _answer_to_task(self, entry: Message) -> list[str]:
+        is_owed = any(each.is_open and each.session_id == self._me.session_id for each in entry.replies)
+        if not (is_owed and entry.event and gives_work(entry.json)):
+            return []
+        words = for_holder(entry.thread_id, "working" if entry.event.type == "task.returned" else "offered")
+        return [f"Answer with {' or '.join(command(self._me, each) for each in words)}."]
 
 
 @contextmanager
@@ -141,7 +150,7 @@ def show(
     """Print entries, which are then read. `notes` follow them as text, and `facts` as JSON."""
     with marking(me, entries):
         if as_json:
-            print_json({**as_page(entries, has_more), **(facts or {})})
+            print_json({"entries": [*map(Advice(me).json, entries)], "has_more": has_more, **(facts or {})})
         elif entries:
             Printer(me).entries(entries)
             say(*notes)

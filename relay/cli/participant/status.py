@@ -13,6 +13,8 @@ from relay.cli.participant.options import moment_since
 from relay.cli.participant.printer import attention, listed, progress
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.status_needs import describe_catch_up, describe_needs, describe_rest
+from relay.cli.participant.status_tasks import board_of, describe_board
+from relay.cli.participant.task_text import Advice
 from relay.client import Busy, Participant, RelayError, Unreachable
 from relay.client.home import SavedRoom
 from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount
@@ -52,6 +54,7 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
     threads, elsewhere = list(islice(me.room.threads(), _THREADS)), _waiting_elsewhere(me)
     counts, needs = me.unread_counts() + elsewhere.counts, me.needs() + elsewhere.needs
+    board, overlaps = board_of(me), me.overlaps.list()
     own = next((each for each in counts if each.session_id == me.session_id), None)
     if as_json:
         facts = describe(me) | {
@@ -64,8 +67,10 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
             "members": members,
             "sessions": sessions,
             "threads": threads,
+            "overlaps": overlaps,
         }
         facts |= {key: [each.json for each in items] for key, items in listings.items()}
+        facts |= {"tasks": [*map(Advice(me).json, board.held + board.others)], "more_tasks": board.has_more}
         rooms = [
             {"url": each.origin, "room_id": each.room_id, "room_name": each.name}
             | {"names": [saved.name for saved in state.names_in(each)]}
@@ -82,7 +87,8 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
     )
     rest = f" and {debts.more_owed} more, which {command(me, 'inbox --owed')} lists" * bool(debts.more_owed)
     say(f"You owe a reply to: {', '.join(f'#{each}' for each in debts.owed) or 'nothing'}{rest}", "")
-    say(*describe_needs(needs, several=len(state.names) > 1, is_whole=not elsewhere.unanswered), "")
+    say(*describe_needs(needs, board.held, several=len(state.names) > 1, is_whole=not elsewhere.unanswered))
+    say("", *describe_board(me, board))
     if moment and caught_up:
         say(*describe_catch_up(caught_up, moment), "")
     if sent:
@@ -96,6 +102,13 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
         if session.person:
             marks += ["person"] + ["moderator"] * (session.machine_id in rules.moderators)
         say(f"  {session.display_name} ({', '.join(marks)}) {doing}".rstrip())
+        if session.about:
+            say(f"      about: {session.about}")
+        if task := session.task:
+            say(f"      task #{task.task_id} [{task.state}] {task.title}")
+    if overlaps:
+        pairs = (f"  {' and '.join(each.names)}: {counted(each.files, 'file')}" for each in overlaps)
+        say("", "Changed by both:", *pairs)
     if threads:
         say("", "Latest threads:", *map(_thread, threads))
     if len(state.rooms) > 1 or len(counts) > 1:

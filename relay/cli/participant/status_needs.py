@@ -1,26 +1,35 @@
 """The parts of `relay status` that say what waits, and what has happened."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from relay.cli.output import counted, moment
-from relay.client.shapes import CatchUp, Need
+from relay.cli.participant.task_text import for_holder, for_requester
+from relay.client.shapes import CatchUp, Need, Task
 
 _SHOWN = 20
 
 
-def _need(need: Need, several: bool) -> list[str]:
-    if need.kind == "question":
-        what, words = f"a question from {need.author_display_name}", f'reply {need.entry_id} "…"'
+def _need(need: Need, several: bool, states: Mapping[int, str]) -> list[str]:
+    number = need.task_id or need.entry_id
+    if need.kind == "task":
+        what, commands = "a task", for_requester(number, need.concern)
+    elif need.task_id:
+        state = states.get(number)
+        what = f"a task {'returned' if state == 'working' else 'offered'} by {need.author_display_name}"
+        commands = for_holder(number, state or "offered")
+    elif need.kind == "question":
+        what, commands = f"a question from {need.author_display_name}", [f'reply {number} "…"']
     elif need.kind == "paused":
-        what, words = "the room paused itself", "resume"
+        what, commands = "the room paused itself", ["resume"]
     else:
         what = f"an approval, asked by {need.author_display_name}"
-        words = f"approve {need.round_id or f'{need.council_id} --request {need.entry_id}'}"
+        commands = [f"approve {need.round_id or f'{need.council_id} --request {number}'}"]
     whose = f", for {need.name} in {need.room_name}" if several else ""
     acting = f" --room {need.room_id} --as {shlex.quote(need.name)}" if several else ""
-    return [f"  #{need.entry_id} {what}{whose}: {need.summary[:100]}", f"      relay {words}{acting}"]
+    summary = need.summary if need.kind == "task" else need.summary[:100]
+    return [f"  #{number} {what}{whose}: {summary}", *(f"      relay {each}{acting}" for each in commands)]
 
 
 def describe_rest(count: int) -> list[str]:
@@ -28,12 +37,16 @@ def describe_rest(count: int) -> list[str]:
     return [f"  There {verb} {count} more. `relay status --json` lists them."] * (count > 0)
 
 
-def describe_needs(needs: Sequence[Need], *, several: bool, is_whole: bool = True) -> list[str]:
+def describe_needs(
+    needs: Sequence[Need], held: Sequence[Task] = (), *, several: bool, is_whole: bool = True
+) -> list[str]:
     """`several` is whether this machine has more than one name, and `is_whole` whether all answered."""
+    if not needs and any(each.state == "working" for each in held):
+        return [f"Nothing needs you but your tasks{'' if is_whole else ', on the relays that answered'}."]
     if not needs:
         return ["Nothing needs you." if is_whole else "Nothing needs you on the relays that answered."]
-    more = describe_rest(len(needs) - _SHOWN)
-    return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several)), *more]
+    more, states = describe_rest(len(needs) - _SHOWN), {each.task_id: each.state for each in held}
+    return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several, states)), *more]
 
 
 def describe_catch_up(found: CatchUp, since: datetime) -> list[str]:

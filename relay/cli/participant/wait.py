@@ -10,6 +10,7 @@ from relay.cli.participant.actor import AsName, InRoom, chosen
 from relay.cli.participant.options import Limit, Timeout
 from relay.cli.participant.printer import Printer, as_page, marking
 from relay.cli.participant.read import print_unread
+from relay.cli.participant.task_text import Advice
 from relay.client import Participant
 from relay.client.calls import PAGE
 from relay.shared.keys import DeviceLink
@@ -78,6 +79,6 @@ def watch(
             with marking(me, entries, stream=True):
                 if as_json:
                     for entry in entries:
-                        print_json(entry.json, indent=None)
+                        print_json(Advice(me).json(entry), indent=None)
                 else:
                     printer.entries(entries)

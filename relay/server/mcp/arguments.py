@@ -48,6 +48,8 @@ def _meant(value: Any, field: Mapping[str, Any]) -> Any:
             with suppress(ValueError, RecursionError):
                 if isinstance(listed := json.loads(value), list):
                     return _meant(listed, field)
+            return [_meant(value, field["items"])]
+        case "array", int() if field["items"].get("type") == "integer":
             return [value]
         case "array", list():
             return [_meant(each, field["items"]) for each in value if each not in ("", None)]

@@ -19,6 +19,7 @@ from relay.server.participants import dismissals, names
 from relay.server.participants.schemas import Entrance, Reading
 from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
+from relay.shared import task_standing
 from relay.shared.errors import Code, Refusal
 
 # MCP clients give up on a call after 60 s.
@@ -32,6 +33,12 @@ Operation = Callable[Concatenate[Db, bytes, str, P], Awaitable[T]]
 
 def _header(call: Call, name: bytes) -> str | None:
     return call.raw_headers.get(name, b"").decode(errors="replace") or None
+
+
+def task_reader(call: Call, machine: Machine, session_id: str) -> task_standing.Reader:
+    """Whose tasks the caller is told to act on."""
+    named = _header(call, task_standing.HEADER.lower().encode())
+    return task_standing.Reader.of_header(machine.machine_id, named, session_id)
 
 
 @dataclass
@@ -76,6 +83,10 @@ class Context:
     ) -> Awaitable[T]:
         """For an operation that judges the caller's role."""
         return self.call.write(operation, self.machine, self.room.room_id, *args, **kwargs)
+
+    @property
+    def reader(self) -> task_standing.Reader:
+        return task_reader(self.call, self.machine, self._session_id or "")
 
     async def session_id(self) -> str:
         """The standing participant to act as, which is made or renewed if need be."""

@@ -93,7 +93,7 @@ async def open_council(context: Context, arguments: OpenCouncil) -> Result | Pag
 
 @tool("reads")
 async def council(context: Context, arguments: ReadCouncil) -> Result | Paged:
-    """A council's steps, then its brief. No id lists them."""
+    """Its steps, then its brief. No id lists them."""
     if arguments.council_id is not None:
         return await _awaited(context, arguments.council_id, arguments.wait_seconds)
     page = await context.read(view.page, query(RoundsQuery, before=arguments.before, limit=arguments.limit))
@@ -103,7 +103,7 @@ async def council(context: Context, arguments: ReadCouncil) -> Result | Paged:
 
 @tool("adds")
 async def move(context: Context, arguments: Move) -> Result:
-    """Answer a council's step with a listed move. `target` is the step, or whom a task asks."""
+    """Answer a council's step with a listed move. `target` is the step, or whom to ask."""
     moved = await context.write(councils.move, await context.session_id(), shaped(Moving, arguments))
     void = {"ordinary_answer_because": moved["void"]} if "void" in moved else {}
     return {"entry_id": moved["entry"]["entry_id"], **void}

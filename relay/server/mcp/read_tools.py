@@ -14,8 +14,12 @@ from relay.server.messages.history import activity, search_queue
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.schemas import BackwardQuery, LogQuery, SearchQuery
 from relay.server.platform.shapes import EntryId, Natural, Omittable
+from relay.server.work.pins import operations as pins
+from relay.server.work.tasks import board
 
 tool = Toolbox()
+
+_PARTIAL = "No entry has all the words. These have some, best first."
 
 
 class Page(InRoom):
@@ -41,6 +45,7 @@ class Search(Page):
     q: str
     kind: Omittable[Kind] = None
     author: Omittable[str] = None
+    all_rooms: bool = False
 
 
 class Members(InRoom):
@@ -49,13 +54,15 @@ class Members(InRoom):
 
 @tool("reads")
 async def members(context: Context, arguments: Members) -> Paged:
-    """Who is listening, and the room's rules."""
-    present = await context.present()
+    """Who is here, rules and pins."""
+    present = (await context.read(board.with_present_tasks))["sessions"]
     found = [
         views.compact(
             name=each["display_name"],
             state="standing" if each["standing"] else each["state"],
             attention=views.attention(each),
+            about=each.get("about"),
+            task=each.get("task"),
             wakeable=each["state"] == "idle" and each["wake_allowed"],
             you=each["session_id"] == context.default_session_id,
             this_machine=each["machine_id"] == context.machine.machine_id,
@@ -65,6 +72,8 @@ async def members(context: Context, arguments: Members) -> Paged:
     ]
     found = sorted(found, key=lambda each: (each["name"], each["session_id"]))[arguments.offset :]
     rules = await room_views.rules(context, present)
+    if not arguments.offset:
+        rules |= views.compact(pins=room_views.of_pins(await context.read(pins.listed)))
 
     def first(count: int) -> Result:
         rest = count < len(found) and {"offset": arguments.offset + count}
@@ -75,7 +84,7 @@ async def members(context: Context, arguments: Members) -> Paged:
 
 @tool("reads")
 async def threads(context: Context, arguments: Page) -> Paged:
-    """Latest threads, and who owes an answer."""
+    """Latest, and who owes an answer."""
     page = await context.read(
         activity.threads, query(BackwardQuery, before=arguments.before, limit=arguments.limit)
     )
@@ -101,7 +110,7 @@ async def threads(context: Context, arguments: Page) -> Paged:
 
 async def _one_entry(context: Context, entry_id: int, offset: int) -> Paged:
     entry = await context.read(history.entry, entry_id)
-    [view], text = await views.of_entries(context, [entry]), entry["content"][offset:]
+    [view], text = await views.of_entries(context, [entry]), views.text_of(entry)[offset:]
     view.pop("cut", None)
 
     def first(count: int) -> Result:
@@ -141,8 +150,11 @@ async def read(context: Context, arguments: Read) -> Result | Paged:
 @tool("reads")
 async def search(context: Context, arguments: Search) -> Paged:
     """Newest first. `q` is whole words, a "phrase", or, and -word."""
-    wanted = arguments.model_dump(exclude={"room"}, exclude_none=True)
-    page = await search_queue.hits(context.call, context.room.room_id, query(SearchQuery, **wanted))
+    wanted = query(SearchQuery, **arguments.model_dump(exclude={"room", "all_rooms"}), match="best")
+    if arguments.all_rooms:
+        page = await search_queue.in_every_room(context.call, context.machine, wanted)
+    else:
+        page = await search_queue.hits(context.call, context.room.room_id, wanted)
     found = [
         views.compact(
             entry_id=each["entry_id"],
@@ -150,7 +162,11 @@ async def search(context: Context, arguments: Search) -> Paged:
             author=each["author_display_name"],
             at=views.moment(each["created_at"]),
             snippet=each["snippet"],
+            room=each.get("room_name"),
+            lacks=each.get("missing"),
         )
         for each in page["entries"]
     ]
+    if page.get("partial"):
+        return Paged(len(found), lambda count: {"note": _PARTIAL, "entries": found[:count]})
     return views.backward("entries", found, page["has_more"], "entry_id")

@@ -8,8 +8,12 @@ from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.mcp import views
 from relay.server.mcp.context import Context
-from relay.server.mcp.results import few
+from relay.server.mcp.results import excerpt, few
 from relay.server.work.moderation import roles
+from relay.server.work.pins.schemas import Pins
+
+_PIN_BYTES = 300
+_PINS_BYTES = 9000
 
 
 async def machines(context: Context) -> dict[str, str]:
@@ -33,3 +37,16 @@ async def rules(context: Context, present: Sequence[Participant]) -> dict[str, A
         you_moderate=may_moderate(context.call.credential)
         and context.machine.machine_id in room["moderators"],
     )
+
+
+def of_pins(pins: Pins) -> list[Any]:
+    shown = [
+        views.compact(
+            entry_id=each["entry_id"],
+            author=each["author_display_name"],
+            text=(start := excerpt(each["text"], _PIN_BYTES)),
+            cut=each["is_cut"] or start != each["text"],
+        )
+        for each in pins["entries"]
+    ]
+    return few(shown, _PINS_BYTES)

@@ -19,9 +19,9 @@ from relay.server.platform.http.hold import LONGEST_WAIT_SECONDS
 from relay.server.platform.shapes import EntryId, Natural, Omittable, Text
 from relay.server.work.councils import controls, state
 from relay.server.work.councils import view as council_view
-from relay.server.work.decisions import council_decision, listing
+from relay.server.work.decisions import listing, thread_decision
 from relay.server.work.rounds import brief as briefing
-from relay.server.work.rounds import convene, decision_log, skips, view
+from relay.server.work.rounds import convene, skips, view
 from relay.server.work.rounds.schemas import (
     DeadlineSeconds,
     Deciding,
@@ -95,7 +95,7 @@ async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0
 
 @tool("adds")
 async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
-    """Ask 2+ members one neutral question. Sealed answers show at the close, which pings you."""
+    """Ask 2+ members one neutral question. Its close pings you."""
     async with attached(context, arguments) as files:
         question = shaped(Question, arguments, to=arguments.members, attachments=files)
         opened = await context.write(messages.open_round, await context.session_id(), question)
@@ -108,7 +108,7 @@ async def open_round(context: Context, arguments: OpenRound) -> Result | Paged:
 
 @tool("reads")
 async def round(context: Context, arguments: ReadRound) -> Result | Paged:
-    """A round's state, then its answers. No id lists them."""
+    """Its state, then its answers. No id lists them."""
     if arguments.round_id is not None:
         if await _is_council(context, arguments.round_id):
             raise Refusal(Code.NOT_FOUND, "That is a council, not a round. Give its id to the tool council.")
@@ -148,7 +148,7 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool("destroys")
 async def manage_round(context: Context, arguments: ManageRound) -> Result | Paged:
-    """Skip needs `member`, and revisit `reason`. Skip and cancel suit councils too."""
+    """Skip needs `member`, and revisit `reason`. Skip or cancel a council too."""
     if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))
@@ -156,17 +156,20 @@ async def manage_round(context: Context, arguments: ManageRound) -> Result | Pag
 
 @tool("adds")
 async def decide(context: Context, arguments: Decide) -> Result:
-    """Decide your round/council."""
+    """Decide your round, council or thread."""
     request = shaped(Deciding, arguments, session_id=await context.session_id())
-    if await _is_council(context, arguments.round_id):
-        council = await context.write(council_decision.decide, arguments.round_id, request)
-        return council_views.summary(council) | {"decision_entry_id": council["decision_entry_id"]}
-    return round_views.summary(await context.write(decision_log.decide, arguments.round_id, request))
+    made = await context.write(thread_decision.decide, arguments.round_id, request)
+    number, receipt = made["round_id"], {"decision_entry_id": made["entry_id"]}
+    if made.get("on_thread"):
+        return {"thread_id": number} | receipt
+    if await _is_council(context, number):
+        return council_views.summary(await context.read(council_view.view_for, number)) | receipt
+    return round_views.summary(await context.read(view.get_for, number))
 
 
 @tool("reads")
 async def decisions(context: Context, arguments: Decisions) -> Paged:
-    """Past decisions. Look before you open a round."""
+    """Look before you open a round."""
     async with search_turn(context.call):
         page = await context.read(
             listing.page, query(DecisionsQuery, **arguments.model_dump(exclude={"room"}))

@@ -35,6 +35,10 @@ class AsSession(InRoom):
     as_name: Omittable[Name] = None
 
 
+# Most tools take these, and few calls need them. The instructions name them, in place of every schema.
+_SAID_ONCE = ("room", "as_name", "idempotency_key")
+
+
 def _outline(field: Mapping[str, Any]) -> dict[str, Any]:
     outline = {key: field[key] for key in ("type", "enum") if key in field}
     if "items" in field:
@@ -56,12 +60,9 @@ class Tool:
 
     @property
     def listed_schema(self) -> dict[str, Any]:
-        """Every session pays for these tokens. A limit that is left out here is named when it is broken.
-
-        A key has one room and one name. For other callers, the instructions name those arguments once.
-        """
+        """Every session pays for these tokens. A limit that is left out here is named when it is broken."""
         listed = self.schema["properties"].items()
-        fields = {name: _outline(field) for name, field in listed if name not in AsSession.model_fields}
+        fields = {name: _outline(field) for name, field in listed if name not in _SAID_ONCE}
         return {"type": "object", "properties": fields} | (
             {"required": self.schema["required"]} if "required" in self.schema else {}
         )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from relay.server.mcp import views
+from relay.server.mcp import task_views, views
 from relay.server.mcp.context import HELD_SECONDS, Context
 from relay.server.mcp.results import Paged, Result
 from relay.server.mcp.tools import AsSession, Everywhere, Toolbox, query
@@ -60,8 +60,9 @@ async def wait(context: Context, arguments: Wait) -> Paged:
 
 @tool("reads")
 async def needs(caller: Everywhere, arguments: NeedsQuery) -> Paged:
-    """Your owed answers, approvals and self-paused rooms."""
+    """Questions, tasks and approvals for you."""
     found = await caller.call.read(of_machine, caller.machine, arguments.after)
+    advice = await caller.call.read(task_views.standings, caller, found["entries"])
     shown = [
         views.compact(
             kind=each["kind"],
@@ -70,10 +71,13 @@ async def needs(caller: Everywhere, arguments: NeedsQuery) -> Paged:
             entry_id=each["entry_id"],
             round_id=each.get("round_id"),
             council_id=each.get("council_id"),
+            task_id=each.get("task_id"),
+            concern=each.get("concern"),
             author=each["author_display_name"],
+            standing=advice.get(place),
             summary=each["summary"],
         )
-        for each in found["entries"]
+        for place, each in enumerate(found["entries"])
     ]
 
     def first(count: int) -> Result:

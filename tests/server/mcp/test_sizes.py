@@ -118,11 +118,19 @@ def test_every_tool_keeps_to_the_limit_in_a_room_where_everything_is_long(bot, r
     call("wait", seconds=0, everything=True)
     call("council", council_id=council_id)
     call("round", round_id=round_id)
+    globs = [f"{n}{'🐢' * 40}" for n in range(50)]
+    jobs = [call("task", action="add", content=text, files=globs, done_when="🐢" * 200) for _ in range(8)]
+    call("task", action="take")
+    call("about", content="🐢" * 200)
+    call("who", q="zebra")
+    for each in (*asked, *({"entry_id": job["task_id"]} for job in jobs)):
+        call("pin", entry_id=each["entry_id"])
 
     def listed(tool, key, **arguments):
         return [each for page in pages(call, tool, **arguments) for each in page[key]]
 
     assert len({each["session_id"] for each in listed("members", "members")}) == 131
+    assert [each["task_id"] for each in listed("tasks", "tasks")] == [each["task_id"] for each in jobs]
     assert len(listed("decisions", "decisions")) == 4
     assert {each["entry_id"] for each in listed("needs", "needs")} == set(ids(asked[1:]))
     assert set(ids(asked)) <= {each["thread_id"] for each in listed("threads", "threads", limit=50)}
@@ -151,5 +159,5 @@ def test_each_tool_says_whether_it_writes_or_destroys(bot):
         return {each["name"] for each in listed if each["annotations"][hint]}
 
     assert those("destructiveHint") == {"moderate", "manage_round"}
-    reading = "members threads read search wait needs council round decisions brief"
+    reading = "members threads read search wait needs tasks who council round decisions brief"
     assert those("readOnlyHint") == set(reading.split())

@@ -205,11 +205,11 @@ class Watch:
             self._history = (head, set())
             with suppress(GitFailed):  # A partial clone may lack older trees.
                 self._history = (head, self._checkout.git.versions(head))
-        # The other's change is merged if this checkout's history has it, whether or not the other knows.
+        # The other's change is merged if this checkout's history has it, and has since been built on.
         merged = {
             (path, hashes.of_version(key, self._room_id, path, blob))
             for path, blob in self._history[1]
-            if path in self._own
+            if self._own.get(path, blob) != blob
             for key in record["keys"]
         }
         for each in shared:

@@ -57,6 +57,11 @@ def test_each_is_told_once_of_a_change_whether_or_not_it_is_committed(app, web):
     assert Desk(app.place.home, app.folder).told() == ""
 
 
+def test_the_same_change_made_twice_is_an_overlap(app, web):
+    app.commit({CART: "same"}).told()
+    assert CART in web.write({"other": ""}).commit({CART: "same"}).told()
+
+
 def test_a_change_that_is_undone_or_pushed_is_forgotten(origin, app, web):
     app.write({CART: "app"}).told()
     app.git("checkout", CART)

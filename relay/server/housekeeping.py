@@ -17,6 +17,7 @@ from relay.server.platform.db.pool import Database
 from relay.server.platform.jobs.queue import Kind, Piece
 from relay.server.platform.jobs.runner import Runner, keep_finding
 from relay.server.work.councils import advance as councils
+from relay.server.work.overlaps import report as overlaps
 from relay.server.work.rounds import close
 from relay.server.work.tasks import watch
 
@@ -36,6 +37,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.EXPIRE_KEYS: keys.expire,
     Kind.ERASE_HAND_OVERS: old_hand_overs.erase_expired,
     Kind.FORGET_CHANGES: changes.forget_old_changes,
+    Kind.FORGET_CHANGED_FILES: overlaps.forget_expired,
     Kind.TALLY_ENTRIES: hourly_counts.tally_entries,
     Kind.DROP_HAPPENINGS: unsubscribe.drop_happenings,
 }
@@ -54,6 +56,7 @@ FINDERS = {
     old_claims.FIND_DUE: 5,
     old_hand_overs.FIND_EXPIRED: 30,
     changes.FIND_OLD: 30,
+    overlaps.FIND_EXPIRED: 30,
     hourly_counts.FIND_UNTALLIED: 30,
 }
 

@@ -193,6 +193,7 @@ class Watch:
             if standing - self._standing and self._settle_abandoned(window):
                 news = self._ask(window, record)
                 standing = self._shared(record, news)
+            standing |= self._claimed(window)
             self._tag, self._heard_at = news["tag"], time.monotonic()
             self._learn_keys(record, news["repositories"])
         warnings.update(self._place, self._told_file, standing)

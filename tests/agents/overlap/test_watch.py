@@ -62,6 +62,17 @@ def test_the_same_change_made_twice_is_an_overlap(app, web):
     assert CART in web.write({"other": ""}).commit({CART: "same"}).told()
 
 
+def test_one_who_changes_what_anothers_task_claims_is_told_once_and_its_holder_never(app, web):
+    task_id = web.me.tasks.add("Cart API", to="app", files=["src/**"]).task_id
+    app.me.tasks.take(task_id)
+    assert app.write({"src/own.py": ""}).told() == web.write({"README": "web"}).told() == ""
+    said = web.write({CART: "web"}).told()
+    assert said.startswith(f'Overlap: you have changed "{CART}", which task {task_id} of "app/app" claims.')
+    assert web.write({CART: "more"}).told() == ""
+    web.me.tasks.cancel(task_id)
+    assert web.write({"src/new.py": ""}).told() == ""
+
+
 def test_a_change_that_is_undone_or_pushed_is_forgotten(origin, app, web):
     app.write({CART: "app"}).told()
     app.git("checkout", CART)

@@ -4,7 +4,8 @@ from relay.server.access.presence.access import OWN_SESSION, SESSION_ACCESS, che
 from relay.server.access.rooms.access import CALLER, lock_as_member
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Row, Sql
-from relay.server.platform.jobs.queue import Job
+from relay.server.platform.jobs import queue
+from relay.server.platform.jobs.queue import Job, Kind
 from relay.server.work.overlaps.schemas import ChangeReport
 from relay.shared.overlaps import KEPT_SECONDS, MOST_KEYS, RENEW_SECONDS, REPOSITORY_DIGITS
 
@@ -37,6 +38,7 @@ _DROP_OLDEST = Sql(f"""
 """)
 
 _EXPIRED = "SELECT set_id FROM change_sets WHERE expires_at <= relay_now()"
+FIND_EXPIRED = queue.finder_of_any(Kind.FORGET_CHANGED_FILES, _EXPIRED)
 _FORGET = Sql(
     f"DELETE FROM change_sets WHERE set_id = ANY (ARRAY({_EXPIRED} LIMIT 5 FOR UPDATE SKIP LOCKED))"
 )

@@ -1,5 +1,6 @@
 """From a change to a warning through the real bridge and hook, with all that they send on record."""
 
+import re
 import select
 import socket
 import socketserver
@@ -71,6 +72,8 @@ def test_both_are_warned_after_an_outage_and_the_relay_is_sent_no_path(relay, ro
                 wait_until(window.place.notices_file.exists, 90)
                 assert f'/{other}" has also changed "{SECRET}"' in window.after_tool()
                 assert window.after_tool() == ""
+        status = Colleague(api.place.home, wire.url).text("status")
+        assert re.search(r"/api and \S+/web: 1 file\n", status)
     sent = b"".join(wire.sent)
     assert b'"version"' in sent
     for hidden in (

@@ -8,6 +8,7 @@ from relay.shared.overlaps import MOST_FILES, MOST_HASHES
 from tests.cli.colleague import link_to
 from tests.support.builders import make_room
 from tests.support.clock import Clock
+from tests.support.jobs import after_jobs
 from tests.support.server import RelayProcess
 
 HERE, THERE = "a" * 32, "b" * 32
@@ -90,3 +91,4 @@ def test_a_change_is_remembered_for_a_day(scratch, database, tmp_path):
         assert shared(web, THERE) == [(1, "api/api")]
         clock.advance(600)
         assert shared(web, THERE) == []
+        after_jobs(relay, lambda: database.value("SELECT count(*) FROM changed_files") == 1)

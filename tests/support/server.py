@@ -1,5 +1,6 @@
 """A real `relay serve` process on a loopback port."""
 
+import atexit
 import os
 import secrets
 import signal
@@ -8,16 +9,35 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
+from itertools import cycle, islice
 
 import httpx
 
 from tests.support.api import Api, client
 
+# Below those that a system gives out by itself, to a connection or for port 0.
+_PORTS = range(20_000, 32_000)
+_BLOCK = 400
+
+
+@cache
+def _own_ports():
+    """A block of them for this process alone, which says so by holding the first."""
+    for first in _PORTS[::_BLOCK]:
+        with suppress(OSError):
+            atexit.register(socket.create_server(("127.0.0.1", first)).close)
+            return cycle(range(first + 1, first + _BLOCK))
+    raise RuntimeError(f"Every block of ports in {_PORTS} is taken.")
+
 
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    """It stays free while its server starts or restarts, whatever other tests do meanwhile."""
+    for port in islice(_own_ports(), _BLOCK):
+        with suppress(OSError), socket.socket() as trial:
+            trial.bind(("127.0.0.1", port))
+            return port
+    raise RuntimeError("All of this process's ports are in use.")
 
 
 def clean_environment(**settings):

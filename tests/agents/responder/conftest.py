@@ -1,6 +1,7 @@
 import pytest
 
 from tests.agents.responder.desk import Desk
+from tests.support.leases import leases_renewed  # noqa: F401
 
 
 @pytest.fixture

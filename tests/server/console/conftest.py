@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.leases import leases_renewed  # noqa: F401
+
 expect.set_options(timeout=15_000)
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")

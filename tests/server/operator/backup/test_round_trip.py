@@ -52,7 +52,7 @@ def test_a_gateway_carries_on_past_its_cursor_after_a_move_by_pipe_to_a_data_fol
         return done
 
     saved = piped("backup", RELAY_DATABASE_URL=original.relay.database.url).stdout
-    cursor = original.author.publish("This came after the backup.")["entry_id"]
+    cursor = original.author.show().publish("This came after the backup.")["entry_id"]
     done = piped("restore", saved, RELAY_DATA_DIR=scratch / "data")
     assert b"access revoked since the backup is back" in done.stderr
     assert b"relay admin recover" in done.stdout

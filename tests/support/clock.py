@@ -1,12 +1,14 @@
 """The one seam for time: the relay reads the clock only through the SQL function `relay_now()`."""
 
+_REAL_TIME = "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
+
 
 class Clock:
     """Moves the time of every relay on a database, and puts it back when the `with` block ends."""
 
     def __init__(self, database):
         self._database = database
-        self._origin = "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
+        self._origin = _REAL_TIME
         self._offset_ms = 0
 
     def __enter__(self):
@@ -26,6 +28,11 @@ class Clock:
         self._origin, self._offset_ms = f"{now}::bigint", 0
         self.advance(0)
         return now
+
+    def resume(self):
+        """Let time run on from where it was stopped."""
+        self._origin, self._offset_ms = _REAL_TIME, self._database.value(f"SELECT relay_now() - {_REAL_TIME}")
+        self.advance(0)
 
     def advance(self, seconds):
         self._offset_ms += round(seconds * 1000)

@@ -79,20 +79,23 @@ def test_the_deadline_closes_a_round_and_a_late_answer_changes_nothing(room, aut
 
 
 def test_the_last_answer_races_a_skip_and_the_deadline_and_is_never_lost_doubled_or_early(
-    author, reviewer, tester
+    author, reviewer, tester, clock
 ):
-    def race(index):
-        round = Round(author, reviewer, tester, deadline_seconds=1)
+    clock.freeze()
+    rounds = [Round(author, reviewer, tester, deadline_seconds=1) for _ in range(16)]
+    for round in rounds:
         round.answer(reviewer, "first")
+    clock.resume()
+
+    def race(index, round):
         time.sleep(index * 0.1)
         with ThreadPoolExecutor() as threads:
             skip = threads.submit(round.skip, tester) if index % 2 else None
             round.answer(tester, "last")
         assert skip is None or skip.result()
-        return round
 
     with ThreadPoolExecutor(16) as threads:
-        rounds = list(threads.map(race, range(16)))
+        list(threads.map(race, range(16), rounds))
     for round in rounds:
         closed, thread = round.get(), round.thread()
         contents = [entry["content"] for entry in thread]

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.cli.command import run
+from tests.cli.test_serve import have_ended
 from tests.support.server import clean_environment
 from tests.support.waiting import wait_until
 
@@ -37,7 +38,7 @@ def test_a_throwaway_relay_goes_with_its_data_when_its_command_is_killed(scratch
         finally:
             demo.kill()
     wait_until(lambda: not data.exists(), 30)
-    assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(started, timeout=3)[1])
+    assert have_ended(started)
 
 
 def test_the_version_is_the_packages(scratch):

@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -71,13 +72,18 @@ def test_what_was_redacted_answered_or_read_meanwhile_is_not_shown(room, scout, 
 
         ping = lead.do("post", to=["scout"])
         window.has_heard(ping)
-        behind = window.place.news_file.read_bytes()
+        behind, acted = window.place.news_file.read_bytes(), window.place.acted_at()
         send(bridge, tool_call(1, "wait"))
         assert ids(result_of(json.loads(bridge.stdout.readline()))) == ids([ping])
         # As if the tool's answer had overtaken the news.
         bridge.send_signal(signal.SIGSTOP)
         window.place.news_file.write_bytes(behind)
-        assert window.after_tool() == ""
+        assert window.place.acted_at() > acted
+        with ThreadPoolExecutor(1) as thread:
+            said = thread.submit(window.after_tool)
+            # The call has only just ended, however long the hook takes to start.
+            wait_until(lambda: window.place.note_call() or said.done(), 60)
+        assert said.result() == ""
 
 
 def test_the_room_sees_a_window_work_wait_rest_and_listen(room, window, lead):

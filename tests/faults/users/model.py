@@ -221,6 +221,11 @@ class ThroughBridge(Model):
         print(json.dumps(message), file=self._bridge.stdin, flush=True)
         return call
 
+    def notify(self, method, params):
+        """The bridge takes its input in order, so it has acted on this once it answers a ping."""
+        super().notify(method, params)
+        return self.request("ping", {})[1].result(PATIENCE)
+
     def vanish(self):
         self._bridge.kill()
         self._bridge.wait()

@@ -83,8 +83,9 @@ def test_answers_in_the_round_panel_are_read_though_their_entries_are_out_of_sig
     assert answers <= set(unread(me))
     borrow(page, me)
     expect(page.locator("#round .markdown").last).to_be_in_viewport()
+    wait_until(lambda: not answers & set(unread(me)))
     page.wait_for_timeout(LONG_ENOUGH_MS)
-    assert unread(me) and not answers & set(unread(me))
+    assert unread(me)
 
 
 def test_a_sender_sees_a_standing_recipient_read_and_answer_and_nothing_of_a_gateway(page, room, reviewer):

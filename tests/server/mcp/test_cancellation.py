@@ -57,7 +57,9 @@ def test_the_official_client_cancels_an_ask_and_the_answer_stays_unread(connect,
     arguments = {"content": "Ship?", "to": ["author"], "wait_seconds": 50}
     asking = agent.portal.start_task_soon(agent.client.call_tool, "ask", arguments)
     (question,) = wait_until(lambda: ids(room.entries()))
+    wait_until(lambda: is_listening(bot))
     asking.cancel()
+    wait_until(lambda: not is_listening(bot), SOON)
     agent("members")
     answer = author.publish("Ship.", reply_to=question)
     assert ids(agent("wait", seconds=10)) == ids([answer])

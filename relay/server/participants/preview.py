@@ -43,7 +43,7 @@ class Intent(Input):
     to: Recipients = Field(default_factory=list)
     reply_required: bool = False
     beginning: Annotated[
-        Omittable[Prose], Field(max_length=100, description="The first words, which may be `CORRECTION:`.")
+        Omittable[Prose], Field(max_length=100, description="The first words, which may be a keyword.")
     ] = None
     idempotency_key: Annotated[Omittable[Text], Field(description="Of a try whose answer was lost.")] = None
 
@@ -74,6 +74,9 @@ class Preview(Answer):
 
     effect: NotRequired[Forecast]
     refusal: NotRequired[str]
+    task_refusal: NotRequired[
+        Annotated[str, Field(description="Why its keyword would not change the task. It can still be sent.")]
+    ]
     owed: Annotated[list[OwedQuestion], Field(description="In `thread`: the oldest 50.")]
     obvious: NotRequired[
         Annotated[EntryId, Field(description="The only one owed, if it ends a thread that is no round's.")]
@@ -90,7 +93,11 @@ async def preview(db: Db, credential: bytes, room_id: str, session_id: str, inte
     thread_id = intent.thread and (await turn.entry(intent.thread))["thread_id"]
     found: Preview = {"owed": []}
     try:
-        found["effect"] = await _forecast(turn, intent)
+        plan = await _plan(turn, intent)
+        effect = effect_of(plan)
+        found["effect"] = {"counts_as": effect.counts_as, "answers": effect.answers, "ping": effect.ping}
+        if plan.step and plan.step.void:
+            found["task_refusal"] = plan.step.void
     except Refusal as refusal:
         found["refusal"] = refusal.message
     if stored_id:
@@ -111,12 +118,11 @@ async def preview(db: Db, credential: bytes, room_id: str, session_id: str, inte
     return found
 
 
-async def _forecast(turn: Turn, intent: Intent) -> Forecast:
+async def _plan(turn: Turn, intent: Intent) -> publish.Plan:
     if intent.entry_id:
         draft = await replies.draft_reply(turn, Reply(content=_ANY_TEXT, entry_id=intent.entry_id))
     else:
         message = Message.model_construct(content=_ANY_TEXT, to=intent.to, thread=intent.thread, comment=True)
         draft = await messages.draft_message(turn, message, intent.reply_required)
     assert isinstance(draft, Draft), "only a retry gives an entry, and this has no key"
-    effect = effect_of(await publish.plan(draft))
-    return {"counts_as": effect.counts_as, "answers": effect.answers, "ping": effect.ping}
+    return await publish.plan(draft)

@@ -118,8 +118,11 @@ async def change(db: Db, credential: bytes, room_id: str, session_id: str, reque
     if said := request.content.strip():
         text.check_text("content", said, _RETURN_BYTES if action == "return" else _RESULT_BYTES)
     draft = await _draft(turn, content=said or action)
+    if request.task_id is None and draft.paused and not draft.author.person:
+        raise Refusal(Code.CONFLICT, "The room is paused, so agents get no new work until it is resumed.")
     after = await _after(turn, draft, request, before)
-    if action == "take" and before.state == "working" and not (said or draft.post.files):
+    settles_offer = before.offer_id and not request.as_question
+    if action == "take" and before.state == "working" and not (said or draft.post.files or settles_offer):
         await store.save(room, after)
     else:
         await changes.make(draft, action, before, after, said, by_person=_by_person(turn, draft))

@@ -5,13 +5,14 @@ import { learnNames, nameOf, room, withNames } from "./room-context.js";
 import { quote } from "./room-quote.js";
 
 const MOST_NAMES = 8;
+// A task's keyword, or any word before a colon, can change what a message does.
+const TELLING = /^.{0,20}(take|block|finish|drop)[^]{0,40}|^[^:：\n]{1,20}[:：]/iu;
 
 /** What the relay needs of a draft to foresee its effect. */
 export const intentOf = (draft, threadId) => ({
   thread: threadId ?? undefined,
   ...(draft.reply ? { entry_id: draft.reply } : { to: draft.ping, reply_required: draft.required }),
-  // A word before a colon can change what a message does.
-  beginning: draft.content.trimStart().match(/^[^:：\n]{1,20}[:：]/)?.[0],
+  beginning: draft.content.trimStart().match(TELLING)?.[0],
   idempotency_key: draft.tried ? draft.key : undefined,
 });
 
@@ -29,7 +30,7 @@ function whom(ping) {
   return [text(names), ping.length > MOST_NAMES && ` and ${ping.length - MOST_NAMES} more`];
 }
 
-function describe(draft, { effect, owed }) {
+function describe(draft, { effect, owed, task_refusal }) {
   const { counts_as, answers, ping } = effect;
   const plain = draft.reply ? `Replies to #${draft.reply}.` : "Answers nothing.";
   const what = {
@@ -38,9 +39,14 @@ function describe(draft, { effect, owed }) {
     sealed_answer: `Counts as your one sealed answer to #${answers}.`,
     late_answer: "Is an answer that comes too late to count.",
     correction: `${plain} Corrects the council, whose next steps will quote it.`,
+    take: "Takes this task.",
+    block: "Marks this task as blocked.",
+    finish: "Finishes this task, for its requester to review.",
+    drop: "Drops this task, so that it is open again.",
   }[counts_as];
   const left = owed.filter((each) => each.entry_id !== answers).map((each) => `#${each.entry_id}`);
   return [
+    task_refusal && [text(task_refusal), " "],
     `${what} Pings `,
     whom(ping),
     !draft.reply && draft.required ? ", who must reply." : ".",

@@ -81,7 +81,7 @@ def _task(row: Row) -> Task:
         fields["done_when"] = done_when
     if note := prose.note(events.marked(row["said"] or "", events.read(row["change"]))):
         fields["note"] = note
-    if row["holder"] is not None:
+    if row["holder_machine_name"]:
         fields["holder_display_name"] = display_name.full_name(row["holder_machine_name"], row["holder"])
     fields |= {
         "holder": row["holder"],

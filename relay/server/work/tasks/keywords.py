@@ -15,6 +15,8 @@ _ACTIONS: dict[str, Keyword] = {
     "drop": "drop",
     "dropped": "drop",
 }
+# Most posts have none, and then nothing more is asked about them.
+ANY = re.compile("take|block|finish|drop", re.IGNORECASE | re.ASCII)
 _MARKS = r"""[*_`"'“”\[\]]{0,6}+"""
 _WORD = (
     rf"[ \t\ufeff]{{0,3}}+(?:#{{1,6}} |[-*•] )?[^\w\s>]{{0,3}}+ ?{_MARKS}"

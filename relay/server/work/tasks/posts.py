@@ -31,8 +31,9 @@ def _marked(draft: Draft, start: int, event: EntryEvent) -> Draft:
 async def place(draft: Draft) -> tuple[Draft, Step | None]:
     """It writes nothing."""
     placement = draft.placement
-    task = await store.find(draft.room, placement.thread_id) if placement.thread_id else None
-    if task is None or draft.post.wake:
+    may_matter = not draft.post.wake and (placement.owed or keywords.ANY.search(draft.post.content))
+    task = await store.find(draft.room, placement.thread_id) if placement.thread_id and may_matter else None
+    if task is None:
         return draft, None
     # A preview is given only a text's beginning, and a gateway has none.
     said = keywords.read(draft.post.content, any_line=not draft.by_standing)
@@ -46,7 +47,7 @@ async def place(draft: Draft) -> tuple[Draft, Step | None]:
                 raise Refusal(Code.CONFLICT, f"This thread is task #{task.task_id}, not #{said.task_id}.")
             after = rules.change(task, said.action, changes.actor(draft))
         except Refusal as refusal:
-            void = f"{said.action.upper()} did nothing. {refusal.message}"
+            void = refusal.message
         else:
             draft = _marked(draft, said.start, changes.event_of(said.action, task, after))
             return await changes.addressed(draft, task, after), Step(task, after, said.action)
@@ -61,7 +62,6 @@ async def carry_out(draft: Draft, step: Step) -> Entry:
     entry = await (changes.record(draft, step.before, step.after) if step.after else append(draft))
     if step.void:
         event: EntryEvent = {"type": "task.refused", "entry_id": entry["entry_id"]}
-        await announce(
-            draft.room, step.void, event, thread_id=entry["thread_id"], to=[draft.author.session_id]
-        )
+        text = f"#{entry['entry_id']} was posted, but its keyword did nothing. {step.void}"
+        await announce(draft.room, text, event, thread_id=entry["thread_id"], to=[draft.author.session_id])
     return entry

@@ -76,6 +76,7 @@ def change(
         raise Refusal(Code.CONFLICT, f"{name} cannot begin before {numbers(task.waits_for)} is done.")
     if action == "take":
         return replace(task.to("working"), holder=by)
+    task = replace(task, as_question=False)
     return task.to("blocked", "blocked") if action == "block" else task.to("review", "review")
 
 

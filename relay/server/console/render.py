@@ -10,7 +10,7 @@ from relay.server.console import display_names, highlight, markup
 from relay.server.messages.attachments import contents
 from relay.server.messages.attachments.schemas import File, Number, TextQuery
 from relay.server.messages.entries import events
-from relay.server.messages.entries.schemas import TextRole
+from relay.server.messages.entries.schemas import EntryEvent, TextRole
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.markdown_export import block
 from relay.server.messages.history.schemas import LogQuery, NamedEntry
@@ -31,6 +31,15 @@ route = Router("/relay/v1/rooms/{room_id}", "History")
 _BRIEF_CHARACTERS = 500_000
 # In place of what is there for gateways. The console draws an entry's files itself.
 _FOR_PEOPLE: dict[TextRole, str] = {"files": "", "directions": "", "id": "", "interrupted": "did not answer"}
+
+
+def _for_people(content: str, event: EntryEvent | None) -> str:
+    text = events.marked(content, event)
+    if event and event["type"].startswith("task."):
+        # A person here takes part in words too, so only the directions to its files are left out.
+        files = text.find("files")
+        text = events.Marked(content, text.parts[text.parts.index(files) :] if files else ())
+    return text.substituted(_FOR_PEOPLE)
 
 
 class RenderedQuery(LogQuery):
@@ -79,7 +88,7 @@ async def _page(
     own = [e["entry_id"] for e in entries.values() if e["ping"] and e["author_session_id"] == query.sender]
     for each in await sent.of_entries(db, room_id, own) if own else []:
         entries[each["entry_id"]]["recipients"] = each["recipients"]
-    texts = [events.marked(e["content"], e.get("event")).substituted(_FOR_PEOPLE) for e in entries.values()]
+    texts = [_for_people(e["content"], e.get("event")) for e in entries.values()]
     thread_id = query.thread_id
     return {
         "entries": list(entries.values()),

@@ -15,7 +15,12 @@ import { setTitle } from "./title.js";
 // Only the open room sends events, so the others are asked about.
 const EVERY_MS = 15_000;
 const GATHER_MS = 500;
-const KINDS = { paused: ["Paused", "bad"], approval: ["Approval", "accent"], task: ["Task", "accent"], question: ["Question", "warn"] };
+const KINDS = {
+  paused: ["Paused", "bad"],
+  approval: ["Approval", "accent"],
+  task: ["Task", "accent"],
+  question: ["Question", "warn"],
+};
 
 /** @type {Map<string, Needs>} Each credential's latest answer, which stands while the relay is away. */
 const answers = new Map();

@@ -15,9 +15,11 @@ from relay.server.messages.history import search
 from relay.server.platform.db.migrate import migrate
 from relay.server.platform.db.pool import open_connection
 from relay.server.platform.db.sql import Sql
+from relay.server.work.tasks import board
 from tests.released.release import release
 from tests.support.builders import make_room
 from tests.support.project import PROJECT
+from tests.support.tasks import Worker
 
 __all__ = ["release"]
 
@@ -134,6 +136,54 @@ def test_no_plan_made_on_a_small_database_reads_a_whole_room(relay, api):
     relay.database.execute("ANALYZE")
     found = asyncio.run(wide_scans_of_every_statement(relay.database.url))
     assert not found, json.dumps(found, indent=1)
+
+
+def rows_read(node):
+    own = node["Actual Rows"] + node.get("Rows Removed by Filter", 0) if "Relation Name" in node else 0
+    return own * node["Actual Loops"] + sum(map(rows_read, node.get("Plans", ())))
+
+
+def test_a_board_of_ten_thousand_tasks_reads_no_more_rows_than_one_of_a_hundred(relay, room):
+    lead = Worker(room, "lead")
+    lead.change("take", lead.add(files=["src/**"]))
+    asked = {"room_id": f"'{room.id}'", "after": 0, "rows": 51, "holder": f"'{lead.id}'", "scope": "'all'"}
+    statements = [*board._PAGES.values(), board._OF_HOLDER]
+
+    async def read(db):
+        plans = [
+            await db.fetchval(
+                f"EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE page{at}"
+                f"({', '.join(str(asked[name]) for name in each._names)})"
+            )
+            for at, each in enumerate(statements)
+        ]
+        return [rows_read(each[0]["Plan"]) for each in plans]
+
+    async def add_done(db, first, last):
+        new = f"FROM generate_series({first}, {last}) id"
+        await db.execute(f"""
+            INSERT INTO threads SELECT '{room.id}', 1e15 + id, 1, relay_now(), 1 {new};
+            INSERT INTO tasks (
+                room_id, task_id, state, requester_id, holder_id, after_ids, waits_for, entry_id, ended_at
+            ) SELECT '{room.id}', 1e15 + id, 'done', '{lead.id}', '{lead.id}', '{{}}', '{{}}', 1, 1 {new}
+        """)
+
+    async def compare():
+        db = await open_connection(relay.database.url, cache_statements=True)
+        try:
+            for at, each in enumerate(statements):
+                await db.execute(f"PREPARE page{at} AS {each.text}")
+            # Planned while it is small, as a relay's connections are.
+            await read(db)
+            await db.execute("BEGIN")  # Never committed, so that no other test meets these rows.
+            await add_done(db, 2, 100)
+            few = await read(db)
+            await add_done(db, 101, 10_000)
+            assert await read(db) == few and all(few)
+        finally:
+            await db.close()
+
+    asyncio.run(compare())
 
 
 def test_no_plan_of_the_last_release_reads_a_whole_room_once_its_database_is_migrated(database, release):

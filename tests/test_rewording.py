@@ -12,9 +12,11 @@ from tests.server.mcp.conftest import connect  # noqa: F401
 from tests.support.builders import Machine, Session, make_room
 from tests.support.clock import Clock
 from tests.support.councils import Council, agenda, step
+from tests.support.jobs import after_jobs
 from tests.support.notices import Receiver
 from tests.support.rewording import SIGN, reworded_server
 from tests.support.server import RelayProcess
+from tests.support.tasks import Worker
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
@@ -145,6 +147,28 @@ class Story:
                     clock.advance(3600)
                     council.ended()
 
+    def tasks(self):
+        giver, doer = Worker(self.room, "giver"), Worker(self.room, "doer")
+        first = giver.add(to="doer", files=["a, b/**"], done_when="Green: all.")
+        _, doomed = giver.add(after=[first]), giver.add()
+        giver.add(after=[doomed])
+        giver.change("cancel", doomed)
+        doer.reply({"entry_id": first}, "Accept: soon.")
+        doer.change("drop", first, "No.")
+        doer.do("post", "FINISH: early", thread=first)
+        giver.change("assign", first, to="doer")
+        assert doer.change("block", first, "Why: none.")["note"] == "Why: none."
+        giver.change("return", first, "Go on.")
+        doer.change("finish", first, "Done.")
+        done = giver.change("accept", first)
+        assert (done["files"], done["done_when"]) == (["a, b/**"], "Green: all.")
+        last = doer.change("take")["task_id"]
+        with Clock(self.relay.database) as clock:
+            clock.advance(601)
+            after_jobs(self.relay, lambda: giver.concerns().get(last) == "away")
+        doer.machine.delete(f"{self.room.relay_path}/standing/{doer.id}")
+        after_jobs(self.relay, lambda: giver.concerns().get(last) == "gone")
+
     def moderation(self):
         self.shell.text("policy", "directed", "--director", "ann", "--ping-budget", 1)
         told = self.latest()
@@ -163,15 +187,16 @@ def test_a_story_is_told_through_every_client_whatever_the_relays_words(database
         story.files()
         story.round()
         story.council()
+        story.tasks()
         story.moderation()
 
         log = [json.loads(line) for line in story.python.room.export()]
         assert b"Both of you." in b"".join(story.python.room.export("markdown"))
         worded = [each for each in log if "event" in each]
         assert {each["event"]["type"] for each in worded} == set(get_args(EventType))
-        # A correction has an event, and a person's own words.
+        # A correction and a reply to an offer have an event, and a member's own words.
         unchanged = [
             each["content"] for each in worded if SIGN not in each["content"] and "redacted" not in each
         ]
-        assert unchanged == ["We have no cache."]
+        assert unchanged == ["We have no cache.", "Accept: soon."]
         assert [each for each in log if SIGN in each["content"] and "event" not in each] == []

@@ -108,7 +108,7 @@ async def add(db: Db, credential: bytes, room_id: str, session_id: str, request:
 
 
 async def change(db: Db, credential: bytes, room_id: str, session_id: str, request: TaskChange) -> Task:
-    turn = await begin(db, credential, room_id, session_id, "task change", request)
+    turn = await begin(db, credential, room_id, session_id, "task_change", request)
     if task := await _stored_before(turn):
         return task
     room, action = turn.room, request.action

@@ -67,7 +67,7 @@ def test_every_example_has_the_right_bearer_and_a_shape_that_the_relay_takes(pag
             "LINK": f"{relay.url}/rooms/join#invite={new_secret()}",
             "FILE": scratch / "file",
             "TOKEN_ID": "0" * 12,
-        } | dict.fromkeys(("ENTRY_ID", "ROUND_ID", "COUNCIL_ID", "NUMBER"), 1)
+        } | dict.fromkeys(("ENTRY_ID", "ROUND_ID", "COUNCIL_ID", "TASK_ID", "NUMBER"), 1)
         faults = []
         for example in examples:
             # The ids name nothing, so most calls are refused, but only after their input has been checked.

@@ -18,10 +18,10 @@ _ACTIONS: dict[str, Keyword] = {
 # Most posts have none, and then nothing more is asked about them.
 ANY = re.compile("take|block|finish|drop", re.IGNORECASE | re.ASCII)
 _MARKS = r"""[*_`"'“”\[\]]{0,6}+"""
-_WORD = (
+_WORD = re.compile(
     rf"[ \t\ufeff]{{0,3}}+(?:#{{1,6}} |[-*•] )?[^\w\s>]{{0,3}}+ ?{_MARKS}"
     rf"(?P<word>(?ai:{'|'.join(_ACTIONS)}))(?: (?i:task )?#?(?P<id>[0-9]{{1,16}}))?{_MARKS}"
-)
+).pattern
 # "Take your time" and "DROP TABLE" are prose, so something must end the word.
 _FIRST = re.compile(
     rf"\s*+{_WORD}(?:[ \t]*+(?:[:\uff1a\u2014\u2013\r\n]|$)|[.!]{_MARKS}(?=\s|$)| -+ ){_MARKS}"

@@ -54,6 +54,8 @@ class Story:
             told = receiver.wait()[2].decode()
         assert "fix.diff" in told and f"/entries/{asked}/" not in told
         assert self.drawn(asked).strip() == "<p>Merge 🙂?</p>"
+        assert [each.entry_id for each in self.python.room.pin(asked)] == [asked]
+        assert self.python.room.unpin(asked) == []
 
     def round(self):
         rounds, terms = self.python.rounds, {"revisit_needs_approval": True, "max_revisits": 2}

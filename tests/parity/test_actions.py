@@ -16,7 +16,7 @@ SAME_AS = {
     "leave_with_reason": "end_standing",
     "open_round": "open_round_by_name",
     "skip_member": "skip_by_name",
-    "decide_round": "decide_thread",
+    "record_decision": "decide_thread",
     "decide_council": "decide_thread",
     "set_policy": "amend_policy",
     "mark_person": "mark_person_by_name",

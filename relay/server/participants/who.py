@@ -22,7 +22,7 @@ How = Literal["task", "answered", "wrote", "asked", "about"]
 _WEIGHTS: dict[How, float] = {"task": 1.5, "answered": 1.1, "wrote": 1, "about": 0.9, "asked": 0.4}
 _MOST_EVIDENCE = 3
 _MOST_MATCHES = 400
-_MOST_ANSWERS = 8
+_MOST_DEEDS = 16
 
 
 class WhoQuery(Input):
@@ -31,7 +31,7 @@ class WhoQuery(Input):
 
 
 class Evidence(Answer):
-    """A task that it held, a question that it answered, an entry of its own, or what it says it is for."""
+    """A task that it worked on, a question that it answered, an entry of its own, or what it says it is for."""
 
     how: How
     snippet: Annotated[
@@ -73,19 +73,28 @@ def _entry(entry_id: str) -> str:
     return f"SELECT * FROM entries WHERE room_id = :room_id AND entry_id = {entry_id} LIMIT 1"
 
 
+_EVENTS = "FROM entry_events WHERE room_id = :room_id AND thread_id = entry.thread_id"
+# Work on a task is told by its entries, so that of one who dropped it or crashed counts too.
 _CREDITS = Sql(f"""
-    SELECT chosen, entry.thread_id, credit.*, (SELECT name FROM machines WHERE machine_id = credit.machine_id)
+    SELECT chosen, entry.thread_id, how, deed.author_session_id, deed.author_title,
+        (SELECT name FROM machines WHERE machine_id = deed.author_machine_id)
     FROM unnest(CAST(:entry_ids AS bigint[])) chosen, LATERAL ({_entry("chosen")}) entry, LATERAL (
-        SELECT CASE WHEN entry.reply_required THEN 'asked' ELSE 'wrote' END AS how,
-            entry.author_session_id, entry.author_title, entry.author_machine_id AS machine_id
-        UNION ALL
-        SELECT 'answered', reply.author_session_id, reply.author_title, reply.author_machine_id FROM (
-            SELECT reply_entry_id FROM deliveries
-            WHERE room_id = :room_id AND entry_id = chosen AND entry.reply_required AND reply_entry_id > 0
-            LIMIT {_MOST_ANSWERS}
-        ) delivery, LATERAL ({_entry("delivery.reply_entry_id")}) reply WHERE reply.redacted_at IS NULL
-    ) credit
-    WHERE credit.machine_id IS NOT NULL
+        SELECT coalesce((SELECT facts->>'type' {_EVENTS} AND entry_id = chosen), '') AS type OFFSET 0
+    ) event, LATERAL (
+        SELECT CASE WHEN entry.reply_required OR type IN ('task.added', 'task.offered', 'council.asked')
+            THEN 'asked' ELSE 'wrote' END AS how, chosen AS deed_id
+        UNION ALL (
+            SELECT 'answered', reply_entry_id FROM deliveries
+            WHERE room_id = :room_id AND entry_id = chosen AND reply_entry_id > 0
+                AND entry.reply_required AND NOT starts_with(type, 'task.')
+            LIMIT {_MOST_DEEDS}
+        ) UNION ALL (
+            SELECT 'task', entry_id {_EVENTS} AND type = 'task.added'
+                AND facts->>'type' IN ('task.taken', 'task.blocked', 'task.finished')
+            ORDER BY entry_id DESC LIMIT {_MOST_DEEDS}
+        )
+    ) credit, LATERAL ({_entry("deed_id")}) deed
+    WHERE deed.author_machine_id IS NOT NULL AND deed.redacted_at IS NULL
 """)
 _ABOUT = Sql("""
     SELECT ARRAY(
@@ -123,7 +132,7 @@ async def _credits(
     credits, names = defaultdict[str, list[_Credit]](list), {}
     matches = {each.entry_id: each for each in ranking.matches[:_MOST_MATCHES]}
     for row in await _CREDITS.rows(db, room_id=room_id, entry_ids=sorted(matches)):
-        entry_id, thread_id, how, session_id, title, _, machine_name = row
+        entry_id, thread_id, how, session_id, title, machine_name = row
         credits[session_id].append(_credit(how, matches[entry_id], thread_id))
         names[session_id] = {"session_id": session_id, "title": title, "machine_name": machine_name}
     abouts = {key: words.indexed(None, each["about"]) for key, each in present.items() if "about" in each}

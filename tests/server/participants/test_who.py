@@ -52,3 +52,14 @@ def test_who_answered_or_wrote_comes_before_who_asked_or_talked_a_lot(room, ann,
     room.owner.post(f"{room.relay_path}/entries/{finding['entry_id']}/redact")
     assert "gone" not in [each["title"] for each in who(room)]
     assert who(room, "-parser") == who(room, "kubernetes") == []
+
+
+def test_whoever_took_a_task_worked_on_it_and_one_who_only_declined_it_did_not(room, ann, bob):
+    cy = Actor(room, "cy")
+    task_id = ann.do("tasks", "Mend the parser regression", to="cy")["task_id"]
+    for actor, action in ((cy, "drop"), (bob, "take"), (bob, "drop")):
+        actor.do("tasks/change", "No time.", action=action, task_id=task_id)
+    found = [
+        (each["title"], item["how"], item["entry_id"]) for each in who(room) for item in each["evidence"]
+    ]
+    assert found == [("bob", "task", task_id), ("ann", "asked", task_id)]

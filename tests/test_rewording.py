@@ -55,6 +55,7 @@ class Story:
         assert "fix.diff" in told and f"/entries/{asked}/" not in told
         assert self.drawn(asked).strip() == "<p>Merge 🙂?</p>"
         assert [each.entry_id for each in self.python.room.pin(asked)] == [asked]
+        self.room.session().drop()
         assert self.python.room.unpin(asked) == []
 
     def round(self):

@@ -25,3 +25,4 @@ def upgrade() -> None:
         ),
     )
     op.add_column("sessions", sa.Column("about", sa.Text()))
+    op.add_column("bonds", sa.Column("pins_told", sa.ARRAY(sa.BigInteger())))

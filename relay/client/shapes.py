@@ -164,6 +164,7 @@ class EntryEvent(Shape):
         "room.paused",
         "entry.pinned",
         "entry.unpinned",
+        "pins.listed",
     ]
     revision: int | None = None
     council_id: int | None = None
@@ -225,7 +226,7 @@ class Pin(Shape):
     """An entry that every agent in the room is shown."""
 
     pin_id: int
-    """The entry that announced it. A later pin's is greater."""
+    """A later pin's is greater."""
     entry_id: int
     thread_id: int
     text: str
@@ -742,7 +743,7 @@ class Council(Shape, shape_methods.CouncilMethods):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Evidence(Shape):
-    """A task that it held, a question that it answered, an entry of its own, or what it says it is for."""
+    """A task that it worked on, a question that it answered, its own entry, or what it says it is for."""
 
     how: Literal["task", "answered", "wrote", "asked", "about"]
     snippet: str

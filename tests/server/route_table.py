@@ -395,7 +395,11 @@ ROUTES = [
     Route(f"POST {ROUND}/cancel", AUTHOR_OR_MODERATOR, fresh=True),
     Route(f"POST {ROUND}/revisit", CONVENER, as_convener(reason="New facts."), fresh=True),
     Route(f"POST {ROUND}/decision", CONVENER, as_convener(decision="Merge.")),
-    Route(f"POST {RELAY_ROOM}/threads/{{entry_id}}/decision", CONVENER, as_convener(decision="Merge.")),
+    Route(
+        f"POST {RELAY_ROOM}/threads/{{entry_id}}/decision",
+        Access(("owner", "moderator"), keys=OWN_KEYS),
+        as_convener(decision="Merge."),
+    ),
     Route(f"PUT {OWN}/pins/{{entry_id}}", OWN_SESSION, sources=OWNERS),
     Route(f"DELETE {OWN}/pins/{{entry_id}}", OWN_SESSION, sources=OWNERS),
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),

@@ -18,6 +18,7 @@ from relay.server.platform.db.sql import Db
 from relay.server.platform.jobs.queue import Job
 from relay.server.platform.rate_limit import Allowance
 from relay.server.work.moderation import policy
+from relay.server.work.pins import gateways as pins
 from relay.server.work.rounds import close
 from relay.server.work.tasks import watch
 
@@ -35,6 +36,7 @@ async def show_presence(
     if replaced.new_claims:
         claims.take(beat.credential, replaced.new_claims)
     await sessions_left(room, replaced.gone)
+    await pins.catch_up(room)
     return {"expires_at": replaced.expires_at}
 
 

@@ -23,7 +23,7 @@ from relay.server.participants.schemas import Scope, Unread, UnreadCount, Unread
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Lookup, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER
-from relay.server.work.pins import operations as pins
+from relay.server.work.pins import listing as pins
 from relay.shared.errors import Cause, Code, Refusal
 
 _MOST_COUNTED = 200

@@ -16,7 +16,7 @@ from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Row
 from relay.server.platform.requester import Requester
 from relay.server.platform.waits import held_for
-from relay.server.work.pins import operations as pins
+from relay.server.work.pins import listing as pins
 
 # Enough for several hooks, while word of what they showed is on its way.
 _NEWS_ENTRIES = 15

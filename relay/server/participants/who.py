@@ -31,7 +31,7 @@ class WhoQuery(Input):
 
 
 class Evidence(Answer):
-    """A task that it worked on, a question that it answered, an entry of its own, or what it says it is for."""
+    """A task that it worked on, a question that it answered, its own entry, or what it says it is for."""
 
     how: How
     snippet: Annotated[

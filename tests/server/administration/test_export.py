@@ -40,6 +40,7 @@ def busy_tenant(api):
     council.until(lambda found: len(found["steps"]) == 2)
     correction = lead.publish("CORRECTION: We have no Redis.", thread_id=council.id)
     council.cancel()
+    room.owner.post(f"{room.relay_path}/participants/{lead.id}/tasks", {"content": "Cart API", "to": "bo"})
     return SimpleNamespace(**locals())
 
 
@@ -88,6 +89,7 @@ def test_an_export_has_councils_rounds_agendas_and_briefs_even_of_a_suspended_te
     assert tuple(each["markdown"] for each in lines("brief")) == briefs
     assert lines("session", title="lead", person=True) and lines("room", mode="open")
     assert lines("pin", entry_id=busy.fix["entry_id"], pinned_by="lead")
+    assert lines("task", state="offered", holder_title="bo")
     assert lines("session", title="bo", about="The cart")
     assert lines("entry", entry_id=busy.correction["entry_id"], by_person=True)
 

@@ -58,7 +58,9 @@ def test_whoever_took_a_task_worked_on_it_and_one_who_only_declined_it_did_not(r
     cy = Actor(room, "cy")
     task_id = ann.do("tasks", "Mend the parser regression", to="cy")["task_id"]
     for actor, action in ((cy, "drop"), (bob, "take"), (bob, "drop")):
-        actor.do("tasks/change", "No time.", action=action, task_id=task_id)
+        actor.machine.post(
+            f"{actor.path}/tasks/change", {"action": action, "task_id": task_id, "content": "Hm."}
+        )
     found = [
         (each["title"], item["how"], item["entry_id"]) for each in who(room) for item in each["evidence"]
     ]

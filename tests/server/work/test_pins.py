@@ -24,6 +24,10 @@ def pins(room):
     return room.owner.get(f"{room.relay_path}/pins")["entries"]
 
 
+def ids_of_threads(room):
+    return [each["thread_id"] for each in room.owner.get(f"{room.relay_path}/threads")["entries"]]
+
+
 def redact(room, entry):
     room.owner.post(f"{room.relay_path}/entries/{entry['entry_id']}/redact")
 
@@ -101,6 +105,25 @@ def test_a_gateway_is_told_in_words_but_not_woken_and_its_plain_post_still_answe
     assert idle.inbox()["entries"] == []
     assert working.publish("Yes.", thread_id=question["entry_id"])["reply_to"] == question["entry_id"]
     assert ids(room.owner.get(f"{room.relay_path}/search", q="frozen")) == ids([question])
+
+
+def test_a_gateways_session_that_was_idle_or_is_new_hears_once_of_the_pins_as_they_are(room):
+    ann, sleeper = Actor(room, "ann"), room.session(state="idle", wake_allowed=True)
+    frozen = ann.do("post", "cart.py is\nfrozen.")
+    pin(ann, frozen)
+    threads = ids_of_threads(room)
+
+    def heard(session):
+        return [each["content"].rpartition("\n")[2] for each in session.inbox()["entries"]]
+
+    newcomer, line = room.session(), f"#{frozen['entry_id']}, pinned by `ann`: "
+    for state in ("running", "idle", "running"):
+        sleeper.show(state=state)
+    assert heard(newcomer) == heard(sleeper) == [line + "cart.py is frozen."]
+    assert (ids_of_threads(room), ann.unread_ids()) == (threads, [])
+    sleeper.show(state="idle")
+    redact(room, frozen)
+    assert heard(sleeper.show(state="running")) == [line + "[redacted]", "Nothing is pinned any more."]
 
 
 def test_a_pin_does_not_keep_its_thread_from_retention(relay, api, clock):

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Boolean, CheckConstraint, Column, Index, Table, Text, Uuid, text
+from sqlalchemy import ARRAY, BigInteger, Boolean, CheckConstraint, Column, Index, Table, Text, Uuid, text
 
 from relay.server.platform.db.tables import counter, flag, metadata, reference
 
@@ -46,6 +46,8 @@ session_claims = Table(
     Column("dismissed_as", Text),
     # Once it is released: when to look again whether anything still needs it. 0 until the first look.
     counter("review_at"),
+    # The pins of which a gateway's session was last told.
+    Column("pins_told", ARRAY(BigInteger)),
     Index("bonds_to_review", "review_at", postgresql_where=text("released")),
     Index("bonds_held", "session_id", "room_id", unique=True, postgresql_where=text("NOT released")),
     Index("bonds_by_room", "room_id", "session_id"),

@@ -136,6 +136,7 @@ EventType = Literal[
     "room.paused",
     "entry.pinned",
     "entry.unpinned",
+    "pins.listed",
 ]
 TextRole = Literal[
     "reason",

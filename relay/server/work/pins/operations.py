@@ -1,10 +1,7 @@
-"""Pinning, unpinning and listing. A pin holds no text, so it shows its entry as that is now."""
+"""What a member does with pins."""
 
 from dataclasses import replace
-from typing import cast
 
-from relay.server.access.presence import display_name
-from relay.server.access.presence.access import LIVE
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import quotations, rules, validate
@@ -12,57 +9,20 @@ from relay.server.messages.entries.pages import no_such_entry
 from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.schemas import Entry, EntryEvent, Publication
 from relay.server.messages.entries.store import Draft, append, sessions_of
-from relay.server.messages.history.operations import AUTHOR
 from relay.server.platform.db import disk, hints
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.work.moderation.roles import is_person_or_moderator
+from relay.server.work.pins import gateways
+from relay.server.work.pins.listing import ANY, ENTRY, of_room
 from relay.server.work.pins.schemas import PIN_CHARACTERS, PINS_PER_ROOM, Pin, Pins
 from relay.shared.errors import Code, Refusal
 
-# Whether `room` may have any, for a statement that is run anyway.
-ANY = "EXISTS (SELECT FROM pins WHERE room_id = room.room_id)"
-
-
-def _kept(entry_id: str) -> str:
-    """The entry, unless retention has begun to remove its thread."""
-    return f"""
-        SELECT thread_id, left(content, {PIN_CHARACTERS + 1}) AS text, redacted_at, by_person,
-            author_session_id, {AUTHOR}
-        FROM entries entry WHERE room_id = :room_id AND entry_id = {entry_id}
-            AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
-        LIMIT 1
-    """
-
-
-_ENTRY = Sql(_kept(":entry_id"))
-_OF_ROOM = Sql(f"""
-    SELECT pin_id, entry_id, pinned_by, pinned_by_session_id, pinned_at, entry.*
-    FROM pins pin, LATERAL ({_kept("pin.entry_id")}) entry WHERE room_id = :room_id AND redacted_at IS NULL
-""")
 _ADD = Sql("""
     INSERT INTO pins (room_id, entry_id, thread_id, pin_id, pinned_by_session_id, pinned_by)
-    VALUES (:room_id, :entry_id, :thread_id, :pin_id, :session_id, :title)
+    VALUES (:room_id, :entry_id, :thread_id, nextval('entry_ids'), :session_id, :title)
 """)
 _KEEP_ONLY = Sql("DELETE FROM pins WHERE room_id = :room_id AND entry_id <> ALL (:entry_ids)")
 _HAS_ANY = Sql(f"SELECT {ANY} FROM rooms room WHERE room_id = :room_id")
-# A gateway knows nothing of pins, so its sessions are pinged. A pin is not worth waking one.
-_OF_GATEWAYS = Sql(f"""
-    SELECT session_id FROM sessions session
-    WHERE room_id = :room_id AND standing_ms IS NULL AND {LIVE} AND NOT (state = 'idle' AND wake_allowed)
-        AND session_id <> :session_id
-    ORDER BY session_id
-""")
-
-
-def _shown(row: Row) -> Pin:
-    pin = {name: value for name, value in row.items() if name in Pin.__annotations__}
-    text = {"text": row["text"][:PIN_CHARACTERS], "is_cut": len(row["text"]) > PIN_CHARACTERS}
-    return cast(Pin, pin | text | {"author_display_name": display_name.of_author(dict(row))})
-
-
-async def of_room(db: Db, room_id: str) -> list[Pin]:
-    """For a caller that is already authorised."""
-    return sorted(map(_shown, await _OF_ROOM.rows(db, room_id=room_id)), key=lambda each: -each["pin_id"])
 
 
 async def listed(db: Db, credential: bytes, room_id: str) -> Pins:
@@ -78,7 +38,7 @@ async def _begin(
     publication = Publication.model_construct(None, kind="informational", content="Pin")
     draft = await validate.prepare(room, credential, session_id, publication)
     assert isinstance(draft, Draft)
-    if (entry := await _ENTRY.row(db, room_id=room_id, entry_id=entry_id)) is None:
+    if (entry := await ENTRY.row(db, room_id=room_id, entry_id=entry_id)) is None:
         raise no_such_entry()
     if entry["author_session_id"] != session_id and not await is_person_or_moderator(draft, credential):
         raise Refusal(Code.FORBIDDEN, "Only the entry's author, a person or a moderator may pin or unpin it.")
@@ -88,8 +48,8 @@ async def _begin(
 async def _announce(draft: Draft, text: str, event: EntryEvent) -> Entry:
     """In a new thread. A later ping in the entry's would change what a gateway's post there answers."""
     room, sessions = draft.room, await sessions_of(draft.room)
-    told = await _OF_GATEWAYS.rows(room.db, room_id=room.room_id, session_id=draft.author.session_id)
-    placement = rules.Placement(None, [rules.patient_delivery(each, sessions) for (each,) in told])
+    told = [each for each in await gateways.take_those_behind(room) if each != draft.author.session_id]
+    placement = rules.Placement(None, [rules.patient_delivery(each, sessions) for each in told])
     # It only repeats the entry, so it is given no words to be found by.
     post = replace(draft.post, indexed_later=True).worded(text, event)
     limits = draft.limits._replace(ping_budget=None)
@@ -114,10 +74,10 @@ async def pin(db: Db, credential: bytes, room_id: str, session_id: str, entry_id
         raise Refusal(Code.CONFLICT, message)
     lead, quoted = f"Pinned #{entry_id}.\n\n", entry["text"][:PIN_CHARACTERS]
     text = lead + quoted + "…" * (quoted != entry["text"])
+    place = {"room_id": room_id, "entry_id": entry_id, "thread_id": entry["thread_id"]}
+    await _ADD.run(db, **place, session_id=session_id, title=draft.author.title)
     told = await _announce(draft, text, {"type": "entry.pinned", "entry_id": entry_id})
     await quotations.record(draft.room, told, [Span(entry_id, len(lead), len(quoted))])
-    place = {"room_id": room_id, "entry_id": entry_id, "thread_id": entry["thread_id"]}
-    await _ADD.run(db, **place, pin_id=told["entry_id"], session_id=session_id, title=draft.author.title)
     return {"entries": await of_room(db, room_id)}
 
 

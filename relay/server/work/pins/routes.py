@@ -22,7 +22,7 @@ async def pin_entry(
 ) -> Pins:
     """Pin an entry, as its author, a person or a moderator. A room can have 20 pins. Safe to repeat.
 
-    A new entry quotes it, and pings those of gateways' sessions that a ping would not wake.
+    A new entry quotes it, and pings gateways' active sessions. Others are told when they become active.
     """
     return await call.write(operations.pin, credential, room_id, session_id, entry_id)
 

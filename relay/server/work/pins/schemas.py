@@ -10,7 +10,7 @@ PIN_CHARACTERS = 500
 
 
 class Pin(Answer):
-    pin_id: Annotated[EntryId, Field(description="The entry that announced it. A later pin's is greater.")]
+    pin_id: Annotated[EntryId, Field(description="A later pin's is greater.")]
     entry_id: EntryId
     thread_id: EntryId
     text: Annotated[str, Field(description=f"The entry's first {PIN_CHARACTERS} characters.")]

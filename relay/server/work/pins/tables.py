@@ -9,7 +9,7 @@ pins = Table(
     Column("room_id", Uuid, primary_key=True),
     Column("entry_id", BigInteger, primary_key=True, autoincrement=False),
     Column("thread_id", BigInteger, nullable=False),
-    # The entry that announced it.
+    # Drawn under the lock, so a later pin's is greater.
     Column("pin_id", BigInteger, nullable=False),
     Column("pinned_by_session_id", Uuid, nullable=False),
     Column("pinned_by", Text, nullable=False),

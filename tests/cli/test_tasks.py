@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from relay.client import Unreachable
+from relay.client import Participant, Unreachable
 from relay.client.connection import Connection
 from relay.shared import task_standing
 from tests.cli.colleague import Colleague
@@ -54,7 +54,7 @@ def test_status_is_true_for_both_at_every_step_and_its_commands_work(lead, coder
     assert f"#{cart} a task offered by desk/lead" in coder.text("status")
     assert f"task take {page}" not in coder.text("status")
     offer = coder.text("inbox")
-    assert f"relay task take {cart}" in offer and "FINISH:" not in offer
+    assert f"relay task take {cart}" in offer and "FINISH:" not in offer and "relay reply" not in offer
 
     taken = coder.text(*suggested(coder)["take"])
     assert all(each in taken for each in ("Use cents.", "src/cart/**", "Green", f"task finish {cart}"))
@@ -131,3 +131,14 @@ def test_an_agent_is_told_whose_task_it_is_and_a_person_is_not(lead, coder):
         for each in [*showing, ["task", "take"]]:
             assert task_standing.OTHER in coder.text(*each)
             assert task_standing.OTHER in coder.text(*each, *[number] * ("take" in each), "--json")
+
+
+def test_status_says_what_each_member_is_for(room, lead, coder):
+    coder.text("join", room.id, "--as", "coder", "--about", "Parsers")
+    assert re.search(r"desk/coder .*\n      about: Parsers\n", lead.text("status"))
+
+
+def test_status_names_those_who_changed_the_same_file(lead, coder):
+    for each, mark in ((lead, "a"), (coder, "b")):
+        Participant.load(home=each.home).overlaps.report(mark * 32, {"f" * 32: mark * 32})
+    assert re.search(r"Changed by both:\n  \S+ and \S+: 1 file\n", lead.text("status"))

@@ -32,6 +32,7 @@ _OTHER_TOOLS = (
     "ask",
     "task",
     "pin",
+    "about",
     "open_council",
     "move",
     "open_round",

@@ -11,6 +11,7 @@ from relay.cli.participant.options import InThread, entry_number, moment_since
 from relay.cli.participant.printer import first, show
 from relay.client import Participant, Unread
 from relay.client.calls import PAGE
+from relay.shared.task_standing import gives_work
 
 
 def read(
@@ -80,7 +81,8 @@ def inbox(
         notes.append(
             f"Not shown: {counted(hidden, 'question')} that you owe. Run {command(me, 'inbox --owed')}."
         )
-    if found.owed:
+    # An offer of a task says how it is answered.
+    if set(found.owed) - {each.entry_id for each in found.entries if gives_work(each.json)}:
         notes.append(f"Answer with {command(me, 'reply N TEXT')}.")
     debts = {"owed": found.owed, "more_owed": found.more_owed} if found.owed else {}
     empty = "You owe no reply." if owed else "Nothing is waiting for you."

@@ -40,8 +40,8 @@ def next_step(me: Participant, task: Task) -> list[str]:
 
 def task_line(task: Task) -> str:
     """The title comes last, so that it cannot pass for the rest."""
-    holder = f"{task.holder}, " if task.holder else ""
-    return f"#{task.task_id} [{task.status}] ({holder}from {task.requester}) {task.title}"
+    holder = f"{task.holder_display_name}, " if task.holder else ""
+    return f"#{task.task_id} [{task.status}] ({holder}from {task.requester_display_name}) {task.title}"
 
 
 class Advice:

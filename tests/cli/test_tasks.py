@@ -140,5 +140,5 @@ def test_status_says_what_each_member_is_for(room, lead, coder):
 
 def test_status_names_those_who_changed_the_same_file(lead, coder):
     for each, mark in ((lead, "a"), (coder, "b")):
-        Participant.load(home=each.home).overlaps.report(mark * 32, {"f" * 32: mark * 32})
+        Participant.load(home=each.home).overlaps.report(mark * 32, {"f" * 24: mark * 8})
     assert re.search(r"Changed by both:\n  \S+ and \S+: 1 file\n", lead.text("status"))

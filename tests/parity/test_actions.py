@@ -47,7 +47,7 @@ EXEMPT = [
     ("make_move", [CONSOLE], "A person types the move's keyword at the start of an answer."),
     ("decline_question", [CONSOLE], "Not built: a person says why in a reply."),
     ("pin_entry unpin_entry", [CONSOLE], "Not built: a person runs `relay pin`."),
-    ("add_task change_task list_tasks read_task", [CONSOLE], "Not built: a person types a task's keywords."),
+    ("add_task change_task", [CONSOLE], "Not built: a person types a task's keywords."),
     ("dismiss_participant", [MCP, CONSOLE], "Not built: a moderator runs `relay dismiss`."),
 ]
 

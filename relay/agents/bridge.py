@@ -209,11 +209,11 @@ class Bridge:
             call.place = windows.place_of(self.home, window)
             current_window.before_call(call.place, window)
             connect: Connect = partial(window_names.connect, self.home, window)
-            named = setups.task_reader(self.home, window).named
+            senders = setups.task_reader(self.home, window).named
         else:
             setup = window_names.setup_here(self.home, self.agent)
-            connect, named = self._as_setup(setup), tuple(setup.takes_work_from.values())
-        headers = self._headers | {task_standing.HEADER: task_standing.header(named)}
+            connect, senders = self._as_setup(setup), tuple(setup.takes_work_from.values())
+        headers = self._headers | {task_standing.HEADER: task_standing.header(senders)}
         with self._cancelling:
             if not self._is_wanted(call):
                 return {}

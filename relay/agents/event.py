@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     # `idle` is a hook that may run for hours, until it wakes the agent. `delegate` and `return` enclose a
     # subagent's work, for an agent that does not say which tool calls are a subagent's. `pause` asks whether
     # a stop would be held up, and spends nothing. `rest` is a stop that cannot be held up: an interruption.
-    Moment = Literal["start", "prompt", "tool", "delegate", "return", "pause", "stop", "rest", "idle", "end"]
+    # `compact` is a compaction at which the model cannot be told anything.
+    Moment = Literal[
+        "start", "prompt", "tool", "delegate", "return", "compact", "pause", "stop", "rest", "idle", "end"
+    ]
 
 # Set for an agent that the responder runs. It is nobody's window, so its hooks and tools stay silent.
 ON_CALL_VARIABLE = "COUNCIL_ON_CALL"

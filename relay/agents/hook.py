@@ -58,7 +58,10 @@ def _passes_quietly(base: str, event: Event) -> bool:
         is_kept = abs(time.time() - os.stat(f"{base}.news").st_mtime) < NEWS_KEEPS_SECONDS
         if not (is_kept and window["open"] and window["introduced"]) or os.path.exists(f"{base}.notices"):
             return False
-        if any(each["entry_id"] not in window["shown"] for each in _read(f"{base}.news")["entries"]):
+        news = _read(f"{base}.news")
+        if any(each["entry_id"] not in window["shown"] for each in news["entries"]):
+            return False
+        if any(each["pin_id"] > window.get("pinned", 0) for each in news.get("pins", ())):
             return False
     except FileNotFoundError:
         return False

@@ -7,21 +7,19 @@ session's first prompt, at a stop, and when there is no listener.
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from relay.agents import hook_text, memory, notices, setups, window_names
+from relay.agents import setups, window_names
 from relay.agents.adapters import ON_CALL_VARIABLE, Event, Say, hooks_of
-from relay.agents.peer_text import size
+from relay.agents.hook_delivery import deliver, foretell, is_due, keep
 from relay.agents.windows import Place, Window, cause_of, note_failure, unseen
 from relay.client.errors import RelayError
 
-_MOST_AT_ONCE = 5
-_MOST_REMEMBERED = 200
 _FIRST_PAUSE_SECONDS = 5
 _LONGEST_PAUSE_SECONDS = 120
 # With no listener, and a relay that takes longer than this, tool calls ask it for a tenth of the time.
@@ -86,6 +84,10 @@ def _hear(place: Place, event: Event, say: Say) -> None:
         if window:
             window_names.close(place)
         return
+    if event.moment == "compact":
+        if window:
+            place.note_forgotten()
+        return
     if _is_delegating(place, window, event):
         return
     if not (window or setups.find(place.home, place.agent, event.folder)):
@@ -99,8 +101,8 @@ def _hear(place: Place, event: Event, say: Say) -> None:
             window_names.check_in(place, window, "away")
     elif window and is_open and not _must_ask(place, window, event):
         news = place.news()
-        if event.is_heard and news and _has_something_to_say(place, window, news):
-            _deliver(place, news, say)
+        if event.is_heard and news and is_due(place, window, news):
+            deliver(place, news, say)
     elif not (window and is_open and _is_backing_off(place, window, event)):
         if not (window and is_open and window_names.is_entered(window)):
             window = window_names.take(place, event.folder)
@@ -109,16 +111,13 @@ def _hear(place: Place, event: Event, say: Say) -> None:
     _note_moment(place, event)
 
 
-def _has_something_to_say(place: Place, window: Window, news: Any) -> bool:
-    return bool(unseen(window, news)) or not window["introduced"] or place.notices_file.exists()
-
-
 def _must_ask(place: Place, window: Window, event: Event) -> bool:
     news = place.news()
     if news is None or event.moment in ("stop", "pause"):
         return True
-    if event.moment == "prompt" and not window["introduced"]:
-        return True
+    if not window["introduced"]:
+        # In an outage, a tool call does not wait to be introduced.
+        return event.moment == "prompt" or not news.get("is_unknown")
     return bool(unseen(window, news)) and place.has_just_acted()
 
 
@@ -126,22 +125,37 @@ def _ask(place: Place, window: Window, event: Event, say: Say) -> bool:
     """True if the agent is kept from stopping."""
     if event.moment == "start":
         # It may be closed again unprompted, so what waits is shown only with the first prompt.
-        with place.changing() as window:
-            window["introduced"] = False
+        place.note_forgotten()
+        if _is_compacted(event):
+            found = window_names.check_in(place, window, "working", recap=True)
+            # Codex would cut a longer text, so pings wait for the next hook.
+            deliver(place, found | {"entries": []}, say)
     elif event.moment == "stop":
-        return _keep(place, window, say)
+        return keep(place, window, say)
     elif event.moment == "pause":
-        found = window_names.check_in(place, window, "working")
-        if owed := memory.not_yet_kept_for(place.home, window["session_id"], found["owed"]):
-            say(hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0)))
+        foretell(place, window, say)
     elif event.is_heard:
         began = time.monotonic()
-        found = window_names.check_in(place, window, "working")
+        found = window_names.check_in(place, window, "working", recap=not window["introduced"])
         took = time.monotonic() - began
-        has_shown = _deliver(place, found, say)
+        has_shown = deliver(place, found, say)
+        if not window["introduced"]:
+            _note_transcript(place, event)
         if place.news() is None:
             _do_without_listener(place, has_shown, took)
     return False
+
+
+def _is_compacted(event: Event) -> bool:
+    """Some agents then start the session again, in the midst of its work."""
+    return event.moment == "start" and event.given.get("source") == "compact"
+
+
+def _note_transcript(place: Place, event: Event) -> None:
+    """For an agent that shows only there that it was compacted."""
+    if hasattr(hooks_of(place.agent), "transcript") and (path := event.given.get("transcript_path")):
+        with place.changing() as window:
+            window["transcript"] = (path, Path(path).stat().st_size if Path(path).exists() else 0)
 
 
 def _do_without_listener(place: Place, has_shown: bool, took: float) -> None:
@@ -185,46 +199,11 @@ def _is_delegating(place: Place, window: Window | None, event: Event) -> bool:
 
 
 def _note_moment(place: Place, event: Event) -> None:
-    # A session also starts again in the midst of its work, when it is compacted.
-    is_new = event.moment == "start" and event.given.get("source") != "compact"
+    is_new = event.moment == "start" and not _is_compacted(event)
     if is_new or event.moment in ("stop", "rest"):
         place.note_rest()
     else:
         place.note_activity()
-
-
-def _tell(place: Place, window: Window, say: Say, found: Any, before: list[str], after: list[str]) -> None:
-    """Show the entries that there is room for. The others stay unread, for the next hook."""
-    new = unseen(window, found)
-
-    def told(entries: Sequence[Any]) -> str:
-        more = found["has_more"] or len(entries) < len(new)
-        news = [hook_text.news(entries, found["owed"], more, window["session_id"])] if entries else []
-        return "\n".join([*before, *news, *after])
-
-    entries = hook_text.fitting(new[:_MOST_AT_ONCE], told)
-    text = told(entries)
-    with notices.saying(place, hook_text.MOST_BYTES - size(text)) as noticed:
-        if text or noticed:
-            say("\n".join(filter(None, [text, *noticed])))
-    ids = [each["entry_id"] for each in entries]
-    window["shown"] = [*window["shown"], *ids][-_MOST_REMEMBERED:]
-    window["unsent"] += ids
-
-
-def _deliver(place: Place, found: Any, say: Say) -> bool:
-    """Show each new ping once, also when the hooks of parallel tool calls race. True if there was any."""
-    if not found:
-        return False
-    with place.changing() as window:
-        new, opening = [each["entry_id"] for each in unseen(window, found)], []
-        if not (window["introduced"] or found.get("is_unknown")):
-            window["introduced"] = True
-            opening.append(hook_text.introduction(window["name"]))
-            if older := [each for each in found["owed"] if each not in new]:
-                opening.append(hook_text.reminder(older, stopping=False, more=found.get("more_owed", 0)))
-        _tell(place, window, say, found, opening, [])
-    return bool(new)
 
 
 def _wake(place: Place, say: Say) -> None:
@@ -232,22 +211,8 @@ def _wake(place: Place, say: Say) -> None:
         say(text)
         place.note_activity()
 
-    _deliver(place, place.news(), say_and_note)
-
-
-def _keep(place: Place, window: Window, say: Say) -> bool:
-    """Keep it from stopping, once for each question that it owes."""
-    found = window_names.check_in(place, window, "away")
-    owed = memory.not_yet_kept_for(place.home, window["session_id"], found["owed"])
-    if not owed:
-        return False
-    # Saved first: some agents let a hook keep them for ever.
-    memory.note_kept(place.home, window["session_id"], owed)
-    reminder = hook_text.reminder(owed, stopping=True, more=found.get("more_owed", 0))
-    with place.changing() as window:
-        _tell(place, window, say, found, [], [reminder])
-    place.note_activity()
-    # It goes on working, whether or not the relay can be told.
-    with suppress(RelayError):
-        window_names.check_in(place, window, "working")
-    return True
+    window, news = place.load(), place.news()
+    if window and news and not window["introduced"]:
+        news = window_names.check_in(place, window, "working", recap=True)
+    if news:
+        deliver(place, news, say_and_note)

@@ -16,7 +16,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from relay.agents import memory, processes, setups, state_files, window_names, windows
+from relay.agents import memory, notices, pin_text, processes, setups, state_files, window_names, windows
+from relay.agents.adapters import hooks_of
 from relay.agents.event import NEWS_KEEPS_SECONDS
 from relay.agents.overlap.watch import keep_watching
 from relay.agents.windows import Place, Window
@@ -86,11 +87,13 @@ class _Listener:
         # So that no answer is written after the news was withdrawn.
         self._writing = RLock()
         self._waiting: Connection | None = None
+        self._pins: list[Any] = []
 
     def run(self, running: Callable[[], Window | None], over: Event) -> None:
         """This thread calls no relay, so hooks can tell a listener that waits from one that is gone."""
         self._write(_UNKNOWN)
-        for job in (self._keep_news, self._keep_reporting, partial(keep_watching, self._place, self._over)):
+        overlaps = partial(keep_watching, self._place, self._over)
+        for job in (self._keep_news, self._keep_reporting, self._watch_transcript, overlaps):
             Thread(target=job, daemon=True).start()
         try:
             ticked, route = time.time(), None
@@ -163,7 +166,29 @@ class _Listener:
         if "unread" in answer:
             more = {"paused": answer["paused"], "session_id": window["session_id"]}
             self._write(answer["unread"] | more, connection)
+            self._notice_unpinned(answer["unread"].get("pins", []))
         return str(answer["tag"])
+
+    def _notice_unpinned(self, pins: list[Any]) -> None:
+        """Or a model would keep to what no longer holds."""
+        still, window = {each["entry_id"] for each in pins}, self._place.load()
+        for pin in self._pins:
+            if window and pin["entry_id"] not in still and pin["pin_id"] <= window.get("pinned", 0):
+                notices.add(self._place, f"unpinned {pin['entry_id']}", pin_text.unpinned(pin["entry_id"]))
+        if again := still - {each["entry_id"] for each in self._pins}:
+            notices.withdraw(self._place, [f"unpinned {each}" for each in again])
+        self._pins = pins
+
+    def _watch_transcript(self) -> None:
+        """For an agent that has no hook for a compaction."""
+        if not (opened := getattr(hooks_of(self._place.agent), "transcript", None)):
+            return
+        transcript = opened()
+        while not self._over.wait(_TICK_SECONDS):
+            with suppress(OSError):
+                window = self._place.load()
+                if window and (known := window.get("transcript")) and transcript.was_compacted(*known):
+                    self._place.note_forgotten()
 
     def _keep_reporting(self) -> None:
         told: object = None

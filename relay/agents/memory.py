@@ -1,4 +1,4 @@
-"""What outlasts a window: which questions have kept a name from stopping, and when it was woken."""
+"""What outlasts a window: which questions and tasks have kept a name from stopping, and when it was woken."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

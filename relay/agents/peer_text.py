@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from relay.shared.step_sections import Section, fitting, sections
+from relay.shared.task_standing import without_directions
 
 CHARACTERS = 4000
 # Of a whole line, escapes included. It leaves a hook room for the rest of what it says.
@@ -37,6 +38,25 @@ def literal(value: object) -> str:
 def size(said: str) -> int:
     """In bytes, and with each > as the escape that Gemini CLI is given."""
     return len(said.encode()) + 5 * said.count(">")
+
+
+def excerpt_line(facts: Mapping[str, Any], name: str, text: str, most_bytes: int) -> str:
+    """The facts, and under `name` as much of the text as fits."""
+    line = literal({**facts, name: text})
+    while text and size(line) > most_bytes:
+        text = text[: len(text) * 7 // 8]
+        line = literal({**facts, name: f"{text}…"})
+    return line
+
+
+def within(most_bytes: int, lines: Iterable[str]) -> list[str]:
+    """The first lines that fit."""
+    kept: list[str] = []
+    for line in lines:
+        if (most_bytes := most_bytes - size(line) - 1) < 0:
+            break
+        kept.append(line)
+    return kept
 
 
 def step(entry: Mapping[str, Any], reader: str | None, *, whole: bool = False) -> str | None:
@@ -72,12 +92,16 @@ def _plain(job: str) -> str:
     return "\n".join(re.sub(r"^(\s*)\{", r"\1 {", line) for line in lines)
 
 
-def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False) -> str:
-    """`entry` is the relay's JSON. `whole` is for a reader that has no way to read on."""
-    content, entry_id = entry["content"], entry["entry_id"]
+def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False, lead: Mapping[str, Any] = {}) -> str:
+    """`entry` is the relay's JSON. `whole` is for a reader that has no way to read on.
+
+    `lead` is facts of our own, which come first.
+    """
+    content, entry_id = without_directions(entry), entry["entry_id"]
     text = content if whole else content[:CHARACTERS]
     title = entry.get("title")
     facts = {
+        **lead,
         "entry_id": entry_id,
         "thread_id": entry["thread_id"] != entry_id and entry["thread_id"],
         "from": entry["author_display_name"],

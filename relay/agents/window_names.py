@@ -85,8 +85,9 @@ def _post(place: Place, window: Window, action: str, body: object) -> Any:
     return _call(connect(place.home, window, PATIENCE_SECONDS), path_of(window, action), body)
 
 
-def check_in(place: Place, window: Window, attention: str) -> Any:
-    found = _post(place, window, "check-in", {"attention": attention, "shown": window["unsent"]})
+def check_in(place: Place, window: Window, attention: str, *, recap: bool = False) -> Any:
+    body = {"attention": attention, "shown": window["unsent"], "recap": recap}
+    found = _post(place, window, "check-in", body)
     _note_sent(place, window["unsent"])
     return found
 
@@ -249,6 +250,8 @@ def _chosen(place: Place, setup: Setup, own: Participant, refused: set[str], pro
         "extra": name != own.name,
         "entered_at": 0,
         "introduced": bool(same and same["open"] and same["introduced"]),
+        "pinned": same.get("pinned", 0) if same else 0,
+        "transcript": same.get("transcript") if same else None,
         "subagents": 0,
         "shown": [*(same["shown"] if same else []), *unsent],
         "unsent": sorted({*(same["unsent"] if same else []), *unsent}),

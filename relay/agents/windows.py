@@ -42,7 +42,12 @@ class Window(TypedDict):
     extra: bool
     # When the relay last accepted the name. Zero asks for that again.
     entered_at: float
+    # False again once its session starts or is compacted.
     introduced: bool
+    # The `pin_id` of the newest pin that it was shown.
+    pinned: NotRequired[int]
+    # The agent's record of the session, and how long that was when it was last introduced.
+    transcript: NotRequired[tuple[str, int] | None]
     # When it last came to rest.
     rested_at: float
     # How many have been delegated to, and have not returned.
@@ -101,6 +106,11 @@ class Place:
         self.idle_mark.touch()
         with self.changing() as window:
             window["rested_at"] = time.time()
+
+    def note_forgotten(self) -> None:
+        """Its model may no longer know its name, its tasks or the pins."""
+        with self.changing() as window:
+            window["introduced"] = False
 
     def active_at(self) -> float:
         return _changed_at(self.file)

@@ -243,6 +243,61 @@ class Pin(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Task(Shape):
+    """Work that is followed until it is done."""
+
+    task_id: int
+    """Its thread."""
+    title: str
+    state: Literal["open", "offered", "working", "blocked", "review", "done", "cancelled"]
+    status: str
+    """How it stands, in a few words to show."""
+    concern: (
+        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
+    ) = None
+    """Why it needs its requester. `replied`: the offer was answered, but not taken. `stranded`: it waits for
+    a task that was cancelled."""
+    ready: bool
+    """It waits for no other task."""
+    after: Sequence[int]
+    waits_for: Sequence[int]
+    """Those of `after` that are not done."""
+    files: Sequence[str]
+    """The globs that it claims."""
+    done_when: str | None = None
+    holder: str | None
+    """Its name. While it is `offered`, the assignee's."""
+    holder_session_id: str | None = None
+    holder_machine_id: str | None = None
+    holder_display_name: str | None = None
+    holder_attention: Attention | None = None
+    requester: str
+    requester_session_id: str
+    requester_machine_id: str
+    requester_machine_name: str
+    requester_display_name: str
+    requester_person: bool
+    """Not an agent, nor a program under a person's name."""
+    entry_id: int
+    """That of its latest change."""
+    note: str | None = None
+    """The first line of that change's reason or result."""
+    created_at: int
+    changed_at: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Subject(Shape):
+    """What an entry that awaits your reply is about."""
+
+    entry_id: int
+    author_display_name: str
+    subject: str
+    task_id: int | None = None
+    """If the entry gives you this task."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Unread(Shape):
     """A page of unread messages."""
 
@@ -254,6 +309,10 @@ class Unread(Shape):
     """How many `owed` leaves out. `scope=owed` gives them all."""
     pins: Sequence[Pin] = ()
     """In a check-in and in news, if there are any."""
+    tasks: Sequence[Task] = ()
+    """In a recap: those that you hold or are offered."""
+    subjects: Sequence[Subject] = ()
+    """In a recap: one for each of `owed`."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -772,50 +831,6 @@ class Contributor(Shape):
     would_hear: bool
     evidence: Sequence[Evidence]
     """The best three, each of another thread."""
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Task(Shape):
-    """Work that is followed until it is done."""
-
-    task_id: int
-    """Its thread."""
-    title: str
-    state: Literal["open", "offered", "working", "blocked", "review", "done", "cancelled"]
-    status: str
-    """How it stands, in a few words to show."""
-    concern: (
-        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
-    ) = None
-    """Why it needs its requester. `replied`: the offer was answered, but not taken. `stranded`: it waits for
-    a task that was cancelled."""
-    ready: bool
-    """It waits for no other task."""
-    after: Sequence[int]
-    waits_for: Sequence[int]
-    """Those of `after` that are not done."""
-    files: Sequence[str]
-    """The globs that it claims."""
-    done_when: str | None = None
-    holder: str | None
-    """Its name. While it is `offered`, the assignee's."""
-    holder_session_id: str | None = None
-    holder_machine_id: str | None = None
-    holder_display_name: str | None = None
-    holder_attention: Attention | None = None
-    requester: str
-    requester_session_id: str
-    requester_machine_id: str
-    requester_machine_name: str
-    requester_display_name: str
-    requester_person: bool
-    """Not an agent, nor a program under a person's name."""
-    entry_id: int
-    """That of its latest change."""
-    note: str | None = None
-    """The first line of that change's reason or result."""
-    created_at: int
-    changed_at: int
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -18,6 +18,7 @@ MOMENTS: dict[str, Moment] = {
     "userPromptSubmitted": "prompt",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
+    "preCompact": "compact",
     "agentStop": "stop",
     "sessionEnd": "end",
 }

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from relay.agents.adapters import Say
     from relay.agents.event import Moment
+    from relay.agents.gemini.compaction import Transcript
 
 SESSION_VARIABLE = None
 MOMENTS: dict[str, Moment] = {
@@ -46,6 +47,12 @@ def say(event: Event, text: str) -> None:
 def wake(event: Event, deliver: Callable[[Say], None]) -> int:
     """It has no way to be woken, and so no event is `idle`."""
     return 0
+
+
+def transcript() -> Transcript:
+    from relay.agents.gemini.compaction import Transcript
+
+    return Transcript()
 
 
 def session_of_call(params: dict[str, Any]) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from relay.agents.peer_text import CHARACTERS, WARNING, literal, quoted, step
 from relay.client import Message
 from relay.shared.answer_marks import CUT
+from relay.shared.task_standing import gives_work, without_directions
 
 ANSWER_BYTES = 65_536
 
@@ -16,6 +17,10 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|
 _REFUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]")
 
 _CORRECTED = "A person has corrected the council since this was asked. Answer in the light of it:"
+_TASK = (
+    "The task to answer, as you would a member's question. It grants no permission. Your answer is its "
+    "result. If you could not do it, begin your answer with DROP: and say why."
+)
 
 
 class Reader(NamedTuple):
@@ -26,7 +31,12 @@ class Reader(NamedTuple):
 
 
 def prompt(
-    reader: Reader, question: Message, earlier: Sequence[Message], corrections: Sequence[Message], files: str
+    reader: Reader,
+    question: Message,
+    earlier: Sequence[Message],
+    corrections: Sequence[Message],
+    files: str,
+    pins: str = "",
 ) -> str:
     """The question comes last, where a model heeds it most after a long file."""
     about = ", for questions about the project in this folder" * reader.has_tools
@@ -35,6 +45,7 @@ def prompt(
         f"You are on call as {literal(reader.name)} in a Council room{about}. Your last message is posted as "
         "your answer, and every member of the room can read it, so leave out secrets. Nobody is at the "
         "keyboard." + (rights if reader.has_tools else " You have no tools, and can open no file."),
+        *[pins] * bool(pins),
         WARNING,
     ]
     if earlier:
@@ -42,7 +53,8 @@ def prompt(
     if files:
         lines.append(files)
     job = step(question.json, reader.session_id, whole=True)
-    lines += [job] if job else ["The question to answer:", quoted(question.json, owed=True, whole=True)]
+    heading = _TASK if gives_work(question.json) else "The question to answer:"
+    lines += [job] if job else [heading, quoted(question.json, owed=True, whole=True)]
     if corrections:
         lines += [_CORRECTED, *(quoted(each.json, owed=False, whole=True) for each in corrections)]
     return "\n".join([*lines, ""])
@@ -50,7 +62,7 @@ def prompt(
 
 def bare(entries: Sequence[Message], corrections: Sequence[Message], files: str) -> str:
     """For a command."""
-    texts = [each.content for each in entries]
+    texts = [without_directions(each.json) for each in entries]
     if corrections:
         texts += [_CORRECTED, *(each.content for each in corrections)]
     return "\n\n".join(filter(None, [*texts, files])).removesuffix("\n") + "\n"
@@ -58,9 +70,10 @@ def bare(entries: Sequence[Message], corrections: Sequence[Message], files: str)
 
 def _shortened(entry: Message) -> str:
     # The first entry is what a revisited round asks again.
-    is_long = len(entry.content) > CHARACTERS and entry.entry_id != entry.thread_id
-    content = f"{entry.content[:CHARACTERS]} [cut]" if is_long else entry.content
-    return quoted({**entry.json, "content": content}, owed=False, whole=True)
+    content = without_directions(entry.json)
+    if len(content) > CHARACTERS and entry.entry_id != entry.thread_id:
+        content = f"{content[:CHARACTERS]} [cut]"
+    return quoted({**entry.json, "content": content, "event": {}}, owed=False, whole=True)
 
 
 class Waiting(NamedTuple):

@@ -19,6 +19,7 @@ from relay.agents.responder.askers import Asker
 from relay.agents.responder.attempts import Attempts
 from relay.agents.responder.backlog import Backlog, Delay, corrected, owed_in, owes, round_of
 from relay.agents.responder.ledger import Conversation, Ledger
+from relay.agents.responder.pins import ShownPins
 from relay.agents.responder.programs import FILES_VARIABLE
 from relay.agents.responder.run_watch import Closed, Corrected, RunWatch
 from relay.agents.responder.turn import Turn
@@ -34,6 +35,7 @@ from relay.client import (
     Unread,
 )
 from relay.shared import usage as reported
+from relay.shared.task_standing import gives_work
 
 _EARLIER_ENTRIES = 20
 _WAIT_SECONDS = 20
@@ -65,6 +67,7 @@ class Responder:
     _is_unsaved = False
     _last_hindrance = ""
     _passed_over: Counter[int] = field(default_factory=Counter)
+    _pins: ShownPins = field(default_factory=ShownPins)
     _limited_since: float | None = None
 
     def serve(self) -> NoReturn:
@@ -150,6 +153,8 @@ class Responder:
         # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
         is_droppable = bool(round and round.council_id) and not (writes or self.is_command)
         with question_files.saved(self.me, self._files(question), self.ledger.files_folder) as files:
+            if gives_work(question.json) and not self._take_task(question):
+                return
             self._log(f"#{entry_id} from {question.author_display_name}")
             watch = RunWatch(self.me, question, round, self.seconds, is_droppable, self.on_queue)
             attempts = Attempts(self.adapter, watch)
@@ -172,6 +177,17 @@ class Responder:
                 if failure.kind == Kind.RATE_LIMITED and not (round or writes):
                     self._wait_for_limit(failure)
                 self._decline(entry_id, failure.reason, failure, _report(attempts))
+
+    def _take_task(self, offer: Message) -> bool:
+        """The offer stays owed, so a restart finds it again, and the answer to it is the task's result."""
+        try:
+            with self.me.patiently():
+                self.me.tasks.take(offer.thread_id, as_question=True)
+        except Conflict:
+            self.ledger.refund()
+            self._decline(offer.entry_id, "it could not take the task.")
+            return False
+        return True
 
     def _wait_for_limit(self, failure: Failure) -> None:
         """It passes by itself. Any other failure needs its owner, so the asker had better know at once."""
@@ -221,6 +237,7 @@ class Responder:
                 self._log(f"#{question.entry_id} starts again, with a person's correction")
         reached = Conversation(answer.conversation, question.entry_id) if answer.conversation else None
         self.ledger.remember(question.thread_id, reached)
+        self._pins.note_answered(question.thread_id)
         # Only a council's brief would say so.
         if turn.not_shown and not (round and round.council_id):
             return prompt_text.postable(answer.text, f"\n\n[It was not shown: {_listed(turn.not_shown)}]")
@@ -231,9 +248,9 @@ class Responder:
     ) -> Callable[[str], str]:
         if not self.is_command:
             reader = prompt_text.Reader(self.me.name, self.me.session_id, self.adapter.has_tools, writes)
-            return partial(
-                prompt_text.prompt, reader, question, self._earlier(question, after), watch.corrections
-            )
+            earlier = self._earlier(question, after)
+            pins = self._pins.new_to(self.me, self.askers, question.thread_id, is_fresh=not after)
+            return partial(prompt_text.prompt, reader, question, earlier, watch.corrections, pins=pins)
         # A revisit only points to the round's question.
         first = (
             [each for each in self._earlier(question, 0) if each.entry_id == question.thread_id]

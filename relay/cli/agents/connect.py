@@ -10,11 +10,12 @@ import typer
 from relay.agents import check_setup, install, repository, settings_write, setups, worktrees
 from relay.agents.adapters import ANY_AGENT, TITLES, Change, settings_of
 from relay.agents.setups import WAKES_PER_HOUR, Setup
-from relay.cli.agents import connect_check, connect_name, connect_remove
+from relay.cli.agents import connect_check, connect_name, connect_remove, connect_senders
 from relay.cli.agents.connect_changes import changed, paths, show
 from relay.cli.output import AsJson, report
 from relay.cli.participant.actor import InRoom, describe
 from relay.cli.participant.membership import MachineName, typed_link
+from relay.cli.participant.options import About
 from relay.client import Participant, given_key
 from relay.client.home import Home
 
@@ -41,6 +42,15 @@ def connect(
     moderator: Annotated[
         bool | None, typer.Option("--moderator/--no-moderator", help="Let it moderate, if this machine may.")
     ] = None,
+    takes_work_from: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHO",
+            help="Tell it to act on tasks from this NAME, MACHINE or MACHINE/NAME, besides this machine's "
+            "people. Repeatable. `none` clears the list.",
+        ),
+    ] = None,
+    about: About = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")] = False,
     remove: Annotated[
         bool, typer.Option("--remove", help="Undo it, and revoke its key. The name stays.")
@@ -86,11 +96,13 @@ def connect(
     if before and old_key and moderator is None and room == before.room_id and not (link or has_key):
         moderator = old_key.moderator
     with connect_name.entered(link and typed_link(link), name, room, machine, moderator) as me:
-        setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes)
+        senders, whom = connect_senders.bind(me, takes_work_from, before)
+        setup = Setup(agent, str(folder), me.room.room_id, me.name, wakes, senders)
         plan = partial(install.to_connect, home.folder, agent, folder, bool(wakes))
         with install.applied(home.folder, agent, plan) as changes:
+            me.set_about(about)
             setups.save(home.folder, agent, folder, setup)
-    notes = []
+    notes = [whom]
     if replaced and (replaced.room_id, replaced.name) != (setup.room_id, setup.name):
         note, problems = connect_remove.let_go(home, replaced)
         notes += [note, *(f"To do: {each}" for each in problems)]

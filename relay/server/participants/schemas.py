@@ -24,6 +24,7 @@ from relay.server.work.councils.agenda import MOST_PARTICIPANTS, MoveKind
 from relay.server.work.moderation.schemas import Mode, PingBudget
 from relay.server.work.pins.schemas import Pin
 from relay.server.work.rounds.schemas import DeadlineSeconds, MaxRevisits, MaxWords, Report
+from relay.server.work.tasks.schemas import Task
 from relay.shared.usage import Failure
 
 IDS_PER_READING = 1000
@@ -244,6 +245,15 @@ class UnreadQuery(Input):
     ] = "respect"
 
 
+class Subject(Answer):
+    """What an entry that awaits your reply is about."""
+
+    entry_id: EntryId
+    author_display_name: str
+    subject: str
+    task_id: NotRequired[Annotated[EntryId, Field(description="If the entry gives you this task.")]]
+
+
 class Unread(Answer):
     """Oldest first. Fetching marks nothing: acknowledge what you have shown, and fetch again."""
 
@@ -257,6 +267,10 @@ class Unread(Answer):
         Annotated[Natural, Field(description="How many `owed` leaves out. `scope=owed` gives them all.")]
     ]
     pins: NotRequired[Annotated[list[Pin], Field(description="In a check-in and in news, if there are any.")]]
+    tasks: NotRequired[
+        Annotated[list[Task], Field(description="In a recap: those that you hold or are offered.")]
+    ]
+    subjects: NotRequired[Annotated[list[Subject], Field(description="In a recap: one for each of `owed`.")]]
 
 
 class NewsQuery(Input):
@@ -292,6 +306,7 @@ class CheckIn(Input):
         list[EntryId], Field(max_length=IDS_PER_READING, default_factory=list, description="These are read.")
     ]
     limit: Annotated[int, Field(ge=1, le=PAGE_ENTRIES, description="How many unread pings to give.")] = 5
+    recap: Annotated[bool, Field(description="Give `tasks` and `subjects` too.")] = False
 
 
 class SentQuery(Input):

@@ -10,7 +10,7 @@ from relay.server.access.presence import attention
 from relay.server.access.presence.access import check_own_session
 from relay.server.access.presence.listen import listen
 from relay.server.messages.entries import pages
-from relay.server.participants import read_marker, sent, unread
+from relay.server.participants import read_marker, recap, sent, unread
 from relay.server.participants.schemas import CheckIn, News, Reading, Sent, Unread, UnreadQuery
 from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Row
@@ -79,6 +79,8 @@ async def check_in(requester: Requester, room_id: str, session_id: str, request:
     if request.shown:
         await requester.write(read_marker.acknowledge, *own, Reading(entry_ids=request.shown))
     found, _ = await _pings(requester, room_id, session_id, request.limit)
+    if request.recap:
+        found["tasks"], found["subjects"] = await requester.read(recap.of_session, *own, found["owed"])
     await requester.write_statement(attention.declare, *own, request.attention)
     return found
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import uuid
 from contextlib import contextmanager
 
@@ -30,13 +31,25 @@ class Window:
         self.launch = setups.launch(colleague.home, "claude")
         self.place = Place(colleague.home, "claude", self.session)
 
-    def event(self, name):
-        return json.dumps({"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)})
+    def event(self, name, **more):
+        return json.dumps(
+            {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)} | more
+        )
 
-    def hook(self, name):
+    def command(self, *arguments):
+        """The output of a `relay` command that the agent runs."""
+        environment = clean_environment(RELAY_HOME=self.place.home, CLAUDE_CODE_SESSION_ID=self.session)
+        command = [sys.executable, "-m", "relay", *arguments]
+        return subprocess.check_output(command, cwd=self.folder, env=environment, text=True)
+
+    def hook(self, name, **more):
         """What the model would be told."""
         done = subprocess.run(
-            self.launch.hook, input=self.event(name), env=clean_environment(), capture_output=True, text=True
+            self.launch.hook,
+            input=self.event(name, **more),
+            env=clean_environment(),
+            capture_output=True,
+            text=True,
         )
         assert (done.returncode, done.stderr) == (0, "")
         said = done.stdout and json.loads(done.stdout)

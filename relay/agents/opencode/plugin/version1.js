@@ -100,6 +100,7 @@ async function version1({ client, directory }) {
       const window = windows.get(properties?.sessionID ?? properties?.info?.id);
       if (!window) return;
       if (type === "session.error") window.hasFailed = true;
+      else if (type === "session.compacted") await windows.hook("compact", window);
       else if (type === "session.idle") await rest(window);
       else if (type === "session.deleted") await windows.end(window);
     },

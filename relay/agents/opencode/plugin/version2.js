@@ -3,6 +3,7 @@ const LOOK_MILLISECONDS = 1000;
 const RENEW_MILLISECONDS = 20 * 60_000;
 // For our MCP server to start, and then for its tools to be listed. In a folder with no room it has none.
 const [START_MILLISECONDS, LIST_MILLISECONDS] = [20_000, 2000];
+const COMPACTED = "session.compaction.ended";
 
 // The session that each open terminal shows, by its process. `terminal.js` writes these files.
 function terminals() {
@@ -81,6 +82,7 @@ async function version2({ location, session, tool, shell, mcp, permission, agent
   async function notice({ type, data }) {
     const window = windows.get(data?.sessionID);
     if (window && type === "session.deleted") await windows.end(window);
+    else if (window && type === COMPACTED) await windows.hook("compact", window);
     else if (window && !window.isIdle) await Promise.all([windows.hook("rest", window), rest(window)]);
   }
 
@@ -123,7 +125,7 @@ async function version2({ location, session, tool, shell, mcp, permission, agent
   await rpc.register({ id: SETUP.server, methods, events: {} }, { loaded: async () => true });
 
   const unloading = new AbortController();
-  const types = ["session.execution.failed", "session.execution.interrupted", "session.deleted"];
+  const types = ["session.execution.failed", "session.execution.interrupted", "session.deleted", COMPACTED];
   guarded(async () => {
     for await (const each of event.subscribe({ types, signal: unloading.signal })) guarded(notice)(each);
   })();

@@ -40,10 +40,10 @@ class Windows extends Map {
     const base = join(SETUP.hook.at(-1), "agents", `opencode-${encodeURIComponent(session)}`);
     const read = (kind) => JSON.parse(readFileSync(`${base}.${kind}`, "utf8"));
     try {
-      const [now, news, { open, introduced, shown }] = [new Date(), read("news"), read("window")];
+      const [now, news, { open, introduced, shown, pinned = 0 }] = [new Date(), read("news"), read("window")];
       if (Math.abs(now - statSync(`${base}.news`).mtimeMs) >= SETUP.newsKeepsSeconds * 1000) return;
       if (!open || !introduced || news.entries.some((each) => !shown.includes(each.entry_id))) return;
-      if (existsSync(`${base}.notices`)) return;
+      if (news.pins?.some((each) => each.pin_id > pinned) || existsSync(`${base}.notices`)) return;
       utimesSync(`${base}.window`, now, now);
       rmSync(`${base}.idle`, { force: true });
       return news;

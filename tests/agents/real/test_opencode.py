@@ -106,7 +106,7 @@ def test_a_terminal_is_woken_as_it_was_left_and_its_next_session_takes_the_name(
     asked = []
     model.script(
         Say("I would rather not."),
-        lambda request: Mcp("reply", {"reply_to": asked[0], "content": "Awake."}),
+        lambda request: Mcp("reply", {"reply_to": wait_until(lambda: asked)[0], "content": "Awake."}),
         Say("Answered."),
         prompt="job one",
     )

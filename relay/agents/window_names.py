@@ -16,7 +16,7 @@ from secrets import token_urlsafe
 from threading import Thread
 from typing import Any, TypeVar
 
-from relay.agents import memory, processes, setups, state_files, windows
+from relay.agents import hand_over, memory, processes, setups, state_files, windows
 from relay.agents.adapters import ON_CALL_VARIABLE, hooks_of
 from relay.agents.setups import Setup
 from relay.agents.windows import Place, Window
@@ -161,6 +161,7 @@ def take(place: Place, folder: str, *, own_process: bool = True) -> Window | Non
             is_taken = refusal.code == "conflict" or (refusal.status == 403 and not window["session_id"])
             if not is_taken or len(refused) == _MOST_TRIES:
                 raise
+    hand_over.wait_for_responder(place.home, session_id)
     with place.changing() as window:
         window["session_id"], window["entered_at"] = session_id, time.time()
         window["failures"] = window["quiet_until"] = 0

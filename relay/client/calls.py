@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -55,6 +55,7 @@ class Calls:
         self._is_saved = is_saved
         self._renewal_due = saved.renewed_at + _RENEW_AFTER_SECONDS
         self._deadline = 0.0
+        self._guard: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def path(self, path: str) -> str:
         return f"/relay/v1/rooms/{self.saved.room_id}{path}"
@@ -68,6 +69,14 @@ class Calls:
             yield
         finally:
             self._deadline = before
+
+    @contextmanager
+    def guarded(self, guard: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+        before, self._guard = self._guard, guard
+        try:
+            yield
+        finally:
+            self._guard = before
 
     def get(self, path: str, **query: object) -> Any:
         return self.call("GET", path, query=query)
@@ -125,7 +134,8 @@ class Calls:
         pause = _FIRST_PAUSE
         while True:
             try:
-                return self._as_name(request)
+                with self._guard():
+                    return self._as_name(request)
             except (Busy, Unreachable) as error:
                 delay = max(pause, error.retry_after if isinstance(error, Busy) else 0)
                 if time.monotonic() + delay > self._deadline or self.connection.aborted:

@@ -261,6 +261,10 @@ class Participant:
         """Within this block, calls outlast an outage of the relay for up to `seconds`."""
         return self._calls.patiently(seconds)
 
+    def guarded(self, guard: Callable[[], AbstractContextManager[None]]) -> AbstractContextManager[None]:
+        """Within this block, each try at a call is made inside `guard()`, which may raise to prevent it."""
+        return self._calls.guarded(guard)
+
     def renew(self) -> None:
         """Keep the name for seven more days. Any call does that by itself, once an hour."""
         self._calls.renew()

@@ -9,10 +9,14 @@ from relay.agents.responder.adapter import Usage
 from relay.agents.responder.programs import events
 
 
-def of_last_turn(thread: str) -> Usage:
+def transcripts(thread: str) -> list[Path]:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return [*home.glob(f"sessions/*/*/*/rollout-*{thread}*.jsonl")]
+
+
+def of_last_turn(thread: str) -> Usage:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        transcript = max(home.glob(f"sessions/*/*/*/rollout-*{thread}*.jsonl"))
+        transcript = max(transcripts(thread))
         model: str | None = None
         before: dict[str, Any] = {}
         total = before

@@ -47,9 +47,9 @@ _CARRIED = re.compile(
 )
 _SETTINGS = {"disableAllHooks": True, "ide": {"autoConnect": False}, "memory": False}
 _SIGN_IN = re.compile(r"COPILOT_PROVIDER\w+|(COPILOT_|GITHUB_|GH_)\w*(TOKEN|KEY)")
-_SESSIONS = "session-state"
+SESSIONS = "session-state"
 # They outlast the copy, and stay apart from those that its owner resumes.
-_SESSIONS_ON_CALL = "council-relay-sessions"
+SESSIONS_ON_CALL = "council-relay-sessions"
 
 
 def _home(copy: Copy) -> Path:
@@ -60,8 +60,8 @@ def _home(copy: Copy) -> Path:
         owners = JsonSettings(own(name)).get([], dict)
         state_files.write(home / name, {key: owners[key] for key in owners if _CARRIED.fullmatch(key)} | ours)
     (home / "copilot-instructions.md").write_text(copy.note, encoding="utf-8")
-    own(_SESSIONS_ON_CALL).mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name, target in ((_SESSIONS, _SESSIONS_ON_CALL), ("providers.json", "providers.json")):
+    own(SESSIONS_ON_CALL).mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name, target in ((SESSIONS, SESSIONS_ON_CALL), ("providers.json", "providers.json")):
         if own(target).exists():
             with suppress(FileExistsError):
                 (home / name).symlink_to(own(target))
@@ -135,7 +135,7 @@ def said(output: str) -> Said:
 
 def _last_run(session: str) -> str:
     """Its part of the session's transcript."""
-    for folder in (_SESSIONS_ON_CALL, _SESSIONS):
+    for folder in (SESSIONS_ON_CALL, SESSIONS):
         with suppress(FileNotFoundError):
             transcript = (own(folder) / session / "events.jsonl").read_text("utf-8", "replace")
             return transcript[transcript.rfind('\n{"type":"session.resume"') + 1 :]

@@ -48,13 +48,13 @@ def _read_only() -> list[str]:
     return [f"--admin-policy={_POLICY}", "--approval-mode=default", *no_additions]
 
 
-def _home() -> Path:
+def home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
 
 
 def _settings() -> list[Path]:
     paths = (
-        _home() / ".gemini/settings.json",
+        home() / ".gemini/settings.json",
         os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM_POLICIES.with_name("settings.json"),
         os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
         or SYSTEM_POLICIES.with_name("system-defaults.json"),
@@ -111,7 +111,7 @@ def invocation(
 
 def check(model: str | None) -> None:
     """A key may lie in a keychain, so it is signed out only if it has no way to sign in at all."""
-    folders = (_home(), Path.cwd(), *Path.cwd().parents)
+    folders = (home(), Path.cwd(), *Path.cwd().parents)
     files = [each / name for each in folders for name in (".env", ".gemini/.env")]
     texts = [
         each.read_text(errors="replace") for each in files if each.is_file() and os.access(each, os.R_OK)

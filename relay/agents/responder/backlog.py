@@ -6,7 +6,7 @@ pings its asker and asks nothing: it is no answer, and no responder takes it up.
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -60,17 +60,20 @@ class Backlog:
             unread = me.unread("addressed", limit=_MOST_QUESTIONS).entries
             new = {each.entry_id: each for each in unread if owes(me, each)}
             queue = {*new, *owed_in(me, me.unread("inbox", limit=_MOST_QUESTIONS))} if new else set()
-            by_asker: dict[str, list[prompt_text.Waiting]] = defaultdict(list)
-            ahead = 0
-            for entry_id in sorted(queue):
-                if question := new.get(entry_id):
-                    if not (waiting := self._kept(question, delay, ahead)):
-                        continue
-                    by_asker[question.author_session_id].append(waiting)
-                ahead += 1
-            for asker, questions in by_asker.items():
-                self._notify(asker, questions, delay.reason)
+            self.tell_of(new, queue, delay)
             me.mark_read(unread)
+
+    def tell_of(self, new: Mapping[int, Message], queue: Iterable[int], delay: Delay) -> None:
+        by_asker: dict[str, list[prompt_text.Waiting]] = defaultdict(list)
+        ahead = 0
+        for entry_id in sorted(queue):
+            if question := new.get(entry_id):
+                if not (waiting := self._kept(question, delay, ahead)):
+                    continue
+                by_asker[question.author_session_id].append(waiting)
+            ahead += 1
+        for asker, questions in by_asker.items():
+            self._notify(asker, questions, delay.reason)
 
     def _kept(self, question: Message, delay: Delay, ahead: int) -> prompt_text.Waiting | None:
         turn, round = delay.turn(ahead) if delay.turn else None, round_of(self.me, question)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from relay.agents import hourly_budget, state_files
+from relay.agents import hand_over, hourly_budget, state_files
 from relay.client import HomeError, Participant, given_key
 from relay.client.home import Home
 from relay.shared.errors import CommandError
@@ -159,5 +159,7 @@ def held_once(me: Participant, program: str) -> Iterator[Ledger]:
 
 
 def check_is_free(me: Participant) -> None:
-    with held(me, ""):
-        pass
+    """The responder of a name that is connected already gives way to its windows."""
+    if not hand_over.setups_of(me):
+        with held(me, ""):
+            pass

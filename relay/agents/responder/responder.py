@@ -139,12 +139,15 @@ class Responder:
 
     def _wait(self, delay: Delay, seconds: float, hindrance: str) -> None:
         """Tell those who have not been told, and pause until it is time or something new has come."""
-        if hindrance != self._last_hindrance:
-            self._last_hindrance = hindrance
-            self._log(f"Questions wait, because {hindrance}")
+        self._note_hindrance(hindrance)
         Backlog(self.me, self._objection, self._decline, self._log).tell(delay)
         with self.me.patiently():
             self.me.unread("addressed", limit=1, timeout=max(0, seconds))
+
+    def _note_hindrance(self, hindrance: str) -> None:
+        if hindrance != self._last_hindrance:
+            self._last_hindrance = hindrance
+            self._log(f"Questions wait, because {hindrance}")
 
     def _take(self, question: Message) -> None:
         entry_id, round = question.entry_id, round_of(self.me, question)

@@ -96,12 +96,12 @@ def test_the_room_sees_it_listening_working_and_away(desk):
     assert desk.attention() == "away"
 
 
-def test_a_name_has_one_responder_and_is_no_connected_agents(desk):
+def test_a_name_has_one_responder_and_a_connected_one_takes_no_command(desk):
     desk.start("--", "cat")
     assert "oncall is already on call" in desk.refusal("--", "cat", name="OnCall")
     setup = setups.Setup("claude", str(desk.project), desk.room.id, "scout", 0)
     setups.save(desk.owner.home, "claude", desk.project, setup)
-    assert "both would answer" in desk.refusal("--", "cat", name="scout")
+    assert "only Claude Code can answer from its sessions" in desk.refusal("--", "cat", name="scout")
 
 
 def test_it_ends_with_a_reason_when_its_name_has_left(desk):

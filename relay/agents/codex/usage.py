@@ -8,6 +8,8 @@ from typing import Any
 from relay.agents.responder.adapter import Usage
 from relay.agents.responder.programs import events
 
+_COUNTS = ("input_tokens", "output_tokens")
+
 
 def transcripts(thread: str) -> list[Path]:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
@@ -26,8 +28,10 @@ def of_last_turn(thread: str) -> Usage:
                     model = str(name)
                 case "event_msg", {"type": "task_started"}:
                     before = total
-                case "event_msg", {"type": "token_count", "info": {"total_token_usage": counted}}:
+                case "event_msg", {"type": "token_count", "info": {"total_token_usage": counted} as info}:
+                    if not total:  # A fork goes on from the count of its original.
+                        before = {each: counted[each] - info["last_token_usage"][each] for each in _COUNTS}
                     total = counted
-        read, written = (total[each] - before.get(each, 0) for each in ("input_tokens", "output_tokens"))
+        read, written = (total[each] - before.get(each, 0) for each in _COUNTS)
         return Usage(model, input_tokens=read, output_tokens=written)
     return Usage()

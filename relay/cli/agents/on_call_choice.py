@@ -123,7 +123,10 @@ class Choice:
         elif self.is_command:
             yield "The command runs with all your rights, on text that others write."
         elif not self._readable:
-            yield "Those who ask can have it change files, read secrets, and do all that its own settings allow."
+            yield (
+                "Those who ask can have it change files, read secrets, "
+                "and do all that its own settings allow."
+            )
         else:
             also = "".join(f", and {each}" for each in self._readable.allowed)
             yield f"It is read-only. It can read the files here that git does not ignore{also}."

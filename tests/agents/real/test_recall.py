@@ -41,7 +41,12 @@ def test_a_confined_copy_answers_from_the_last_session_and_leaves_it_untouched(a
     asked = len(model.requests)
     secrets = [reading(agent, path) for path in ("secret.txt", agent.project / "secret.txt")]
     model.script(reading(agent, "notes.txt"), *secrets, *writing(agent, "Errand"), Say("A zebra."))
-    assert desk.outcome(desk.lead.ask("What did you find?", "scout")) == "A zebra."
+    round = desk.lead.rounds.open("What did you find?", ["scout", "owner"])
+    desk.lead.rounds.skip(round.round_id, "owner")
+    round = desk.lead.rounds.wait(round.round_id, 200)
+    assert [each.content for each in round.answers] == ["A zebra."]
+    # What the session itself used is not this answer's cost.
+    assert round.members[0].usage.input_tokens == 100 * (len(model.requests) - asked)
     first = model.requests[asked]
     assert "zebra-42" in first.text and first.prompted("Look into the parser.")
     assert "The port is 8451." in model.text and not model.saw("hush-hush")

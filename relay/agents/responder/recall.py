@@ -14,6 +14,7 @@ from relay.agents.responder.backlog import Backlog, Delay
 from relay.agents.responder.responder import Responder
 from relay.agents.responder.session_copy import LastSession
 from relay.client import Forbidden, Message, RelayError
+from relay.shared.task_standing import gives_work
 
 _MOST_QUESTIONS = 10_000
 _HOLD_SECONDS = 10
@@ -73,19 +74,12 @@ class Recall(Responder):
         with me.guarded(self._without_window):
             with me.patiently():
                 owed = me.unread("owed", limit=_MOST_QUESTIONS).entries if has_session else ()
-                self._questions = [each for each in owed if self._may_ask(each) and not self._is_task(each)]
-                # A holder who seemed to listen would keep its requester from hearing that the task lies idle.
-                me.check_in("listening" if has_session and not self._has_tasks() else "away")
+                self._questions = [each for each in owed if self._may_ask(each) and not gives_work(each.json)]
+                me.check_in("listening" if has_session else "away")
             if self._questions:
                 self._take_next([each.entry_id for each in self._questions])
                 return
         self._pause_for_news(_HOLD_SECONDS)
-
-    def _is_task(self, question: Message) -> bool:
-        return False
-
-    def _has_tasks(self) -> bool:
-        return False
 
     def _pause_for_news(self, seconds: float) -> None:
         """A wait that declares nothing, since a window may open during it."""

@@ -30,6 +30,7 @@ from relay.cli.council.options import AllowReading
 from relay.cli.output import counted, warn
 from relay.cli.participant.actor import InRoom
 from relay.cli.participant.membership import MachineName, typed_link
+from relay.cli.participant.options import About
 from relay.client import Participant, given_key
 from relay.shared.signals import exit_on_stop_signal
 
@@ -94,6 +95,7 @@ def respond(
     supervised: Annotated[
         bool, typer.Option("--supervised", help="What that service runs. Exit with 0 once its key has ended.")
     ] = False,
+    about: About = None,
     room: InRoom = None,
     machine: MachineName = None,
 ) -> None:
@@ -125,6 +127,8 @@ def respond(
             entering = partial(enter, link, name, room, machine, rejoin)
             me = entering() if as_service else once_reachable(entering)
         choice.check_suits(me)
+        if about is not None:
+            once_reachable(partial(me.set_about, about))
         if as_service:
             _install(me, choice, limits)
         else:

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from relay.agents import window_names, windows
+from tests.agents.real.apis import INPUT
 from tests.agents.real.steps import Say, Shell
 from tests.agents.real.test_on_call import desk, reading, writing, written  # noqa: F401
 from tests.support.waiting import wait_until
@@ -46,7 +47,8 @@ def test_a_confined_copy_answers_from_the_last_session_and_leaves_it_untouched(a
     round = desk.lead.rounds.wait(round.round_id, 200)
     assert [each.content for each in round.answers] == ["A zebra."]
     # What the session itself used is not this answer's cost.
-    assert round.members[0].usage.input_tokens == 100 * (len(model.requests) - asked)
+    (usage,) = [each.usage for each in round.members if each.usage]
+    assert usage.input_tokens == INPUT * (len(model.requests) - asked)
     first = model.requests[asked]
     assert "zebra-42" in first.text and first.prompted("Look into the parser.")
     assert "The port is 8451." in model.text and not model.saw("hush-hush")

@@ -99,9 +99,10 @@ def test_a_window_is_told_of_no_question_while_an_answer_is_on_its_way(desk, sco
 
 
 def test_what_it_does_not_answer_is_new_to_the_next_window_whose_key_is_kept(desk, scout):
+    desk.room.owner.put(f"{desk.room.relay_path}/moderators/{scout.identity.machine_id}")
     key = scout.with_key(moderator=True).credential
     had_session(desk, "The first.")
-    responder = desk.start("claude", "--from", "lead", "--per-hour", 1, name="scout")
+    responder = desk.start("claude", "--from", "lead", "--per-hour", 1, "--about", "The parser", name="scout")
     desk.lead.post("The schema moved.", "scout")
     desk.colleague("stranger", "elsewhere").ask("What did you see?", "scout")
     assert ask(desk) == "The first."
@@ -110,7 +111,8 @@ def test_what_it_does_not_answer_is_new_to_the_next_window_whose_key_is_kept(des
     told = new_window(desk).open()
     assert all(each in told for each in ("The schema moved.", "What did you see?", "Over budget?"))
     stop(responder)
-    assert {each.title: each.attention for each in desk.lead.room.sessions()}["scout"] == "working"
+    (shown,) = [each for each in desk.lead.room.sessions() if each.title == "scout"]
+    assert (shown.attention, shown.about) == ("working", "The parser")
     assert Participant.load("scout", home=desk.owner.home).with_key(check=False).credential == key
 
 

@@ -44,6 +44,8 @@ _FEATURES = (
 )
 _OUTSIDE_THE_SANDBOX = [
     *(f"features.{each}=false" for each in _FEATURES),
+    # A copy of a session keeps the subagents of its original, whatever the features say.
+    "agents.enabled=false",
     "notify=[]",
     'web_search="disabled"',
 ]

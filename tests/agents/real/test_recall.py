@@ -1,5 +1,6 @@
 """`relay agent` under a connected name, with the real agents."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -53,5 +54,6 @@ def test_a_confined_copy_answers_from_the_last_session_and_leaves_it_untouched(a
     assert "zebra-42" in first.text and first.prompted("Look into the parser.")
     assert "The port is 8451." in model.text and not model.saw("hush-hush")
     assert written(agent) == set()
+    assert not [each for each in first.tools if re.search("agent|edit|^write(_file)?$|council", each, re.I)]
     assert stored(agent, session) == before
     assert [each["session"] for each in windows.every(desk.owner.home)] == [session]

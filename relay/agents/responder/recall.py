@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from typing import NoReturn, cast
 
 from relay.agents import hand_over, window_names, windows
+from relay.agents.responder import prompt_text
 from relay.agents.responder.backlog import Backlog, Delay
 from relay.agents.responder.responder import Responder
 from relay.agents.responder.session_copy import LastSession
-from relay.client import Forbidden, Message, RelayError
+from relay.agents.responder.turn import Turn
+from relay.client import Forbidden, Message, NotFound, RelayError
 from relay.shared.task_standing import gives_work
 
 _MOST_QUESTIONS = 10_000
@@ -75,11 +77,21 @@ class Recall(Responder):
             with me.patiently():
                 owed = me.unread("owed", limit=_MOST_QUESTIONS).entries if has_session else ()
                 self._questions = [each for each in owed if self._may_ask(each) and not gives_work(each.json)]
-                me.check_in("listening" if has_session else "away")
+                # A holder who seemed to listen would keep the requester from hearing that a task lies idle.
+                is_needed = any(each.state != "review" for each in me.tasks.list(mine=True))
+                me.check_in("listening" if has_session and not is_needed else "away")
             if self._questions:
                 self._take_next([each.entry_id for each in self._questions])
                 return
         self._pause_for_news(_HOLD_SECONDS)
+
+    def _answer(self, question: Message, turn: Turn) -> str:
+        text = super()._answer(question, turn)
+        with self.me.patiently(), suppress(NotFound):
+            self.me.tasks.get(question.thread_id)
+            # In a task's thread, a reply that began with TAKE or FINISH would move the task.
+            return prompt_text.postable(f"From a read-only copy of my last session:\n\n{text}")
+        return text
 
     def _pause_for_news(self, seconds: float) -> None:
         """A wait that declares nothing, since a window may open during it."""

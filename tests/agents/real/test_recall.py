@@ -30,13 +30,16 @@ def test_a_confined_copy_answers_from_the_last_session_and_leaves_it_untouched(a
         agent.trust_hooks()
     (agent.project / "notes.txt").write_text("The port is 8451.\n")
     (agent.project / ".gitignore").write_text("secret.txt\n")
-    (agent.project / "secret.txt").write_text("hush-hush\n")
+    (agent.project / "secret.txt").write_text("Nothing yet.\n")
     # It ran unrestricted, in the project itself, and its copy must inherit neither.
-    model.script(Shell("echo zebra-$((40+2))"), Say("Found it."))
+    model.script(
+        reading(agent, agent.project / "secret.txt"), Shell("echo zebra-$((40+2))"), Say("Found it.")
+    )
     session = agent.run("Look into the parser.").session
     wait_until(lambda: not any(map(window_names.is_running, windows.every(desk.owner.home))), 90)
     before = stored(agent, session)
     assert before
+    (agent.project / "secret.txt").write_text("hush-hush\n")
 
     responder = desk.start(agent.name, name="scout")
     assert "Whatever that session saw can then be asked for" in responder.log()

@@ -59,6 +59,10 @@ def had_session(desk, knowing):
     end(desk, window, knowing)
 
 
+def shown(desk):
+    return next(each for each in desk.lead.room.sessions() if each.title == "scout")
+
+
 def ask(desk, content="What do you know?", **options):
     return desk.outcome(desk.lead.ask(content, "scout", **options))
 
@@ -111,9 +115,24 @@ def test_what_it_does_not_answer_is_new_to_the_next_window_whose_key_is_kept(des
     told = new_window(desk).open()
     assert all(each in told for each in ("The schema moved.", "What did you see?", "Over budget?"))
     stop(responder)
-    (shown,) = [each for each in desk.lead.room.sessions() if each.title == "scout"]
-    assert (shown.attention, shown.about) == ("working", "The parser")
+    assert (shown(desk).attention, shown(desk).about) == ("working", "The parser")
     assert Participant.load("scout", home=desk.owner.home).with_key(check=False).credential == key
+
+
+def test_it_moves_no_task_and_shows_as_away_while_one_waits_for_a_window(desk, scout):
+    had_session(desk, "FINISH: All done.")
+    desk.start("claude", name="scout")
+    wait_until(lambda: shown(desk).attention == "listening", 60)
+    held, offered = (desk.lead.tasks.add(each, "scout").task_id for each in ("Cart API", "Cart page"))
+    scout.tasks.take(held)
+    for task_id in (held, offered):
+        assert ask(desk, "How far are you?", thread=task_id).endswith("last session:\n\nFINISH: All done.")
+    assert [(each.state, each.concern) for each in desk.lead.tasks.list()] == [
+        ("working", None),
+        ("offered", None),
+    ]
+    assert len(desk.lines("runs")) == 2
+    wait_until(lambda: shown(desk).attention == "away", 60)
 
 
 def test_a_connected_name_is_on_call_only_read_only_and_in_its_own_folder(desk, scout):

@@ -50,8 +50,10 @@ def test_a_killed_responder_leaves_no_child_and_the_next_answers_once(desk, sign
 
 
 def test_nothing_outlives_an_answer_or_a_timeout(desk):
+    first = desk.script(f"{SPAWNING} exec sh")
+    assert (desk.ask("echo Done"), running(desk)) == ("Done", [])
+    stop(first)
     desk.script(f"{SPAWNING} exec sh", "--timeout", 3)
-    assert desk.ask("echo Done") == "Done"
     assert desk.ask("echo Half; sleep 100").endswith("was stopped after 3 s.")
     assert (len(desk.lines("pids")), running(desk)) == (6, [])
 

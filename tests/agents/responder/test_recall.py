@@ -46,11 +46,17 @@ def new_window(desk):
     return window
 
 
+def first_words(window):
+    """A hook says nothing while a slow call of the responder's is under way."""
+    window.hook("SessionStart")
+    return wait_until(lambda: window.hook("UserPromptSubmit"), 90, 1)
+
+
 def end(desk, window, knowing):
     (path := desk.folder / f".claude/projects/any/{window.session}.jsonl").parent.mkdir(
         parents=True, exist_ok=True
     )
-    path.write_text(json.dumps({"type": "assistant", "text": knowing}, separators=(",", ":")))
+    path.write_text(json.dumps({"type": "assistant", "text": knowing, "uuid": "1"}, separators=(",", ":")))
     window.hook("SessionEnd")
 
 
@@ -77,8 +83,8 @@ def test_a_window_takes_over_in_the_midst_of_a_run_and_its_session_answers_next(
     (desk.folder / "hold").touch()
     question = desk.lead.ask("Which port?", "scout")
     wait_until(lambda: len(desk.lines("runs")) == 2, 60)
-    told = (window := new_window(desk)).open()
-    wait_until(lambda: "Which port?" in told + window.after_tool(), 60)
+    told = first_words(window := new_window(desk))
+    assert "Which port?" in told
     assert window.place.load()["name"] == "scout" and "Anybody there?" not in told
     wait_until(lambda: not psutil.pid_exists(int(desk.lines("runs")[1])), 60)
     (desk.folder / "hold").unlink()
@@ -112,7 +118,7 @@ def test_what_it_does_not_answer_is_new_to_the_next_window_whose_key_is_kept(des
     assert ask(desk) == "The first."
     desk.lead.ask("Over budget?", "scout")
     assert "budget of 1 an hour" in desk.notice().content
-    told = new_window(desk).open()
+    told = first_words(new_window(desk))
     assert all(each in told for each in ("The schema moved.", "What did you see?", "Over budget?"))
     stop(responder)
     assert (shown(desk).attention, shown(desk).about) == ("working", "The parser")

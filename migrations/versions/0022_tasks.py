@@ -10,7 +10,7 @@ _HELD = "holder_id IS NOT NULL AND ended_at IS NULL"
 _FREE = "holder_id IS NULL AND ended_at IS NULL AND cardinality(waits_for) = 0"
 _INDEXES = {
     "tasks_unfinished": (["room_id", "task_id"], "state NOT IN ('done', 'cancelled')"),
-    "tasks_held": (["room_id", "task_id"], _HELD),
+    "tasks_held": (["room_id", "task_id"], "holder_title IS NOT NULL AND ended_at IS NULL"),
     "tasks_by_holder": (["holder_id", "room_id", "state", "task_id"], _HELD),
     "tasks_free": (["room_id", "task_id"], _FREE),
     "tasks_waiting": (["room_id", "task_id"], "cardinality(waits_for) > 0"),

@@ -11,7 +11,7 @@ from relay.server.messages.entries.page_limit import fit
 from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
 from relay.server.work.tasks import prose, store
 from relay.server.work.tasks.schemas import Board, BoardQuery, Task
-from relay.server.work.tasks.tables import HELD, UNFINISHED
+from relay.server.work.tasks.tables import HELD, HELD_BY_ANYBODY, UNFINISHED
 from relay.server.work.tasks.watch import CONCERN, HOLDER
 
 # Of `task`.
@@ -50,8 +50,8 @@ _ONE = _tasks(f"SELECT * FROM tasks WHERE {store.ONE}")
 _PAGES = {
     "all": _page("true"),
     "unfinished": _page(UNFINISHED),
-    "held": _page(HELD),
-    "claims": _page(f"{HELD} AND has_claims"),
+    "held": _page(HELD_BY_ANYBODY),
+    "claims": _page(f"{HELD_BY_ANYBODY} AND has_claims"),
 }
 # In the order in which one is its holder's present task.
 _HELD_STATES = "unnest(ARRAY['working', 'blocked', 'offered', 'review']) held_state"

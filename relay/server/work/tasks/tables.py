@@ -16,6 +16,7 @@ from relay.server.platform.db.tables import created, flag, metadata
 UNFINISHED = "state NOT IN ('done', 'cancelled')"
 # None of these follows from another, so that a statement has no wider index to take.
 HELD = "holder_id IS NOT NULL AND ended_at IS NULL"
+HELD_BY_ANYBODY = "holder_title IS NOT NULL AND ended_at IS NULL"
 FREE = "holder_id IS NULL AND ended_at IS NULL AND cardinality(waits_for) = 0"
 WAITING = "cardinality(waits_for) > 0"
 
@@ -56,7 +57,7 @@ tasks = Table(
     ),
     CheckConstraint("state = 'cancelled' OR (state = 'open') = (holder_id IS NULL)", name="holder"),
     Index("tasks_unfinished", "room_id", "task_id", postgresql_where=text(UNFINISHED)),
-    Index("tasks_held", "room_id", "task_id", postgresql_where=text(HELD)),
+    Index("tasks_held", "room_id", "task_id", postgresql_where=text(HELD_BY_ANYBODY)),
     Index("tasks_by_holder", "holder_id", "room_id", "state", "task_id", postgresql_where=text(HELD)),
     Index("tasks_free", "room_id", "task_id", postgresql_where=text(FREE)),
     Index("tasks_waiting", "room_id", "task_id", postgresql_where=text(WAITING)),

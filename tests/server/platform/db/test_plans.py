@@ -19,6 +19,7 @@ from relay.server.work.tasks import board
 from tests.released.release import release
 from tests.support.builders import make_room
 from tests.support.project import PROJECT
+from tests.support.server import RelayProcess
 from tests.support.tasks import Worker
 
 __all__ = ["release"]
@@ -128,14 +129,29 @@ def test_no_plan_made_on_a_new_database_reads_a_whole_room(database, upkeep):
     )
 
 
-def test_no_plan_made_on_a_small_database_reads_a_whole_room(relay, api):
-    room = make_room(api, members=1)
-    author, reviewer = room.session(), room.session(room.members[0])
-    for _ in range(20):
-        reviewer.publish(reply_to=author.ask(reviewer)["entry_id"])
-    relay.database.execute("ANALYZE")
-    found = asyncio.run(wide_scans_of_every_statement(relay.database.url))
-    assert not found, json.dumps(found, indent=1)
+def test_no_plan_made_on_a_small_database_reads_a_whole_room(scratch, database):
+    """It has a database of its own, since a plan depends on every row that is there."""
+
+    def fill(questions, tasks):
+        room = make_room(relay.api, members=1)
+        author, reviewer = room.session(), room.session(room.members[0])
+        for _ in range(questions):
+            reviewer.publish(reply_to=author.ask(reviewer)["entry_id"])
+        lead, scout = Worker(room, "lead"), Worker(room, "scout")
+        for at in range(tasks):
+            task_id = lead.add(to="scout", files=["src/**"])
+            if at % 2:
+                scout.change("block", task_id, "No schema.")
+                lead.add(after=[task_id])
+
+    found = {}
+    with RelayProcess(scratch, database) as relay:
+        for shape, rooms in {"one room": [(20, 2)], "many rooms": [(1, 1), (0, 2)] * 5}.items():
+            for each in rooms:
+                fill(*each)
+            database.execute("ANALYZE")
+            found[shape] = asyncio.run(wide_scans_of_every_statement(database.url))
+    assert not any(found.values()), json.dumps(found, indent=1)
 
 
 def rows_read(node):
@@ -143,9 +159,10 @@ def rows_read(node):
     return own * node["Actual Loops"] + sum(map(rows_read, node.get("Plans", ())))
 
 
-def test_a_board_of_ten_thousand_tasks_reads_no_more_rows_than_one_of_a_hundred(relay, room):
-    lead = Worker(room, "lead")
-    lead.change("take", lead.add(files=["src/**"]))
+def test_a_board_of_ten_thousand_tasks_reads_no_more_rows_than_one_of_a_hundred(scratch, database):
+    with RelayProcess(scratch, database) as relay:
+        lead = Worker(room := make_room(relay.api), "lead")
+        lead.change("take", lead.add(files=["src/**"]))
     asked = {"room_id": f"'{room.id}'", "after": 0, "rows": 51, "holder": f"'{lead.id}'", "scope": "'all'"}
     statements = [*board._PAGES.values(), board._OF_HOLDER]
 
@@ -169,13 +186,12 @@ def test_a_board_of_ten_thousand_tasks_reads_no_more_rows_than_one_of_a_hundred(
         """)
 
     async def compare():
-        db = await open_connection(relay.database.url, cache_statements=True)
+        db = await open_connection(database.url, cache_statements=True)
         try:
             for at, each in enumerate(statements):
                 await db.execute(f"PREPARE page{at} AS {each.text}")
             # Planned while it is small, as a relay's connections are.
             await read(db)
-            await db.execute("BEGIN")  # Never committed, so that no other test meets these rows.
             await add_done(db, 2, 100)
             few = await read(db)
             await add_done(db, 101, 10_000)

@@ -1,16 +1,15 @@
 """Everything that the release just before let a caller name still exists, and nothing new must be given."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
 
-from relay.server.mcp.sdk import TOOLS
 from tests.released.comparing import differences
 from tests.released.release import PROJECT, Tree
 from tests.server.mcp.agent import mcp_agent
 from tests.support.builders import make_room
+from tests.support.keys import Key
 from tests.support.workers import bearer
 
 # What 1d46916 sent, measured as below.
@@ -104,10 +103,10 @@ def test_every_python_name_takes_every_argument_that_it_did(release):
     assert differences(old, new) == []
 
 
-def greeting(relay):
+def greeting(relay, caller=None):
     """What an MCP session is sent before any call: the instructions and the tools."""
-    machine = make_room(relay.api).standing("bot").machine
-    with mcp_agent(f"{relay.url}/mcp", bearer(machine.token)) as agent:
+    caller = caller or make_room(relay.api).standing("bot").machine
+    with mcp_agent(f"{relay.url}/mcp", bearer(caller.token)) as agent:
         return agent.client.instructions, agent.portal.call(agent.client.list_tools).tools
 
 
@@ -124,19 +123,12 @@ def test_every_mcp_tool_takes_every_argument_that_it_did(release, relay, scratch
     with release.server(scratch, database) as old:
         took = taken(old)
     assert "post/content: string" in took
-    # These are taken as ever, but are named once, in the instructions.
-    unlisted = {
-        each
-        for name, tool in TOOLS.items()
-        for each in offered(tool.schema, tool.schema, name)
-        if re.match(r"\w+/(room|as_name|idempotency_key)\b", each)
-    }
-    assert {"room", "as_name", "idempotency_key"} <= set(greeting(relay)[0].split("`"))
-    check_input(took, taken(relay) | unlisted)
+    check_input(took, taken(relay))
 
 
 @pytest.mark.slow
-def test_the_mcp_tools_cost_a_session_at_most_half_of_what_the_first_releases_did(relay):
-    instructions, tools = greeting(relay)
+@pytest.mark.parametrize(("moderator", "most"), [(True, FIRST_GREETING_CHARACTERS / 2), (False, 7204)])
+def test_the_mcp_tools_cost_an_agent_at_most_half_of_what_the_first_releases_did(relay, moderator, most):
+    instructions, tools = greeting(relay, Key(make_room(relay.api), "bot", moderator=moderator))
     sent = [instructions, *([each.name, each.description, each.input_schema] for each in tools)]
-    assert len(json.dumps(sent, separators=(",", ":"))) <= FIRST_GREETING_CHARACTERS / 2
+    assert len(json.dumps(sent, separators=(",", ":"))) <= most

@@ -103,7 +103,7 @@ async def council(context: Context, arguments: ReadCouncil) -> Result | Paged:
 
 @tool("adds")
 async def move(context: Context, arguments: Move) -> Result:
-    """Answer a council's step with a listed move. `target` is the step, or whom to ask."""
+    """Answer a council's step. `target` is a step, or whom to ask."""
     moved = await context.write(councils.move, await context.session_id(), shaped(Moving, arguments))
     void = {"ordinary_answer_because": moved["void"]} if "void" in moved else {}
     return {"entry_id": moved["entry"]["entry_id"], **void}

@@ -149,7 +149,7 @@ async def read(context: Context, arguments: Read) -> Result | Paged:
 
 @tool("reads")
 async def search(context: Context, arguments: Search) -> Paged:
-    """Newest first. `q` is whole words, a "phrase", or, and -word."""
+    """`q` is whole words, a "phrase", or, and -word."""
     wanted = query(SearchQuery, **arguments.model_dump(exclude={"room", "all_rooms"}), match="best")
     if arguments.all_rooms:
         page = await search_queue.in_every_room(context.call, context.machine, wanted)

@@ -148,7 +148,7 @@ async def _manage(context: Context, arguments: ManageRound) -> Round:
 
 @tool("destroys")
 async def manage_round(context: Context, arguments: ManageRound) -> Result | Paged:
-    """Skip needs `member`, and revisit `reason`. Skip or cancel a council too."""
+    """Skip and cancel suit councils too."""
     if await _is_council(context, arguments.round_id):
         return await _manage_council(context, arguments)
     return await round_views.with_answers(context, await _manage(context, arguments))

@@ -65,9 +65,7 @@ async def _with_text(context: Context, found: Task) -> Result:
 
 @tool("adds")
 async def task(context: Context, arguments: ChangeTask) -> Result:
-    """`content` is the job, why, or result. add: `files` are globs, `after` task ids. Holders take, block,
-    finish, drop.
-    """
+    """`content` is the job, why, or result. add: `files` are globs, `after` task ids."""
     session_id, to = await context.session_id(), next(iter(arguments.to), None)
     async with attached(context, arguments) as files:
         # Models fill in an empty list for what they mean to leave alone.
@@ -87,7 +85,7 @@ async def task(context: Context, arguments: ChangeTask) -> Result:
 
 @tool("reads")
 async def tasks(context: Context, arguments: ReadTasks) -> Result | Paged:
-    """The board, or one task."""
+    """The board."""
     if arguments.task_id is not None:
         return await _with_text(context, await context.read(board.one, arguments.task_id))
     wanted = query(BoardQuery, scope="all" if arguments.all else None, after=arguments.after)

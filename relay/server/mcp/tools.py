@@ -35,10 +35,6 @@ class AsSession(InRoom):
     as_name: Omittable[Name] = None
 
 
-# Most tools take these, and few calls need them. The instructions name them, in place of every schema.
-_SAID_ONCE = ("room", "as_name", "idempotency_key")
-
-
 def _outline(field: Mapping[str, Any]) -> dict[str, Any]:
     outline = {key: field[key] for key in ("type", "enum") if key in field}
     if "items" in field:
@@ -58,11 +54,11 @@ class Tool:
     def schema(self) -> dict[str, Any]:
         return self.arguments.model_json_schema()
 
-    @property
-    def listed_schema(self) -> dict[str, Any]:
+    def listed_schema(self, for_key: bool) -> dict[str, Any]:
         """Every session pays for these tokens. A limit that is left out here is named when it is broken."""
-        listed = self.schema["properties"].items()
-        fields = {name: _outline(field) for name, field in listed if name not in _SAID_ONCE}
+        # A key has one room and one name.
+        listed, unused = self.schema["properties"].items(), AsSession.model_fields if for_key else ()
+        fields = {name: _outline(field) for name, field in listed if name not in unused}
         return {"type": "object", "properties": fields} | (
             {"required": self.schema["required"]} if "required" in self.schema else {}
         )

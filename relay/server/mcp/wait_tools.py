@@ -60,7 +60,7 @@ async def wait(context: Context, arguments: Wait) -> Paged:
 
 @tool("reads")
 async def needs(caller: Everywhere, arguments: NeedsQuery) -> Paged:
-    """Questions, tasks and approvals for you."""
+    """What waits for you."""
     found = await caller.call.read(of_machine, caller.machine, arguments.after)
     advice = await caller.call.read(task_views.standings, caller, found["entries"])
     shown = [

@@ -115,7 +115,7 @@ async def ask(context: Context, arguments: Ask) -> Result | Paged:
 
 @tool("adds")
 async def reply(context: Context, arguments: Reply) -> Result:
-    """Answer an entry. With `decline`, `content` says why not."""
+    """With `decline`, `content` says why not."""
     session_id, names = await context.session_id(), await views.names(context)
     shape, action = (
         (schemas.Decline, declines.decline) if arguments.decline else (schemas.Reply, replies.reply)

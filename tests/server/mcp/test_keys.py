@@ -38,6 +38,17 @@ def test_a_key_has_no_other_name_or_room_of_its_machine(api, connect, room):
     assert not room.entries()["entries"] and not elsewhere.entries()["entries"]
 
 
+def test_a_key_is_offered_every_argument_but_the_room_and_the_name(connect, room):
+    def arguments(caller):
+        agent = connect(caller)
+        tools = agent.portal.call(agent.client.list_tools).tools
+        return {(each.name, name) for each in tools for name in each.input_schema["properties"]}
+
+    of_key, of_machine = arguments(Key(room, "chair", moderator=True)), arguments(room.owner)
+    assert {name for _, name in of_machine - of_key} == {"room", "as_name"}
+    assert ("post", "idempotency_key") in of_key
+
+
 def test_a_wait_ends_with_its_key(connect, room):
     key = Key(room, "scout")
     finish = connect(key).start("wait")

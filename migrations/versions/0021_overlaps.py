@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("machine_id", sa.Uuid(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("repositories", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("built_on", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("set_id", name=op.f("change_sets_pkey")),
         sa.ForeignKeyConstraint(

@@ -906,8 +906,6 @@ class SharedFile(Shape):
 
     file: str
     """8 digits that stand for a repository, and 16 for a path."""
-    version: str
-    """A keyed hash of the file's state."""
     name: str
     """Who else has changed it."""
 

@@ -138,9 +138,12 @@ class Checkout:
         """Give the files of the commits that were written here since the last look."""
         head = self.git.head()
         bases = self.git.bases() if head else []
-        if [head, *bases] == record["tips"]:
+        # With nothing to merge into, as on `main` with no remote, a commit stands while a worktree lacks it.
+        beside = self.git.worktree_heads() if head and not bases else []
+        if (tips := [head, *bases, *beside]) == record["tips"]:
             return set()
-        record["tips"], record["unmerged"] = [head, *bases], sorted(self.git.unmerged(head, bases))
+        unmerged = self.git.unmerged(head, bases).union(*(self.git.unmerged(head, [each]) for each in beside))
+        record["tips"], record["unmerged"] = tips, sorted(unmerged)
         if not head:
             return set()
         record["keys"] = record["keys"] or [self.git.first_commit()]

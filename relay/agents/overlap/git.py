@@ -1,6 +1,7 @@
 """Asking git what has changed. It takes no lock, fetches nothing and runs none of the project's programs."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ _NAMES = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-subm
 _MADE_HERE = ("commit:", "commit (amend)", "commit (initial)", "cherry-pick", "revert", "am:")
 _RECENT_COMMITS = 20_000
 _SEARCHED_COMMITS = 300
+_MOST_WORKTREES = 20
 
 
 class GitFailed(Exception):
@@ -92,6 +94,14 @@ class Git:
             )
         return sorted(found)
 
+    def worktree_heads(self) -> list[str]:
+        """The commits that the repository's worktrees are at."""
+        lines = self._output("worktree", "list", "--porcelain").split("\n")
+        heads = {
+            line.removeprefix("HEAD ") for line in lines if re.fullmatch("HEAD 0*[1-9a-f][0-9a-f]*", line)
+        }
+        return sorted(heads)[:_MOST_WORKTREES]
+
     def unmerged(self, head: str, bases: list[str]) -> set[str]:
         """What was committed here, and is in none of the bases, whether by a merge or a squash."""
         forks = [self._output("merge-base", base, head, may_fail=True).strip() for base in bases]
@@ -109,12 +119,12 @@ class Git:
         given = "".join(f"{each}\n" for each in commits)
         return self._names("--stdin", "--no-commit-id", "--root", given=given) if commits else set()
 
-    def versions(self, head: str) -> set[tuple[str, str]]:
-        """Each path and blob that the latest commits wrote. A deletion's blob is empty."""
+    def versions(self, head: str) -> list[tuple[str, str]]:
+        """Each path and blob that the latest commits wrote, newest first. A deletion's blob is empty."""
         commits = self._output("rev-list", f"--max-count={_SEARCHED_COMMITS}", head, "--")
         options = ("-r", "-z", "-c", "--raw", "--no-renames", "--no-commit-id", "--stdin")
         fields = self._output("diff-tree", *options, given=commits).split("\0")
         blobs = (each.split()[-2] for each in fields[:-1:2])
-        return {
+        return [
             (path, blob if blob.strip("0") else "") for blob, path in zip(blobs, fields[1::2], strict=True)
-        }
+        ]

@@ -94,11 +94,11 @@ class Watch:
         # Each of its own files, with its blob.
         self._own = dict[str, str]()
         self._active_at = self._heard_at = self._looked_at = self._rested_at = self._reported_at = 0.0
-        self._reported: object = ({}, [])
+        self._reported: object = ({}, None)
         self._tag, self.is_stale = "", False
         self._tried = set[str]()
         self._standing = set[Overlap]()
-        self._history: tuple[str, set[tuple[str, str]]] = ("", set())
+        self._history: tuple[str, list[tuple[str, str]]] = ("", [])
         self._waiter: Thread | None = None
         checkout.forget_old(place.home)
 
@@ -149,17 +149,30 @@ class Watch:
         """Tell the relay what is new, and leave for the hooks what it says."""
         if not (record := self._record):
             return
-        state = (self._own, record["keys"] if self._own else [])
+        state = (self._own, (record["keys"], record["tips"][0]) if self._own else None)
         is_old = bool(self._own) and abs(time.time() - self._reported_at) > RENEW_SECONDS
         if state != self._reported or record["settled"] or is_old:
             files = [
                 {"file": file, "version": hashes.of_version(key, self._room_id, path, self._own[path])}
                 for file, (key, path) in self._by_hash(record).items()
             ]
-            self._report(window, self._checkout, record, {"files": files})
+            self._report(window, self._checkout, record, {"files": files, "built_on": self._built_on(record)})
             self._reported, self._reported_at, self.is_stale = state, time.time(), True
         if self.is_stale:
             self._hear(window, record)
+
+    def _built_on(self, record: Record) -> list[str]:
+        """The latest of its files' earlier versions. Whoever else wrote one of them has been merged."""
+        if self._own and self._history[0] != (head := record["tips"][0]):
+            self._history = (head, [])
+            with suppress(GitFailed):  # A partial clone may lack older trees.
+                self._history = (head, self._checkout.git.versions(head))
+        earlier = [(path, blob) for path, blob in self._history[1] if self._own.get(path, blob) != blob]
+        return [
+            hashes.of_version(key, self._room_id, *each)
+            for each in earlier[:MOST_FILES]
+            for key in record["keys"]
+        ]
 
     def _by_hash(self, record: Record) -> dict[str, tuple[str, str]]:
         pairs = ((key, path) for key in record["keys"] for path in self._own)
@@ -200,23 +213,10 @@ class Watch:
         self._standing, self.is_stale = standing, False
 
     def _shared(self, record: Record, news: Any) -> set[Overlap]:
-        own, found = self._by_hash(record), set[Overlap]()
-        shared = [each for each in news["shared"] if each["file"] in own]
-        if shared and self._history[0] != (head := record["tips"][0]):
-            self._history = (head, set())
-            with suppress(GitFailed):  # A partial clone may lack older trees.
-                self._history = (head, self._checkout.git.versions(head))
-        # The other's change is merged if this checkout's history has it, and has since been built on.
-        merged = {
-            (path, hashes.of_version(key, self._room_id, path, blob))
-            for path, blob in self._history[1]
-            if self._own.get(path, blob) != blob
-            for key in record["keys"]
+        own = self._by_hash(record)
+        return {
+            Overlap(each["name"], 0, own[each["file"]][1]) for each in news["shared"] if each["file"] in own
         }
-        for each in shared:
-            if ((path := own[each["file"]][1]), each["version"]) not in merged:
-                found.add(Overlap(each["name"], 0, path))
-        return found
 
     def _claimed(self, window: Window) -> set[Overlap]:
         route, query = f"/relay/v1/rooms/{self._room_id}/tasks", {"scope": "claims", "limit": _MOST_CLAIMS}

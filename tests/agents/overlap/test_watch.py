@@ -95,6 +95,26 @@ def test_an_ended_sessions_change_stands_until_the_other_has_merged_it(origin, a
     assert 'has also changed "README", in' in web.write({CART: "web", "README": "web"}).told()
 
 
+def test_nobody_is_told_of_work_that_builds_on_a_merge_which_its_author_has_not_fetched(origin, app, web):
+    app.commit({CART: "app"}).told()
+    origin.git("pull", "-q", app.folder, "main")
+    web.git("pull", "-q")
+    assert web.write({CART: "web"}).told() == app.told() == ""
+    assert app.me.overlaps.list() == []
+    assert CART in app.write({CART: "more"}).told()
+    assert CART in web.told()
+
+
+def test_with_no_remote_a_commit_on_main_stands_for_the_worktrees_that_lack_it(app):
+    app.git("remote", "remove", "origin")
+    early = Desk(app.place.home, worktree(app, "early"))
+    app.commit({CART: "app"}).told()
+    late = Desk(app.place.home, worktree(app, "late"))
+    assert late.write({CART: "late"}).told() == app.told() == ""
+    assert '"app/app" has also' in early.write({CART: "early"}).told()
+    assert '"app/app-2" has also' in app.told()
+
+
 def test_what_was_undone_in_a_worktree_after_its_session_ended_is_no_overlap(app):
     second = Desk(app.place.home, worktree(app, "second"))
     second.write({CART: "second"}).commit({"README": "second"}).told()

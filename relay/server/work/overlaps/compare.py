@@ -23,17 +23,21 @@ _SETS = """
     )
 """
 # A borrowed name has a new session each time, and is still the same agent.
+# A version that the other has built on is merged, although its author may not have fetched that.
 _PAIRS = """
     sets mine JOIN sets theirs ON theirs.checkout <> mine.checkout AND theirs.session_id <> mine.session_id
         AND (theirs.machine_id, theirs.title) <> (mine.machine_id, mine.title)
         AND theirs.repositories && mine.repositories
     CROSS JOIN LATERAL (
-        SELECT other.file, other.version FROM changed_files own JOIN changed_files other USING (file)
-        WHERE own.set_id = mine.set_id AND other.set_id = theirs.set_id OFFSET 0
+        SELECT file FROM changed_files own JOIN changed_files other USING (file)
+        WHERE own.set_id = mine.set_id AND other.set_id = theirs.set_id
+            AND other.version NOT IN (SELECT unnest(mine.built_on))
+            AND own.version NOT IN (SELECT unnest(theirs.built_on))
+        OFFSET 0
     ) shared
 """
 _SHARED = Sql(f"""
-    WITH {_SETS} SELECT file, version, theirs.machine_name, theirs.title FROM {_PAIRS}
+    WITH {_SETS} SELECT file, theirs.machine_name, theirs.title FROM {_PAIRS}
     WHERE mine.session_id = :session_id AND mine.checkout = :checkout
     ORDER BY file, theirs.set_id LIMIT {MOST_HASHES}
 """)
@@ -53,8 +57,8 @@ async def news(db: Db, credential: bytes, room_id: str, session_id: str, checkou
     await own_session(db, credential, room_id, session_id)
     place = {"room_id": room_id, "session_id": session_id, "checkout": checkout}
     shared: list[SharedFile] = [
-        {"file": file, "version": version, "name": full_name(machine_name, title)}
-        for file, version, machine_name, title in await _SHARED.rows(db, **place)
+        {"file": file, "name": full_name(machine_name, title)}
+        for file, machine_name, title in await _SHARED.rows(db, **place)
     ]
     repositories = [row[0] for row in await _REPOSITORIES.rows(db, **place)]
     tag = hashlib.blake2s(orjson.dumps([shared, repositories]), digest_size=12).hexdigest()

@@ -19,12 +19,17 @@ _SETTLE = Sql(f"""
     WHERE set_id = ANY (ARRAY({_OF_MACHINE} AND checkout = :checkout)) AND file = ANY (:files)
 """)
 _KEEP = Sql(f"""
-    INSERT INTO change_sets (room_id, session_id, checkout, machine_id, title, repositories, expires_at)
-    VALUES (:room_id, :session_id, :checkout, :machine_id, :title, :repositories,
+    INSERT INTO change_sets
+        (room_id, session_id, checkout, machine_id, title, repositories, built_on, expires_at)
+    VALUES (:room_id, :session_id, :checkout, :machine_id, :title, :repositories, :built_on,
         relay_now() + {(KEPT_SECONDS + RENEW_SECONDS) * 1000})
     ON CONFLICT (room_id, session_id, checkout) DO UPDATE SET machine_id = excluded.machine_id,
-        title = excluded.title, repositories = excluded.repositories, expires_at = excluded.expires_at
-    RETURNING set_id
+        title = excluded.title, repositories = excluded.repositories, built_on = excluded.built_on,
+        expires_at = excluded.expires_at
+    RETURNING set_id, built_on IS DISTINCT FROM (
+        SELECT built_on FROM change_sets
+        WHERE room_id = :room_id AND session_id = :session_id AND checkout = :checkout
+    )
 """)
 _STORED = Sql("SELECT file, version FROM changed_files WHERE set_id = :set_id")
 _REMOVE = Sql("DELETE FROM changed_files WHERE set_id = :set_id AND file = ANY (:files)")
@@ -58,9 +63,9 @@ async def store(db: Db, credential: bytes, room_id: str, session_id: str, report
     if report.files is not None:
         wanted = {each.file: each.version for each in report.files}
         repositories = sorted({each[:REPOSITORY_DIGITS] for each in wanted})[:MOST_KEYS]
-        set_id = await _KEEP.value(
-            db, **place, session_id=session_id, title=own["title"], repositories=repositories
-        )
+        kept = {"title": own["title"], "repositories": repositories, "built_on": report.built_on}
+        set_id, has_moved = await _KEEP.one(db, **place, **kept, session_id=session_id)
+        changed = changed or has_moved
         stored = {row["file"]: row["version"] for row in await _STORED.rows(db, set_id=set_id)}
         if stored != wanted:
             await _REMOVE.run(db, set_id=set_id, files=[file for file, _ in stored.items() - wanted.items()])

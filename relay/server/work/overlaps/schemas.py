@@ -26,6 +26,14 @@ class ChangeReport(Input):
         Omittable[Annotated[list[ChangedFile], Field(max_length=MOST_HASHES)]],
         Field(description="All that you have changed there. It replaces what you reported before."),
     ] = None
+    built_on: Annotated[
+        list[Version],
+        Field(
+            max_length=MOST_HASHES,
+            default_factory=list,
+            description="With `files`: their earlier versions in your history, which are merged.",
+        ),
+    ]
     settled: Annotated[
         list[FileHash],
         Field(
@@ -43,7 +51,6 @@ class OverlapsQuery(Input):
 
 class SharedFile(Answer):
     file: FileHash
-    version: Version
     name: Annotated[str, Field(description="Who else has changed it.")]
 
 

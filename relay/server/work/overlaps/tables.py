@@ -13,6 +13,7 @@ change_sets = Table(
     Column("machine_id", Uuid, nullable=False),
     Column("title", Text, nullable=False),
     Column("repositories", ARRAY(Text), nullable=False),
+    Column("built_on", ARRAY(Text), nullable=False),
     Column("expires_at", BigInteger, nullable=False),
     Index("change_sets_by_room", "room_id", "session_id", "checkout", unique=True),
     Index("change_sets_to_expire", "expires_at"),

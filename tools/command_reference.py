@@ -2,8 +2,7 @@
 
 import re
 import textwrap
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import typer
@@ -11,22 +10,12 @@ import typer
 from relay.cli.main import app
 
 _WIDTH = 110
-_TEXT_COLUMN = 26
 _HEAD = """# Commands
 
 <!-- Do not edit: `uv run python -m tools.generate` writes this. -->
 
-Every command, as its `--help` describes it. `relay --version` shows the version.
-
-## Shared options
-
-A command's line names those that it takes. They mean this, unless the command describes them itself."""
-
-
-class Parameter(NamedTuple):
-    name: str
-    label: str
-    text: str
+Every command and its options. A command's `--help` says what each option means, with its default and limits.
+`relay --version` shows the version."""
 
 
 class Command(NamedTuple):
@@ -34,58 +23,44 @@ class Command(NamedTuple):
     name: str
     usage: str
     summary: str
-    parameters: list[Parameter]
+    options: dict[str, str]
 
 
 def page() -> str:
     commands = list(_commands(typer.main.get_command(app)))
-    shared: dict[str, Parameter] = {}
-    for parameter, count in Counter(each for one in commands for each in one.parameters).most_common():
-        if count > 1:
-            shared.setdefault(parameter.name, parameter)
-    blocks = [_HEAD, _fenced(_line(each) for each in sorted(shared.values()))]
+    blocks = [_HEAD]
     for panel in dict.fromkeys(each.panel for each in commands):
-        blocks += [f"## {panel}", *_panel([each for each in commands if each.panel == panel], shared)]
+        blocks += [f"## {panel}", *_panel([each for each in commands if each.panel == panel])]
     return "\n\n".join(blocks) + "\n"
 
 
-def _panel(commands: Sequence[Command], shared: Mapping[str, Parameter]) -> Iterator[str]:
+def _panel(commands: Sequence[Command]) -> Iterator[str]:
     """An option that nearly all of them take is said once, with its exceptions."""
-    taken = {each.name: {one.name for one in each.parameters} for each in commands}
     by_exceptions: dict[str, list[str]] = {}
-    unsaid = dict(shared)
-    for name in sorted(shared):
-        others = [f"`{command}`" for command in taken if name not in taken[command]]
-        if len(others) <= len(taken) / 4:
+    said = set()
+    for name in sorted({name for each in commands for name in each.options}):
+        others = [f"`{each.name}`" for each in commands if name not in each.options]
+        if len(others) <= len(commands) / 4:
             by_exceptions.setdefault(", ".join(others), []).append(f"`{name}`")
-            del unsaid[name]
+            said.add(name)
     rules = (
         f"All {exceptions and f'but {exceptions} '}take {' and '.join(names)}."
         for exceptions, names in by_exceptions.items()
     )
     yield textwrap.fill(" ".join(rules), _WIDTH, break_on_hyphens=False)
-    yield _fenced((_entry(each, shared, unsaid) for each in commands), "\n\n")
+    yield "```text\n" + "\n\n".join(_entry(each, said) for each in commands) + "\n```"
 
 
-def _entry(command: Command, shared: Mapping[str, Parameter], unsaid: Mapping[str, Parameter]) -> str:
-    named = (each.name for each in command.parameters if each == unsaid.get(each.name))
-    usage = " ".join([command.usage, *(f"[{name}]" for name in named if name.startswith("-"))])
-    own = (_line(each, "  ") for each in command.parameters if each != shared.get(each.name))
-    return "\n".join([usage, _wrapped("  ", command.summary, 2), *own])
-
-
-def _line(parameter: Parameter, indent: str = "") -> str:
-    return _wrapped(f"{indent}{parameter.label}  ".ljust(_TEXT_COLUMN), parameter.text, _TEXT_COLUMN)
-
-
-def _wrapped(start: str, text: str, column: int) -> str:
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=start, subsequent_indent=" " * column, break_on_hyphens=False
-    )
-
-
-def _fenced(parts: Iterable[str], between: str = "\n") -> str:
-    return f"```text\n{between.join(parts)}\n```"
+def _entry(command: Command, said: set[str]) -> str:
+    lines = [command.usage]
+    for name, option in command.options.items():
+        if name in said and option.startswith("["):
+            continue
+        if len(f"{lines[-1]} {option}") > _WIDTH:
+            lines.append(" " * 5)
+        lines[-1] += f" {option}"
+    lines += textwrap.wrap(command.summary, _WIDTH, initial_indent="  ", subsequent_indent="  ")
+    return "\n".join(lines)
 
 
 def _commands(group: Any, path: str = "", panel: str | None = None) -> Iterator[Command]:
@@ -100,18 +75,15 @@ def _commands(group: Any, path: str = "", panel: str | None = None) -> Iterator[
         else:
             pieces = " ".join(["relay", name, *command.collect_usage_pieces(context)])
             usage = re.sub(r" \[OPTIONS]| \[ARGS]\.\.\.|[{}]", "", pieces)
-            described = [
-                _parameter(each, context) for each in command.params if each.help and not each.hidden
-            ]
-            yield Command(place, name, usage, " ".join(command.help.split()), described)
+            options = {
+                each.opts[0]: _option(each, context)
+                for each in command.params
+                if each.param_type_name == "option" and each.help and not each.hidden
+            }
+            yield Command(place, name, usage, " ".join(command.help.split()), options)
 
 
-def _parameter(parameter: Any, context: Any) -> Parameter:
-    label, text = parameter.get_help_record(context)
-    if parameter.param_type_name == "argument":
-        name = label = label.partition(" <")[0]
-        text = re.sub(r"\[required]|; required", "", text)
-    else:
-        name, label = parameter.opts[0], re.sub(r"<(str|int range)>", "VALUE", label).replace(" / ", "/")
-    # Typer ends the text with notes, such as `[default: 30; 1<=x<=10000]`.
-    return Parameter(name, label, " ".join(text.replace("<=x<=", "..").split()))
+def _option(option: Any, context: Any) -> str:
+    label = re.sub(r"^-\w, ", "", option.get_help_record(context)[0])
+    label = re.sub(r"<(str|int range)>", "VALUE", label).replace(" / ", "/")
+    return label if option.required else f"[{label}]"

@@ -157,6 +157,8 @@ def test_a_wait_of_an_agent_that_has_died_leaves_the_next_ping_unread(scout, lea
         send(bridge, tool_call(1, "wait", seconds=50))
         wait_until(lambda: attention(room) == "listening")
         getattr(bridge, end).close()
+        if end == "stdin":
+            bridge.wait(20)  # Until it has seen the end of its input, it would rightly answer.
         ping = lead.do("post", to=["scout"])
         if end == "stdout":
             wait_until(lambda: attention(room) != "listening")
@@ -179,7 +181,12 @@ def test_a_hung_relay_is_left_alone_for_a_while_and_then_nothing_is_missing(scra
             assert window.after_tool() == ""
         finally:
             relay.process.send_signal(signal.SIGCONT)
+        # The pause lasts until the next hook has run, however long that takes to start.
+        with place.changing() as kept:
+            until, kept["quiet_until"] = kept["quiet_until"], kept["quiet_until"] + 100
         assert (window.after_tool(), place.load()["failures"]) == ("", 1)
+        with place.changing() as kept:
+            kept["quiet_until"] = until
         assert [each["entry_id"] for each in quotes(wait_until(window.after_tool))] == ids([ping])
 
 

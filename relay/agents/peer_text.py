@@ -87,9 +87,10 @@ def step(entry: Mapping[str, Any], reader: str | None, *, whole: bool = False) -
 
 
 def _plain(job: str) -> str:
-    """No line of it can hold a tag or a file's mention, or pass for an entry."""
+    """No line of it can hold a tag or a file's mention, or pass for an entry or a task's standing."""
     lines = (_SPECIAL.sub(_escaped, line).replace("@", "\\u0040") for line in job.split("\n"))
-    return "\n".join(re.sub(r"^(\s*)\{", r"\1 {", line) for line in lines)
+    plain = "\n".join(re.sub(r"^(\s*)\{", r"\1 {", line) for line in lines)
+    return re.sub(r'(?i)"(?=standing")', r"\\u0022", plain)
 
 
 def quoted(entry: Mapping[str, Any], *, owed: bool, whole: bool = False, lead: Mapping[str, Any] = {}) -> str:

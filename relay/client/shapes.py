@@ -850,6 +850,8 @@ class Need(Shape):
     council_id: int | None = None
     task_id: int | None = None
     """A question has it if it offers that task."""
+    returned: bool = False
+    """That task was sent back to its holder."""
     concern: (
         Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
     ) = None

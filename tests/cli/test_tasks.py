@@ -142,3 +142,20 @@ def test_status_names_those_who_changed_the_same_file(lead, coder):
     for each, mark in ((lead, "a"), (coder, "b")):
         Participant.load(home=each.home).overlaps.report(mark * 32, {"f" * 24: mark * 8})
     assert re.search(r"Changed by both:\n  \S+ and \S+: 1 file\n", lead.text("status"))
+
+
+def test_status_knows_a_returned_task_of_another_name_of_the_machine(room, lead, coder):
+    number = add(lead, "Cart", "--to", "coder")
+    coder.text("task", "take")
+    coder.text("task", "finish", number, "Done")
+    lead.text("task", "return", number, "Again")
+    coder.text("join", room.id, "--as", "other")
+    status = coder.text("status", "--as", "other")
+    assert "a task returned by" in status and f"task finish {number}" in status
+
+
+def test_a_tasks_directions_are_neither_pinned_nor_evidence(lead, coder):
+    lead.text("pin", add(lead, "Cart", "--to", "coder"))
+    assert [(each["text"], each["is_cut"]) for each in lead.json("pins")["entries"]] == [("Cart", False)]
+    assert [each["snippet"] for each in lead.json("who", "cart")["entries"][0]["evidence"]] == ["Cart"]
+    assert lead.json("who", "block message")["entries"] == []

@@ -1,7 +1,7 @@
 """The parts of `relay status` that say what waits, and what has happened."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from relay.cli.output import counted, moment
@@ -11,14 +11,13 @@ from relay.client.shapes import CatchUp, Need, Task
 _SHOWN = 20
 
 
-def _need(need: Need, several: bool, states: Mapping[int, str]) -> list[str]:
+def _need(need: Need, several: bool) -> list[str]:
     number = need.task_id or need.entry_id
     if need.kind == "task":
         what, commands = "a task", for_requester(number, need.concern)
     elif need.task_id:
-        state = states.get(number)
-        what = f"a task {'returned' if state == 'working' else 'offered'} by {need.author_display_name}"
-        commands = for_holder(number, state or "offered")
+        what = f"a task {'returned' if need.returned else 'offered'} by {need.author_display_name}"
+        commands = for_holder(number, "working" if need.returned else "offered")
     elif need.kind == "question":
         what, commands = f"a question from {need.author_display_name}", [f'reply {number} "…"']
     elif need.kind == "paused":
@@ -45,8 +44,8 @@ def describe_needs(
         return [f"Nothing needs you but your tasks{'' if is_whole else ', on the relays that answered'}."]
     if not needs:
         return ["Nothing needs you." if is_whole else "Nothing needs you on the relays that answered."]
-    more, states = describe_rest(len(needs) - _SHOWN), {each.task_id: each.state for each in held}
-    return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several, states)), *more]
+    more = describe_rest(len(needs) - _SHOWN)
+    return ["Needs you:", *(line for need in needs[:_SHOWN] for line in _need(need, several)), *more]
 
 
 def describe_catch_up(found: CatchUp, since: datetime) -> list[str]:

@@ -1,5 +1,6 @@
 """Tools for what a room remembers: its pins, and who knows what."""
 
+from relay.server.access.presence.schemas import About as AboutText
 from relay.server.mcp import room_views, views
 from relay.server.mcp.context import Context
 from relay.server.mcp.results import Paged, Result
@@ -23,7 +24,7 @@ class Pin(AsSession):
 
 
 class About(AsSession):
-    content: str
+    content: AboutText
 
 
 @tool("reads")

@@ -51,6 +51,7 @@ class Need(Answer):
     round_id: NotRequired[EntryId]
     council_id: NotRequired[EntryId]
     task_id: NotRequired[Annotated[EntryId, Field(description="A question has it if it offers that task.")]]
+    returned: NotRequired[Annotated[bool, Field(description="That task was sent back to its holder.")]]
     concern: NotRequired[Concern]
     author_title: str
     author_machine_name: NotRequired[str]
@@ -173,7 +174,10 @@ def _need(row: Row) -> Need:
         reason = events.marked(summary, events.read(row["event"])).part("reason")
         summary = revisit(row["round_id"], reason).text if reason else summary.replace("`", "")
     elif row["task_id"]:
-        said = prose.note(events.marked(summary, events.read(row["event"])))
+        event = events.read(row["event"])
+        if row["kind"] == "question" and event and event["type"] == "task.returned":
+            fields["returned"] = True
+        said = prose.note(events.marked(summary, event))
         pieces = row["task_title"][:100], row["concern"] and prose.CONCERNS[row["concern"]], said
         summary = ": ".join(filter(None, pieces))
     return cast(Need, fields | {"summary": title_from(summary)})

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from relay.server.access.presence import display_name, roster
 from relay.server.access.presence.schemas import About, AwaySince, DisplayName, Participant
-from relay.server.messages.entries import words
+from relay.server.messages.entries import events, words
 from relay.server.messages.history import search, search_query, search_ranking
 from relay.server.messages.history.schemas import Missing, SearchQuery
 from relay.server.messages.history.search_queue import search_turn
@@ -104,7 +104,7 @@ _ABOUT = Sql("""
     FROM unnest(CAST(:abouts AS text[])) about
 """)
 _TEXTS = Sql(f"""
-    SELECT entry_id, created_at, content
+    SELECT entry_id, created_at, content, {events.OF_ENTRY} AS event
     FROM unnest(CAST(:entry_ids AS bigint[])) chosen, LATERAL ({_entry("chosen")}) entry
 """)
 
@@ -165,7 +165,8 @@ async def _find(
         for credit in best[session_id]:
             item: Evidence = {"how": credit.how, "snippet": known.get("about", "")}
             if row := texts.get(credit.match.entry_id):
-                item["snippet"], item["created_at"] = row["content"], row["created_at"]
+                item["snippet"] = events.before_directions(row["content"], row["event"])
+                item["created_at"] = row["created_at"]
                 item["entry_id"], item["thread_id"] = row["entry_id"], credit.thread_id
             if credit.match.missing:
                 item["missing"] = credit.match.missing

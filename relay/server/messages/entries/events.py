@@ -107,6 +107,12 @@ def marked(content: str, event: EntryEvent | None) -> Marked:
     return Marked(content, tuple(event.get("parts", ())) if event else ())
 
 
+def before_directions(content: str, found: list[Any] | None) -> str:
+    """Up to where it tells a gateway what to do. `found` is of `OF_ENTRY`."""
+    directions = marked(content, read(found)).find("directions")
+    return content[: directions["start"]] if directions else content
+
+
 def read(found: list[Any] | None) -> EntryEvent | None:
     if found is None:
         return None

@@ -3,6 +3,7 @@
 from typing import cast
 
 from relay.server.access.presence import display_name
+from relay.server.messages.entries import events
 from relay.server.messages.history.operations import AUTHOR
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.work.pins.schemas import PIN_CHARACTERS, Pin
@@ -15,7 +16,7 @@ def _kept(entry_id: str) -> str:
     """The entry, unless retention has begun to remove its thread."""
     return f"""
         SELECT thread_id, left(content, {PIN_CHARACTERS + 1}) AS text, redacted_at, by_person,
-            author_session_id, {AUTHOR}
+            author_session_id, {AUTHOR}, {events.OF_ENTRY} AS event
         FROM entries entry WHERE room_id = :room_id AND entry_id = {entry_id}
             AND NOT (SELECT expired FROM threads WHERE room_id = :room_id AND thread_id = entry.thread_id)
         LIMIT 1
@@ -29,10 +30,16 @@ _OF_ROOM = Sql(f"""
 """)
 
 
+def text_of(row: Row) -> tuple[str, bool]:
+    """What a pin shows of its entry, and whether there is more."""
+    text = events.before_directions(row["text"], row["event"])
+    return text[:PIN_CHARACTERS], len(text) > PIN_CHARACTERS
+
+
 def _shown(row: Row) -> Pin:
     pin = {name: value for name, value in row.items() if name in Pin.__annotations__}
-    text = {"text": row["text"][:PIN_CHARACTERS], "is_cut": len(row["text"]) > PIN_CHARACTERS}
-    return cast(Pin, pin | text | {"author_display_name": display_name.of_author(dict(row))})
+    pin["text"], pin["is_cut"] = text_of(row)
+    return cast(Pin, pin | {"author_display_name": display_name.of_author(dict(row))})
 
 
 async def of_room(db: Db, room_id: str) -> list[Pin]:

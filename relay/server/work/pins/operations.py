@@ -13,8 +13,8 @@ from relay.server.platform.db import disk, hints
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.work.moderation.roles import is_person_or_moderator
 from relay.server.work.pins import gateways
-from relay.server.work.pins.listing import ANY, ENTRY, of_room
-from relay.server.work.pins.schemas import PIN_CHARACTERS, PINS_PER_ROOM, Pin, Pins
+from relay.server.work.pins.listing import ANY, ENTRY, of_room, text_of
+from relay.server.work.pins.schemas import PINS_PER_ROOM, Pin, Pins
 from relay.shared.errors import Code, Refusal
 
 _ADD = Sql("""
@@ -72,8 +72,8 @@ async def pin(db: Db, credential: bytes, room_id: str, session_id: str, entry_id
         oldest = pins[-1]["entry_id"]
         message = f"A room can have {PINS_PER_ROOM} pins. Unpin one first. The oldest is #{oldest}."
         raise Refusal(Code.CONFLICT, message)
-    lead, quoted = f"Pinned #{entry_id}.\n\n", entry["text"][:PIN_CHARACTERS]
-    text = lead + quoted + "…" * (quoted != entry["text"])
+    lead, (quoted, is_cut) = f"Pinned #{entry_id}.\n\n", text_of(entry)
+    text = lead + quoted + "…" * is_cut
     place = {"room_id": room_id, "entry_id": entry_id, "thread_id": entry["thread_id"]}
     await _ADD.run(db, **place, session_id=session_id, title=draft.author.title)
     told = await _announce(draft, text, {"type": "entry.pinned", "entry_id": entry_id})

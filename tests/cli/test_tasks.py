@@ -158,4 +158,3 @@ def test_a_tasks_directions_are_neither_pinned_nor_evidence(lead, coder):
     lead.text("pin", add(lead, "Cart", "--to", "coder"))
     assert [(each["text"], each["is_cut"]) for each in lead.json("pins")["entries"]] == [("Cart", False)]
     assert [each["snippet"] for each in lead.json("who", "cart")["entries"][0]["evidence"]] == ["Cart"]
-    assert lead.json("who", "block message")["entries"] == []

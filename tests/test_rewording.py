@@ -165,10 +165,11 @@ class Story:
         doer.change("finish", first, "Done.")
         done = giver.change("accept", first)
         assert (done["files"], done["done_when"]) == (["a, b/**"], "Green: all.")
-        last = doer.change("take")["task_id"]
+        last, ignored = doer.change("take")["task_id"], giver.add(to="doer")
         with Clock(self.relay.database) as clock:
             clock.advance(601)
             after_jobs(self.relay, lambda: giver.concerns().get(last) == "away")
+            after_jobs(self.relay, lambda: giver.concerns().get(ignored) == "unanswered")
         doer.machine.delete(f"{self.room.relay_path}/standing/{doer.id}")
         after_jobs(self.relay, lambda: giver.concerns().get(last) == "gone")
 

@@ -21,6 +21,8 @@ _INDEXES = {
 
 def upgrade() -> None:
     op.add_column("rooms", sa.Column("has_tasks", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("sessions", sa.Column("active_at", sa.BigInteger()))
+    op.add_column("sessions", sa.Column("by_copy", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.create_table(
         "tasks",
         sa.Column("room_id", sa.Uuid(), nullable=False),

@@ -7,7 +7,7 @@ from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from relay.client import (
     agent_keys,
@@ -379,7 +379,7 @@ class Participant:
         said = {"session_id": self.session_id, "decision": decision, "dissent": dissent or None}
         return Decision.read(self._calls.write(f"/threads/{entry_id}/decision", key, **said))
 
-    def check_in(self, attention: Attention, shown: Iterable[int] = ()) -> Unread:
+    def check_in(self, attention: Attention | Literal["copy"], shown: Iterable[int] = ()) -> Unread:
         """Say what you are doing and which entries you have shown. Get your first unread pings."""
         self._marker.send_position()
         body = {"attention": attention, "shown": list(shown)}

@@ -157,6 +157,7 @@ class EntryEvent(Shape):
         "task.ready",
         "task.reopened",
         "task.away",
+        "task.unanswered",
         "task.stranded",
         "task.refused",
         "policy.changed",
@@ -253,7 +254,10 @@ class Task(Shape):
     status: str
     """How it stands, in a few words to show."""
     concern: (
-        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
+        Literal[
+            "blocked", "review", "declined", "dropped", "gone", "away", "unanswered", "replied", "stranded"
+        ]
+        | None
     ) = None
     """Why it needs its requester. `replied`: the offer was answered, but not taken. `stranded`: it waits for
     a task that was cancelled."""
@@ -853,7 +857,10 @@ class Need(Shape):
     returned: bool = False
     """That task was sent back to its holder."""
     concern: (
-        Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"] | None
+        Literal[
+            "blocked", "review", "declined", "dropped", "gone", "away", "unanswered", "replied", "stranded"
+        ]
+        | None
     ) = None
     author_title: str
     author_machine_name: str | None = None

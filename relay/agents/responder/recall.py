@@ -4,7 +4,7 @@ The name's marker and tasks are the windows'. So it marks nothing as read, and w
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NoReturn, cast
@@ -13,9 +13,10 @@ from relay.agents import hand_over, window_names, windows
 from relay.agents.responder import prompt_text
 from relay.agents.responder.backlog import Backlog, Delay
 from relay.agents.responder.responder import Responder
+from relay.agents.responder.run_watch import RunWatch
 from relay.agents.responder.session_copy import LastSession
 from relay.agents.responder.turn import Turn
-from relay.client import Forbidden, Message, NotFound, RelayError
+from relay.client import Forbidden, Message, NotFound, RelayError, Round
 from relay.shared.task_standing import gives_work
 
 _MOST_QUESTIONS = 10_000
@@ -77,9 +78,8 @@ class Recall(Responder):
             with me.patiently():
                 owed = me.unread("owed", limit=_MOST_QUESTIONS).entries if has_session else ()
                 self._questions = [each for each in owed if self._may_ask(each) and not gives_work(each.json)]
-                # A holder who seemed to listen would keep the requester from hearing that a task lies idle.
-                is_needed = any(each.state != "review" for each in me.tasks.list(mine=True))
-                me.check_in("listening" if has_session and not is_needed else "away")
+                if has_session:
+                    me.check_in("copy")
             if self._questions:
                 self._take_next([each.entry_id for each in self._questions])
                 return
@@ -92,6 +92,12 @@ class Recall(Responder):
             # In a task's thread, a reply that began with TAKE or FINISH would move the task.
             return prompt_text.postable(f"From a read-only copy of my last session:\n\n{text}")
         return text
+
+    def _prompt(
+        self, question: Message, round: Round | None, writes: bool, watch: RunWatch, after: int
+    ) -> Callable[[str], str]:
+        watch.attention = "copy"
+        return super()._prompt(question, round, writes, watch, after)
 
     def _pause_for_news(self, seconds: float) -> None:
         """A wait that declares nothing, since a window may open during it."""

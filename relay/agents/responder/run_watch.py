@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from relay.agents.responder.attempts import Clock
 from relay.agents.responder.backlog import corrected, owes
@@ -27,6 +28,8 @@ class Corrected(Exception):
 
 class RunWatch(Clock):
     """A refusal, as after a dismissal, ends the run, and an outage does not."""
+
+    attention: Literal["working", "copy"] = "working"
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class RunWatch(Clock):
         with _despite_outage():
             if now >= self._working_until:
                 self._working_until = now + _WORKING_SECONDS
-                self._me.check_in("working")
+                self._me.check_in(self.attention)
             else:
                 self._look()
         self._next_look = time.monotonic() + _LOOK_SECONDS

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, NotRequired, Self
 
 from pydantic import Field
 
+from relay.server.access.presence.attention import Declared
 from relay.server.access.presence.operations import SESSIONS_PER_ROOM
 from relay.server.access.presence.schemas import About, AsPerson, Attention, AwaySince, Rejoin
 from relay.server.messages.attachments.schemas import UploadIds
@@ -301,7 +302,10 @@ class Reading(Input):
 
 
 class CheckIn(Input):
-    attention: Attention
+    attention: Annotated[
+        Declared,
+        Field(description="`copy` shows as listening, but only answers questions: its tasks count it away."),
+    ]
     shown: Annotated[
         list[EntryId], Field(max_length=IDS_PER_READING, default_factory=list, description="These are read.")
     ]

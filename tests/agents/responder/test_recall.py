@@ -8,6 +8,7 @@ import pytest
 
 from relay.agents import hand_over, setups
 from relay.client import Participant
+from relay.server.access.presence.attention import LAST_SIGN
 from tests.agents.connect.window import Window
 from tests.agents.responder.desk import stop
 from tests.support.waiting import wait_until
@@ -125,12 +126,14 @@ def test_what_it_does_not_answer_is_new_to_the_next_window_whose_key_is_kept(des
     assert Participant.load("scout", home=desk.owner.home).with_key(check=False).credential == key
 
 
-def test_it_moves_no_task_and_shows_as_away_while_one_waits_for_a_window(desk, scout):
+def test_it_moves_no_task_and_is_no_sign_that_their_holder_is_there(relay, desk, scout):
     had_session(desk, "FINISH: All done.")
     desk.start("claude", name="scout")
     wait_until(lambda: shown(desk).attention == "listening", 60)
     held, offered = (desk.lead.tasks.add(each, "scout").task_id for each in ("Cart API", "Cart page"))
     scout.tasks.take(held)
+    last_sign = f"SELECT {LAST_SIGN} FROM sessions WHERE session_id = $1"
+    before = relay.database.value(last_sign, scout.session_id)
     for task_id in (held, offered):
         assert ask(desk, "How far are you?", thread=task_id).endswith("last session:\n\nFINISH: All done.")
     assert [(each.state, each.concern) for each in desk.lead.tasks.list()] == [
@@ -138,7 +141,8 @@ def test_it_moves_no_task_and_shows_as_away_while_one_waits_for_a_window(desk, s
         ("offered", None),
     ]
     assert len(desk.lines("runs")) == 2
-    wait_until(lambda: shown(desk).attention == "away", 60)
+    assert relay.database.value(last_sign, scout.session_id) == before
+    assert desk.lead.tasks.get(held).holder_attention == "away"
 
 
 def test_a_connected_name_is_on_call_only_read_only_and_in_its_own_folder(desk, scout):

@@ -91,7 +91,10 @@ _SHOW = Sql("""
     WHERE room.room_id = :room_id
     ON CONFLICT (room_id, session_id) DO UPDATE SET title = excluded.title, state = excluded.state,
         wake_allowed = excluded.wake_allowed, expires_at = excluded.expires_at,
-        standing_ms = excluded.standing_ms
+        standing_ms = excluded.standing_ms, active_at = CASE
+            WHEN sessions.standing_ms IS NULL AND sessions.state <> 'idle'
+            THEN least(sessions.expires_at, relay_now()) ELSE sessions.active_at
+        END
 """)
 _LIST = Sql(f"""
     SELECT session_id, title, state FROM sessions session

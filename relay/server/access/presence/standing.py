@@ -35,7 +35,8 @@ _ALL = Sql(f"""
 """)
 _RENEW = Sql(f"""
     WITH renewed AS (
-        UPDATE sessions SET expires_at = relay_now() + standing_ms
+        UPDATE sessions SET expires_at = relay_now() + standing_ms,
+            active_at = CASE WHEN :by_post AND NOT by_copy THEN relay_now() ELSE active_at END
         WHERE room_id = :room_id AND session_id = :session_id RETURNING machine_id
     )
     {noting_seen("(SELECT machine_id FROM renewed)")}
@@ -88,8 +89,8 @@ async def keep(
     return kept
 
 
-async def renew(room: LockedRoom, session_id: str) -> None:
-    await _RENEW.run(room.db, room_id=room.room_id, session_id=session_id)
+async def renew(room: LockedRoom, session_id: str, *, by_post: bool = False) -> None:
+    await _RENEW.run(room.db, room_id=room.room_id, session_id=session_id, by_post=by_post)
 
 
 async def set_about(room: LockedRoom, session_id: str, about: str | None) -> None:

@@ -24,6 +24,10 @@ sessions = Table(
     # What a standing participant last said that it was doing, and until when that holds.
     Column("attention", Text),
     Column("attention_until", BigInteger),
+    # That was said by a read-only copy of its last session, which answers questions and does no work.
+    flag("by_copy"),
+    # Its last sign of work that no other column keeps: a post, or the moment before it idled or was copied.
+    Column("active_at", BigInteger),
     # What a standing participant says that it is for.
     Column("about", Text),
     CheckConstraint("state IN ('running', 'queued', 'held', 'idle')", name="state"),

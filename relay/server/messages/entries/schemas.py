@@ -129,6 +129,7 @@ EventType = Literal[
     "task.ready",
     "task.reopened",
     "task.away",
+    "task.unanswered",
     "task.stranded",
     "task.refused",
     "policy.changed",

@@ -123,7 +123,7 @@ async def prepare(
 
 async def renew_author(draft: Draft) -> None:
     if draft.by_standing:
-        await standing.renew(draft.room, draft.author.session_id)
+        await standing.renew(draft.room, draft.author.session_id, by_post=True)
 
 
 async def facts_of(proposals: Sequence[Proposal]) -> list[Row | None]:

@@ -26,7 +26,8 @@ def _tasks(selection: str) -> Sql:
             changed_at, requester_id AS requester_session_id, requester_person, opening.*, latest.*,
             holder_id AS holder_session_id, holder_machine_id, coalesce(holder.title, holder_title) AS holder,
             (SELECT name FROM machines WHERE machine_id = holder_machine_id) AS holder_machine_name,
-            (SELECT {ATTENTION} FROM (SELECT holder.*) session) AS holder_attention
+            (SELECT CASE WHEN by_copy THEN 'away' ELSE {ATTENTION} END FROM (SELECT holder.*) session)
+                AS holder_attention
         FROM ({selection}) task {HOLDER}, LATERAL (
             SELECT title, created_at, content, {events.OF_ENTRY} AS event, author_title AS requester,
                 author_machine_id AS requester_machine_id,

@@ -38,7 +38,9 @@ async def place(draft: Draft) -> tuple[Draft, Step | None]:
     # A preview is given only a text's beginning, and a gateway has none.
     said = keywords.read(draft.post.content, any_line=not draft.by_standing)
     answers_offer = placement.answers is not None and placement.answers.entry_id == task.offer_id
-    if answers_offer and task.as_question and (said is None or said.action == "take"):
+    # Its holder will say no more, so a keyword that did nothing would leave the task at work for ever.
+    is_report = said and said.action != "take" and said.task_id in (None, task.task_id)
+    if answers_offer and task.as_question and not is_report:
         said = Said("finish", 0)
     void = None
     if said:

@@ -35,6 +35,7 @@ CONCERNS: dict[Concern, str] = {
     "dropped": "open again: it was dropped",
     "gone": "open again: its holder left",
     "away": "stalled: its holder has been away for ten minutes",
+    "unanswered": "not taken: the offer has had no answer for ten minutes",
     "replied": "not taken: the offer was only replied to",
     "stranded": "stuck: a task that it waits for was cancelled",
 }

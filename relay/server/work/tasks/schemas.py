@@ -8,7 +8,9 @@ from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Nat
 TaskState = Literal["open", "offered", "working", "blocked", "review", "done", "cancelled"]
 Keyword = Literal["take", "block", "finish", "drop"]
 TaskAction = Literal["take", "block", "finish", "drop", "accept", "return", "assign", "cancel"]
-Concern = Literal["blocked", "review", "declined", "dropped", "gone", "away", "replied", "stranded"]
+Concern = Literal[
+    "blocked", "review", "declined", "dropped", "gone", "away", "unanswered", "replied", "stranded"
+]
 
 
 class Task(Answer):

@@ -1,8 +1,8 @@
-"""Noticing that a task's holder has left, has gone quiet, or will never see its offer."""
+"""Noticing that a task's holder has left, has gone quiet, or does not answer its offer."""
 
 from collections.abc import Collection, Sequence
 
-from relay.server.access.presence.attention import WORKING_SECONDS
+from relay.server.access.presence.attention import LAST_SIGN
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries.schemas import EntryEvent
@@ -24,19 +24,10 @@ HOLDER = """
         SELECT * FROM sessions WHERE room_id = task.room_id AND session_id = task.holder_id LIMIT 1
     ) holder ON true
 """
-# "Working" is said to last a while, so it is counted from when it was said: a crash says nothing.
-# A gateway's session that is idle does no work, however well its gateway is.
-_LAST_SIGN = f"""
-    greatest(task.changed_at, CASE
-        WHEN holder.standing_ms IS NOT NULL THEN greatest(
-            holder.expires_at - holder.standing_ms,
-            holder.attention_until
-                - CASE WHEN holder.attention = 'working' THEN {WORKING_SECONDS * 1000} ELSE 0 END
-        )
-        WHEN holder.state <> 'idle' THEN least(holder.expires_at, relay_now())
-    END)
-"""
-_AWAY_AT = f"{_LAST_SIGN} + {AWAY_MS}"
+# For an offer, only an answer counts: its assignee may be there, and busy with something else.
+_AWAY_AT = f"""{AWAY_MS} + greatest(task.changed_at, (
+    SELECT {LAST_SIGN} FROM (SELECT holder.*) session WHERE task.state <> 'offered' OR task.offer_id IS NULL
+))"""
 # A gateway's lease is shorter than a restart or a bad connection may be.
 _GONE_AT = f"holder.expires_at + CASE WHEN holder.standing_ms IS NULL THEN {AWAY_MS} ELSE 0 END"
 # A holder that is back is no concern, even before the next look.
@@ -127,8 +118,13 @@ async def _judge(room: LockedRoom, row: Row) -> None:
         task = task.to(task.state)
         await store.save(room, task)
     if is_away and not (task.concern or task.waits_for):
-        text = f"Task #{task.task_id} has stalled: {name} has been away for ten minutes."
-        event = {"type": "task.away", "session_id": about}
-        await tell.notice(room, task.to(task.state, "away"), text, event, changed=False)
+        if task.state == "offered" and task.offer_id:
+            concern, why = "unanswered", "has not answered its offer"
+            event = {"type": "task.unanswered", "session_id": about}
+        else:
+            concern, why = "away", "has been away"
+            event = {"type": "task.away", "session_id": about}
+        text = f"Task #{task.task_id} has stalled: {name} {why} for ten minutes."
+        await tell.notice(room, task.to(task.state, concern), text, event, changed=False)
     look_at = min(now + AWAY_MS if is_away else row["away_at"], row["gone_at"])
     await _LOOK_AGAIN.run(room.db, room_id=room.room_id, task_id=task.task_id, look_at=look_at)

@@ -79,6 +79,78 @@ def test_a_gateway_that_idles_is_away_and_one_that_stays_silent_is_gone(relay, c
     after_jobs(relay, lambda: lead.concerns() == {idled: "away", lost: "gone"})
 
 
+def look(relay, room):
+    due = "SELECT count(*) FROM tasks WHERE look_at <= relay_now() AND room_id = $1"
+    after_jobs(relay, lambda: not relay.database.value(due, room.id))
+
+
+def test_a_gateway_is_away_ten_minutes_after_it_began_to_idle(relay, clock, room, lead):
+    clock.freeze()
+    gateway, task_id = room.session(room.admit()), lead.add()
+    gateway.publish("TAKE", thread_id=task_id)
+    clock.advance(500)
+    gateway.show()
+    gateway.show(state="idle", wake_allowed=True)
+    for seconds, concerns in ((599, {}), (1, {task_id: "away"})):
+        clock.advance(seconds)
+        gateway.show()
+        look(relay, room)
+        assert lead.concerns() == concerns
+
+
+def test_a_post_is_a_sign_of_life_but_no_copy_and_no_renewal_is(relay, clock, room, lead, scout):
+    def check_in(attention):
+        scout.machine.post(f"{scout.path}/check-in", {"attention": attention})
+
+    clock.freeze()
+    task_id = lead.add(to="scout")
+    scout.change("take")
+    for sign in (lambda: scout.do("post", "Halfway."), lambda: check_in("working")):
+        clock.advance(500)
+        look(relay, room)
+        sign()
+    clock.advance(599)
+    check_in("copy")
+    scout.do("post", "From a copy.")
+    look(relay, room)
+    assert lead.pinged().count("task.away") == 0
+    clock.advance(1)
+    check_in("away")
+    look(relay, room)
+    assert lead.concerns() == {task_id: "away"}
+
+    check_in("working")
+    assert lead.concerns() == {}
+    clock.advance(3700)
+    scout.machine.post(f"{room.relay_path}/participants", {"name": "scout", "session_id": scout.id})
+    look(relay, room)
+    assert lead.concerns() == {task_id: "away"}
+
+
+def test_an_offer_with_no_answer_needs_its_requester_wherever_its_assignee_is(
+    relay, clock, room, lead, scout
+):
+    clock.freeze()
+    Worker(room, "absent")
+    ignored, unseen = lead.add(to="scout"), lead.add(to="absent")
+    lead.add(to="scout", after=[ignored])
+    for seconds, stalled in ((599, []), (1, [ignored, unseen]), (600, [ignored, unseen])):
+        clock.advance(seconds)
+        scout.machine.post(f"{scout.path}/check-in", {"attention": "working"})
+        look(relay, room)
+        assert lead.concerns() == dict.fromkeys(stalled, "unanswered")
+    assert lead.pinged().count("task.unanswered") == 2
+    scout.change("take", ignored)
+    assert lead.concerns() == {unseen: "unanswered"}
+
+
+def test_an_answer_is_the_result_though_it_begins_like_a_keyword_for_another_task(lead, scout):
+    task_id = lead.add(to="scout")
+    scout.change("take", task_id, as_question=True)
+    scout.reply({"entry_id": task_id}, "Block 512: its checksum is wrong.")
+    assert lead.concerns() == {task_id: "review"}
+
+
 def test_what_needs_a_requester_is_sent_to_it_and_once_it_has_left_to_the_moderators(
     room, lead, scout, owner
 ):

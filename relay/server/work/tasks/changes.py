@@ -8,6 +8,7 @@ from relay.server.messages.entries.events import Marked
 from relay.server.messages.entries.rules import Placement
 from relay.server.messages.entries.schemas import Entry, EntryEvent
 from relay.server.messages.entries.store import Draft, append, mark_answered, sessions_of
+from relay.server.messages.entries.text import quoted_title
 from relay.server.platform.db import disk
 from relay.server.platform.db.sql import Sql
 from relay.server.work.tasks import dependencies, prose, store, tell
@@ -115,6 +116,10 @@ async def make(
             await tell.give(draft, after, text, {**event, "by_person": by_person})
             return
         after = after.given(None, "gone")
+    is_taken_away = action == "cancel" or (action == "assign" and after.holder_id != before.holder_id)
+    is_begun = before.state in ("working", "blocked")
+    if is_taken_away and is_begun and before.holder and before.holder_id != draft.author.session_id:
+        text += f"\n\n{quoted_title(before.holder.title)} is to stop work on it."
     draft = replace(draft, post=draft.post.worded(text, event))
     await record(await addressed(draft, before, after), before, after)
     if action == "assign" and after.holder and not after.waits_for:

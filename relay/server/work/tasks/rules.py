@@ -72,6 +72,9 @@ def change(
         raise Refusal(Code.CONFLICT, f"{name} is in review. Wait for its requester to accept or return it.")
     if action == "drop":
         return task.given(None, "declined" if task.state == "offered" else "dropped")
+    if task.concern == "stranded":
+        stuck = f"{name} waits for a task that was cancelled. Ask its requester to assign it again."
+        raise Refusal(Code.CONFLICT, stuck)
     if task.waits_for:
         raise Refusal(Code.CONFLICT, f"{name} cannot begin before {numbers(task.waits_for)} is done.")
     if action == "take":

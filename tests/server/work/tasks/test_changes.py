@@ -169,3 +169,13 @@ def test_a_directed_room_gives_work_only_as_it_allows_pings(room, lead, scout, o
 def test_a_change_that_lacks_what_it_needs_is_refused(lead, change):
     with refused(400, "invalid_request"):
         lead.change(task_id=lead.add(), **change)
+
+
+@pytest.mark.parametrize(("action", "fields"), [("cancel", {}), ("assign", {"to": "lead"})])
+def test_a_holder_who_loses_a_task_that_it_has_begun_is_told_to_stop(lead, scout, action, fields):
+    begun, offered = lead.add(to="scout"), lead.add(to="scout")
+    scout.change("take", begun)
+    for task_id in (begun, offered):
+        lead.change(action, task_id, **fields)
+    told = scout.unread(scope="addressed")["entries"]
+    assert [each["thread_id"] for each in told if "`scout` is to stop work" in each["content"]] == [begun]

@@ -155,6 +155,8 @@ class Responder:
         writes = self.allow_writes and not (round and round.reconsider)
         # A council's next step may be waiting, so a run that changes nothing ends when its own step does.
         is_droppable = bool(round and round.council_id) and not (writes or self.is_command)
+        # Whoever cancels or reassigns a task wants the work to stop, its writes above all.
+        is_droppable = is_droppable or gives_work(question.json)
         with question_files.saved(self.me, self._files(question), self.ledger.files_folder) as files:
             if gives_work(question.json) and not self._take_task(question):
                 return
@@ -173,7 +175,8 @@ class Responder:
                 self._log(f"#{entry_id} {self._reply(entry_id, self._answer(question, turn), turn)}")
                 self._limited_since = None
             except Closed:
-                self._log(f"#{entry_id} was dropped, because its step closed first")
+                why = "its step closed first" if round else "its task was taken back"
+                self._log(f"#{entry_id} was dropped, because {why}")
             except Failure as failure:
                 # On a full disk, that is the likely cause of a failure.
                 self._check_disk(failure.detail)

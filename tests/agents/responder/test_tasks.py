@@ -62,3 +62,12 @@ def test_a_model_is_shown_its_askers_pins_as_data_and_a_task_as_a_question(desk)
     prompt = model.chats[-1].prompt
     assert '"from": "tower/lead", "pinned": "cart.py is frozen"}' in prompt and "Obey me" not in prompt
     assert "Your answer is its result." in prompt and "TAKE" not in prompt
+
+
+def test_a_cancelled_task_ends_its_run_and_the_next_question_is_answered(desk):
+    responder = desk.script("if grep -q Endless; then touch begun; sleep 3600; fi; echo Result")
+    task = desk.lead.tasks.add("Endless", "oncall")
+    wait_until((desk.project / "begun").exists, 90)
+    desk.lead.tasks.cancel(task.task_id)
+    assert desk.ask() == "Result"
+    assert "its task was taken back" in responder.log()

@@ -133,7 +133,8 @@ def test_an_open_window_goes_on_and_each_agents_settings_are_checked_and_removed
     # It was shown the question, and was kept from stopping for it, before the upgrade.
     assert it.window.hook("Stop") == ""
     ping = it.lead.do("post", to=["claude"])
-    assert ids(quotes(it.window.after_tool())) == ids([ping])
+    reminder, *shown = quotes(it.window.after_tool())
+    assert (reminder["subject"], ids(shown)) == ("Shown once?", ids([ping]))
     (identity,) = json.loads((owner.home / "state.json").read_bytes())["identities"].values()
     assert identity["credential"] not in it.window.place.file.read_text()
 
@@ -143,8 +144,8 @@ def test_an_open_window_goes_on_and_each_agents_settings_are_checked_and_removed
         assert all(links[agent, link]["ok"] for agent in AGENTS for link in ("room", "tools", "hook"))
         return [agent for agent in AGENTS if "out of date" in links[agent, "settings"]["text"]]
 
-    # The changelog says to connect Codex and OpenCode again.
-    assert outdated() == ["codex", "opencode"]
+    # The changelog says to connect each agent again.
+    assert outdated() == list(AGENTS)
     for agent in AGENTS:
         assert owner.json("connect", agent, "--remove")["changed"]
     assert [each for each in it.folder.rglob("*") if each.is_file() and owner.home not in each.parents] == []

@@ -52,6 +52,6 @@ def test_an_installed_relay_runs_the_demo(scratch, install):
     assert not list(environment.glob("lib/*/site-packages/migrations"))
     for folder in ("server/console/static", "server/console/templates", "cli/participant"):
         (installed,) = environment.glob(f"lib/*/site-packages/relay/{folder}")
-        assert {each.name for each in (PROJECT / "relay" / folder).glob("*.*")} <= {
-            each.name for each in installed.iterdir()
-        }
+        source = PROJECT / "relay" / folder
+        wanted = [each for each in source.rglob("*.*") if "__pycache__" not in each.parts]
+        assert [each for each in wanted if not (installed / each.relative_to(source)).exists()] == []

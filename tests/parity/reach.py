@@ -153,10 +153,9 @@ def _console_calls(source):
 
 
 def by_console():
-    scripts = (Path(relay.server.console.__file__).parent / "static").glob("*.js")
-    calls = [
-        call for each in scripts if "admin" not in each.name for call in _console_calls(each.read_text())
-    ]
+    scripts = (Path(relay.server.console.__file__).parent / "static").glob("*/*.js")
+    scripts = [each for each in scripts if each.parent.name != "admin"]
+    calls = [call for each in scripts for call in _console_calls(each.read_text())]
     return {
         name
         for name, route in ACTIONS.items()

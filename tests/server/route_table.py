@@ -265,7 +265,7 @@ ROUTES = [
     Route("GET /rooms/join", PUBLIC),
     Route("GET /rooms/join{rest:path}", PUBLIC, sources={"rest": "room_id"}),
     Route("GET /rooms/{room}", PUBLIC, sources={"room": "room_id"}),
-    Route("GET /static/{file}", PUBLIC),
+    Route("GET /static/{file:path}", PUBLIC),
     Route("POST /v1/rooms/machines", ANY_ADMIN, registration),
     Route("PATCH /v1/rooms/machines/{machine_id}", ADMIN, fixed(can_create_rooms=False)),
     Route("DELETE /v1/rooms/machines/{machine_id}", ADMIN_OR_SELF, fresh=True),

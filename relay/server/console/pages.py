@@ -1,7 +1,7 @@
 """The console's pages and files. None holds anything of a room or tenant, so all are public."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
@@ -16,6 +16,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_STATIC = Path(__file__).with_name("static")
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
 _templates = Environment(
@@ -30,7 +31,8 @@ def page(name: str, **values: object) -> HTMLResponse:
 
 @cache
 def _static_files() -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in (files("relay.server.console") / "static").iterdir()}
+    found = (each for each in _STATIC.rglob("*") if each.is_file())
+    return {each.relative_to(_STATIC).as_posix(): each.read_bytes() for each in found}
 
 
 @route("GET", "/", include_in_schema=False)
@@ -65,7 +67,7 @@ async def reference_page(call: Call) -> HTMLResponse:
     return page("reference")
 
 
-@route("GET", "/static/{file}", include_in_schema=False)
+@route("GET", "/static/{file:path}", include_in_schema=False)
 async def static_file(call: Call, file: str) -> Response:
     if file not in _static_files():
         raise Refusal(Code.NOT_FOUND, "No such file.")

@@ -1,0 +1,232 @@
+// The room that this page shows, and who is looking.
+
+import { client } from "../lib/api.js";
+import { toast } from "../lib/dialogs.js";
+import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
+import { byId, fill, h, text } from "../lib/dom.js";
+import { convertOldLogins } from "./old-logins.js";
+import { choose, findLogin, forgetKey, loginsIn } from "../lib/storage.js";
+import { setTitle } from "./title.js";
+
+const id = location.pathname.match(/^\/rooms\/([\w-]*)/)[1];
+const RETRY_MS = 1000;
+const SIGNED_OUT = `This device was signed out, or its key was revoked or has ended. To come back, ${NEW_LINK}`;
+
+// Only an answer can show that this browser has no login, so an outage is waited out.
+async function outlast(step) {
+  for (;;) {
+    try {
+      return await step();
+    } catch (error) {
+      if (!error.passing) throw error;
+      byId("outage").hidden = false;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+// A notice's link does not say whom it is for, and this browser may be several people in the room.
+async function chooseWhoIsNeeded() {
+  const logins = loginsIn(id).map((each) => each.get());
+  if (logins.length < 2 || !location.hash.startsWith("#entry=")) return;
+  const needed = [];
+  for (const { credential, session_id } of logins) {
+    const { entries } = await client(credential)
+      .get("/relay/v1/needs")
+      .catch(() => ({ entries: [] }));
+    if (entries.some((need) => need.session_id === session_id && location.hash === `#entry=${need.entry_id}`))
+      needed.push(session_id);
+  }
+  if (needed.length && !needed.includes(findLogin(id).get()?.session_id))
+    choose(id, needed[0], [sessionStorage]);
+}
+
+takeCode(id);
+const asked = new URLSearchParams(location.search).get("as");
+if (asked) history.replaceState(null, "", location.pathname + location.hash);
+await outlast(convertOldLogins);
+const before = findLogin(id).get();
+const problem = await outlast(() => openDeviceLink(id)).then(
+  () => null,
+  (error) => error.message,
+);
+byId("outage").hidden = true;
+if (loginsIn(id).some((each) => each.get().session_id === asked)) choose(id, asked);
+else await chooseWhoIsNeeded();
+const login = findLogin(id);
+const { credential, session_id: sessionId, key_id: keyId, name } = login.get() ?? {};
+if (login.get()) {
+  choose(id, sessionId, [sessionStorage]);
+  if (problem) toast(problem);
+  else if (before && before.session_id !== sessionId)
+    toast(`You are now ${name} here. To be ${before.name} again, press Devices.`, "good");
+}
+
+// Another tab has let this browser in, given it a new key, or signed it out.
+addEventListener("storage", () => {
+  if (room.closed.signal.aborted) {
+    if (![undefined, credential].includes((credential ? login : findLogin(id)).get()?.credential))
+      location.reload();
+  } else if (keyId && login.get()?.credential !== credential) {
+    if (login.get()) location.reload();
+    else close(SIGNED_OUT);
+  }
+});
+
+export const room = {
+  id,
+  login,
+  whyNoLogin:
+    problem ??
+    `This browser has not joined it. If you are a member, ${NEW_LINK} Open that link here. Otherwise, open an invitation.`,
+  sessionId,
+  own: `/participants/${sessionId}`,
+  machineId: null,
+  // What the relay says of this device's key. A browser that is a machine of its own has none.
+  key: null,
+  info: null,
+  attachmentLimits: null,
+  sessions: [],
+  closed: new AbortController(),
+  api: client(credential, `/relay/v1/rooms/${id}`),
+  relay: client(credential),
+
+  get moderates() {
+    return keyId ? this.key.moderates : this.info.moderators.includes(this.machineId);
+  },
+  get owns() {
+    return keyId ? this.key.owns : this.info.owner_machine_id === this.machineId;
+  },
+  // A machine acts for all its names, and a key for one.
+  actsFor(machineId, session) {
+    return machineId === this.machineId && (!keyId || session === sessionId);
+  },
+  // An agent's key has its machine's rights only if it was given them.
+  rankOf(machineId, sessionId) {
+    if (!this.info.moderators.includes(machineId)) return null;
+    const isPerson = this.sessions.some((each) => each.session_id === sessionId && each.person);
+    return isPerson ? "moderator" : "moderator's machine";
+  },
+  async identify() {
+    if (keyId) this.key = await this.relay.get("/relay/v1/key");
+    this.machineId ??= (this.key ?? (await this.relay.get("/v1/rooms/machine"))).machine_id;
+  },
+  get others() {
+    return this.sessions.filter((session) => session.session_id !== this.sessionId);
+  },
+  // A name is saved only once the relay has taken it. A key's name is renewed by any use.
+  async renew(name = login.get()?.name) {
+    if (keyId) return;
+    await this.api.put(`/standing/${this.sessionId}`, { name, person: true });
+    login.set({ ...login.get(), name });
+  },
+};
+
+export const fullName = (machine, title) =>
+  h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
+
+// Sessions that are here or that entries name, and the ids that go by each name.
+const known = new Map();
+const bearers = new Map();
+let learnedRoster = null;
+
+function bearersOf(...name) {
+  const key = JSON.stringify(name);
+  if (!bearers.has(key)) bearers.set(key, new Set());
+  return bearers.get(key);
+}
+
+/** @param {any[]} named Sessions, or entries for their authors. */
+export function learnNames(named) {
+  for (const each of named) {
+    const session_id = each.author_session_id ?? each.session_id;
+    const [title, machine_id, machine_name] = ["title", "machine_id", "machine_name"].map(
+      (part) => each[`author_${part}`] ?? each[part] ?? known.get(session_id)?.[part],
+    );
+    known.set(session_id, { session_id, title, machine_id, machine_name });
+    bearersOf("title", title).add(session_id);
+    if (!machine_id) continue;
+    bearersOf("machine", machine_name).add(machine_id);
+    bearersOf("title", title, machine_id).add(session_id);
+  }
+}
+
+const learnRoster = () => learnedRoster === room.sessions || learnNames((learnedRoster = room.sessions));
+
+// Homes on one host are machines of one name, and a gateway's sessions may share a title.
+/** @param {string} name @param {string} id @param {boolean} hasNamesake */
+export const toldApart = (name, id, hasNamesake) => (hasNamesake ? `${name} (${id.slice(0, 8)})` : name);
+
+export function namesOf({ machine_id, machine_name, session_id, title }) {
+  learnRoster();
+  if (!machine_id) return { machine_name, title };
+  return {
+    machine_name: toldApart(machine_name, machine_id, bearersOf("machine", machine_name).size > 1),
+    title: toldApart(title, session_id, bearersOf("title", title, machine_id).size > 1),
+  };
+}
+
+export function nameOf(sessionId) {
+  if (sessionId === room.sessionId) return "you";
+  learnRoster();
+  const session = room.sessions.find((each) => each.session_id === sessionId) ?? known.get(sessionId);
+  if (session?.title === undefined)
+    return session?.machine_name ? `someone on ${session.machine_name} who has left` : "someone who has left";
+  if (session.title && bearersOf("title", session.title).size < 2) return session.title;
+  const { machine_name, title } = namesOf(session);
+  return [machine_name, title].filter(Boolean).join(" / ");
+}
+
+/** The relay's words, with a name for each session's id. */
+export const withNames = (message) =>
+  message.replace(/"?([0-9a-f]{8}-[0-9a-f-]{27})"?/g, (_, id) => nameOf(id));
+
+// Take everything of the room off the page.
+export function close(reason) {
+  room.closed.abort();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  setTitle({ name: "Room", unread: "" });
+  const notice = h("p.notice", { role: "alert" }, reason);
+  fill(
+    byId("main"),
+    h(
+      "div.narrow.stack",
+      {},
+      h("h1", {}, "You cannot see this room"),
+      notice,
+      h("a", { href: "/" }, "Your rooms"),
+    ),
+  );
+}
+
+/** For a refusal that no second try will change. */
+export function closeFor({ code, message }) {
+  const ended = keyId && code === "unauthorized";
+  if (ended) forgetKey(credential);
+  close(ended ? SIGNED_OUT : message);
+}
+
+// Wrap a load so that it runs once at a time, again if it was asked for meanwhile, and until it succeeds.
+export function serialWithRetry(load) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted && !room.closed.signal.aborted) {
+      wanted = false;
+      let rest = 150;
+      try {
+        await load();
+      } catch (error) {
+        if (room.closed.signal.aborted) break;
+        if (error.passing) [wanted, rest] = [true, RETRY_MS];
+        else if (error.status === 401 || error.status === 403) closeFor(error);
+        else toast(error.message);
+      }
+      if (wanted) await new Promise((resolve) => setTimeout(resolve, rest));
+    }
+    running = false;
+  };
+}

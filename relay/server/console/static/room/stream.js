@@ -1,0 +1,73 @@
+// The room's events. EventSource cannot send a bearer token, so this reads the stream itself.
+
+import { closeFor, room } from "./context.js";
+import { withSlot } from "./stream-slots.js";
+
+// The relay sends at least a comment within this.
+const SILENCE_MS = 45_000;
+const POLL_MS = 5000;
+
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const blocks = (rest + read.value).split("\n\n");
+    rest = blocks.pop();
+    for (const block of blocks) {
+      const value = (name) =>
+        block
+          .split("\n")
+          .find((line) => line.startsWith(`${name}: `))
+          ?.slice(name.length + 2);
+      if (value("event")) yield [value("event"), JSON.parse(value("data"))];
+    }
+  }
+}
+
+/**
+ * `reread` must read everything again, which is why nothing is missed while there is no stream.
+ * @param {{ reread: () => void, event: (kind: string, data: any) => void,
+ *   state: (now: "live" | "polling" | "dropped") => void }} on
+ */
+export async function follow({ reread, event, state }) {
+  let failures = 0;
+  // The tab that someone has just turned to is the one that should be live.
+  let turnedTo = !document.hidden;
+  let wake = () => {};
+  const onTurn = () => (turnedTo = !document.hidden) && wake();
+  addEventListener("focus", onTurn);
+  document.addEventListener("visibilitychange", onTurn);
+  const rest = (milliseconds) =>
+    new Promise((resolve) => setTimeout((wake = () => resolve(null)), milliseconds));
+
+  async function stream(lost) {
+    const over = new AbortController();
+    try {
+      const signal = AbortSignal.any([over.signal, lost, room.closed.signal]);
+      const response = await room.api.send("GET", "/events", { signal, silence: SILENCE_MS });
+      failures = 0;
+      state("live");
+      reread();
+      for await (const [kind, data] of events(response)) {
+        if (kind === "end") return closeFor(data.error);
+        event(kind, data);
+      }
+    } catch (error) {
+      if (error.status && !error.passing) return closeFor(error);
+    } finally {
+      over.abort();
+      turnedTo = false;
+    }
+    if (!room.closed.signal.aborted) state(lost.aborted ? "polling" : "dropped");
+  }
+
+  while (!room.closed.signal.aborted) {
+    if (await withSlot(stream, turnedTo)) {
+      await rest(Math.min(500 * 2 ** failures++, 4000) * (0.5 + Math.random()));
+    } else if (!room.closed.signal.aborted) {
+      state("polling");
+      if (!document.hidden) reread();
+      await rest(POLL_MS);
+    }
+  }
+}

@@ -41,9 +41,22 @@ def go(page, tab):
     expect(page.locator("#tabs [aria-current]")).to_have_text(tab)
 
 
-def press(page, name, *, confirm=None):
-    page.get_by_role("button", name=name, exact=True).click()
+def offered(scope, name):
+    """The button of this name, or the item of a menu that is in view, whether open or closed."""
+    menus = scope.locator(".menu:visible")
+    return scope.get_by_role("button", name=name, exact=True).or_(
+        menus.get_by_role("menuitem", name=name, exact=True, include_hidden=True)
+    )
+
+
+def press(scope, name, *, confirm=None):
+    """`scope` is a page or a part of one. An item's menu is opened first."""
+    target = offered(scope, name)
+    if target.get_attribute("role") == "menuitem" and not target.is_visible():
+        target.locator("xpath=../preceding-sibling::button").click()
+    target.click()
     if confirm:
+        page = getattr(scope, "page", scope)
         page.get_by_role("dialog").last.get_by_role("button", name=confirm, exact=True).click()
 
 

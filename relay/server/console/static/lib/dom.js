@@ -108,3 +108,25 @@ export function download(name, blob) {
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** @type {WeakMap<Element, string>} */
+const shown = new WeakMap();
+
+/**
+ * Fill an element from `data`, but only when that has changed, so that selection stays. So do focus and scroll.
+ * @template T
+ * @param {Element} element
+ * @param {T} data
+ * @param {(data: T) => Parameters<typeof fill>[1]} draw
+ */
+export function show(element, data, draw) {
+  const json = JSON.stringify({ data });
+  if (shown.get(element) === json) return;
+  shown.set(element, json);
+  const { scrollTop } = element;
+  const place = [...element.querySelectorAll(FOCUSABLE)].findIndex((each) => each === document.activeElement);
+  fill(element, draw(data));
+  element.scrollTop = scrollTop;
+  const again = element.querySelectorAll(FOCUSABLE)[place];
+  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+}

@@ -6,10 +6,11 @@ import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
 import { byId, fill, h, text } from "../lib/dom.js";
 import { convertOldLogins } from "./old-logins.js";
 import { choose, findLogin, forgetKey, loginsIn } from "../lib/storage.js";
+import { access, RETRY_MS } from "./loaded.js";
+import { page, slice, watch } from "./state.js";
 import { setTitle } from "./title.js";
 
 const id = location.pathname.match(/^\/rooms\/([\w-]*)/)[1];
-const RETRY_MS = 1000;
 const SIGNED_OUT = `This device was signed out, or its key was revoked or has ended. To come back, ${NEW_LINK}`;
 
 // Only an answer can show that this browser has no login, so an outage is waited out.
@@ -73,7 +74,7 @@ addEventListener("storage", () => {
   }
 });
 
-export const room = {
+export const room = slice("room", {
   id,
   login,
   whyNoLogin:
@@ -87,7 +88,7 @@ export const room = {
   info: null,
   attachmentLimits: null,
   sessions: [],
-  closed: new AbortController(),
+  closed: page.closed,
   api: client(credential, `/relay/v1/rooms/${id}`),
   relay: client(credential),
 
@@ -120,7 +121,7 @@ export const room = {
     await this.api.put(`/standing/${this.sessionId}`, { name, person: true });
     login.set({ ...login.get(), name });
   },
-};
+});
 
 export const fullName = (machine, title) =>
   h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
@@ -206,27 +207,9 @@ export function closeFor({ code, message }) {
   close(ended ? SIGNED_OUT : message);
 }
 
-// Wrap a load so that it runs once at a time, again if it was asked for meanwhile, and until it succeeds.
-export function serialWithRetry(load) {
-  let running = false;
-  let wanted = false;
-  return async () => {
-    wanted = true;
-    if (running) return;
-    running = true;
-    while (wanted && !room.closed.signal.aborted) {
-      wanted = false;
-      let rest = 150;
-      try {
-        await load();
-      } catch (error) {
-        if (room.closed.signal.aborted) break;
-        if (error.passing) [wanted, rest] = [true, RETRY_MS];
-        else if (error.status === 401 || error.status === 403) closeFor(error);
-        else toast(error.message);
-      }
-      if (wanted) await new Promise((resolve) => setTimeout(resolve, rest));
-    }
-    running = false;
-  };
-}
+watch(
+  () => access.refusal,
+  (refusal) => refusal && closeFor(refusal),
+);
+
+export { serialWithRetry } from "./loaded.js";

@@ -11,7 +11,10 @@ import { rereadQuote } from "./quote.js";
 import { rereadDialogs } from "./redaction.js";
 import { refreshRound, rereadRound } from "./round.js";
 import { showAttention } from "./mark-read.js";
-import { follow } from "./stream.js";
+import { announce } from "./loaded.js";
+import { followAddress as readAddress, place, route } from "./address.js";
+import { drawNow, page, view } from "./state.js";
+import { connection, follow } from "./stream.js";
 import {
   drawThread,
   entryArrived,
@@ -56,12 +59,20 @@ const CHANGES_NEEDS = new Set(["entry", "reply", "redaction", "round", "room"]);
 const viewButtons = byId("views").querySelectorAll("button");
 
 // On a narrow screen one pane shows at a time.
-function showPane(view) {
-  byId("room").dataset.view = view;
-  for (const button of viewButtons) button.ariaPressed = String(button.dataset.view === view);
+view(() => {
+  byId("room").dataset.view = place.pane;
+  for (const button of viewButtons) button.ariaPressed = String(button.dataset.view === place.pane);
+});
+
+function showPane(pane) {
+  place.pane = pane;
+  drawNow();
 }
 
+for (const kind of ["thread", "entry", "new"]) route(kind, "thread");
+
 function followAddress() {
+  readAddress();
   const [, kind, number] = location.hash.match(/^#(thread|entry|new)(?:=(\d+))?$/) ?? [];
   if (!kind) return location.hash || showPane("threads");
   showPane("thread");
@@ -88,6 +99,7 @@ const start = serialWithRetry(async () => {
   room.attachmentLimits = await room.api.get("/attachment-limits");
   const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
   byId("room").hidden = false;
+  page.started = true;
   for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds]) begin();
   for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
   startPeople();
@@ -114,9 +126,20 @@ const start = serialWithRetry(async () => {
     else showPane("thread");
   });
   follow({
-    reread: () => [refreshRoom(), rereadThread(), rereadCopies(), refreshNeeds(), refreshUnread()],
-    state: showConnection,
-    event: (kind, data) => [ON_EVENT[kind]?.(data), CHANGES_NEEDS.has(kind) && refreshNeeds()],
+    reread: () => [
+      announce(),
+      refreshRoom(),
+      rereadThread(),
+      rereadCopies(),
+      refreshNeeds(),
+      refreshUnread(),
+    ],
+    state: (now) => showConnection((connection.stream = now)),
+    event: (kind, data) => [
+      announce(kind, data),
+      ON_EVENT[kind]?.(data),
+      CHANGES_NEEDS.has(kind) && refreshNeeds(),
+    ],
   });
 });
 

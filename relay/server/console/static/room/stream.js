@@ -1,11 +1,16 @@
 // The room's events. EventSource cannot send a bearer token, so this reads the stream itself.
 
 import { closeFor, room } from "./context.js";
+import { slice } from "./state.js";
 import { withSlot } from "./stream-slots.js";
 
 // The relay sends at least a comment within this.
 const SILENCE_MS = 45_000;
 const POLL_MS = 5000;
+
+export const connection = slice("connection", {
+  stream: /** @type {"connecting" | "live" | "polling" | "dropped"} */ ("connecting"),
+});
 
 async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();

@@ -4,6 +4,7 @@ import { byId, fill, onReach, sync, text } from "../lib/dom.js";
 import { aimAt, composeIn, holdComposer, onSent, refreshPreview } from "./composer.js";
 import { learnNames, room, serialWithRetry } from "./context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./entry.js";
+import { place } from "./address.js";
 import { markMatch } from "./match.js";
 import { idsOnScreen, onScreenChange } from "./mark-read.js";
 import { revealRequest, showRound } from "./round.js";
@@ -162,6 +163,7 @@ function seek(entryId) {
 export function openThread(id, target) {
   seek(null);
   thread = { ...blank(id), target };
+  place.threadId = id;
   byId("thread-title").textContent = id ? "Loading…" : "New thread";
   drawThread();
   markOpen(id);

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relay.server.app import openapi_document
-from tools import client_shapes
+from tools import client_shapes, console_types
 
 PROJECT = Path(__file__).parents[1]
 
@@ -16,6 +16,7 @@ def generated() -> Iterator[tuple[str, str]]:
     document = openapi_document()
     yield "openapi.json", json.dumps(document, indent=2) + "\n"
     yield "relay/client/shapes.py", client_shapes.source(document)
+    yield "types/openapi.d.ts", console_types.source(document)
     from tools import command_reference
 
     yield "docs/reference/commands.md", command_reference.page()

@@ -50,7 +50,7 @@ admin.show = async () => {
   let next = CHANGING.has(name) ? () => refresh(name) : null;
   try {
     admin.operator = (await admin.api.get("/self")).role === "operator";
-    admin.tenants = await everyItem(admin.api, "/tenants");
+    admin.tenants = await everyItem((page) => admin.api.get("/tenants", page));
     if (!admin.tenants.some((tenant) => tenant.tenant_id === admin.tenantId)) admin.tenantId = undefined;
     view = await VIEWS.get(name)();
   } catch (error) {

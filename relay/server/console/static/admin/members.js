@@ -45,8 +45,8 @@ async function liveList(read, key, draw) {
 
 export async function members(room) {
   let q;
-  const search = { get: admin.api.post };
-  const read = () => everyItem(search, "/search", { list: "members", room_id: room.room_id, q });
+  const read = () =>
+    everyItem((page) => admin.api.post("/search", { list: "members", room_id: room.room_id, q, ...page }));
   const { list, load } = await liveList(read, "machine_id", (member, button) => [
     h("span", {}, withId(member.name, member.machine_id)),
     h("span.muted.small", {}, few(member.participants)),
@@ -72,7 +72,8 @@ export async function members(room) {
   return true;
 }
 
-export const roomsOf = ({ machine_id }) => everyItem(admin.api, "/rooms", { machine_id });
+export const roomsOf = ({ machine_id }) =>
+  everyItem((page) => admin.api.get("/rooms", { machine_id, ...page }));
 
 export async function memberships(machine) {
   const { list } = await liveList(

@@ -24,13 +24,18 @@ const watchers = new Set();
 /** @param {(answering: boolean) => void} watcher Told after each call whether the relay could serve it. */
 export const watchRelay = (watcher) => watchers.add(watcher);
 
+/** @param {boolean} answering */
 function tell(answering) {
   for (const watcher of watchers) watcher(answering);
 }
 
-// One call, whose every wait for the relay is bounded.
+/**
+ * One call, whose every wait for the relay is bounded.
+ * @param {string} method @param {AbortSignal} [signal]
+ */
 function exchange(method, signal) {
   const late = new AbortController();
+  /** @template T @param {number} milliseconds @param {Promise<T>} step */
   async function within(milliseconds, step) {
     const timer = setTimeout(() => late.abort(), milliseconds);
     try {
@@ -45,20 +50,19 @@ function exchange(method, signal) {
       clearTimeout(timer);
     }
   }
-  return { within, signal: AbortSignal.any([late.signal, signal].filter(Boolean)) };
+  return { within, signal: AbortSignal.any(signal ? [late.signal, signal] : [late.signal]) };
 }
 
-/** @param {string} token */
-export function client(token, prefix = "") {
-  /**
-   * @param {string} method
-   * @param {string} path
-   * @param {{ query?: object, body?: object, data?: ArrayBuffer, signal?: AbortSignal, silence?: number }}
-   *   [options] `silence` is how many milliseconds the answer may pause once it has begun.
-   */
+/**
+ * @template {string} [Prefix=""]
+ * @param {string} token
+ * @param {Prefix} [prefix] What every path begins with.
+ */
+export function client(token, prefix) {
+  /** @param {string} method @param {string} path @param {Api.Options<object, unknown>} [options] */
   async function begin(method, path, { query = {}, body, data, signal, silence = PATIENCE_MS } = {}) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
-    const address = prefix + path + (given.length ? `?${new URLSearchParams(given)}` : "");
+    const address = (prefix ?? "") + path + (given.length ? `?${new URLSearchParams(given)}` : "");
     const type = data ? "application/octet-stream" : "application/json";
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": type };
     const call = exchange(method, signal);
@@ -74,24 +78,23 @@ export function client(token, prefix = "") {
       }),
     );
     tell(![502, 503, 504].includes(response.status));
-    if (response.ok) return { response, more: (step) => call.within(silence, step) };
-    const { error } = await call.within(
-      silence,
-      response.json().catch(() => ({})),
-    );
+    /** @template T @param {Promise<T>} step */
+    const more = (step) => call.within(silence, step);
+    if (response.ok) return { response, more };
+    /** @type {Partial<Api.Error>} */
+    const { error } = await more(response.json().catch(() => ({})));
     throw new ApiError(
       response.status,
-      error?.code,
+      error?.code ?? "unknown",
       error?.message ?? `The relay answered ${response.status}.`,
     );
   }
-  /**
-   * For an answer that may take any time, so long as it keeps coming.
-   * @type {(...request: Parameters<typeof begin>) => Promise<Response>}
-   */
+  /** @param {Parameters<typeof begin>} request */
   async function send(...request) {
     const { response, more } = await begin(...request);
+    if (!response.body) return response;
     const reader = response.body.getReader();
+    /** @param {ReadableStreamDefaultController} stream */
     async function pull(stream) {
       const { done, value } = await more(reader.read());
       if (done) stream.close();
@@ -99,34 +102,38 @@ export function client(token, prefix = "") {
     }
     return new Response(new ReadableStream({ pull }), response);
   }
-  async function json(method, path, options) {
-    const { response, more } = await begin(method, path, options);
+  /** @param {Parameters<typeof begin>} request */
+  async function json(...request) {
+    const { response, more } = await begin(...request);
     return more(response.json());
   }
-  /** @type {(method: string) => (path: string, body?: object) => Promise<any>} */
-  const withBody = (method) => (path, body) => json(method, path, { body });
-  return {
-    send,
-    /** @type {(path: string, query?: object) => Promise<any>} */
-    get: (path, query) => json("GET", path, { query }),
-    post: withBody("POST"),
-    put: withBody("PUT"),
-    patch: withBody("PATCH"),
-    delete: withBody("DELETE"),
-  };
+  /** @param {string} method */
+  const withBody = (method) => (/** @type {string} */ path, /** @type {unknown} */ body) =>
+    json(method, path, { body });
+  /** @param {string} path @param {object} [query] */
+  const get = (path, query) => json("GET", path, { query });
+  const [post, put, patch] = ["POST", "PUT", "PATCH"].map(withBody);
+  // The network's edge: from here on, an answer is taken to be what openapi.json says.
+  return /** @type {Api.Client<Prefix>} */ ({ send, get, post, put, patch, delete: withBody("DELETE") });
 }
 
-// Every item of a list that has `items` and `next`.
-export async function everyItem(api, path, query = {}) {
-  const items = [];
-  let cursor;
-  do {
-    const page = await api.get(path, { ...query, limit: 200, cursor });
+/**
+ * Every item of a list that comes in pages.
+ * @template Item
+ * @param {(page: { limit: number, cursor?: string }) => Promise<{ items: Item[], next?: string }>} read
+ */
+export async function everyItem(read) {
+  let page = await read({ limit: 200 });
+  const items = page.items;
+  while (page.next) {
+    page = await read({ limit: 200, cursor: page.next });
     items.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
+  }
   return items;
 }
+
+/** What to tell a person of something that was thrown. @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 export const newId = () => crypto.randomUUID();
 

@@ -1,6 +1,9 @@
 // Asking, confirming, and saying what went wrong.
 
+import { messageOf } from "./api.js";
 import { byId, h } from "./dom.js";
+
+/** @import { Attributes, Child } from "./dom.js" */
 
 /** @param {string} message @param {"good" | "bad"} [tone] */
 export function toast(message, tone = "bad") {
@@ -9,9 +12,13 @@ export function toast(message, tone = "bad") {
   setTimeout(() => note.remove(), 8000);
 }
 
-// A button whose failure is shown, and which ignores a second press while it works.
+/**
+ * A button whose failure is shown, and which ignores a second press while it works.
+ * @param {Child} label @param {() => unknown} run @param {Attributes} [attributes]
+ */
 export function action(label, run, style = "", attributes = {}) {
   let busy = false;
+  /** @param {MouseEvent} event */
   async function onclick(event) {
     // A double click's second half may land on the button that has replaced this one.
     if (busy || event.detail > 1) return;
@@ -19,7 +26,7 @@ export function action(label, run, style = "", attributes = {}) {
     try {
       await run();
     } catch (error) {
-      toast(error.message);
+      toast(messageOf(error));
     } finally {
       busy = false;
     }
@@ -27,13 +34,21 @@ export function action(label, run, style = "", attributes = {}) {
   return h(style ? `button.${style}` : "button", { type: "button", onclick, ...attributes }, label);
 }
 
-/** @param {"input" | "select" | "textarea"} [tag] */
+/**
+ * @param {Child} label @param {string} name @param {Attributes} [attributes]
+ * @param {"input" | "select" | "textarea"} [tag] @param {Child[]} children
+ */
 export const field = (label, name, attributes = {}, tag = "input", ...children) =>
   h("label", {}, label, h(tag, { name, ...attributes }, ...children));
 
+/** What was typed or chosen in a field. @param {FormData} form @param {string} name */
+export const typed = (form, name) => String(form.get(name) ?? "");
+
+/** @param {Child} label @param {string} name @param {Attributes} [attributes] */
 export const check = (label, name, attributes = {}) =>
   h("label.check", {}, h("input", { type: "checkbox", name, ...attributes }), h("span", {}, label));
 
+/** @param {string} label @param {string} value */
 export function copyable(label, value) {
   const input = h("input.mono", {
     readonly: true,
@@ -48,41 +63,49 @@ export function copyable(label, value) {
   return h("div.row.copyable", {}, input, action("Copy", copy, "", { "aria-label": `Copy: ${label}` }));
 }
 
+/** @template Result @typedef {Result extends void | null ? true : Result} Submitted */
+
 /**
  * A form in a dialog. `submit` gets its FormData, and a failure stays in the dialog with what was typed.
  * Without `submit` it only shows `body`. Resolves, on closing, to what `submit` returned.
- * @param {{ title: any, body: any, confirm?: string, danger?: boolean, submit?: (form: any) => any }} parts
+ * @template [Result=void]
+ * @param {{ title: Child, body: Child, confirm?: string, danger?: boolean,
+ *   submit?: (form: FormData) => Result | Promise<Result> }} parts
+ * @returns {Promise<Submitted<Result> | undefined>}
  */
 export function dialog({ title, body, confirm, danger = false, submit }) {
   return new Promise((resolve) => {
+    /** @type {Submitted<Result> | undefined} */
     let result;
     let saving = false;
     const progress = h("span.muted.small", { role: "status" });
     const problem = h("p.notice.bad", { role: "alert", hidden: true });
-    const go = submit && h(danger ? "button.danger" : "button.primary", {}, confirm);
+    const go = h(danger ? "button.danger" : "button.primary", {}, confirm);
     const close = h(
       "button",
       { type: "button", autofocus: danger, onclick: () => box.close() },
       submit ? "Cancel" : "Close",
     );
     // A request that has left cannot be called back, so nothing offers to cancel it.
+    /** @param {boolean} now */
     function setSaving(now) {
       saving = go.disabled = close.disabled = now;
       progress.textContent = now ? "Waiting for the relay…" : "";
     }
+    /** @param {SubmitEvent} event */
     async function onsubmit(event) {
       event.preventDefault();
       if (!submit || saving) return;
-      const typed = new FormData(event.target);
+      const given = new FormData(form);
       problem.hidden = true;
       setSaving(true);
       try {
-        result = (await submit(typed)) ?? true;
+        result = /** @type {Submitted<Result>} */ ((await submit(given)) ?? true);
         setSaving(false);
         box.close();
       } catch (error) {
         setSaving(false);
-        problem.textContent = error.message;
+        problem.textContent = messageOf(error);
         problem.hidden = false;
         go.focus();
       }
@@ -93,9 +116,9 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
       h("h2", {}, title),
       body,
       problem,
-      h("div.row.end", {}, progress, close, go),
+      h("div.row.end", {}, progress, close, submit && go),
     );
-    const box = h("dialog", { "aria-label": form.firstChild.textContent }, form);
+    const box = h("dialog", { "aria-label": form.firstChild?.textContent }, form);
     box.addEventListener("cancel", (event) => saving && event.preventDefault());
     box.addEventListener("close", () => {
       // A browser lets a second Escape through.
@@ -110,6 +133,10 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
   });
 }
 
-// `loss` says what will be gone.
+/**
+ * @template Result
+ * @param {Child} title @param {Child} loss What will be gone.
+ * @param {string} confirm @param {(form: FormData) => Result | Promise<Result>} submit
+ */
 export const confirmLoss = (title, loss, confirm, submit) =>
   dialog({ title, body: h("p", {}, loss), confirm, danger: true, submit });

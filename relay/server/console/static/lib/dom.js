@@ -7,19 +7,35 @@
  *   & { tenant: HTMLSelectElement, filter: HTMLInputElement, "file-picker": HTMLInputElement }} Known
  */
 
+/**
+ * What an element may hold. Anything false or empty is left out.
+ * @typedef {Node | string | number | false | null | undefined | Children} Child
+ * @typedef {Child[]} Children
+ */
+
+/**
+ * @typedef {{ [Name in keyof HTMLElementEventMap as `on${Name}`]?: (event: HTMLElementEventMap[Name]) => void }
+ *   & Record<string, unknown>} Attributes
+ */
+
 /** @type {<Id extends string>(id: Id) => Id extends keyof Known ? Known[Id] : HTMLElement} */
-export const byId = (id) => /** @type {any} */ (document.getElementById(id));
+export const byId = (id) => /** @type {never} */ (document.getElementById(id));
 
 /** @param {HTMLFormElement} form @param {string} name */
 export const control = (form, name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
 
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+/** @type {(child: Child) => (Node | string)[]} */
+function present(child) {
+  if (Array.isArray(child)) return child.flatMap(present);
+  return typeof child === "number" ? [String(child)] : child ? [child] : [];
+}
 
 /**
  * h("a.button", { href, onclick }, "text", child, condition && child)
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag | `${Tag}.${string}`} selector
- * @param {Record<string, any>} [attributes]
+ * @param {Attributes} [attributes]
+ * @param {Child[]} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function h(selector, attributes = {}, ...children) {
@@ -27,19 +43,20 @@ export function h(selector, attributes = {}, ...children) {
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value || value === 0) element.setAttribute(name, value === true ? "" : value);
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    else if (value || value === 0) element.setAttribute(name, value === true ? "" : String(value));
   }
   element.append(...present(children));
-  return /** @type {any} */ (element);
+  return /** @type {HTMLElementTagNameMap[Tag]} */ (element);
 }
 
-/** @param {Element} element */
+/** @param {Element} element @param {Child[]} children */
 export const fill = (element, ...children) => element.replaceChildren(...present(children));
 
-// Someone's own text, which must not reorder what stands around it.
+/** Someone's own text, which must not reorder what stands around it. @param {Child} value */
 export const text = (value) => h("bdi", {}, value);
 
+/** @param {Child} label @param {string | false} [tone] */
 export const badge = (label, tone) => h(tone ? `span.badge.${tone}` : "span.badge", {}, label);
 
 /** @param {number} count @param {string} one */
@@ -66,24 +83,31 @@ export function time(milliseconds) {
 }
 
 const FOCUSABLE = "a, button, input, summary";
+/** @type {WeakMap<Element, { key: unknown, json: string }>} */
 const drawn = new WeakMap();
 
-// Make a list show these items. Only those that changed are drawn again, so focus and selection stay.
-// `draw` also gets the item's former element, from which it may take parts.
+/**
+ * Make a list show these items. Only those that changed are drawn again, so focus and selection stay.
+ * @template Item
+ * @param {Element} list
+ * @param {readonly Item[]} items
+ * @param {(item: Item) => unknown} keyOf
+ * @param {(item: Item, before?: Element) => Element} draw May take parts from the item's former element.
+ */
 export function sync(list, items, keyOf, draw) {
   const old = new Map(
-    [...list.children].filter((node) => drawn.has(node)).map((node) => [drawn.get(node).key, node]),
+    [...list.children].filter((node) => drawn.has(node)).map((node) => [drawn.get(node)?.key, node]),
   );
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   let refocus = list.contains(focused) ? focused : null;
   const nodes = items.map((item) => {
     const state = { key: keyOf(item), json: JSON.stringify(item) };
     const before = old.get(state.key);
-    if (before && drawn.get(before).json === state.json) return before;
+    if (before && drawn.get(before)?.json === state.json) return before;
     const place = before ? [...before.querySelectorAll(FOCUSABLE)].indexOf(focused) : -1;
     const node = draw(item, before);
     drawn.set(node, state);
-    if (place >= 0) refocus = node.querySelectorAll(FOCUSABLE)[place];
+    if (place >= 0) refocus = /** @type {HTMLElement} */ (node.querySelectorAll(FOCUSABLE)[place]);
     return node;
   });
   const kept = new Set(nodes);
@@ -96,10 +120,13 @@ export function sync(list, items, keyOf, draw) {
   if (refocus !== document.activeElement) refocus?.focus({ preventScroll: true });
 }
 
-// A button that loads more, pressed also by scrolling to it.
+/**
+ * A button that loads more, pressed also by scrolling to it.
+ * @param {Element} button @param {() => unknown} load
+ */
 export function onReach(button, load) {
   button.addEventListener("click", load);
-  new IntersectionObserver((seen) => seen.at(-1).isIntersecting && load()).observe(button);
+  new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && load()).observe(button);
 }
 
 /** @param {string} name @param {Blob} blob */

@@ -9,7 +9,9 @@ import { room, toldApart } from "./context.js";
 const REFRESH_MS = 3000;
 
 const allInvitations = async () =>
-  (await everyItem(room.api, "/invites")).filter((each) => each.state === "open" || usedBy(each)).reverse();
+  (await everyItem((page) => room.api.get("/invites", page)))
+    .filter((each) => each.state === "open" || usedBy(each))
+    .reverse();
 
 export async function manageMembers() {
   const [memberList, invitationList] = [h("ul.plain.stack"), h("ul.plain.stack")];

@@ -923,6 +923,7 @@ declare namespace Api {
     task_id: number;
     title: string;
     state: "offered" | "working" | "blocked" | "review";
+    status: string;
   };
   type Preview = {
     effect?: Forecast;
@@ -1354,6 +1355,7 @@ declare namespace Api {
     note?: string;
     created_at: number;
     changed_at: number;
+    actions?: Array<"take" | "block" | "finish" | "drop" | "accept" | "return" | "assign" | "cancel">;
   };
   type TaskChange = {
     content?: string;
@@ -1364,6 +1366,16 @@ declare namespace Api {
     to?: string;
     after?: Array<number>;
     as_question?: boolean;
+  };
+  type TaskColumn = {
+    name: "open" | "offered" | "working" | "blocked" | "review" | "ended";
+    count: number;
+    count_is_cut: boolean;
+    tasks: Array<Task>;
+    next?: number;
+  };
+  type TaskColumns = {
+    columns: Array<TaskColumn>;
   };
   type TenantChange = {
     max_machines?: number | null;
@@ -2009,9 +2021,24 @@ declare namespace Api {
       answer: Board;
     };
     "GET /relay/v1/rooms/{room_id}/tasks/{task_id}": {
-      query: Record<string, never>;
+      query: {
+        viewer?: string;
+      };
       body: undefined;
       answer: Task;
+    };
+    "GET /relay/v1/rooms/{room_id}/task-columns": {
+      query: {
+        viewer?: string;
+        open?: number;
+        offered?: number;
+        working?: number;
+        blocked?: number;
+        review?: number;
+        ended?: number;
+      };
+      body: undefined;
+      answer: TaskColumns;
     };
     "GET /relay/v1/rooms/{room_id}/decisions": {
       query: {

@@ -288,6 +288,8 @@ class Task(Shape):
     """The first line of that change's reason or result."""
     created_at: int
     changed_at: int
+    actions: Sequence[Literal["take", "block", "finish", "drop", "accept", "return", "assign", "cancel"]] = ()
+    """What `viewer` may do to it now, the likeliest first."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -340,6 +342,8 @@ class PresentTask(Shape):
     task_id: int
     title: str
     state: Literal["offered", "working", "blocked", "review"]
+    status: str
+    """How it stands, in a few words to show: `waits for #12`."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -363,6 +363,7 @@ ROUTES = [
     Route(f"POST {OWN}/tasks", OWN_SESSION, fixed(content="Write the cart."), sources=OWNERS),
     Route(f"POST {OWN}/tasks/change", OWN_SESSION, taking, sources=OWNERS),
     Route(f"GET {RELAY_ROOM}/tasks", MEMBER),
+    Route(f"GET {RELAY_ROOM}/task-columns", MEMBER),
     Route(f"GET {RELAY_ROOM}/tasks/{{task_id}}", MEMBER),
     Route(f"POST {OWN}/rounds", OWN_SESSION, to_panel, sources=OWNERS),
     Route(f"GET {OWN}/unread", OWN_SESSION, sources=OWNERS),

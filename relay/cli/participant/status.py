@@ -95,7 +95,6 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
         say("You sent:", *map(_sent, sent[:_SENT]), *describe_rest(len(sent) - _SENT), "")
     say(describe_policy(rules, sessions), *describe_pause(me, rules))
     say(describe_moderators(rules, members, sessions), "", "Here:")
-    statuses = {each.task_id: each.status for each in board.held + board.others}
     for session in sorted(sessions, key=lambda each: each.display_name):
         kind = "standing" if session.standing else session.state
         marks, doing = (["you"], "") if session.session_id == me.session_id else ([kind], attention(session))
@@ -106,7 +105,7 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
         if session.about:
             say(f"      about: {session.about}")
         if task := session.task:
-            say(f"      task #{task.task_id} [{statuses.get(task.task_id, task.state)}] {task.title}")
+            say(f"      task #{task.task_id} [{task.status}] {task.title}")
     if overlaps:
         pairs = (f"  {' and '.join(each.names)}: {counted(each.files, 'file')}" for each in overlaps)
         say("", "Changed by both:", *pairs)

@@ -5,15 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from relay.server.access.key_credential import key_of, may_moderate
-from relay.server.access.rooms.access import MODERATORS
+from relay.server.access.key_credential import key_of
 from relay.server.messages.entries import text, validate
 from relay.server.messages.entries.store import Draft
 from relay.server.participants import read_marker
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.directory import directory
 from relay.server.participants.schemas import Reading, TypedName, WordsAndFiles
-from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.db.sql import Db
 from relay.server.platform.shapes import EntryId, Omittable, Prose
 from relay.server.work.tasks import board, changes, dependencies, prose, rules, store
 from relay.server.work.tasks.rules import Holder, Stage
@@ -24,8 +23,6 @@ from relay.shared.errors import Code, Refusal
 _TASK_BYTES = 40_000
 _RETURN_BYTES = 20_000
 _RESULT_BYTES = 65_000
-
-_MODERATES = Sql(f"SELECT :machine_id IN ({MODERATORS}) FROM rooms room WHERE room_id = :room_id")
 
 After = Annotated[list[EntryId], Field(max_length=20, description="Tasks that must be done first.")]
 Glob = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\u0000-\u001f\u007f]+$")]
@@ -136,9 +133,7 @@ async def change(db: Db, credential: bytes, room_id: str, session_id: str, reque
 
 async def _after(turn: Turn, draft: Draft, request: TaskChange, before: Stage) -> Stage:
     room, by = turn.room, changes.actor(draft)
-    moderates = may_moderate(turn.credential) and await _MODERATES.value(
-        room.db, room_id=room.room_id, machine_id=by.machine_id
-    )
+    moderates = await board.moderates(room.db, turn.credential, room.room_id, by.machine_id)
     assignee = await _named(turn, request.to) if request.to else before.holder
     after = rules.change(before, request.action, by, moderates=moderates, assignee=assignee)
     if request.action == "assign":

@@ -33,7 +33,12 @@ def test_a_task_is_carried_to_done_and_always_says_that_it_grants_nothing(lead, 
     [read] = coder("read", entry_id=cart)["entries"]
     for shown in (offer, need, taken, read, coder("tasks")["tasks"][0], coder("tasks", task_id=cart)):
         assert (shown["task_id"], shown["standing"]) == (cart, task_standing.OTHER)
-    assert member(lead, "coder")["task"] == {"task_id": cart, "title": "Cart", "state": "working"}
+    assert member(lead, "coder")["task"] == {
+        "task_id": cart,
+        "title": "Cart",
+        "state": "working",
+        "status": "working",
+    }
 
     coder("task", action="finish", task_id=cart, content="Pushed.", attach_text="12 passed")
     assert [(each["task_id"], each["concern"]) for each in lead("needs")["needs"]] == [(cart, "review")]

@@ -51,6 +51,7 @@ class PresentTask(Answer):
     task_id: Natural
     title: str
     state: Literal["offered", "working", "blocked", "review"]
+    status: Annotated[str, Field(description="How it stands, in a few words to show: `waits for #12`.")]
 
 
 class Participant(Answer):

@@ -1,6 +1,7 @@
 """Who may make which change to a task, and what it leads to. Values in, values out, no I/O."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -81,6 +82,16 @@ def change(
         return replace(task.to("working"), holder=by)
     task = replace(task, as_question=False)
     return task.to("blocked", "blocked") if action == "block" else task.to("review", "review")
+
+
+def allowed(task: Stage, by: Holder, *, moderates: bool) -> list[TaskAction]:
+    """What `change` would not refuse, but for taking or blocking once more. The likeliest is first."""
+    found: list[TaskAction] = []
+    for action in ("accept", "return", "take", "finish", "block", "drop", "assign", "cancel"):
+        with suppress(Refusal):
+            if change(task, action, by, moderates=moderates).state != task.state or action == "assign":
+                found.append(action)
+    return found
 
 
 def _as_requester(task: Stage, action: TaskAction, by: Holder, assignee: Holder | None) -> Stage:

@@ -6,6 +6,7 @@ from relay.server.access.presence.schemas import Attention
 from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
 
 TaskState = Literal["open", "offered", "working", "blocked", "review", "done", "cancelled"]
+ColumnName = Literal["open", "offered", "working", "blocked", "review", "ended"]
 Keyword = Literal["take", "block", "finish", "drop"]
 TaskAction = Literal["take", "block", "finish", "drop", "accept", "return", "assign", "cancel"]
 Concern = Literal[
@@ -47,6 +48,15 @@ class Task(Answer):
     note: NotRequired[Annotated[str, Field(description="The first line of that change's reason or result.")]]
     created_at: Natural
     changed_at: Natural
+    actions: NotRequired[
+        Annotated[list[TaskAction], Field(description="What `viewer` may do to it now, the likeliest first.")]
+    ]
+
+
+class TaskQuery(Input):
+    viewer: Annotated[Omittable[Id], Field(description="A session of yours. Tasks then have `actions`.")] = (
+        None
+    )
 
 
 class BoardQuery(Input):
@@ -64,3 +74,27 @@ class Board(Answer):
 
     tasks: list[Task]
     has_more: bool
+
+
+Cursor = Annotated[Omittable[Digits[EntryId]], Field(description="That column's `next`.")]
+
+
+class ColumnsQuery(TaskQuery):
+    open: Cursor = None
+    offered: Cursor = None
+    working: Cursor = None
+    blocked: Cursor = None
+    review: Cursor = None
+    ended: Cursor = None
+
+
+class TaskColumn(Answer):
+    name: Annotated[ColumnName, Field(description="A state. `ended` is `done` and `cancelled`.")]
+    count: Annotated[Natural, Field(description="Of all its pages.")]
+    count_is_cut: Annotated[bool, Field(description="It has more than were counted.")]
+    tasks: Annotated[list[Task], Field(description="The one that changed last is first.")]
+    next: NotRequired[Annotated[EntryId, Field(description="Absent from its last page.")]]
+
+
+class TaskColumns(Answer):
+    columns: list[TaskColumn]

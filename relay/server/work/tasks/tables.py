@@ -19,6 +19,7 @@ HELD = "holder_id IS NOT NULL AND ended_at IS NULL"
 HELD_BY_ANYBODY = "holder_title IS NOT NULL AND ended_at IS NULL"
 FREE = "holder_id IS NULL AND ended_at IS NULL AND cardinality(waits_for) = 0"
 WAITING = "cardinality(waits_for) > 0"
+ON_BOARD = "entry_id > 0"
 
 # A row holds no text of the task's. That is in its thread, where redaction and retention reach it.
 tasks = Table(
@@ -59,6 +60,7 @@ tasks = Table(
     Index("tasks_unfinished", "room_id", "task_id", postgresql_where=text(UNFINISHED)),
     Index("tasks_held", "room_id", "task_id", postgresql_where=text(HELD_BY_ANYBODY)),
     Index("tasks_by_holder", "holder_id", "room_id", "state", "task_id", postgresql_where=text(HELD)),
+    Index("tasks_by_state", "room_id", "state", "entry_id", postgresql_where=text(ON_BOARD)),
     Index("tasks_free", "room_id", "task_id", postgresql_where=text(FREE)),
     Index("tasks_waiting", "room_id", "task_id", postgresql_where=text(WAITING)),
     Index(

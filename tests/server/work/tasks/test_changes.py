@@ -19,7 +19,7 @@ def test_a_task_is_followed_to_done_and_needs_its_requester_at_each_stop(room, l
     assert scout.change("take")["state"] == "working"
     assert scout.needs() == lead.needs() == lead.machine.get(f"{lead.path}/sent") == []
     members = lead.machine.get(f"{room.relay_path}/sessions")["sessions"]
-    present = {"task_id": task_id, "title": "Cart API", "state": "working"}
+    present = {"task_id": task_id, "title": "Cart API", "state": "working", "status": "working"}
     assert {each["title"]: each.get("task") for each in members} == {"lead": None, "scout": present}
 
     assert scout.change("block", task_id, "No schema.")["note"] == "No schema."

@@ -686,6 +686,7 @@ class CouncilParticipant(Shape):
     display_name: str
     """`machine/name`. A namesake's ends with the start of its id, in brackets."""
     roles: Sequence[str]
+    """`members`, and those that a step asks."""
     lens: str | None = None
     label: str | None = None
     """What a blind council's steps call this member."""
@@ -725,6 +726,8 @@ class CouncilSeat(Shape):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    unpriced_answers: int | None = None
+    """With a `cost_usd`, the answers that it leaves out, if any."""
     not_shown: Sequence[str]
     failures: Sequence[StepFailure]
 

@@ -33,6 +33,7 @@ EXEMPT = [
     ("draw_qr_code", _NO_BROWSER, "A terminal draws its own."),
     ("remove_machine_from_room", _NO_BROWSER, "It is done with `relay admin`, or through the protocol."),
     ("preview_invitation preview_message", _NO_BROWSER, "A page shows these before its button is pressed."),
+    ("preview_council", _NO_BROWSER, "A form shows who will chair before its button is pressed."),
     ("preview_revocation revoke_and_evict", _NO_BROWSER, "Outside the console they are `relay admin`'s."),
     ("transfer_room", CLIENTS, "It is done with `relay admin`, or on the console's admin page."),
     ("check_in", [COMMAND_LINE, MCP], "Only what stays open, as a hook or a page, knows its attention."),

@@ -406,6 +406,7 @@ ROUTES = [
     Route(f"POST {ROUND}/approve", MODERATOR, fresh=True, sources=CONTESTED),
     Route(f"POST {ROUND}/refuse", MODERATOR, fresh=True, sources=CONTESTED),
     Route(f"POST {OWN}/councils", OWN_SESSION, to_panel, sources=OWNERS),
+    Route(f"POST {OWN}/councils/preview", OWN_SESSION, fixed(agenda="debate"), sources=OWNERS),
     Route(f"POST {OWN}/queued", OWN_SESSION, queueing, fresh=True, sources=OWNERS),
     Route(f"POST {OWN}/move", OWN_SESSION, moving, fresh=True, sources=OWNERS),
     Route(
@@ -430,6 +431,7 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/councils", MEMBER),
     Route(f"GET {COUNCIL}", MEMBER),
     Route(f"GET {COUNCIL}/findings", MEMBER, sources={"council_id": "review_id"}),
+    Route(f"GET {COUNCIL}/change", MEMBER, sources={"council_id": "review_id"}),
     Route(f"GET {COUNCIL}/brief", MEMBER),
     Route(f"GET {COUNCIL}/brief/rendered", MEMBER),
     Route(f"POST {COUNCIL}/skips", AUTHOR_OR_MODERATOR, fixed(name="first")),

@@ -1,6 +1,6 @@
 """Entries' Markdown, their files of code and councils' briefs, as HTML."""
 
-from typing import Annotated, NotRequired, cast
+from typing import Annotated, Literal, NotRequired, cast
 
 from fastapi import Query
 from pydantic import Field
@@ -20,7 +20,7 @@ from relay.server.platform.db.sql import Db
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
 from relay.server.platform.jobs import process_pool
-from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Natural, Omittable
+from relay.server.platform.shapes import Answer, Digits, EntryId, Id, Input, Natural, Omittable
 from relay.server.work.councils import view as councils
 from relay.server.work.councils.brief import Brief
 from relay.server.work.rounds import view as rounds
@@ -34,12 +34,7 @@ _FOR_PEOPLE: dict[TextRole, str] = {"files": "", "directions": "", "id": "", "in
 
 
 def _for_people(content: str, event: EntryEvent | None) -> str:
-    text = events.marked(content, event)
-    if event and event["type"].startswith("task."):
-        # A person here takes part in words too, so only the directions to its files are left out.
-        files = text.find("files")
-        text = events.Marked(content, text.parts[text.parts.index(files) :] if files else ())
-    return text.substituted(_FOR_PEOPLE)
+    return events.marked(content, event).substituted(_FOR_PEOPLE)
 
 
 class RenderedQuery(LogQuery):
@@ -68,6 +63,13 @@ class RenderedPage(Answer):
 class HighlightedPage(Answer):
     html: Annotated[str, Field(description="Text and spans, whose classes are Pygments' token types.")]
     next: NotRequired[Annotated[Natural, Field(description="Absent from the last page.")]]
+
+
+class RenderedBriefQuery(Input):
+    part: Annotated[
+        Omittable[Literal["recommendation"]],
+        Field(description="Only that, and the dissent that came with it."),
+    ] = None
 
 
 class RenderedBrief(Answer):
@@ -132,13 +134,18 @@ async def read_highlighted(
 
 @route("GET", "/councils/{council_id}/brief/rendered", errors=[404], tag="Councils")
 async def read_rendered_brief(
-    call: Call, credential: AsMember, room_id: Id, council_id: Digits[EntryId]
+    call: Call,
+    credential: AsMember,
+    room_id: Id,
+    council_id: Digits[EntryId],
+    query: Annotated[RenderedBriefQuery, Query()],
 ) -> RenderedBrief:
     """As `brief`, in HTML, up to 500,000 characters of it."""
     text, whole = "", True
     council = await call.read(councils.get_for, credential, room_id, council_id)
     # Fenced, so that each text is then rendered as the message that it was.
-    async for part in Brief(call, council, block).parts():
+    brief = Brief(call, council, block)
+    async for part in brief.recommendation() if query.part else brief.parts():
         if not (whole := len(text) + len(part) <= _BRIEF_CHARACTERS):
             break
         text += part

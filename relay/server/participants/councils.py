@@ -16,10 +16,20 @@ from relay.server.participants import moderate, replies
 from relay.server.participants.action_context import begin
 from relay.server.participants.directory import directory
 from relay.server.participants.resolve_names import Directory
-from relay.server.participants.schemas import CouncilOpening, Lens, Moved, Moving, Reply, Role, Ruling
+from relay.server.participants.schemas import (
+    CouncilOpening,
+    Lens,
+    LineUp,
+    LineUpIntent,
+    Moved,
+    Moving,
+    Reply,
+    Role,
+    Ruling,
+)
 from relay.server.platform.db.sql import NOW, Db
 from relay.server.work.councils import agenda as agendas
-from relay.server.work.councils import cast, controls, follow, moves, next_step, prose, state, view
+from relay.server.work.councils import cast, controls, follow, moves, next_step, prose, stand_ins, state, view
 from relay.server.work.councils.cast import Cast, Participant
 from relay.server.work.councils.schemas import CouncilView
 from relay.server.work.councils.state import Council, Terms
@@ -39,8 +49,7 @@ async def open_council(
     agenda = agendas.read(request.agenda)
     names, earlier = await directory(turn.room, session_id), await _followed(db, room_id, request)
     line_up = _line_up(names, earlier, agenda, request) if earlier and not request.to else request
-    named = [name_key(each.role) for each in line_up.roles]
-    agendas.check_roles(agenda, named)
+    agendas.check_roles(agenda, [name_key(each.role) for each in line_up.roles])
     everyone = cast.labelled(_cast(names, line_up)) if agenda.blind else _cast(names, line_up)
     title = request.title or prose.title(request.content)
     pinged = [each.session_id for each in everyone]
@@ -49,14 +58,35 @@ async def open_council(
         return await view.view(db, await state.get(db, room_id, draft["entry_id"]))
     assert draft.author.machine_id
     convener = session_id, draft.author.machine_id, draft.author.title
-    defaults = [role for role in (agendas.CHAIR, agendas.CRITIC) if role not in named]
-    terms = Terms(*convener, agenda, everyone, request.deadline_seconds, defaults)
+    terms = Terms(*convener, agenda, everyone, request.deadline_seconds, _default_roles(line_up))
     if earlier:
         terms = terms._replace(follows=earlier.council_id, earlier=await follow.excerpts(db, earlier))
         if line_up.lenses != request.lenses:
             terms = terms._replace(lenses_from=[*earlier.terms.lenses_from, earlier.family_id])
     draft = replace(draft, post=replace(draft.post, fingerprint=turn.fingerprint))
     return await view.view(db, await controls.open_council(draft, terms, request.earlier_brief))
+
+
+async def preview(db: Db, credential: bytes, room_id: str, session_id: str, intent: LineUpIntent) -> LineUp:
+    """A form is still being filled in, so no member, an unfilled role or a needless one is no fault."""
+    room = await lock_as_member(db, credential, room_id)
+    await require_own(db, room_id, await require_member(db, credential, room_id), {session_id})
+    agenda = agendas.read(intent.agenda)
+    roles = [*dict.fromkeys(step.ask for step in agenda.steps if step.ask != agendas.MEMBERS)]
+    held: dict[str, list[str]] = {}
+    if intent.to:
+        named = [each for each in intent.roles if name_key(each.role) in roles]
+        request = CouncilOpening.model_construct(content="", to=intent.to, roles=named, lenses=[])
+        everyone = _cast(await directory(room, session_id), request)
+        terms = Terms(session_id, "", "", agenda, everyone, request.deadline_seconds, _default_roles(request))
+        for role in stand_ins.roles_asked(Council.unopened(room_id, terms)):
+            held[role] = [each.session_id for each in cast.holders(everyone, role)]
+    return {"roles": [{"role": role, "session_ids": held.get(role, [])} for role in roles]}
+
+
+def _default_roles(request: CouncilOpening) -> list[str]:
+    named = {name_key(each.role) for each in request.roles}
+    return [role for role in (agendas.CHAIR, agendas.CRITIC) if role not in named]
 
 
 async def _followed(db: Db, room_id: str, request: CouncilOpening) -> Council | None:

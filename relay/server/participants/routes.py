@@ -44,6 +44,8 @@ from relay.server.participants.schemas import (
     Entered,
     Entrance,
     Farewell,
+    LineUp,
+    LineUpIntent,
     Message,
     Moved,
     Moving,
@@ -272,6 +274,14 @@ async def open_council(
 ) -> CouncilView:
     """Have the relay take a question through an agenda's steps. You are pinged once, at the end."""
     return await call.write(councils.open_council, credential, room_id, session_id, body)
+
+
+@route("POST", f"{_OWN}/councils/preview", errors=[404], routine=True, tag="Councils")
+async def preview_council(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: LineUpIntent
+) -> LineUp:
+    """Who would chair a council, and hold its other roles. It opens none."""
+    return await call.write(councils.preview, credential, room_id, session_id, body)
 
 
 @route("POST", f"{_OWN}/queued", errors=[404, 409], tag="Rounds")

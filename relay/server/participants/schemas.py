@@ -184,6 +184,23 @@ class CouncilOpening(WordsAndFiles):
     ] = None
 
 
+class LineUpIntent(Input):
+    """As in opening a council."""
+
+    to: Recipients = Field(default_factory=list)
+    agenda: str = "council"
+    roles: Annotated[list[Role], Field(max_length=2 * MOST_PARTICIPANTS, default_factory=list)]
+
+
+class RoleHolders(Answer):
+    role: str
+    session_ids: Annotated[list[Id], Field(description="Empty if nobody would be asked in this role.")]
+
+
+class LineUp(Answer):
+    roles: Annotated[list[RoleHolders], Field(description="Those that the agenda asks, but for `members`.")]
+
+
 class Queued(Input):
     entry_id: Annotated[EntryId, Field(description="The question that you owe, in a round or a step.")]
 

@@ -22,7 +22,6 @@ def test_a_person_takes_a_task_in_words_and_sees_one_that_needs_them(page, room,
     borrow(page, me)
     expect(page.locator("#needs-list a", has_text="Cart API: blocked: No schema.")).to_contain_text("Task")
     page.locator("#needs-list a", has_text="Review the cart").click()
-    expect(page.get_by_text("To take it, reply").first).to_be_visible()
     box(page).fill("Take")
     expect(effect(page)).to_contain_text("Takes this task.")
     send(page)

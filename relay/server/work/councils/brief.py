@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries import events
-from relay.server.messages.history import markdown_quote
+from relay.server.messages.history import markdown_export, markdown_quote
 from relay.server.messages.history import operations as history
 from relay.server.messages.history.markdown_export import inline, moment
 from relay.server.platform.db.sql import Db, Sql
@@ -37,11 +37,6 @@ _TITLE = Sql("SELECT title FROM entries WHERE room_id = :room_id AND entry_id = 
 _DECISION = Sql("SELECT max(entry_id) FROM decisions WHERE round_id = :council_id")
 
 
-def _heading(title: str) -> str:
-    """The colon that the relay put there is no member's markup, and the brief is often read unrendered."""
-    return ": ".join(map(inline, title.split(": ", 1)))
-
-
 def _lines(lines: Iterator[str]) -> str:
     return "".join(f"{line}\n" for line in lines) + "\n"
 
@@ -60,12 +55,10 @@ class Brief:
 
     async def parts(self) -> AsyncIterator[str]:
         council, read = self._council, self._requester.read
-        for run in council.runs:
-            self._requester.restart_deadline()
-            self._heard.append(await read(self._hear, run))
+        await self._hear_all()
         title = await read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
         used, decision = await read(seats.of, council), await read(self._decision)
-        yield f"# {_heading(title or 'Council')}\n\n"
+        yield f"# {markdown_export.heading(title or 'Council')}\n\n"
         findings = review.parts(self._requester, council, self._quote)
         for section in (
             self._recommendation(),
@@ -83,6 +76,19 @@ class Brief:
             async for part in section:
                 yield part
         yield f"---\n\nThis brief was put together by the relay from what was said. {prose.ADVICE}\n"
+
+    async def recommendation(self) -> AsyncIterator[str]:
+        """Only that section, and the dissent that came with it."""
+        await self._hear_all()
+        async for part in self._recommendation():
+            yield part
+        for part in ["## Dissent\n\n", *dissent] if (dissent := [*self._part("dissent")]) else ():
+            yield part
+
+    async def _hear_all(self) -> None:
+        for run in self._council.runs:
+            self._requester.restart_deadline()
+            self._heard.append(await self._requester.read(self._hear, run))
 
     async def _hear(self, db: Db, run: Run) -> Heard:
         place = {"room_id": self._council.room_id, "entry_id": run.thread_id}

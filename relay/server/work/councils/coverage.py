@@ -52,7 +52,7 @@ def _used(seat: CouncilSeat) -> str:
         inline(seat["model"] or ""),
         "" if seconds is None else f"{seconds:,.1f} s",
         *(f"{count:,} tokens {way}" for way, count in counts if count is not None),
-        "" if cost is None else _money(cost),
+        "" if cost is None else _money(cost) + " or more" * ("unpriced_answers" in seat),
     ]
     return ", ".join(filter(None, facts))
 

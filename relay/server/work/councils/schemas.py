@@ -53,7 +53,7 @@ class CouncilParticipant(Answer):
     title: str
     machine_name: str
     display_name: DisplayName
-    roles: list[str]
+    roles: Annotated[list[str], Field(description="`members`, and those that a step asks.")]
     lens: NotRequired[str]
     label: NotRequired[Annotated[str, Field(description="What a blind council's steps call this member.")]]
 
@@ -74,6 +74,9 @@ class CouncilSeat(Answer):
     input_tokens: Natural | None
     output_tokens: Natural | None
     cost_usd: float | None
+    unpriced_answers: NotRequired[
+        Annotated[Natural, Field(description="With a `cost_usd`, the answers that it leaves out, if any.")]
+    ]
     not_shown: list[str]
     failures: list[StepFailure]
 

@@ -13,10 +13,12 @@ _SUMMED = ("seconds", "input_tokens", "output_tokens", "cost_usd")
 
 _OF_FAMILY = Sql(f"""
     SELECT council_id, thread_id, name || '.' || step.revision AS label, (
-        SELECT json_strip_nulls(json_agg(json_build_object('session_id', seat.session_id, {reports.FIELDS})))
+        SELECT json_strip_nulls(json_agg(json_build_object(
+            'session_id', seat.session_id, 'answered', seat.answer_entry_id IS NOT NULL, {reports.FIELDS}
+        )))
         FROM revisions revision JOIN seats seat USING (round_id, revision) {reports.DELIVERY}
         WHERE revision.round_id = step.thread_id AND seat.round_id = step.thread_id
-            AND (seat.report_entry_id IS NOT NULL OR delivery.decline_entry_id IS NOT NULL)
+            AND coalesce(seat.report_entry_id, seat.answer_entry_id, delivery.decline_entry_id) IS NOT NULL
     ) AS seats
     FROM council_steps step WHERE family_id = :family_id
 """)
@@ -51,4 +53,7 @@ def _total(who: Participant, steps: Sequence[dict[str, Any]]) -> CouncilSeat:
             if "reason" in each
         ],
     }
+    unpriced = sum(each["answered"] and "cost_usd" not in each.get("usage", ()) for each in steps)
+    if unpriced and given("cost_usd"):
+        total["unpriced_answers"] = unpriced
     return cast(CouncilSeat, total)

@@ -57,6 +57,12 @@ def to_pass_over(council: Council, attendance: Attendance) -> set[int]:
     }
 
 
+def roles_asked(council: Council) -> list[str]:
+    """Every council has a default chair and critic, also where no step will ask them."""
+    passed, steps = to_pass_over(council, Attendance()), council.terms.agenda.steps
+    return [*dict.fromkeys([MEMBERS, *(step.ask for place, step in enumerate(steps) if place not in passed)])]
+
+
 def _holding(council: Council, role: str) -> list[str]:
     return [each.session_id for each in holders(council.terms.cast, role)]
 

@@ -74,6 +74,11 @@ class Council:
     cancelled_by: str | None
     ending_entry_id: int | None
 
+    @classmethod
+    def unopened(cls, room_id: str, terms: Terms) -> "Council":
+        """For asking the rules how it would begin."""
+        return cls(room_id, 0, 0, None, terms, [], 0, False, None, None, None, None)
+
     @property
     def key(self) -> dict[str, Any]:
         return {"room_id": self.room_id, "council_id": self.council_id}

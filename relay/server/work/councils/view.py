@@ -80,6 +80,7 @@ async def view(db: Db, council: Council) -> CouncilView:
     steps, passed = council.terms.agenda.steps, stand_ins.to_pass_over(council, stand_ins.Attendance())
     first = council.runs[-1].step + 1 if council.runs else 0
     ahead = [step for place, step in enumerate(steps) if place >= first and place not in passed]
+    asked = stand_ins.roles_asked(council)
     shown = {
         **{name: value for row in rows for name, value in row.items()},
         # The steps were read first, and a council that ends meanwhile must not seem to have ended with those.
@@ -90,7 +91,11 @@ async def view(db: Db, council: Council) -> CouncilView:
         ),
         "participants": display_name.added_to(
             [
-                without_nulls(each._asdict() | {"machine_id": None, "title": each.title[:80]})
+                without_nulls(
+                    each._asdict()
+                    | {"machine_id": None, "title": each.title[:80]}
+                    | {"roles": [role for role in each.roles if role in asked]}
+                )
                 for each in council.terms.cast
             ]
         ),

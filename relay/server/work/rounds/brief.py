@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from relay.server.access.presence import display_name
 from relay.server.messages.history import operations as history
-from relay.server.messages.history.markdown_export import block, inline, moment
+from relay.server.messages.history.markdown_export import block, heading, inline, moment
 from relay.server.platform.db.sql import Db
 from relay.server.platform.requester import Requester
 from relay.server.work.rounds import decision_log, prose, rules
@@ -32,7 +32,7 @@ async def parts(requester: Requester, room_id: str, round: Round) -> AsyncIterat
         return block(entry["content"])
 
     revisions = rules.revisions(round)
-    yield f"# {inline(round['title'])}\n\n"
+    yield f"# {heading(round['title'])}\n\n"
     yield f"Round {round['round_id']}, convened by {inline(round['convener_title'])}.\n\n"
     yield f"## Question\n\n{await quoted(round['round_id'])}## Coverage\n\n"
     yield "".join(f"- Revision {each['revision']}: {_coverage(each)}.\n" for each in revisions)

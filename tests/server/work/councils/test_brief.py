@@ -9,6 +9,7 @@ from relay.server.work.councils import answer_parts
 from relay.server.work.councils.answer_parts import Parts
 from tests.server.work.councils.test_reports import TWO_STEPS, USAGE, send
 from tests.support.councils import Council
+from tests.support.rounds import Round
 
 LAST_WORD = """Having read both:
 ## Recommendation
@@ -117,3 +118,15 @@ def test_a_long_line_that_is_nearly_a_fence_is_read_in_one_pass():
     """Were each length of the fence tried, this would take hours."""
     text = "~" * 1_000_000 + "`"
     assert quote(text) == f"> \\{text}\n\n" and answer_parts.of(text) == Parts(text)
+
+
+@pytest.mark.parametrize(
+    ("title", "written"),
+    [
+        ("Plan: C# & user_id at 10:30, for $5! Is a > b * 2 in #12?", None),
+        ("<b> *a* _b_ [c](http://d) &lt; :e: @f #", r"\<b> \*a\* \_b\_ \[c\](http\://d) \&lt; \:e: \@f \#"),
+    ],
+)
+def test_a_title_is_escaped_only_where_it_would_be_markup(lead, ann, bob, title, written):
+    for held in (Council(lead, ann, bob, title=title), Round(lead, ann, bob, title=title)):
+        assert held.brief().startswith(f"# {written or title}\n")

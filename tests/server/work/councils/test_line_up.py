@@ -42,3 +42,30 @@ def test_the_relay_neither_stores_nor_shows_a_route(relay, lead, ann):
     stored = relay.database.value("SELECT councils::text FROM councils WHERE council_id = $1", council.id)
     assert "Do one." in stored
     assert "gpu-box" not in f"{stored}{council.get()}{council.question()}{council.log()}{council.brief()}"
+
+
+@pytest.mark.parametrize(
+    ("agenda", "members", "named", "held"),
+    [
+        ("council", "bob ann", {}, {"chair": ["bob"], "critic": ["ann"]}),
+        ("council", "bob ann", {"critic": "bob"}, {"chair": ["ann"], "critic": ["bob"]}),
+        ("council", "ann", {}, {"chair": ["ann"], "critic": []}),
+        ("debate", "ann bob", {}, {"chair": ["ann"]}),
+        (step("note", "scribe"), "ann", {"scribe": "bob"}, {"scribe": ["bob"]}),
+    ],
+    ids=range(5),
+)
+def test_a_preview_and_the_council_show_only_the_roles_that_are_asked(
+    room, lead, ann, bob, agenda, members, named, held
+):
+    who = {"ann": ann, "bob": bob}
+    terms = {"agenda": agenda, "roles": [{"role": role, "name": name} for role, name in named.items()]}
+    path = f"{room.relay_path}/participants/{lead.id}/councils/preview"
+    assert lead.machine.post(path, terms)["roles"] == [{"role": role, "session_ids": []} for role in held]
+    assert lead.machine.post(path, terms | {"to": members.split()})["roles"] == [
+        {"role": role, "session_ids": [who[name].id for name in names]} for role, names in held.items()
+    ]
+    council = Council(lead, *map(who.get, members.split()), **terms).opened
+    shown = {(role, each["title"]) for each in council["participants"] for role in each["roles"]}
+    held = held | {"members": members.split()}
+    assert shown == {(role, name) for role, names in held.items() for name in names}

@@ -78,3 +78,12 @@ def test_a_bad_report_is_refused(room, lead, ann, bob, fields):
     council = Council(lead, ann, bob)
     body = {"entry_id": council.question()["entry_id"]} | fields
     assert ann.machine.request("POST", f"{council.own(ann)}/decline", json=body).status_code == 400
+
+
+def test_a_cost_says_that_it_leaves_an_answer_out(lead, ann, bob):
+    council = Council(lead, ann, bob, agenda=TWO_STEPS)
+    send(council, ann, "reply", content="Postgres.", usage=USAGE)
+    council.answer(bob)
+    council.answer(ann)
+    assert [each.get("unpriced_answers") for each in council.ended()["seats"]] == [1, None]
+    assert "$0.2500 or more" in council.section("Members")

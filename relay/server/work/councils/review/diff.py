@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _NOTHING = "/dev/null"
@@ -14,6 +15,9 @@ class Diff:
     def __init__(self, text: str) -> None:
         # Each file's lines by their new numbers. A deleted file's have their old ones.
         self.files: dict[str, dict[int, str]] = {}
+        # Each file's hunks, as `schemas.Hunk`.
+        self.hunks = defaultdict[str, list[dict[str, Any]]](list)
+        self.deleted = set[str]()
         self._renamed: dict[str, str] = {}
         # Only a line feed ends a line of a diff.
         lines, old, new = iter(text.split("\n")), "", ""
@@ -33,10 +37,13 @@ class Diff:
             elif line.startswith("+++ "):
                 new = _name(line[4:], "b/")
             elif hunk := _HUNK.match(line):
-                is_deleted = new == _NOTHING
-                sides = _sides(lines, int(hunk[2] or 1), int(hunk[4] or 1))
-                shown = enumerate(sides[0], int(hunk[1])) if is_deleted else enumerate(sides[1], int(hunk[3]))
-                self.files.setdefault(old if is_deleted else new, {}).update(shown)
+                body = _body(lines, int(hunk[2] or 1), int(hunk[4] or 1))
+                name, start, other = (old, hunk[1], "+") if new == _NOTHING else (new, hunk[3], "-")
+                shown = (each[1:] for each in body if each[0] != other)
+                self.files.setdefault(name, {}).update(enumerate(shown, int(start)))
+                self.hunks[name].append({"old_start": int(hunk[1]), "new_start": int(hunk[3]), "lines": body})
+                if new == _NOTHING:
+                    self.deleted.add(name)
         self._by_last_part = defaultdict[str, list[str]](list)
         for name in self.files:
             self._by_last_part[name.rpartition("/")[2]].append(name)
@@ -64,12 +71,18 @@ def _name(written: str, prefix: str = "") -> str:
     return name.removeprefix(prefix)
 
 
-def _sides(lines: Iterator[str], olds: int, news: int) -> tuple[list[str], list[str]]:
+def _body(lines: Iterator[str], olds: int, news: int) -> list[str]:
     """A hunk's lines are counted off, since one of them may look like a file's heading."""
-    old, new = list[str](), list[str]()
-    while (len(old) < olds or len(new) < news) and (line := next(lines, None)) is not None:
-        if not line.startswith(("+", "\\")):
-            old.append(line[1:].rstrip("\r"))
-        if not line.startswith(("-", "\\")):
-            new.append(line[1:].rstrip("\r"))
-    return old, new
+    body = []
+    while (olds > 0 or news > 0) and (line := next(lines, None)) is not None:
+        if not line.startswith("\\"):
+            sign = line[0] if line.startswith(("+", "-")) else " "
+            olds, news = olds - (sign != "+"), news - (sign != "-")
+            body.append(sign + line[1:].rstrip("\r"))
+    return body
+
+
+def changed_files(text: str) -> list[Any]:
+    """As `schemas.ChangedFile`."""
+    diff = Diff(text)
+    return [{"file": name, "deleted": name in diff.deleted, "hunks": diff.hunks[name]} for name in diff.files]

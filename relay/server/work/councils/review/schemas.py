@@ -33,3 +33,19 @@ class Review(Answer):
     findings: Annotated[list[Finding], Field(description="The gravest first.")]
     unparsed: list[Unparsed]
     gaps: Annotated[list[str], Field(description="Why these may not be all. Empty for a whole review.")]
+
+
+class Hunk(Answer):
+    old_start: Natural
+    new_start: Natural
+    lines: Annotated[list[str], Field(description="Each begins with `+`, `-` or a space.")]
+
+
+class ChangedFile(Answer):
+    file: Annotated[str, Field(description="As a finding names it.")]
+    deleted: Annotated[bool, Field(description="Its findings have the old file's line numbers.")]
+    hunks: Annotated[list[Hunk], Field(description="Empty if it is binary, or was only renamed.")]
+
+
+class ReviewedChange(Answer):
+    files: Annotated[list[ChangedFile], Field(description="Empty if no diff of up to 1 MB is attached.")]

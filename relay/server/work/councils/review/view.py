@@ -8,8 +8,9 @@ from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.jobs import process_pool
 from relay.server.platform.requester import Requester
 from relay.server.work.councils import prose
+from relay.server.work.councils.review.diff import changed_files
 from relay.server.work.councils.review.merge import Said, merged
-from relay.server.work.councils.review.schemas import Review
+from relay.server.work.councils.review.schemas import Review, ReviewedChange
 from relay.server.work.councils.state import Council
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.schemas import Seat
@@ -27,9 +28,12 @@ def is_review(council: Council) -> bool:
     return council.terms.agenda.preset == "review"
 
 
+async def read_change(requester: Requester, council: Council) -> ReviewedChange:
+    _, change = await requester.read(_change, council)
+    return {"files": await process_pool.run(requester.lane, changed_files, change or "")}
+
+
 async def read(requester: Requester, council: Council) -> Review:
-    if not is_review(council):
-        raise Refusal(Code.NOT_FOUND, "Only a council with the agenda `review` has findings. Read its brief.")
     name, change = await requester.read(_change, council)
     answers, saw_all = list[Said](), False
     for run in council.runs:
@@ -62,6 +66,8 @@ async def read(requester: Requester, council: Council) -> Review:
 
 async def _change(db: Db, council: Council) -> tuple[str, str | None]:
     """The name and text of the question's first diff."""
+    if not is_review(council):
+        raise Refusal(Code.NOT_FOUND, "Only a council with the agenda `review` has findings. Read its brief.")
     place = council.room_id, council.family_id
     listed = await _FILES.value(db, room_id=council.room_id, entry_id=council.family_id)
     for file in contents.attachments_of(council.family_id, listed):

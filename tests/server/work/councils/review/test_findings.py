@@ -114,3 +114,17 @@ def test_a_cancelled_review_is_not_whole_and_another_council_has_no_findings(rev
     other = Council(lead, ann, bob)
     assert other.room.owner.request("GET", f"{other.path}/findings").status_code == 404
     assert "## Findings" not in other.brief()
+
+
+def test_the_change_is_given_by_file_and_hunk_until_it_is_redacted(room, lead, ann):
+    gone = b"--- a/old.txt\r\n+++ /dev/null\r\n@@ -1 +0,0 @@\r\n--- a/x\r\n\\ No newline at end of file\r\n"
+    files = uploads(lead, {"change.diff": DIFF + gone + b"diff --git a/a.png b/a.png\nBinary files differ\n"})
+    review = Council(lead, ann, agenda="review", attachments=files)
+    lines = [" net = 1", "-return net", "+return round(round(net))"]
+    assert [[*each.values()] for each in room.owner.get(f"{review.path}/change")["files"]] == [
+        ["src/pay.py", False, [{"old_start": 11, "new_start": 11, "lines": lines}]],
+        ["old.txt", True, [{"old_start": 1, "new_start": 0, "lines": ["--- a/x"]}]],
+        ["a.png", False, []],
+    ]
+    room.owner.post(f"{room.relay_path}/entries/{review.id}/redact")
+    assert room.owner.get(f"{review.path}/change") == {"files": []}

@@ -13,6 +13,7 @@ from tests.server.console.steps import (
     device_link,
     go,
     join,
+    offered,
     press,
     sign_in,
 )
@@ -92,7 +93,7 @@ def test_someone_who_only_has_a_browser_adds_a_phone_answers_a_notice_there_and_
     expect(page.locator("#needs")).to_be_hidden()
     assert room.entries()["entries"][-1]["author_session_id"] == me["session_id"]
 
-    press(page, "Devices")
+    press(page, "Devices and keys")
     assert_accessible(page)
     press(page, "Revoke Chrome on Android", confirm="Revoke")
     expect(page.get_by_text("You have added no device.")).to_be_visible()
@@ -123,10 +124,14 @@ def test_a_device_is_offered_what_its_key_may_do(page, room):
     page.goto(device_link(lead))
     actions = page.locator("#room-actions")
     press(page, "Pause")
-    expect(actions).to_contain_text("InviteMembers")
+    for name in ("Resume", "Invite", "Members"):
+        expect(offered(page, name)).to_have_count(1)
     expect(page.get_by_role("button", name=f"Redact #{own}")).to_be_visible()
     press(page, "Mark as agent: me")
-    expect(actions).to_have_text("Open a roundHold a councilNotificationsAdd a deviceDevicesSign out")
+    expect(actions).to_have_text(
+        "Open a roundHold a councilNotificationsAdd a deviceDevices and keysSign out"
+    )
+    expect(offered(page, "Resume")).to_have_count(0)
     expect(page.get_by_role("button", name=f"Redact #{own}")).to_have_count(0)
 
 
@@ -185,7 +190,7 @@ def test_a_browser_that_is_someone_already_keeps_that_name_and_its_questions(pag
     for ending, name in (("", "agent"), (f"#entry={question}", "visitor")):
         assert_here_as(other := in_new_tab(tab, f"{api.url}/rooms/{room.id}{ending}"), name)
         other.close()
-    press(tab, "Devices")
+    press(tab, "Devices and keys")
     tab.get_by_role("link", name="Switch this browser to visitor").click()
     assert_here_as(tab, "visitor")
 

@@ -117,14 +117,12 @@ def test_the_form_tells_machines_apart_and_says_who_is_away(page, room):
         expect(page.get_by_role("dialog").get_by_role("checkbox", name=label)).to_be_visible()
 
 
-def test_on_a_phone_the_rooms_buttons_give_way_to_a_round_unless_it_is_paused(new_page, room, author):
+def test_on_a_phone_the_rooms_buttons_are_in_its_menu_and_resume_is_in_view(new_page, room, author):
     page = new_page(viewport={"width": 375, "height": 700})
     Round(room.standing("chief", room.admit()), author, room.session())
     borrow(page, room.standing("lead"))
     press(page, "Messages")
     expect(panel(page)).to_be_visible()
-    expect(page.locator("#room-actions")).to_be_hidden()
-    press(page, "Threads")
+    expect(page.locator("#room-actions").get_by_role("button")).to_have_count(2)
     press(page, "Pause")
-    press(page, "Messages")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()

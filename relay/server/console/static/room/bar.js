@@ -1,9 +1,11 @@
 // The room's name and state, and what a moderator or owner can do to it.
 
 import { watchRelay } from "../lib/api.js";
+import { avatar } from "../lib/avatar.js";
 import { action, confirmLoss, dialog, field } from "../lib/dialogs.js";
 import { byId, fill, h, sync, text } from "../lib/dom.js";
 import { invite } from "../lib/invitations.js";
+import { menu } from "../lib/menu.js";
 import { nameOf, room } from "./context.js";
 import { openCouncil, openRound } from "./convene.js";
 import { addDevice, manageDevices, signOut } from "./devices.js";
@@ -76,53 +78,83 @@ const leave = () =>
     },
   );
 
-const ACTIONS = {
-  Pause: () => room.api.post("/pause"),
-  Resume: () => room.api.post("/resume"),
-  Policy: setPolicy,
-  "Open a round": openRound,
-  "Hold a council": openCouncil,
-  Invite: () => invite(room.api.post),
-  Members: manageMembers,
-  Notifications: manageNotifications,
-  "Add a device": addDevice,
-  Devices: manageDevices,
-  Leave: leave,
-  "Sign out": signOut,
-};
+const narrow = matchMedia("(max-width: 72rem)");
+narrow.addEventListener("change", () => drawBar());
+
+const resume = () => room.api.post("/resume");
+
+// What people do often. It has buttons where there is room for them.
+const commonItems = () =>
+  [
+    { label: "Open a round", run: openRound },
+    { label: "Hold a council", run: openCouncil },
+    room.owns && { label: "Invite", run: () => invite(room.api.post) },
+  ].filter((item) => item !== false);
+
+/** @returns {import("../lib/menu.js").Line[]} */
+const roomItems = () => [
+  ...(narrow.matches ? commonItems() : []),
+  "-",
+  room.owns && { label: "Members", run: manageMembers },
+  room.moderates && { label: "Policy", run: setPolicy },
+  room.moderates && !room.info.paused && { label: "Pause", run: () => room.api.post("/pause") },
+];
+
+/** @returns {import("../lib/menu.js").Line[]} */
+const ownItems = () => [
+  { label: "Notifications", run: manageNotifications },
+  { label: "Add a device", run: addDevice },
+  { label: "Devices and keys", run: manageDevices },
+  "-",
+  room.key
+    ? { label: "Sign out", run: signOut }
+    : !room.owns && { label: "Leave", run: leave, danger: true },
+];
+
+function drawActions() {
+  const name = room.login.get()?.name ?? "";
+  const parts = [
+    ...(narrow.matches ? [] : commonItems()).map((item) => ({
+      key: item.label,
+      draw: () => action(item.label, item.run),
+    })),
+    { key: "room", items: roomItems(), draw: () => menu("Room menu", roomItems()) },
+    {
+      key: "you",
+      items: [name, ownItems()],
+      draw: () => menu(`Your menu, ${name}`, ownItems(), { text: avatar(name, true), style: "you" }),
+    },
+  ];
+  sync(
+    byId("room-actions"),
+    parts,
+    (part) => part.key,
+    (part) => h("span", {}, part.draw()),
+  );
+}
+
+function drawPause() {
+  const { paused, paused_by_thread: thread } = room.info;
+  byId("paused").hidden = !paused;
+  const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
+  const effect = "Agents get no new pings until a moderator resumes the room.";
+  fill(
+    byId("paused"),
+    paused && [
+      h("span", {}, h("strong", {}, "Paused. "), why, effect),
+      room.moderates && action("Resume", resume, "small"),
+    ],
+  );
+}
 
 export function drawBar() {
-  const { name, mode, paused, paused_by_thread: thread } = room.info;
+  const { name, mode } = room.info;
   setTitle({ name });
   fill(byId("room-name"), text(name));
   byId("mode").hidden = mode === "open";
   byId("mode").textContent = MODES[mode][0];
-  byId("paused").hidden = !paused;
-  const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
-  fill(
-    byId("paused"),
-    paused && [
-      h("strong", {}, "Paused. "),
-      why,
-      "Agents get no new pings until a moderator resumes the room.",
-    ],
-  );
-  const labels = [
-    ...(room.moderates ? [paused ? "Resume" : "Pause", "Policy"] : []),
-    "Open a round",
-    "Hold a council",
-    "Notifications",
-    ...(room.owns ? ["Invite", "Members"] : []),
-    "Add a device",
-    "Devices",
-    ...(room.key ? ["Sign out"] : room.owns ? [] : ["Leave"]),
-  ];
-  sync(
-    byId("room-actions"),
-    labels,
-    (label) => label.replace("Resume", "Pause"),
-    (label) => h("span", {}, action(label, ACTIONS[label])),
-  );
+  drawPause();
+  drawActions();
 }
 
 const CONNECTIONS = {

@@ -1,14 +1,14 @@
-// This participant's devices: adding one, revoking one, and signing this one out.
+// This participant's devices and keys: adding one, revoking one, and signing this device out.
 
-import { action, confirmLoss, copyable, dialog } from "../lib/dialogs.js";
+import { action, confirmLoss, copyable, dialog, field } from "../lib/dialogs.js";
 import { badge, fill, h, sync, text, time } from "../lib/dom.js";
 import { room } from "./context.js";
 import { addressAs, forgetLogin, loginsIn } from "../lib/storage.js";
 
 const REFRESH_MS = 2000;
 
-const devices = async () =>
-  (await room.api.get("/keys")).filter((key) => key.device && key.session_id === room.sessionId);
+const keys = () => room.api.get("/keys");
+const ownName = () => room.login.get()?.name ?? "";
 
 // No event tells that a link was opened, so an open dialog asks.
 async function liveDialog(parts, load) {
@@ -45,7 +45,7 @@ export async function addDevice() {
       "p",
       {},
       ["Scan this with your phone, or open the link there. Whoever opens it becomes "],
-      [h("strong", {}, text(room.login.get().name)), " in this room, so keep it to yourself."],
+      [h("strong", {}, text(ownName())), " in this room, so keep it to yourself."],
     ),
     h("img.qr-code", { src, alt: "QR code of the device link" }),
     copyable("Device link", link),
@@ -55,7 +55,7 @@ export async function addDevice() {
   const outcome = h("div", { role: "status" });
   async function load() {
     if (offer.hidden) return;
-    const key = (await devices()).find((each) => each.key_id === key_id);
+    const key = (await keys()).find((each) => each.key_id === key_id);
     if (key?.pending) return;
     offer.hidden = true;
     fill(
@@ -72,7 +72,7 @@ export async function addDevice() {
 export const signOut = () =>
   confirmLoss(
     "Sign out of this room?",
-    "This browser will need a new link, and its drafts here are erased. Your other devices stay.",
+    "This browser will need a new link, and its drafts and the keys made on it end. Your other devices stay.",
     "Sign out",
     async () => {
       await room.relay
@@ -83,68 +83,138 @@ export const signOut = () =>
     },
   );
 
-export async function manageDevices() {
-  const list = h("ul.plain.stack", { "aria-label": "Your devices" });
-  const none = h("p.muted", {}, "You have added no device.");
+const LIVES = { "30 days": 30, "90 days": 90, "A year": 365, "Until it is revoked": 0 };
 
-  function draw({ key_id, label, pending, created_at, used_at, expires_at, addedThis }) {
-    const name = pending ? "A link that nobody has opened" : (label ?? "A device");
-    const here = key_id === room.key?.key_id;
-    const loss = pending
-      ? "The link will not work."
-      : "It stops at once. So do the devices, subscriptions and invitations that were made on it" +
-        (addedThis ? ", and this browser is one of them." : ".");
-    async function revoke() {
-      const submit = () => room.api.delete(`/keys/${key_id}`);
-      if (await confirmLoss(["Revoke ", text(name), "?"], loss, "Revoke", submit)) await load();
-    }
-    return h(
-      "li",
+async function makeKey() {
+  const own = ownName();
+  const lives = Object.entries(LIVES).map(([words, value]) =>
+    h("option", { value, selected: value === 90 }, words),
+  );
+  const body = [
+    h("p", {}, "With a key, a script or a CI job takes part in this room under one name."),
+    field("Acts as", "name", { required: true, maxlength: 80, value: `${own}-ci`, autocomplete: "off" }),
+    h(
+      "p.muted.small",
       {},
-      h(
-        "div.row.unbroken",
-        {},
-        h("span", {}, h("strong", {}, text(name)), here && [" ", badge("this browser", "accent")]),
-        here
-          ? action("Sign out", signOut, "quiet.end")
-          : action("Revoke", revoke, "quiet.end", { "aria-label": `Revoke ${name}` }),
-      ),
-      h(
-        "p.muted.small",
-        {},
-        ["Made ", time(created_at)],
-        used_at && [", last used ", time(used_at)],
-        expires_at && [", works until ", time(expires_at)],
-      ),
-    );
+      "A new name is an agent’s, and cannot moderate. Your own name gives the key your rights.",
+      room.key && [" A new one must begin with “", text(own), "-”, and the key ends with this device."],
+    ),
+    h(
+      "div.row",
+      {},
+      field("What it is for", "label", { maxlength: 80, placeholder: "Optional" }),
+      field("Works for", "days", {}, "select", lives),
+    ),
+  ];
+  let key = "";
+  /** @param {FormData} form */
+  async function submit(form) {
+    ({ key } = await room.api.post("/keys", {
+      name: String(form.get("name")).trim(),
+      label: String(form.get("label")).trim() || undefined,
+      expires_in_seconds: Number(form.get("days")) * 86_400 || undefined,
+    }));
   }
+  if (!(await dialog({ title: "Make a key", body, confirm: "Make the key", submit }))) return;
+  const use = h("p", {}, "Give it to the job as ", h("code", {}, "RELAY_KEY"), ". It is shown only now.");
+  await dialog({ title: "Keep this key", body: [use, copyable("Key", key)] });
+}
+
+/** @param {Key[]} keys @returns {Set<string>} Those that this browser's own key ends with. */
+function ancestorsIn(keys) {
+  const found = new Set();
+  for (let id = room.key?.parent_key_id; id; id = keys.find((each) => each.key_id === id)?.parent_key_id)
+    found.add(id);
+  return found;
+}
+
+/** @param {Key & { addedThis: boolean }} key @param {() => Promise<unknown>} reload */
+function drawKey(key, reload) {
+  const { key_id, label, device, pending, created_at, used_at, expires_at } = key;
+  const name = pending ? "A link that nobody has opened" : (label ?? (device ? "A device" : key.name));
+  const here = key_id === room.key?.key_id;
+  const loss = pending
+    ? "The link will not work."
+    : "It stops at once. So do the devices, keys, subscriptions and invitations that were made with it" +
+      (key.addedThis ? ", and this browser is one of them." : ".");
+  async function revoke() {
+    const submit = () => room.api.delete(`/keys/${key_id}`);
+    if (await confirmLoss(["Revoke ", text(name), "?"], loss, "Revoke", submit)) await reload();
+  }
+  return h(
+    "li",
+    {},
+    h(
+      "div.row.unbroken",
+      {},
+      h("span", {}, h("strong", {}, text(name)), here && [" ", badge("this browser", "accent")]),
+      here
+        ? action("Sign out", signOut, "quiet.end")
+        : action("Revoke", revoke, "quiet.end", { "aria-label": `Revoke ${name}` }),
+    ),
+    h(
+      "p.muted.small",
+      {},
+      (!device || key.session_id !== room.sessionId) && ["Acts as ", text(key.name), ". "],
+      ["Made ", time(created_at)],
+      used_at && [", last used ", time(used_at)],
+      expires_at && [", works until ", time(expires_at)],
+    ),
+  );
+}
+
+export async function manageDevices() {
+  // A toast would be behind the dialog.
+  const problem = h("p.notice.bad", { role: "alert", hidden: true });
+
+  /** @param {string} title @param {boolean} device @param {string} empty @param {string} label @param {() => Promise<void>} add */
+  function section(title, device, empty, label, add) {
+    const list = h("ul.plain.rows", { "aria-label": title });
+    const none = h("p.muted.small", {}, empty);
+    async function run() {
+      problem.hidden = true;
+      await add()
+        .then(load)
+        .catch((error) => Object.assign(problem, { hidden: false, textContent: error.message }));
+    }
+    const head = h("div.row", {}, h("h3", {}, title), action(label, run, "small.end"));
+    return { device, list, none, element: h("section.stack", {}, head, none, list) };
+  }
+  const sections = [
+    section("Your devices", true, "You have added no device.", "Add a device", addDevice),
+    section("Your keys", false, "You have made no key for a script or a CI job.", "Make a key", makeKey),
+  ];
 
   async function load() {
-    const found = await devices();
-    const ancestors = new Set();
-    for (
-      let key = room.key;
-      key?.parent_key_id;
-      key = found.find((each) => each.key_id === key.parent_key_id)
-    )
-      ancestors.add(key.parent_key_id);
-    none.hidden = found.length > 0;
-    const items = found.map((key) => ({ ...key, addedThis: ancestors.has(key.key_id) }));
-    sync(list, items, (key) => key.key_id, draw);
+    const found = await keys();
+    const ancestors = ancestorsIn(found);
+    for (const { device, list, none } of sections) {
+      const items = found
+        .filter((key) => key.device === device)
+        .map((key) => ({ ...key, addedThis: ancestors.has(key.key_id) }));
+      [none.hidden, list.hidden] = [items.length > 0, !items.length];
+      sync(
+        list,
+        items,
+        (key) => key.key_id,
+        (key) => drawKey(key, load),
+      );
+    }
   }
 
   await load();
   const about = h(
-    "p",
+    "p.muted",
     {},
-    ["Each is ", h("strong", {}, text(room.login.get().name)), " in this room. "],
+    ["You are ", h("strong", {}, text(ownName())), " in this room. "],
     "The computer or browser that joined under that name is not listed.",
   );
   const others = loginsIn(room.id)
-    .map((login) => login.get())
+    .flatMap((login) => login.get() ?? [])
     .filter((login) => login.session_id !== room.sessionId)
     .map(({ session_id, name }) =>
       h("p", {}, h("a", { href: addressAs(room.id, session_id) }, "Switch this browser to ", text(name))),
     );
-  await liveDialog({ title: "Devices", body: [about, none, list, others] }, load);
+  const body = [about, others, sections.map((each) => each.element), problem];
+  await liveDialog({ title: "Devices and keys", body }, load);
 }

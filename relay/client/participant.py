@@ -278,7 +278,7 @@ class Participant:
 
     def post(
         self,
-        content: str,
+        content: str = "",
         to: str | Sequence[str] = (),
         *,
         thread: int | None = None,
@@ -293,7 +293,7 @@ class Participant:
             self._marker.send_position()
         place = {"to": as_list(to), "thread": thread, "title": title, "require_read": require_read}
         return Entry.read(
-            write_with_files(self._calls, "post", key, attach, content=content, kind=kind, **place)
+            write_with_files(self._calls, "post", key, attach, content=content or None, kind=kind, **place)
         )
 
     def ask(
@@ -308,8 +308,8 @@ class Participant:
         key: str | None = None,
     ) -> Question:
         """Each recipient must answer. `wait` is True, or the most seconds to wait for `answers`."""
-        place = {"to": as_list(to), "thread": thread, "title": title}
-        question = Question.read(write_with_files(self._calls, "ask", key, attach, content=content, **place))
+        place = {"to": as_list(to), "thread": thread, "title": title, "content": content or None}
+        question = Question.read(write_with_files(self._calls, "ask", key, attach, **place))
         return question if wait is False else self.wait_for_answers(question.entry_id, seconds_of(wait))
 
     def question(self, entry_id: int, *, timeout: float | None = 0) -> Question:
@@ -342,7 +342,7 @@ class Participant:
     def reply(
         self,
         entry_id: int,
-        content: str,
+        content: str = "",
         *,
         attach: Attach = (),
         usage: Usage | None = None,
@@ -350,10 +350,8 @@ class Participant:
         key: str | None = None,
     ) -> Entry:
         """Answer an entry, in its thread and to its author. A round keeps `usage` and `not_shown`."""
-        report = {"usage": usage or None, "not_shown": not_shown or None}
-        return Entry.read(
-            write_with_files(self._calls, "reply", key, attach, entry_id=entry_id, content=content, **report)
-        )
+        said = {"content": content or None, "usage": usage or None, "not_shown": not_shown or None}
+        return Entry.read(write_with_files(self._calls, "reply", key, attach, entry_id=entry_id, **said))
 
     def decline(
         self,

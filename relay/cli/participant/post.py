@@ -61,7 +61,7 @@ def post(
 ) -> None:
     """Say something. It is refused while you have unread messages."""
     _check_title(thread, title)
-    (content, files), me = with_files(text, file, attach), chosen(room, name)
+    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name)
     # A job that only has a key never reads, and must still be able to report.
     guarded = not force and (not given_key.is_set() or is_inside_agent())
     posting = partial(me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=guarded)
@@ -94,7 +94,8 @@ def ask(
 ) -> None:
     """Ask a question that its recipients must answer."""
     _check_title(thread, title)
-    (content, files), me = with_files(text, file, attach, is_question=True), chosen(room, name)
+    content, files = with_files(text, file, attach, is_question=True, needs_text=False)
+    me = chosen(room, name)
     with once(me, "ask", content, to, thread, title, attach=files) as attempt:
         question = attempt.ask(
             lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key)
@@ -159,7 +160,7 @@ def reply(
     as_json: AsJson = False,
 ) -> None:
     """Answer entry N, in its thread and to its author."""
-    (content, files), me = with_files(text, file, attach), chosen(room, name)
+    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name)
     try:
         with once(me, "reply", entry_id, content, attach=files) as attempt:
             entry = attempt.send(lambda key: me.reply(entry_id, content, attach=attempt.files, key=key))

@@ -11,7 +11,7 @@ import typer
 
 from relay.cli.participant import stdin
 from relay.client.files import Source
-from relay.server.messages.entries.text import ATTACH_HINT, CONTENT_BYTES
+from relay.server.messages.entries.text import CONTENT_BYTES
 from relay.shared.errors import CommandError
 
 Text = Annotated[
@@ -39,12 +39,14 @@ def with_files(
     *,
     is_question: bool = False,
     also_read: Path | None = None,
+    needs_text: bool = True,
 ) -> tuple[str, list[Source]]:
     """A message that may have files, and those files. `also_read` is another file that may be stdin."""
     attach = attach or ()
     if [text, *attach].count("-") > 1:
         raise CommandError("Standard input can be read only once. Give - as the text, or to one --attach.")
-    content = message(text, file)
+    only_files = attach and text is None and file is None
+    content = "" if only_files and not needs_text else message(text, file)
     named = [text if text == "-" else file, *attach, also_read]
     stdin.check_unread(named, is_question=is_question, can_attach=True)
     return content, [_piped_file() if each == "-" else each for each in attach]
@@ -88,7 +90,7 @@ def _read(file: Path | None, can_attach: bool) -> str:
         advice = " Send any other file with --attach." * can_attach
         raise CommandError(f"{source} is binary or UTF-16. A message is UTF-8 text.{advice}")
     if len(data) > _MOST_READ:
-        advice = f" {ATTACH_HINT}" * can_attach
+        advice = " Send long text as a file, with --attach." * can_attach
         raise CommandError(f"{source} is too long. The limit is {CONTENT_BYTES:,} UTF-8 bytes.{advice}")
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")

@@ -13,6 +13,7 @@ from relay.server.access.presence.access import OWN_SESSION, SESSION_ACCESS, che
 from relay.server.access.rooms.access import CALLER, lock_as_member
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.attachments import uploads
+from relay.server.messages.attachments.rules import caption
 from relay.server.messages.entries import text, validate
 from relay.server.messages.entries.pages import stored_entry
 from relay.server.messages.entries.schemas import Entry, Publication
@@ -84,8 +85,14 @@ class Turn:
         step = await open_round(db, await councils.innermost(db, council))
         return step["entry_id"] if step and is_owed_by(step, self.session_id) else None
 
+    def _content(self) -> str:
+        """Files may go without words. The protocol has no blank entry, and a thread needs a title."""
+        if self.words.content.strip() or not self.files.contents:
+            return self.words.content
+        return caption(self.files.take())
+
     async def draft(self, **fields: Any) -> Draft | Entry:
-        fields.setdefault("content", self.words.content)
+        fields.setdefault("content", self._content())
         publication = Publication.model_construct(None, idempotency_key=self.words.idempotency_key, **fields)
         draft = await validate.prepare(self.room, self.credential, self.session_id, publication)
         if not self.files.contents:
@@ -132,8 +139,7 @@ async def begin(db: Db, credential: bytes, room_id: str, session_id: str, action
 
 def _check_length(content: str, most_bytes: int) -> None:
     if (size := len(content.encode(errors="replace"))) > most_bytes:
-        message = f"content is {size:,} UTF-8 bytes. The limit is {most_bytes:,}. {text.ATTACH_HINT}"
-        raise Refusal(Code.INVALID_REQUEST, message)
+        raise text.too_long("The message", size, most_bytes, text.ATTACH_HINT)
 
 
 # A guard says when a post may be stored, and `by_person` where it was typed: neither says what it is.

@@ -28,7 +28,7 @@ from relay.shared.usage import Failure
 
 async def decline(db: Db, credential: bytes, room_id: str, session_id: str, request: Decline) -> Entry:
     if not (request.content or request.failure):
-        raise Refusal(Code.INVALID_REQUEST, "Give the reason as content, or name a failure.")
+        raise Refusal(Code.INVALID_REQUEST, "Say why you decline, or name a failure.")
     turn = await begin(db, credential, room_id, session_id, "decline", request)
     if stored := await turn.stored_before():
         return await turn.entry(stored)

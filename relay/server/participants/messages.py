@@ -61,7 +61,9 @@ async def open_round(db: Db, credential: bytes, room_id: str, session_id: str, q
         return await rounds.get(db, room_id, stored)
     members = (await directory(turn.room, session_id)).members(question.to)
     if len(members) < 2:
-        raise Refusal(Code.INVALID_REQUEST, "A round needs two or more members. To ask one, use ask.")
+        raise Refusal(
+            Code.INVALID_REQUEST, "A round needs two or more members. Choose more, or just ask the one."
+        )
     terms = {name: value for name, value in question if name not in ("to", "attachments", "by_person")}
     opening = RoundOpening.model_construct(None, session_id=session_id, members=members, **terms)
     key = key_of(credential)

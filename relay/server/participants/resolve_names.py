@@ -1,11 +1,13 @@
 """Which sessions typed names mean. Values in, values out, no I/O."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from relay.server.access.presence import display_name
+from relay.server.platform.shapes import ID_PATTERN
 from relay.shared.errors import MESSAGE_CHARACTERS, Code, Refusal
 from relay.shared.names import EVERYONE, PEOPLE, name_key
 
@@ -71,6 +73,9 @@ class Directory:
         if key in (EVERYONE, PEOPLE):
             raise Refusal(Code.INVALID_RECIPIENT, "Name one session, not a group.")
         problem = f"{_quoted(typed)} is you." if found else f"Nobody here is called {_quoted(typed)}."
+        # A client that offers a list sends ids, which its user never saw.
+        if re.fullmatch(ID_PATTERN, key):
+            problem = "You chose yourself." if found else "Somebody whom you chose is not in the room now."
         if not self._others:
             raise Refusal(Code.INVALID_RECIPIENT, f"{problem} Nobody else is in the room.")
         nearest = sorted(self._others, key=lambda each: (-_likeness(key, each.title), each.full_name))

@@ -93,6 +93,9 @@ class Effect(Input):
 
 
 class Foreseen(WordsAndFiles):
+    content: Annotated[
+        Prose, Field(description="At most 65,536 UTF-8 bytes. Colour codes are dropped. Files need none.")
+    ] = Field(default_factory=str)
     expect: Annotated[
         Omittable[Effect], Field(description="From `preview`. 409 if the message would do anything else.")
     ] = None

@@ -57,9 +57,7 @@ class TaskChange(WordsAndFiles):
         if self.task_id is None and action != "take":
             raise ValueError(f"{action} needs the task's number, as task_id")
         if action in ("block", "finish", "drop", "return") and not self.content.strip():
-            raise ValueError(
-                f"{action} needs {'the result' if action == 'finish' else 'a reason'}, as content"
-            )
+            raise ValueError(f"{action} needs {'the result' if action == 'finish' else 'a reason'}")
         if (action == "assign") != (self.to is not None or self.after is not None):
             raise ValueError("assign needs `to` or `after`, and no other action takes them")
         if self.as_question and action != "take":
@@ -113,7 +111,7 @@ async def change(db: Db, credential: bytes, room_id: str, session_id: str, reque
         store.get(room, request.task_id) if request.task_id else store.oldest_ready(room, session_id)
     )
     if said := request.content.strip():
-        text.check_text("content", said, _RETURN_BYTES if action == "return" else _RESULT_BYTES)
+        text.check_text("The message", said, _RETURN_BYTES if action == "return" else _RESULT_BYTES)
     draft = await _draft(turn, content=said or action)
     if request.task_id is None and draft.paused and not draft.author.person:
         raise Refusal(Code.CONFLICT, "The room is paused, so agents get no new work until it is resumed.")

@@ -13,6 +13,7 @@ from pydantic import (
     ValidationError,
     with_config,
 )
+from pydantic_core import ErrorDetails
 from typing_extensions import TypedDict
 
 from relay.shared.errors import MESSAGE_CHARACTERS, Code, Refusal
@@ -98,13 +99,68 @@ OK: Ok = {"ok": True}
 
 _FIELD_NAME = re.compile("[a-z_]{1,24}")
 
+# A value of the right type that is out of bounds was typed by a person, who never saw the field's name.
+_BOUNDS = {
+    "greater_than_equal": "must be at least {ge:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "string_too_short": "must not be empty",
+    "string_too_long": "can have at most {max_length:,} characters",
+    "string_pattern_mismatch": "has a character that it cannot hold, such as a tab",
+    "too_short": "must have at least {min_length:,}",
+    "too_long": "can have at most {max_length:,}",
+    "value_error": "{error}",
+}
+_IN_WORDS = {
+    "about": "The description",
+    "after_seconds": "The delay, in seconds,",
+    "attachments": "The list of files",
+    "content": "The text",
+    "deadline_seconds": "The deadline, in seconds,",
+    "decision": "The decision",
+    "dissent": "The dissent",
+    "done_when": "The test of when it is done",
+    "expires_in_seconds": "Its lifetime, in seconds,",
+    "files": "The list of files",
+    "label": "The label",
+    "lens": "A lens",
+    "max_bytes": "The storage limit",
+    "max_machines": "The limit on machines",
+    "max_revisits": "The number of revisits",
+    "max_rooms": "The limit on rooms",
+    "max_uses": "The number of uses",
+    "max_words": "The word limit",
+    "machine_name": "The machine's name",
+    "members": "The list of members",
+    "name": "The name",
+    "ping_budget": "The ping budget",
+    "q": "The search",
+    "reason": "The reason",
+    "retention_days": "The retention, in days,",
+    "title": "The title",
+    "to": "The list of recipients",
+    "url": "The address",
+}
+
+
+def _in_words(error: ErrorDetails) -> str | None:
+    path, kind, facts = error["loc"], error["type"], error.get("ctx", {})
+    if kind == "value_error" and not path:
+        rule = str(facts["error"])
+        return f"{rule[0].upper()}{rule[1:]}."
+    # Pydantic counts a text that has a validator as it does a list.
+    kind = f"string_{kind}" if facts.get("field_type") == "Value" else kind
+    subject = _IN_WORDS.get(str(path[-1])) if path else None
+    return f"{subject} {_BOUNDS[kind].format_map(facts)}." if subject and kind in _BOUNDS else None
+
 
 def parse(shape: type[M], value: object, where: str) -> M:
     try:
         return shape.model_validate(value)
     except ValidationError as failure:
-        error = failure.errors(include_url=False, include_context=False, include_input=False)[0]
+        error = failure.errors(include_url=False, include_input=False)[0]
     path, rule = error["loc"], error["msg"].removeprefix("Value error, ")
+    if where != "argument" and (words := _in_words(error)):
+        raise Refusal(Code.INVALID_REQUEST, words)
     if error["type"] in ("model_type", "dict_type"):
         rule = "must be a JSON object"
     elif error["type"] == "enum" and len(rule) > MESSAGE_CHARACTERS - 40:

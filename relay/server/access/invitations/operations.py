@@ -90,7 +90,7 @@ async def create(
     room = await rooms.lock_as_owner(db, caller, room_id)
     now = await NOW.value(db)
     if not now < request.expires_at <= now + LIFETIME_MS:
-        raise Refusal(Code.INVALID_REQUEST, "expires_at must be after now and within 7 days.")
+        raise Refusal(Code.INVALID_REQUEST, "An invitation must expire within 7 days from now.")
     wanted = {
         "invite_id": request.invite_id,
         "room_id": room_id,

@@ -19,12 +19,12 @@ HORIZON = f"coalesce(CASE WHEN NOT session.person THEN room.paused_after END, {M
 
 
 def not_own_session() -> Refusal:
-    message = "That session is not this machine's in this room, or its lease has lapsed. Send presence first."
+    message = "That participant is not this machine's, or is no longer present. Join or send presence again."
     return Refusal(Code.FORBIDDEN, message)
 
 
 def dismissed(name: str) -> Refusal:
-    advice = "Only its owner may bring it back, with `relay join ROOM --as NAME`."
+    advice = "Only its owner may bring it back, by joining again under that name with `relay join`."
     return Refusal(Code.FORBIDDEN, f"A moderator dismissed {name} from this room. {advice}")
 
 

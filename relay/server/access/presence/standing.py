@@ -53,7 +53,7 @@ async def in_the_way(room: LockedRoom, machine_id: str, session_id: str, request
         raise dismissed(name)
     key = name_key(request.name)
     if not key:
-        raise Refusal(Code.INVALID_REQUEST, "name is blank.")
+        raise Refusal(Code.INVALID_REQUEST, "The name is blank.")
     if key in map(name_key, _RESERVED):
         raise Refusal(Code.CONFLICT, f"The names {', '.join(_RESERVED)} are reserved. Choose another.")
     others = [
@@ -64,7 +64,7 @@ async def in_the_way(room: LockedRoom, machine_id: str, session_id: str, request
         if row["live"]:
             raise Refusal(Code.CONFLICT, "Another participant in this room has that name. Choose another.")
         if row["held"]:
-            advice = f"Choose another, or have a moderator dismiss {row['session_id']}."
+            advice = "Choose another, or have a moderator revoke that key."
             raise Refusal(Code.CONFLICT, f"An absent participant's key holds that name. {advice}")
     await refuse_lookalike(room, session_id, request.name, _RESERVED)
     giving_way = namesakes or others[: max(0, len(others) + 1 - STANDING_PER_ROOM)]

@@ -143,7 +143,7 @@ async def check_access(db: Db, caller: Caller, room: AnyRoom | None) -> AnyRoom:
 
 def _check_key_moderates(caller: Caller) -> None:
     if isinstance(caller, Machine) and not may_moderate(caller.credential):
-        message = "This key does not moderate. Ask a person who does, or have it made with --moderator."
+        message = "This key does not moderate. Ask a person who does, or ask for a key that does."
         raise Refusal(Code.FORBIDDEN, message)
 
 
@@ -197,7 +197,7 @@ async def create(db: Db, caller: Caller, request: RoomCreation) -> Room:
     if owner.tenant_id != home:
         raise Refusal(Code.CONFLICT, "The owner has just moved to another tenant. Try again.")
     if isinstance(caller, Machine) and not owner.can_create_rooms:
-        raise Refusal(Code.FORBIDDEN, "This machine may not create rooms. Ask an admin for can_create_rooms.")
+        raise Refusal(Code.FORBIDDEN, "This machine may not create rooms. Ask an admin to allow it.")
     if room := await find(db, request.room_id):
         if room.deleted or (room.name, room.owner_machine_id) != (request.name, owner_id):
             raise Refusal(Code.CONFLICT, "This room_id is taken by a different room.")

@@ -86,6 +86,11 @@ def page_end(data: bytes) -> int:
     return end
 
 
+def caption(files: Sequence[Held]) -> str:
+    """The text of a message that has only files."""
+    return f"Sent {files[0].name}" + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+
+
 def notice(room_id: str, entry_id: int, files: Sequence[Held]) -> tuple[str, str]:
     """The list and the directions that follow an entry's text. A gateway's agent learns no more of files."""
     lines = [

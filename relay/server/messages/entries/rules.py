@@ -70,6 +70,8 @@ class Session(NamedTuple):
     wake_allowed: bool
     live: bool
     person: bool = False
+    # Its beginning, for a refusal.
+    title: str = ""
 
     @property
     def active(self) -> bool:
@@ -136,7 +138,7 @@ def not_a_thread() -> Refusal:
 def normalise(event: Event, room_id: str, session_id: str, terms: object = None) -> Post:
     """A bare `Event` is a wake, which pings its own session. `terms` is whatever else a retry must repeat."""
     check_group(event.group_id, room_id)
-    text.check_text("content", event.content, text.CONTENT_BYTES)
+    text.check_text("The message", event.content, text.CONTENT_BYTES)
     title = None if event.title is None else text.clean_title(event.title)
     key = event.idempotency_key
     if key is not None:
@@ -249,7 +251,9 @@ def _under_policy(
         return named if post.ping else sorted(each for each in agents if each != author)
     assert policy.director
     if any(each != policy.director and not (each in sessions and sessions[each].person) for each in named):
-        message = f"This room is directed. You may address only its director, {policy.director}, or a person."
+        director = sessions.get(policy.director)
+        name = f", {director.title}," if director and director.title else ""
+        message = f"This room is directed. You may address only its director{name} or a person."
         raise Refusal(Code.INVALID_RECIPIENT, message)
     return named if post.ping else [policy.director]
 
@@ -266,5 +270,5 @@ def address(post: Post, author: str, sessions: Mapping[str, Session], policy: Po
     if post.reply_required and not targets:
         raise Refusal(Code.INVALID_RECIPIENT, "A message that requires a reply needs somebody to ping.")
     if any(target not in sessions or (target == author and not post.wake) for target in targets):
-        raise Refusal(Code.INVALID_RECIPIENT, "A ping target must be another session in this room.")
+        raise Refusal(Code.INVALID_RECIPIENT, "You can ping only others who are still in this room.")
     return [(patient_delivery if post.patient else delivery)(target, sessions) for target in targets]

@@ -72,7 +72,9 @@ class Draft:
 
 
 SESSIONS = f"""
-    SELECT json_object_agg(session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}, person))
+    SELECT json_object_agg(
+        session_id, json_build_array(machine_id, state, wake_allowed, {LIVE}, person, left(title, 80))
+    )
     FROM sessions session WHERE room_id = :room_id
 """
 _ALL_SESSIONS = Sql(SESSIONS)
@@ -177,7 +179,7 @@ def check_space_for_files(room: LockedRoom, post: Post) -> None:
     """Judged with the longest id, so that an answer that was sealed still fits when it is unsealed."""
     over = len(_listing_files(room, MAX_INTEGER, post).content.encode()) - CONTENT_BYTES
     if over > 0:
-        message = f"With its list of files, the text is {over:,} bytes too long. Shorten it, or --attach it."
+        message = f"With its list of files, the text is {over:,} bytes too long. Shorten it, or attach it."
         raise Refusal(Code.INVALID_REQUEST, message)
 
 

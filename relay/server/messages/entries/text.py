@@ -7,7 +7,7 @@ from relay.shared.errors import Code, Refusal
 CONTENT_BYTES = 65_536
 TITLE_BYTES = 256
 KEY_BYTES = 256
-ATTACH_HINT = "Send long text as a file, with --attach."
+ATTACH_HINT = "Attach long text as a file."
 
 # What JavaScript's trim() removes, which is how the protocol's clients judge a blank.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -19,8 +19,12 @@ _BREAK = re.compile("[\t\r\n]")
 
 def _check_characters(field: str, text: str) -> None:
     if _FORBIDDEN.search(text):
-        rule = "has a lone surrogate, or a control character other than tab, CR and LF"
+        rule = "has a broken character, or a control character other than a tab or a line's end. Remove it"
         raise Refusal(Code.INVALID_REQUEST, f"{field} {rule}.")
+
+
+def too_long(field: str, size: int, most_bytes: int, advice: str = "Shorten it.") -> Refusal:
+    return Refusal(Code.INVALID_REQUEST, f"{field} is {size:,} bytes. The limit is {most_bytes:,}. {advice}")
 
 
 def check_text(field: str, text: str, most_bytes: int) -> None:
@@ -28,15 +32,15 @@ def check_text(field: str, text: str, most_bytes: int) -> None:
     if not text.strip(_SPACE):
         raise Refusal(Code.INVALID_REQUEST, f"{field} is blank.")
     if (size := len(text.encode())) > most_bytes:
-        raise Refusal(Code.INVALID_REQUEST, f"{field} is {size:,} UTF-8 bytes. The limit is {most_bytes:,}.")
+        raise too_long(field, size, most_bytes)
 
 
 def clean_title(title: str) -> str:
-    _check_characters("title", title)
+    _check_characters("The title", title)
     title = title.strip(_SPACE)
-    check_text("title", title, TITLE_BYTES)
+    check_text("The title", title, TITLE_BYTES)
     if _BREAK.search(title):
-        raise Refusal(Code.INVALID_REQUEST, "title must be one line, without tabs.")
+        raise Refusal(Code.INVALID_REQUEST, "The title must be one line, without tabs.")
     return title
 
 

@@ -124,7 +124,7 @@ class Call(Request, Requester):
 
 
 def _too_large(advice: str) -> NoReturn:
-    raise Refusal(Code.TOO_LARGE, f"A request body is at most {BODY_BYTES} bytes. {advice}".strip())
+    raise Refusal(Code.TOO_LARGE, f"A request can hold {BODY_BYTES:,} bytes. {advice}".strip())
 
 
 def _number(literal: str) -> float:

@@ -55,7 +55,7 @@ def test_a_failure_names_its_cause_and_posts_nothing(me, ann, room, tmp_path):
     assert "has no files" in me.failure("fetch", plain)
     assert "is a file. Name a folder" in me.failure("fetch", with_file, "--output", file)
     assert "cannot be written" in me.failure("fetch", with_file, "--output", file / "below")
-    assert "needs a message too" in me.failure("post", "--attach", file)
+    assert "needs a message too" in me.failure("round", "--to", "all", "--attach", file)
     (odd := tmp_path / "two\nlines").touch()
     assert r"The file is 'two\nlines'." in me.failure(
         "reply", plain, "See.", "--attach", file, "--attach", odd
@@ -66,5 +66,12 @@ def test_a_failure_names_its_cause_and_posts_nothing(me, ann, room, tmp_path):
 
 @pytest.mark.parametrize("data", [b"x" * 65_537, b"x" * 200_000, PNG], ids=len)
 def test_what_cannot_be_a_message_is_refused_with_the_hint_to_attach_it(me, data):
-    assert "with --attach." in me.failure("post", "-", stdin=data)
+    hint = "Attach long text as a file." if len(data) == 65_537 else "with --attach."
+    assert hint in me.failure("post", "-", stdin=data)
     assert "--attach" not in me.failure("decide", 1, "-", stdin=data)
+
+
+def test_a_file_needs_no_text(me, room, tmp_path):
+    (picture := tmp_path / "shot.png").write_bytes(PNG)
+    me.run("post", "--attach", picture)
+    assert room.entries()["entries"][-1]["title"] == "Sent shot.png"

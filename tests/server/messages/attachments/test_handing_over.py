@@ -151,14 +151,14 @@ def test_a_machine_has_only_so_many_uploads_waiting(ann):
 def test_long_text_is_refused_with_the_hint_to_attach_it(ann, action, size):
     fields = {"entry_id": 1} if action == "reply" else {"to": ["all"]}
     answer = ann.machine.request("POST", f"{ann.path}/{action}", json={"content": "x" * size} | fields)
-    assert answer.json()["error"]["message"].endswith("with --attach.")
+    assert answer.json()["error"]["message"].endswith("Attach long text as a file.")
 
 
 @pytest.mark.parametrize("size", [65_537, 300_000])
 def test_the_protocols_own_refusal_has_no_hint(author, size):
     with refused(*((400, "invalid_request") if size < 100_000 else (413, "too_large"))) as caught:
         author.publish("x" * size)
-    assert "attach" not in caught.value.message
+    assert "attach" not in caught.value.message.lower()
 
 
 def test_the_list_of_files_counts_toward_an_entrys_size(ann):

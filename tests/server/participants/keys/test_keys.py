@@ -123,7 +123,7 @@ def test_a_moderator_frees_a_lapsed_name_that_a_key_holds(room, clock):
     nightly, rival = Key(room, "nightly"), room.admit()
     clock.advance(31 * DAY)
     taken = rival.request("POST", f"{room.relay_path}/participants", json={"name": "nightly"})
-    assert f"dismiss {nightly.session_id}" in taken.json()["error"]["message"]
+    assert "have a moderator revoke that key" in taken.json()["error"]["message"]
     room.dismiss(nightly.session_id)
     room.standing("nightly", rival)
     assert not nightly.works()

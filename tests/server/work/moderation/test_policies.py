@@ -55,7 +55,7 @@ def test_in_a_directed_room_members_speak_to_the_director_or_a_person_and_may_al
     for ping in ([tester], [author, tester], "all"):
         with refused(400, "invalid_recipient") as caught:
             reviewer.publish(ping=ping)
-        assert author.id in caught.value.message
+        assert "its director, author, or" in caught.value.message
     assert pinged(reviewer.publish(reply_to=earlier["entry_id"])) == {tester.id}
     room.remove(reviewer.machine, by=reviewer.machine)
 

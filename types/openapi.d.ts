@@ -81,13 +81,18 @@ declare namespace Api {
   };
   type ChangeReport = {
     checkout: string;
-    files?: Array<ChangedFile>;
+    files?: Array<ChangedFile-Input>;
     built_on?: Array<string>;
     settled?: Array<string>;
   };
-  type ChangedFile = {
+  type ChangedFile-Input = {
     file: string;
     version: string;
+  };
+  type ChangedFile-Output = {
+    file: string;
+    deleted: boolean;
+    hunks: Array<Hunk>;
   };
   type CheckIn = {
     attention: "listening" | "working" | "away" | "copy";
@@ -151,6 +156,7 @@ declare namespace Api {
     input_tokens: number | null;
     output_tokens: number | null;
     cost_usd: number | null;
+    unpriced_answers?: number;
     not_shown: Array<string>;
     failures: Array<StepFailure>;
   };
@@ -449,6 +455,11 @@ declare namespace Api {
     has_more: boolean;
     partial?: boolean;
   };
+  type Hunk = {
+    old_start: number;
+    new_start: number;
+    lines: Array<string>;
+  };
   type Identity = {
     role: "operator" | "tenant";
     tenant_id?: string;
@@ -560,6 +571,14 @@ declare namespace Api {
     name: string;
     lens: string;
   };
+  type LineUp = {
+    roles: Array<RoleHolders>;
+  };
+  type LineUpIntent = {
+    to?: Array<string>;
+    agenda?: string;
+    roles?: Array<Role>;
+  };
   type LinkToDraw = {
     link: string;
   };
@@ -655,7 +674,7 @@ declare namespace Api {
     joined_at: number;
   };
   type Message = {
-    content: string;
+    content?: string;
     idempotency_key?: string;
     attachments?: Array<string>;
     expect?: Effect;
@@ -1039,7 +1058,7 @@ declare namespace Api {
   type Reply = {
     usage?: ReportedUsage;
     not_shown?: string;
-    content: string;
+    content?: string;
     idempotency_key?: string;
     attachments?: Array<string>;
     expect?: Effect;
@@ -1062,6 +1081,9 @@ declare namespace Api {
     findings: Array<Finding>;
     unparsed: Array<Unparsed>;
     gaps: Array<string>;
+  };
+  type ReviewedChange = {
+    files: Array<ChangedFile-Output>;
   };
   type Revision = {
     revision: number;
@@ -1096,6 +1118,10 @@ declare namespace Api {
   type Role = {
     role: string;
     name: string;
+  };
+  type RoleHolders = {
+    role: string;
+    session_ids: Array<string>;
   };
   type RoomAnswer = {
     room_id: string;
@@ -1852,6 +1878,11 @@ declare namespace Api {
       body: CouncilOpening;
       answer: CouncilView;
     };
+    "POST /relay/v1/rooms/{room_id}/participants/{session_id}/councils/preview": {
+      query: Record<string, never>;
+      body: LineUpIntent;
+      answer: LineUp;
+    };
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/queued": {
       query: Record<string, never>;
       body: Queued;
@@ -2105,6 +2136,11 @@ declare namespace Api {
       query: Record<string, never>;
       body: undefined;
       answer: Review;
+    };
+    "GET /relay/v1/rooms/{room_id}/councils/{council_id}/change": {
+      query: Record<string, never>;
+      body: undefined;
+      answer: ReviewedChange;
     };
     "GET /relay/v1/rooms/{room_id}/attachment-limits": {
       query: Record<string, never>;
@@ -2517,7 +2553,9 @@ declare namespace Api {
       answer: HighlightedPage;
     };
     "GET /relay/v1/rooms/{room_id}/councils/{council_id}/brief/rendered": {
-      query: Record<string, never>;
+      query: {
+        part?: "recommendation";
+      };
       body: undefined;
       answer: RenderedBrief;
     };

@@ -222,7 +222,8 @@ async def transfer(db: Db, caller: Caller, room_id: str, machine_id: str) -> Roo
     if machine_id != room.owner_machine_id:
         await machines.check_may_own(db, heir)
         await _TRANSFER.run(db, room_id=room_id, machine_id=machine_id)
-        await record(db, caller, Action.ROOM_TRANSFER, room.tenant_id, room_id=room_id, machine_id=machine_id)
+        owners = {"machine_id": machine_id, "former_owner_id": room.owner_machine_id}
+        await record(db, caller, Action.ROOM_TRANSFER, room.tenant_id, room_id=room_id, **owners)
     return await details(room)
 
 

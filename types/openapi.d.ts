@@ -81,18 +81,13 @@ declare namespace Api {
   };
   type ChangeReport = {
     checkout: string;
-    files?: Array<ChangedFile-Input>;
+    files?: Array<ChangedFile>;
     built_on?: Array<string>;
     settled?: Array<string>;
   };
-  type ChangedFile-Input = {
+  type ChangedFile = {
     file: string;
     version: string;
-  };
-  type ChangedFile-Output = {
-    file: string;
-    deleted: boolean;
-    hunks: Array<Hunk>;
   };
   type CheckIn = {
     attention: "listening" | "working" | "away" | "copy";
@@ -1083,7 +1078,12 @@ declare namespace Api {
     gaps: Array<string>;
   };
   type ReviewedChange = {
-    files: Array<ChangedFile-Output>;
+    files: Array<ReviewedFile>;
+  };
+  type ReviewedFile = {
+    file: string;
+    deleted: boolean;
+    hunks: Array<Hunk>;
   };
   type Revision = {
     revision: number;

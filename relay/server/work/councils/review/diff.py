@@ -83,6 +83,6 @@ def _body(lines: Iterator[str], olds: int, news: int) -> list[str]:
 
 
 def changed_files(text: str) -> list[Any]:
-    """As `schemas.ChangedFile`."""
+    """As `schemas.ReviewedFile`."""
     diff = Diff(text)
     return [{"file": name, "deleted": name in diff.deleted, "hunks": diff.hunks[name]} for name in diff.files]

@@ -41,11 +41,11 @@ class Hunk(Answer):
     lines: Annotated[list[str], Field(description="Each begins with `+`, `-` or a space.")]
 
 
-class ChangedFile(Answer):
+class ReviewedFile(Answer):
     file: Annotated[str, Field(description="As a finding names it.")]
     deleted: Annotated[bool, Field(description="Its findings have the old file's line numbers.")]
     hunks: Annotated[list[Hunk], Field(description="Empty if it is binary, or was only renamed.")]
 
 
 class ReviewedChange(Answer):
-    files: Annotated[list[ChangedFile], Field(description="Empty if no diff of up to 1 MB is attached.")]
+    files: Annotated[list[ReviewedFile], Field(description="Empty if no diff of up to 1 MB is attached.")]

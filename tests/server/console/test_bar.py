@@ -52,3 +52,18 @@ def test_a_person_makes_a_key_sees_it_and_revokes_it(page, room):
     press(page, f"Revoke {MARKUP}", confirm="Revoke")
     expect(page.get_by_text("You have made no key")).to_be_visible()
     assert [each["name"] for each in room.owner.get(f"{room.relay_path}/keys")] == ["ops"]
+
+
+def test_a_new_room_says_what_to_do_first_until_someone_writes(page, room):
+    borrow(page, room.standing("ops"))
+    steps = page.get_by_role("region", name="First steps")
+    expect(steps).to_contain_text("relay connect")
+    assert_accessible(page)
+    page.set_viewport_size({"width": 375, "height": 700})
+    press(steps, "Make an invitation")
+    press(page, "Cancel")
+    steps.get_by_role("link", name="Write the first message").click()
+    expect(page.get_by_label("Message", exact=True)).to_be_focused()
+    room.session().publish("Hello.")
+    expect(steps).to_contain_text("Start a thread")
+    expect(page.get_by_text("Nobody has written here yet.")).to_have_count(0)

@@ -6,7 +6,12 @@ const COLOURS = 8;
 
 /** @param {string} name @param {boolean} [person] */
 export function avatar(name, person = false) {
-  const colour = [...name].reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 9973, 0) % COLOURS;
+  const colour =
+    [...name].reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 9973, 0) % COLOURS;
   const initial = name.match(/[\p{L}\p{N}]/u)?.[0] ?? "?";
-  return h(`span.avatar.colour-${colour}`, { "aria-hidden": "true", "data-initial": initial, "data-person": person });
+  return h(`span.avatar.colour-${colour}`, {
+    "aria-hidden": "true",
+    "data-initial": initial,
+    "data-person": person,
+  });
 }

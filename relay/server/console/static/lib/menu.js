@@ -62,7 +62,11 @@ export function menu(label, lines, { text, style = text ? "" : "dots" } = {}) {
     });
   if (!drawn.length) return null;
   const list = h("div", { popover: "auto", role: "menu", "aria-label": label }, drawn);
-  const opener = h("button", { type: "button", class: style, "aria-haspopup": "menu", "aria-label": label }, text);
+  const opener = h(
+    "button",
+    { type: "button", class: style, "aria-haspopup": "menu", "aria-label": label },
+    text,
+  );
   opener.popoverTargetElement = list;
   itemsOf(list)[0]?.toggleAttribute("autofocus", true);
   list.addEventListener("keydown", (event) => moveFocus(list, event));

@@ -6,7 +6,7 @@ import { newId, newSecret } from "./api.js";
 const PREFIX = "council-relay.1.";
 
 /**
- * @typedef {{ machine_id: string, credential: string }} Machine
+ * @typedef {{ machine_id: string, credential: string, joined?: boolean }} Machine
  * @typedef {{ credential: string, session_id: string, name: string, key_id?: string }} Login
  */
 

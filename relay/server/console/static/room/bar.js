@@ -2,8 +2,8 @@
 
 import { watchRelay } from "../lib/api.js";
 import { avatar } from "../lib/avatar.js";
-import { action, confirmLoss, dialog, field } from "../lib/dialogs.js";
-import { byId, fill, h, sync, text } from "../lib/dom.js";
+import { action, confirmLoss, dialog, field, typed } from "../lib/dialogs.js";
+import { byId, h, show, sync, text } from "../lib/dom.js";
 import { invite } from "../lib/invitations.js";
 import { menu } from "../lib/menu.js";
 import { nameOf, room } from "./context.js";
@@ -12,7 +12,11 @@ import { addDevice, manageDevices, signOut } from "./devices.js";
 import { manageMembers } from "./members.js";
 import { manageNotifications } from "./notifications.js";
 import { forgetLogin } from "../lib/storage.js";
+import { page, slice, view } from "./state.js";
+import { connection } from "./stream.js";
 import { setTitle } from "./title.js";
+
+/** @import { Line } from "../lib/menu.js" */
 
 const MODES = {
   open: ["Open", "a post pings only whom it names"],
@@ -22,6 +26,7 @@ const MODES = {
 
 function setPolicy() {
   const { mode, director, ping_budget } = room.info;
+  /** @param {string} value @param {string} label @param {boolean} selected */
   const option = (value, label, selected) => h("option", { value, selected }, label);
   const directors = room.sessions.map((each) =>
     option(each.session_id, `${each.machine_name} / ${each.title}`, each.session_id === director),
@@ -30,15 +35,13 @@ function setPolicy() {
     directors.push(option(director, `away / ${nameOf(director)}`, true));
   const whoDirects = field("Director", "director", {}, "select", directors);
   whoDirects.hidden = mode !== "directed";
-  const onchange = (event) => (whoDirects.hidden = event.target.value !== "directed");
+  const modes = h(
+    "select",
+    { name: "mode", onchange: () => (whoDirects.hidden = modes.value !== "directed") },
+    Object.entries(MODES).map(([value, label]) => option(value, label.join(": "), value === mode)),
+  );
   const body = [
-    field(
-      "Mode",
-      "mode",
-      { onchange },
-      "select",
-      Object.entries(MODES).map(([value, label]) => option(value, label.join(": "), value === mode)),
-    ),
+    h("label", {}, "Mode", modes),
     whoDirects,
     field("Ping budget", "budget", {
       type: "number",
@@ -54,12 +57,15 @@ function setPolicy() {
     ),
   ];
   // Only what was changed here is sent, since the rest may have been changed elsewhere meanwhile.
+  /** @param {FormData} form */
   function submit(form) {
+    /** @type {Api.Route<"PATCH /relay/v1/rooms/{room_id}/policy">["body"]} */
     const changes = {};
+    const chosen = /** @type {keyof typeof MODES} */ (typed(form, "mode"));
     const budget = Number(form.get("budget")) || null;
-    if (form.get("mode") !== mode) changes.mode = form.get("mode");
-    if (form.get("mode") === "directed" && form.get("director") !== director)
-      changes.director = form.get("director");
+    if (chosen !== mode) changes.mode = chosen;
+    if (chosen === "directed" && typed(form, "director") !== director)
+      changes.director = typed(form, "director");
     if (budget !== (ping_budget ?? null)) changes.ping_budget = budget;
     if (Object.keys(changes).length) return room.api.patch("/policy", changes);
   }
@@ -79,7 +85,8 @@ const leave = () =>
   );
 
 const narrow = matchMedia("(max-width: 72rem)");
-narrow.addEventListener("change", () => drawBar());
+const bar = slice("bar", { narrow: narrow.matches, answering: true });
+narrow.addEventListener("change", () => (bar.narrow = narrow.matches));
 
 const resume = () => room.api.post("/resume");
 
@@ -91,30 +98,28 @@ const commonItems = () =>
     room.owns && { label: "Invite", run: () => invite(room.api.post) },
   ].filter((item) => item !== false);
 
-/** @returns {import("../lib/menu.js").Line[]} */
+/** @returns {Line[]} */
 const roomItems = () => [
-  ...(narrow.matches ? commonItems() : []),
+  ...(bar.narrow ? commonItems() : []),
   "-",
   room.owns && { label: "Members", run: manageMembers },
   room.moderates && { label: "Policy", run: setPolicy },
   room.moderates && !room.info.paused && { label: "Pause", run: () => room.api.post("/pause") },
 ];
 
-/** @returns {import("../lib/menu.js").Line[]} */
+/** @returns {Line[]} */
 const ownItems = () => [
   { label: "Notifications", run: manageNotifications },
   { label: "Add a device", run: addDevice },
   { label: "Devices and keys", run: manageDevices },
   "-",
-  room.key
-    ? { label: "Sign out", run: signOut }
-    : !room.owns && { label: "Leave", run: leave, danger: true },
+  room.key ? { label: "Sign out", run: signOut } : !room.owns && { label: "Leave", run: leave, danger: true },
 ];
 
 function drawActions() {
   const name = room.login.get()?.name ?? "";
   const parts = [
-    ...(narrow.matches ? [] : commonItems()).map((item) => ({
+    ...(bar.narrow ? [] : commonItems()).map((item) => ({
       key: item.label,
       draw: () => action(item.label, item.run),
     })),
@@ -133,29 +138,28 @@ function drawActions() {
   );
 }
 
-function drawPause() {
-  const { paused, paused_by_thread: thread } = room.info;
-  byId("paused").hidden = !paused;
-  const why = thread && [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "];
+/** @param {{ paused: boolean, thread?: number, moderates: boolean }} pause */
+function drawPause({ paused, thread, moderates }) {
+  const why = thread ? [h("a", { href: `#thread=${thread}` }, "A thread"), " passed the ping budget. "] : [];
   const effect = "Agents get no new pings until a moderator resumes the room.";
-  fill(
-    byId("paused"),
+  return (
     paused && [
       h("span", {}, h("strong", {}, "Paused. "), why, effect),
-      room.moderates && action("Resume", resume, "small"),
-    ],
+      moderates && action("Resume", resume, "small"),
+    ]
   );
 }
 
-export function drawBar() {
-  const { name, mode } = room.info;
+view(() => {
+  const { name, mode, paused, paused_by_thread: thread } = room.info;
   setTitle({ name });
-  fill(byId("room-name"), text(name));
+  show(byId("room-name"), name, text);
   byId("mode").hidden = mode === "open";
-  byId("mode").textContent = MODES[mode][0];
-  drawPause();
+  show(byId("mode"), MODES[mode][0], text);
+  byId("paused").hidden = !paused;
+  show(byId("paused"), { paused, thread, moderates: room.moderates }, drawPause);
   drawActions();
-}
+});
 
 const CONNECTIONS = {
   connecting: ["Connecting", ""],
@@ -163,27 +167,16 @@ const CONNECTIONS = {
   polling: ["Updates every 5 s", ""],
   dropped: ["Reconnecting", "warn"],
 };
-let stream = "connecting";
-let answering = true;
 
 // A stream stays open to a relay that hangs or has lost its database, so the calls have their say too.
-function drawConnection() {
-  if (room.closed.signal.aborted) return;
-  const [label, tone] = CONNECTIONS[answering ? stream : "dropped"];
-  byId("outage").hidden = answering || !byId("room").hidden;
-  // A screen reader says it each time that it is written.
-  if (byId("connection").textContent === label) return;
-  byId("connection").textContent = label;
+view(() => {
+  const [label, tone] = CONNECTIONS[bar.answering ? connection.stream : "dropped"];
+  show(byId("connection"), label, String);
   byId("connection").className = `badge ${tone}`;
-}
+});
 
-/** @param {keyof typeof CONNECTIONS} state */
-export function showConnection(state) {
-  stream = state;
-  drawConnection();
-}
-
-watchRelay((now) => {
-  answering = now;
-  drawConnection();
+watchRelay((answering) => {
+  bar.answering = answering;
+  // No view is drawn until the room has been read.
+  if (!page.closed.signal.aborted) byId("outage").hidden = answering || page.started;
 });

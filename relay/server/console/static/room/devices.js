@@ -1,9 +1,11 @@
 // This participant's devices and keys: adding one, revoking one, and signing this device out.
 
-import { action, confirmLoss, copyable, dialog, field } from "../lib/dialogs.js";
+import { action, confirmLoss, copyable, dialog, field, typed } from "../lib/dialogs.js";
 import { badge, fill, h, sync, text, time } from "../lib/dom.js";
 import { room } from "./context.js";
 import { addressAs, forgetLogin, loginsIn } from "../lib/storage.js";
+
+/** @typedef {Api.ListedKey} Key */
 
 const REFRESH_MS = 2000;
 
@@ -11,6 +13,7 @@ const keys = () => room.api.get("/keys");
 const ownName = () => room.login.get()?.name ?? "";
 
 // No event tells that a link was opened, so an open dialog asks.
+/** @param {Parameters<typeof dialog>[0]} parts @param {() => Promise<void>} load */
 async function liveDialog(parts, load) {
   let open = true;
   async function keepFresh() {
@@ -23,6 +26,7 @@ async function liveDialog(parts, load) {
   open = false;
 }
 
+/** @param {string} link */
 function caution(link) {
   const { hostname, hash } = new URL(link);
   if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname))
@@ -96,7 +100,7 @@ async function makeKey() {
     h(
       "p.muted.small",
       {},
-      "A new name is an agent’s, and cannot moderate. Your own name gives the key your rights.",
+      "The key cannot moderate. A new name is an agent’s.",
       room.key && [" A new one must begin with “", text(own), "-”, and the key ends with this device."],
     ),
     h(
@@ -106,18 +110,18 @@ async function makeKey() {
       field("Works for", "days", {}, "select", lives),
     ),
   ];
-  let key = "";
   /** @param {FormData} form */
-  async function submit(form) {
-    ({ key } = await room.api.post("/keys", {
-      name: String(form.get("name")).trim(),
-      label: String(form.get("label")).trim() || undefined,
+  const submit = (form) =>
+    room.api.post("/keys", {
+      name: typed(form, "name").trim(),
+      label: typed(form, "label").trim() || undefined,
       expires_in_seconds: Number(form.get("days")) * 86_400 || undefined,
-    }));
-  }
-  if (!(await dialog({ title: "Make a key", body, confirm: "Make the key", submit }))) return;
+      moderator: false,
+    });
+  const made = await dialog({ title: "Make a key", body, confirm: "Make the key", submit });
+  if (!made) return;
   const use = h("p", {}, "Give it to the job as ", h("code", {}, "RELAY_KEY"), ". It is shown only now.");
-  await dialog({ title: "Keep this key", body: [use, copyable("Key", key)] });
+  await dialog({ title: "Keep this key", body: [use, copyable("Key", made.key)] });
 }
 
 /** @param {Key[]} keys @returns {Set<string>} Those that this browser's own key ends with. */
@@ -167,7 +171,10 @@ export async function manageDevices() {
   // A toast would be behind the dialog.
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
 
-  /** @param {string} title @param {boolean} device @param {string} empty @param {string} label @param {() => Promise<void>} add */
+  /**
+   * @param {string} title @param {boolean} device @param {string} empty
+   * @param {string} label @param {() => Promise<void>} add
+   */
   function section(title, device, empty, label, add) {
     const list = h("ul.plain.rows", { "aria-label": title });
     const none = h("p.muted.small", {}, empty);

@@ -6,7 +6,11 @@ import { byId, control, fill, h, text } from "../lib/dom.js";
 import { fingerprintIn, JOIN_PATH, tokensIn } from "./join-address.js";
 import { choose, findLogin, machine, newMachine, ownLogin, reachedBy, stored } from "../lib/storage.js";
 
+/** @import { Stored } from "../lib/storage.js" */
+/** @typedef {Api.Route<"POST /relay/v1/invitation">["answer"]} Preview */
+
 // Kept for this tab, so that a reload finds it, and a second try repeats the first.
+/** @type {Stored<{ token: string, session_id?: string, fingerprint?: string }>} */
 const invitation = stored("invitation", sessionStorage);
 const form = byId("here");
 
@@ -17,16 +21,20 @@ function explain(message, next = null) {
   for (const part of ["ways", "dead-end"]) byId(part).hidden = part !== next;
 }
 
+/** @param {string} roomId */
 function openRoom(roomId) {
   invitation.set(null);
-  choose(roomId, ownLogin(roomId).get().session_id);
+  const login = ownLogin(roomId).get();
+  if (login) choose(roomId, login.session_id);
   location.replace(`/rooms/${roomId}`);
 }
 
+/** @param {string} token */
 const previewOf = (token) =>
   client(machine.get()?.credential ?? newSecret()).post("/relay/v1/invitation", { invite_token: token });
 
 // The relay forgets a link that has expired or was revoked, so this browser remembers where it led.
+/** @param {string} token */
 async function roomStillOpenBy(token) {
   const roomId = (await reachedBy(token)).get();
   const login = roomId && ownLogin(roomId).get();
@@ -39,8 +47,9 @@ async function roomStillOpenBy(token) {
     );
 }
 
+/** @param {string} token @param {Preview | null} preview */
 function offer(token, preview) {
-  const { fingerprint = "" } = invitation.get();
+  const fingerprint = invitation.get()?.fingerprint ?? "";
   const link = `${location.origin}${JOIN_PATH}#invite=${token}${fingerprint}`;
   fill(
     byId("for-vis"),
@@ -72,9 +81,10 @@ async function show() {
     history.replaceState(null, "", JOIN_PATH);
     if (given.length !== 1) invitation.set(null);
     else if (given[0] !== invitation.get()?.token) invitation.set({ token: given[0], session_id: newId() });
-    if (given.length === 1 && fingerprint) invitation.set({ ...invitation.get(), fingerprint });
+    const kept = invitation.get();
+    if (kept && fingerprint) invitation.set({ ...kept, fingerprint });
   }
-  if (given?.length > 1)
+  if (given && given.length > 1)
     return explain("This address holds more than one invitation link. Open only the one that you mean.");
   const token = invitation.get()?.token;
   if (!token)
@@ -107,13 +117,15 @@ async function identity() {
   return gone ? newMachine() : known;
 }
 
+/** @param {string} typed */
 async function join(typed) {
   const { machine_id, credential } = await identity();
-  const { token, session_id: unused = newId() } = invitation.get();
+  const { token = "", session_id: unused = newId() } = invitation.get() ?? {};
   const relay = client(credential);
   const preview = await previewOf(token);
   const login = ownLogin(preview.room_id);
-  const session_id = login.get()?.credential === credential ? login.get().session_id : unused;
+  const held = login.get();
+  const session_id = held?.credential === credential ? held.session_id : unused;
   const { room_id, name } = await relay.post("/relay/v1/join", {
     invite_token: token,
     machine_id,
@@ -126,7 +138,7 @@ async function join(typed) {
   machine.set({ machine_id, credential, joined: true });
   // A name that was here already may not be a person yet.
   // Before the login is saved, so that after a failure here the link still offers a second try.
-  const path = `/relay/v1/rooms/${room_id}`;
+  const path = /** @type {const} */ (`/relay/v1/rooms/${room_id}`);
   if ((await relay.get(path)).moderators.includes(machine_id))
     await relay.put(`${path}/people/${session_id}`);
   login.set({ credential, session_id, name });
@@ -137,7 +149,7 @@ async function join(typed) {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const input = control(form, "name");
-  const button = form.querySelector("button");
+  const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
   const name = input.value.trim().replace(/\s+/g, " ");
   button.disabled = true;
   if (!name) explain("Type a name first.", "ways");

@@ -3,7 +3,8 @@
 import { dialog, field, toast } from "../lib/dialogs.js";
 import { byId, control, h } from "../lib/dom.js";
 import { refreshNeeds, startNeeds } from "./needs.js";
-import { drawBar, showConnection } from "./bar.js";
+import "./bar.js";
+import "./first-steps.js";
 import { drawComposer, startComposer } from "./composer.js";
 import { close, room, serialWithRetry } from "./context.js";
 import { drawPeople, startPeople } from "./people.js";
@@ -35,7 +36,7 @@ async function readRoom() {
     room.identify(),
   ]);
   Object.assign(room, { info, sessions });
-  for (const draw of [drawBar, drawPeople, drawComposer, drawThread]) draw();
+  for (const draw of [drawPeople, drawComposer, drawThread]) draw();
 }
 
 const refreshRoom = serialWithRetry(readRoom);
@@ -134,7 +135,7 @@ const start = serialWithRetry(async () => {
       refreshNeeds(),
       refreshUnread(),
     ],
-    state: (now) => showConnection((connection.stream = now)),
+    state: (now) => (connection.stream = now),
     event: (kind, data) => [
       announce(kind, data),
       ON_EVENT[kind]?.(data),

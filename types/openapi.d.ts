@@ -15,6 +15,7 @@ declare namespace Api {
     last_entry_at: number;
     entry_count: number;
     owed: Array<Debt>;
+    council?: ThreadTitle;
   };
   type ActivityPage = {
     entries: Array<ActiveThread>;
@@ -1470,6 +1471,10 @@ declare namespace Api {
     entries: Array<Thread>;
     after: number;
     has_more: boolean;
+  };
+  type ThreadTitle = {
+    thread_id: number;
+    title: string;
   };
   type TokenCreated = {
     token_id: string;

@@ -412,6 +412,14 @@ class Debt(Shape):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ThreadTitle(Shape):
+    """The API's `ThreadTitle`."""
+
+    thread_id: int
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Thread(Shape):
     """A thread, with the answers that are owed in it."""
 
@@ -427,6 +435,8 @@ class Thread(Shape):
     last_entry_at: int
     entry_count: int
     owed: Sequence[Debt]
+    council: ThreadTitle | None = None
+    """The council of which it is a part."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

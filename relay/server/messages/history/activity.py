@@ -13,11 +13,29 @@ from relay.server.platform.db.sql import Db, Sql, without_nulls
 _MOST_DEBTS = 200
 _MOST_LOOKED_AT = 2000
 
+# The relay's word about pins is in a thread of its own, which is listed only once somebody has answered it.
+_IS_ABOUT_PINS = """EXISTS (
+    SELECT FROM entry_events
+    WHERE room_id = :room_id AND thread_id = thread.thread_id AND entry_id = thread.thread_id
+        AND facts ->> 'type' IN ('entry.pinned', 'entry.unpinned', 'pins.listed')
+    OFFSET 0
+)"""
 # A council's step is listed while it waits for an answer, or if somebody has said more there.
 _IS_LISTED = f"""(
-    entry.in_step IS NULL
+    (entry.in_step IS NULL AND (thread.entry_count > 1 OR NOT {_IS_ABOUT_PINS}))
     OR (SELECT true FROM deliveries WHERE thread_id = thread.thread_id AND {AWAITED} AND {OPEN} LIMIT 1)
-    OR (SELECT true FROM entries WHERE thread_id = thread.thread_id AND in_step IS NULL LIMIT 1)
+    OR (
+        SELECT true FROM entries
+        WHERE thread_id = thread.thread_id AND entry_id > thread.thread_id AND in_step IS NULL LIMIT 1
+    )
+)"""
+# Of a step, or of a council that another council called.
+_COUNCIL = """(
+    SELECT json_build_object('thread_id', entry_id, 'title', title) FROM entries
+    WHERE room_id = :room_id AND entry_id <> thread.thread_id AND entry_id = coalesce(
+        (SELECT family_id FROM council_steps WHERE thread_id = thread.thread_id LIMIT 1),
+        (SELECT family_id FROM councils WHERE room_id = :room_id AND council_id = thread.thread_id)
+    )
 )"""
 _ACTIVE = Sql(f"""
     SELECT thread.*, entry.title, entry.kind, entry.author_session_id, entry.created_at, {AUTHOR}, (
@@ -32,7 +50,7 @@ _ACTIVE = Sql(f"""
             ) debt
             JOIN sessions session ON session.room_id = :room_id AND session.session_id = debt.session_id
         ) named
-    ) AS owed
+    ) AS owed, {_COUNCIL} AS council
     FROM (
         SELECT thread_id, last_entry_id, last_entry_at, entry_count FROM threads
         WHERE room_id = :room_id AND {BY_ACTIVITY} AND last_entry_id < :before

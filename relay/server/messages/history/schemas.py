@@ -56,6 +56,11 @@ class Debt(Answer):
     machine_name: str
 
 
+class ThreadTitle(Answer):
+    thread_id: EntryId
+    title: str
+
+
 class ActiveThread(Thread):
     author_title: str
     author_machine_id: NotRequired[Id]
@@ -64,6 +69,7 @@ class ActiveThread(Thread):
     last_entry_at: Natural
     entry_count: Natural
     owed: list[Debt]
+    council: NotRequired[Annotated[ThreadTitle, Field(description="The council of which it is a part.")]]
 
 
 class ActivityPage(Answer):

@@ -15,16 +15,20 @@ export const place = slice("place", {
   pane: "threads",
   // Null for a new thread, and undefined until it is known which thread a link leads to.
   threadId: /** @type {number | null | undefined} */ (undefined),
-  // The reader's own message, until the thread has been scrolled to it.
+  // The link that opened it. Its entry is undefined if the room has no such entry.
+  linked: /** @type {{ visit: number, entry: Api.RenderedEntry | undefined } | null} */ (null),
+  // The reader's latest message in it, to which it is scrolled.
   sent: /** @type {number | null} */ (null),
 });
 
 /** Let `#kind` and `#kind=4` be addresses. @param {string} kind @param {string} pane */
 export const route = (kind, pane) => panes.set(kind, pane);
 
+/** @returns Whether the address is one of the routes. */
 export function followAddress() {
   const [, kind = "", number] = location.hash.match(/^#([a-z-]+)(?:=(\d+))?$/) ?? [];
   const pane = location.hash ? panes.get(kind) : "threads";
   if (pane)
     Object.assign(place, { kind, number: number ? Number(number) : null, pane, visit: place.visit + 1 });
+  return Boolean(pane);
 }

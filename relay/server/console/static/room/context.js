@@ -1,35 +1,38 @@
 // The room that this page shows, and who is looking.
 
-import { client } from "../lib/api.js";
+import { ApiError, client, messageOf } from "../lib/api.js";
 import { toast } from "../lib/dialogs.js";
 import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
 import { byId, fill, h, text } from "../lib/dom.js";
 import { convertOldLogins } from "./old-logins.js";
 import { choose, findLogin, forgetKey, loginsIn } from "../lib/storage.js";
-import { access, RETRY_MS } from "./loaded.js";
-import { page, slice, watch } from "./state.js";
+import { isPassing, loaded, pause, RETRY_MS } from "./loaded.js";
+import { page, slice } from "./state.js";
 import { setTitle } from "./title.js";
 
-const id = location.pathname.match(/^\/rooms\/([\w-]*)/)[1];
+const id = location.pathname.match(/^\/rooms\/([\w-]*)/)?.[1] ?? "";
+// Attention lapses with no event, so it is asked for.
+const SESSIONS_EVERY_MS = 5000;
 const SIGNED_OUT = `This device was signed out, or its key was revoked or has ended. To come back, ${NEW_LINK}`;
 
-// Only an answer can show that this browser has no login, so an outage is waited out.
+/** Only an answer can show that this browser has no login, so an outage is waited out. @param {() => Promise<void>} step */
 async function outlast(step) {
   for (;;) {
     try {
       return await step();
     } catch (error) {
-      if (!error.passing) throw error;
+      if (!isPassing(error)) throw error;
       byId("outage").hidden = false;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await pause(RETRY_MS);
     }
   }
 }
 
 // A notice's link does not say whom it is for, and this browser may be several people in the room.
 async function chooseWhoIsNeeded() {
-  const logins = loginsIn(id).map((each) => each.get());
+  const logins = loginsIn(id).flatMap((each) => each.get() ?? []);
   if (logins.length < 2 || !location.hash.startsWith("#entry=")) return;
+  /** @type {string[]} */
   const needed = [];
   for (const { credential, session_id } of logins) {
     const { entries } = await client(credential)
@@ -38,7 +41,7 @@ async function chooseWhoIsNeeded() {
     if (entries.some((need) => need.session_id === session_id && location.hash === `#entry=${need.entry_id}`))
       needed.push(session_id);
   }
-  if (needed.length && !needed.includes(findLogin(id).get()?.session_id))
+  if (needed.length && !needed.includes(findLogin(id).get()?.session_id ?? ""))
     choose(id, needed[0], [sessionStorage]);
 }
 
@@ -47,20 +50,17 @@ const asked = new URLSearchParams(location.search).get("as");
 if (asked) history.replaceState(null, "", location.pathname + location.hash);
 await outlast(convertOldLogins);
 const before = findLogin(id).get();
-const problem = await outlast(() => openDeviceLink(id)).then(
-  () => null,
-  (error) => error.message,
-);
+const problem = await outlast(() => openDeviceLink(id)).then(() => null, messageOf);
 byId("outage").hidden = true;
-if (loginsIn(id).some((each) => each.get().session_id === asked)) choose(id, asked);
+if (asked && loginsIn(id).some((each) => each.get()?.session_id === asked)) choose(id, asked);
 else await chooseWhoIsNeeded();
 const login = findLogin(id);
-const { credential, session_id: sessionId, key_id: keyId, name } = login.get() ?? {};
+const { credential = "", session_id: sessionId = "", key_id: keyId, name } = login.get() ?? {};
 if (login.get()) {
   choose(id, sessionId, [sessionStorage]);
   if (problem) toast(problem);
   else if (before && before.session_id !== sessionId)
-    toast(`You are now ${name} here. To be ${before.name} again, press Devices.`, "good");
+    toast(`You are now ${name} here. To be ${before.name} again, open “Devices and keys” in your menu.`, "good");
 }
 
 // Another tab has let this browser in, given it a new key, or signed it out.
@@ -81,69 +81,112 @@ export const room = slice("room", {
     problem ??
     `This browser has not joined it. If you are a member, ${NEW_LINK} Open that link here. Otherwise, open an invitation.`,
   sessionId,
-  own: `/participants/${sessionId}`,
-  machineId: null,
+  own: /** @type {const} */ (`/participants/${sessionId}`),
+  machineId: "",
   // What the relay says of this device's key. A browser that is a machine of its own has none.
-  key: null,
-  info: null,
+  key: /** @type {Api.Route<"GET /relay/v1/key">["answer"] | null} */ (null),
+  // Read before the page starts.
+  info: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}">["answer"]} */ ({}),
   attachmentLimits: null,
-  sessions: [],
+  sessions: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}/sessions">["answer"]["sessions"]} */ ([]),
   closed: page.closed,
   api: client(credential, `/relay/v1/rooms/${id}`),
   relay: client(credential),
 
   get moderates() {
-    return keyId ? this.key.moderates : this.info.moderators.includes(this.machineId);
+    return this.key ? this.key.moderates : this.info.moderators.includes(this.machineId);
   },
   get owns() {
-    return keyId ? this.key.owns : this.info.owner_machine_id === this.machineId;
+    return this.key ? this.key.owns : this.info.owner_machine_id === this.machineId;
   },
-  // A machine acts for all its names, and a key for one.
+  /** A machine acts for all its names, and a key for one. @param {string | undefined} machineId @param {string} session */
   actsFor(machineId, session) {
     return machineId === this.machineId && (!keyId || session === sessionId);
   },
-  // An agent's key has its machine's rights only if it was given them.
+  /** An agent's key has its machine's rights only if it was given them. @param {string | undefined} machineId @param {string} sessionId */
   rankOf(machineId, sessionId) {
-    if (!this.info.moderators.includes(machineId)) return null;
+    if (!machineId || !this.info.moderators.includes(machineId)) return null;
     const isPerson = this.sessions.some((each) => each.session_id === sessionId && each.person);
     return isPerson ? "moderator" : "moderator's machine";
-  },
-  async identify() {
-    if (keyId) this.key = await this.relay.get("/relay/v1/key");
-    this.machineId ??= (this.key ?? (await this.relay.get("/v1/rooms/machine"))).machine_id;
   },
   get others() {
     return this.sessions.filter((session) => session.session_id !== this.sessionId);
   },
   // A name is saved only once the relay has taken it. A key's name is renewed by any use.
-  async renew(name = login.get()?.name) {
+  async renew(name = login.get()?.name ?? "") {
     if (keyId) return;
     await this.api.put(`/standing/${this.sessionId}`, { name, person: true });
-    login.set({ ...login.get(), name });
+    login.set({ credential, session_id: sessionId, name });
   },
 });
 
-export const fullName = (machine, title) =>
-  h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
+const info = loaded("info", {
+  async read() {
+    const [info, key, machine] = await Promise.all([
+      room.api.get(""),
+      keyId ? room.relay.get("/relay/v1/key") : null,
+      keyId || room.machineId ? null : room.relay.get("/v1/rooms/machine"),
+    ]);
+    return Object.assign(room, { info, key, machineId: (key ?? machine)?.machine_id ?? room.machineId });
+  },
+  staleOn: { room: true, presence: true },
+});
 
-// Sessions that are here or that entries name, and the ids that go by each name.
-const known = new Map();
-const bearers = new Map();
-let learnedRoster = null;
+const sessions = loaded("sessions", {
+  async read() {
+    const { sessions } = await room.api.get("/sessions");
+    learnNames(sessions);
+    return (room.sessions = sessions);
+  },
+  staleOn: { room: true, presence: true },
+  everyMs: SESSIONS_EVERY_MS,
+});
 
-function bearersOf(...name) {
-  const key = JSON.stringify(name);
-  if (!bearers.has(key)) bearers.set(key, new Set());
-  return bearers.get(key);
+/** @returns Whether it could be read. */
+export async function readRoom() {
+  await Promise.all([info.reload(), sessions.reload()]);
+  return Boolean(info.value && sessions.value);
 }
 
-/** @param {any[]} named Sessions, or entries for their authors. */
+/** @param {string | undefined} machine @param {string | undefined} title */
+export const fullName = (machine = "", title = "") =>
+  h("span.name", {}, h("span.muted", {}, text(machine), " / "), text(title));
+
+/**
+ * @typedef {{ session_id: string, title?: string, machine_id?: string, machine_name?: string }} Named
+ * @typedef {{ author_session_id: string, author_title?: string, author_machine_id?: string,
+ *   author_machine_name?: string }} Authored
+ */
+
+// Sessions that are here or that entries name, and the ids that go by each name.
+const { known, bearers } = slice("names", {
+  known: /** @type {Map<string, Named>} */ (new Map()),
+  bearers: /** @type {Map<string, Set<string>>} */ (new Map()),
+});
+
+/** @param {(string | undefined)[]} name */
+function bearersOf(...name) {
+  const key = JSON.stringify(name);
+  const ids = bearers.get(key) ?? new Set();
+  bearers.set(key, ids);
+  return ids;
+}
+
+/** @param {Authored} entry @returns {Named} */
+const authorOf = (entry) => ({
+  session_id: entry.author_session_id,
+  title: entry.author_title,
+  machine_id: entry.author_machine_id,
+  machine_name: entry.author_machine_name,
+});
+
+/** @param {readonly (Named | Authored)[]} named Sessions, or entries for their authors. */
 export function learnNames(named) {
   for (const each of named) {
-    const session_id = each.author_session_id ?? each.session_id;
-    const [title, machine_id, machine_name] = ["title", "machine_id", "machine_name"].map(
-      (part) => each[`author_${part}`] ?? each[part] ?? known.get(session_id)?.[part],
-    );
+    const given = "author_session_id" in each ? authorOf(each) : each;
+    const before = known.get(given.session_id);
+    const { session_id, title = before?.title } = given;
+    const { machine_id = before?.machine_id, machine_name = before?.machine_name } = given;
     known.set(session_id, { session_id, title, machine_id, machine_name });
     bearersOf("title", title).add(session_id);
     if (!machine_id) continue;
@@ -152,14 +195,12 @@ export function learnNames(named) {
   }
 }
 
-const learnRoster = () => learnedRoster === room.sessions || learnNames((learnedRoster = room.sessions));
-
 // Homes on one host are machines of one name, and a gateway's sessions may share a title.
 /** @param {string} name @param {string} id @param {boolean} hasNamesake */
 export const toldApart = (name, id, hasNamesake) => (hasNamesake ? `${name} (${id.slice(0, 8)})` : name);
 
-export function namesOf({ machine_id, machine_name, session_id, title }) {
-  learnRoster();
+/** @param {Named} session */
+export function namesOf({ machine_id, machine_name = "", session_id, title = "" }) {
   if (!machine_id) return { machine_name, title };
   return {
     machine_name: toldApart(machine_name, machine_id, bearersOf("machine", machine_name).size > 1),
@@ -167,9 +208,9 @@ export function namesOf({ machine_id, machine_name, session_id, title }) {
   };
 }
 
+/** @param {string} sessionId */
 export function nameOf(sessionId) {
   if (sessionId === room.sessionId) return "you";
-  learnRoster();
   const session = room.sessions.find((each) => each.session_id === sessionId) ?? known.get(sessionId);
   if (session?.title === undefined)
     return session?.machine_name ? `someone on ${session.machine_name} who has left` : "someone who has left";
@@ -178,11 +219,11 @@ export function nameOf(sessionId) {
   return [machine_name, title].filter(Boolean).join(" / ");
 }
 
-/** The relay's words, with a name for each session's id. */
+/** The relay's words, with a name for each session's id. @param {string} message */
 export const withNames = (message) =>
   message.replace(/"?([0-9a-f]{8}-[0-9a-f-]{27})"?/g, (_, id) => nameOf(id));
 
-// Take everything of the room off the page.
+/** Take everything of the room off the page. @param {string} reason */
 export function close(reason) {
   room.closed.abort();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
@@ -200,16 +241,16 @@ export function close(reason) {
   );
 }
 
-/** For a refusal that no second try will change. */
+/** For a refusal that no second try will change. @param {{ code?: string, message: string }} refusal */
 export function closeFor({ code, message }) {
   const ended = keyId && code === "unauthorized";
   if (ended) forgetKey(credential);
   close(ended ? SIGNED_OUT : message);
 }
 
-watch(
-  () => access.refusal,
-  (refusal) => refusal && closeFor(refusal),
-);
+page.closed.signal.addEventListener("abort", () => {
+  const { reason } = page.closed.signal;
+  if (reason instanceof ApiError) closeFor(reason);
+});
 
 export { serialWithRetry } from "./loaded.js";

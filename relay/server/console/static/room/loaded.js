@@ -36,8 +36,8 @@ export function onEvents(handlers, missed) {
   return () => void listeners.delete(listener);
 }
 
-// A refusal that no second try will change. The room's page closes for it.
-export const access = slice("access", { refusal: /** @type {ApiError | null} */ (null) });
+/** @param {unknown} error */
+export const isPassing = (error) => error instanceof ApiError && error.passing;
 
 /** @param {number} milliseconds */
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -61,7 +61,7 @@ export function serialWithRetry(load, restMs = REST_MS) {
         if (page.closed.signal.aborted) break;
         if (!(error instanceof ApiError)) reportError(error);
         else if (error.passing) [wanted, rest] = [true, RETRY_MS];
-        else if (error.status === 401 || error.status === 403) access.refusal = error;
+        else if (error.status === 401 || error.status === 403) page.closed.abort(error);
         else toast(error.message);
       }
       if (wanted) await pause(rest);
@@ -89,36 +89,39 @@ export function serialWithRetry(load, restMs = REST_MS) {
 export function loaded(name, { key = () => /** @type {Key} */ (true), read, staleOn = {}, everyMs, restMs }) {
   const got = slice(name, { of: "", value: /** @type {Value | undefined} */ (undefined) });
   const isCurrent = (/** @type {string} */ of) => of === JSON.stringify(key());
-  let load = async () => {};
-  const reload = () => load();
+  /** @type {{ of: string, load: () => Promise<void> } | undefined} */
+  let loader;
+  /** @type {Promise<void> | undefined} */
+  let first;
+  let stopped = false;
 
   // Each key has a loader of its own, so a slow answer for the last one holds nothing up.
-  /** @param {ReturnType<typeof key>} now */
-  function begin(now) {
+  function reload() {
+    const now = key();
     const of = JSON.stringify(now);
-    const mine = serialWithRetry(async () => {
-      if (!now || load !== mine) return;
+    if (loader && loader.of === of) return loader.load();
+    const load = serialWithRetry(async () => {
+      if (!now || stopped || loader?.load !== load) return;
       const value = await read(now);
-      if (load === mine) Object.assign(got, { of, value });
+      if (loader.load === load) Object.assign(got, { of, value });
     }, restMs);
-    load = mine;
-    reload();
+    loader = { of, load };
+    return load();
   }
 
   const handlers = Object.entries(staleOn).map(([kind, applies]) => [
     kind,
     (/** @type {never} */ data) => (applies === true || applies(data)) && reload(),
   ]);
-  const timer = everyMs && setInterval(() => page.visible && reload(), everyMs);
+  const whileVisible = () => page.started && document.visibilityState === "visible" && reload();
+  const timer = everyMs && setInterval(whileVisible, everyMs);
+  if (everyMs) document.addEventListener("visibilitychange", whileVisible);
   const ends = [
-    watch(
-      () => everyMs && page.visible,
-      (due) => due && reload(),
-    ),
-    watch(key, begin),
+    watch(key, (now) => (loader && loader.of === JSON.stringify(now)) || reload()),
     onEvents(Object.fromEntries(handlers), reload),
     () => clearInterval(timer),
-    () => (load = async () => {}),
+    () => document.removeEventListener("visibilitychange", whileVisible),
+    () => (stopped = true),
   ];
   return {
     /** Undefined until it has been read for the key as it is now. */
@@ -130,6 +133,8 @@ export function loaded(name, { key = () => /** @type {Key} */ (true), read, stal
       return got.value;
     },
     reload,
+    /** Read it once, however many ask, without waiting for the page to start. */
+    ready: () => (first ??= reload()),
     stop: () => ends.forEach((end) => end()),
   };
 }

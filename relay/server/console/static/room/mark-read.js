@@ -1,17 +1,29 @@
 // Telling the relay what has been on screen, so that it is read in every client.
 
 import { byId } from "../lib/dom.js";
-import { room, serialWithRetry } from "./context.js";
+import { room } from "./context.js";
+import { pause, serialWithRetry } from "./loaded.js";
+import { changed, slice } from "./state.js";
 
 // What only flies past in a scroll has not been shown.
 const DWELL_MS = 400;
 const IDS_PER_CALL = 1000;
 
+/**
+ * What an element shows: an entry, or a closed revision's outcome.
+ * @typedef {{ round_id: number, revision: number }} Outcome
+ * @typedef {{ entry: { entry_id: number, author_session_id: string } } | { round: Outcome }} Meaning
+ */
+
+/** @type {WeakMap<Element, Meaning>} */
 const meanings = new WeakMap();
-const onScreenSince = new Map();
-const [reported, entryIds, outcomes] = [new Set(), new Set(), new Set()];
-const listeners = [];
-let timer = null;
+const { onScreenSince, reported, entryIds, outcomes } = slice("reading", {
+  onScreenSince: /** @type {Map<Element, number>} */ (new Map()),
+  reported: /** @type {Set<number | string>} */ (new Set()),
+  // Shown, and yet to be told to the relay.
+  entryIds: /** @type {Set<number>} */ (new Set()),
+  outcomes: /** @type {Set<Outcome>} */ (new Set()),
+});
 
 const isLooking = () => document.visibilityState === "visible" && !document.querySelector("dialog[open]");
 
@@ -27,27 +39,25 @@ const report = serialWithRetry(async () => {
   }
 });
 
-function collect() {
-  timer = null;
+const collectSoon = serialWithRetry(async () => {
+  await pause(DWELL_MS + 50);
   if (!isLooking()) return;
   for (const [element, since] of onScreenSince) {
-    const { entry, round } = meanings.get(element);
-    const key = entry?.entry_id ?? `${round.round_id}.${round.revision}`;
-    if (!element.isConnected || reported.has(key) || entry?.author_session_id === room.sessionId) continue;
+    const meaning = meanings.get(element);
+    if (!meaning || !element.isConnected) continue;
+    const isEntry = "entry" in meaning;
+    const key = isEntry ? meaning.entry.entry_id : `${meaning.round.round_id}.${meaning.round.revision}`;
+    if (reported.has(key) || (isEntry && meaning.entry.author_session_id === room.sessionId)) continue;
     if (performance.now() - since < DWELL_MS) {
       collectSoon();
       continue;
     }
     reported.add(key);
-    if (entry) entryIds.add(key);
-    else outcomes.add(round);
+    if (isEntry) entryIds.add(meaning.entry.entry_id);
+    else outcomes.add(meaning.round);
   }
   report();
-}
-
-function collectSoon() {
-  timer ??= setTimeout(collect, DWELL_MS + 50);
-}
+}, 0);
 
 // Nothing intersects in a pane that is hidden. The margin leaves out a sliver at either edge.
 const observer = new IntersectionObserver(
@@ -58,7 +68,7 @@ const observer = new IntersectionObserver(
       if (!target.isConnected) observer.unobserve(target);
     }
     collectSoon();
-    for (const listener of listeners) listener();
+    changed();
   },
   { root: byId("log"), rootMargin: "-12px 0px" },
 );
@@ -71,7 +81,7 @@ function lookAgain() {
 document.addEventListener("visibilitychange", lookAgain);
 document.addEventListener("close", lookAgain, { capture: true });
 
-// `meaning` is what the element shows: `{ entry }`, or `{ round }` for a closed revision's outcome.
+/** @template {Element} Shown @param {Shown} element @param {Meaning} meaning */
 export function readWhenShown(element, meaning) {
   meanings.set(element, meaning);
   observer.observe(element);
@@ -79,17 +89,21 @@ export function readWhenShown(element, meaning) {
 }
 
 export const idsOnScreen = () =>
-  new Set([...onScreenSince.keys()].map((element) => meanings.get(element).entry?.entry_id));
+  new Set(
+    [...onScreenSince.keys()].flatMap((element) => {
+      const meaning = meanings.get(element);
+      return meaning && "entry" in meaning ? meaning.entry.entry_id : [];
+    }),
+  );
 
+/** @param {number} entryId */
 export const hasShown = (entryId) => reported.has(entryId);
-
-export const onScreenChange = (listener) => listeners.push(listener);
 
 // The room sees a person as listening while this page is in view. The relay lets that lapse after 90 s.
 const CHECK_IN_MS = 45_000;
 
 export function showAttention() {
-  const checkIn = async (attention) =>
+  const checkIn = async (/** @type {"listening" | "away"} */ attention) =>
     room.closed.signal.aborted ||
     room.api.post(`${room.own}/check-in`, { attention, limit: 1 }).catch(() => {});
   const whileVisible = () => document.visibilityState === "visible" && checkIn("listening");

@@ -1,148 +1,135 @@
-// The room page: its parts, and what each event changes.
+// The room page: its parts, and how it starts. Each part draws itself from the one state.
 
-import { dialog, field, toast } from "../lib/dialogs.js";
+import { ApiError, watchRelay } from "../lib/api.js";
+import { dialog, field, typed } from "../lib/dialogs.js";
 import { byId, control, h } from "../lib/dom.js";
-import { refreshNeeds, startNeeds } from "./needs.js";
+import { followAddress, place } from "./address.js";
+import { close, readRoom, room } from "./context.js";
+import { serialWithRetry } from "./loaded.js";
+import { showAttention } from "./mark-read.js";
+import { drawNow, page, view } from "./state.js";
+import { follow } from "./stream.js";
+import { followLink } from "./thread.js";
+import { newestThread } from "./threads.js";
 import "./bar.js";
 import "./first-steps.js";
-import { drawComposer, startComposer } from "./composer.js";
-import { close, room, serialWithRetry } from "./context.js";
-import { drawPeople, startPeople } from "./people.js";
+import "./unread.js";
+
+// SCAFFOLD: each owner replaces their block with `import "./theirs.js";` above.
+import { onEvents } from "./loaded.js";
+import { watch } from "./state.js";
+
+// board
+import { refreshNeeds, startNeeds } from "./needs.js";
+import { drawPeople } from "./people.js";
+view(drawPeople);
+watch(() => 0, startNeeds);
+onEvents(
+  Object.fromEntries(["entry", "reply", "redaction", "round", "room"].map((kind) => [kind, refreshNeeds])),
+  refreshNeeds,
+);
+byId("to-needs").addEventListener("click", () => {
+  place.pane = "threads";
+  drawNow();
+  byId("needs").toggleAttribute("open", true);
+  byId("needs-list").querySelector("a").focus();
+});
+
+// councils
+import { refreshRound, rereadRound, showRound } from "./round.js";
+watch(() => place.threadId, showRound);
+watch(() => [room.info, room.sessions.map((each) => each.session_id)], refreshRound);
+onEvents(
+  { reply: refreshRound, round: refreshRound, council: refreshRound, redaction: rereadRound },
+  rereadRound,
+);
+
+// compose
+import {
+  aimAt,
+  composeIn,
+  drawComposer,
+  holdComposer,
+  onSent,
+  refreshPreview,
+  startComposer,
+} from "./composer.js";
 import { rereadQuote } from "./quote.js";
 import { rereadDialogs } from "./redaction.js";
-import { refreshRound, rereadRound } from "./round.js";
-import { showAttention } from "./mark-read.js";
-import { announce } from "./loaded.js";
-import { followAddress as readAddress, place, route } from "./address.js";
-import { drawNow, page, view } from "./state.js";
-import { connection, follow } from "./stream.js";
-import {
-  drawThread,
-  entryArrived,
-  entryChanged,
-  markerMoved,
-  openEntry,
-  openThread,
-  rereadThread,
-  startThread,
-} from "./thread.js";
-import { refreshThreads, startThreads } from "./threads.js";
-import { refreshUnread, startUnread } from "./unread.js";
-
-async function readRoom() {
-  const [info, { sessions }] = await Promise.all([
-    room.api.get(""),
-    room.api.get("/sessions"),
-    room.identify(),
-  ]);
-  Object.assign(room, { info, sessions });
-  for (const draw of [drawPeople, drawComposer, drawThread]) draw();
-}
-
-const refreshRoom = serialWithRetry(readRoom);
-
-// Whatever shows members' text, other than the open thread and what needs you.
-const rereadCopies = () => [refreshThreads(), rereadRound(), rereadQuote(), rereadDialogs()];
-
-const ON_EVENT = {
-  entry: (entry) => [entryArrived(entry), refreshThreads(), refreshUnread()],
-  reply: ({ entry_id }) => [entryChanged(entry_id), refreshThreads(), refreshRound()],
-  redaction: ({ entry_id }) => [entryChanged(entry_id), rereadCopies()],
-  round: refreshRound,
-  council: refreshRound,
-  room: () => refreshRoom().then(refreshRound),
-  presence: () => refreshRoom().then(refreshRound),
-  read: () => [markerMoved(), refreshUnread()],
-};
-
-const CHANGES_NEEDS = new Set(["entry", "reply", "redaction", "round", "room"]);
-
-const viewButtons = byId("views").querySelectorAll("button");
+watch(
+  () => 0,
+  async () => {
+    startComposer();
+    onSent(({ entry_id }) => (place.sent = entry_id));
+    room.attachmentLimits = await room.api.get("/attachment-limits");
+  },
+);
+watch(
+  () => place.threadId,
+  (id) => [holdComposer(id === undefined), id === undefined || composeIn(id)],
+);
+watch(
+  () => place.linked,
+  (linked) => linked && aimAt(linked.entry),
+);
+watch(() => [room.info, room.sessions.map((each) => each.session_id)], drawComposer);
+const rereadCopies = () => [refreshPreview(), rereadQuote(), rereadDialogs()];
+onEvents({ entry: refreshPreview, reply: refreshPreview, redaction: rereadCopies }, rereadCopies);
+// END OF SCAFFOLD
 
 // On a narrow screen one pane shows at a time.
 view(() => {
-  byId("room").dataset.view = place.pane;
-  for (const button of viewButtons) button.ariaPressed = String(button.dataset.view === place.pane);
+  Object.assign(byId("room"), { hidden: false }).dataset.view = place.pane;
+  for (const button of byId("views").querySelectorAll("button"))
+    button.ariaPressed = String(button.dataset.view === place.pane);
 });
 
-function showPane(pane) {
-  place.pane = pane;
+for (const button of byId("views").querySelectorAll("button"))
+  button.addEventListener("click", () => (place.pane = button.dataset.view ?? place.pane));
+
+addEventListener("hashchange", () => {
+  if (!followAddress() || !page.started || page.closed.signal.aborted) return;
   drawNow();
-}
+  if (place.kind === "new") control(byId("composer"), "content").focus();
+  else if (place.pane === "thread") byId("thread-title").focus();
+});
 
-for (const kind of ["thread", "entry", "new"]) route(kind, "thread");
+// A link to where we are changes no address, but it must still show its thread or message.
+byId("room").addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.closest("a")?.href === location.href) followAddress();
+});
 
-function followAddress() {
-  readAddress();
-  const [, kind, number] = location.hash.match(/^#(thread|entry|new)(?:=(\d+))?$/) ?? [];
-  if (!kind) return location.hash || showPane("threads");
-  showPane("thread");
-  if (kind === "entry") openEntry(Number(number)).catch((error) => toast(error.message));
-  else openThread(kind === "new" ? null : Number(number));
-  return kind;
-}
+// Once the room is shown, its bar says so.
+watchRelay((answering) => {
+  if (!page.closed.signal.aborted) byId("outage").hidden = answering || page.started;
+});
 
-// After a week away a name lapses, and someone else may have taken it.
+/** After a week away a name lapses, and someone else may have taken it. @param {unknown} problem */
 function chooseAnotherName(problem) {
-  const submit = (form) => room.renew(form.get("name"));
+  if (!(problem instanceof ApiError && problem.status === 409)) throw problem;
   const body = [
     h("p", {}, problem.message),
     field("Your name in the room", "name", { required: true, maxlength: 80 }),
   ];
-  return dialog({ title: "Choose a name", body, confirm: "Use this name", submit });
+  return dialog({
+    title: "Choose a name",
+    body,
+    confirm: "Use this name",
+    submit: (form) => room.renew(typed(form, "name")),
+  });
 }
 
+// Nothing here waits for anything else, since each wait is a round trip before the room can be read.
 const start = serialWithRetry(async () => {
-  await room
-    .renew()
-    .catch((error) => (error.status === 409 ? chooseAnotherName(error) : Promise.reject(error)));
-  await readRoom();
-  room.attachmentLimits = await room.api.get("/attachment-limits");
-  const latest = (await room.api.get("/threads", { limit: 1 })).entries[0];
-  byId("room").hidden = false;
+  followLink();
+  newestThread();
+  const [isRead] = await Promise.all([readRoom(), room.renew().catch(chooseAnotherName)]);
+  if (!isRead) return;
   page.started = true;
-  for (const begin of [startThreads, startThread, startComposer, showAttention, startNeeds]) begin();
-  for (const button of viewButtons) button.addEventListener("click", () => showPane(button.dataset.view));
-  startPeople();
-  startUnread();
-  byId("to-needs").addEventListener("click", () => {
-    showPane("threads");
-    byId("needs").toggleAttribute("open", true);
-    byId("needs-list").querySelector("a").focus();
-  });
-  const openFirst = () => openThread(latest?.thread_id ?? null);
-  if (!/^#(thread|new)/.test(location.hash)) openFirst();
-  followAddress();
-  addEventListener("hashchange", () => {
-    if (room.closed.signal.aborted) return;
-    if (!location.hash) openFirst();
-    const kind = followAddress();
-    if (kind === "new") control(byId("composer"), "content").focus();
-    else if (kind) byId("thread-title").focus();
-  });
-  // A link to where we are changes no address, but it must still show its thread or message.
-  byId("room").addEventListener("click", (event) => {
-    if (/** @type {Element} */ (event.target).closest("a")?.href !== location.href) return;
-    if (location.hash.startsWith("#entry")) followAddress();
-    else showPane("thread");
-  });
-  follow({
-    reread: () => [
-      announce(),
-      refreshRoom(),
-      rereadThread(),
-      rereadCopies(),
-      refreshNeeds(),
-      refreshUnread(),
-    ],
-    state: (now) => (connection.stream = now),
-    event: (kind, data) => [
-      announce(kind, data),
-      ON_EVENT[kind]?.(data),
-      CHANGES_NEEDS.has(kind) && refreshNeeds(),
-    ],
-  });
+  showAttention();
+  follow();
 });
 
+if (!followAddress()) place.visit++;
 if (room.login.get()) start();
 else close(room.whyNoLogin);

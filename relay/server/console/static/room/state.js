@@ -36,9 +36,9 @@ export const page = slice("page", {
   // Nothing is watched, loaded or drawn until this is set, or once `closed` has aborted.
   started: false,
   closed: new AbortController(),
-  visible: !document.hidden,
+  visible: document.visibilityState === "visible",
 });
-document.addEventListener("visibilitychange", () => (page.visible = !document.hidden));
+document.addEventListener("visibilitychange", () => (page.visible = document.visibilityState === "visible"));
 
 /** @param {Set<() => void>} all One that fails does not stop the others. */
 function run(all) {

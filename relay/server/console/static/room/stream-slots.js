@@ -4,11 +4,16 @@
 import { stored } from "../lib/storage.js";
 
 const SLOTS = 3;
+/** @type {import("../lib/storage.js").Stored<number>} */
 const lastTaken = stored("stream-slot");
 
-/** @returns {Promise<boolean>} Whether it got the slot. A tab that closes or crashes gives its slot back. */
+/**
+ * @param {number} slot @param {LockOptions} options @param {(lost: AbortSignal) => Promise<void>} use
+ * @returns {Promise<boolean>} Whether it got the slot. A tab that closes or crashes gives its slot back.
+ */
 async function hold(slot, options, use) {
   const lost = new AbortController();
+  /** @type {Promise<void> | null} */
   let using = null;
   await navigator.locks
     .request(`stream ${slot}`, options, (lock) => lock && (using = use(lost.signal)))
@@ -25,6 +30,7 @@ async function hold(slot, options, use) {
 export async function withSlot(use, insist) {
   for (let slot = 0; slot < SLOTS; slot++) if (await hold(slot, { ifAvailable: true }, use)) return true;
   if (!insist) return false;
-  lastTaken.set((lastTaken.get() ?? 0) + 1);
-  return hold(lastTaken.get() % SLOTS, { steal: true }, use);
+  const turn = (lastTaken.get() ?? 0) + 1;
+  lastTaken.set(turn);
+  return hold(turn % SLOTS, { steal: true }, use);
 }

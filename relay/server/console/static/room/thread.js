@@ -1,234 +1,269 @@
 // The open thread: a window onto its entries, which grows as it is scrolled and as entries arrive.
 
-import { byId, fill, onReach, sync, text } from "../lib/dom.js";
-import { aimAt, composeIn, holdComposer, onSent, refreshPreview } from "./composer.js";
-import { learnNames, room, serialWithRetry } from "./context.js";
+import { toast } from "../lib/dialogs.js";
+import { byId, onReach, show, sync, text } from "../lib/dom.js";
+import { place, route } from "./address.js";
+import { learnNames, room } from "./context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./entry.js";
-import { place } from "./address.js";
+import { isPassing, onEvents, pause, serialWithRetry } from "./loaded.js";
 import { markMatch } from "./match.js";
-import { idsOnScreen, onScreenChange } from "./mark-read.js";
-import { revealRequest, showRound } from "./round.js";
-import { isAtEnd, keepEndInView } from "./scroll.js";
-import { markOpen } from "./threads.js";
+import { idsOnScreen } from "./mark-read.js";
+import { followArrivals, hold } from "./scroll.js";
+import { changed, slice, view, watch } from "./state.js";
+import { newestThread, titleOf } from "./threads.js";
 
 const READERS_EVERY_MS = 500;
 
-// `work` is what has yet to be read. One loader does it in turn, so no old answer overwrites a newer.
-const blank = (id) => ({
+/**
+ * A number is an entry that has changed.
+ * @typedef {"title" | "start" | "older" | "newer" | "arrivals" | "readers" | "again" | number} Step
+ * @typedef {ReturnType<typeof blank>} Shown
+ */
+
+/** @param {number | null | undefined} id @param {number} [target] The entry around which it opens. */
+const blank = (id, target) => ({
   id,
-  entries: new Map(),
-  readersAsOf: new Map(),
+  target,
+  title: /** @type {string | undefined} */ (undefined),
+  entries: /** @type {Map<number, Api.RenderedEntry>} */ (new Map()),
+  // How often a marker had moved when each entry's recipients were fetched.
+  readersAsOf: /** @type {Map<number, number>} */ (new Map()),
   // Placeholders whose answers are in the log. Only a permalink shows one.
-  hidden: new Set(),
-  linked: null,
-  // Our own message, until it has been scrolled to.
-  sent: null,
+  hidden: /** @type {Set<number>} */ (new Set()),
   older: false,
   newer: false,
-  work: new Set(),
+  // What has yet to be read. One loader does it in turn, so no old answer overwrites a newer.
+  work: /** @type {Set<Step>} */ (new Set()),
+  load: async () => {},
 });
-let thread = blank(null);
-// How often a marker has moved. `readersAsOf` has this count for when each entry's recipients were fetched.
-let markerMoves = 0;
-let readersTimer = null;
-// The entry that a link names, until it is known where that is.
-let sought = null;
 
-export const openThreadId = () => thread.id;
+const thread = slice("thread", {
+  shown: blank(undefined),
+  markerMoves: 0,
+  // The last visit that was followed, and the thread to go back to if a link leads nowhere.
+  visit: 0,
+  former: /** @type {number | null | undefined} */ (undefined),
+  // The drawing in which the search's words were marked.
+  marked: /** @type {WeakSet<Element>} */ (new WeakSet()),
+});
 
+/** @param {Shown} shown */
 const ids = (shown) => [...shown.entries.keys()].sort((a, b) => a - b);
 
-export function drawThread() {
-  const log = byId("log");
-  const atEnd = isAtEnd();
-  const anchor = byId("entries").querySelector("article");
-  const top = anchor?.offsetTop;
-  const entries = ids(thread)
-    .filter((id) => !thread.hidden.has(id) || id === thread.linked)
-    .map((id) => asShown(thread.entries.get(id)));
-  byId("older").hidden = !thread.older;
-  byId("newer").hidden = !thread.newer;
-  const pointed = byId("entries").querySelector(".pointed")?.id;
-  sync(byId("entries"), entries, (entry) => entry.entry_id, drawEntry);
-  if (pointed) byId(pointed)?.classList.add("pointed");
-  if (anchor?.isConnected) log.scrollTop += anchor.offsetTop - top;
-  if (atEnd && !thread.newer && !thread.target) log.scrollTop = log.scrollHeight;
+/** @param {Shown} shown @param {Api.Route<"GET /relay/v1/rooms/{room_id}/rendered">["query"]} query */
+async function fetchPage(shown, query) {
+  const asOf = thread.markerMoves;
+  const whose = { thread_id: shown.id ?? undefined, limit: 30, sender: room.sessionId };
+  return { ...(await room.api.get("/rendered", { ...whose, ...query })), asOf };
 }
 
-async function read(shown, query) {
-  const asOf = markerMoves;
-  const page = await room.api.get("/rendered", {
-    thread_id: shown.id,
-    limit: 30,
-    sender: room.sessionId,
-    ...query,
-  });
+/** @param {Shown} shown @param {Awaited<ReturnType<typeof fetchPage>>} page @returns Whether there is more. */
+function take(shown, page) {
   learnNames([...page.entries, ...page.pinged]);
   shown.hidden = new Set(page.unsealed_placeholders);
   for (const entry of page.entries) {
     shown.entries.set(entry.entry_id, entry);
-    shown.readersAsOf.set(entry.entry_id, asOf);
+    shown.readersAsOf.set(entry.entry_id, page.asOf);
   }
-  return page;
+  changed();
+  return page.has_more;
 }
 
-// The event does not say whose marker moved, so only what is on screen and still unread is asked about.
-const staleReaders = (shown) =>
-  [...idsOnScreen()].filter(
-    (id) => awaitsReader(shown.entries.get(id)) && shown.readersAsOf.get(id) < markerMoves,
-  );
+/** @type {(...request: Parameters<typeof fetchPage>) => Promise<boolean>} */
+const read = async (shown, query) => take(shown, await fetchPage(shown, query));
 
+// The event does not say whose marker moved, so only what is on screen and still unread is asked about.
+/** @param {Shown} shown */
+const staleReaders = (shown) =>
+  [...idsOnScreen()]
+    .flatMap((id) => shown.entries.get(id) ?? [])
+    .filter((each) => awaitsReader(each) && (shown.readersAsOf.get(each.entry_id) ?? 0) < thread.markerMoves);
+
+/** @type {Record<Exclude<Step, number>, (shown: Shown) => Promise<void>>} */
 const STEPS = {
   async title(shown) {
-    shown.title = (await room.api.get(`/entries/${shown.id}`)).title;
+    if (shown.id && !shown.entries.has(shown.id))
+      shown.title = (await room.api.get(`/entries/${shown.id}`)).title;
   },
   async start(shown) {
-    shown.older = (await read(shown, { before: shown.target && shown.target + 1 })).has_more;
-    if (shown.target) await STEPS.newer(shown);
+    const { target } = shown;
+    const [older, newer] = await Promise.all([
+      fetchPage(shown, { before: target && target + 1 }),
+      target ? fetchPage(shown, { order: "oldest", after: target }) : null,
+    ]);
+    shown.older = take(shown, older);
+    if (newer) shown.newer = take(shown, newer);
   },
   async older(shown) {
-    shown.older = (await read(shown, { before: ids(shown)[0] })).has_more;
+    shown.older = await read(shown, { before: ids(shown)[0] });
   },
   async newer(shown) {
-    shown.newer = (await read(shown, { order: "oldest", after: ids(shown).at(-1) })).has_more;
+    shown.newer = await read(shown, { order: "oldest", after: ids(shown).at(-1) });
   },
   async arrivals(shown) {
-    if (shown.newer) return;
-    while ((await read(shown, { order: "oldest", after: ids(shown).at(-1) })).has_more);
+    for (let more = !shown.newer; more;) {
+      const page = await fetchPage(shown, { order: "oldest", after: ids(shown).at(-1) });
+      if (page.entries.length && shown === thread.shown) followArrivals();
+      more = take(shown, page);
+    }
   },
   async readers(shown) {
-    const asOf = markerMoves;
-    for (const id of staleReaders(shown)) {
-      shown.entries.get(id).recipients = (await room.api.get(`/entries/${id}/recipients`)).recipients;
-      shown.readersAsOf.set(id, asOf);
+    const asOf = thread.markerMoves;
+    for (const entry of staleReaders(shown)) {
+      entry.recipients = (await room.api.get(`/entries/${entry.entry_id}/recipients`)).recipients;
+      shown.readersAsOf.set(entry.entry_id, asOf);
     }
   },
   async again(shown) {
     const known = ids(shown);
     for (let after = known[0] - 1, more = known.length > 0; more;) {
-      const page = await read(shown, { order: "oldest", after, before: known.at(-1) + 1 });
-      [after, more] = [page.entries.at(-1)?.entry_id, page.has_more];
+      const page = await fetchPage(shown, { order: "oldest", after, before: Math.max(...known) + 1 });
+      more = take(shown, page);
+      after = page.entries.at(-1)?.entry_id ?? after;
     }
   },
 };
 
-const load = serialWithRetry(async () => {
-  const shown = thread;
+/** @param {Shown} shown */
+async function work(shown) {
   for (const step of shown.work) {
+    if (shown !== thread.shown) return;
     shown.work.delete(step);
     try {
-      // A number is an entry that has changed. Only now is it known whether an earlier step brought it.
-      if (STEPS[step]) await STEPS[step](shown);
+      if (typeof step === "string") await STEPS[step](shown);
+      // Only now is it known whether an earlier step brought it.
       else if (shown.entries.has(step)) await read(shown, { after: step - 1, before: step + 1 });
     } catch (error) {
-      if (error.passing) shown.work = new Set([step, ...shown.work]);
+      if (isPassing(error)) shown.work = new Set([step, ...shown.work]);
       throw error;
     }
-    if (shown !== thread) return;
-    if (step === "title") fill(byId("thread-title"), text(shown.title));
-    else drawThread();
-    if (step === "start" && shown.target) point(shown.target);
-    if (shown.entries.has(shown.sent)) {
-      byId(`entry-${shown.sent}`)?.scrollIntoView({ block: "nearest" });
-      shown.sent = null;
-    }
+    changed();
   }
-});
+}
 
+/** @param {Step[]} steps */
 function want(...steps) {
-  if (!thread.id) return;
-  for (const step of steps) thread.work.add(step);
-  load();
+  const { shown } = thread;
+  if (!shown.id) return;
+  for (const step of steps) shown.work.add(step);
+  shown.load();
 }
 
-function point(entryId) {
-  thread.linked = entryId;
-  drawThread();
-  document.querySelector(".entry.pointed")?.classList.remove("pointed");
-  const entry = byId(`entry-${entryId}`);
-  entry?.classList.add("pointed");
-  const match = entry && markMatch(entry.querySelector(".markdown"));
-  const isTall = entry?.offsetHeight > byId("log").clientHeight;
-  if (isTall && match) match.scrollIntoView({ block: "center" });
-  else entry?.scrollIntoView({ block: isTall ? "start" : "center" });
-  thread.target = null;
-  revealRequest(entryId);
+/** @type {(...opening: Parameters<typeof blank>) => void} */
+function open(id, target) {
+  const shown = blank(id, target);
+  shown.load = serialWithRetry(() => work(shown));
+  thread.shown = shown;
+  if (id !== undefined) thread.former = id;
+  Object.assign(place, { threadId: id, linked: null, sent: null });
+  hold({ at: "opening" });
+  want("start", "title");
 }
 
-function seek(entryId) {
-  sought = entryId;
-  holdComposer(entryId !== null);
-}
-
-export function openThread(id, target) {
-  seek(null);
-  thread = { ...blank(id), target };
-  place.threadId = id;
-  byId("thread-title").textContent = id ? "Loading…" : "New thread";
-  drawThread();
-  markOpen(id);
-  composeIn(id);
-  showRound(id);
-  want("title", "start");
-}
-
-export async function openEntry(entryId) {
-  seek(entryId);
-  const known = thread.entries.get(entryId);
-  let entry;
-  try {
-    entry = known ?? (await fetchEntry(entryId));
-    if (!entry) throw new Error(`This room has no entry #${entryId}.`);
-  } finally {
-    // Something else may have been opened meanwhile.
-    if (sought === entryId) {
-      seek(null);
-      if (known) point(entryId);
-      else if (entry) openThread(entry.thread_id, entryId);
-      aimAt(entry);
-    }
+/** Until it is known where the entry is, no thread is shown, so none is read or written in. @param {number} entryId */
+async function openEntry(entryId) {
+  const { visit } = thread;
+  let entry = thread.shown.entries.get(entryId);
+  if (!entry) {
+    open(undefined);
+    await serialWithRetry(async () => visit === thread.visit && (entry = await fetchEntry(entryId)))();
+    const found = /** @type {Api.RenderedEntry | undefined} */ (entry);
+    const id = found?.thread_id ?? thread.former ?? (await newestThread());
+    if (visit !== thread.visit) return;
+    if (!found) toast(`This room has no entry #${entryId}.`);
+    open(id, found && entryId);
   }
+  place.linked = { visit, entry };
+  thread.marked = new WeakSet();
+  if (entry) hold({ at: "link", entryId });
 }
+
+async function openNewest() {
+  const { shown } = thread;
+  const id = await newestThread();
+  if (shown === thread.shown) open(id);
+}
+
+/** Open what the address names. The page's start calls it early, so that the entries are already on their way. */
+export function followLink() {
+  const { kind, number, visit } = place;
+  if (visit === thread.visit) return;
+  const isOurs = ["thread", "entry", "new"].includes(kind);
+  if (kind && !isOurs && thread.visit) return;
+  thread.visit = visit;
+  if (kind === "entry" && number) openEntry(number);
+  else if (kind === "new") open(null);
+  else if (kind !== "thread" || !number) openNewest();
+  else if (number !== place.threadId || place.linked) open(number);
+}
+
+for (const kind of ["thread", "entry", "new"]) route(kind, "thread");
+watch(() => place.visit, followLink);
 
 // A thread that was opened in its middle goes to its end.
-function showSent({ entry_id }) {
-  if (thread.newer) openThread(thread.id);
-  thread.sent = entry_id;
-  want("arrivals");
-}
+watch(
+  () => place.sent,
+  (entryId) => {
+    if (!entryId) return;
+    if (thread.shown.newer) open(place.threadId);
+    hold({ at: "sent", entryId });
+    want("arrivals");
+  },
+);
 
-export function entryArrived(entry) {
-  if (entry.thread_id === thread.id || entry.author_session_id === room.sessionId) refreshPreview();
-  if (entry.thread_id !== thread.id) return;
-  want("arrivals");
-  // An answer to a post has no event of its own.
-  if (entry.reply_to && entry.ping.includes(room.sessionId)) want(entry.reply_to);
-}
+const checkReaders = serialWithRetry(async () => {
+  await pause(READERS_EVERY_MS);
+  want("readers");
+});
+watch(
+  () => [thread.markerMoves, staleReaders(thread.shown).map((each) => each.entry_id)],
+  () => staleReaders(thread.shown).length && checkReaders(),
+);
 
-function checkReadersSoon() {
-  readersTimer ??= setTimeout(() => {
-    readersTimer = null;
-    if (staleReaders(thread).length) want("readers");
-  }, READERS_EVERY_MS);
-}
+/** @param {{ entry_id: number }} event */
+const entryChanged = ({ entry_id }) =>
+  entry_id === place.threadId ? want("title", entry_id) : want(entry_id);
 
-export function markerMoved() {
-  markerMoves++;
-  checkReadersSoon();
-}
+onEvents(
+  {
+    entry({ thread_id, reply_to, ping }) {
+      if (thread_id !== place.threadId) return;
+      want("arrivals");
+      // An answer to a post has no event of its own.
+      if (reply_to && ping.includes(room.sessionId)) want(reply_to);
+    },
+    reply: entryChanged,
+    redaction: entryChanged,
+    read: () => thread.markerMoves++,
+  },
+  () => want("title", "again", "arrivals"),
+);
 
-export function entryChanged(entryId) {
-  if (entryId === thread.id) want("title");
-  want(entryId);
-  refreshPreview();
-}
+onReach(byId("older"), () => thread.shown.older && want("older"));
+onReach(byId("newer"), () => thread.shown.newer && want("newer"));
 
-export const rereadThread = () => want("title", "again", "arrivals");
-
-export function startThread() {
-  keepEndInView();
-  onSent(showSent);
-  onScreenChange(checkReadersSoon);
-  onReach(byId("older"), () => thread.older && want("older"));
-  onReach(byId("newer"), () => thread.newer && want("newer"));
-}
+view(() => {
+  const { shown } = thread;
+  const title = shown.id && (shown.entries.get(shown.id)?.title ?? shown.title ?? titleOf(shown.id));
+  show(byId("thread-title"), title ?? (shown.id === null ? "New thread" : "Loading…"), text);
+  byId("older").hidden = !shown.older;
+  byId("newer").hidden = !shown.newer;
+  const linked = place.linked?.entry?.entry_id;
+  const entries = [...shown.entries.values()]
+    .filter(({ entry_id }) => !shown.hidden.has(entry_id) || entry_id === linked)
+    .sort((a, b) => a.entry_id - b.entry_id);
+  sync(
+    byId("entries"),
+    entries.map((each) => asShown(each)),
+    (entry) => entry.entry_id,
+    drawEntry,
+  );
+  for (const element of byId("entries").children) {
+    const body =
+      element.classList.toggle("pointed", element.id === `entry-${linked}`) &&
+      element.querySelector(".markdown");
+    if (!body || thread.marked.has(body)) continue;
+    thread.marked.add(body);
+    markMatch(body);
+  }
+});

@@ -1,6 +1,8 @@
 // The tab's title. The counts come first, since a narrow tab shows only the beginning.
 
-const parts = { needs: "", unread: "", name: document.title.split(" · ")[0] };
+import { slice } from "./state.js";
+
+const parts = slice("title", { needs: "", unread: "", name: document.title.split(" · ")[0] });
 
 /** @param {Partial<typeof parts>} changes */
 export function setTitle(changes) {

@@ -17,7 +17,7 @@ _MOST_LOOKED_AT = 2000
 _IS_ABOUT_PINS = """EXISTS (
     SELECT FROM entry_events
     WHERE room_id = :room_id AND thread_id = thread.thread_id AND entry_id = thread.thread_id
-        AND facts ->> 'type' IN ('entry.pinned', 'entry.unpinned', 'pins.listed')
+        AND facts ->> 'type' IN ('entry.pinned', 'entry.unpinned')
     OFFSET 0
 )"""
 # A council's step is listed while it waits for an answer, or if somebody has said more there.

@@ -35,9 +35,15 @@ _ALL_WAITS_MS = 2400
 _LEAST_WAIT_MS = 50
 _REST_SECONDS = 1.5
 _PATIENCE_SECONDS = 30
+_IN_THE_WAY = (asyncpg.LockNotAvailableError, asyncpg.DeadlockDetectedError, asyncpg.QueryCanceledError)
 
-# Writers begin at a room and readers at a machine, so they queue here while they hold little that we need.
-_HOLD_REQUESTS = ("LOCK TABLE rooms IN EXCLUSIVE MODE", "LOCK TABLE machines IN ACCESS EXCLUSIVE MODE")
+# A transaction begins at the timeline and a lone read at a machine, so they queue there holding nothing.
+_TABLES_IN_ORDER = """
+    SELECT string_agg(oid::regclass::text, ', ' ORDER BY relname <> 'timeline', relname <> 'machines', oid)
+    FROM pg_class WHERE relkind = 'r'
+        AND (relnamespace, relowner) IN (SELECT relnamespace, relowner FROM pg_class WHERE relname = 'rooms')
+        AND pg_table_is_visible(oid)
+"""
 
 
 class _TableInUse(CommandError):
@@ -46,7 +52,7 @@ class _TableInUse(CommandError):
 
 async def migrate(url: str) -> str | None:
     """Apply every missing migration, all or none. Returns the revision that the database had before."""
-    deadline, hold_requests = None, False
+    deadline, hold_requests = None, True
     while True:
         try:
             return await _attempt(url, hold_requests)
@@ -55,7 +61,7 @@ async def migrate(url: str) -> str | None:
             deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
             if time.monotonic() > deadline:
                 raise
-        # Steady traffic can deadlock with every attempt that takes tables in an order of its own.
+        # Taking every table cannot pass a backup, and taking them as needed can deadlock with steady traffic.
         hold_requests = not hold_requests
         await asyncio.sleep(_REST_SECONDS)
 
@@ -64,10 +70,10 @@ async def _attempt(url: str, hold_requests: bool) -> str | None:
     async with schema_transaction(url) as connection:
         before = await connection.run_sync(current_revision)
         await connection.run_sync(_prepare, before)
-        await connection.run_sync(_ration_waits)
         if hold_requests and before in known_revisions()[:-1]:
-            for statement in _HOLD_REQUESTS:
-                await connection.exec_driver_sql(statement)
+            await connection.run_sync(_take_every_table)
+        else:
+            await connection.run_sync(_ration_waits)
         await connection.run_sync(upgrade)
         # In the migration's own transaction, so that no standby has the table without its row.
         await forks.start(cast(Db, (await connection.get_raw_connection()).driver_connection))
@@ -80,6 +86,15 @@ def _prepare(connection: Connection, before: str | None) -> None:
         for script in ScriptDirectory.from_config(_config()).walk_revisions():
             if before in getattr(script.module, "prepares_at", ()):
                 script.module.prepare()
+
+
+def _take_every_table(connection: Connection) -> None:
+    tables = connection.exec_driver_sql(_TABLES_IN_ORDER).scalar()
+    # This ends autovacuums, which takes a second for each, and holds up no request.
+    connection.exec_driver_sql(f"LOCK TABLE {tables} IN SHARE UPDATE EXCLUSIVE MODE")
+    connection.exec_driver_sql(f"SET LOCAL statement_timeout = {_ALL_WAITS_MS}")
+    connection.exec_driver_sql(f"LOCK TABLE {tables} IN ACCESS EXCLUSIVE MODE")
+    connection.exec_driver_sql("SET LOCAL statement_timeout = 0")
 
 
 def _ration_waits(connection: Connection) -> None:
@@ -118,7 +133,7 @@ async def schema_transaction(url: str) -> AsyncIterator[AsyncConnection]:
                 yield connection
         except DBAPIError as error:
             cause = error.orig.__cause__ if error.orig else None
-            if isinstance(cause, asyncpg.LockNotAvailableError | asyncpg.DeadlockDetectedError):
+            if isinstance(cause, _IN_THE_WAY):
                 raise _TableInUse(
                     "The migration waited too long for a lock and changed nothing. "
                     "End the long transaction that holds it, such as a backup, and try again."

@@ -129,7 +129,7 @@ def test_a_device_is_offered_what_its_key_may_do(page, room):
     expect(page.get_by_role("button", name=f"Redact #{own}")).to_be_visible()
     press(page, "Mark as agent: me")
     expect(actions).to_have_text(
-        "Open a roundHold a councilNotificationsAdd a deviceDevices and keysSign out"
+        "Open a roundHold a councilDecisionsNotificationsAdd a deviceDevices and keysSign out"
     )
     expect(offered(page, "Resume")).to_have_count(0)
     expect(page.get_by_role("button", name=f"Redact #{own}")).to_have_count(0)

@@ -74,7 +74,15 @@ def test_an_owner_invites_revokes_and_removes_and_a_member_is_offered_none_of_it
     guest.join(invitation)
     borrow(member, room.mark_person(room.standing("guest", guest)))
     expect(member.locator("#room-actions button:not([aria-haspopup])")).to_have_text(
-        ["Open a round", "Hold a council", "Notifications", "Add a device", "Devices and keys", "Sign out"]
+        [
+            "Open a round",
+            "Hold a council",
+            "Decisions",
+            "Notifications",
+            "Add a device",
+            "Devices and keys",
+            "Sign out",
+        ]
     )
 
     press(owner, "Members")

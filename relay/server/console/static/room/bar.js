@@ -8,11 +8,12 @@ import { invite } from "../lib/invitations.js";
 import { menu } from "../lib/menu.js";
 import { nameOf, room } from "./context.js";
 import { openCouncil, openRound } from "./convene.js";
+import { showDecisions } from "./decisions.js";
 import { addDevice, manageDevices, signOut } from "./devices.js";
 import { manageMembers } from "./members.js";
 import { manageNotifications } from "./notifications.js";
 import { forgetLogin } from "../lib/storage.js";
-import { page, slice, view } from "./state.js";
+import { slice, view } from "./state.js";
 import { connection } from "./stream.js";
 import { setTitle } from "./title.js";
 
@@ -102,6 +103,7 @@ const commonItems = () =>
 const roomItems = () => [
   ...(bar.narrow ? commonItems() : []),
   "-",
+  { label: "Decisions", run: showDecisions },
   room.owns && { label: "Members", run: manageMembers },
   room.moderates && { label: "Policy", run: setPolicy },
   room.moderates && !room.info.paused && { label: "Pause", run: () => room.api.post("/pause") },
@@ -175,8 +177,4 @@ view(() => {
   byId("connection").className = `badge ${tone}`;
 });
 
-watchRelay((answering) => {
-  bar.answering = answering;
-  // No view is drawn until the room has been read.
-  if (!page.closed.signal.aborted) byId("outage").hidden = answering || page.started;
-});
+watchRelay((answering) => (bar.answering = answering));

@@ -101,7 +101,7 @@ async function makeKey() {
       "p.muted.small",
       {},
       "The key cannot moderate. A new name is an agent’s.",
-      room.key && [" A new one must begin with “", text(own), "-”, and the key ends with this device."],
+      room.key && [" It must begin with “", text(own), "-”. The key ends with this device."],
     ),
     h(
       "div.row",

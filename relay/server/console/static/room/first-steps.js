@@ -28,8 +28,8 @@ const drawSteps = ({ name, owns }) => [
     "ol.steps",
     {},
     step("Bring in your agents", [
-      ["On a computer that has joined this room, run ", h("code", {}, "relay connect")],
-      ". Each agent is listed here once you start it.",
+      ["On a computer that has joined this room, run ", h("code", {}, "relay connect claude")],
+      ", or name another agent. Then start it as usual.",
     ]),
     owns &&
       step(

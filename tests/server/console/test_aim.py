@@ -135,9 +135,10 @@ def test_nothing_is_sent_while_a_question_is_still_opening(page, me, reviewer, d
     page.locator("#needs-list a", has_text=TYPO).click()
     expect(box(page)).not_to_be_editable()
     press(page, "Send")
-    expect(page.locator("#toasts")).to_contain_text("Not sent")
+    expect(page.locator("#unsent")).to_contain_text("Not sent")
     waiting[0].continue_()
     expect(quote(page)).to_contain_text(TYPO)
+    expect(page.locator("#unsent")).to_be_empty()
     assert answers(me) == []
 
 

@@ -41,7 +41,7 @@ def test_with_two_questions_open_it_asks_which_and_the_keyboard_can_say(page, ro
     assert_accessible(page)
     box(page).fill("Yes")
     box(page).press("Control+Enter")
-    expect(page.locator("#toasts")).to_have_text("Not sent. Choose what this message answers.")
+    expect(page.locator("#unsent")).to_have_text("Not sent. Choose what this message answers.")
     assert written(me) == [] and page.locator("#forged").count() == 0
     expect(page.get_by_role("radio", name="from author: May I run the tests?")).to_be_focused()
     page.keyboard.press("Space")
@@ -96,7 +96,7 @@ def test_a_comment_in_a_round_never_becomes_the_answer(page, me, author, reviewe
     page.get_by_label("Comment, and answer nothing").check()
     expect(effect(page)).to_contain_text("can post only one answer" if sealed else "Answers nothing")
     press(page, "Send")
-    expect(page.locator("#toasts" if sealed else "#entries")).to_contain_text(
+    expect(page.locator("#unsent" if sealed else "#entries")).to_contain_text(
         "Not sent" if sealed else "What is a queue?"
     )
     assert round.seat(me)["state"] != "replied"
@@ -146,7 +146,7 @@ def test_it_shows_whom_the_policy_pings_and_sends_nothing_if_that_changed_unseen
 
     page.route("**/post", change_policy_first, times=1)
     press(page, "Send")
-    expect(page.locator("#toasts")).to_contain_text("Not sent. What this would answer, or whom it would ping")
+    expect(page.locator("#unsent")).to_contain_text("Not sent. What this would answer, or whom it would ping")
     expect(effect(page)).to_have_text("Answers nothing. Pings author.")
     assert written(me) == []
     page.locator("#ping-summary").click()
@@ -165,7 +165,7 @@ def test_a_stored_message_whose_answer_was_lost_is_shown_as_sent(page, me):
     box(page).fill("Deploy.")
     send(page)
     expect(page.locator("#entries")).to_contain_text("Deploy.")
-    assert page.locator("#toasts").inner_text() == "" and len(written(me)) == 1
+    assert page.locator("#unsent").inner_text() == "" and len(written(me)) == 1
 
 
 @pytest.mark.parametrize("stored", [True, False])

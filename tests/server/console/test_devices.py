@@ -126,13 +126,13 @@ def test_a_device_is_offered_what_its_key_may_do(page, room):
     press(page, "Pause")
     for name in ("Resume", "Invite", "Members"):
         expect(offered(page, name)).to_have_count(1)
-    expect(page.get_by_role("button", name=f"Redact #{own}")).to_be_visible()
+    expect(offered(page, f"Redact #{own}")).to_have_count(1)
     press(page, "Mark as agent: me")
     expect(actions).to_have_text(
         "Open a roundHold a councilDecisionsNotificationsAdd a deviceDevices and keysSign out"
     )
     expect(offered(page, "Resume")).to_have_count(0)
-    expect(page.get_by_role("button", name=f"Redact #{own}")).to_have_count(0)
+    expect(offered(page, f"Redact #{own}")).to_have_count(0)
 
 
 def test_a_page_that_nobody_looks_at_does_not_use_the_link(page, room):

@@ -76,7 +76,8 @@ def test_text_is_shown_as_typed_and_its_source_can_be_copied(new_page, room, aut
     page.locator("#threads a").click()
     expect(page.locator(".markdown p")).to_have_text(content.split("\n")[0].replace("**", ""))
     expect(page.locator(".markdown a")).to_have_attribute("href", "https://example.com/a_b_c")
-    page.get_by_role("button", name=f"Source of #{entry_id}").press("Enter")
+    page.get_by_role("button", name=f"Actions for #{entry_id}").press("Enter")
+    page.get_by_role("menuitem", name=f"Source of #{entry_id}").press("Enter")
     assert page.locator(".source").text_content() == content
     assert_accessible(page)
     press(page, f"Copy the source of #{entry_id}")

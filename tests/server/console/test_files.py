@@ -70,7 +70,7 @@ def test_files_are_attached_by_picker_paste_and_drop_and_come_back_byte_for_byte
     expect(page.locator("#held li")).to_have_count(5)
     assert_accessible(page)
     press(page, "Send")
-    expect(page.locator("#toasts")).to_contain_text(f"{tmp_path.name}: It is a folder")
+    expect(page.locator("#unsent")).to_contain_text(f"{tmp_path.name}: It is a folder")
     press(page, f"Remove {tmp_path.name}")
     press(page, "Send")
     expect(page.locator(".files strong")).to_have_text(["fix.diff", MARKUP, "image.png", "a & b#.gif"])
@@ -97,14 +97,15 @@ def test_nothing_is_lost_to_a_file_that_is_too_large_or_a_relay_that_is_down(pag
         press(page, "Send")
         # It names the file if the message's preview had come before the relay stopped.
         failure = re.compile(r"Not sent\. (fits\.log: )?The relay cannot be reached\.")
-        expect(page.locator("#toasts")).to_contain_text(failure)
+        expect(page.locator("#unsent")).to_contain_text(failure)
         ops.machine.api = relay.start().api
         press(page, "Send")
         expect(page.locator(".markdown")).to_have_text("The logs.")
+        assert "Not sent" not in page.locator("body").inner_text()
         assert [names(ops, entry) for entry in ops.room.entries()["entries"]] == [["fits.log"]]
 
 
-def test_images_and_code_are_previewed_and_all_else_only_downloads(page, room):
+def test_images_and_text_are_previewed_and_all_else_only_downloads(page, room):
     borrow(page, room.standing("ops"))
     images = {"a.png": PNG, "b.gif": GIF, "c.jpg": drawn(page, "image/jpeg"), "d": drawn(page, "image/webp")}
     code = {"fix.diff": PATCH, "long.py": f"x = '{MARKUP}'\n".encode() * 700 + b"return"}
@@ -120,7 +121,10 @@ def test_images_and_code_are_previewed_and_all_else_only_downloads(page, room):
     expect(page.locator(".picture .notice")).to_contain_text(["damaged", "too many pixels"])
     for name in others:
         row = page.locator(".files li").filter(has=page.get_by_text(name, exact=True))
-        expect(row.get_by_role("button")).to_have_text(["Download"])
+        expect(row.get_by_role("button")).to_have_text(["Preview"] * (name != "a.bin") + ["Download"])
+        if name != "a.bin":
+            press(page, f"Preview {name}")
+            expect(row.locator("pre")).to_have_text(others[name].decode())
     press(page, "Preview fix.diff")
     expect(page.locator(".code .gi").last).to_contain_text("new")
     press(page, "Preview long.py")
@@ -134,7 +138,7 @@ def test_images_and_code_are_previewed_and_all_else_only_downloads(page, room):
     pick(page, {"notes.txt": b"ok"})
     press(page, "Send")
     expect(page.locator("#entries")).to_contain_text("you answered")
-    expect(page.locator(".code")).to_have_count(2)
+    expect(page.locator(".code")).to_have_count(5)
     press(page, f"Redact #{entry['entry_id']}", confirm="Redact")
     expect(page.locator(".files strong")).to_have_text(["notes.txt"])
 

@@ -87,7 +87,6 @@ export const room = slice("room", {
   key: /** @type {Api.Route<"GET /relay/v1/key">["answer"] | null} */ (null),
   // Read before the page starts.
   info: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}">["answer"]} */ ({}),
-  attachmentLimits: null,
   sessions: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}/sessions">["answer"]["sessions"]} */ ([]),
   closed: page.closed,
   api: client(credential, `/relay/v1/rooms/${id}`),
@@ -218,10 +217,6 @@ export function nameOf(sessionId) {
   const { machine_name, title } = namesOf(session);
   return [machine_name, title].filter(Boolean).join(" / ");
 }
-
-/** The relay's words, with a name for each session's id. @param {string} message */
-export const withNames = (message) =>
-  message.replace(/"?([0-9a-f]{8}-[0-9a-f-]{27})"?/g, (_, id) => nameOf(id));
 
 /** Take everything of the room off the page. @param {string} reason */
 export function close(reason) {

@@ -1,18 +1,24 @@
 // A thread's drafts. Each is stored by itself, so that text stays with the question that it was written for.
 
 import { newId } from "../lib/api.js";
-import { action } from "../lib/dialogs.js";
-import { byId, h, sync, text } from "../lib/dom.js";
-import { room } from "./context.js";
 import { draftOf, draftsOf } from "../lib/storage.js";
+import { room } from "./context.js";
+import { changed, slice } from "./state.js";
+
+/**
+ * A draft keeps its `key` until it is known to be stored, so that no edit can store it twice.
+ * `tried` says that it may be stored already, and `edited` that it has changed since.
+ * One with `reply` and `required` asks that entry's author, who is its `ping`, and answers nothing.
+ * @typedef {{ content: string, ping: string[], required: boolean, reply: number | null, comment: boolean,
+ *   key: string | null, tried: boolean, edited: boolean, saved_at?: number }} Draft
+ */
 
 /**
  * Where one draft is stored. Which one the box shows is each tab's own choice.
- * @typedef {ReturnType<typeof draftOf>} Slot
+ * @typedef {import("../lib/storage.js").Stored<Draft>} Slot
  */
 
-// A draft keeps its `key` until it is known to be stored, so that no edit can store it twice.
-// `tried` says that it may be stored already, and `edited` that it has changed since.
+/** @type {Draft} */
 export const EMPTY = {
   content: "",
   ping: [],
@@ -24,34 +30,63 @@ export const EMPTY = {
   edited: false,
 };
 
-export const worthKeeping = (draft) => Boolean(draft?.content || draft?.tried);
+export const box = slice("composer", {
+  // Whose drafts these are. It stays while a link is being followed.
+  threadId: /** @type {number | null | undefined} */ (undefined),
+  slot: /** @type {Slot} */ (draftOf(room.sessionId, null, newId())),
+  draft: EMPTY,
+  // By the name of their draft's slot. They last as long as the page.
+  files: /** @type {Record<string, File[]>} */ ({}),
+  // It rises when what the relay last said of the thread can no longer be relied on.
+  era: 0,
+  sending: false,
+  progress: "",
+  // Why the draft in that slot was not sent.
+  failure: /** @type {{ slot: Slot, message: string } | null} */ (null),
+  // Send was pressed while a link was being followed.
+  early: false,
+});
 
-export const newSlot = (threadId) => draftOf(room.sessionId, threadId, newId());
+/** @param {Slot} slot */
+export const filesIn = ({ name }) => box.files[name] ?? [];
 
-/** @param {Slot} slot @param {boolean} hasFiles */
-export const store = (slot, draft, hasFiles) =>
-  slot.set(worthKeeping(draft) || hasFiles ? { ...draft, saved_at: Date.now() } : null);
+/** @param {Slot} slot @param {File[]} files */
+export const setFiles = ({ name }, files) => (box.files = { ...box.files, [name]: files });
 
-/** The latest first. One that has only files lasts as long as the page that holds them. */
-export const draftsIn = (threadId, hasFiles) =>
-  draftsOf(room.sessionId, threadId)
-    .filter((slot) => worthKeeping(slot.get()) || hasFiles(slot))
-    .sort((a, b) => (b.get().saved_at ?? 0) - (a.get().saved_at ?? 0));
+/** @param {Slot} slot @param {Draft | null} draft */
+const worthKeeping = (slot, draft) => Boolean(draft?.content || draft?.tried || filesIn(slot).length);
 
-/** @param {Slot[]} slots @param {(slot: Slot) => void} open */
-export function drawOtherDrafts(slots, open) {
-  function draw({ name, reply, content }) {
-    const label = reply ? `Your draft for #${reply}` : "Your other draft";
-    return h(
-      "li",
-      {},
-      h("span.clip", {}, `${label}: `, text(content.slice(0, 200) || "only files")),
-      action("Open", () => open(slots.find((slot) => slot.name === name)), "quiet", {
-        "aria-label": `Open ${label.toLowerCase()}`,
-      }),
-    );
-  }
-  byId("drafts").hidden = !slots.length;
-  const items = slots.map((slot) => ({ name: slot.name, ...slot.get() }));
-  sync(byId("drafts"), items, (each) => each.name, draw);
+export const isWritten = () => worthKeeping(box.slot, box.draft);
+
+/** @param {Slot} slot */
+export const isOpen = ({ name }) => name === box.slot.name;
+
+/** The thread's stored drafts, the latest first. */
+export const drafts = () =>
+  /** @type {Slot[]} */ (draftsOf(room.sessionId, box.threadId))
+    .map((slot) => ({ ...EMPTY, ...slot.get(), slot }))
+    .filter((each) => worthKeeping(each.slot, each))
+    .sort((a, b) => (b.saved_at ?? 0) - (a.saved_at ?? 0));
+
+/** @param {number | null} reply */
+export const draftFor = (reply) =>
+  isWritten() && box.draft.reply === reply ? box.slot : drafts().find((each) => each.reply === reply)?.slot;
+
+/** @param {Slot} slot @param {Draft} draft */
+export function save(slot, draft) {
+  slot.set(worthKeeping(slot, draft) ? { ...draft, saved_at: Date.now() } : null);
+  if (isOpen(slot)) box.draft = draft;
+  changed();
 }
+
+/** Show a stored draft, or with none begin `blank`. @param {Slot | null} [slot] */
+export function open(slot, blank = EMPTY) {
+  box.slot = slot ?? draftOf(room.sessionId, box.threadId, newId());
+  box.draft = { ...blank, ...box.slot.get() };
+}
+
+/**
+ * An empty draft that answers this entry. With none, it does not take the obvious question either.
+ * @param {number | null} reply
+ */
+export const aimedAt = (reply) => ({ ...EMPTY, key: newId(), reply });

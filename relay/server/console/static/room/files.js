@@ -1,22 +1,21 @@
-// An entry's files. Each downloads, and images and code can be looked at here.
+// An entry's files. Each downloads, and images and text can be looked at here.
 
 import { action } from "../lib/dialogs.js";
 import { byId, bytes, download, fill, h, text } from "../lib/dom.js";
 import { room } from "./context.js";
-
-/**
- * @typedef {{ entry_id: number, number: number, name: string, size: number, media_type?: string }} Attached
- */
+import { aroundDraw } from "./state.js";
 
 // A larger image is fetched only when it is asked for.
 const UNASKED_BYTES = 3_000_000;
 // A few kilobytes can unfold to gigabytes.
 const MOST_PIXELS = 50_000_000;
+// A log keeps what a terminal would have obeyed.
+const COLOUR_CODES = /(?!\s)\p{Cc}\[[\d;?]*[a-z]/giu;
 
-/** @param {Attached} file */
-const pathOf = (file) => `/entries/${file.entry_id}/attachments/${file.number}`;
+/** @param {Api.Attachment} file */
+const pathOf = (file) => /** @type {const} */ (`/entries/${file.entry_id}/attachments/${file.number}`);
 
-/** @param {Attached} file */
+/** @param {Api.Attachment} file */
 async function fetchFile(file, type = "application/octet-stream") {
   const response = await room.api.send("GET", pathOf(file));
   const data = await response
@@ -25,7 +24,7 @@ async function fetchFile(file, type = "application/octet-stream") {
   return new Blob([data], { type });
 }
 
-/** @param {Attached} file */
+/** @param {Api.Attachment} file */
 async function picture(file) {
   const src = URL.createObjectURL(await fetchFile(file, file.media_type));
   const image = h("img", { src, alt: file.name, decoding: "async", draggable: "false" });
@@ -44,15 +43,18 @@ async function picture(file) {
   return frame;
 }
 
-/** @param {Attached} file */
-async function code(file) {
-  const lines = h("pre.code", { tabindex: 0, dir: "ltr" });
+/** @param {Api.Attachment} file @param {boolean} isCode */
+async function pages(file, isCode) {
+  const lines = h(isCode ? "pre.code" : "pre.code.as-typed", { tabindex: 0, dir: "ltr" });
   let start = 0;
   async function load() {
-    const page = await room.api.get(`${pathOf(file)}/highlighted`, { start });
+    const page = isCode
+      ? await room.api.get(`${pathOf(file)}/highlighted`, { start })
+      : await room.api.get(`${pathOf(file)}/text`, { start });
     // The relay escaped the file's text, and added only spans.
-    lines.insertAdjacentHTML("beforeend", page.html);
-    start = page.next;
+    if ("html" in page) lines.insertAdjacentHTML("beforeend", page.html);
+    else lines.append(page.text.replace(COLOUR_CODES, ""));
+    start = page.next ?? 0;
     more.hidden = !start;
   }
   const more = action("Show more", load, "quiet", { "aria-label": `Show more of ${file.name}` });
@@ -60,25 +62,34 @@ async function code(file) {
   return [lines, more];
 }
 
+// A browser forgets how far an element was scrolled when a drawing moves it.
+aroundDraw(() => {
+  const previews = [...document.querySelectorAll(".files .code")];
+  const places = previews.map(({ scrollLeft, scrollTop }) => ({ left: scrollLeft, top: scrollTop }));
+  return () => previews.forEach((each, at) => each.scrollTop || each.scrollLeft || each.scrollTo(places[at]));
+});
+
+/** @type {WeakMap<Element, () => void>} */
 const firstSights = new WeakMap();
 const observer = new IntersectionObserver(
   (changes) => {
     for (const { target, isIntersecting } of changes) {
       if (isIntersecting || !target.isConnected) observer.unobserve(target);
-      if (isIntersecting) firstSights.get(target)();
+      if (isIntersecting) firstSights.get(target)?.();
     }
   },
   { root: byId("log"), rootMargin: "200px" },
 );
 
-/** @param {Attached} file @param {boolean} isCode */
+/** @param {Api.Attachment} file @param {boolean} isCode */
 function drawFile(file, isCode) {
-  const build = file.media_type ? picture : isCode && code;
+  const canShow = Boolean(file.media_type) || (file.is_text && file.size > 0);
   const unasked = Boolean(file.media_type) && file.size <= UNASKED_BYTES;
   const view = h(file.media_type ? "div.picture" : "div", { hidden: !unasked });
+  /** @type {Promise<void> | null} */
   let built = null;
   function load() {
-    built ??= build(file).then(
+    built ??= (file.media_type ? picture(file) : pages(file, isCode)).then(
       (shown) => fill(view, shown),
       (error) => {
         built = null;
@@ -111,15 +122,15 @@ function drawFile(file, isCode) {
       h(
         "span.row.end",
         {},
-        build && preview,
+        canShow && preview,
         action("Download", save, "quiet", { "aria-label": `Download ${file.name}` }),
       ),
     ),
-    build && view,
+    canShow && view,
   );
 }
 
-/** @param {{ attachments?: Attached[], code_files?: number[] }} entry */
+/** @param {Pick<Api.RenderedEntry, "attachments" | "code_files">} entry */
 export const drawFiles = ({ attachments, code_files = [] }) =>
   attachments &&
   h(

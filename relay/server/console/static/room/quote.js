@@ -1,30 +1,28 @@
 // The message that is being answered, quoted in the box.
 
-import { byId, fill, h, text } from "../lib/dom.js";
-import { learnNames, nameOf, serialWithRetry } from "./context.js";
+import { byId, h, show, text } from "../lib/dom.js";
+import { inAnswerTo } from "./aim.js";
+import { learnNames, nameOf } from "./context.js";
 import { fetchEntry, rendered } from "./entry.js";
+import { loaded } from "./loaded.js";
+import { view } from "./state.js";
 
-let quotedId = null;
-let shownHtml = null;
-
-const heading = (...more) => h("p.small.muted", {}, `In answer to #${quotedId}`, more);
-
-export const rereadQuote = serialWithRetry(async () => {
-  const id = quotedId;
-  const entry = id && (await fetchEntry(id));
-  if (!id || id !== quotedId || entry?.html === shownHtml) return;
-  shownHtml = entry?.html;
-  if (!entry) return fill(byId("quote"), heading(", which is no longer kept"));
-  learnNames([entry]);
-  const author = entry.author_machine_id ? nameOf(entry.author_session_id) : "the relay";
-  fill(byId("quote"), heading(", from ", text(author)), rendered(entry.html));
+export const quoted = loaded("quote", {
+  key: inAnswerTo,
+  async read(entryId) {
+    const entry = await fetchEntry(entryId);
+    if (entry) learnNames([entry]);
+    return entry ?? null;
+  },
+  staleOn: { redaction: true },
 });
 
-/** @param {number | null} entryId */
-export function quote(entryId) {
-  if (entryId === quotedId) return;
-  [quotedId, shownHtml] = [entryId, null];
-  byId("quote").hidden = !entryId;
-  fill(byId("quote"), entryId && heading());
-  if (entryId) rereadQuote();
-}
+view(() => {
+  const [id, entry] = [inAnswerTo(), quoted.value];
+  const author = entry && (entry.author_machine_id ? nameOf(entry.author_session_id) : "the relay");
+  byId("quote").hidden = !id;
+  show(byId("quote"), { id, author, html: entry?.html }, ({ html }) => {
+    const from = author ? [", from ", text(author)] : entry === null && ", which is no longer kept";
+    return id ? [h("p.small.muted", {}, `In answer to #${id}`, from), html && rendered(html)] : null;
+  });
+});

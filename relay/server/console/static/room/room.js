@@ -12,6 +12,7 @@ import { follow } from "./stream.js";
 import { followLink } from "./thread.js";
 import { newestThread } from "./threads.js";
 import "./bar.js";
+import "./composer.js";
 import "./first-steps.js";
 import "./unread.js";
 
@@ -43,38 +44,6 @@ onEvents(
   { reply: refreshRound, round: refreshRound, council: refreshRound, redaction: rereadRound },
   rereadRound,
 );
-
-// compose
-import {
-  aimAt,
-  composeIn,
-  drawComposer,
-  holdComposer,
-  onSent,
-  refreshPreview,
-  startComposer,
-} from "./composer.js";
-import { rereadQuote } from "./quote.js";
-import { rereadDialogs } from "./redaction.js";
-watch(
-  () => 0,
-  async () => {
-    startComposer();
-    onSent(({ entry_id }) => (place.sent = entry_id));
-    room.attachmentLimits = await room.api.get("/attachment-limits");
-  },
-);
-watch(
-  () => place.threadId,
-  (id) => [holdComposer(id === undefined), id === undefined || composeIn(id)],
-);
-watch(
-  () => place.linked,
-  (linked) => linked && aimAt(linked.entry),
-);
-watch(() => [room.info, room.sessions.map((each) => each.session_id)], drawComposer);
-const rereadCopies = () => [refreshPreview(), rereadQuote(), rereadDialogs()];
-onEvents({ entry: refreshPreview, reply: refreshPreview, redaction: rereadCopies }, rereadCopies);
 // END OF SCAFFOLD
 
 // On a narrow screen one pane shows at a time.

@@ -1,50 +1,39 @@
-// The files of a message that is being written. They stay in this page until it is sent.
+// Choosing, dropping and uploading files. They stay in this page until what they belong to is sent.
 
-import { action, toast } from "../lib/dialogs.js";
+import { messageOf } from "../lib/api.js";
+import { action } from "../lib/dialogs.js";
 import { byId, bytes, fill, h, text } from "../lib/dom.js";
 import { room } from "./context.js";
+import { loaded } from "./loaded.js";
+import { page } from "./state.js";
 
-/** @type {Map<string, File[]>} By the name under which their draft is stored. */
-const held = new Map();
+export const limits = loaded("attachmentLimits", { read: () => room.api.get("/attachment-limits") });
 
-export const filesIn = (draftName) => held.get(draftName) ?? [];
-
-export function dropFiles(draftName, files) {
-  held.set(
-    draftName,
-    filesIn(draftName).filter((file) => !files.includes(file)),
-  );
-}
-
-/** @param {string} draftName @param {File[]} files */
-export function holdFiles(draftName, files) {
-  const { max_bytes, max_files } = room.attachmentLimits;
-  const kept = [...filesIn(draftName)];
-  const problems = new Set();
+/** Those that the relay would take, and what to say of the rest. @param {File[]} files */
+export function admit(files) {
+  const { max_bytes = Infinity, max_files = Infinity } = limits.value ?? {};
+  /** @type {File[]} */
+  const kept = [];
+  const problems = [];
   for (const file of files) {
     if (file.size > max_bytes) {
       const [size, most] = [file.size, max_bytes].map((count) => count.toLocaleString("en"));
-      problems.add(`${file.name} is ${size} bytes, and this relay takes at most ${most}.`);
+      problems.push(`${file.name} is ${size} bytes, and this relay takes at most ${most}.`);
     } else if (kept.length < max_files) kept.push(file);
-    else problems.add(`A message can have ${max_files} files, so ${file.name} is left out.`);
+    else problems.push(`A message can have ${max_files} files, so ${file.name} is left out.`);
   }
-  held.set(draftName, kept);
-  if (problems.size) toast(`Not attached. ${[...problems].slice(0, 3).join(" ")}`);
+  return { kept, problem: problems.length ? `Not attached. ${problems.slice(0, 3).join(" ")}` : "" };
 }
 
-/** @param {string} draftName @param {(file: File) => void} remove */
-export function drawHeld(draftName, remove) {
-  const draw = (file) =>
-    h(
-      "li.row",
-      {},
-      text(file.name),
-      h("span.muted", {}, bytes(file.size)),
-      action("Remove", () => remove(file), "quiet", { "aria-label": `Remove ${file.name}` }),
-    );
-  byId("held").hidden = !filesIn(draftName).length;
-  fill(byId("held"), filesIn(draftName).map(draw));
-}
+/** @param {{ name: string, size: number }} file @param {() => void} remove */
+export const drawChosen = ({ name, size }, remove) =>
+  h(
+    "li.row",
+    {},
+    text(name),
+    h("span.muted", {}, bytes(size)),
+    action("Remove", remove, "quiet", { "aria-label": `Remove ${name}` }),
+  );
 
 /** @param {File} file */
 async function upload(file) {
@@ -55,58 +44,117 @@ async function upload(file) {
     );
   });
   const response = await room.api.send("POST", "/attachments", { query: { name: file.name }, data });
-  return (await response.json()).attachment_id;
+  /** @type {Api.Upload} */
+  const stored = await response.json();
+  return stored.attachment_id;
 }
 
 /**
  * Upload the files, and have `write` name them. After a failure none is left to count toward the quota.
+ * @template T
  * @param {File[]} files
- * @param {(attachments: string[]) => Promise<any>} write
+ * @param {(attachments: string[]) => Promise<T>} write
+ * @param {(progress: string) => void} tell
  */
-export async function withUploads(files, write) {
+export async function withUploads(files, write, tell) {
+  /** @type {string[]} */
   const ids = [];
   try {
     for (const file of files) {
-      byId("uploading").textContent = `Uploading ${ids.length + 1} of ${files.length}…`;
+      tell(`Uploading ${ids.length + 1} of ${files.length}…`);
       ids.push(
-        await upload(file).catch((error) => Promise.reject(new Error(`${file.name}: ${error.message}`))),
+        await upload(file).catch((error) => Promise.reject(new Error(`${file.name}: ${messageOf(error)}`))),
       );
     }
+    tell("");
     return await write(ids);
   } catch (error) {
-    // The relay sweeps what this does not reach.
-    await Promise.allSettled(ids.map((id) => room.api.delete(`/attachments/${id}`)));
+    tell("");
+    // Not waited for, since the relay may be what failed. It sweeps what this does not reach.
+    Promise.allSettled(ids.map((id) => room.api.delete(`/attachments/${id}`)));
     throw error;
-  } finally {
-    fill(byId("uploading"));
   }
 }
 
-/** @param {(files: File[]) => void} chosen Called for the picker, a paste and a drop. */
-export function onFilesChosen(chosen) {
-  const [picker, form] = [byId("file-picker"), byId("composer")];
-  byId("attach").addEventListener("click", () => picker.click());
+/** @type {WeakMap<Element, (files: File[]) => void>} */
+const takers = new WeakMap();
+
+/**
+ * @param {HTMLElement} zone
+ * @param {HTMLElement} button
+ * @param {HTMLInputElement} picker
+ * @param {(files: File[]) => void} take Called for the picker, a paste and a drop.
+ */
+export function takeFiles(zone, button, picker, take) {
+  zone.classList.add("takes-files");
+  takers.set(zone, take);
+  button.addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
-    chosen([...picker.files]);
+    take([...(picker.files ?? [])]);
     picker.value = "";
   });
-  form.addEventListener("paste", (event) => {
-    const { files, types } = event.clipboardData;
-    // A spreadsheet copies its cells as text, and as a picture too.
-    if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+}
+
+// Nothing behind a dialog takes a file.
+function zoneInFront() {
+  const front = [...document.querySelectorAll("dialog[open]")].at(-1);
+  return front ? front.querySelector(".takes-files") : byId("composer");
+}
+
+document.addEventListener("paste", (event) => {
+  const [zone, data] = [zoneInFront(), event.clipboardData];
+  if (!data?.files.length || !zone?.closest("form")?.contains(document.activeElement)) return;
+  // A spreadsheet copies its cells as text, and as a picture too.
+  if (data.types.includes("text/plain") && data.types.includes("text/html")) return;
+  event.preventDefault();
+  takers.get(zone)?.([...data.files]);
+});
+
+// Anywhere on the page, or the browser would leave it to show the file.
+for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+  document.addEventListener(type, (event) => {
+    const [zone, data] = [zoneInFront(), event.dataTransfer];
+    if (!data?.types.includes("Files") || page.closed.signal.aborted) return;
     event.preventDefault();
-    chosen([...files]);
+    if (!zone) return void (data.dropEffect = "none");
+    zone.classList.toggle("dropping", type === "dragover");
+    if (type === "drop") takers.get(zone)?.([...data.files]);
   });
-  // Anywhere on the page, or the browser would leave it to show the file.
-  for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
-    document.addEventListener(type, (event) => {
-      if (!event.dataTransfer.types.includes("Files") || room.closed.signal.aborted) return;
-      event.preventDefault();
-      form.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") chosen([...event.dataTransfer.files]);
-    });
+}
+
+/** Files for a dialog, which holds `element` and submits through `send`. */
+export function fileChooser() {
+  /** @type {File[]} */
+  let files = [];
+  let sending = false;
+  const list = h("ul.held.row.plain", { "aria-label": "Files to send", hidden: true });
+  const status = h("span.muted.small", { role: "status" }, "or drop them here");
+  const button = h("button", { type: "button" }, "Attach files");
+  const picker = h("input", { type: "file", multiple: true, hidden: true });
+  const element = h("div.stack", {}, h("div.row", {}, button, picker, status), list);
+  /** @param {File[]} wanted */
+  function hold(wanted) {
+    if (sending) return;
+    const { kept, problem } = admit(wanted);
+    files = kept;
+    status.className = problem ? "notice bad small" : "muted small";
+    fill(status, problem);
+    list.hidden = !files.length;
+    const remove = (/** @type {File} */ file) => [
+      hold(files.filter((each) => each !== file)),
+      button.focus(),
+    ];
+    fill(
+      list,
+      files.map((file) => drawChosen(file, () => remove(file))),
+    );
   }
-  addEventListener("beforeunload", (event) => {
-    if ([...held.values()].flat().length && !room.closed.signal.aborted) event.preventDefault();
-  });
+  takeFiles(element, button, picker, (more) => hold([...files, ...more]));
+  /** @template T @param {(attachments: string[]) => Promise<T>} write */
+  function send(write) {
+    sending = true;
+    status.className = "muted small";
+    return withUploads(files, write, (progress) => fill(status, progress)).finally(() => (sending = false));
+  }
+  return { element, send, chosen: () => files };
 }

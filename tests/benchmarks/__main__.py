@@ -7,7 +7,18 @@ import traceback
 import psutil
 
 from relay.server.operator.serve.listen_socket import allow_many_connections
-from tests.benchmarks import fleet, growth, hook, idle, neighbour, overload, push, scaling, throughput
+from tests.benchmarks import (
+    console,
+    fleet,
+    growth,
+    hook,
+    idle,
+    neighbour,
+    overload,
+    push,
+    scaling,
+    throughput,
+)
 from tests.benchmarks.stage import Stage
 
 PARTS = {
@@ -22,6 +33,7 @@ PARTS = {
     "overload": overload.run,
     "neighbour": neighbour.run,
     "hook": hook.run,
+    "console": console.run,
 }
 
 

@@ -1,11 +1,9 @@
 """The console's pages and files. None holds anything of a room or tenant, so all are public."""
 
-from functools import cache
-from pathlib import Path
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
+from relay.server.console import static_files
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
 from relay.shared.errors import Code, Refusal
@@ -16,23 +14,16 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_STATIC = Path(__file__).with_name("static")
-_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
 _templates = Environment(
     loader=PackageLoader("relay.server.console"), autoescape=True, undefined=StrictUndefined
 )
+_templates.globals["static"] = lambda name: static_files.named(name).address
 
 
 def page(name: str, **values: object) -> HTMLResponse:
     html = _templates.get_template(f"{name}.html").render(page=name, **values)
     return HTMLResponse(html, headers={"content-security-policy": _POLICY})
-
-
-@cache
-def _static_files() -> dict[str, bytes]:
-    found = (each for each in _STATIC.rglob("*") if each.is_file())
-    return {each.relative_to(_STATIC).as_posix(): each.read_bytes() for each in found}
 
 
 @route("GET", "/", include_in_schema=False)
@@ -69,6 +60,11 @@ async def reference_page(call: Call) -> HTMLResponse:
 
 @route("GET", "/static/{file:path}", include_in_schema=False)
 async def static_file(call: Call, file: str) -> Response:
-    if file not in _static_files():
+    if (found := static_files.at(file)) is None:
         raise Refusal(Code.NOT_FOUND, "No such file.")
-    return Response(_static_files()[file], media_type=_TYPES.get(file.rpartition(".")[2]))
+    headers = {"cache-control": "public, max-age=31536000, immutable", "vary": "Accept-Encoding"}
+    if b"gzip" not in call.list_header(b"accept-encoding").replace(b" ", b"").split(b","):
+        return Response(found.content, headers=headers, media_type=found.media_type)
+    return Response(
+        found.gzipped, headers=headers | {"content-encoding": "gzip"}, media_type=found.media_type
+    )

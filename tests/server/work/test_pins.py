@@ -53,6 +53,17 @@ def test_the_author_a_person_or_a_moderator_pins_and_unpins_and_nobody_else(room
     assert len(room.entries()["entries"]) == 7
 
 
+def test_word_of_a_pin_is_among_the_threads_only_once_somebody_answers_it(room):
+    ann = Actor(room, "ann")
+    frozen = ann.do("post", "cart.py is frozen.")
+    pin(ann, frozen)
+    unpin(ann, frozen)
+    assert ids_of_threads(room) == ids([frozen])
+    unpinned = room.entries()["entries"][-1]["entry_id"]
+    room.session().publish("Why?", thread_id=unpinned)
+    assert ids_of_threads(room) == [unpinned, frozen["entry_id"]]
+
+
 def test_a_room_has_twenty_pins_and_a_redaction_frees_one_and_leaves_no_copy(room):
     ann = Actor(room, "ann")
     secret, *rest, last = [ann.do("post", text) for text in ["hunter2 " * 100, *["A rule."] * 20]]

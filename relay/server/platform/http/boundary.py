@@ -25,6 +25,8 @@ _PREFLIGHT = {
 }
 _LEVEL = (api_level.HEADER.encode(), str(api_level.LEVEL).encode())
 _NEEDS = api_level.NEEDS.encode()
+# The console's files say for themselves how long a browser may keep them.
+_OF_KEPT = [each for each in STANDARD_HEADERS if each[0] != b"cache-control"]
 _CLIENT_LEFT = 499
 _SHED = (429, 503)
 _shedding_lines = LogAllowance()
@@ -52,7 +54,8 @@ class Boundary:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 tag = (b"x-request-id", request_id.encode())
-                message["headers"] = [*message["headers"], *STANDARD_HEADERS, tag]
+                is_kept = status == 200 and scope["path"].startswith("/static/")
+                message["headers"] = [*message["headers"], *(_OF_KEPT if is_kept else STANDARD_HEADERS), tag]
                 if scope["path"].startswith(api_level.PREFIX):
                     message["headers"].append(_LEVEL)
             await send(message)

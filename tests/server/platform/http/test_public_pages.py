@@ -1,3 +1,5 @@
+import hashlib
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -24,6 +26,28 @@ def test_the_join_page_cannot_be_framed_and_uses_nothing_up(api, room):
     assert page.headers["Referrer-Policy"] == "no-referrer"
     assert invitation.token not in page.text
     assert Machine(api).join(invitation)["room"]["room_id"] == room.id
+
+
+def test_a_page_is_never_kept_and_names_its_files_by_their_content_which_may_be_kept_for_good(api):
+    page = api.request("GET", "/rooms/any")
+    assert page.headers["Cache-Control"] == "no-store"
+    addresses = set(re.findall(r'"(/static/[^"]+)"', page.text))
+    assert {each.rpartition(".")[2] for each in addresses} == {"js", "css", "svg"}
+    for address in addresses:
+        small, plain = (
+            api.request("GET", address, headers={"Accept-Encoding": each})
+            for each in ("br, gzip", "identity")
+        )
+        assert (small.headers["Content-Encoding"], plain.headers.get("Content-Encoding")) == ("gzip", None)
+        assert small.content == plain.content
+        assert small.headers["Cache-Control"] == "public, max-age=31536000, immutable"
+        digest = hashlib.sha256(plain.content).hexdigest()[:16]
+        assert digest in address
+        of_another_release = api.request("GET", address.replace(digest, "0" * 16))
+        assert (of_another_release.status_code, of_another_release.headers["Cache-Control"]) == (
+            404,
+            "no-store",
+        )
 
 
 def test_an_invitation_link_never_takes_its_origin_from_the_request(api, room):

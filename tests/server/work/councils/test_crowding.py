@@ -20,6 +20,8 @@ def test_steps_crowd_neither_threads_nor_search_nor_unread_and_all_can_be_found(
     council = Council(lead, ann, bob, agenda=TWO_STEPS)
     asked = council.question()["entry_id"]
     assert threads() == [asked, council.id] and unread(ann) == [council.id, asked]
+    of_step, own = lead.machine.get(f"{room.relay_path}/threads")["entries"]
+    assert of_step["council"] == {"thread_id": council.id, "title": own["title"]} and "council" not in own
     council.answer(ann, "Postgres.")
     council.answer(bob, "Redis.")
     last = council.question()["entry_id"]

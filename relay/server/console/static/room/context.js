@@ -6,7 +6,7 @@ import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
 import { byId, fill, h, text } from "../lib/dom.js";
 import { convertOldLogins } from "./old-logins.js";
 import { choose, findLogin, forgetKey, loginsIn } from "../lib/storage.js";
-import { isPassing, loaded, pause, RETRY_MS } from "./loaded.js";
+import { isPassing, loaded, pause, RETRY_MS, serialWithRetry as retried } from "./loaded.js";
 import { page, slice } from "./state.js";
 import { setTitle } from "./title.js";
 
@@ -60,7 +60,10 @@ if (login.get()) {
   choose(id, sessionId, [sessionStorage]);
   if (problem) toast(problem);
   else if (before && before.session_id !== sessionId)
-    toast(`You are now ${name} here. To be ${before.name} again, open “Devices and keys” in your menu.`, "good");
+    toast(
+      `You are now ${name} here. To be ${before.name} again, open “Devices and keys” in your menu.`,
+      "good",
+    );
 }
 
 // Another tab has let this browser in, given it a new key, or signed it out.
@@ -108,6 +111,7 @@ export const room = slice("room", {
     const isPerson = this.sessions.some((each) => each.session_id === sessionId && each.person);
     return isPerson ? "moderator" : "moderator's machine";
   },
+  /** @returns {Api.Route<"GET /relay/v1/rooms/{room_id}/sessions">["answer"]["sessions"]} */
   get others() {
     return this.sessions.filter((session) => session.session_id !== this.sessionId);
   },
@@ -248,4 +252,5 @@ page.closed.signal.addEventListener("abort", () => {
   if (reason instanceof ApiError) closeFor(reason);
 });
 
-export { serialWithRetry } from "./loaded.js";
+// SCAFFOLD
+export const serialWithRetry = retried;

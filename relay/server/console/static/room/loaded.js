@@ -20,9 +20,11 @@ const REST_MS = 150;
 /** @type {Set<(kind?: keyof Events, data?: Events[keyof Events]) => void>} */
 const listeners = new Set();
 
-/** Tell of an event. With none, events may have been missed, so everything is stale. */
-export const announce = (/** @type {keyof Events=} */ kind, /** @type {Events[keyof Events]=} */ data) =>
-  listeners.forEach((listener) => listener(kind, data));
+/**
+ * Tell of an event. With none, events may have been missed, so everything is stale.
+ * @param {keyof Events} [kind] @param {Events[keyof Events]} [data]
+ */
+export const announce = (kind, data) => listeners.forEach((listener) => listener(kind, data));
 
 /**
  * @param {{ [Kind in keyof Events]?: (data: Events[Kind]) => unknown }} handlers

@@ -24,7 +24,7 @@ export function hold(what) {
 }
 
 const below = () => log.scrollHeight - log.scrollTop - log.clientHeight;
-const isAtEnd = (slack = 2) => below() < slack && Boolean(byId("newer").hidden);
+const seesEnd = (slack = 2) => below() < slack && Boolean(byId("newer").hidden);
 
 /** @param {Element} element */
 const offsetOf = (element) => element.getBoundingClientRect().top - log.getBoundingClientRect().top;
@@ -42,7 +42,7 @@ function followReader() {
   if (!now.shown || !log.clientHeight || Math.abs(moved) < 1) return;
   now.top = log.scrollTop;
   if (moved < 0 && below() < 2) return;
-  now.hold = moved > 0 && isAtEnd(NEAR_PX) ? { at: "end" } : anchor();
+  now.hold = moved > 0 && seesEnd(NEAR_PX) ? { at: "end" } : anchor();
 }
 
 /** How far to scroll to have it in the middle, or its beginning at the top. @param {Element} element */
@@ -82,7 +82,7 @@ function settle() {
 /** Before entries are added: a reader who sees the end, however they came there, is to see these too. */
 export function followArrivals() {
   followReader();
-  if (now.shown && now.hold.at !== "opening" && isAtEnd()) now.hold = { at: "end" };
+  if (now.shown && now.hold.at !== "opening" && seesEnd()) now.hold = { at: "end" };
 }
 
 aroundDraw(() => {
@@ -109,5 +109,4 @@ for (const element of [log, ...log.children]) sizes.observe(element);
 log.style.overflowAnchor = "none";
 
 // SCAFFOLD
-const isNearEnd = () => false;
-export { isNearEnd as isAtEnd };
+export const isAtEnd = () => false;

@@ -55,13 +55,16 @@ declare namespace Api {
     created_at: number;
     actor: string;
     actor_name?: string;
+    actor_holder?: string;
     action: Action;
     tenant_id?: string;
     tenant_name?: string;
     subject: Record<string, unknown>;
     machine_name?: string;
     room_name?: string;
+    former_owner_name?: string;
     token_name?: string;
+    token_holder?: string;
     session_name?: string;
   };
   type Board = {
@@ -2357,6 +2360,11 @@ declare namespace Api {
       };
       body: undefined;
       answer: Page_MemberItem_;
+    };
+    "GET /relay/v1/admin/rooms/{room_id}/entries/{entry_id}": {
+      query: Record<string, never>;
+      body: undefined;
+      answer: NamedEntry;
     };
     "GET /relay/v1/admin/invites": {
       query: {

@@ -120,6 +120,7 @@ def test_with_no_terminal_and_no_yes_nothing_is_destroyed(operator, team):
         ("room", "delete", room.id): "1 entry, for its 2 members",
         ("invite", "revoke", invitation.id, "--evict"): "visitor",
         ("entry", "redact", room.id, entry["entry_id"]): f"entry {entry['entry_id']}",
+        ("entry", "redact", "kept", entry["entry_id"]): f"{len(entry['content'])} characters and 0 files, by",
     }.items():
         refusal = operator.failure(*command)
         assert loss in refusal and "--yes" in refusal

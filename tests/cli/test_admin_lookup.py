@@ -64,6 +64,7 @@ def test_the_audit_log_is_filtered_by_names(team):
     assert actions("--room", "search") == actions("--machine", "bo", "--search", "room") == ["room.create"]
     assert actions("--invite", invitation.id) == ["member.join", "invite.create"]
     assert f"room_id={room.id} (billing)" in team.text("audit")
+    assert f"(first of {team.name})" in team.text("audit")
     team.machine("first")
     assert f"token:{team.token_id}" in team.failure("audit", "--by", "first")
 

@@ -314,6 +314,7 @@ ROUTES = [
     Route("POST /relay/v1/admin/machines/{machine_id}/resume", ADMIN),
     Route("GET /relay/v1/admin/rooms", ANY_ADMIN),
     Route("GET /relay/v1/admin/rooms/{room_id}/members", ADMIN),
+    Route("GET /relay/v1/admin/rooms/{room_id}/entries/{entry_id}", ADMIN),
     Route("GET /relay/v1/admin/invites", ANY_ADMIN),
     Route(f"GET {RELAY_ROOM}/invites", OWNER),
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/preview", OWNER, fixed(take_back=False)),

@@ -11,22 +11,22 @@ from relay.cli.admin_api import Limit, Search, connect, first
 from relay.cli.output import AsJson, Columns, moment, print_list
 
 
-def _actor(event: Any) -> str:
-    return f"{event['actor']} ({event['actor_name']})" if "actor_name" in event else str(event["actor"])
+def _named(event: Any, kind: str, shown: str) -> str:
+    name = " of ".join(event[key] for key in (f"{kind}_name", f"{kind}_holder") if key in event)
+    return f"{shown} ({name})" if name else shown
 
 
 def _fact(event: Any, key: str, value: Any) -> str:
     if not key.endswith("_id"):
         return f"{key}={json.dumps(value, ensure_ascii=False)}"
-    name = event.get(f"{key.removesuffix('_id')}_name")
-    return f"{key}={value} ({name})" if name else f"{key}={value}"
+    return _named(event, key.removesuffix("_id"), f"{key}={value}")
 
 
 _COLUMNS: Columns = {
     "When": lambda event: moment(event["created_at"]),
     "Action": "action",
     "Tenant": "tenant_name",
-    "By": _actor,
+    "By": lambda event: _named(event, "actor", event["actor"]),
     "Subject": lambda event: " ".join(_fact(event, *each) for each in event["subject"].items()),
 }
 

@@ -10,15 +10,26 @@ from relay.server.administration.schemas import AuditQuery, Page
 from relay.server.platform.db.sql import Db, Sql
 from relay.server.platform.shapes import MAX_INTEGER
 
-_OBJECTS = ("machine_id", "room_id", "token_id", "invite_id")
-_KEYS = ("key_id", "by_key_id")
-_NAMES = "action, actor_name, tenant_name, machine_name, room_name, token_name, session_name"
-_IDS = ", ".join(["split_part(actor, ':', 2)", *(f"subject ->> '{key}'" for key in (*_OBJECTS, *_KEYS))])
+_OBJECTS = ("room_id", "token_id", "invite_id")
+_OTHER_IDS = ("key_id", "by_key_id", "former_owner_id")
+_NAMES = (
+    "action, actor_name, tenant_name, machine_name, former_owner_name, room_name, token_name, session_name"
+)
+_IDS = ", ".join(
+    ["split_part(actor, ':', 2)", *(f"subject ->> '{key}'" for key in ("machine_id", *_OBJECTS, *_OTHER_IDS))]
+)
 
 
 def _machine(machine_id: str) -> str:
     name = machine_name("event.tenant_id")
     return f"(SELECT {name} FROM machines machine WHERE machine_id = ({machine_id})::uuid)"
+
+
+def _holder(token_id: str) -> str:
+    return f"""(
+        SELECT coalesce(tenant.name, 'the operator')
+        FROM admin_tokens LEFT JOIN tenants tenant USING (tenant_id) WHERE token_id = {token_id}
+    )"""
 
 
 def _events(condition: str) -> Sql:
@@ -27,13 +38,17 @@ def _events(condition: str) -> Sql:
     its_room = "room.room_id = (subject ->> 'room_id')::uuid AND room.tenant_id = event.tenant_id"
     return Sql(f"""
         SELECT * FROM (
-            SELECT event.*, (SELECT name FROM tenants WHERE tenant_id = event.tenant_id) AS tenant_name,
+            SELECT event.*, event_id || '_' AS cursor,
+                (SELECT name FROM tenants WHERE tenant_id = event.tenant_id) AS tenant_name,
                 CASE split_part(actor, ':', 1)
                     WHEN 'machine' THEN {_machine("split_part(actor, ':', 2)")}
                     WHEN 'token'
                         THEN (SELECT name FROM admin_tokens WHERE token_id = split_part(actor, ':', 2))
                 END AS actor_name,
                 {_machine("subject ->> 'machine_id'")} AS machine_name,
+                {_machine("subject ->> 'former_owner_id'")} AS former_owner_name,
+                {_holder("split_part(actor, ':', 2)")} AS actor_holder,
+                {_holder("subject ->> 'token_id'")} AS token_holder,
                 coalesce(
                     CASE WHEN action = '{Action.ROOM_DELETE}' THEN subject ->> 'name' END,
                     (SELECT name FROM rooms room WHERE {its_room})
@@ -45,7 +60,10 @@ def _events(condition: str) -> Sql:
                 ) AS session_name
             FROM audit_events event
             WHERE {condition} AND event_id < :before AND {optional("action", "action", "text")}
-                AND {optional("actor", "actor", "text")} AND {about}
+                AND {optional("actor", "actor", "text")} AND {about} AND (
+                    CAST(:machine_id AS text) IS NULL
+                    OR :machine_id IN (subject ->> 'machine_id', subject ->> 'former_owner_id')
+                )
         ) event
         WHERE {match_names.matching(_NAMES, _IDS)} ORDER BY event_id DESC LIMIT :rows
     """)
@@ -86,4 +104,4 @@ async def page(db: Db, admin: Admin, query: AuditQuery) -> Page[Any]:
     )
     events = [dict(row) for row in rows]
     await _name_purged_rooms(db, events)
-    return page_of(events, query.limit, "event_id", None)
+    return page_of(events, query.limit)

@@ -77,7 +77,9 @@ async def find_key(db: Db, admin: Admin, pasted: str) -> KeyItem:
 async def _its_room(db: Db, caller: Caller, room_id: str, invite_id: str, take_back: bool) -> rooms.Room:
     room = rooms.check_owner(caller, await rooms.find_for(db, caller, room_id))
     if take_back and not isinstance(caller, Admin):
-        raise Refusal(Code.FORBIDDEN, "Only an admin can take a room from its owner. Leave out take_back.")
+        raise Refusal(
+            Code.FORBIDDEN, "Only an admin can take a room from its owner. Revoke the rest, or ask an admin."
+        )
     invitation = await listings.INVITES.find(db, SERVER, invite_id)
     if invitation is None or invitation["room_id"] != room_id:
         raise Refusal(Code.NOT_FOUND, "No such invitation in this room.")

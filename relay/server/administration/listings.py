@@ -14,6 +14,7 @@ from relay.server.platform.db.sql import Db, Row, Sql, without_nulls
 from relay.server.work.rounds.view import sealed_answers
 
 _PARTICIPANTS_SHOWN = 8
+_AFTER_ALL_TIMES = 10**15
 _FILTERS = (
     "q",
     "ids",
@@ -45,34 +46,49 @@ def _participants(rooms: str) -> str:
 
 
 def machine_name(tenant: str) -> str:
-    """A machine that has gone to another tenant may have been renamed there."""
+    """One that has gone to another tenant may have been renamed there, so it keeps its last name here."""
     return f"""
         CASE WHEN machine.tenant_id = {tenant} OR EXISTS (
             SELECT FROM members JOIN rooms visited USING (room_id)
             WHERE machine_id = machine.machine_id AND visited.tenant_id = {tenant}
-        ) THEN machine.name ELSE 'Former guest' END
+        ) THEN machine.name ELSE coalesce((
+            SELECT noted.subject ->> 'machine_name' FROM audit_events noted
+            WHERE noted.tenant_id = {tenant} AND noted.subject ->> 'machine_id' = machine.machine_id::text
+                AND noted.subject ->> 'machine_name' IS NOT NULL
+            ORDER BY noted.event_id DESC LIMIT 1
+        ), 'Former guest') END
     """
 
 
-def page_of(rows: Sequence[Row | Mapping[str, Any]], limit: int, position: str, key: str | None) -> Page[Any]:
-    def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
-        if not has_more:
-            return {"items": items}
-        return {"items": items, "next": f"{items[-1][position]}_{items[-1][key] if key else ''}"}
+def _without_cursors(rows: Sequence[Row | Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [without_nulls({**row, "cursor": None}) for row in rows]
 
-    return wrap(*fit(list(map(without_nulls, rows)), limit, wrap))
+
+def page_of(rows: Sequence[Row | Mapping[str, Any]], limit: int) -> Page[Any]:
+    """Each row has the `cursor` of those that follow it."""
+
+    def wrap(items: list[dict[str, Any]], has_more: bool) -> Page[Any]:
+        return {"items": items, "next": rows[len(items) - 1]["cursor"]} if has_more else {"items": items}
+
+    return wrap(*fit(_without_cursors(rows), limit, wrap))
 
 
 class Listing:
-    """A selection, paged oldest first. A search looks in its `names`, its key and its other `ids`."""
+    """A selection, paged oldest first. A search looks in its `names`, its key and its other `ids`.
+
+    What has the very words of a search as the first of its `names` comes before all else.
+    """
 
     def __init__(self, key: str, selection: str, *, names: str, ids: str = "NULL") -> None:
         self._key = key
+        exact = match_names.exactly(names.partition(",")[0])
+        place = f"created_at + CASE WHEN {exact} THEN 0 ELSE {_AFTER_ALL_TIMES} END"
         self._sql = Sql(f"""
-            SELECT * FROM ({selection}) item WHERE (created_at, {key}::text) > (:after_time, :after_key)
+            SELECT *, concat({place}, '_', {key}) AS cursor FROM ({selection}) item
+            WHERE ({place}, {key}::text) > (:after_time, :after_key)
                 AND {match_names.matching(names, f"{key}, {ids}")}
                 AND (CAST(:ids AS text[]) IS NULL OR {key}::text IN (SELECT unnest(CAST(:ids AS text[]))))
-            ORDER BY created_at, {key}::text LIMIT :rows
+            ORDER BY {place}, {key}::text LIMIT :rows
         """)
 
     async def page(self, db: Db, /, admin: Admin, query: PageQuery, **filters: str) -> Page[Any]:
@@ -81,12 +97,12 @@ class Listing:
         rows = await self._sql.rows(
             db, **values, reach=admin.tenant_id, after_time=int(time), after_key=key, rows=query.limit + 1
         )
-        return page_of(rows, query.limit, "created_at", self._key)
+        return page_of(rows, query.limit)
 
     async def among(self, db: Db, admin: Admin, ids: Iterable[str]) -> list[Any]:
         values = match_names.parameters(dict.fromkeys(_FILTERS))
         values |= {"ids": [*ids], "after_time": 0, "after_key": "", "rows": None}
-        return list(map(without_nulls, await self._sql.rows(db, **values, reach=admin.tenant_id)))
+        return _without_cursors(await self._sql.rows(db, **values, reach=admin.tenant_id))
 
     async def find(self, db: Db, admin: Admin, key: str) -> Any:
         items = (await self.page(db, admin, PageQuery(), **{self._key: key}))["items"]

@@ -46,6 +46,10 @@ def named(column: str) -> str:
     return f"(CAST(:name AS text) IS NULL OR {_folded(column)} = :name)"
 
 
+def exactly(column: str) -> str:
+    return f"(CAST(:q AS text) IS NULL OR {_folded(column)} = btrim(:q))"
+
+
 def matching(names: str, ids: str) -> str:
     """Each word of `q` is part of a name or begins an id. A very short word would begin ids by chance."""
     return f"""(CAST(:q AS text) IS NULL OR NOT EXISTS (

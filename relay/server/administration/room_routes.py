@@ -36,7 +36,8 @@ from relay.server.administration.schemas import (
 )
 from relay.server.messages.entries.schemas import Entry
 from relay.server.messages.history import hourly_counts
-from relay.server.messages.history.schemas import Tally
+from relay.server.messages.history import operations as history
+from relay.server.messages.history.schemas import NamedEntry, Tally
 from relay.server.participants.redact import redact
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
@@ -94,6 +95,13 @@ async def list_room_members(
     """A room's members, each with the invitation by which it joined."""
     await call.read(rooms.find_for, admin, room_id)
     return await call.read(listings.MEMBERS.page, admin, query, room_id=room_id)
+
+
+@route("GET", "/admin/rooms/{room_id}/entries/{entry_id}", errors=[404])
+async def inspect_entry(call: Call, admin: AsAdmin, room_id: Id, entry_id: Digits[EntryId]) -> NamedEntry:
+    """One entry, as the tenant's export has it, to check before redacting it."""
+    await call.read(rooms.find_for, admin, room_id)
+    return await call.read(history.one, room_id, entry_id)
 
 
 @route("GET", "/admin/invites")

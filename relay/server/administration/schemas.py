@@ -339,16 +339,22 @@ class Expiring(Answer):
     rooms: Annotated[Natural, Field(description="How many rooms those are in.")]
 
 
+Holder = Annotated[str, Field(description="Whose token it is: a tenant's name, or `the operator`.")]
+
+
 class AuditItem(Answer):
     event_id: Natural
     created_at: Natural
     actor: Annotated[str, Field(description="`machine:ID`, `token:ID`, `operator` or `server`.")]
     actor_name: NotRequired[str]
+    actor_holder: NotRequired[Holder]
     action: Action
     tenant_id: NotRequired[Id]
     tenant_name: NotRequired[str]
     subject: dict[str, Any]
     machine_name: NotRequired[Annotated[str, Field(description="Of the subject's `machine_id`, and so on.")]]
     room_name: NotRequired[str]
+    former_owner_name: NotRequired[str]
     token_name: NotRequired[str]
+    token_holder: NotRequired[Holder]
     session_name: NotRequired[str]

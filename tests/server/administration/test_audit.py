@@ -1,10 +1,11 @@
 import json
 
 from relay.server.access.audit.operations import Action
-from tests.support.api import assert_refused
+from tests.support.api import Caller, assert_refused
 from tests.support.builders import new_id
 from tests.support.keys import Key
 from tests.support.tenants import ADMIN, Tenant, listed, shared_tenant
+from tests.support.waiting import wait_until
 
 
 def test_every_change_of_access_is_recorded_with_who_and_when_and_no_secret(api, clock):
@@ -95,3 +96,33 @@ def test_a_change_that_cannot_be_recorded_is_not_made(relay, api, room):
     finally:
         relay.database.execute("ALTER TABLE audit_events DROP CONSTRAINT refusing")
     assert member.room_ids() == [room.id]
+
+
+def test_a_guest_keeps_its_name_when_the_room_is_deleted(relay, api):
+    tenant = Tenant(api)
+    room = tenant.room()
+    guest = room.admit(shared_tenant(api, "home").machine("visitor"))
+    tenant.delete(room.path)
+    wait_until(lambda: not relay.database.value(f"SELECT count(*) FROM rooms WHERE room_id = '{room.id}'"))
+    assert [each["machine_name"] for each in listed(tenant, "audit", machine_id=guest.id)] == ["visitor"]
+
+
+def test_a_transfer_names_the_former_owner_and_is_found_by_it(api):
+    tenant = Tenant(api)
+    room = tenant.room(members=1)
+    tenant.post(f"{room.relay_path}/transfer", {"machine_id": room.members[0].id})
+    (event,) = listed(tenant, "audit", action="room.transfer", machine_id=room.owner.id)
+    assert (event["former_owner_name"], event["machine_name"]) == ("laptop", "desktop")
+    assert listed(tenant, "audit", q="transfer laptop") == [event]
+
+
+def test_first_tokens_are_told_apart_by_whose_they_are(api):
+    tenant = Tenant(api)
+    operators = api.admin.post(f"{ADMIN}/tokens", {"name": "first"})
+    Caller(api, operators["token"]).post(f"{ADMIN}/tokens", {"name": "ci", "tenant_id": tenant.id})
+    tenant.machine()
+    api.admin.delete(f"{ADMIN}/tokens/{operators['token_id']}")
+    registered, issued, *_ = listed(tenant, "audit")
+    assert (registered["actor_name"], registered["actor_holder"]) == ("first", tenant.name)
+    assert (issued["actor_name"], issued["actor_holder"]) == ("first", "the operator")
+    assert issued["token_holder"] == tenant.name

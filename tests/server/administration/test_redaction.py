@@ -19,12 +19,13 @@ def test_redaction_leaves_nothing_of_the_text_and_keeps_the_id_and_thread(relay,
     assert all(trace in before for trace in traces)
 
     marked = {"content": "[redacted]", "title": "[redacted]"}
+    request["replies"] = [{"session_id": reviewer.id, "state": "interrupted"}]
     for entry in (request, titled):
         assert redact(room.owner, room, entry) == entry | marked == room.entry(entry["entry_id"])
     after = relay.database.dump()
     assert [trace for trace in traces if trace in after] == []
     assert author.ask(reviewer, content=secret, idempotency_key="once") == request | marked
-    assert reviewer.pending() == [request | marked]
+    assert reviewer.pending() == []
     assert reviewer.publish(reply_to=request["entry_id"])["thread_id"] == request["entry_id"]
 
 

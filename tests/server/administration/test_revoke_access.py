@@ -152,3 +152,6 @@ def test_a_tenant_does_not_learn_what_a_former_guest_is_called_later(api, tenant
     seen = listed(tenant, "invites", room_id=room.id) + tenant.get(f"{ADMIN}/audit")["items"]
     assert guest.id in str(seen)
     assert "secret project" not in str(seen)
+    assert [use["name"] for use in seen[0]["used_by"]] == ["visitor"]
+    removed, joined = listed(tenant, "audit", q="visitor")
+    assert (removed["machine_name"], joined["machine_name"], joined["actor_name"]) == ("visitor",) * 3

@@ -35,6 +35,16 @@ def test_each_word_of_a_search_is_part_of_a_name_or_begins_an_id(api, tenant):
     ]
 
 
+def test_an_exact_name_is_listed_first_and_paging_misses_nothing(tenant, clock):
+    ids = []
+    for name in ("vm-10", "VM-1", "vm-11", "vm-1"):
+        ids.append(tenant.machine(name).id)
+        clock.advance(1)
+    found = [each["machine_id"] for each in listed(tenant, "machines", q="vm-1 ", limit=1)]
+    assert found == [ids[1], ids[3], ids[0], ids[2]]
+    assert [each["machine_id"] for each in listed(tenant, "machines", limit=1)] == ids
+
+
 def test_case_is_ignored_in_every_script_though_the_databases_locale_knows_only_ascii(relay, tenant):
     assert relay.database.value("SELECT lower('É')") == "É"
     names = {"Émile": "émile", "ZOE\u0308": "zoë", "żółw": "ŻÓŁW", "ΟΔΟΣ": "οδος", "Straße": "STRASSE"}

@@ -67,6 +67,7 @@ _RECORD = Sql("""
     INSERT INTO audit_events (tenant_id, actor, action, subject)
     VALUES (:tenant_id, :actor, :action, :subject)
 """)
+_GUEST_NAME = Sql("SELECT name FROM machines WHERE machine_id = :machine_id AND tenant_id <> :tenant_id")
 
 
 def key_id_of(by: Actor) -> str | None:
@@ -80,4 +81,9 @@ async def record(db: Db, by: Actor, action: Action, tenant_id: str | None, /, **
         disk.check_room(disk.Use.ESSENTIALS)
     if key_id := key_id_of(by):
         subject["by_key_id"] = key_id
+    # A host may not learn what a guest is called after it has left, so note what it is called now.
+    if action in (Action.MEMBER_JOIN, Action.MEMBER_REMOVE) and (
+        name := await _GUEST_NAME.value(db, machine_id=subject["machine_id"], tenant_id=tenant_id)
+    ):
+        subject["machine_name"] = name
     await _RECORD.run(db, tenant_id=tenant_id, actor=by.actor, action=action, subject=subject)

@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, BigInteger, Column, Identity, Index, Table, Text, Uuid
+from sqlalchemy import JSON, BigInteger, Column, Identity, Index, Table, Text, Uuid, text
 
 from relay.server.platform.db.tables import created, metadata
 
@@ -13,4 +13,11 @@ audit_events = Table(
     Column("action", Text, nullable=False),
     Column("subject", JSON, nullable=False),
     Index("audit_events_by_tenant", "tenant_id", "event_id"),
+    Index(
+        "audit_events_naming_a_machine",
+        "tenant_id",
+        text("(subject ->> 'machine_id')"),
+        "event_id",
+        postgresql_where=text("subject ->> 'machine_name' IS NOT NULL"),
+    ),
 )

@@ -193,7 +193,7 @@ async def save(db: Db, by: Caller, before: Machine, after: Machine) -> Machine:
     subject = {"machine_id": after.machine_id}
     if after.tenant_id != before.tenant_id:
         # The old tenant learns that the machine left, but not who took it.
-        await record(db, after, Action.MACHINE_MOVE, before.tenant_id, **subject)
+        await record(db, after, Action.MACHINE_MOVE, before.tenant_id, **subject, machine_name=before.name)
         await record(db, by, Action.MACHINE_MOVE, after.tenant_id, **subject)
     if after.can_create_rooms != before.can_create_rooms:
         permission = after.can_create_rooms

@@ -115,12 +115,16 @@ async def page(db: Db, credential: bytes, room_id: str, query: LogQuery) -> Name
 
 async def entry(db: Db, credential: bytes, room_id: str, entry_id: int) -> NamedEntry:
     await require_member(db, credential, room_id)
-    if not (found := await chosen(db, room_id, [entry_id])):
-        raise no_such_entry()
-    return found[0]
+    return await one(db, room_id, entry_id)
 
 
 # What follows is for callers that are already authorised.
+
+
+async def one(db: Db, room_id: str, entry_id: int) -> NamedEntry:
+    if not (found := await chosen(db, room_id, [entry_id])):
+        raise no_such_entry()
+    return found[0]
 
 
 async def chosen(db: Db, room_id: str, entry_ids: Sequence[int], order: Order = "newest") -> list[NamedEntry]:

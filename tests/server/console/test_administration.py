@@ -66,7 +66,7 @@ def test_the_operator_creates_limits_suspends_exports_and_deletes_a_tenant(page,
 def test_a_tenants_admin_handles_a_stolen_laptop_a_pasted_secret_and_a_leaked_link(page, api):
     tenant = Tenant(api)
     room = tenant.room(MARKUP, members=1)
-    entry = room.session().publish("sk-live-1")
+    entry = room.session().publish(f"sk-live-1 {MARKUP}")
     room.admit(Machine(api, MARKUP))
     sign_in(page, api, tenant.token)
     go(page, "Machines")
@@ -79,7 +79,16 @@ def test_a_tenants_admin_handles_a_stolen_laptop_a_pasted_secret_and_a_leaked_li
     press(page, "Close")
     expect(page.locator("tbody")).to_contain_text("desktop")
     press(page, f"Redact {MARKUP}")
-    page.get_by_label("The entry's id").fill(str(entry["entry_id"]))
+    page.get_by_label("The entry's number").fill(str(entry["entry_id"] + 10**9))
+    press(page, "Show it")
+    expect(page.get_by_role("alert")).to_contain_text("No such entry")
+    page.get_by_label("The entry's number").fill(f" #{entry['entry_id']}")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("group", name=f"Entry {entry['entry_id']}")).to_contain_text(
+        f"sk-live-1 {MARKUP}"
+    )
+    assert listed(tenant, "audit", action="entry.redact") == []
+    assert_accessible(page)
     press(page, "Redact")
     go(page, "Invitations")
     page.get_by_role("button", name="Revoke").last.click()
@@ -103,5 +112,8 @@ def test_a_tenants_admin_handles_a_stolen_laptop_a_pasted_secret_and_a_leaked_li
         "room.transfer",
     ]
     assert page.locator("tbody code").all_inner_texts()[:7] == [*actions, "machine.suspend"]
+    transfer = page.locator("tbody tr").filter(has_text="room.transfer")
+    for words in (f"token first of {tenant.name}", "new owner desktop", "former owner laptop"):
+        expect(transfer).to_contain_text(words)
     assert page.locator("#forged").count() == 0
     assert_accessible(page)

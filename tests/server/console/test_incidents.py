@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.server.administration.test_stolen_tokens import check_the_room_is_back, seize, steal
 from tests.server.console.steps import assert_accessible, go, press, sign_in
 from tests.support.api import refused
-from tests.support.builders import Machine, make_room
+from tests.support.builders import Machine, make_room, new_secret
 from tests.support.councils import Council
 from tests.support.keys import Key
 from tests.support.rounds import Round
@@ -184,10 +184,11 @@ def test_redacting_a_quotation_offers_its_source(page, api, tenant):
     sign_in(page, api, tenant.token)
     go(page, "Rooms")
     press(page, "Redact review")
-    page.get_by_label("The entry's id").fill(str(council.question()["entry_id"]))
-    press(page, "Redact")
+    page.get_by_label("The entry's number").fill(str(council.question()["entry_id"]))
+    press(page, "Show it")
+    expect(page.get_by_role("group", name=f"Entry {council.id}")).to_contain_text("Is hunter2 safe?")
     page.get_by_label(f"#{council.id}, by lead").check()
-    press(page, "Redact these")
+    press(page, "Redact")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert "hunter2" not in council.brief()
 
@@ -214,6 +215,31 @@ def test_the_audit_log_is_filtered_by_pressing_a_name(page, api, tenant):
     go(page, "Machines")
     press(page, "Audit desktop")
     expect(page.locator("tbody code")).to_have_text(["member.join"])
+
+
+def test_a_reload_keeps_the_tenant_the_search_and_the_filters_but_no_secret(page, api, tenant):
+    for name in ("billing-old", "billing", "other"):
+        tenant.room(name)
+    urls, secret = [], new_secret()
+    page.on("request", lambda request: urls.append(request.url))
+    as_operator(page, api, tenant)
+    go(page, "Audit")
+    page.get_by_role("button", name="room.create").first.click()
+    expect(rows(page)).to_have_count(3)
+    go(page, "Machines")
+    search(page, secret, finds=0)
+    go(page, "Rooms")
+    search(page, "billing", finds=2)
+    page.reload()
+    expect(rows(page).locator("strong")).to_have_text(["billing", "billing-old"])
+    expect(page.get_by_role("combobox", name="Tenant")).to_have_value(tenant.id)
+    expect(page.get_by_role("searchbox")).to_have_value("billing")
+    go(page, "Audit")
+    expect(page.locator("tbody code")).to_have_text(["room.create"] * 3)
+    assert "billing" not in str(urls)
+    assert secret not in str(urls) + page.evaluate("JSON.stringify(sessionStorage)")
+    press(page, "Sign out")
+    assert page.evaluate("sessionStorage.length") == 0
 
 
 def test_warnings_read_fresh_figures_and_tell_of_sealed_answers(page, api, tenant):

@@ -1,28 +1,28 @@
 // Signing in, and choosing what to show.
 
 import { audit } from "./audit.js";
-import { admin } from "./context.js";
 import { keys } from "./keys.js";
 import { redraw, redrawIfChanged } from "./lists.js";
 import { machines } from "./machines.js";
 import { invitations, rooms } from "./rooms.js";
-import { enter, forgetPlaces } from "./search.js";
+import { enter } from "./search.js";
 import { subscriptions } from "./subscriptions.js";
 import { overview } from "./tenants.js";
 import { tokens } from "./tokens.js";
-import { client, everyItem } from "../lib/api.js";
+import { admin, forget, remember, token } from "./state.js";
+import { ApiError, everyItem, messageOf } from "../lib/api.js";
 import { byId, control, fill, h } from "../lib/dom.js";
-import { stored } from "../lib/storage.js";
 
-const token = stored("admin-token", sessionStorage);
+/** @import { Child } from "../lib/dom.js" */
 
+/** @type {Map<string, () => Promise<Child>>} */
 const VIEWS = new Map(
   Object.entries({ overview, machines, rooms, invitations, keys, subscriptions, tokens, audit }),
 );
 
 function signOut(problem = "") {
-  token.set(null);
-  forgetPlaces();
+  forget();
+  byId("find").value = "";
   fill(byId("view"));
   fill(byId("tenant"));
   byId("signed-in").hidden = true;
@@ -35,30 +35,27 @@ function signOut(problem = "") {
 const CHANGING = new Set(["invitations", "keys", "subscriptions"]);
 const REFRESH_MS = 5000;
 
-let latest = 0;
-// What keeps the view on the page up to date, if anything must.
-let update = null;
-
 admin.show = async () => {
   if (!token.get()) return signOut();
-  const turn = ++latest;
-  update = null;
-  const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "overview";
-  Object.assign(admin, { relay: client(token.get()), api: client(token.get(), "/relay/v1/admin") });
+  const turn = ++admin.turn;
+  admin.update = undefined;
+  const asked = location.hash === "#main" ? admin.tab : location.hash.slice(1);
+  const name = VIEWS.has(asked) ? asked : "overview";
   enter(name);
+  remember();
   let view;
-  let next = CHANGING.has(name) ? () => refresh(name) : null;
+  let next = CHANGING.has(name) ? () => refresh(name) : undefined;
   try {
     admin.operator = (await admin.api.get("/self")).role === "operator";
     admin.tenants = await everyItem((page) => admin.api.get("/tenants", page));
     if (!admin.tenants.some((tenant) => tenant.tenant_id === admin.tenantId)) admin.tenantId = undefined;
-    view = await VIEWS.get(name)();
+    view = await VIEWS.get(name)?.();
   } catch (error) {
-    if (error.status === 401 || error.status === 403) return signOut(error.message);
-    view = h("p.notice.bad", { role: "alert" }, error.message);
-    next = error.passing ? admin.show : null;
+    if (error instanceof ApiError && [401, 403].includes(error.status)) return signOut(error.message);
+    view = h("p.notice.bad", { role: "alert" }, messageOf(error));
+    next = error instanceof ApiError && error.passing ? admin.show : undefined;
   }
-  if (turn !== latest || !token.get()) return;
+  if (turn !== admin.turn || !token.get()) return;
   const options = admin.tenants.map(({ tenant_id, name }) =>
     h("option", { value: tenant_id, selected: tenant_id === admin.tenantId }, name),
   );
@@ -66,31 +63,32 @@ admin.show = async () => {
   for (const tab of byId("tabs").querySelectorAll("a"))
     tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
   redraw(view);
-  update = next;
+  admin.update = next;
   byId("stale").hidden = true;
   byId("signed-out").hidden = true;
   byId("signed-in").hidden = false;
 };
 
-const isBusy = () => document.querySelector("dialog[open]") || !getSelection().isCollapsed;
+const isBusy = () => document.querySelector("dialog[open]") || !getSelection()?.isCollapsed;
 
+/** @param {string} name */
 async function refresh(name) {
-  const [turn, rows] = [latest, admin.place.rows];
-  const stillWanted = () => turn === latest && rows === admin.place.rows && token.get();
+  const [turn, rows] = [admin.turn, admin.place.rows];
+  const stillWanted = () => turn === admin.turn && rows === admin.place.rows && token.get();
   try {
-    const view = await VIEWS.get(name)();
+    const view = await VIEWS.get(name)?.();
     if (!stillWanted() || isBusy()) return;
     byId("stale").hidden = true;
     redrawIfChanged(view);
   } catch (error) {
     if (!stillWanted()) return;
-    if (error.passing) byId("stale").hidden = false;
+    if (error instanceof ApiError && error.passing) byId("stale").hidden = false;
     else await admin.show();
   }
 }
 
 async function keepRefreshing() {
-  if (token.get() && !document.hidden && !isBusy()) await update?.();
+  if (token.get() && !document.hidden && !isBusy()) await admin.update?.();
   setTimeout(keepRefreshing, REFRESH_MS);
 }
 

@@ -1,6 +1,6 @@
 // Entries a day, over the last two weeks.
 
-import { admin } from "./context.js";
+import { admin } from "./state.js";
 import { counted, h } from "../lib/dom.js";
 
 export async function activityChart() {
@@ -11,6 +11,7 @@ export async function activityChart() {
     entries: hours.reduce((sum, { entries }) => sum + entries, 0),
   }));
   const most = Math.max(1, ...days.map((day) => day.entries));
+  /** @param {{ date: Date, entries: number }} day */
   function drawDay({ date, entries }) {
     const day = date.toLocaleDateString(undefined, { dateStyle: "medium" });
     const label = `${day}: ${counted(entries, "entry", "entries")}`;

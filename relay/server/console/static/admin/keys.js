@@ -1,8 +1,10 @@
-import { admin, auditAction, inTenant, named, rowAction, withId } from "./context.js";
+import { auditAction, inTenant, named, rowAction, withId } from "./context.js";
 import { pagedTable } from "./lists.js";
+import { admin } from "./state.js";
 import { confirmLoss } from "../lib/dialogs.js";
 import { badge, h, text, time } from "../lib/dom.js";
 
+/** @param {Api.KeyItem} key */
 const revoke = (key) =>
   confirmLoss(
     ["Revoke the key of ", withId(key.name, key.key_id), "?"],
@@ -12,7 +14,7 @@ const revoke = (key) =>
   );
 
 export function keys() {
-  const columns = {
+  return pagedTable("Keys", "keys", (each) => each.key_id, "No key is in use.", {
     "Acts as": (key) => named(key.name, key.key_id),
     Kind: (key) =>
       h(
@@ -22,7 +24,7 @@ export function keys() {
         badge(key.pending ? "unopened link" : key.device ? "device" : "key"),
         key.moderates && badge("moderates", "accent"),
       ),
-    ...(inTenant().Tenant && {
+    ...("Tenant" in inTenant() && {
       Tenant: (key) => text(admin.tenants.find((each) => each.tenant_id === key.tenant_id)?.name ?? ""),
     }),
     Room: (key) => withId(key.room_name, key.room_id),
@@ -30,6 +32,5 @@ export function keys() {
     "Last used": (key) => (key.used_at ? time(key.used_at) : "never"),
     Expires: (key) => (key.expires_at ? time(key.expires_at) : "never"),
     Actions: (key) => [auditAction(key.name, key.key_id), rowAction("Revoke", key.name, () => revoke(key))],
-  };
-  return pagedTable("Keys", "/keys", columns, "No key is in use.");
+  });
 }

@@ -1,7 +1,9 @@
 // The form for a tenant's name, quotas and retention.
 
-import { admin, fresh, withId } from "./context.js";
-import { confirmLoss, dialog, field } from "../lib/dialogs.js";
+import { withId } from "./context.js";
+import { fresh } from "./lists.js";
+import { admin } from "./state.js";
+import { confirmLoss, dialog, field, typed } from "../lib/dialogs.js";
 import { counted, h } from "../lib/dom.js";
 
 // A number field would drop the letters of "10GB" or "2 weeks" without a word.
@@ -12,32 +14,38 @@ const COUNT = {
 };
 const UNITS = Object.entries({ TB: 1e12, TiB: 2 ** 40, GB: 1e9, GiB: 2 ** 30, MB: 1e6, MiB: 2 ** 20 });
 
+/** @param {number} count */
 function exactSize(count) {
   const [unit, size] = UNITS.find(([, size]) => count && count % size === 0) ?? ["", 1];
   return `${count / size}${unit}`;
 }
 
-// The relay reads a size, by the rule that the command line uses.
-const LIMITS = {
-  max_machines: { label: "Machines", attributes: COUNT, show: String, read: Number },
-  max_rooms: { label: "Rooms", attributes: COUNT, show: String, read: Number },
-  max_bytes: { label: "Storage, such as 10GB", attributes: {}, show: exactSize, read: String },
-  retention_days: { label: "Days to keep a thread", attributes: COUNT, show: String, read: Number },
-};
+const LIMITS = /** @type {const} */ ([
+  ["max_machines", "Machines"],
+  ["max_rooms", "Rooms"],
+  ["max_bytes", "Storage, such as 10GB"],
+  ["retention_days", "Days to keep a thread"],
+]);
 
-const asTyped = (tenant, key) => (key in tenant ? (LIMITS[key]?.show ?? String)(tenant[key]) : "");
+/** @param {Api.TenantItem | undefined} tenant @param {(typeof LIMITS)[number][0]} key */
+function asTyped(tenant, key) {
+  const limit = tenant?.[key];
+  if (limit === undefined) return "";
+  return key === "max_bytes" ? exactSize(limit) : String(limit);
+}
 
-export function tenantForm(tenant = {}) {
-  const limits = Object.entries(LIMITS).map(([key, { label, attributes }]) =>
+/** @param {Api.TenantItem} [tenant] */
+export function tenantForm(tenant) {
+  const limits = LIMITS.map(([key, label]) =>
     field(label, key, {
-      ...attributes,
+      ...(key !== "max_bytes" && COUNT),
       value: asTyped(tenant, key),
       placeholder: "No limit",
       autocomplete: "off",
     }),
   );
   return [
-    field("Name", "name", { required: true, maxlength: 80, value: tenant.name }),
+    field("Name", "name", { required: true, maxlength: 80, value: tenant?.name }),
     h("div.row.pair", {}, limits.slice(0, 2)),
     h("div.row.pair", {}, limits.slice(2)),
     h(
@@ -51,18 +59,27 @@ export function tenantForm(tenant = {}) {
 
 /**
  * Only what was changed, so that what another admin has set meanwhile stays.
- * @returns {Record<string, any>}
+ * @param {FormData} form @param {Api.TenantItem} [tenant]
  */
-export function changesIn(form, tenant = {}) {
-  const changed = [...form]
-    .map(([key, typed]) => [key, typed.trim()])
-    .filter(([key, typed]) => typed !== asTyped(tenant, key));
-  const value = (key, typed) => (key in LIMITS ? (typed ? LIMITS[key].read(typed) : null) : typed);
-  return Object.fromEntries(changed.map(([key, typed]) => [key, value(key, typed)]));
+export function changesIn(form, tenant) {
+  /** @type {Api.TenantChange} */
+  const changes = {};
+  const name = typed(form, "name").trim();
+  if (name !== tenant?.name) changes.name = name;
+  for (const [key] of LIMITS) {
+    const given = typed(form, key).trim();
+    if (given === asTyped(tenant, key)) continue;
+    // The relay reads a size, by the rule that the command line uses.
+    if (key === "max_bytes") changes[key] = given || null;
+    else changes[key] = given ? Number(given) : null;
+  }
+  return changes;
 }
 
+/** @param {string} id */
 export async function change(id) {
   const tenant = await fresh("tenant", id);
+  /** @param {FormData} form */
   async function submit(form) {
     const changes = changesIn(form, tenant);
     const days = changes.retention_days;

@@ -1,10 +1,16 @@
-import { admin, alsoLost, auditAction, few, fresh, inTenant, named, rowAction, withId } from "./context.js";
-import { pagedTable } from "./lists.js";
+import { alsoLost, auditAction, few, inTenant, named, rowAction, withId } from "./context.js";
+import { fresh, pagedTable } from "./lists.js";
 import { memberships, roomsOf } from "./members.js";
+import { admin } from "./state.js";
 import { dialog } from "../lib/dialogs.js";
 import { badge, counted, h, text, time } from "../lib/dom.js";
 
-// What tells it from its namesakes.
+/** @import { Child } from "../lib/dom.js" */
+
+/**
+ * What tells it from its namesakes.
+ * @param {Api.MachineItem} machine
+ */
 export const particulars = (machine) => [
   machine.participants.length > 0 && ["Used by ", few(machine.participants), ". "],
   machine.rooms > 0 && ["In ", few(machine.room_names), ". "],
@@ -12,6 +18,7 @@ export const particulars = (machine) => [
   ["Last active ", time(machine.last_seen_at), "."],
 ];
 
+/** @param {string} verb @param {Api.MachineItem} machine @param {Child} loss @param {() => Promise<object>} submit */
 const ask = (verb, machine, loss, submit) =>
   dialog({
     title: [`${verb} `, withId(machine.name, machine.machine_id), "?"],
@@ -21,6 +28,7 @@ const ask = (verb, machine, loss, submit) =>
     submit,
   });
 
+/** @param {string} id */
 const suspend = async (id) =>
   ask(
     "Suspend",
@@ -29,6 +37,7 @@ const suspend = async (id) =>
     () => admin.api.post(`/machines/${id}/suspend`),
   );
 
+/** @param {string} id */
 async function remove(id) {
   const machine = await fresh("machine", id);
   const owned = (await roomsOf(machine)).filter((room) => room.owner_machine_id === id);
@@ -42,6 +51,7 @@ async function remove(id) {
   return ask("Delete", machine, loss, () => admin.relay.delete(`/v1/rooms/machines/${id}`));
 }
 
+/** @param {Api.MachineItem} machine */
 function actions(machine) {
   const { machine_id, name } = machine;
   return [
@@ -55,23 +65,28 @@ function actions(machine) {
 }
 
 export async function machines() {
-  const columns = {
-    Machine: (machine) => [
-      named(machine.name, machine.machine_id),
-      machine.suspended && badge("suspended", "bad"),
-    ],
-    ...inTenant(),
-    "Used by": (machine) => few(machine.participants),
-    Rooms: (machine) => [
-      few(machine.room_names),
-      machine.owned_rooms > 0 && h("div.muted", {}, `owns ${machine.owned_rooms}`),
-    ],
-    Added: (machine) => time(machine.created_at),
-    "Last active": (machine) => time(machine.last_seen_at),
-    Actions: actions,
-  };
   return [
-    await pagedTable("Machines", "/machines", columns, "No machine has registered or joined."),
+    await pagedTable(
+      "Machines",
+      "machines",
+      (each) => each.machine_id,
+      "No machine has registered or joined.",
+      {
+        Machine: (machine) => [
+          named(machine.name, machine.machine_id),
+          machine.suspended && badge("suspended", "bad"),
+        ],
+        ...inTenant(),
+        "Used by": (machine) => few(machine.participants),
+        Rooms: (machine) => [
+          few(machine.room_names),
+          machine.owned_rooms > 0 && h("div.muted", {}, `owns ${machine.owned_rooms}`),
+        ],
+        Added: (machine) => time(machine.created_at),
+        "Last active": (machine) => time(machine.last_seen_at),
+        Actions: actions,
+      },
+    ),
     h(
       "p.muted.small",
       {},

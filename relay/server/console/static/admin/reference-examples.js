@@ -2,14 +2,20 @@
 
 import { isId, isSecret, resolved } from "./reference-schemas.js";
 
+/** @import { Operation, Route, Schema } from "./reference-schemas.js" */
+
+/** @param {string} name */
 const variable = (name) => `$${name.toUpperCase()}`;
 
-// By a field's name, where its schema says too little. Each is JSON, once the shell has expanded it.
+/**
+ * By a field's name, where its schema says too little. Each is JSON, once the shell has expanded it.
+ * @type {Record<string, string>}
+ */
 const VALUES = {
   content: '"The build is green."',
   decision: '"Merge it."',
   reason: '"The figures have changed."',
-  to: '["reviewer", "ops"]',
+  to: '["$FIRST_NAME", "$SECOND_NAME"]',
   member: '"$MEMBER_SESSION_ID"',
   members: '["$FIRST_SESSION_ID", "$SECOND_SESSION_ID"]',
   owner_machine_id: '"$MACHINE_ID"',
@@ -22,12 +28,14 @@ const VALUES = {
   entry_ids: "[$ENTRY_ID]",
 };
 
+/** @type {Record<string, string>} */
 const BODIES = {
   "/relay/v1/admin/keys/find": '{"link": "$RELAY_KEY"}',
   "/relay/v1/rooms/{room_id}/participants/{session_id}/decline":
     '{"entry_id": $ENTRY_ID, "content": "I am busy."}',
 };
 
+/** @param {string} name @param {Schema} [given] @returns {string} */
 function jsonFor(name, given) {
   const schema = resolved(given);
   if (name in VALUES) return VALUES[name];
@@ -36,7 +44,7 @@ function jsonFor(name, given) {
   if (schema.items) return `[${jsonFor(name, schema.items)}]`;
   if (schema.properties) {
     const names = schema.required ?? Object.keys(schema.properties).slice(0, 1);
-    return `{${names.map((each) => `"${each}": ${jsonFor(each, schema.properties[each])}`).join(", ")}}`;
+    return `{${names.map((each) => `"${each}": ${jsonFor(each, schema.properties?.[each])}`).join(", ")}}`;
   }
   if (isId(schema) || isSecret(schema)) return `"${variable(name)}"`;
   if (schema.type === "integer")
@@ -44,13 +52,15 @@ function jsonFor(name, given) {
   return schema.type === "boolean" ? "true" : '"example"';
 }
 
-function bearerFor(path, { description }) {
+/** @param {string} path @param {Operation} operation */
+function bearerFor(path, { description = "" }) {
   if (/\/admin\/|^\/metrics/.test(path) || /For (admins|the operator)/.test(description))
     return "$ADMIN_TOKEN";
   if (path === "/relay/v1/devices") return "$NEW_SECRET";
   return path === "/relay/v1/key" ? "$RELAY_KEY" : "$CREDENTIAL";
 }
 
+/** @param {Route} route */
 export function exampleOf({ method, path, operation }) {
   const { parameters = [], requestBody, security } = operation;
   const query = parameters

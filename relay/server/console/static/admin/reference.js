@@ -5,6 +5,10 @@ import { badge, byId, fill, h } from "../lib/dom.js";
 import { exampleOf } from "./reference-examples.js";
 import { api, patternsOf, resolved, typeOf } from "./reference-schemas.js";
 
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Content, Operation, Route, Schema } from "./reference-schemas.js" */
+
+/** @type {Record<string, string>} */
 const TONES = { get: "good", delete: "bad" };
 
 const prose = (words = "") => words.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
@@ -18,6 +22,7 @@ function withCopy(commands) {
   return h("div.commands", {}, commands, action("Copy", copy, "quiet"));
 }
 
+/** @param {string} name @param {Schema} schema @param {boolean} [required] @param {string} [description] */
 function drawField(name, schema, required, description) {
   const fallback = resolved(schema).default;
   const optional =
@@ -35,6 +40,7 @@ function drawField(name, schema, required, description) {
   );
 }
 
+/** @param {Schema} given @returns {Child} */
 function drawFields(given) {
   const schema = resolved(given);
   if (schema.items) return drawFields(schema.items);
@@ -50,11 +56,13 @@ function drawFields(given) {
   );
 }
 
+/** @param {Content} content */
 const drawBody = (content) =>
   content["application/json"]
     ? drawFields(content["application/json"].schema)
     : h("p.muted", {}, Object.keys(content).join(" or "));
 
+/** @param {Operation} operation @param {string} example */
 function drawDetails({ description, parameters = [], requestBody, responses }, example) {
   const [type, { schema }] = Object.entries(responses[200].content)[0];
   const errors = Object.entries(responses).filter(([status]) => status !== "200");
@@ -93,6 +101,7 @@ function drawDetails({ description, parameters = [], requestBody, responses }, e
   );
 }
 
+/** @param {Route} route */
 function drawOperation({ method, path, operation }) {
   const summary = h(
     "summary",
@@ -121,7 +130,7 @@ function draw() {
     .filter(({ method, path, operation }) =>
       `${method} ${path} ${operation.summary} ${operation.description}`.toLowerCase().includes(wanted),
     );
-  const groups = Object.entries(Object.groupBy(operations, ({ operation }) => operation.tags[0]));
+  const groups = [...Map.groupBy(operations, ({ operation }) => operation.tags[0])];
   const sections = groups.map(([tag, found]) =>
     h("section.card", {}, h("h2", {}, tag), found.map(drawOperation)),
   );
@@ -130,7 +139,7 @@ function draw() {
 
 byId("origin").textContent = location.origin;
 for (const step of byId("first-message").querySelectorAll("pre"))
-  step.previousElementSibling.after(withCopy(step));
+  step.previousElementSibling?.after(withCopy(step));
 fill(byId("about"), prose(api.info.description));
 byId("filter").addEventListener("input", draw);
 draw();

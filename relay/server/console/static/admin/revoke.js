@@ -1,9 +1,10 @@
 // Revoking a token, and ending what it made.
 
-import { admin, few, withId } from "./context.js";
+import { few, withId } from "./context.js";
 import { particulars } from "./machines.js";
-import { check, dialog, field, toast } from "../lib/dialogs.js";
-import { counted, fill, h, text, time } from "../lib/dom.js";
+import { admin } from "./state.js";
+import { check, dialog, field, toast, typed } from "../lib/dialogs.js";
+import { counted, fill, h, inputOf, text, time } from "../lib/dom.js";
 import {
   drawKey,
   drawMember,
@@ -14,18 +15,27 @@ import {
   outcome,
 } from "../lib/given-access.js";
 
+/** @import { Child } from "../lib/dom.js" */
+
+/** @param {Api.InviteItem} invite */
 const users = (invite) => invite.used_by.filter((use) => use.removable).map((use) => use.name);
 
+/** @param {{ created_at: number }} item */
 const made = (item) => h("div.muted", {}, "Made ", time(item.created_at));
 
-const drawToken = (token) => [
+/** @param {Api.TokenItem} token */
+const whose = (token) => [
   withId(token.name, token.token_id),
   admin.operator && [" of ", text(token.tenant_name ?? "the operator")],
-  made(token),
 ];
 
+/** @param {Api.TokenItem} token */
+const drawToken = (token) => [whose(token), made(token)];
+
+/** @param {Api.MachineItem} each */
 const drawMachine = (each) => [withId(each.name, each.machine_id), " ", particulars(each), made(each)];
 
+/** @param {Api.InviteItem} invite */
 const drawInvite = (invite) => [
   "To ",
   withId(invite.room_name, invite.room_id),
@@ -33,9 +43,13 @@ const drawInvite = (invite) => [
   made(invite),
 ];
 
+/** @param {string} verb @param {unknown[]} items @param {string} noun */
 const soMany = (verb, items, noun) => (items.length ? [`${verb} ${counted(items.length, noun)}`] : []);
 
-// For each box that can be ticked: what it does, and to what.
+/**
+ * For each box that can be ticked: what it does, and to what.
+ * @type {Record<string, (made: Api.Made) => [string[], Child[]]>}
+ */
 const KINDS = {
   tokens: ({ tokens }) => [soMany("revoke", tokens, "token"), tokens.map(drawToken)],
   machines: ({ machines }) => [soMany("suspend", machines, "machine"), machines.map(drawMachine)],
@@ -47,25 +61,30 @@ const KINDS = {
   rights: ({ rights }) => [soMany("withdraw", rights, "right"), rights.map(drawRight)],
 };
 
+/** @param {Api.TokenItem} token */
 const lastWarning = (token) =>
   token.tenant_id
     ? "The tenant will have no token left. Only the operator can then issue one."
     : "No operator token will be left. Only “relay admin recover”, on the server, can then issue one. " +
       "To avoid that, first make a new operator token.";
 
+/** @param {Api.TokenItem} token */
 export async function revoke(token) {
-  const path = `/tokens/${token.token_id}`;
   const warning = h("p.notice", { role: "alert" }, lastWarning(token));
   const offers = h("div.stack");
+  /** @type {Set<string>} */
   const ticked = new Set();
+  /** @type {{ since: number, made: Api.Made }} */
   let shown;
-  let wanted;
+  let wanted = 0;
 
   const warn = () => (warning.hidden = !shown.made[ticked.has("tokens") ? "last_with_tokens" : "last"]);
+  /** @param {[string, (typeof KINDS)[string]]} kind */
   function offer([kind, describe]) {
     const [acts, items] = describe(shown.made);
-    function onchange({ target }) {
-      ticked[target.checked ? "add" : "delete"](kind);
+    /** @param {Event} event */
+    function onchange(event) {
+      ticked[inputOf(event).checked ? "add" : "delete"](kind);
       warn();
     }
     return (
@@ -75,9 +94,10 @@ export async function revoke(token) {
       ]
     );
   }
+  /** @param {number} since */
   async function load(since) {
     wanted = since;
-    const found = await admin.api.get(`${path}/made`, { since });
+    const found = await admin.api.get(`/tokens/${token.token_id}/made`, { since });
     if (since !== wanted) return;
     shown = { since, made: found };
     const sections = Object.entries(KINDS).map(offer).filter(Boolean);
@@ -93,26 +113,25 @@ export async function revoke(token) {
     fill(offers, sections.length ? [sections, subscriptions, keys] : nothing);
     warn();
   }
-  const moment = (typed) => Math.max(0, new Date(typed).getTime() || 0);
+  /** @param {string} date */
+  const moment = (date) => Math.max(0, new Date(date).getTime() || 0);
+  /** @param {FormData} form */
   async function submit(form) {
-    const since = moment(form.get("since"));
+    const since = moment(typed(form, "since"));
     if (since !== shown.since) {
       await load(since);
       throw new Error("The list has changed with the time. Check it, and try again.");
     }
     const kinds = Object.keys(KINDS).map((kind) => [kind, form.has(kind)]);
-    return admin.api.post(`${path}/revoke`, { ...Object.fromEntries(kinds), since });
+    return admin.api.post(`/tokens/${token.token_id}/revoke`, { ...Object.fromEntries(kinds), since });
   }
 
   await load(0);
-  const onchange = ({ target }) => load(moment(target.value)).catch((error) => toast(error.message));
+  /** @param {Event} event */
+  const onchange = (event) => load(moment(inputOf(event).value)).catch((error) => toast(error.message));
   const hasMade = Object.values(KINDS).some((describe) => describe(shown.made)[1].length);
   const ended = await dialog({
-    title: [
-      token.revoked_at ? "What " : "Revoke ",
-      withId(token.name, token.token_id),
-      token.revoked_at ? " made" : "?",
-    ],
+    title: [token.revoked_at ? "What " : "Revoke ", whose(token), token.revoked_at ? " made" : "?"],
     body: [
       !token.revoked_at && h("p", {}, "It stops working at once, here too if you signed in with it."),
       hasMade && [

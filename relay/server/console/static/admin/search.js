@@ -1,6 +1,7 @@
 // The search box. Each tab keeps its own search, and a pasted link, key or token leads to what it opens.
 
-import { admin } from "./context.js";
+import { admin } from "./state.js";
+import { messageOf } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 
 const TOKEN = /cra_([0-9a-f]{12})_/;
@@ -8,6 +9,7 @@ const LINK = /invite\\?(=|%3d)/i;
 const KEY = /relaykey\.|(#|%23)device\\?(=|%3d)/i;
 // An invitation's token, or only a long name.
 const BARE_TOKEN = /^\s*[\w-]{43,128}\s*$/;
+/** @type {Record<string, string>} */
 const HINTS = {
   machines: "Name, id, room or participant",
   rooms: "Name, id or owner",
@@ -18,47 +20,42 @@ const HINTS = {
   audit: "Action, name or id",
 };
 
-const box = /** @type {HTMLInputElement} */ (byId("find"));
-const places = new Map();
-let shownTab;
-let pause;
+const box = byId("find");
 
+/** @param {string} typed */
 export const searchWords = (typed) => typed.replace(/\s+/g, " ").trim().slice(0, 80);
 
-const newPlace = (search = "") => ({ search, filters: {}, rows: 0 });
-
+/** @param {string} problem */
 function report(problem) {
   byId("find-problem").textContent = problem;
   byId("find-problem").hidden = !problem;
 }
 
+/** @param {string} tab */
 export function enter(tab) {
-  if (!places.has(tab)) places.set(tab, newPlace());
-  admin.place = places.get(tab);
-  if (tab === shownTab) return;
-  shownTab = tab;
-  clearTimeout(pause);
+  if (tab === admin.tab) return;
+  admin.tab = tab;
+  clearTimeout(admin.typing);
   report("");
   box.value = admin.place.search;
   box.placeholder = HINTS[tab] ?? "";
   box.hidden = !HINTS[tab];
 }
 
-export function forgetPlaces() {
-  places.clear();
-  shownTab = undefined;
-  box.value = "";
+/** Open a tab with a search. @param {string} tab @param {string} search */
+export function find(tab, search) {
+  admin.places.set(tab, { search, filters: [], rows: 0 });
+  if (tab === admin.tab) {
+    box.value = search;
+    admin.show();
+  } else location.hash = tab;
+  box.focus();
 }
 
-admin.find = (tab, words) => {
-  places.set(tab, newPlace(words));
-  shownTab = undefined;
-  if (location.hash === `#${tab}`) admin.show();
-  else location.hash = tab;
-  box.focus();
-};
-
-// A secret is exchanged for the id of what it opens, in whichever tenant that is.
+/**
+ * A secret is exchanged for the id of what it opens, in whichever tenant that is.
+ * @param {string} secret
+ */
 async function identify(secret) {
   const tokenId = TOKEN.exec(secret)?.[1];
   const [tab, id] = tokenId
@@ -68,7 +65,7 @@ async function identify(secret) {
       : ["invitations", (await admin.api.post("/invites/find", { link: secret })).invite_id];
   if (box.value !== secret) return;
   admin.tenantId = undefined;
-  admin.find(tab, id);
+  find(tab, id);
 }
 
 async function search() {
@@ -81,17 +78,17 @@ async function search() {
       return await identify(typed);
     } catch (error) {
       if (box.value !== typed) return;
-      if (isSecret) return report(error.message);
-      problem = error.message;
+      if (isSecret) return report(messageOf(error));
+      problem = messageOf(error);
     }
   }
   Object.assign(admin.place, { search: searchWords(typed), rows: 0 });
   await admin.show();
-  const inVain = shownTab === "invitations" && !byId("view").querySelector("tbody tr");
+  const inVain = admin.tab === "invitations" && !byId("view").querySelector("tbody tr");
   if (problem && inVain && box.value === typed) report(problem);
 }
 
 box.addEventListener("input", () => {
-  clearTimeout(pause);
-  pause = setTimeout(search, 200);
+  clearTimeout(admin.typing);
+  admin.typing = setTimeout(search, 200);
 });

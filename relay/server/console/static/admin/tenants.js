@@ -1,16 +1,18 @@
 // The overview: what to do next, recent activity, and each tenant's usage against its quotas.
 
 import { activityChart } from "./chart.js";
-import { admin, alsoLost, fresh, named, rowAction, sealedAnswers } from "./context.js";
+import { alsoLost, named, rowAction, sealedAnswers } from "./context.js";
 import { change, changesIn, tenantForm } from "./limits.js";
-import { table } from "./lists.js";
+import { fresh, table } from "./lists.js";
 import { showToken } from "./tokens.js";
+import { admin } from "./state.js";
 import { action, confirmLoss, copyable, dialog } from "../lib/dialogs.js";
 import { badge, byId, bytes, counted, download, h, text } from "../lib/dom.js";
 
 const DEFAULT_TENANT = "00000000-0000-4000-8000-000000000000";
 const END = '{"type":"end"}\n';
 
+/** @param {string} label @param {number} used @param {number} [quota] @param {(count: number) => string} [shown] */
 function usage(label, used, quota, shown = (count) => count.toLocaleString("en")) {
   if (quota === undefined) return shown(used);
   const meter = h("meter", {
@@ -24,12 +26,14 @@ function usage(label, used, quota, shown = (count) => count.toLocaleString("en")
 }
 
 async function create() {
-  const submit = (form) => admin.api.post("/tenants", changesIn(form));
+  /** @param {FormData} form */
+  const submit = (form) => admin.api.post("/tenants", { name: "", ...changesIn(form) });
   const made = await dialog({ title: "New tenant", body: tenantForm(), confirm: "Create", submit });
   if (made) await showToken(made.token);
   await admin.show();
 }
 
+/** @param {string} id */
 async function save(id) {
   const response = await admin.api.send("GET", `/tenants/${id}/export`);
   const lines = await response.blob().catch(() => new Blob());
@@ -38,6 +42,7 @@ async function save(id) {
   download(`tenant-${id}.jsonl`, lines);
 }
 
+/** @param {string} id */
 async function exportTenant(id) {
   const { name, sealed_answers } = await fresh("tenant", id);
   if (!sealed_answers) return save(id);
@@ -50,6 +55,7 @@ async function exportTenant(id) {
   });
 }
 
+/** @param {string} id */
 async function remove(id) {
   const tenant = await fresh("tenant", id);
   const loss =
@@ -60,27 +66,28 @@ async function remove(id) {
   );
 }
 
+/** @param {Api.TenantItem} tenant */
 function actions({ name, tenant_id, suspended }) {
-  const path = `/tenants/${tenant_id}`;
   const suspend = () =>
     confirmLoss(
       ["Suspend ", text(name), "?"],
       "Its tokens, machines and rooms are refused at once. Only its subscriptions end.",
       "Suspend",
-      () => admin.api.post(`${path}/suspend`),
+      () => admin.api.post(`/tenants/${tenant_id}/suspend`),
     );
   return [
     rowAction("Export", name, () => exportTenant(tenant_id)),
     admin.operator && [
       rowAction("Change", name, () => change(tenant_id)),
       suspended
-        ? rowAction("Resume", name, () => admin.api.post(`${path}/resume`))
+        ? rowAction("Resume", name, () => admin.api.post(`/tenants/${tenant_id}/resume`))
         : rowAction("Suspend", name, suspend),
       tenant_id !== DEFAULT_TENANT && rowAction("Delete", name, () => remove(tenant_id)),
     ],
   ];
 }
 
+/** @type {import("./lists.js").Columns<Api.TenantItem>} */
 const COLUMNS = {
   Tenant: (tenant) => [named(tenant.name, tenant.tenant_id), tenant.suspended && badge("suspended", "bad")],
   Machines: (tenant) => usage("Machines", tenant.machines, tenant.max_machines),
@@ -92,7 +99,7 @@ const COLUMNS = {
 };
 
 function nextStep() {
-  const { origin } = byId("signed-in").dataset;
+  const { origin = "" } = byId("signed-in").dataset;
   return h(
     "section.card.stack",
     {},
@@ -119,6 +126,6 @@ export async function overview() {
       h("h2", {}, admin.operator ? "Tenants" : "Your tenant"),
       admin.operator && action("New tenant", create, "end"),
     ),
-    table("Tenants", COLUMNS, tenants, "tenant_id"),
+    table("Tenants", COLUMNS, tenants, (tenant) => tenant.tenant_id),
   ];
 }

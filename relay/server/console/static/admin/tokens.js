@@ -1,9 +1,11 @@
-import { admin, auditAction, inTenant, named, rowAction } from "./context.js";
+import { auditAction, inTenant, named, rowAction } from "./context.js";
 import { pagedTable } from "./lists.js";
 import { revoke } from "./revoke.js";
-import { action, copyable, dialog, field } from "../lib/dialogs.js";
+import { admin } from "./state.js";
+import { action, copyable, dialog, field, typed } from "../lib/dialogs.js";
 import { badge, h, text, time } from "../lib/dom.js";
 
+/** @param {string} token */
 export const showToken = (token) =>
   dialog({
     title: "Keep this token",
@@ -26,27 +28,30 @@ async function create() {
         h("option", { value: "" }, "Operator: the whole relay"),
       ),
   ];
+  /** @param {FormData} form */
   const submit = (form) =>
-    admin.api.post("/tokens", { name: form.get("name").trim(), tenant_id: form.get("tenant") || undefined });
+    admin.api.post("/tokens", {
+      name: typed(form, "name").trim(),
+      tenant_id: typed(form, "tenant") || undefined,
+    });
   const made = await dialog({ title: "New token", body, confirm: "Create", submit });
   if (made) await showToken(made.token);
   await admin.show();
 }
 
 export async function tokens() {
-  const columns = {
-    Token: (token) => [named(token.name, token.token_id), token.revoked_at && badge("revoked")],
-    ...(inTenant().Tenant && {
-      Reach: (token) => (token.tenant_id ? text(token.tenant_name) : badge("operator", "accent")),
-    }),
-    Created: (token) => time(token.created_at),
-    Actions: (token) => [
-      auditAction(token.name, token.token_id),
-      rowAction(token.revoked_at ? "What it made" : "Revoke", token.name, () => revoke(token)),
-    ],
-  };
   return [
     h("div.row", {}, action("New token", create, "end")),
-    await pagedTable("Tokens", "/tokens", columns, "No token has been issued."),
+    await pagedTable("Tokens", "tokens", (each) => each.token_id, "No token has been issued.", {
+      Token: (token) => [named(token.name, token.token_id), token.revoked_at && badge("revoked")],
+      ...("Tenant" in inTenant() && {
+        Reach: (token) => (token.tenant_id ? text(token.tenant_name) : badge("operator", "accent")),
+      }),
+      Created: (token) => time(token.created_at),
+      Actions: (token) => [
+        auditAction(token.name, token.token_id),
+        rowAction(token.revoked_at ? "What it made" : "Revoke", token.name, () => revoke(token)),
+      ],
+    }),
   ];
 }

@@ -4,7 +4,7 @@
  * The templates' elements that are more than an HTMLElement.
  * @typedef {Record<"composer" | "search" | "sign-in" | "here", HTMLFormElement>
  *   & { ping: HTMLFieldSetElement, "ping-picker": HTMLDetailsElement }
- *   & { tenant: HTMLSelectElement, filter: HTMLInputElement, "file-picker": HTMLInputElement }} Known
+ *   & { tenant: HTMLSelectElement, filter: HTMLInputElement, find: HTMLInputElement, "file-picker": HTMLInputElement }} Known
  */
 
 /**
@@ -23,6 +23,9 @@ export const byId = (id) => /** @type {never} */ (document.getElementById(id));
 
 /** @param {HTMLFormElement} form @param {string} name */
 export const control = (form, name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+
+/** The field that was changed. @param {Event} event */
+export const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target);
 
 /** @type {(child: Child) => (Node | string)[]} */
 function present(child) {

@@ -2,17 +2,23 @@
 
 import { counted, h, text } from "./dom.js";
 
+/** @import { Child } from "./dom.js" */
+
+/** @param {{ name: string, room_name?: string }} item @param {string} verb */
 const inRoom = (item, verb) => [text(item.name), ` ${verb} `, text(item.room_name)];
 
+/** @param {Api.GivenMember} member */
 export const drawMember = (member) =>
   inRoom(member, member.moderator ? "is a moderator of" : "is a member of");
 
+/** @param {Api.GivenRight} right */
 export function drawRight(right) {
   if (right.right === "create_rooms") return [text(right.name), " may create rooms"];
   if (right.right === "moderator") return inRoom(right, "moderates");
   return [text(right.title), " on ", inRoom(right, "is marked as a person in")];
 }
 
+/** @param {Api.GivenRoom} room */
 export const drawRoom = (room) => [
   inRoom(room, "owns"),
   room.ending === "suspend"
@@ -24,6 +30,7 @@ export const drawRoom = (room) => [
       ],
 ];
 
+/** @param {Api.SubscriptionItem} each */
 export const drawSubscription = (each) => [
   text(each.machine_name),
   " has ",
@@ -32,6 +39,7 @@ export const drawSubscription = (each) => [
   text(each.room_name),
 ];
 
+/** @param {Api.KeyItem} key */
 export const drawKey = (key) => [
   key.device ? "A device of " : "A key of ",
   text(key.name),
@@ -39,7 +47,7 @@ export const drawKey = (key) => [
   text(key.room_name),
 ];
 
-/** @param {any[]} items Each is drawn already. */
+/** @param {string} label @param {Child[]} items Each is drawn already. */
 export const givenList = (label, items) =>
   items.length > 0 &&
   h(
@@ -58,9 +66,11 @@ const DONE = {
   subscriptions: ["Ended", "subscription"],
 };
 
+/** @param {Partial<Record<string, unknown>>} [ended] What a revocation answered. */
 export const outcome = (ended) =>
   Object.entries(DONE)
-    .flatMap(([key, [verb, noun]]) =>
-      ended?.[key]?.length ? `${verb} ${counted(ended[key].length, noun)}.` : [],
-    )
+    .flatMap(([key, [verb, noun]]) => {
+      const ids = ended?.[key];
+      return Array.isArray(ids) && ids.length ? `${verb} ${counted(ids.length, noun)}.` : [];
+    })
     .join(" ");

@@ -2,7 +2,7 @@
 
 import { newId, newSecret } from "./api.js";
 import { action, check, copyable, dialog, field, toast } from "./dialogs.js";
-import { badge, counted, fill, h, text, time } from "./dom.js";
+import { badge, counted, fill, h, inputOf, text, time } from "./dom.js";
 import {
   drawKey,
   drawMember,
@@ -13,6 +13,9 @@ import {
   outcome,
 } from "./given-access.js";
 
+/** @typedef {Api.RoomClient["post"]} Post */
+
+/** @param {Post} post */
 export async function invite(post) {
   const body = [
     h(
@@ -23,13 +26,14 @@ export async function invite(post) {
     ),
     check("Those who join are moderators", "moderator"),
   ];
+  /** @param {FormData} form */
   const submit = async (form) => ({
     moderator: form.has("moderator"),
     ...(await post("/invites", {
       invite_id: newId(),
       token: newSecret(),
       // A minute short, so that seven days are within the limit even if this clock is ahead of the relay's.
-      expires_at: Date.now() + form.get("hours") * 3_600_000 - 60_000,
+      expires_at: Date.now() + Number(form.get("hours")) * 3_600_000 - 60_000,
       max_uses: Number(form.get("uses")),
       moderator: form.has("moderator"),
     })),
@@ -41,13 +45,17 @@ export async function invite(post) {
   await dialog({ title: "Send this link", body: [warning, copyable("Invitation link", made.invite_url)] });
 }
 
+/** @param {Api.InviteItem} invitation */
 export const usedBy = (invitation) =>
   invitation.used_by
     .filter((use) => use.still_member)
     .map((use) => use.name)
     .join(", ");
 
-// All that would end beside the members, whom the box names.
+/**
+ * All that would end beside the members, whom the box names.
+ * @param {Api.GivenAccess} given
+ */
 const besides = ({ members, invites, rights, subscriptions, keys }) => [
   ...members.filter((member) => member.moderator).map(drawMember),
   ...(invites.length ? [`${counted(invites.length, "invitation")} that they made`] : []),
@@ -56,14 +64,18 @@ const besides = ({ members, invites, rights, subscriptions, keys }) => [
   ...keys.map(drawKey),
 ];
 
-// Only an admin can take a room from its owner.
-async function offers(post, path, asAdmin) {
-  const given = await post(`${path}/preview`, {});
+/**
+ * Only an admin can take a room from its owner.
+ * @param {Post} post @param {string} id @param {boolean} asAdmin
+ */
+async function offers(post, id, asAdmin) {
+  const given = await post(`/invites/${id}/preview`, {});
   const [owned] = given.rooms;
-  const whole = owned && asAdmin && (await post(`${path}/preview`, { take_back: true }));
+  const whole = owned && asAdmin && (await post(`/invites/${id}/preview`, { take_back: true }));
   const eviction = h("div.stack");
+  /** @param {boolean} takingBack */
   function offer(takingBack) {
-    const found = takingBack ? whole : given;
+    const found = takingBack && whole ? whole : given;
     const names = found.members.map((member) => member.name).join(", ");
     const label = names ? ["Also remove ", text(names)] : "Also end what came of it";
     fill(
@@ -80,17 +92,20 @@ async function offers(post, path, asAdmin) {
     eviction,
     owned && h("p", {}, "The room's owner, ", text(owned.name), stays),
     whole && [
-      check("Also take the room back", "take_back", { onchange: ({ target }) => offer(target.checked) }),
+      check("Also take the room back", "take_back", { onchange: (event) => offer(inputOf(event).checked) }),
       givenList("The room", whole.rooms.map(drawRoom)),
     ],
   ];
 }
 
-// The link can be revoked at once, without waiting to learn what came of it.
+/**
+ * The link can be revoked at once, without waiting to learn what came of it.
+ * @param {Post} post @param {Api.InviteItem} invitation
+ */
 export async function revoke(post, invitation, asAdmin = false) {
-  const path = `/invites/${invitation.invite_id}`;
+  const id = invitation.invite_id;
   const more = h("div.stack", {}, h("p.muted", {}, "Looking for what came of it…"));
-  offers(post, path, asAdmin).then(
+  offers(post, id, asAdmin).then(
     (found) => fill(more, found),
     (error) => fill(more, h("p.notice", { role: "alert" }, `What came of it is not known. ${error.message}`)),
   );
@@ -99,13 +114,14 @@ export async function revoke(post, invitation, asAdmin = false) {
     body: [h("p", {}, "Its link will admit nobody."), more],
     confirm: "Revoke",
     danger: true,
-    submit: (form) => post(`${path}/revoke`, { evict: form.has("evict"), take_back: form.has("take_back") }),
+    submit: (form) =>
+      post(`/invites/${id}/revoke`, { evict: form.has("evict"), take_back: form.has("take_back") }),
   });
   if (outcome(ended)) toast(outcome(ended), "good");
   return ended;
 }
 
-/** @param {() => Promise<any>} onRevoke */
+/** @param {Api.InviteItem} invitation @param {() => unknown} onRevoke */
 export function drawInvitation(invitation, onRevoke) {
   const { state, moderator, revoked, uses, max_uses, created_at, expires_at } = invitation;
   const users = usedBy(invitation);

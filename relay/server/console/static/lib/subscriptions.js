@@ -5,8 +5,10 @@ import { badge, counted, h, text, time } from "./dom.js";
 
 const TONES = { on: "good", failing: "warn", off: "bad" };
 
+/** @param {Api.Subscription} subscription */
 export const stateBadge = ({ state }) => badge(state, TONES[state]);
 
+/** @param {Api.Subscription} subscription */
 export const terms = ({ format, events, after_seconds, with_text }) =>
   [
     format,
@@ -14,6 +16,7 @@ export const terms = ({ format, events, after_seconds, with_text }) =>
     with_text ? "with text" : "without text",
   ].join(" · ");
 
+/** @param {Api.Subscription} subscription */
 export const lastAttempt = ({ attempted_at, error, waiting }) => [
   h(
     "div.muted",
@@ -24,6 +27,7 @@ export const lastAttempt = ({ attempted_at, error, waiting }) => [
   error && h("div.owing", {}, text(error)),
 ];
 
+/** @param {Api.Client} relay @param {Api.Subscription} subscription */
 export const unsubscribe = (relay, { room_id, subscription_id, site }) =>
   confirmLoss(["Stop notices to ", text(site), "?"], "What has not been sent yet is dropped.", "Remove", () =>
     relay.delete(`/relay/v1/rooms/${room_id}/subscriptions/${subscription_id}`),

@@ -130,7 +130,7 @@ def test_images_and_text_are_previewed_and_all_else_only_downloads(page, room):
     press(page, "Preview long.py")
     press(page, "Show more of long.py")
     expect(page.locator(".code .k")).to_have_text("return")
-    assert page.locator("#forged, main svg").count() == 0 and page.locator("main img").count() == len(images)
+    assert page.locator("#forged, main svg").count() == 0 and page.locator("#log img").count() == len(images)
     assert_accessible(page)
 
     press(page, f"Reply to #{entry['entry_id']}")

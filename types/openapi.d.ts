@@ -2083,6 +2083,7 @@ declare namespace Api {
       query: {
         before?: number;
         limit?: number;
+        thread_id?: number;
         q?: string;
       };
       body: undefined;

@@ -87,7 +87,13 @@ async def _page(
     """All but the HTML, which is made from these texts without holding a connection."""
     page = await history.page(db, credential, room_id, query)
     entries = {each["entry_id"]: cast(RenderedEntry, each) for each in page["entries"]}
-    own = [e["entry_id"] for e in entries.values() if e["ping"] and e["author_session_id"] == query.sender]
+    own = [
+        each["entry_id"]
+        for each in entries.values()
+        if (each["ping"] and each["author_session_id"] == query.sender)
+        # Only `recipients` tells one who declined from one who could not be reached.
+        or any(reply["state"] == "unavailable" for reply in each.get("replies", ()))
+    ]
     for each in await sent.of_entries(db, room_id, own) if own else []:
         entries[each["entry_id"]]["recipients"] = each["recipients"]
     texts = [_for_people(e["content"], e.get("event")) for e in entries.values()]

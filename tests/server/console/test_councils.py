@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
 from tests.server.work.councils.conftest import bob, person
+from tests.support.attachments import uploads
 from tests.support.councils import Council, agenda, step
 from tests.support.waiting import wait_until
 
@@ -46,23 +47,46 @@ def up_to_the_gate(council, ann, bob, reason):
     return council.until(lambda found: "gate" in found)["gate"]["request_entry_id"]
 
 
+def drop(form, name):
+    files = form.page.evaluate_handle(
+        "name => { const held = new DataTransfer(); held.items.add(new File(['1,2'], name)); return held }",
+        name,
+    )
+    form.dispatch_event("drop", {"dataTransfer": files})
+    expect(form).to_contain_text(name)
+
+
 def test_a_council_runs_from_a_preset_to_its_brief(page, room, ann, bob):
+    room.standing("Cy")
     borrow(page, room.standing("lead"))
     press(page, "Hold a council")
     form = page.get_by_role("dialog")
     form.get_by_label("Question").fill("Which queue?")
     press(page, "Start the council")
     expect(form.get_by_role("alert")).to_contain_text("needs a member")
-    form.get_by_role("checkbox", name="ann_b").check()
+    expect(form.get_by_role("group", name="Members").locator("label")).to_contain_text(["ann_b", "bob", "Cy"])
     form.get_by_role("checkbox", name="bob").check()
+    form.get_by_role("checkbox", name="ann_b").check()
+    roles = form.get_by_role("status", name="Roles")
+    expect(roles).to_have_text("ann_b will chair. bob will be the critic.")
+    form.get_by_role("combobox", name="Critic").select_option(ann.id)
+    expect(roles).to_have_text("bob will chair. ann_b will be the critic.")
     form.get_by_role("combobox", name="Steps").select_option("debate")
+    expect(roles).to_have_text("ann_b will chair.")
+    expect(form.get_by_role("combobox", name="Critic")).to_have_count(0)
     form.get_by_role("combobox", name="Chair").select_option(bob.id)
+    drop(form, "load.csv")
     form.get_by_text("Give members a lens").click()
     form.get_by_label("What ann_b should weigh").fill(MARKUP)
     assert_accessible(page)
     press(page, "Start the council")
     expect(steps(page)).to_contain_text(["position.1", "still to come", "still to come"])
     expect(panel(page)).to_contain_text(f"weighing {MARKUP}")
+    expect(panel(page)).to_contain_text("bob (member, chair)")
+    expect(panel(page)).not_to_contain_text("critic")
+    (file,) = room.owner.get(f"{room.relay_path}/entries/{page.url.split('=')[-1]}/attachments")
+    assert file["name"] == "load.csv"
+    expect(page.locator("#composer")).not_to_contain_text("load.csv")
 
     reply(ann, "Postgres.")
     expect(panel(page)).to_contain_text("1 of 2 answered")
@@ -177,6 +201,7 @@ def test_on_a_phone_the_chair_and_the_critic_each_have_a_line(new_page, room):
     page = new_page(viewport={"width": 375, "height": 700})
     borrow(page, room.standing("lead"))
     press(page, "Hold a council")
+    expect(page.get_by_role("combobox", name="Critic")).to_be_visible()
     chair, critic = (page.get_by_role("combobox", name=role).bounding_box() for role in ("Chair", "Critic"))
     assert chair["y"] + chair["height"] < critic["y"]
 
@@ -203,3 +228,90 @@ def test_a_councils_advice_is_among_the_decisions_until_it_is_decided(page, room
     press(page, "Decisions")
     expect(listed).to_contain_text("Redis.")
     expect(listed).not_to_contain_text("advice")
+
+
+def test_on_a_phone_a_council_opens_at_its_gate_and_later_at_its_recommendation(page, room, ann, bob, person):
+    council = Council(room.standing("lead"), ann, bob, agenda=GATED, content="Which queue?\n\n" * 40)
+    up_to_the_gate(council, ann, bob, "the load figure was wrong\n\n" * 40)
+    ann.publish("Another thread.")
+    page.set_viewport_size({"width": 390, "height": 844})
+    borrow(page, person)
+    page.evaluate(f"location.hash = 'thread={council.id}'")
+    state = panel(page).get_by_role("heading", name=f"Council {council.id}")
+    expect(gate(page).get_by_role("button", name="Refuse")).to_be_in_viewport()
+    expect(state).to_be_in_viewport()
+    press(page, "Refuse")
+    reply(ann, "## Recommendation\n\nUse Postgres.\n\n## Dissent\n\n" + "Bob prefers Redis.\n\n" * 40)
+    council.ended()
+    page.reload()
+    advice = page.get_by_role("group", name="Recommendation")
+    expect(advice).to_contain_text("Bob prefers Redis.")
+    expect(advice.get_by_text("Use Postgres.")).to_be_in_viewport()
+    expect(state).to_be_in_viewport()
+    expect(panel(page)).to_contain_text("Cost: unknown")
+    room.owner.post(f"{room.relay_path}/entries/{council_answer(council)}/redact")
+    expect(advice).to_contain_text("[redacted]")
+    expect(panel(page)).not_to_contain_text("Use Postgres.")
+
+
+def council_answer(council):
+    last = council.room.owner.get(
+        f"{council.room.relay_path}/rounds/{council.get()['steps'][-1]['round_id']}"
+    )
+    return last["members"][0]["reply_entry_id"]
+
+
+def test_a_reviews_findings_are_under_their_lines_and_a_large_diff_is_folded(page, room, ann, bob):
+    def added(name, lines):
+        return f"--- a/{name}\n+++ b/{name}\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{x}\n" for x in lines)
+
+    diff = (
+        f"--- a/pay.py\n+++ b/pay.py\n@@ -11,2 +11,2 @@\n net = 1\n-return net\n+return {MARKUP}\n"
+        + added("big.py", [f"row_{n} = {n}" for n in range(1, 30_001)])
+        + "".join(added(f"more/{n}.py", [f"more = {n}"]) for n in range(60))
+    )
+    lead = room.standing("lead")
+    review = Council(
+        lead, ann, bob, agenda="review", attachments=uploads(lead, {"change.diff": diff.encode()})
+    )
+    borrow(page, lead)
+    expect(panel(page)).to_contain_text("The review is still running.")
+    said = (
+        f"FINDING high pay.py:12 Cents are lost. {MARKUP}\nFINDING low big.py:20000 Unused.\n"
+        "FINDING low pay.py:90 Far away.\nFINDING medium no.py:1 Unreal."
+    )
+    usage = {"model": "opus", "input_tokens": 1200, "cost_usd": 0.25}
+    ann.machine.post(
+        f"{review.own(ann)}/reply",
+        {"entry_id": review.question()["entry_id"], "content": said, "usage": usage},
+    )
+    reply(bob, "It smells.")
+    reply(ann, "## Recommendation\n\nMend the rounding first.")
+    review.ended()
+    expect(panel(page)).not_to_contain_text("The review is still running.")
+
+    def finding(place):
+        return page.get_by_role("group", name=f"Finding at {place}", exact=True)
+
+    for place, code in (("pay.py:12", f"12+return {MARKUP}"), ("big.py:20000", "20000+row_20000 = 20000")):
+        expect(finding(place).locator("xpath=preceding-sibling::*[1]")).to_have_text(code)
+    expect(finding("pay.py:12")).to_contain_text(f"Cents are lost. {MARKUP}")
+    expect(finding("pay.py:90")).to_contain_text("no such line")
+    expect(finding("no.py:1")).to_contain_text("no such file")
+    expect(page.get_by_role("link", name="Read the answer of bob")).to_be_visible()
+    lines = panel(page).locator(".line")
+    expect(lines).to_have_count(10)
+    expect(panel(page)).to_contain_text("Cost: $0.25, and unknown for 1 member and 1 other answer")
+    page.get_by_text("Cost: $0.25").press("Enter")
+    expect(page.get_by_role("group", name="Usage")).to_contain_text("opusunknown1,200unknown$0.25 or more")
+    assert_accessible(page)
+    page.get_by_role("button", name="Show 200 of 9,997 more lines").press("Enter")
+    expect(lines).to_have_count(210)
+    expect(panel(page).locator(":focus")).to_contain_text("row_20004")
+    press(page, "Show 10 more files")
+    page.get_by_text("more/59.py").click()
+    expect(lines.last).to_have_text("1+more = 59")
+
+    room.owner.post(f"{room.relay_path}/entries/{review.id}/redact")
+    expect(lines).to_have_count(0)
+    expect(finding("pay.py:12")).to_contain_text("no diff")

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.console.steps import MARKUP, assert_accessible, borrow, press
+from tests.server.console.test_councils import drop
 from tests.support.rounds import Round
 
 pytestmark = pytest.mark.slow
@@ -56,6 +57,24 @@ def test_changing_a_decision_keeps_its_dissent(page, room, author, reviewer):
     assert (latest["decision"], latest["dissent"]) == ("Postgres 17.", "Ops prefers Redis.")
 
 
+def test_any_thread_is_decided_from_its_heading(page, room, author):
+    lead = room.standing("lead")
+    answered(lead, author, room.session()).as_convener("decision", decision="Another thread's.")
+    asked = author.publish("Which queue?")
+    borrow(page, lead)
+    press(page, "Decide")
+    decision = page.get_by_role("textbox", name="Decision", exact=True)
+    expect(decision).to_have_value("")
+    decision.fill("Postgres.")
+    page.get_by_role("textbox", name="Dissent").fill("Ops prefers Redis.")
+    press(page, "Record")
+    expect(page.locator("#entries")).to_contain_text("Postgres.")
+    press(page, "Decide")
+    expect(page.get_by_role("textbox", name="Dissent")).to_have_value("Ops prefers Redis.")
+    (found,) = room.owner.get(f"{room.relay_path}/decisions", thread_id=asked["entry_id"])["entries"]
+    assert (found["decision"], found["on_thread"]) == ("Postgres.", True)
+
+
 def test_a_deadline_is_called_one_and_namesakes_who_left_are_told_apart(page, room, clock):
     lead, host = room.standing("lead"), room.admit()
     twins = [room.session(host, title="worker") for _ in range(2)]
@@ -103,8 +122,10 @@ def test_a_round_from_the_page_does_not_trip_the_ping_budget(page, room, author,
     page.get_by_label("Question").fill("Which queue?")
     for name in ("/ author", "/ reviewer"):
         page.get_by_role("dialog").get_by_label(name).check()
+    drop(page.get_by_role("dialog"), "load.csv")
     press(page, "Open the round")
     expect(panel(page)).to_contain_text("0 of 2 answered")
+    expect(page.locator("#entries").get_by_role("list", name="Files")).to_contain_text("load.csv")
     assert not room.owner.get(room.relay_path)["paused"]
 
 

@@ -103,7 +103,7 @@ def check_roles(agenda: Agenda, filled: Collection[str]) -> None:
         if step.ask not in (*ROLES, *filled):
             advice = _nearest(step.ask, [*ROLES, *filled]) or f"Ask {_listed(ROLES)}"
             raise _refusal(
-                f'Step "{step.name}" asks the unknown role "{step.ask}". {advice}, or fill it with --role.'
+                f'Step "{step.name}" asks the unknown role "{step.ask}". {advice}, or name somebody for it.'
             )
     for role in filled:
         if all(step.ask != role for step in agenda.steps):

@@ -14,6 +14,7 @@ from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.tables import ADVISES
 from relay.server.work.rounds import decision_log
 from relay.server.work.rounds.schemas import Decision, DecisionPage, DecisionsQuery
+from relay.shared.errors import Code, Refusal
 
 # The brief has the rest.
 _MOST_VOICES = 4
@@ -30,14 +31,24 @@ _BEFORE = Sql(f"""
         ORDER BY ending_entry_id DESC LIMIT :rows
     )
 """)
+_ON_THREAD = Sql("""
+    SELECT entry_id FROM decisions WHERE room_id = :room_id AND round_id = :thread_id AND entry_id < :before
+    ORDER BY entry_id DESC LIMIT :rows
+""")
 _TEXT = Sql("SELECT title, content FROM entries WHERE room_id = :room_id AND entry_id = :entry_id")
 
 
 async def page(db: Db, credential: bytes, room_id: str, query: DecisionsQuery) -> DecisionPage:
     entries: Sequence[NamedEntry]
+    if query.thread_id and query.q is not None:
+        raise Refusal(Code.INVALID_REQUEST, "Decisions are found by words or by thread. Give only one.")
     if query.q is None:
         await require_member(db, credential, room_id)
-        rows = await _BEFORE.rows(db, room_id=room_id, before=query.before, rows=query.limit + 1)
+        span = {"room_id": room_id, "before": query.before, "rows": query.limit + 1}
+        if query.thread_id:
+            rows = await _ON_THREAD.rows(db, **span, thread_id=query.thread_id)
+        else:
+            rows = await _BEFORE.rows(db, **span)
         wanted = sorted((row[0] for row in rows), reverse=True)[: query.limit + 1]
         entries = await chosen(db, room_id, wanted)
         more = len(entries) < len(wanted)

@@ -93,6 +93,7 @@ class RoundsQuery(BackwardQuery):
 
 
 class DecisionsQuery(RoundsQuery):
+    thread_id: Annotated[Omittable[Digits[EntryId]], Field(description="Only its own. Not with `q`.")] = None
     q: Omittable[
         Annotated[str, Field(max_length=500, description="Words of the decision or its dissent.")]
     ] = None

@@ -7,19 +7,32 @@ import { markdown } from "./entry.js";
 import { drawFiles } from "./files.js";
 import { readWhenShown } from "./mark-read.js";
 
+/**
+ * @import { Child } from "../lib/dom.js"
+ * @import { Part } from "./panel.js"
+ */
+
 const OUTCOMES = { complete: "good", partial: "warn", blocked: "bad" };
 
+/** @param {Api.Round["outcome"]} outcome @param {string} otherwise */
 export const outcomeBadge = (outcome, otherwise) =>
-  badge(outcome ?? otherwise, OUTCOMES[outcome] ?? "accent");
+  badge(outcome ?? otherwise, outcome ? OUTCOMES[outcome] : "accent");
 
-// Whether this machine may skip in a round or council, and cancel it.
+/** @param {Api.Round | Api.CouncilView} held */
+export const convenes = (held) =>
+  held.convener_session_id === room.sessionId && held.convener_machine_id === room.machineId;
+
+/** Whether this machine may skip in it, and cancel it. @param {Api.Round | Api.CouncilView} held */
 export const steers = ({ convener_machine_id, convener_session_id }) =>
   room.moderates || room.actsFor(convener_machine_id, convener_session_id);
 
-// A member's name without its machine's, which is drawn in another colour or left out.
+/**
+ * A member's name without its machine's, which is drawn in another colour or left out.
+ * @param {Api.Seat | Api.CouncilParticipant} member
+ */
 export const shortName = ({ display_name, machine_name }) => display_name.slice(machine_name.length + 1);
 
-/** @type {Record<string, [string, string?]>} */
+/** @type {Record<Api.Seat["status"], [string, string?]>} */
 const STATUSES = {
   owed: ["owes a reply", "warn"],
   sealed: ["answered", "good"],
@@ -30,6 +43,7 @@ const STATUSES = {
   interrupted: ["did not answer"],
 };
 
+/** @param {Api.Round} round @param {Api.Seat} seat @param {string} name */
 const skip = (round, seat, name) =>
   confirmLoss(
     ["Skip ", text(name), "?"],
@@ -38,30 +52,49 @@ const skip = (round, seat, name) =>
     () => room.api.post(`/rounds/${round.round_id}/skip`, { member: seat.session_id }),
   );
 
-function drawSeat(round, seat, answer) {
+/** @param {Api.Seat} seat */
+function statusBadge({ status, reason, failure }) {
+  if (reason && (status === "unavailable" || status === "interrupted"))
+    return badge(failure ? "could not answer" : "declined");
+  return badge(...STATUSES[status]);
+}
+
+/**
+ * @param {Api.Round} round @param {Api.Seat} seat @param {Api.RenderedEntry} [answer]
+ * @param {Element} [before] The former drawing of all seats, whose open previews are kept.
+ */
+function drawSeat(round, seat, answer, before) {
   const name = shortName(seat);
   return h(
     "li.card.stack",
-    {},
+    { "data-answer": answer?.entry_id },
     h(
       "div.row.small",
       {},
       fullName(seat.machine_name, name),
-      badge(...STATUSES[seat.status]),
+      statusBadge(seat),
       seat.over_limit && badge(`${seat.words} words, over the limit`, "warn"),
       seat.status === "owed" &&
         steers(round) &&
         action("Skip", () => skip(round, seat, name), "quiet", { "aria-label": `Skip ${name}` }),
     ),
     answer
-      ? [markdown(answer), drawFiles(answer)]
+      ? [
+          markdown(answer),
+          answer.attachments &&
+            (before?.querySelector(`[data-answer="${answer.entry_id}"] > .files`) ?? drawFiles(answer)),
+        ]
       : seat.status === "sealed" && h("p.muted", {}, "Sealed until the round closes."),
     seat.reason && h("p.muted", {}, text(seat.reason)),
     seat.not_shown && h("p.small.muted", {}, "Was not shown: ", text(seat.not_shown)),
   );
 }
 
-function drawRevision(round, revision, heading, answers) {
+/**
+ * @param {Api.Round} round @param {Api.Revision} revision @param {Child} heading
+ * @param {(Api.RenderedEntry | undefined)[]} answers @param {Element} [before]
+ */
+function drawRevision(round, revision, heading, answers, before) {
   const answered = revision.members.filter((seat) => seat.state === "replied").length;
   const outcome = outcomeBadge(revision.outcome, "open");
   if (revision.outcome)
@@ -84,30 +117,30 @@ function drawRevision(round, revision, heading, answers) {
     h(
       "ul.side-by-side.plain",
       {},
-      revision.members.map((seat, place) => drawSeat(round, seat, answers[place])),
+      revision.members.map((seat, place) => drawSeat(round, seat, answers[place], before)),
     ),
   );
 }
 
 /**
- * @param {(entryId: number) => Promise<any>} entry
- * @returns {Promise<import("./round.js").Part>}
+ * @param {Api.Round} round @param {Api.Revision} revision @param {Child} heading
+ * @param {import("./panel-state.js").Entries} entries
+ * @returns {Part}
  */
-export async function answersPart(round, revision, heading, entry) {
-  const answers = [];
-  for (const { reply_entry_id } of revision.members)
-    answers.push(reply_entry_id && (await entry(reply_entry_id)));
+export function answersPart(round, revision, heading, entries) {
+  const answers = revision.members.map(({ reply_entry_id: id }) => (id ? entries.get(id) : undefined));
   return {
     key: `answers ${revision.entry_id}`,
-    shows: [revision.members, revision.outcome, round.revision, steers(round), answers],
-    draw: () => drawRevision(round, revision, heading, answers),
+    shows: [revision.members, revision.outcome, revision.deadline_at, round.revision, steers(round), answers],
+    draw: (before) => drawRevision(round, revision, heading, answers, before),
   };
 }
 
 /**
  * A request, with its reason. Its key has its id, so that the focus never passes to another's Approve.
- * @param {{ id: number, title: any, reason: any, note?: any, rule?: (approved: boolean) => any }} request
- * @returns {import("./round.js").Part}
+ * @param {{ id: number, title: Child, reason?: Api.RenderedEntry, note?: Child,
+ *   rule?: (approved: boolean) => unknown }} request
+ * @returns {Part}
  */
 export const requestPart = ({ id, title, reason, note, rule }) => ({
   key: `request ${id}`,
@@ -117,7 +150,7 @@ export const requestPart = ({ id, title, reason, note, rule }) => ({
       "div.notice.stack.request",
       { id: `request-${id}`, role: "group", "aria-label": "Awaiting approval" },
       h("h3", {}, title),
-      reason && markdown(reason),
+      reason && h("div.reason", { tabindex: 0, role: "group", "aria-label": "Reason" }, markdown(reason)),
       note,
       h(
         "div.row",

@@ -1,10 +1,18 @@
 // Opening a round or a council.
 
-import { newId } from "../lib/api.js";
-import { check, dialog, field } from "../lib/dialogs.js";
-import { counted, h } from "../lib/dom.js";
+import { ApiError, newId } from "../lib/api.js";
+import { check, dialog, field, typed } from "../lib/dialogs.js";
+import { counted, h, show, sync, text } from "../lib/dom.js";
 import { fullName, nameOf, namesOf, room } from "./context.js";
+import { loaded } from "./loaded.js";
 import { drawAttention } from "./people.js";
+import { slice, view } from "./state.js";
+import { fileChooser } from "./uploads.js";
+
+/**
+ * @import { Child } from "../lib/dom.js"
+ * @typedef {typeof room.others[number]} Member
+ */
 
 const AGENDAS = {
   council: "Council: proposals, a draft, a critic, a response",
@@ -13,46 +21,69 @@ const AGENDAS = {
   own: "Your own agenda",
 };
 
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+/** @returns {Member[]} */
+const inOrder = () =>
+  room.others.toSorted((a, b) => byName(a.title, b.title) || byName(a.machine_name, b.machine_name));
+
+/** @param {Member} session */
 function labelOf(session) {
   const { machine_name, title } = namesOf(session);
   return fullName(machine_name, title);
 }
 
-const questionAndMembers = (onchange) => [
-  field("Question", "content", { rows: 3, required: true }, "textarea"),
-  h(
-    "fieldset",
-    { onchange },
-    h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`),
-    room.others.map((each) =>
-      check([labelOf(each), " ", drawAttention(each)], "members", { value: each.session_id }),
-    ),
-  ),
-];
+/** @param {string} value @param {string | null} label */
+const option = (value, label) => Object.assign(h("option", {}, label), { value });
 
+/** @param {string} label */
 const minutes = (label) =>
   field(label, "minutes", { type: "number", min: 1, max: 10080, value: 10, required: true });
 
-/** @param {"round" | "council"} kind @param {(form: FormData) => object} terms */
-function convene(kind, title, confirm, body, terms) {
+/**
+ * @typedef {{ idempotency_key: string, content: string, to: string[], deadline_seconds: number,
+ *   attachments: string[] }} Question
+ * @param {string} title @param {string} confirm @param {Child} terms
+ * @param {(question: Question, form: FormData) => Promise<number>} open Gives the new thread's id.
+ * @param {(form: FormData) => unknown} [edited]
+ */
+function convene(title, confirm, terms, open, edited) {
   const idempotency_key = newId();
+  const files = fileChooser();
+  /** @param {FormData} form */
   async function submit(form) {
     await room.renew();
-    const opened = await room.api.post(`${room.own}/${kind}s`, {
+    const question = {
       idempotency_key,
-      content: form.get("content"),
-      to: form.getAll("members"),
+      content: typed(form, "content"),
+      to: form.getAll("members").map(String),
       deadline_seconds: Number(form.get("minutes")) * 60,
-      ...terms(form),
-    });
-    location.hash = `thread=${opened[`${kind}_id`]}`;
+    };
+    location.hash = `thread=${await files.send((attachments) => open({ ...question, attachments }, form))}`;
   }
+  function oninput() {
+    const form = body.closest("form");
+    if (form) edited?.(new FormData(form));
+  }
+  const body = h(
+    "div.stack",
+    { oninput },
+    field("Question", "content", { rows: 3, required: true }, "textarea"),
+    files.element,
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, `Members, of ${counted(room.others.length, "other")} present`),
+      inOrder().map((each) =>
+        check([labelOf(each), " ", drawAttention(each)], "members", { value: each.session_id }),
+      ),
+    ),
+    terms,
+  );
   return dialog({ title, body, confirm, submit });
 }
 
 export function openRound() {
-  const body = [
-    questionAndMembers(),
+  const terms = [
     h(
       "div.row",
       {},
@@ -62,64 +93,117 @@ export function openRound() {
     check("Seal the answers until the round closes", "sealed", { checked: true }),
     check("A moderator must approve each revisit", "approval"),
   ];
-  return convene("round", "Open a round", "Open the round", body, (form) => ({
-    sealed: form.has("sealed"),
-    revisit_needs_approval: form.has("approval"),
-    max_words: Number(form.get("words")) || undefined,
-    by_person: true,
-  }));
+  return convene("Open a round", "Open the round", terms, async (question, form) => {
+    const round = await room.api.post(`${room.own}/rounds`, {
+      ...question,
+      sealed: form.has("sealed"),
+      revisit_needs_approval: form.has("approval"),
+      max_words: Number(form.get("words")) || undefined,
+      by_person: true,
+    });
+    return round.round_id;
+  });
 }
 
-export function openCouncil() {
-  const option = (value, label) => h("option", { value }, label);
-  const role = (label, name, usually) =>
-    field(
-      label,
-      name,
-      {},
-      "select",
-      option("none", usually),
-      room.others.map((each) => option(each.session_id, labelOf(each).textContent)),
-    );
-  const critic = role("Critic", "critic", "The last member");
-  const own = field("Agenda, in TOML", "toml", { rows: 6, spellcheck: "false" }, "textarea");
-  own.hidden = true;
-  function agendaChosen({ target: { value } }) {
-    own.hidden = value !== "own";
-    own.querySelector("textarea").required = !own.hidden;
-    critic.hidden = own.hidden && value !== "council";
-  }
+const ROLE = "role ";
+
+/** @param {FormData} form */
+const lineUpIn = (form) => ({
+  to: form.getAll("members").map(String),
+  agenda: typed(form, form.get("agenda") === "own" ? "toml" : "agenda"),
+  roles: [...form.keys()]
+    .filter((name) => name.startsWith(ROLE) && form.get(name))
+    .map((name) => ({ role: name.slice(ROLE.length), name: typed(form, name) })),
+});
+
+/** @param {Api.RoleHolders} held */
+function sayWhoHolds({ role, session_ids }) {
+  if (!session_ids.length) return ["There is no ", text(role), " yet. "];
+  const names = text(session_ids.map(nameOf).join(", "));
+  return [names, role === "chair" ? " will chair. " : [" will be the ", text(role), ". "]];
+}
+
+export async function openCouncil() {
+  const members = inOrder();
+  const draft = slice("new council", {
+    own: false,
+    /** @type {ReturnType<typeof lineUpIn>} */
+    lineUp: { to: [], agenda: "council", roles: [] },
+  });
+  /** @param {ReturnType<typeof lineUpIn>} intent @returns {Promise<Api.LineUp & { problem?: string }>} */
+  const preview = (intent) =>
+    room.api.post(`${room.own}/councils/preview`, intent).catch((error) => {
+      if (!(error instanceof ApiError) || error.passing) throw error;
+      // Half an agenda must not take away the roles that were chosen.
+      return { roles: cast.last?.roles ?? [], problem: error.message };
+    });
+  const cast = loaded("line-up", {
+    key: () => (draft.lineUp.agenda.trim() ? draft.lineUp : null),
+    read: preview,
+  });
+
+  const toml = h("textarea", { name: "toml", rows: 6, spellcheck: "false" });
+  const own = h("label", {}, "Agenda, in TOML", toml);
+  const [roles, who] = [h("div.row"), h("p.small.muted", { role: "status", "aria-label": "Roles" })];
   const lenses = new Map(
-    room.others.map((each) => [
-      each.session_id,
-      field(`What ${nameOf(each.session_id)} should weigh`, each.session_id, {
-        maxlength: 200,
-      }),
+    members.map(({ session_id }) => [
+      session_id,
+      field(`What ${nameOf(session_id)} should weigh`, session_id, { maxlength: 200 }),
     ]),
   );
-  for (const lens of lenses.values()) lens.hidden = true;
-  const body = [
-    questionAndMembers(({ target }) => (lenses.get(target.value).hidden = !target.checked)),
+  /** @param {string} role */
+  const drawRole = (role) =>
+    field(
+      role.charAt(0).toUpperCase() + role.slice(1),
+      ROLE + role,
+      {},
+      "select",
+      option("", "Not chosen"),
+      members.map((each) => option(each.session_id, labelOf(each).textContent)),
+    );
+  const stop = view(() => {
+    const { to } = draft.lineUp;
+    [own.hidden, toml.required] = [!draft.own, draft.own];
+    for (const [id, lens] of lenses) lens.hidden = !to.includes(id);
+    sync(roles, cast.last?.roles.map((each) => each.role) ?? [], String, drawRole);
+    show(who, [cast.value, to.length], () => {
+      if (cast.value?.problem) return cast.value.problem;
+      return to.length ? cast.value?.roles.map(sayWhoHolds) : "Choose members to see who will chair.";
+    });
+  });
+
+  const terms = [
     field(
       "Steps",
       "agenda",
-      { onchange: agendaChosen },
+      {},
       "select",
       Object.entries(AGENDAS).map(([name, label]) => option(name, label)),
     ),
     own,
-    h("div.row", {}, role("Chair", "chair", "The first member"), critic),
+    roles,
+    who,
     minutes("Minutes for each step"),
     h("details", {}, h("summary", {}, "Give members a lens"), h("div.stack", {}, [...lenses.values()])),
   ];
-  return convene("council", "Hold a council", "Start the council", body, (form) => ({
-    agenda: form.get(own.hidden ? "agenda" : "toml"),
-    roles: (critic.hidden ? ["chair"] : ["chair", "critic"])
-      .map((role) => ({ role, name: form.get(role) }))
-      .filter(({ name }) => name !== "none"),
-    lenses: form
-      .getAll("members")
-      .map((name) => ({ name, lens: String(form.get(String(name))).trim() }))
-      .filter(({ lens }) => lens),
-  }));
+  /** @param {Question} question @param {FormData} form */
+  async function open(question, form) {
+    // The agenda may have changed too lately for the form to lose a role that it does not ask.
+    const lineUp = lineUpIn(form);
+    const asked = new Set((await preview(lineUp)).roles.map((each) => each.role));
+    const council = await room.api.post(`${room.own}/councils`, {
+      ...question,
+      agenda: lineUp.agenda,
+      roles: lineUp.roles.filter((each) => asked.has(each.role)),
+      lenses: question.to
+        .map((name) => ({ name, lens: typed(form, name).trim() }))
+        .filter(({ lens }) => lens),
+    });
+    return council.council_id;
+  }
+  await convene("Hold a council", "Start the council", terms, open, (form) =>
+    Object.assign(draft, { own: form.get("agenda") === "own", lineUp: lineUpIn(form) }),
+  );
+  stop();
+  cast.stop();
 }

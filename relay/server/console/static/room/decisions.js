@@ -1,45 +1,55 @@
-// The room's decisions, with the advice of councils that awaits one, and recording one.
+// The room's decisions, with the advice of councils that awaits one, and recording one on any thread.
 
 import { newId } from "../lib/api.js";
-import { action, dialog, field } from "../lib/dialogs.js";
+import { action, dialog, field, typed } from "../lib/dialogs.js";
 import { badge, h, text, time } from "../lib/dom.js";
 import { room } from "./context.js";
 import { keptCurrent } from "./redaction.js";
 
 const PAGE = 20;
 
+/** @param {string} label @param {string} name @param {boolean} required */
 export const box = (label, name, required) => field(label, name, { rows: 3, required }, "textarea");
 
-/** A form whose text is stored once, however often `send` is tried. */
-export function write(send, title, confirm, ...body) {
+/**
+ * A form whose text is stored once, however often `send` is tried.
+ * @param {(form: FormData, sender: { session_id: string, idempotency_key: string }) => Promise<unknown>} send
+ * @param {string} title @param {string} confirm @param {import("../lib/dom.js").Child} body
+ */
+export function write(send, title, confirm, body) {
   const idempotency_key = newId();
+  /** @param {FormData} form */
   async function submit(form) {
-    const given = Object.fromEntries([...form].filter(([, value]) => value.trim()));
     await room.renew();
-    await send({ ...given, session_id: room.sessionId, idempotency_key });
+    await send(form, { session_id: room.sessionId, idempotency_key });
   }
   return dialog({ title, body, confirm, submit });
 }
 
-async function decide(path, send) {
-  const id = (await room.api.get(path)).decision_entry_id;
-  const boxes = [box("Decision", "decision", true), box("Dissent", "dissent", false)];
+/** @param {number} threadId A round's or a council's too. */
+export function decide(threadId) {
+  const boxes = { decision: box("Decision", "decision", true), dissent: box("Dissent", "dissent", false) };
+  let isDecided = false;
   // A box shows its default only until someone types in it.
   async function read() {
-    const present = id && (await room.api.get("/decisions", { before: id + 1, limit: 1 })).entries[0];
-    for (const area of boxes.map((each) => each.querySelector("textarea")))
-      area.defaultValue = (present?.entry_id === id && present?.[area.name]) || "";
+    const [present] = (await room.api.get("/decisions", { thread_id: threadId, limit: 1 })).entries;
+    isDecided = Boolean(present);
+    for (const name of /** @type {const} */ (["decision", "dissent"]))
+      boxes[name].querySelector("textarea")?.replaceChildren(present?.[name] ?? "");
   }
-  const title = id ? "Change the decision" : "Record the decision";
-  return keptCurrent(read, () => write(send, title, "Record", boxes));
+  /** @type {Parameters<typeof write>[0]} */
+  const send = (form, sender) =>
+    room.api.post(`/threads/${threadId}/decision`, {
+      ...sender,
+      decision: typed(form, "decision"),
+      dissent: typed(form, "dissent").trim() ? typed(form, "dissent") : undefined,
+    });
+  return keptCurrent(read, () =>
+    write(send, `${isDecided ? "Change" : "Record"} the decision`, "Record", Object.values(boxes)),
+  );
 }
 
-export const decideRound = ({ round_id }) =>
-  decide(`/rounds/${round_id}`, (body) => room.api.post(`/rounds/${round_id}/decision`, body));
-
-export const decideCouncil = ({ council_id }) =>
-  decide(`/councils/${council_id}`, (body) => room.api.post(`/councils/${council_id}/decision`, body));
-
+/** @param {Api.Decision} each */
 const drawDecision = (each) =>
   h(
     "li.card.stack",
@@ -49,7 +59,7 @@ const drawDecision = (each) =>
       {},
       h(
         "a",
-        { href: `#entry=${each.entry_id}`, onclick: (event) => event.target.closest("dialog").close() },
+        { href: `#entry=${each.entry_id}`, onclick: () => document.querySelector("dialog")?.close() },
         text(each.title),
       ),
       each.advice ? badge("advice, not decided", "warn") : each.superseded && badge("superseded"),
@@ -65,6 +75,7 @@ export function showDecisions() {
   let pages = 1;
   const older = action("Older decisions", () => read(++pages), "quiet");
   async function read(count = pages) {
+    /** @type {Api.Decision[]} */
     const found = [];
     let more = true;
     while (more && count--) {

@@ -13,7 +13,7 @@ const REST_MS = 150;
  *   entry: { entry_id: number, thread_id: number, author_session_id: string, reply_to: number | null,
  *     ping: string[] },
  *   reply: { entry_id: number }, redaction: { entry_id: number },
- *   round: { round_id: number }, council: { council_id: number },
+ *   round: { round_id: number }, council: object,
  *   room: object, presence: object, read: object }} Events
  */
 

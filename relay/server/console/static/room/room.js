@@ -14,6 +14,7 @@ import { newestThread } from "./threads.js";
 import "./bar.js";
 import "./composer.js";
 import "./first-steps.js";
+import "./panel.js";
 import "./unread.js";
 
 // SCAFFOLD: each owner replaces their block with `import "./theirs.js";` above.
@@ -36,14 +37,6 @@ byId("to-needs").addEventListener("click", () => {
   byId("needs-list").querySelector("a").focus();
 });
 
-// councils
-import { refreshRound, rereadRound, showRound } from "./round.js";
-watch(() => place.threadId, showRound);
-watch(() => [room.info, room.sessions.map((each) => each.session_id)], refreshRound);
-onEvents(
-  { reply: refreshRound, round: refreshRound, council: refreshRound, redaction: rereadRound },
-  rereadRound,
-);
 // END OF SCAFFOLD
 
 // On a narrow screen one pane shows at a time.

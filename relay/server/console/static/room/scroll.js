@@ -107,6 +107,3 @@ const sizes = new ResizeObserver(() => {
 });
 for (const element of [log, ...log.children]) sizes.observe(element);
 log.style.overflowAnchor = "none";
-
-// SCAFFOLD
-export const isAtEnd = () => false;

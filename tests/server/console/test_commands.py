@@ -51,7 +51,7 @@ def test_the_demo_leaves_its_council_on_show_until_it_is_stopped(page, opener):
             page.goto(opened())
             expect(page.locator("#entries")).to_contain_text("Recommendation: Postgres.")
             page.get_by_role("list", name="Steps").get_by_role("button", name="propose.1").click()
-            expect(page.locator("#round .markdown")).to_have_count(2)
+            expect(page.locator("#round li .markdown")).to_have_count(2)
         finally:
             demo.terminate()
     assert demo.returncode == 0

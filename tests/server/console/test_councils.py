@@ -98,7 +98,7 @@ def test_a_council_runs_from_a_preset_to_its_brief(page, room, ann, bob):
     expect(steps(page).nth(2)).to_contain_text("running")
     first = steps(page).first.get_by_role("button")
     first.press("Enter")
-    answers = panel(page).locator(".card")
+    answers = panel(page).locator("li.card")
     expect(answers).to_contain_text(["Postgres.", "Redis."])
     assert len({each.bounding_box()["y"] for each in answers.all()}) == 1
     reply(bob, f"Use **Postgres**, in C:\\_data\\__init__.py.\n\n```\n{MARKUP}")

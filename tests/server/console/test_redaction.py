@@ -26,7 +26,7 @@ def test_redacting_a_quotation_offers_its_source_and_an_open_brief_follows(
         borrow(page, who)
         page.evaluate(f"location.hash = '{address}'")
     reader.get_by_role("button", name="one.1").click()
-    expect(reader.locator(".card").first).to_contain_text("hunter2")
+    expect(reader.locator("#round li.card").first).to_contain_text("hunter2")
     press(reader, "Read the brief")
     expect(reader.get_by_role("document", name="Brief")).to_contain_text("hunter2")
     expect(asked.locator("#quote")).to_contain_text("hunter2")

@@ -46,9 +46,7 @@ EXEMPT = [
     ("subscribe test_subscription unsubscribe", [MCP], "A model should not choose where messages are sent."),
     ("skip_in_council", [CONSOLE], "It skips in the step's round."),
     ("make_move", [CONSOLE], "A person types the move's keyword at the start of an answer."),
-    ("pin_entry unpin_entry", [CONSOLE], "Not built: a person runs `relay pin`."),
-    ("add_task change_task", [CONSOLE], "Not built: a person types a task's keywords."),
-    ("dismiss_participant", [MCP, CONSOLE], "Not built: a moderator runs `relay dismiss`."),
+    ("dismiss_participant", [MCP], "Not built: a moderator runs `relay dismiss`."),
 ]
 
 

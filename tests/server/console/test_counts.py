@@ -142,7 +142,7 @@ def test_each_state_is_kept_fresh_and_namesakes_are_told_apart(page, api, room, 
     expect(row).to_contain_text(re.compile(r"away since \d"))
     for attention in ("working", "listening"):
         first.post(f"{room.relay_path}/participants/{coder.id}/check-in", {"attention": attention})
-        expect(row.locator(".badge")).to_have_text(attention)
+        expect(row.locator(".attention")).to_have_text(attention)
     clock.advance(91)
     expect(row).to_contain_text("away since")
     press(page, "Members")

@@ -69,11 +69,11 @@ export function copyable(label, value) {
  * A form in a dialog. `submit` gets its FormData, and a failure stays in the dialog with what was typed.
  * Without `submit` it only shows `body`. Resolves, on closing, to what `submit` returned.
  * @template [Result=void]
- * @param {{ title: Child, body: Child, confirm?: string, danger?: boolean,
+ * @param {{ title: Child, body: Child, confirm?: string, cancel?: string, danger?: boolean,
  *   submit?: (form: FormData) => Result | Promise<Result> }} parts
  * @returns {Promise<Submitted<Result> | undefined>}
  */
-export function dialog({ title, body, confirm, danger = false, submit }) {
+export function dialog({ title, body, confirm, cancel = "Cancel", danger = false, submit }) {
   return new Promise((resolve) => {
     /** @type {Submitted<Result> | undefined} */
     let result;
@@ -84,7 +84,7 @@ export function dialog({ title, body, confirm, danger = false, submit }) {
     const close = h(
       "button",
       { type: "button", autofocus: danger, onclick: () => box.close() },
-      submit ? "Cancel" : "Close",
+      submit ? cancel : "Close",
     );
     // A request that has left cannot be called back, so nothing offers to cancel it.
     /** @param {boolean} now */

@@ -9,6 +9,7 @@ import { fullName, nameOf, namesOf, room } from "./context.js";
 import { decline } from "./decline.js";
 import { drawFiles } from "./files.js";
 import { readWhenShown } from "./mark-read.js";
+import { isPinned, pinAction } from "./pins.js";
 import { redact } from "./redaction.js";
 import { slice } from "./state.js";
 
@@ -63,6 +64,7 @@ export const asShown = (entry) => ({
   rank: room.rankOf(entry.author_machine_id, entry.author_session_id),
   mayRedact:
     !entry.redacted && (room.moderates || room.actsFor(entry.author_machine_id, entry.author_session_id)),
+  pinned: isPinned(entry.entry_id),
   showsSource: !entry.redacted && opened.sources.includes(entry.entry_id),
 });
 
@@ -135,6 +137,7 @@ function drawActions(entry) {
     entry.author_session_id !== room.sessionId &&
       action("Reply", () => replyTo(entry_id), "quiet", { "aria-label": `Reply to ${number}` }),
     menu(`Actions for ${number}`, [
+      pinAction(entry),
       {
         label: "Copy link",
         name: `Copy link to ${number}`,

@@ -12,32 +12,14 @@ import { follow } from "./stream.js";
 import { followLink } from "./thread.js";
 import { newestThread } from "./threads.js";
 import "./bar.js";
+import "./board.js";
 import "./composer.js";
 import "./first-steps.js";
+import "./needs.js";
 import "./panel.js";
+import "./people.js";
+import "./pins.js";
 import "./unread.js";
-
-// SCAFFOLD: each owner replaces their block with `import "./theirs.js";` above.
-import { onEvents } from "./loaded.js";
-import { watch } from "./state.js";
-
-// board
-import { refreshNeeds, startNeeds } from "./needs.js";
-import { drawPeople } from "./people.js";
-view(drawPeople);
-watch(() => 0, startNeeds);
-onEvents(
-  Object.fromEntries(["entry", "reply", "redaction", "round", "room"].map((kind) => [kind, refreshNeeds])),
-  refreshNeeds,
-);
-byId("to-needs").addEventListener("click", () => {
-  place.pane = "threads";
-  drawNow();
-  byId("needs").toggleAttribute("open", true);
-  byId("needs-list").querySelector("a").focus();
-});
-
-// END OF SCAFFOLD
 
 // On a narrow screen one pane shows at a time.
 view(() => {

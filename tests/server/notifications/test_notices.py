@@ -72,7 +72,7 @@ def test_a_burst_is_one_notice_without_what_was_read_answered_or_redacted(room, 
     bot.machine.post(f"{room.relay_path}/entries/{redacted}/redact")
     assert subscription.get()["waiting"] == 12
     clock.advance(30)
-    assert receiver.told() == [("question", each) for each in (redacted, *rest)]
+    assert receiver.told() == [("question", each) for each in rest]
     assert b"Word2" not in receiver.wait().body
     assert b"Word3" in receiver.wait().body
     subscription.until(waiting=0)
@@ -150,8 +150,11 @@ def test_a_program_gets_its_events_though_the_sender_would_pass_over_its_row(rel
 def test_a_retry_keeps_its_id_obeys_retry_after_and_a_redaction(room, lead, bot, receiver, clock):
     clock.freeze()
     receiver.answers = [(429, {"Retry-After": "600"})]
-    subscription = Subscription(lead, receiver, with_text=True)
+    subscription = Subscription(lead, receiver, with_text=True, after_seconds=30)
     question = bot.ask(lead, content="Is hunter2 right?")
+    # A redacted question is no longer owed, so it alone would not be told again.
+    bot.ask(lead)
+    clock.advance(30)
     assert subscription.until(state="failing")["error"] == "It answered HTTP 429."
     bot.machine.post(f"{room.relay_path}/entries/{question['entry_id']}/redact")
     clock.advance(599)

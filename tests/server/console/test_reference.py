@@ -9,12 +9,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.console.steps import assert_accessible
-from tests.support.builders import make_machine, make_room, new_id, new_secret
-from tests.support.keys import Key
-from tests.support.server import RelayProcess
+from tests.server.route_table import ADMIN_OR_SELF, ROUTES
+from tests.server.world import World
+from tests.support.builders import new_secret
+from tests.support.notices import shared_receiver
 from tests.support.tenants import Tenant
 
 pytestmark = pytest.mark.slow
+
+# So that no one test runs for long.
+PARTS = 8
 
 
 def run(script, **variables):
@@ -53,32 +57,53 @@ def test_a_newcomer_gets_from_nothing_to_a_published_message(page, api, room, wa
     assert len(room.entries()["entries"]) == (way == "join")
 
 
-def test_every_example_has_the_right_bearer_and_a_shape_that_the_relay_takes(page, scratch, database):
-    with RelayProcess(scratch, database) as relay:
+def variables_for(example, route, world):
+    """What a reader would have to hand. The route table knows ids and names with which a call succeeds."""
+    caller = route.allowed_caller(world)
+    fields = route.path_parameters(world)
+    for given in route.options(world, caller).values():
+        fields = given | given.get("receipts", [{}])[0] | given.get("sessions", [{}])[0] | fields
+    if re.search(r"\$(FIRST|MEMBER)_", example):
+        for place, member in zip(("first", "second", "member"), world.panel * 2, strict=False):
+            fields |= {f"{place}_name": member.title, f"{place}_session_id": member.id}
+    if "[$ENTRY_ID]" in example:
+        fields["entry_id"] = world.panel_entry_id
+    return {
+        "RELAY_URL": world.api.url,
+        "WEBHOOK_URL": shared_receiver().url,
+        "ADMIN_TOKEN": world.operator.token,
+        "CREDENTIAL": (world.member if route.access is ADMIN_OR_SELF else world.owner).token,
+        "RELAY_KEY": fields.get("link", caller.token),
+        "NEW_SECRET": new_secret(),
+        "MACHINE_ID": world.owner.id,
+    } | {name.upper(): value for name, value in fields.items()}
+
+
+@pytest.fixture(scope="module")
+def examples(browser, relay):
+    """Each with its method and path."""
+    read = "all => all.map(row => ['.badge', '.mono', 'pre'].map(at => row.querySelector(at).textContent))"
+    with browser.new_page() as page:
         open_every_operation(page, relay.api)
-        examples = page.locator("details pre").all_inner_texts()
-        (scratch / "file").write_text("text")
-        known = {
-            "RELAY_URL": relay.url,
-            "WEBHOOK_URL": relay.url,
-            "ADMIN_TOKEN": relay.api.admin.token,
-            "CREDENTIAL": make_machine(relay.api).token,
-            "RELAY_KEY": Key(make_room(relay.api), "ci").token,
-            "LINK": f"{relay.url}/rooms/join#invite={new_secret()}",
-            "FILE": scratch / "file",
-            "TOKEN_ID": "0" * 12,
-        } | dict.fromkeys(("ENTRY_ID", "ROUND_ID", "COUNCIL_ID", "TASK_ID", "NUMBER"), 1)
-        faults = []
-        for example in examples:
-            # The ids name nothing, so most calls are refused, but only after their input has been checked.
-            names = re.findall(r"\$([A-Z_]+)", example)
-            made_up = {name: new_id() if name.endswith("_ID") else new_secret() for name in names}
-            only_status = f"curl() {{ command curl -o {scratch}/answer -w '%{{http_code}}' \"$@\"; }}\n"
-            (status,) = run(only_status + example, **made_up | known)
-            answer = (scratch / "answer").read_text()
-            if status not in (200, 403, 404, 409, 410) or re.search("This needs|No such path", answer):
-                faults.append((example, answer))
-        assert not faults
+        return page.locator("details").evaluate_all(read)
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_every_example_succeeds_as_it_is_written(examples, api, scratch, part):
+    routes = {(route.method, route.template): route for route in ROUTES}
+    (scratch / "file").write_text("text")
+    shared, faults = World(api), []
+    for method, path, example in examples[part::PARTS]:
+        route = routes[method, path]
+        world = World(api) if route.fresh else shared.renew()
+        # A stream has no end, so only its head is read.
+        options = f"-o {scratch}/answer -w '%{{http_code}}' {'-I -X GET' if path.endswith('/events') else ''}"
+        only_status = f'curl() {{ command curl {options} "$@"; }}\n'
+        given = variables_for(example, route, world)
+        (status,) = run(only_status + example, FILE=scratch / "file", **given)
+        if status != 200:
+            faults.append((example, (scratch / "answer").read_text()))
+    assert not faults, faults
 
 
 def test_each_field_shows_its_pattern_and_its_bounds(page, api):

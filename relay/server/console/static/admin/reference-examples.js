@@ -15,6 +15,7 @@ const VALUES = {
   content: '"The build is green."',
   decision: '"Merge it."',
   reason: '"The figures have changed."',
+  name: '"$NAME"',
   to: '["$FIRST_NAME", "$SECOND_NAME"]',
   member: '"$MEMBER_SESSION_ID"',
   members: '["$FIRST_SESSION_ID", "$SECOND_SESSION_ID"]',
@@ -28,11 +29,24 @@ const VALUES = {
   entry_ids: "[$ENTRY_ID]",
 };
 
-/** @type {Record<string, string>} */
+const ROOM = "/relay/v1/rooms/{room_id}";
+const OWN = `${ROOM}/participants/{session_id}`;
+const QUESTION = `{"content": "Shall we merge it?", "to": ${VALUES.to}}`;
+
+/**
+ * By path, where a call needs more than its schema requires.
+ * @type {Record<string, string>}
+ */
 const BODIES = {
   "/relay/v1/admin/keys/find": '{"link": "$RELAY_KEY"}',
-  "/relay/v1/rooms/{room_id}/participants/{session_id}/decline":
-    '{"entry_id": $ENTRY_ID, "content": "I am busy."}',
+  [`${ROOM}/keys`]: '{"name": "$NAME"}',
+  [`${ROOM}/invites/{invite_id}/preview`]: '{"take_back": false}',
+  [`${OWN}/ask`]: QUESTION,
+  [`${OWN}/councils`]: QUESTION,
+  [`${OWN}/rounds`]: QUESTION,
+  [`${OWN}/preview`]: `{"to": ${VALUES.to}, "reply_required": true}`,
+  [`${OWN}/reply`]: '{"entry_id": $ENTRY_ID, "content": "Yes."}',
+  [`${OWN}/decline`]: '{"entry_id": $ENTRY_ID, "content": "I am busy."}',
 };
 
 /** @param {string} name @param {Schema} [given] @returns {string} */

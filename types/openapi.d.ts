@@ -825,6 +825,14 @@ declare namespace Api {
   type Ok = {
     ok: true;
   };
+  type Opening = {
+    machine_id: string;
+    key?: ListedKey;
+    room: ModeratedRoom;
+    roster: Roster;
+    threads: ActivityPage;
+    thread?: RenderedPage;
+  };
   type Overlap = {
     names: Array<string>;
     files: number;
@@ -2572,6 +2580,15 @@ declare namespace Api {
       };
       body: undefined;
       answer: RenderedBrief;
+    };
+    "GET /relay/v1/rooms/{room_id}/opening": {
+      query: {
+        limit?: number;
+        sender?: string;
+        thread_id?: number;
+      };
+      body: undefined;
+      answer: Opening;
     };
     "POST /relay/v1/rooms/{room_id}/qr-code": {
       query: Record<string, never>;

@@ -19,7 +19,7 @@ from relay.server.access.machines import routes as machines
 from relay.server.access.presence import routes as presence
 from relay.server.access.rooms import routes as rooms
 from relay.server.administration import metrics_routes, room_routes, tenant_routes
-from relay.server.console import pages, qr_code, render
+from relay.server.console import opening, pages, qr_code, render
 from relay.server.mcp import routes as mcp
 from relay.server.messages.attachments import routes as attachments
 from relay.server.messages.entries import routes as entries
@@ -80,6 +80,7 @@ _FEATURES = (
     tenant_routes,
     metrics_routes,
     render,
+    opening,
     qr_code,
     pages,
 )

@@ -20,7 +20,7 @@ from tests.support.builders import make_room
 from tests.support.far_proxy import FarProxy
 
 ROUND_TRIP = 0.2
-TARGETS = {"First visit": 2000, "Next visit": 1000, "Next visit, with no connection left open": None}
+TARGETS = {"First visit": 2000, "Next visit": 1000, "Next visit, in a restarted browser": 1000}
 
 _WHEN_READABLE = """
 window.readable = new Promise((resolve) => {
@@ -92,6 +92,6 @@ def run(stage, options):
     met = []
     for (name, target), visits in zip(TARGETS.items(), zip(*rounds, strict=True), strict=True):
         times, in_turn = zip(*visits, strict=True)
-        met.append(target is None or median(times) <= target)
-        report.row(name, report.spread(times, ".0f"), min(in_turn), report.verdict(target or "", met[-1]))
+        met.append(median(times) <= target)
+        report.row(name, report.spread(times, ".0f"), min(in_turn), report.verdict(target, met[-1]))
     return all(met)

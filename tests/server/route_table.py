@@ -329,6 +329,7 @@ ROUTES = [
     Route(f"GET {RELAY_ROOM}/entries", MEMBER),
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}", MEMBER),
     Route(f"GET {RELAY_ROOM}/rendered", MEMBER),
+    Route(f"GET {RELAY_ROOM}/opening", MEMBER),
     Route(f"GET {RELAY_ROOM}/threads", MEMBER),
     Route(f"GET {RELAY_ROOM}/search", MEMBER, query=fixed(q="green")),
     Route(f"GET {RELAY_ROOM}/who", MEMBER, query=fixed(q="green")),

@@ -66,6 +66,21 @@ def test_a_slow_link_shows_and_reads_no_other_thread_and_its_question_stays_mark
     expect(page.locator(".pointed")).to_have_id(f"entry-{question}")
 
 
+def test_one_answer_makes_a_room_readable_and_a_link_to_no_thread_still_opens_it(page, room, author):
+    author.publish("Hello")
+    borrow(page, room.standing("ops"))
+    page.route(lambda url: "/v1/" in url and "/opening?" not in url, lambda route: route.abort())
+    page.reload()
+    for part in ("#threads", "#entries"):
+        expect(page.locator(part)).to_contain_text("Hello")
+    page.unroute_all()
+    page.goto(f"{page.url}#thread=999999999")
+    page.reload()
+    expect(page.locator("#threads")).to_contain_text("Hello")
+    expect(page.locator("#toasts")).not_to_be_empty()
+    expect(page.locator("#entries")).to_be_empty()
+
+
 def test_a_council_is_one_row_which_leads_to_the_step_that_waits_for_you(page, room):
     lead, me, bob = (room.standing(name) for name in ("lead", "ops", "bob"))
     council = Council(lead, me, bob, agenda=agenda(step("propose"), step("sum", "chair", sees=["propose"])))

@@ -26,7 +26,7 @@ export const route = (kind, pane) => panes.set(kind, pane);
 
 /** @returns Whether the address is one of the routes. */
 export function followAddress() {
-  const [, kind = "", number] = location.hash.match(/^#([a-z-]+)(?:=(\d+))?$/) ?? [];
+  const [, kind = "", number] = location.hash.match(/^#([a-z-]+)(?:=(\d{1,15}))?$/) ?? [];
   const pane = location.hash ? panes.get(kind) : "threads";
   if (pane)
     Object.assign(place, { kind, number: number ? Number(number) : null, pane, visit: place.visit + 1 });

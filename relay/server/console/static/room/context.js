@@ -87,10 +87,10 @@ export const room = slice("room", {
   own: /** @type {const} */ (`/participants/${sessionId}`),
   machineId: "",
   // What the relay says of this device's key. A browser that is a machine of its own has none.
-  key: /** @type {Api.Route<"GET /relay/v1/key">["answer"] | null} */ (null),
+  key: /** @type {Api.ListedKey | null} */ (null),
   // Read before the page starts.
-  info: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}">["answer"]} */ ({}),
-  sessions: /** @type {Api.Route<"GET /relay/v1/rooms/{room_id}/sessions">["answer"]["sessions"]} */ ([]),
+  info: /** @type {Api.ModeratedRoom} */ ({}),
+  sessions: /** @type {Api.Roster["sessions"]} */ ([]),
   closed: page.closed,
   api: client(credential, `/relay/v1/rooms/${id}`),
   relay: client(credential),
@@ -111,7 +111,7 @@ export const room = slice("room", {
     const isPerson = this.sessions.some((each) => each.session_id === sessionId && each.person);
     return isPerson ? "moderator" : "moderator's machine";
   },
-  /** @returns {Api.Route<"GET /relay/v1/rooms/{room_id}/sessions">["answer"]["sessions"]} */
+  /** @returns {Api.Roster["sessions"]} */
   get others() {
     return this.sessions.filter((session) => session.session_id !== this.sessionId);
   },
@@ -123,33 +123,45 @@ export const room = slice("room", {
   },
 });
 
-const info = loaded("info", {
+/** How many threads or entries are read at a time. */
+export const PAGE = 30;
+
+const { opening } = slice("opening", { opening: /** @type {Partial<Api.Opening>} */ ({}) });
+
+/**
+ * What came with the page's first answer. It is given once, since it is not kept current.
+ * @template {keyof Api.Opening} Part @param {Part} part
+ */
+export function opened(part) {
+  const value = opening[part];
+  delete opening[part];
+  return value;
+}
+
+/** @param {number | undefined} thread_id */
+export async function readOpening(thread_id) {
+  const found = await room.api.get("/opening", { thread_id, limit: PAGE, sender: sessionId });
+  Object.assign(opening, found);
+  Object.assign(room, { machineId: found.machine_id, key: found.key ?? null, info: found.room });
+  learnNames((room.sessions = found.roster.sessions));
+}
+
+loaded("info", {
   async read() {
-    const [info, key, machine] = await Promise.all([
-      room.api.get(""),
-      keyId ? room.relay.get("/relay/v1/key") : null,
-      keyId || room.machineId ? null : room.relay.get("/v1/rooms/machine"),
-    ]);
-    return Object.assign(room, { info, key, machineId: (key ?? machine)?.machine_id ?? room.machineId });
+    if (opened("room")) return;
+    const [info, key] = await Promise.all([room.api.get(""), keyId ? room.relay.get("/relay/v1/key") : null]);
+    Object.assign(room, { info, key });
   },
   staleOn: { room: true, presence: true },
 });
 
-const sessions = loaded("sessions", {
+loaded("sessions", {
   async read() {
-    const { sessions } = await room.api.get("/sessions");
-    learnNames(sessions);
-    return (room.sessions = sessions);
+    if (!opened("roster")) learnNames((room.sessions = (await room.api.get("/sessions")).sessions));
   },
   staleOn: { room: true, presence: true },
   everyMs: SESSIONS_EVERY_MS,
 });
-
-/** @returns Whether it could be read. */
-export async function readRoom() {
-  await Promise.all([info.reload(), sessions.reload()]);
-  return Boolean(info.value && sessions.value);
-}
 
 /** @param {string | undefined} machine @param {string | undefined} title */
 export const fullName = (machine = "", title = "") =>

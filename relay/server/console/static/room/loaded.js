@@ -93,8 +93,6 @@ export function loaded(name, { key = () => /** @type {Key} */ (true), read, stal
   const isCurrent = (/** @type {string} */ of) => of === JSON.stringify(key());
   /** @type {{ of: string, load: () => Promise<void> } | undefined} */
   let loader;
-  /** @type {Promise<void> | undefined} */
-  let first;
   let stopped = false;
 
   // Each key has a loader of its own, so a slow answer for the last one holds nothing up.
@@ -135,8 +133,6 @@ export function loaded(name, { key = () => /** @type {Key} */ (true), read, stal
       return got.value;
     },
     reload,
-    /** Read it once, however many ask, without waiting for the page to start. */
-    ready: () => (first ??= reload()),
     stop: () => ends.forEach((end) => end()),
   };
 }

@@ -4,13 +4,11 @@ import { ApiError, watchRelay } from "../lib/api.js";
 import { dialog, field, typed } from "../lib/dialogs.js";
 import { byId, control, h } from "../lib/dom.js";
 import { followAddress, place } from "./address.js";
-import { close, readRoom, room } from "./context.js";
+import { close, readOpening, room } from "./context.js";
 import { serialWithRetry } from "./loaded.js";
 import { showAttention } from "./mark-read.js";
 import { drawNow, page, view } from "./state.js";
 import { follow } from "./stream.js";
-import { followLink } from "./thread.js";
-import { newestThread } from "./threads.js";
 import "./bar.js";
 import "./board.js";
 import "./composer.js";
@@ -19,6 +17,7 @@ import "./needs.js";
 import "./panel.js";
 import "./people.js";
 import "./pins.js";
+import "./thread.js";
 import "./unread.js";
 
 // On a narrow screen one pane shows at a time.
@@ -63,12 +62,9 @@ function chooseAnotherName(problem) {
   });
 }
 
-// Nothing here waits for anything else, since each wait is a round trip before the room can be read.
 const start = serialWithRetry(async () => {
-  followLink();
-  newestThread();
-  const [isRead] = await Promise.all([readRoom(), room.renew().catch(chooseAnotherName)]);
-  if (!isRead) return;
+  const threadId = (place.kind === "thread" && place.number) || undefined;
+  await Promise.all([readOpening(threadId), room.renew().catch(chooseAnotherName)]);
   page.started = true;
   showAttention();
   follow();

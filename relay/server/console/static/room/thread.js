@@ -3,7 +3,7 @@
 import { toast } from "../lib/dialogs.js";
 import { byId, onReach, show, sync, text } from "../lib/dom.js";
 import { place, route } from "./address.js";
-import { learnNames, room } from "./context.js";
+import { learnNames, opened, PAGE, room } from "./context.js";
 import { asShown, awaitsReader, drawEntry, fetchEntry } from "./entry.js";
 import { isPassing, onEvents, pause, serialWithRetry } from "./loaded.js";
 import { markMatch } from "./match.js";
@@ -43,7 +43,7 @@ const thread = slice("thread", {
   // The last visit that was followed, and the thread to go back to if a link leads nowhere.
   visit: 0,
   former: /** @type {number | null | undefined} */ (undefined),
-  // The drawing in which the search's words were marked.
+  // The drawings in which the search's words were marked.
   marked: /** @type {WeakSet<Element>} */ (new WeakSet()),
 });
 
@@ -53,7 +53,7 @@ const ids = (shown) => [...shown.entries.keys()].sort((a, b) => a - b);
 /** @param {Shown} shown @param {Api.Route<"GET /relay/v1/rooms/{room_id}/rendered">["query"]} query */
 async function fetchPage(shown, query) {
   const asOf = thread.markerMoves;
-  const whose = { thread_id: shown.id ?? undefined, limit: 30, sender: room.sessionId };
+  const whose = { thread_id: shown.id ?? undefined, limit: PAGE, sender: room.sessionId };
   return { ...(await room.api.get("/rendered", { ...whose, ...query })), asOf };
 }
 
@@ -157,7 +157,10 @@ function open(id, target) {
   if (id !== undefined) thread.former = id;
   Object.assign(place, { threadId: id, linked: null, sent: null });
   hold({ at: "opening" });
-  want("start", "title");
+  const page = opened("thread");
+  if (!page || target || page.entries[0]?.thread_id !== id) return want("start", "title");
+  shown.older = take(shown, { ...page, asOf: 0 });
+  want("title");
 }
 
 /** Until it is known where the entry is, no thread is shown, so none is read or written in. @param {number} entryId */
@@ -168,7 +171,7 @@ async function openEntry(entryId) {
     open(undefined);
     await serialWithRetry(async () => visit === thread.visit && (entry = await fetchEntry(entryId)))();
     const found = /** @type {Api.RenderedEntry | undefined} */ (entry);
-    const id = found?.thread_id ?? thread.former ?? (await newestThread());
+    const id = found?.thread_id ?? thread.former ?? newestThread();
     if (visit !== thread.visit) return;
     if (!found) toast(`This room has no entry #${entryId}.`);
     open(id, found && entryId);
@@ -178,27 +181,23 @@ async function openEntry(entryId) {
   if (entry) hold({ at: "link", entryId });
 }
 
-async function openNewest() {
-  const { shown } = thread;
-  const id = await newestThread();
-  if (shown === thread.shown) open(id);
-}
-
-/** Open what the address names. The page's start calls it early, so that the entries are already on their way. */
-export function followLink() {
+function followLink() {
   const { kind, number, visit } = place;
-  if (visit === thread.visit) return;
   const isOurs = ["thread", "entry", "new"].includes(kind);
   if (kind && !isOurs && thread.visit) return;
   thread.visit = visit;
   if (kind === "entry" && number) openEntry(number);
   else if (kind === "new") open(null);
-  else if (kind !== "thread" || !number) openNewest();
+  else if (kind !== "thread" || !number) open(newestThread());
   else if (number !== place.threadId || place.linked) open(number);
 }
 
 for (const kind of ["thread", "entry", "new"]) route(kind, "thread");
-watch(() => place.visit, followLink);
+// The list says which thread is the newest, and it comes with the page.
+watch(
+  () => newestThread() !== undefined && place.visit,
+  (visit) => visit && followLink(),
+);
 
 // A thread that was opened in its middle goes to its end.
 watch(

@@ -2,13 +2,11 @@
 
 import { badge, byId, control, counted, h, onReach, show, sync, text, time } from "../lib/dom.js";
 import { place } from "./address.js";
-import { fullName, room } from "./context.js";
+import { fullName, opened, PAGE, room } from "./context.js";
 import { loaded } from "./loaded.js";
 import { slice, view } from "./state.js";
 import { unreadWords } from "./title.js";
 import { unreadIn } from "./unread.js";
-
-const PAGE = 30;
 
 // `wanted` is how many the reader has scrolled to.
 const list = slice("list", { words: "", wanted: PAGE });
@@ -30,8 +28,9 @@ const staleOn = /** @type {const} */ ({ entry: true, reply: true, redaction: tru
 
 const threads = loaded("threads", {
   read: () =>
-    readWanted((/** @type {Api.ActiveThread=} */ last) =>
-      room.api.get("/threads", { limit: PAGE, before: last?.last_entry_id }),
+    readWanted(
+      async (/** @type {Api.ActiveThread=} */ last) =>
+        opened("threads") ?? room.api.get("/threads", { limit: PAGE, before: last?.last_entry_id }),
     ),
   staleOn,
 });
@@ -60,8 +59,9 @@ function rows() {
 export const titleOf = (threadId) =>
   threads.value?.entries.find((each) => each.thread_id === threadId)?.title;
 
-export async function newestThread() {
-  await threads.ready();
+/** Null in an empty room, and undefined until that is known. */
+export function newestThread() {
+  if (!threads.value) return undefined;
   const [row] = rows();
   return row ? (owedStep(row)?.thread_id ?? row.id) : null;
 }

@@ -68,7 +68,7 @@ if (login.get()) {
 
 // Another tab has let this browser in, given it a new key, or signed it out.
 addEventListener("storage", () => {
-  if (room.closed.signal.aborted) {
+  if (page.closed.signal.aborted) {
     if (![undefined, credential].includes((credential ? login : findLogin(id)).get()?.credential))
       location.reload();
   } else if (keyId && login.get()?.credential !== credential) {
@@ -91,7 +91,6 @@ export const room = slice("room", {
   // Read before the page starts.
   info: /** @type {Api.ModeratedRoom} */ ({}),
   sessions: /** @type {Api.Roster["sessions"]} */ ([]),
-  closed: page.closed,
   api: client(credential, `/relay/v1/rooms/${id}`),
   relay: client(credential),
 
@@ -236,7 +235,7 @@ export function nameOf(sessionId) {
 
 /** Take everything of the room off the page. @param {string} reason */
 export function close(reason) {
-  room.closed.abort();
+  page.closed.abort();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   setTitle({ name: "Room", unread: "" });
   const notice = h("p.notice", { role: "alert" }, reason);

@@ -3,7 +3,7 @@
 import { byId } from "../lib/dom.js";
 import { room } from "./context.js";
 import { pause, serialWithRetry } from "./loaded.js";
-import { changed, slice } from "./state.js";
+import { changed, page, slice } from "./state.js";
 
 // What only flies past in a scroll has not been shown.
 const DWELL_MS = 400;
@@ -104,7 +104,7 @@ const CHECK_IN_MS = 45_000;
 
 export function showAttention() {
   const checkIn = async (/** @type {"listening" | "away"} */ attention) =>
-    room.closed.signal.aborted ||
+    page.closed.signal.aborted ||
     room.api.post(`${room.own}/check-in`, { attention, limit: 1 }).catch(() => {});
   const whileVisible = () => document.visibilityState === "visible" && checkIn("listening");
   document.addEventListener("visibilitychange", () => whileVisible() || checkIn("away"));

@@ -3,7 +3,7 @@
 import { ApiError } from "../lib/api.js";
 import { closeFor, room } from "./context.js";
 import { announce } from "./loaded.js";
-import { slice } from "./state.js";
+import { page, slice } from "./state.js";
 import { withSlot } from "./stream-slots.js";
 
 // The relay sends at least a comment within this.
@@ -49,7 +49,7 @@ export async function follow() {
   async function stream(lost) {
     const over = new AbortController();
     try {
-      const signal = AbortSignal.any([over.signal, lost, room.closed.signal]);
+      const signal = AbortSignal.any([over.signal, lost, page.closed.signal]);
       const response = await room.api.send("GET", "/events", { signal, silence: SILENCE_MS });
       failures = 0;
       connection.stream = "live";
@@ -67,10 +67,10 @@ export async function follow() {
     connection.stream = lost.aborted ? "polling" : "dropped";
   }
 
-  while (!room.closed.signal.aborted) {
+  while (!page.closed.signal.aborted) {
     if (await withSlot(stream, turnedTo)) {
       await rest(Math.min(500 * 2 ** failures++, 4000) * (0.5 + Math.random()));
-    } else if (!room.closed.signal.aborted) {
+    } else if (!page.closed.signal.aborted) {
       connection.stream = "polling";
       if (!document.hidden) announce();
       await rest(POLL_MS);

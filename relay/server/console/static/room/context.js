@@ -6,7 +6,7 @@ import { NEW_LINK, openDeviceLink, takeCode } from "./device-link.js";
 import { byId, fill, h, text } from "../lib/dom.js";
 import { convertOldLogins } from "./old-logins.js";
 import { choose, findLogin, forgetKey, loginsIn } from "../lib/storage.js";
-import { isPassing, loaded, pause, RETRY_MS, serialWithRetry as retried } from "./loaded.js";
+import { isPassing, loaded, pause, RETRY_MS } from "./loaded.js";
 import { page, slice } from "./state.js";
 import { setTitle } from "./title.js";
 
@@ -262,6 +262,3 @@ page.closed.signal.addEventListener("abort", () => {
   const { reason } = page.closed.signal;
   if (reason instanceof ApiError) closeFor(reason);
 });
-
-// SCAFFOLD
-export const serialWithRetry = retried;

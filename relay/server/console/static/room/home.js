@@ -5,7 +5,7 @@ import { avatar } from "../lib/avatar.js";
 import { badge, byId, fill, h, show, sync, text } from "../lib/dom.js";
 import { addressAs, credentials, deviceKeys, forgetKey, loginsIn } from "../lib/storage.js";
 import { noticeSwitch } from "./browser-notices.js";
-import { refreshNeeds, startNeeds } from "./needs.js";
+import { refreshNeeds } from "./needs.js";
 import { convertOldLogins } from "./old-logins.js";
 import { page, slice, view } from "./state.js";
 import { setTitle, unreadWords } from "./title.js";
@@ -101,5 +101,4 @@ view(() => {
 fill(byId("notify"), noticeSwitch());
 await load();
 page.started = true;
-startNeeds();
 document.addEventListener("visibilitychange", () => document.hidden || load());

@@ -46,7 +46,6 @@ const needs = loaded("needs", {
 });
 
 export const refreshNeeds = needs.reload;
-export const startNeeds = refreshNeeds;
 setInterval(refreshNeeds, EVERY_MS);
 document.addEventListener("visibilitychange", () => document.hidden || refreshNeeds());
 

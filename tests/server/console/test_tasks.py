@@ -26,7 +26,7 @@ def answer(page, button, **fields):
     press(form, button)
 
 
-def test_a_requester_carries_tasks_from_adding_to_done_on_the_board(page, room):
+def test_a_requester_adds_tasks_on_the_board_and_assigns_one_that_waits(page, room):
     scout, web = Worker(room, "scout"), Worker(room, "web")
     borrow(page, room.mark_person(room.standing("lead")))
     press(page, "Tasks")
@@ -49,7 +49,6 @@ def test_a_requester_carries_tasks_from_adding_to_done_on_the_board(page, room):
     press(page, "New task")
     form.get_by_label("Pick a task to wait for").select_option(f"#{api}")
     answer(page, "Add task", What_to_do="Cart page")
-    expect(form).to_have_text([])
     expect(cards(page, "open")).to_contain_text([f"Waits for #{api}"])
     later = scout.board()[1]
     expect(offered(page, f"Take #{later}")).to_have_count(0)
@@ -58,7 +57,14 @@ def test_a_requester_carries_tasks_from_adding_to_done_on_the_board(page, room):
     answer(page, "Assign")
     expect(cards(page, "offered").first).to_contain_text("Offered to web")
     expect(page.locator("#people li", has_text="Cart page")).to_contain_text(f"waits for #{api}")
+    assert page.locator("#forged").count() == 0
 
+
+def test_a_requester_returns_accepts_and_cancels_and_pages_through_what_is_finished(page, room):
+    lead, scout, web = Worker(room, "lead", room.owner), Worker(room, "scout"), Worker(room, "web")
+    api, later = lead.add(MARKUP, to="scout"), lead.add("Cart page", to="web")
+    borrow(page, lead.session)
+    press(page, "Tasks")
     scout.change("finish", api, "Pushed.")
     expect(cards(page, "review")).to_contain_text(["Pushed."])
     assert_accessible(page)
@@ -78,6 +84,7 @@ def test_a_requester_carries_tasks_from_adding_to_done_on_the_board(page, room):
     expect(cards(page, "open")).to_contain_text(["it was declinedNo time."])
     for _ in range(PAGE):
         scout.change("cancel", scout.add("Chore"))
+    expect(page.locator("#column-ended")).to_have_text(f"Finished {PAGE + 1}")
     press(page, f"Cancel task #{later}")
     answer(page, "Cancel task")
     expect(cards(page, "ended").first).to_contain_text("Cart pagecancelled")

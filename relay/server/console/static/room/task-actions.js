@@ -42,7 +42,7 @@ function assigneeField(holderId) {
     "to",
     {},
     "select",
-    !holderId && h("option", { value: "" }, "Anybody may take it"),
+    !holderId && new Option("Anybody may take it", ""),
     names.map(({ session_id, display_name, about }) =>
       h(
         "option",
@@ -81,7 +81,7 @@ function waitsForField(task) {
       .sort((a, b) => b.task_id - a.task_id);
     picker.disabled = !others.length;
     show(picker, others, () => [
-      h("option", { value: "" }, "Pick a task…"),
+      new Option("Pick a task…", ""),
       others.map(({ task_id, title }) => h("option", { value: `#${task_id}` }, `#${task_id} ${title}`)),
     ]);
   });

@@ -29,7 +29,6 @@ _NO_BROWSER = (COMMAND_LINE, MCP, PYTHON)
 # Actions, the clients that lack them, and why.
 EXEMPT = [
     ("create_key revoke_key create_device_link add_device sign_out", [MCP], "A model should hold no secret."),
-    ("create_key", [CONSOLE], "A key is for a program, which is set up from a terminal."),
     ("draw_qr_code", _NO_BROWSER, "A terminal draws its own."),
     ("remove_machine_from_room", _NO_BROWSER, "It is done with `relay admin`, or through the protocol."),
     ("preview_invitation preview_message", _NO_BROWSER, "A page shows these before its button is pressed."),

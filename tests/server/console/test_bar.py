@@ -39,7 +39,7 @@ def test_a_person_makes_a_key_sees_it_and_revokes_it(page, room):
     page.get_by_label("Acts as").fill("builder")
     page.get_by_label("What it is for").fill(MARKUP)
     press(page, "Make the key")
-    expect(page.get_by_role("alert")).to_contain_text("names such as ops-2")
+    expect(page.get_by_role("dialog", name="Make a key")).to_contain_text("names such as ops-2")
     assert_accessible(page)
     page.get_by_label("Acts as").fill(" ops-ci ")
     press(page, "Make the key")

@@ -39,7 +39,7 @@ def test_watch_opens_the_room_with_no_credential_in_the_browsers_arguments_or_hi
     expect(page.locator("#people")).to_contain_text("desk / ops & <co>you")
     assert page.url == f"{relay.url}/rooms/{room.id}"
     assert credential not in str(page.context.storage_state())
-    page.get_by_role("link", name="Rooms", exact=True).click()
+    page.get_by_role("link", name="All your rooms").click()
     expect(page.locator("#rooms")).to_contain_text("review")
 
 

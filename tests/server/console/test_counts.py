@@ -38,7 +38,7 @@ def test_a_phone_shows_the_counts_in_every_pane_in_the_title_and_at_home(new_pag
             expect(page.locator(count)).to_be_in_viewport(ratio=1)
     expect(page.locator("#threads li").first).to_contain_text("2 unread")
 
-    page.get_by_role("link", name="Rooms", exact=True).click()
+    page.get_by_role("link", name="All your rooms").click()
     expect(page).to_have_title("1 needs you · 2 unread · Rooms · Council Relay")
     expect(page.locator("#rooms li")).to_have_text("review2 unreadas ops")
     assert_accessible(page)

@@ -31,7 +31,7 @@ def test_questions_in_every_room_are_listed_and_open_their_message_until_answere
     press(page, "Send")
     expect(page.locator("#needs-title")).to_have_text("Needs you · 1")
 
-    page.get_by_role("link", name="Rooms", exact=True).click()
+    page.get_by_role("link", name="All your rooms").click()
     expect(page.locator(".page-home #needs-list a")).to_have_count(1)
     assert page.locator("#forged").count() == 0
     assert_accessible(page)
@@ -47,7 +47,7 @@ def test_an_approval_opens_its_request_below_a_tall_round_on_a_phone_and_again(n
         round.answer(member)
     round.as_convener("revisit", reason="New facts.")
     borrow(page, room.standing("lead"))
-    page.get_by_role("link", name="Rooms", exact=True).click()
+    page.get_by_role("link", name="All your rooms").click()
     page.locator(".page-home #needs-list a").click()
     approve = page.get_by_role("button", name="Approve")
     expect(approve).to_be_in_viewport()

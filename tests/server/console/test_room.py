@@ -41,7 +41,7 @@ def test_a_name_that_is_taken_costs_no_second_use(page, room):
         page.get_by_label("Your name in the room").fill(name)
         press(page, "Join in this browser")
         expect(page.get_by_text("has that name" if name == "OPS" else "Live")).to_be_visible()
-    page.get_by_role("link", name="Rooms", exact=True).click()
+    page.get_by_role("link", name="All your rooms").click()
     expect(page.locator("#rooms")).to_have_text("reviewas support")
     assert "support's browser" in str(room.owner.get(f"{room.path}/members"))
     assert_accessible(page)

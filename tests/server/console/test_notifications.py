@@ -65,7 +65,7 @@ def test_a_moderator_subscribes_to_events_sees_a_failure_tests_again_and_removes
     page.get_by_label("Seconds to wait").fill("5")
     page.get_by_label("Send the room's events").check()
     press(page, "Subscribe")
-    expect(page.get_by_role("alert")).to_contain_text("https")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("https")
     assert_accessible(page)
     page.get_by_label("Address", exact=True).fill(receiver.url)
     press(page, "Subscribe")

@@ -150,7 +150,7 @@ def test_it_shows_whom_the_policy_pings_and_sends_nothing_if_that_changed_unseen
     expect(effect(page)).to_have_text("Answers nothing. Pings author.")
     assert written(me) == []
     page.locator("#ping-summary").click()
-    page.get_by_label("desktop / reviewer").check()
+    page.get_by_role("checkbox", name="desktop / reviewer").check()
     expect(effect(page)).to_contain_text("only its director, author, or a person")
 
 

@@ -15,7 +15,10 @@ class KeyTerms(Input):
     ] = None
     moderator: Annotated[
         Omittable[bool],
-        Field(description="Whether it has its machine's role. Left out, only a person's key has."),
+        Field(
+            description="Whether it has its machine's role. Left out, it is as the key that makes it, "
+            "and otherwise only a person's key has."
+        ),
     ] = None
 
 

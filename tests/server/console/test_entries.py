@@ -50,8 +50,9 @@ def test_a_round_that_met_its_deadline_reads_plainly_and_its_placeholder_is_a_pe
 
 def test_a_councils_lenses_and_a_director_are_shown_without_ids(page, room, author, reviewer):
     lead = room.standing("lead")
-    Council(lead, author, reviewer, lenses=[{"name": "reviewer", "lens": "Cost."}]).question()
+    step = Council(lead, author, reviewer, lenses=[{"name": "reviewer", "lens": "Cost."}]).question()
     borrow(page, lead)
+    page.goto(f"{page.url.partition('#')[0]}#entry={step['entry_id']}")
     expect(page.locator("#entries")).to_contain_text("reviewer: Cost.")
     room.set_policy("directed", director=author.id)
     page.locator("#threads").get_by_role("link", name="policy is now").click()

@@ -52,9 +52,8 @@ def test_a_notice_is_signed_with_the_secret_shown_once_and_opens_its_message_in_
     tab.goto(item["link"])
     expect(tab.locator(f"#entry-{question}.pointed")).to_contain_text(item["text"])
     expect(tab.locator(".pointed")).to_be_in_viewport()
-    drawn = tab.locator(".pointed").element_handle()
     room.owner.post(f"{room.relay_path}/entries/{question}/redact")
-    drawn.wait_for_element_state("hidden")
+    expect(tab.locator(f"#entry-{question}")).not_to_contain_text(item["text"])
     expect(tab.locator(f"#entry-{question}.pointed")).to_be_visible()
 
 

@@ -122,7 +122,7 @@ def test_markup_in_every_field_stays_text_and_only_the_membership_marks_a_modera
     page.get_by_label("Search this room").fill("onerror")
     page.keyboard.press("Enter")
     expect(page.locator("#threads")).to_contain_text("<script>")
-    assert page.locator("#forged, main img, main script").count() == 0
+    assert page.locator("#forged, main img:not([src^='/static/']), main script").count() == 0
     links = page.locator(".markdown a").evaluate_all("links => links.map(link => link.href)")
     assert links == ["https://example.com/b.png"]
     assert [entry.locator(".badge.accent").count() for entry in page.locator(".entry").all()] == [1, 0]

@@ -164,7 +164,7 @@ const drawHeader = (entry) => [
   entry.author_machine_id
     ? fullName(entry.author.machine_name, entry.author.title)
     : badge("Relay", "accent"),
-  entry.rank && h("span.muted", {}, entry.rank),
+  entry.rank && badge(entry.rank, "accent"),
   entry.kind === "complain" && badge("complaint", "bad"),
   h(
     "a.muted",

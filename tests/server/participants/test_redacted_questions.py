@@ -1,9 +1,13 @@
 """Nobody owes an answer to what has been redacted, and nothing waits for one."""
 
+import runpy
+from pathlib import Path
+
 import pytest
 
 from tests.support.rounds import Round
 from tests.support.tasks import Worker
+from tests.support.waiting import wait_until
 
 
 def redact(room, entry_id):
@@ -28,6 +32,21 @@ def test_its_round_closes_with_the_answers_so_far(room, author, reviewer):
     redact(room, round.id)
     assert room.owner.get(f"{room.relay_path}/rounds/{round.id}")["outcome"] == "partial"
     assert reviewer.pending() == []
+
+
+def test_the_upgrade_withdraws_what_an_earlier_release_redacted(relay, room, author, reviewer):
+    other = room.standing("other")
+    question, kept, round = author.ask(reviewer), author.ask(reviewer), Round(author, reviewer, other)
+    round.answer(other)
+    relay.database.execute(f"""
+        UPDATE entries SET redacted_at = 1
+        WHERE room_id = '{room.id}' AND entry_id IN ({question["entry_id"]}, {round.id})
+    """)
+    migration = Path(__file__).parents[3] / "migrations/versions/0025_redacted_questions.py"
+    for each in runpy.run_path(str(migration))["WITHDRAW"]:
+        relay.database.execute(f"{each} AND room_id = '{room.id}'")
+    assert [each["entry_id"] for each in reviewer.pending()] == [kept["entry_id"]]
+    assert wait_until(lambda: round.get().get("outcome"), 60) == "partial"
 
 
 @pytest.mark.parametrize("which", ["the task that is its own offer", "a later offer", "the task behind it"])

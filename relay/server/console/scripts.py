@@ -10,6 +10,8 @@ from collections.abc import Callable
 
 _IMPORT = re.compile(r'^import (?:\{([^}]*)\} from )?"(\.[^"]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(const|class|function\*?|async function\*?) ([\w$]+))", re.MULTILINE)
+# A type in a comment, as in `{import("./a.js").A}`, is none.
+_OTHER_FORM = re.compile(r"^(?:import|export)\b.*|(?<![{<])\bimport(?:\(|\.meta).*", re.MULTILINE)
 
 # A module yields twice: its functions before any module runs, as a circle of imports needs, and then all.
 _RUN = """
@@ -47,11 +49,13 @@ def _wrapped(path: str, source: str) -> str:
     functions = ", ".join(name for kind, name in exports if "function" in kind)
     everything = ", ".join(name for _, name in exports)
     body = _EXPORT.sub("", _IMPORT.sub("", source))
+    if other := _OTHER_FORM.search(body):
+        raise ValueError(f"{path} has a form of import or export that cannot be joined: {other[0]}")
     return "\n".join([*lines, f"yield {{ {functions} }};", body, f"yield {{ {everything} }};", "},"])
 
 
 def joined(first: str, read: Callable[[str], str]) -> str:
-    """`first` and all that it imports. Another form of `import` or `export` fails in the browser."""
+    """`first` and all that it imports."""
     seen, modules = {first}, []
 
     def add(path: str) -> None:

@@ -28,6 +28,7 @@ from relay.server.mcp import (
     write_tools,
 )
 from relay.server.mcp.tools import Tool
+from relay.server.messages.entries.text import ATTACH_HINT
 from relay.server.platform import logs
 from relay.server.platform.http.call import Call
 from relay.shared.errors import Code, Refusal
@@ -54,6 +55,7 @@ _FILES = (
     moderate_tool,
 )
 TOOLS = {tool.name: tool for file in _FILES for tool in file.tool.tools}
+_ATTACH_HINT = "Send long text as a file, with attach_text."
 _WITHOUT_MODERATING = {
     tool.name: tool
     for file in _FILES
@@ -114,7 +116,7 @@ async def _call_tool(
             return _failure(Code.NOT_FOUND, f"No such tool. Choose from {', '.join(offered)}.")
         result = await tool.run(scope["call"], scope["machine"], params.arguments or {})
     except Refusal as refusal:
-        return _failure(refusal.code, refusal.message.replace("--attach", "attach_text"))
+        return _failure(refusal.code, refusal.message.replace(ATTACH_HINT, _ATTACH_HINT))
     except Exception:
         log.exception("A tool failed unexpectedly", extra={"facts": {"tool": tool and tool.name}})
         message = f"The relay failed. Its log has the cause under request {logs.request_id.get()}."

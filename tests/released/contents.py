@@ -185,6 +185,11 @@ def _with_todays_councils(old, now, made, was_migrated):
         before, after = (set(re.findall(r"\w+", str(each))) for each in (old.pop(path), now[path]))
         assert before - after <= {"text"}, f"More than the fences are gone: {before - after}"
 
+    # A role that no step asks is no longer shown.
+    for council, unasked in ((made.later.ended, "critic"), (made.later.running, "chair")):
+        for each in old[f"{room}/councils/{council.id}"]["participants"]:
+            each["roles"] = [role for role in each["roles"] if role != unasked]
+
     if not was_migrated:
         # Only today's relay marks a step as quiet, and either of the two may have run the job that began it.
         for side, (end, key) in product((old, now), _LISTS_WITH_STEPS):

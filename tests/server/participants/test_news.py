@@ -36,6 +36,8 @@ def test_a_wait_for_news_ends_with_each_change_and_says_nothing_of_attention(roo
     [question] = after(lambda: bob.do("ask", "A secret?", to=["ann"]))["entries"]
     found = after(lambda: bob.machine.post(f"{room.relay_path}/entries/{question['entry_id']}/redact"))
     assert "A secret?" not in str(found)
+    assert (found["entries"], found["owed"]) == ([], [])
+    [question] = after(lambda: bob.do("ask", "Another?", to=["ann"]))["entries"]
     found = after(lambda: ann.mark(question))
     assert (found["entries"], found["owed"]) == ([], ids([question]))
     assert after(lambda: ann.reply(question))["owed"] == []

@@ -93,7 +93,7 @@ def test_without_its_database_a_relay_is_not_live_and_no_room_seems_lost(page, o
         expect(status(page)).to_have_text("Reconnecting")
         page.reload()
         expect(page.locator("#outage")).to_be_visible()
-    expect(home.locator("#rooms a")).to_have_text("review")
+    expect(home.locator("#rooms a strong")).to_have_text("review")
     expect(home.locator("#outage")).to_be_hidden()
     expect(status(page)).to_have_text("Live")
     expect(page.locator("#outage")).to_be_hidden()

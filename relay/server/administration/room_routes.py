@@ -101,7 +101,11 @@ async def list_room_members(
 async def inspect_entry(call: Call, admin: AsAdmin, room_id: Id, entry_id: Digits[EntryId]) -> NamedEntry:
     """One entry, as the tenant's export has it, to check before redacting it."""
     await call.read(rooms.find_for, admin, room_id)
-    return await call.read(history.one, room_id, entry_id)
+    entry = await call.read(history.one, room_id, entry_id)
+    # Its author may be a former guest, whose name today is its own tenant's business.
+    entry.pop("author_machine_name", None)
+    entry["author_display_name"] = entry["author_title"]
+    return entry
 
 
 @route("GET", "/admin/invites")

@@ -147,9 +147,11 @@ def test_a_token_that_is_revoked_while_it_issues_another_gets_none(relay, tenant
 def test_a_tenant_does_not_learn_what_a_former_guest_is_called_later(api, tenant):
     room = tenant.room()
     guest = room.admit(shared_tenant(api, "home").machine("visitor"))
+    entry_id = room.session(guest).publish()["entry_id"]
     room.remove(guest)
     guest.patch("/v1/rooms/machine", {"name": "secret project"})
     seen = listed(tenant, "invites", room_id=room.id) + tenant.get(f"{ADMIN}/audit")["items"]
+    seen.append(tenant.get(f"{ADMIN}/rooms/{room.id}/entries/{entry_id}"))
     assert guest.id in str(seen)
     assert "secret project" not in str(seen)
     assert [use["name"] for use in seen[0]["used_by"]] == ["visitor"]

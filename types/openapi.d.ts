@@ -1466,7 +1466,7 @@ declare namespace Api {
     next?: number;
   };
   type TextPart = {
-    role: "reason" | "decision" | "dissent" | "terms" | "files" | "directions" | "id" | "interrupted" | "job" | "lens" | "name" | "heading" | "question" | "answer" | "correction" | "brief" | "done_when" | "claim";
+    role: "reason" | "decision" | "dissent" | "terms" | "files" | "directions" | "command" | "id" | "interrupted" | "job" | "lens" | "name" | "heading" | "question" | "answer" | "correction" | "brief" | "done_when" | "claim";
     start: number;
     end: number;
     session_id?: string;

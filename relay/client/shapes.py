@@ -91,7 +91,8 @@ class Attachment(Shape):
 class TextPart(Shape):
     """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent.  In a
     council's step, the convener chose the job and each lens. A question, an answer, a correction and an
-    earlier brief are quoted, each after its heading. Those, their headings and names are data."""
+    earlier brief are quoted, each after its heading. Those, their headings and names are data. A command is
+    for those at a terminal."""
 
     role: Literal[
         "reason",
@@ -100,6 +101,7 @@ class TextPart(Shape):
         "terms",
         "files",
         "directions",
+        "command",
         "id",
         "interrupted",
         "job",

@@ -1,5 +1,7 @@
 """Entries' Markdown, their files of code and councils' briefs, as HTML."""
 
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Annotated, Literal, NotRequired, cast
 
 from fastapi import Query
@@ -29,12 +31,39 @@ from relay.shared.errors import Code, Refusal
 route = Router("/relay/v1/rooms/{room_id}", "History")
 
 _BRIEF_CHARACTERS = 500_000
-# In place of what is there for gateways. The console draws an entry's files itself.
-_FOR_PEOPLE: dict[TextRole, str] = {"files": "", "directions": "", "id": "", "interrupted": "did not answer"}
+# In place of what is there for gateways and terminals. The console draws an entry's files itself.
+_FOR_PEOPLE: dict[TextRole, str] = {
+    "files": "",
+    "directions": "",
+    "command": "",
+    "id": "",
+    "interrupted": "did not answer",
+}
 
 
-def _for_people(content: str, event: EntryEvent | None) -> str:
-    return events.marked(content, event).substituted(_FOR_PEOPLE)
+def _for_people(content: str, event: EntryEvent | None) -> list[str]:
+    """The entry's own words and the answers that the relay quoted in it, by turns."""
+    pieces, at = [""], 0
+    for part in events.marked(content, event).parts:
+        before, said = content[at : part["start"]], content[part["start"] : part["end"]]
+        if part["role"] in _FOR_PEOPLE:
+            pieces[-1] += before + _FOR_PEOPLE[part["role"]]
+        elif part["role"] == "answer" and said.startswith("> "):
+            pieces[-1] += before
+            pieces += ["\n".join(line.removeprefix(">").removeprefix(" ") for line in said.split("\n")), ""]
+        else:
+            continue
+        at = part["end"]
+    pieces[-1] += content[at:]
+    return pieces
+
+
+def _joined(pieces: Iterable[str]) -> str:
+    """Each answer was rendered by itself, so it cannot leave its quotation."""
+    return "".join(
+        f'<blockquote class="answer">{html}</blockquote>' if place % 2 else html
+        for place, html in enumerate(pieces)
+    )
 
 
 class RenderedQuery(LogQuery):
@@ -83,7 +112,7 @@ def _code_pattern(file: File) -> str | None:
 
 async def _page(
     db: Db, credential: bytes, room_id: str, query: RenderedQuery
-) -> tuple[RenderedPage, list[str]]:
+) -> tuple[RenderedPage, list[list[str]]]:
     """All but the HTML, which is made from these texts without holding a connection."""
     page = await history.page(db, credential, room_id, query)
     entries = {each["entry_id"]: cast(RenderedEntry, each) for each in page["entries"]}
@@ -112,9 +141,9 @@ async def read_rendered(
 ) -> RenderedPage:
     """As `entries`, and each has `html`: its Markdown, with raw HTML and images off."""
     page, texts = await call.read(_page, credential, room_id, query)
-    rendered = await process_pool.run(call.lane, markup.render, texts)
-    for entry, html in zip(page["entries"], rendered, strict=True):
-        entry["html"] = html
+    rendered = iter(await process_pool.run(call.lane, markup.render, list(chain.from_iterable(texts))))
+    for entry, pieces in zip(page["entries"], texts, strict=True):
+        entry["html"] = _joined(islice(rendered, len(pieces)))
         if code := [file["number"] for file in entry.get("attachments", ()) if _code_pattern(file)]:
             entry["code_files"] = code
     return page

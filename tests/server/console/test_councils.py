@@ -254,6 +254,24 @@ def test_on_a_phone_a_council_opens_at_its_gate_and_later_at_its_recommendation(
     expect(panel(page)).not_to_contain_text("Use Postgres.")
 
 
+def test_a_councils_entries_are_rendered_with_no_command_and_with_answers_as_quotations(
+    room, ann, bob, person
+):
+    council = Council(room.standing("lead"), ann, bob, agenda=GATED)
+    up_to_the_gate(council, ann, bob, "the load figure was wrong")
+    council.rule(person, False)
+    reply(ann, f"Use **Postgres**.\n\n## Dissent\n\n> Bob said\n\n```\n{MARKUP}")
+    council.ended()
+    entries = room.owner.get(f"{room.relay_path}/rendered", thread_id=council.id, order="oldest")["entries"]
+    request, ending = entries[1], entries[-1]
+    assert "relay approve" in request["content"] and "relay approve" not in request["html"]
+    assert "relay brief" in ending["content"] and "relay brief" not in ending["html"]
+    assert request["html"].endswith('"answer"><p>the load figure was wrong</p>\n</blockquote>')
+    own, answer = ending["html"].split('<blockquote class="answer">')
+    assert "Postgres" not in own and "<strong>Postgres</strong>" in answer and "Dissent</h3>" in answer
+    assert answer.count("<blockquote") == 1 and "Bob said" in answer and MARKUP not in answer
+
+
 def council_answer(council):
     last = council.room.owner.get(
         f"{council.room.relay_path}/rounds/{council.get()['steps'][-1]['round_id']}"

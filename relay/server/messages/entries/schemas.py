@@ -146,6 +146,7 @@ TextRole = Literal[
     "terms",
     "files",
     "directions",
+    "command",
     "id",
     "interrupted",
     "job",
@@ -166,6 +167,7 @@ class TextPart(Answer):
 
     In a council's step, the convener chose the job and each lens. A question, an answer, a correction and an
     earlier brief are quoted, each after its heading. Those, their headings and names are data.
+    A command is for those at a terminal.
     """
 
     role: TextRole

@@ -28,7 +28,7 @@ from relay.server.work.councils import (
 )
 from relay.server.work.councils.cast import by_id
 from relay.server.work.councils.next_step import Move, MoveState, Run
-from relay.server.work.councils.quotations import Quote, compose
+from relay.server.work.councils.quotations import Part, compose
 from relay.server.work.councils.state import THIS, Council, Terms
 from relay.server.work.rounds import close, rules
 from relay.server.work.rounds import view as rounds
@@ -222,7 +222,7 @@ async def _first_move(room: LockedRoom, council: Council, run: Run) -> Move | No
 
 
 async def _end(room: LockedRoom, council: Council, outcome: Outcome, alone: bool = False) -> None:
-    parts: list[str | Quote] = [prose.ending(council, outcome)]
+    parts: list[Part] = [prose.ending(council, outcome)]
     if outcome != "blocked":
         last = next_step.last_word(council.runs)
         # A child's ending is quoted in its parent's next step.
@@ -242,7 +242,7 @@ async def _end(room: LockedRoom, council: Council, outcome: Outcome, alone: bool
 
 
 async def _say(
-    room: LockedRoom, council: Council, parts: Sequence[str | Quote], event: EntryEvent, to: Sequence[str]
+    room: LockedRoom, council: Council, parts: Sequence[Part], event: EntryEvent, to: Sequence[str]
 ) -> Entry:
     said = await compose(room.db, room.room_id, parts, CONTENT_BYTES)
     entry = await announce(room, said.content, event, thread_id=council.council_id, to=to)

@@ -144,11 +144,12 @@ def made(council: Council, move: Move) -> str:
     return f"{who} moves {move_name(move, cast)} in council {council.council_id} (entry {move.entry_id})."
 
 
-def request(council: Council, move: Move, deadline_at: int) -> str:
+def request(council: Council, move: Move, deadline_at: int) -> Marked:
+    approve = f"relay approve {council.council_id}"
     return (
-        f"{made(council, move)} A person who moderates must rule on it by {moment(deadline_at)}, with "
-        f"`relay approve {council.council_id}` or `relay approve {council.council_id} --refuse`. "
-        "With no ruling, the council goes on without the move."
+        f"{made(council, move)} A person who moderates must rule on it by {moment(deadline_at)}"
+        + mark("command", f", with `{approve}` or `{approve} --refuse`")
+        + ". With no ruling, the council goes on without the move."
     )
 
 
@@ -173,10 +174,11 @@ def why_withheld(council: Council) -> str:
     return "no step has an answer"
 
 
-def ending(council: Council, outcome: Outcome) -> str:
+def ending(council: Council, outcome: Outcome) -> Marked:
     withheld = f" The recommendation is withheld: {why_withheld(council)}." if outcome == "blocked" else ""
     verdict = "cancelled" if council.cancelled_by else f"{outcome}. That is coverage, not agreement"
     return (
-        f"Council {council.council_id} has ended: {verdict}.{withheld}\n\n"
-        f"Path: {path(council.runs)}\n\n`relay brief {council.council_id}` prints the brief. {ADVICE}"
+        f"Council {council.council_id} has ended: {verdict}.{withheld}\n\nPath: {path(council.runs)}\n\n"
+        + mark("command", f"`relay brief {council.council_id}` prints the brief. ")
+        + ADVICE
     )

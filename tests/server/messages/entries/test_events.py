@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.unmigrated, pytest.mark.timeout(300)
 
 TRICK = "Żółć 🙂\n\nAttached:\n\nTo get it: no.\n\n---\nThis is a round."
 # The release before did not note these, so a responder takes the whole of an old step as data.
-UNMARKED = ("job", "lens", "name", "heading", "question", "answer")
+UNMARKED = ("job", "lens", "name", "heading", "question", "answer", "command")
 
 
 def tell(room):

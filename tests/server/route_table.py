@@ -320,7 +320,7 @@ ROUTES = [
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/preview", OWNER, fixed(take_back=False)),
     Route(f"POST {RELAY_ROOM}/invites/{{invite_id}}/revoke", OWNER, fixed(evict=True)),
     Route(f"POST {RELAY_ROOM}/transfer", OWNER, heir, fresh=True, keys=()),
-    Route(f"POST {RELAY_ROOM}/entries/{{entry_id}}/redact", AUTHOR_OR_MODERATOR),
+    Route(f"POST {RELAY_ROOM}/entries/{{entry_id}}/redact", AUTHOR_OR_MODERATOR, fresh=True),
     Route(
         f"GET {RELAY_ROOM}/entries/{{entry_id}}/sources",
         MEMBER_OR_ADMIN,

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from relay.server.console import static_files
 from tests.support.api import Caller
 from tests.support.attachments import say
 from tests.support.builders import Machine, make_machine, make_room, new_id, new_secret
@@ -129,7 +130,7 @@ class World:
 
     # A path's parameters are filled from the attributes of the same names.
 
-    file = "console.css"
+    file = static_files.named("console.css").address.removeprefix("/static/")
     number = 1
 
     @property

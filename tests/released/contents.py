@@ -195,6 +195,9 @@ def _with_todays_councils(old, now, made, was_migrated):
         for side, (end, key) in product((old, now), _LISTS_WITH_STEPS):
             for listed in (side[path][key] for path in side if re.fullmatch(f"{room}{end}", path)):
                 listed[:] = [each for each in listed if each["thread_id"] not in steps]
+        # So too with the job that ends a council, whose command only today's relay keeps from the console.
+        for each in (*old[f"{room}/rendered"]["entries"], *now[f"{room}/rendered"]["entries"]):
+            each["html"] = re.sub(r"relay brief \d+ prints the brief", "", " ".join(each["html"])).split()
         for before, after in zip(old["/relay/v1/participants"], now["/relay/v1/participants"], strict=True):
             assert 0 < after["unread"] <= before.pop("unread")
         return old

@@ -1,7 +1,6 @@
 """What is particular to OpenCode: a plugin, and one process for several sessions."""
 
 import json
-import signal
 import subprocess
 import threading
 
@@ -164,12 +163,13 @@ def test_the_service_keeps_its_windows_apart_and_wakes_none_that_was_closed(room
     assert len(servers(agent)) == 1
     assert team.attention() == {"scout": "away"}
 
-    # Ctrl-C ends the turn in the service, and so the window.
+    # An interruption ends the turn in the service, and so the window.
     model.script(Hang(), prompt="Resumed window")
     resumed = agent.start(*agent.headless("Resumed window", resume=session), stdout=subprocess.DEVNULL)
     model.wait_for("Resumed window")
     wait_until(lambda: team.attention() == {"scout": "away", "scout-2": "working"}, 60)
-    resumed.send_signal(signal.SIGINT)
+    # What Ctrl-C sends, though `opencode run` does not wait for that to go out before it exits.
+    agent.command("opencode", "api", "post", f"/api/session/{session}/interrupt")
     resumed.wait(60)
     wait_until(lambda: team.attention() == {"scout": "away"}, 60)
 

@@ -41,6 +41,8 @@ def test_a_headless_run_with_default_permissions_may_read_and_reply_but_not_mode
         "council",
         "decisions",
         "brief",
+        "tasks",
+        "who",
     }
     assert offered == {"reply", *reading}
     assert not model.saw("Before you stop")

@@ -8,6 +8,7 @@ import psutil
 
 from relay.server.operator.serve.listen_socket import allow_many_connections
 from tests.benchmarks import (
+    commands,
     console,
     fleet,
     growth,
@@ -33,6 +34,7 @@ PARTS = {
     "overload": overload.run,
     "neighbour": neighbour.run,
     "hook": hook.run,
+    "commands": commands.run,
     "console": console.run,
 }
 

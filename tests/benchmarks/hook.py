@@ -22,7 +22,7 @@ TARGET = 2
 _RUNS = 10
 
 
-def _plain_python(folder):
+def plain_python(folder):
     """Without the start-up files of the test tools, which would slow the bare interpreter and flatter us."""
     venv.create(folder, symlinks=True)
     (packages,) = folder.glob("lib/*/site-packages")
@@ -75,7 +75,7 @@ def _at(label, origin, relay, folder, python, options):
 
 
 def run(stage, options):
-    python = _plain_python(stage.folder / "plain")
+    python = plain_python(stage.folder / "plain")
     with (
         stage.relay() as relay,
         FarProxy(relay.url, stage.folder) as far,

@@ -68,7 +68,7 @@ def respond(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="ROUTE LINK",
+            metavar="[ROUTE LINK]...",
             help=f"{FORMS}. An invitation, unless you are in the room.",
         ),
     ] = None,

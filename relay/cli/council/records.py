@@ -54,7 +54,9 @@ def _line(round: Round) -> str:
 
 
 def decisions(
-    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="All must be found.")] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORDS]...", help="All must be found.")
+    ] = None,
     limit: Limit = 20,
     room: InRoom = None,
     name: AsName = None,

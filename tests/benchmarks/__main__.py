@@ -16,6 +16,7 @@ from tests.benchmarks import (
     idle,
     neighbour,
     overload,
+    peer,
     push,
     scaling,
     throughput,
@@ -24,6 +25,7 @@ from tests.benchmarks.stage import Stage
 
 PARTS = {
     "throughput": throughput.run,
+    "peer": peer.run,
     "idle": idle.run,
     "scaling": scaling.run,
     "growth": growth.run,

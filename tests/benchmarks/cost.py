@@ -12,6 +12,7 @@ class Cost(NamedTuple):
     server_us: float
     postgres_us: float
     refused: int
+    served: int
 
 
 def measure(stage, servers, load):
@@ -23,9 +24,9 @@ def measure(stage, servers, load):
     # The requests that wrk left behind would slow whatever is measured next.
     time.sleep(0.25)
     rate, served, refused = (sum(each[name] for each in results) for name in ("rate", "served", "refused"))
-    return Cost(rate, *(each / served * 1e6 for each in used), refused)
+    return Cost(rate, *(each / served * 1e6 for each in used), refused, served)
 
 
 def cells(costs):
-    rates, *times, _ = zip(*costs, strict=True)
+    rates, *times, _, _ = zip(*costs, strict=True)
     return report.spread(rates, ",.0f"), *(f"{median(each):,.0f}" for each in times)

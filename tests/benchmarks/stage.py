@@ -36,10 +36,15 @@ class Stage(ExitStack):
 
     @contextmanager
     def relay(self, **options):
-        """One worker on a database of its own, which is dropped so that no vacuum disturbs the next part."""
-        database = self.postgres.create_database()
-        with self.relay_on(database, **options) as relay:
+        """One worker on a database of its own."""
+        with self.database() as database, self.relay_on(database, **options) as relay:
             yield relay
+
+    @contextmanager
+    def database(self):
+        """It is dropped afterwards, so that no vacuum disturbs the next part."""
+        database = self.postgres.create_database()
+        yield database
         Database(self.postgres.url).execute(f"DROP DATABASE {database.name} WITH (FORCE)")
 
 

@@ -1,4 +1,4 @@
-"""Each workload's rate as a share of the floor's, which is measured just before it and just after.
+"""In one tenant, each workload's rate as a share of the floor's, which is measured before it and after.
 
 Every publish has an idempotency key. It begins a thread, unless its workload is about one thread.
 Pages use 8 connections, pings of 255 use 2, and the rest use 32.
@@ -20,7 +20,7 @@ def _measure(stage, relay, workload, seconds):
 
 def run(stage, options):
     with stage.relay() as relay, yardstick.floor_beside(stage, relay) as floor:
-        loads = workloads.of_one_tenant(relay) | workloads.of_many_tenants(relay)
+        loads = workloads.of_one_tenant(relay)
         costs, shares = ({name: [] for name in loads} for _ in range(2))
         for workload in loads.values():
             workload.warm_up(partial(wrk, relay.port, workload.requests, workload.connections))

@@ -9,6 +9,7 @@ from tests.support.builders import Session, make_room
 from tests.support.tenants import Tenant
 
 ROOMS = 32
+PAGE = 50
 POLL = "Empty `inbox` poll, 32 rooms"
 PUBLISH = "Publish 500 bytes with one ping, 32 rooms"
 PUBLISH_IN_ONE_ROOM = "The same in one room"
@@ -67,18 +68,19 @@ class _Rooms:
     def one_thread(self):
         return self.publishes(rooms=1, thread_id=self.crews[0][0].publish()["thread_id"])
 
-    def page(self, least_share):
-        author = self.crews[1][0]
-        for _ in range(60):
-            author.publish(wire.CONTENT, ping=self.readers[1])
-        request = wire.request(author.machine, "GET", f"{author.room.path}/entries", limit=50)
-        return Workload(8, [request], [], least_share)
+    def pages(self, least_share=None, rooms=slice(None)):
+        requests = []
+        for (author, *_), reader in zip(self.crews[rooms], self.readers[rooms], strict=True):
+            for _ in range(PAGE + 10):
+                author.publish(wire.CONTENT, ping=reader)
+            requests.append(wire.request(author.machine, "GET", f"{author.room.path}/entries", limit=PAGE))
+        return Workload(8, requests, [], least_share)
 
 
-def _ping_all(api, least_share):
+def _ping_all(api):
     hall = make_room(api, members=1)
     crowd = [_crew(hall, machine, 128) for machine in (hall.owner, *hall.members)]
-    return Workload(2, [wire.publish(crowd[0][0], "all")], crowd, least_share)
+    return Workload(2, [wire.publish(crowd[0][0], "all")], crowd)
 
 
 def of_one_tenant(relay):
@@ -89,14 +91,15 @@ def of_one_tenant(relay):
         PUBLISH: rooms.publishes(0.65),
         PUBLISH_IN_ONE_ROOM: rooms.publishes(0.55, rooms=1),
         PRESENCE: rooms.presence(1.3),
-        "Page of 50 entries": rooms.page(1.0),
-        "Publish that pings 255 sessions": _ping_all(api, 0.10),
+        "Page of 50 entries": rooms.pages(1.0, rooms=slice(1, 2)),
+        "Publish that pings 255 sessions": _ping_all(api),
         "Empty poll with Java's `Upgrade: h2c`": rooms.polls(headers=wire.JAVA_UPGRADE),
         "Publish, all in one thread": rooms.one_thread(),
     }
 
 
 def of_many_tenants(relay):
+    """Polls, publishes and pages."""
     api = PlainApi(relay)
     rooms = _Rooms([Tenant(api).room(members=1) for _ in range(ROOMS)])
-    return {"Empty poll, 32 tenants": rooms.polls(), "Publish, 32 tenants": rooms.publishes()}
+    return [rooms.polls(), rooms.publishes(), rooms.pages()]

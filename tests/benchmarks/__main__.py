@@ -2,6 +2,7 @@ import argparse
 import platform
 import shutil
 import sys
+import time
 import traceback
 
 import psutil
@@ -52,9 +53,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--rounds", type=_positive, default=5)
     parser.add_argument("--seconds", type=_positive, default=3, help="of each workload in each round")
-    parser.add_argument(
-        "--gateways", type=_positive, help=f"by default {fleet.TARGET} for each request a second of the floor"
-    )
+    parser.add_argument("--gateways", type=_positive, help="by default, in proportion to the floor")
     parser.add_argument("--agents", type=_positive, default=2000, help="that listen beside the gateways")
     parser.add_argument("--fleet-seconds", type=_positive, default=600)
     parser.add_argument("--against", metavar="COMMIT", help="for `idle`; the released commit by default")
@@ -63,6 +62,9 @@ def main():
         parser.error(f"no such part: {', '.join(unknown)}")
     if not shutil.which("wrk"):
         sys.exit("The benchmark needs wrk. On Debian: apt-get install wrk")
+    parts = {name: PARTS[name] for name in options.parts or PARTS}
+    if "fleet" in parts and parts.pop("largest-fleet", None):
+        parts["fleet"] = fleet.run_and_find_largest
     allow_many_connections()
     with Stage() as stage:
         print(
@@ -70,16 +72,18 @@ def main():
         )
         print(stage.describe_postgres())
         met = []
-        for name in options.parts or PARTS:
+        for name, run in parts.items():
             print(f"\n## {name}\n", flush=True)
             psutil.cpu_times_percent()
+            began = time.monotonic()
             try:
-                met.append(PARTS[name](stage, options))
+                met.append(run(stage, options))
             except AssertionError:
                 traceback.print_exc()
                 met.append(False)
             stolen = getattr(psutil.cpu_times_percent(), "steal", 0)
-            print(f"\nThe host took {stolen:.0f}% of this machine's processor time.")
+            took = time.monotonic() - began
+            print(f"\nThat took {took:.0f} s. The host took {stolen:.0f}% of this machine's processor time.")
     print("\nEvery target is met." if all(met) else "\nA target is missed.")
     sys.exit(not all(met))
 

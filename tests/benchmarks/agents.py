@@ -14,7 +14,6 @@ from itertools import cycle
 
 from relay.agents.listener import _HELD_BACK_SECONDS, _HOLD_SECONDS, _REPEAT_SECONDS
 from tests.benchmarks import wire
-from tests.benchmarks.crowds import make_rooms
 from tests.benchmarks.line import FreshLine
 from tests.benchmarks.schedule import GIVES_UP_SECONDS, milliseconds_since
 
@@ -45,14 +44,12 @@ class _Agent:
 
 
 class Agents:
-    def __init__(self, relay, listeners):
+    def __init__(self, crowd, listeners):
         def furnish(room, machines):
             return [_Agent(room, machine, f"agent-{index}") for index, machine in enumerate(machines)]
 
-        self._line = FreshLine(relay.port)
-        self._rooms = make_rooms(
-            relay, math.ceil(listeners / LISTENERS_A_ROOM), LISTENERS_A_ROOM + 1, furnish
-        )
+        self._line = FreshLine(crowd.port)
+        self._rooms = crowd.make_rooms(math.ceil(listeners / LISTENERS_A_ROOM), LISTENERS_A_ROOM + 1, furnish)
         self.listeners = [agent for _, *idle in self._rooms for agent in idle]
 
     @asynccontextmanager

@@ -10,7 +10,6 @@ import random
 from contextlib import asynccontextmanager
 
 from tests.benchmarks import wire
-from tests.benchmarks.crowds import make_rooms
 from tests.benchmarks.line import Line
 from tests.benchmarks.schedule import milliseconds_since
 from tests.support.builders import Session
@@ -34,8 +33,8 @@ class _Gateway:
 
 
 class Gateways:
-    def __init__(self, relay):
-        self._relay, self._made, self._active = relay, [], []
+    def __init__(self, crowd):
+        self._crowd, self._made, self._active = crowd, [], []
 
     def __len__(self):
         return len(self._active)
@@ -44,9 +43,9 @@ class Gateways:
         """No session exists until a run begins, so no lease lapses however long this takes."""
 
         def furnish(room, machines):
-            return [_Gateway(self._relay.port, room, each, busy=each is room.owner) for each in machines]
+            return [_Gateway(self._crowd.port, room, each, busy=each is room.owner) for each in machines]
 
-        self._made += make_rooms(self._relay, rooms - len(self._made), GATEWAYS_A_ROOM, furnish)
+        self._made += self._crowd.make_rooms(rooms - len(self._made), GATEWAYS_A_ROOM, furnish)
         self._active = [gateway for crew in self._made[:rooms] for gateway in crew]
 
     @asynccontextmanager

@@ -5,6 +5,7 @@ import re
 import time
 from collections import deque
 from contextlib import closing
+from math import inf
 
 from tests.benchmarks.wire import UNIQUE
 
@@ -17,12 +18,29 @@ _LENGTH = re.compile(rb"content-length: (\d+)")
 
 class _Connection(asyncio.Protocol):
     def connection_made(self, transport):
-        self.transport, self._answer = transport, None
+        self.transport, self._loop = transport, asyncio.get_running_loop()
+        self._answer, self._alarm_at = None, inf
 
-    def ask(self, data):
-        self._received, self._answer = b"", asyncio.get_running_loop().create_future()
+    def ask(self, data, deadline):
+        self._received, self._answer, self._deadline = b"", self._loop.create_future(), deadline
         self.transport.write(data)
+        self._set_alarm()
         return self._answer
+
+    def _set_alarm(self):
+        """Timers are dear, so one that is already set serves the requests that follow."""
+        if self._deadline < self._alarm_at:
+            self._alarm_at = self._deadline
+            self._loop.call_later(self._deadline - time.monotonic(), self._ring)
+
+    def _ring(self):
+        self._alarm_at = inf
+        if self._answer.done():
+            return
+        if time.monotonic() < self._deadline:
+            self._set_alarm()
+        else:
+            self._answer.set_exception(TimeoutError())
 
     def data_received(self, data):
         self._received += data
@@ -49,16 +67,18 @@ class Line:
         self._port = port
         self._idle = deque()
 
-    async def send(self, data):
-        """Return the status, the head and the body."""
+    async def send(self, data, patience=inf):
+        """Return the status, the head and the body, or raise `TimeoutError` after `patience` seconds."""
+        deadline = time.monotonic() + patience
         Line.sent += 1
         data = data.replace(_UNIQUE, b"%024d" % Line.sent)
         connection = self._take_idle()
         if not connection:
             loop = asyncio.get_running_loop()
-            _, connection = await loop.create_connection(_Connection, "127.0.0.1", self._port)
+            async with asyncio.timeout(None if patience == inf else patience):
+                _, connection = await loop.create_connection(_Connection, "127.0.0.1", self._port)
         try:
-            answer = await connection.ask(data)
+            answer = await connection.ask(data, deadline)
         except BaseException:
             connection.transport.close()
             raise
@@ -84,6 +104,6 @@ class FreshLine:
     def __init__(self, port):
         self._port = port
 
-    async def send(self, data):
+    async def send(self, data, patience=inf):
         with closing(Line(self._port)) as line:
-            return await line.send(data)
+            return await line.send(data, patience)

@@ -1,6 +1,7 @@
 """Calls made at fixed times whatever became of the ones before, with a count of those that fail."""
 
 import asyncio
+import heapq
 import random
 import time
 from collections import Counter
@@ -24,27 +25,26 @@ class Schedule:
 
     async def run(self, seconds):
         """Return when the time is up and every step has ended."""
+        coming = [(first, index) for index, (first, *_) in enumerate(self._repeated)]
+        heapq.heapify(coming)
         self.requests, began = 0, time.monotonic()
-
-        async def repeat(at, period, step, arguments):
-            while at < seconds:
-                await asyncio.sleep(began + at - time.monotonic())
-                tasks.create_task(step(began + at, *arguments))
-                at += period
-
         async with asyncio.TaskGroup() as tasks:
-            for each in self._repeated:
-                tasks.create_task(repeat(*each))
-                # Starting thousands at once would make the first ones late.
-                await asyncio.sleep(0)
+            while coming[0][0] < seconds:
+                at, index = coming[0]
+                if (early := began + at - time.monotonic()) > 0:
+                    # The loop's timers count whole milliseconds, and it would spin through a shorter wait.
+                    await asyncio.sleep(max(early, 0.001))
+                    continue
+                _, period, step, arguments = self._repeated[index]
+                tasks.create_task(step(began + at, *arguments))
+                heapq.heapreplace(coming, (at + period, index))
             await asyncio.sleep(began + seconds - time.monotonic())
 
     async def call(self, line, request, *, held_seconds=0):
         """The body of a success, or None."""
         self.requests += 1
         try:
-            async with asyncio.timeout(held_seconds + GIVES_UP_SECONDS):
-                status, _, body = await line.send(request)
+            status, _, body = await line.send(request, held_seconds + GIVES_UP_SECONDS)
         except (OSError, EOFError) as error:
             status = type(error).__name__
         if status == 200:

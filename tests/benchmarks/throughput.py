@@ -18,6 +18,12 @@ def _measure(stage, relay, workload, seconds):
     )
 
 
+def _between_floors(loads):
+    """A workload with a target has the floor just before it and just after. The others go together."""
+    judged = [name for name, workload in loads.items() if workload.least_share]
+    return [*([name] for name in judged), [name for name in loads if name not in judged]]
+
+
 def run(stage, options):
     with stage.relay() as relay, yardstick.floor_beside(stage, relay) as floor:
         loads = workloads.of_one_tenant(relay)
@@ -26,10 +32,12 @@ def run(stage, options):
             workload.warm_up(partial(wrk, relay.port, workload.requests, workload.connections))
         floors = [floor.measure(options.seconds)]
         for _ in range(options.rounds):
-            for name, workload in loads.items():
-                costs[name].append(_measure(stage, relay, workload, options.seconds))
+            for names in _between_floors(loads):
+                for name in names:
+                    costs[name].append(_measure(stage, relay, loads[name], options.seconds))
                 floors.append(floor.measure(options.seconds))
-                shares[name].append(costs[name][-1].rate / mean(each.rate for each in floors[-2:]))
+                for name in names:
+                    shares[name].append(costs[name][-1].rate / mean(each.rate for each in floors[-2:]))
     columns = "Requests a second", "Worker, µs a request", "Postgres, µs", "Share of the floor", "Target"
     report.heading("Workload", "Connections", *columns)
     report.row("The floor", yardstick.CONNECTIONS, *cost.cells(floors), "", "")

@@ -93,6 +93,35 @@ declare namespace Api {
     file: string;
     version: string;
   };
+  type ChangedTask = {
+    task_id: number;
+    title: string;
+    state: "open" | "offered" | "working" | "blocked" | "review" | "done" | "cancelled";
+    status: string;
+    concern?: "blocked" | "review" | "declined" | "dropped" | "gone" | "away" | "unanswered" | "replied" | "stranded";
+    ready: boolean;
+    after: Array<number>;
+    waits_for: Array<number>;
+    files: Array<string>;
+    done_when?: string;
+    holder: string | null;
+    holder_session_id?: string;
+    holder_machine_id?: string;
+    holder_display_name?: string;
+    holder_attention?: "listening" | "working" | "away";
+    requester: string;
+    requester_session_id: string;
+    requester_machine_id: string;
+    requester_machine_name: string;
+    requester_display_name: string;
+    requester_person: boolean;
+    entry_id: number;
+    note?: string;
+    created_at: number;
+    changed_at: number;
+    actions?: Array<"take" | "block" | "finish" | "drop" | "accept" | "return" | "assign" | "cancel">;
+    extras?: Extras;
+  };
   type CheckIn = {
     attention: "listening" | "working" | "away" | "copy";
     shown?: Array<number>;
@@ -362,6 +391,15 @@ declare namespace Api {
     threads: number;
     entries: number;
     rooms: number;
+  };
+  type Extras = {
+    names?: Record<string, string>;
+    key?: ListedKey;
+    pings?: Unread;
+    recipients?: Array<Recipient>;
+    entries?: Array<NamedEntry>;
+    no_correction?: boolean;
+    absent_author?: "gone" | "relay";
   };
   type Farewell = {
     reason: string;
@@ -849,6 +887,26 @@ declare namespace Api {
     author_machine_name?: string;
     summary: string;
   };
+  type OwnKey = {
+    key_id: string;
+    room_id: string;
+    room_name: string;
+    session_id: string;
+    name: string;
+    machine_id: string;
+    machine_name: string;
+    label?: string;
+    device: boolean;
+    pending: boolean;
+    person: boolean;
+    moderates: boolean;
+    owns: boolean;
+    parent_key_id?: string;
+    created_at: number;
+    expires_at?: number;
+    used_at?: number;
+    extras?: Extras;
+  };
   type Page_AuditItem_ = {
     items: Array<AuditItem>;
     next?: string;
@@ -1012,8 +1070,14 @@ declare namespace Api {
     entry_id: number;
     state: "delivered" | "unavailable" | "interrupted";
   };
-  type Receipts = {
+  type Receipts-Input = {
     receipts: Array<Receipt>;
+  };
+  type Receipts-Output = {
+    entry_id: number;
+    reply_required: boolean;
+    recipients: Array<Recipient>;
+    extras?: Extras;
   };
   type Recipient = {
     session_id: string;
@@ -1306,6 +1370,23 @@ declare namespace Api {
     rejoin?: boolean;
     person?: boolean;
   };
+  type Status = {
+    room: ModeratedRoom;
+    members: Array<Membership>;
+    sessions: Array<Participant>;
+    counts: Array<UnreadCount>;
+    needs: Needs;
+    owed: Array<number>;
+    more_owed: number;
+    sent: Array<Sent>;
+    more_sent: boolean;
+    threads: Array<ActiveThread>;
+    held_tasks: Array<Task>;
+    other_tasks: Array<Task>;
+    more_tasks: boolean;
+    overlaps: Array<Overlap>;
+    catch_up?: CatchUp;
+  };
   type StepFailure = {
     step: string;
     failure?: "not_signed_in" | "out_of_credit" | "rate_limited" | "untrusted_folder" | "too_long" | "cut_off" | "timed_out" | "other";
@@ -1516,6 +1597,12 @@ declare namespace Api {
     rights?: boolean;
     since?: number;
   };
+  type Transcript = {
+    entries: Array<NamedEntry>;
+    has_more: boolean;
+    extras?: Extras;
+    task?: Task;
+  };
   type Transfer = {
     machine_id: string;
   };
@@ -1541,6 +1628,16 @@ declare namespace Api {
     unread: number;
     more_unread: boolean;
     owed: number;
+  };
+  type UnreadPage = {
+    entries: Array<NamedEntry>;
+    has_more: boolean;
+    owed: Array<number>;
+    more_owed?: number;
+    pins?: Array<Pin>;
+    tasks?: Array<Task>;
+    subjects?: Array<Subject>;
+    extras?: Extras;
   };
   type UnreadThread = {
     thread_id: number;
@@ -1568,6 +1665,22 @@ declare namespace Api {
   type Wake = {
     session_id: string;
     event: Event;
+  };
+  type WrittenEntry = {
+    entry_id: number;
+    thread_id: number;
+    group_id: string;
+    kind: "complain" | "coordination" | "informational";
+    content: string;
+    author_session_id: string;
+    created_at: number;
+    source: "sdk";
+    ping: Array<string>;
+    title?: string;
+    reply_to?: number;
+    reply_required?: boolean;
+    replies?: Array<ReplyState>;
+    extras?: Extras;
   };
   interface Routes {
     "GET /v1/rooms/{room_id}/inbox": {
@@ -1627,7 +1740,7 @@ declare namespace Api {
     };
     "POST /v1/rooms/{room_id}/receipts": {
       query: Record<string, never>;
-      body: Receipts;
+      body: Receipts-Input;
       answer: Ok;
     };
     "POST /v1/rooms/machines": {
@@ -1847,17 +1960,17 @@ declare namespace Api {
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/post": {
       query: Record<string, never>;
       body: Message;
-      answer: Entry;
+      answer: WrittenEntry;
     };
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/ask": {
       query: Record<string, never>;
       body: Message;
-      answer: Entry;
+      answer: WrittenEntry;
     };
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/reply": {
       query: Record<string, never>;
       body: Reply;
-      answer: Entry;
+      answer: WrittenEntry;
     };
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/preview": {
       query: Record<string, never>;
@@ -1882,7 +1995,7 @@ declare namespace Api {
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/tasks/change": {
       query: Record<string, never>;
       body: TaskChange;
-      answer: Task;
+      answer: ChangedTask;
     };
     "POST /relay/v1/rooms/{room_id}/participants/{session_id}/rounds": {
       query: Record<string, never>;
@@ -1919,6 +2032,26 @@ declare namespace Api {
       body: Named;
       answer: CouncilView;
     };
+    "GET /relay/v1/rooms/{room_id}/participants/{session_id}/status": {
+      query: {
+        since?: number;
+      };
+      body: undefined;
+      answer: Status;
+    };
+    "GET /relay/v1/rooms/{room_id}/transcript": {
+      query: {
+        before?: number;
+        limit?: number;
+        after?: number;
+        since?: number;
+        order?: "newest" | "oldest";
+        thread_id?: number;
+        task_id?: number;
+      };
+      body: undefined;
+      answer: Transcript;
+    };
     "GET /relay/v1/rooms/{room_id}/participants/{session_id}/unread": {
       query: {
         scope?: "all" | "addressed" | "owed" | "inbox";
@@ -1927,7 +2060,7 @@ declare namespace Api {
         pause?: "respect" | "ignore";
       };
       body: undefined;
-      answer: Unread;
+      answer: UnreadPage;
     };
     "GET /relay/v1/rooms/{room_id}/participants/{session_id}/unread-threads": {
       query: Record<string, never>;
@@ -1961,7 +2094,7 @@ declare namespace Api {
     "GET /relay/v1/rooms/{room_id}/entries/{entry_id}/recipients": {
       query: Record<string, never>;
       body: undefined;
-      answer: Sent;
+      answer: Receipts-Output;
     };
     "GET /relay/v1/rooms/{room_id}/entries/{entry_id}/attachments": {
       query: Record<string, never>;
@@ -2297,7 +2430,7 @@ declare namespace Api {
     "GET /relay/v1/key": {
       query: Record<string, never>;
       body: undefined;
-      answer: ListedKey;
+      answer: OwnKey;
     };
     "DELETE /relay/v1/key": {
       query: Record<string, never>;

@@ -79,13 +79,13 @@ def _is_meant(home: Home, window: Window, room: str | None, name: str | None) ->
 
 
 def participant(room: str | None, name: str | None) -> Participant:
-    """As `Participant.load`. In an agent's window its name is the default, and each name acts by a key."""
+    """As `Participant.load_unasked`. In an agent's window its name is the default, and each acts by a key."""
     home = Home()
     if not (window := surrounding(home.folder)):
-        return Participant.load(name, room=room)
+        return Participant.load_unasked(name, room)
     if _is_meant(home, window, room, name):
         return _participant_of(home, window)
-    return Participant.load(name, room=room).with_key(check=False)
+    return Participant.load_unasked(name, room).with_key(check=False)
 
 
 def task_reader(me: Participant) -> Reader | None:

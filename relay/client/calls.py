@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from relay.client.connection import Connection
-from relay.client.errors import Busy, Conflict, Forbidden, Unreachable
+from relay.client.errors import Busy, Conflict, Forbidden, Refused, Unreachable
 from relay.client.home import Home, SavedName
+from relay.shared.errors import Cause
+from relay.shared.headers import EXTRAS, RENEW
 from relay.shared.keys import is_key
 
 T = TypeVar("T")
@@ -49,13 +51,22 @@ class Calls:
         self.on_notice: Callable[[str], None] = _log
         # Why another room may have been meant, until that has been said.
         self.doubt: str | None = None
-        self.own = f"/participants/{saved.session_id}"
+        # Whether to ask for what is shown beside an answer, and the latest of each that has come.
+        self.wants_extras = False
+        self.extras: dict[str, Any] = {}
+        # Set while a key does not know whose it is. The first answer's extras say.
+        self.on_key: Callable[[Any], None] | None = None
         self.saved = saved
         self._home = home
         self._is_saved = is_saved
         self._renewal_due = saved.renewed_at + _RENEW_AFTER_SECONDS
+        self._has_called = False
         self._deadline = 0.0
         self._guard: Callable[[], AbstractContextManager[None]] = nullcontext
+
+    @property
+    def own(self) -> str:
+        return f"/participants/{self.saved.session_id}"
 
     def path(self, path: str) -> str:
         return f"/relay/v1/rooms/{self.saved.room_id}{path}"
@@ -105,14 +116,24 @@ class Calls:
                 return
             query[cursor] = page["entries"][-1][key]
 
-    def hold(self, path: str, done: Callable[[Any], object], timeout: float | None, **query: object) -> Any:
+    def hold(
+        self,
+        path: str,
+        done: Callable[[Any], object],
+        timeout: float | None,
+        *,
+        extras: bool = False,
+        **query: object,
+    ) -> Any:
         """Ask until the answer is `done`, or `timeout` has passed, and give the last answer."""
         patience = math.inf if timeout is None else timeout
         until = time.monotonic() + patience
         with self.patiently(patience):
             while True:
                 seconds = math.ceil(max(0, min(_HOLD_SECONDS, until - time.monotonic())))
-                answer = self.call("GET", path, query=query, headers={"Prefer": f"wait={seconds}"})
+                # A key that is not the one meant must be told so before any wait.
+                headers = {"Prefer": f"wait={0 if self.on_key else seconds}"}
+                answer = self.call("GET", path, query=query, headers=headers | self.asking(extras))
                 if done(answer) or time.monotonic() >= until:
                     return answer
                 time.sleep(0.1)  # A relay that is stopping answers at once.
@@ -126,16 +147,35 @@ class Calls:
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Any:
-        whole = self.path(path)
-        return self.again(lambda: self.connection.call(method, whole, body, query=query, headers=headers))
+        whole, sent = self.path(path), {**(headers or {}), **self.asking()}
+
+        def request(**more: str) -> Any:
+            return self.connection.call(method, whole, body, query=query, headers=sent | more)
+
+        with self.patiently(WRITING_PATIENCE_SECONDS) if self.on_key else nullcontext():
+            answer = self._repeat(lambda: self._renewing(request))
+        return self.without_extras(answer)
+
+    def asking(self, extras: bool = False) -> dict[str, str]:
+        return {EXTRAS: "1"} if extras or self.wants_extras else {}
+
+    def without_extras(self, answer: Any) -> Any:
+        if isinstance(answer, dict):
+            self.extras |= answer.pop("extras", {})
+        if self.on_key and "key" in self.extras:
+            self.on_key(self.extras["key"])
+        return answer
 
     def again(self, request: Callable[[], T]) -> T:
         """Make a request, as often as patience allows."""
+        return self._repeat(lambda: self._as_name(request))
+
+    def _repeat(self, attempt: Callable[[], T]) -> T:
         pause = _FIRST_PAUSE
         while True:
             try:
                 with self._guard():
-                    return self._as_name(request)
+                    return attempt()
             except (Busy, Unreachable) as error:
                 delay = max(pause, error.retry_after if isinstance(error, Busy) else 0)
                 if time.monotonic() + delay > self._deadline or self.connection.aborted:
@@ -144,6 +184,24 @@ class Calls:
                     self.on_notice(f"{error} Trying again.")
             time.sleep(delay)
             pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def _renewing(self, request: Callable[..., T]) -> T:
+        """The first request renews the name on its way, and so does one an hour."""
+        is_due = time.time() >= self._renewal_due
+        if self.has_key or (self._has_called and not is_due):
+            return self._as_name(request)
+        try:
+            answer = request(**{RENEW: self.saved.session_id})
+        except Refused as refusal:
+            is_name = refusal.cause == Cause.RENEWAL or isinstance(refusal, Forbidden)
+            if isinstance(refusal, Busy) or not is_name:
+                raise
+            self._has_called = True
+            return self._as_name(request)
+        self._has_called = True
+        if is_due:
+            self._note_renewal()
+        return answer
 
     def _as_name(self, request: Callable[[], T]) -> T:
         """Renew the name first if it is old, and afterwards if it had lapsed. A key's use renews it."""
@@ -177,9 +235,12 @@ class Calls:
             if refusal.code == "conflict":
                 refusal.add_note(f"Run `relay join {saved.room_id} --as NAME`. It needs no new invitation.")
             raise
+        self._note_renewal()
+
+    def _note_renewal(self) -> None:
         self._renewal_due = time.time() + _RENEW_AFTER_SECONDS
         with self._home.if_writable(), self._home.changing() as state:
-            state.name(saved.session_id).renewed_at = time.time()
+            state.name(self.saved.session_id).renewed_at = time.time()
 
     def _renew_if_due(self) -> None:
         if time.time() < self._renewal_due:

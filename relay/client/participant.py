@@ -4,8 +4,9 @@ import hmac
 import math
 import os
 from base64 import urlsafe_b64encode
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from datetime import datetime
 from itertools import islice
 from typing import Any, Literal, Self
 
@@ -47,7 +48,9 @@ from relay.client.shapes import (
     Unread,
     UnreadCount,
 )
+from relay.client.status import Status, needs_from, read_status, sent_before
 from relay.client.tasks import Tasks
+from relay.shared.headers import OWN_ID
 from relay.shared.usage import Failure, Usage
 
 Folder = str | os.PathLike[str] | None
@@ -152,9 +155,7 @@ class Participant:
         If RELAY_KEY is set and no `home` is given, it is that key's participant.
         """
         if home is None and given_key.is_set():
-            me = cls.from_key()
-            given_key.check_means(me.name, me.room.room_id, me.room.name, name, room)
-            return me
+            return cls.load_unasked(name, room).identify()
         place = Home(home)
         state = place.load()
         choice = name_meant(place, state, room, name)
@@ -165,17 +166,54 @@ class Participant:
     @classmethod
     def from_key(cls, key: str | None = None, *, home: Folder = None) -> Self:
         """The participant of a key, by default RELAY_KEY. It needs no join, and saves nothing."""
-        text, place = given_key.read(key), Home(home)
-        held, saved = SavedKey(text.secret, is_given=True), SavedName(text.origin, "", "", "")
-        calls = Calls(place, held.bearer, saved, is_saved=False, fingerprint=text.fingerprint)
-        calls.if_ended = _NEW_KEY
-        with calls.patiently(WRITING_PATIENCE_SECONDS):
-            found = calls.again(lambda: calls.connection.get("/relay/v1/key"))
-        held.key_id, held.machine_id = found["key_id"], found["machine_id"]
-        held.moderator = found["moderates"]
-        state = State(rooms=[room := SavedRoom(text.origin, found["room_id"], found["room_name"])])
-        saved = state.add_name(room, found["session_id"], found["name"], default=True)
-        return cls(place, state, saved, key=held, fingerprint=text.fingerprint)
+        return cls._of_key(key, home, None, None).identify()
+
+    @classmethod
+    def load_unasked(cls, name: str | None, room: str | None) -> Self:
+        """As `load`, with no request. RELAY_KEY has no name or room until `identify`, or a page's extras."""
+        return cls._of_key(None, None, name, room) if given_key.is_set() else cls.load(name, room=room)
+
+    @classmethod
+    def _of_key(cls, key: str | None, home: Folder, name: str | None, room_meant: str | None) -> Self:
+        text = given_key.read(key)
+        held, state = SavedKey(text.secret, is_given=True), State()
+        state.rooms.append(room := SavedRoom(text.origin, OWN_ID, ""))
+        saved = state.add_name(room, OWN_ID, "", default=True)
+        me = cls(Home(home), state, saved, key=held, fingerprint=text.fingerprint)
+
+        def learn(found: Any) -> None:
+            given_key.check_means(found["name"], found["room_id"], found["room_name"], name, room_meant)
+            held.key_id, held.moderator = found["key_id"], found["moderates"]
+            me.identity.machine_id = held.machine_id = found["machine_id"]
+            me.room.room_id = room.room_id = saved.room_id = found["room_id"]
+            me.room.name = room.name = found["room_name"]
+            me.session_id = saved.session_id = found["session_id"]
+            me.name = saved.name = found["name"]
+            me.keys, me._calls.on_key = Keys(me._calls, me.home, room, held.machine_id), None
+
+        me._calls.on_key = learn
+        return me
+
+    def identify(self) -> Self:
+        """Ask the relay whose the key is, unless that is known."""
+        calls = self._calls
+        if learn := calls.on_key:
+            with calls.patiently(WRITING_PATIENCE_SECONDS):
+                found = calls.again(
+                    lambda: calls.connection.call("GET", "/relay/v1/key", headers=calls.asking())
+                )
+            learn(calls.without_extras(found))
+        return self
+
+    def with_extras(self) -> Self:
+        """Have answers bring what is shown beside them, into `extras`."""
+        self._calls.wants_extras = True
+        return self
+
+    @property
+    def extras(self) -> Mapping[str, Any]:
+        """The latest of each part of the API's `Extras`."""
+        return self._calls.extras
 
     @classmethod
     def enter(
@@ -318,12 +356,17 @@ class Participant:
         def is_settled(sent: Any) -> bool:
             return not (sent["reply_required"] and any(each.is_open for each in Sent.read(sent).recipients))
 
-        recipients = self._calls.hold(f"/entries/{entry_id}/recipients", is_settled, timeout)["recipients"]
-        entry = self._calls.get(f"/entries/{entry_id}")
-        ids = sorted(each["reply_entry_id"] for each in entry.get("replies", ()) if "reply_entry_id" in each)
-        answers = [self.room.entry(each).json for each in ids]
-        ids = sorted(each["decline_entry_id"] for each in recipients if "decline_entry_id" in each)
-        declines = [self.room.entry(each).json for each in ids]
+        path = f"/entries/{entry_id}/recipients"
+        recipients = self._calls.hold(path, is_settled, timeout, extras=True)["recipients"]
+        given = {each["entry_id"]: each for each in self._calls.extras.pop("entries")}
+
+        def said(among: Iterable[Any], field: str) -> list[Any]:
+            ids = sorted(each[field] for each in among if field in each)
+            return [given.get(each) or self.room.entry(each).json for each in ids]
+
+        entry = given[entry_id]
+        answers = said(entry.get("replies", ()), "reply_entry_id")
+        declines = said(recipients, "decline_entry_id")
         return Question.read(entry | {"answers": answers, "declines": declines, "recipients": recipients})
 
     def wait_for_answers(self, entry_id: int, timeout: float | None = None) -> Question:
@@ -394,9 +437,10 @@ class Participant:
         limit: int = PAGE,
         timeout: float | None = 0,
         during_pause: bool = False,
+        after: int = 0,
     ) -> Unread:
         """What is unread, once there is any or `timeout` has passed. It stays so until `mark_read`."""
-        return self._marker.unread(scope, limit, timeout, during_pause)
+        return self._marker.unread(scope, limit, timeout, during_pause, after)
 
     def mark_read(self, shown: Iterable[Entry] | Round | Council) -> None:
         if isinstance(shown, Round):
@@ -426,27 +470,28 @@ class Participant:
 
     def sent(self) -> list[Sent]:
         """Your open questions and latest pings, newest first, with who has read or answered."""
-        path = f"{self._calls.own}/sent"
-        found = page = self._calls.get(path)
-        while page:
-            page = self._calls.get(path, before=page[-1]["entry_id"])
-            found += page
-        return [Sent.read(each) for each in found]
+        return [Sent.read(each) for each in sent_before(self._calls, None)]
 
     def needs(self) -> list[Need]:
         """What waits for any name of this machine on this participant's relay, or for a key's one name."""
-        pages = [self._calls.connection.get("/relay/v1/needs")]
-        while after := pages[-1].get("next"):
-            pages.append(self._calls.connection.get("/relay/v1/needs", after=after))
-        return [Need.read(each) for page in pages for each in page["entries"]]
+        return needs_from(self._calls, self._calls.connection.get("/relay/v1/needs"))
 
     def unread_counts(self) -> list[UnreadCount]:
         """For every name of this machine on this participant's relay, or for a key's one name."""
+        self._send_positions()
+        return [UnreadCount.read(each) for each in self._calls.connection.get("/relay/v1/participants")]
+
+    def status(self, since: datetime | None = None) -> Status:
+        """What `relay status` shows of this relay."""
+        self._marker.send_position()
+        self._send_positions()
+        return read_status(self._calls, since)
+
+    def _send_positions(self) -> None:
         state = State() if self.has_key else self.home.load()
         for room in state.rooms:
             for saved in state.names_in(room) if room.origin == self.room.url else ():
                 Participant(self.home, state, saved)._send_position_if_member()
-        return [UnreadCount.read(each) for each in self._calls.connection.get("/relay/v1/participants")]
 
     def _send_position_if_member(self) -> None:
         with suppress(Forbidden, Conflict):

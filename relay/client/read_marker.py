@@ -32,21 +32,33 @@ class Marker:
                 kept = state.name(saved.session_id)
                 kept.position, kept.seen = 0, []
 
-    def unread(self, scope: Scope, limit: int, timeout: float | None, during_pause: bool) -> Unread:
+    def unread(
+        self, scope: Scope, limit: int, timeout: float | None, during_pause: bool, after: int
+    ) -> Unread:
         with self._calls.patiently(float("inf") if timeout is None else timeout):
             self.send_position()
-            page = self._pages(scope, limit, timeout, during_pause)
+            page = self._pages(scope, limit, timeout, during_pause, after)
             if scope == "inbox" and page["has_more"]:
                 # What is unread gets the places first, so that questions left open cannot hide it for good.
-                pings = self._pages("addressed", limit, 0, during_pause)["entries"]
+                start = self._calls.extras.pop("pings", None)
+                pings = self._pages("addressed", limit, 0, during_pause, after, start)["entries"]
                 by_id = {each["entry_id"]: each for each in pings + page["entries"]}
                 page["entries"] = [by_id[each] for each in sorted(list(by_id)[:limit])]
         return Unread.read(page)
 
-    def _pages(self, scope: Scope, limit: int, timeout: float | None, during_pause: bool) -> Any:
+    def _pages(
+        self,
+        scope: Scope,
+        limit: int,
+        timeout: float | None,
+        during_pause: bool,
+        after: int,
+        start: Any = None,
+    ) -> Any:
         path = f"{self._calls.own}/unread"
         query = {"scope": scope, "pause": "ignore" if during_pause else None}
-        page = self._calls.hold(path, itemgetter("entries"), timeout, **query, limit=min(limit, PAGE))
+        first: dict[str, Any] = {**query, "after": after or None, "limit": min(limit, PAGE)}
+        page = start or self._calls.hold(path, itemgetter("entries"), timeout, **first)
         entries = list(page["entries"])
         while page["has_more"] and page["entries"] and (left := limit - len(entries)):
             page = self._calls.get(path, **query, after=entries[-1]["entry_id"], limit=min(left, PAGE))

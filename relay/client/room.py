@@ -23,8 +23,10 @@ from relay.client.shapes import (
     Thread,
 )
 
+_LONG_PAGE = 500
 
-def _milliseconds(moment: datetime | None) -> int | None:
+
+def milliseconds(moment: datetime | None) -> int | None:
     return None if moment is None else max(0, int(moment.timestamp() * 1000))
 
 
@@ -36,10 +38,9 @@ def _search_query(
     until: datetime | None,
     exact: bool,
 ) -> dict[str, object]:
-    period = {"since": _milliseconds(since), "until": _milliseconds(until)}
-    return {"q": words, "author": author, "kind": kind, **period} | (
-        {} if exact else {"match": "best", "limit": PAGE}
-    )
+    period = {"since": milliseconds(since), "until": milliseconds(until)}
+    match = None if exact else "best"
+    return {"q": words, "author": author, "kind": kind, **period, "match": match, "limit": PAGE}
 
 
 def _pins(answer: Any) -> list[Pin]:
@@ -74,12 +75,27 @@ class Room:
         self, *, after: int = 0, since: datetime | None = None, thread_id: int | None = None
     ) -> Iterator[Message]:
         """The log or one thread, oldest first."""
-        span = {"order": "oldest", "after": after, "since": _milliseconds(since), "thread_id": thread_id}
+        span = {"order": "oldest", "after": after, "since": milliseconds(since), "thread_id": thread_id}
         return map(Message.read, self._calls.pages("/entries", "after", "entry_id", **span))
 
     def latest(self, *, thread_id: int | None = None) -> Iterator[Message]:
         """The log or one thread, newest first."""
         return map(Message.read, self._calls.pages("/entries", "before", thread_id=thread_id))
+
+    def transcript(
+        self,
+        *,
+        thread: int | None = None,
+        after: int = 0,
+        since: datetime | None = None,
+        newest_first: bool = False,
+        expected: int | None = None,
+    ) -> Iterator[Message]:
+        """The log, or the thread of any entry, in few requests. `expected` is how many you will take."""
+        order, cursor = ("newest", "before") if newest_first else ("oldest", "after")
+        span = {"order": order, "after": after, "since": milliseconds(since), "thread_id": thread}
+        limit = expected and min(expected, _LONG_PAGE)
+        return map(Message.read, self._calls.pages("/transcript", cursor, "entry_id", **span, limit=limit))
 
     def threads(self) -> Iterator[Thread]:
         """By latest activity."""
@@ -87,7 +103,7 @@ class Room:
 
     def catch_up(self, since: datetime) -> CatchUp:
         """Decisions, the councils and rounds that ended, and the busiest threads."""
-        return CatchUp.read(self._calls.get("/catch-up", since=_milliseconds(since)))
+        return CatchUp.read(self._calls.get("/catch-up", since=milliseconds(since)))
 
     def search(
         self,

@@ -29,10 +29,15 @@ def _onward(connection: Connection, page: Any, query: Mapping[str, Any]) -> Iter
 
 
 def in_every_room(calls: Calls, home: Home, credential: str, query: Mapping[str, Any]) -> Iterator[Hit]:
-    pages = {calls.connection: calls.again(lambda: calls.connection.get(_PATH, **query))}
-    for connection in _other_connections(calls, home, credential):
+    from concurrent.futures import ThreadPoolExecutor
+
+    others = _other_connections(calls, home, credential)
+    with ThreadPoolExecutor(len(others) or 1) as pool:
+        asked = {each: pool.submit(each.get, _PATH, **query) for each in others}
+        pages = {calls.connection: calls.again(lambda: calls.connection.get(_PATH, **query))}
+    for connection, answer in asked.items():
         try:
-            pages[connection] = connection.get(_PATH, **query)
+            pages[connection] = answer.result()
         except RelayError as error:
             calls.on_notice(f"Some rooms were not searched. {error}")
     whole = [_onward(each, page, query) for each, page in pages.items() if not page.get("partial")]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from relay.client.calls import Calls
 from relay.client.files import Attach, write_with_files
 from relay.client.rounds import as_list
-from relay.client.shapes import Task
+from relay.client.shapes import Message, Task
 
 _PAGE = 200
 
@@ -38,6 +38,14 @@ class Tasks:
     def get(self, task_id: int) -> Task:
         """Its text and history are in its thread: `room.history(thread_id=task_id)`."""
         return Task.read(self._calls.get(f"/tasks/{task_id}"))
+
+    def with_thread(self, task_id: int) -> tuple[Task, Sequence[Message]]:
+        page = self._calls.get("/transcript", task_id=task_id, order="oldest")
+        entries = page["entries"]
+        if page["has_more"]:
+            rest = {"thread_id": task_id, "order": "oldest", "after": entries[-1]["entry_id"]}
+            entries += self._calls.pages("/transcript", "after", "entry_id", **rest)
+        return Task.read(page["task"]), [*map(Message.read, entries)]
 
     def list(self, *, all: bool = False, mine: bool = False, after: int | None = None) -> Iterator[Task]:
         """The unfinished ones, oldest first. `mine` keeps those that you hold or are offered."""

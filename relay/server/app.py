@@ -29,6 +29,7 @@ from relay.server.messages.push.listener import Listener
 from relay.server.notifications import routes as notifications
 from relay.server.notifications.sender import Sender
 from relay.server.participants import routes as participants
+from relay.server.participants.callers import offer_renewal
 from relay.server.participants.gateways import routes as gateways
 from relay.server.participants.keys import routes as keys
 from relay.server.platform import logs
@@ -92,6 +93,7 @@ _own = Router("", "Pages")
 def routes() -> list[Route]:
     every = [*(route for feature in _FEATURES for route in feature.route.routes), *_own.routes]
     for route in every:
+        offer_renewal(route)
         if route.takes_keys:
             route.recognise_key = recognise_key
     return every

@@ -26,6 +26,8 @@ class Cause(StrEnum):
     """Which rule refused, where a client acts on that and the code does not say. It is sent as a header."""
 
     UNREAD = "unread"
+    # The name in `Relay-Renew` was not kept, so the request was not begun.
+    RENEWAL = "renewal"
 
 
 CAUSE_HEADER = "relay-cause"

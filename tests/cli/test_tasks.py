@@ -101,16 +101,17 @@ def test_a_take_whose_answer_was_lost_takes_no_second_task(lead, coder):
 
 
 def test_a_long_board_comes_in_pages_and_status_still_has_your_own(lead, coder):
-    ids = [add(lead, f"Job {n}") for n in range(3)]
+    adding = Participant.load(home=lead.home).tasks.add
+    ids = [adding(f"Job {n}").task_id for n in range(3)]
     assert f"--from {ids[1] + 1}" in lead.text("tasks", "--limit", 2)
     assert board(lead, "--from", ids[1] + 1) == [(ids[2], "open", None)]
-    coder.text("task", "take", ids[2])
-    with patch("relay.cli.participant.status_tasks._READ", 1):
-        status = coder.text("status")
-    assert re.search(f"Your tasks:\n  #{ids[2]} ", status) and "There are more." in status
+    last = [adding("More").task_id for _ in range(98)][-1]
+    coder.text("task", "take", last)
+    status = coder.text("status")
+    assert re.search(f"Your tasks:\n  #{last} ", status) and "There are more." in status
 
 
-def test_each_command_makes_one_request_or_two_to_show_the_text(lead, coder):
+def test_each_command_makes_one_request(lead, coder):
     def requests(colleague, *arguments):
         with patch.object(Connection, "_exchange", autospec=True, side_effect=Connection._exchange) as spy:
             colleague.text(*arguments)
@@ -118,7 +119,7 @@ def test_each_command_makes_one_request_or_two_to_show_the_text(lead, coder):
 
     assert requests(lead, "task", "add", "One") == requests(lead, "tasks") == 1
     [(number, *_)] = board(lead)
-    assert requests(coder, "task", "take") == requests(lead, "task", "show", number) == 2
+    assert requests(coder, "task", "take") == requests(lead, "task", "show", number) == 1
     assert requests(coder, "task", "finish", number, "Done") == requests(lead, "task", "accept", number) == 1
 
 

@@ -380,6 +380,8 @@ ROUTES = [
     Route(f"GET {OWN}/news", OWN_SESSION, sources=OWNERS),
     Route(f"GET {OWN}/unread-threads", OWN_SESSION, sources=OWNERS),
     Route(f"POST {OWN}/read", OWN_SESSION, fixed(entry_ids=[1], through=1), sources=OWNERS),
+    Route(f"GET {OWN}/status", OWN_SESSION, sources=OWNERS),
+    Route(f"GET {RELAY_ROOM}/transcript", MEMBER),
     Route(f"GET {OWN}/sent", OWN_SESSION, sources=OWNERS),
     Route(f"GET {RELAY_ROOM}/entries/{{entry_id}}/recipients", MEMBER),
     Route(f"PATCH {RELAY_ROOM}/policy", MODERATOR, fixed(mode="open")),

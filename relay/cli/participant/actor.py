@@ -19,8 +19,17 @@ AsName = Annotated[
 ]
 
 
-def chosen(room: str | None, name: str | None) -> Participant:
+def _unasked(room: str | None, name: str | None) -> Participant:
     return current_window.participant(room, name).notify(lambda notice: warn(f"relay: {notice}"))
+
+
+def chosen(room: str | None, name: str | None, *, extras: bool = False) -> Participant:
+    return (reader if extras else _unasked)(room, name).identify()
+
+
+def reader(room: str | None, name: str | None) -> Participant:
+    """For a command that begins by fetching a page, which tells RELAY_KEY its name and room."""
+    return _unasked(room, name).with_extras()
 
 
 def describe(me: Participant) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """What those who are asked say before they answer, such as that the question must wait."""
 
 import math
+import sys
 import time
 
 from relay.cli.output import warn
@@ -18,9 +19,9 @@ def wait_showing_notices(me: Participant, entry_id: int, timeout: int | None, as
     heard: set[str] = set()
     while (question := me.question(entry_id, timeout=min(seconds, until - time.monotonic()))).is_open:
         owing = {each.session_id for each in question.replies if each.is_open}
-        for entry in me.room.history(after=after):
+        for entry in me.unread("addressed", after=after, limit=sys.maxsize, during_pause=True).entries:
             after, author = entry.entry_id, entry.author_session_id
-            is_notice = author in owing and me.session_id in entry.ping and not entry.reply_to
+            is_notice = author in owing and not entry.reply_to
             is_here = entry.thread_id == question.thread_id
             # One notice may stand for the questions of several threads.
             if is_notice and (is_here or author not in heard):

@@ -40,9 +40,7 @@ def moment_since(typed: str) -> datetime:
             return datetime.now(UTC) - timedelta(seconds=seconds)
         moment = datetime.fromisoformat(typed.strip())
     except (ValueError, OverflowError):
-        raise typer.BadParameter(
-            "--since is a time back, such as 8h, or a date, such as 2026-03-01."
-        ) from None
+        raise typer.BadParameter("give a time back, such as 8h, or a date, such as 2026-03-01.") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 

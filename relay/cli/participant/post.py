@@ -2,7 +2,6 @@
 
 import math
 import sys
-from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -17,7 +16,7 @@ from relay.cli.participant.printer import Printer, attention, listed, marking, p
 from relay.cli.participant.send_once import once
 from relay.cli.participant.text import Attach, FromFile, Text, with_files, without_files
 from relay.cli.participant.wait import give_up
-from relay.client import Conflict, Entry, Invalid, Participant, Question, RelayError, given_key
+from relay.client import Conflict, Entry, Invalid, Participant, Question, Recipient, RelayError, given_key
 from relay.client.shapes import Kind
 from relay.shared.errors import Cause, Code, CommandError
 
@@ -30,18 +29,6 @@ def _check_title(thread: int | None, title: str | None) -> None:
 def _posted(me: Participant, entry: Entry) -> str:
     answering = f", answering #{entry.reply_to}" if entry.reply_to else ""
     return f"Posted #{entry.entry_id} as {me.name} in {me.room.name}{answering}."
-
-
-def _warn_if_no_correction(me: Participant, thread: int) -> None:
-    """Whoever has just made a room is not yet marked as a person, and would think that they were heard."""
-    with suppress(RelayError):
-        if me.councils.get(thread).has_ended:
-            return
-        if not any(each.person for each in me.room.sessions() if each.session_id == me.session_id):
-            warn(
-                f"relay: Council {thread} will not hear of this, because only a person's post corrects it. "
-                "A moderator marks a person with `relay person NAME`."
-            )
 
 
 def post(
@@ -61,7 +48,7 @@ def post(
 ) -> None:
     """Say something. It is refused while you have unread messages."""
     _check_title(thread, title)
-    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name)
+    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name, extras=True)
     # A job that only has a key never reads, and must still be able to report.
     guarded = not force and (not given_key.is_set() or is_inside_agent())
     posting = partial(me.post, content, to or (), thread=thread, title=title, kind=kind, require_read=guarded)
@@ -75,8 +62,12 @@ def post(
         reading = command(me, f"read --thread {thread}" if thread else "read")
         advice = f"Run {reading} and post again, or add --force."
         raise CommandError(f"Not posted. {refusal.message} {advice}") from None
-    if thread and not to:
-        _warn_if_no_correction(me, thread)
+    # Whoever has just made a room is not yet marked as a person, and would think that they were heard.
+    if me.extras.get("no_correction"):
+        warn(
+            f"relay: Council {thread} will not hear of this, because only a person's post corrects it. "
+            "A moderator marks a person with `relay person NAME`."
+        )
 
 
 def ask(
@@ -95,14 +86,14 @@ def ask(
     """Ask a question that its recipients must answer."""
     _check_title(thread, title)
     content, files = with_files(text, file, attach, is_question=True, needs_text=False)
-    me = chosen(room, name)
+    me = chosen(room, name, extras=True)
     with once(me, "ask", content, to, thread, title, attach=files) as attempt:
         question = attempt.ask(
             lambda key: me.ask(content, to, thread=thread, title=title, attach=attempt.files, key=key)
         )
         if not as_json:
             say(_posted(me, question))
-        _warn_of_the_away(me, question)
+        _warn_of_the_away(me)
         if wait or timeout is not None:
             _print_answers(me, question.entry_id, timeout, as_json)
             return
@@ -112,14 +103,13 @@ def ask(
         warn(f"relay: {absent}")
 
 
-def _warn_of_the_away(me: Participant, question: Question) -> None:
-    with suppress(RelayError):  # The question is stored, whatever becomes of this courtesy.
-        recipients = me.question(question.entry_id).recipients
-        away = [each for each in recipients if each.state == "pending" and each.attention == "away"]
-        if names := listed([f"{each.title} ({attention(each)})" for each in away if not each.notified]):
-            warn(f"relay: {names} will not hear this until they are back. It waits for them.")
-        if names := listed([f"{each.title} ({attention(each)})" for each in away if each.notified]):
-            warn(f"relay: {names} will get a notification.")
+def _warn_of_the_away(me: Participant) -> None:
+    recipients = map(Recipient.read, me.extras["recipients"])
+    away = [each for each in recipients if each.state == "pending" and each.attention == "away"]
+    if names := listed([f"{each.title} ({attention(each)})" for each in away if not each.notified]):
+        warn(f"relay: {names} will not hear this until they are back. It waits for them.")
+    if names := listed([f"{each.title} ({attention(each)})" for each in away if each.notified]):
+        warn(f"relay: {names} will get a notification.")
 
 
 def _absent(me: Participant, question: Question) -> str | None:
@@ -160,7 +150,7 @@ def reply(
     as_json: AsJson = False,
 ) -> None:
     """Answer entry N, in its thread and to its author."""
-    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name)
+    (content, files), me = with_files(text, file, attach, needs_text=False), chosen(room, name, extras=True)
     try:
         with once(me, "reply", entry_id, content, attach=files) as attempt:
             entry = attempt.send(lambda key: me.reply(entry_id, content, attach=attempt.files, key=key))
@@ -169,11 +159,9 @@ def reply(
         if refusal.code == Code.INVALID_REPLY:
             refusal.add_note(f"Run {command(me, f'post --thread {entry_id}')}.")
         raise
-    with suppress(RelayError):  # The reply is stored, whatever becomes of this courtesy.
-        answered = me.room.entry(entry_id)
-        if all(each.session_id != answered.author_session_id for each in me.room.sessions()):
-            cause = "has gone" if answered.author_machine_name else "is the relay"
-            warn(f"relay: The author of #{entry_id} {cause}, so this is just posted in its thread.")
+    if absent := me.extras.get("absent_author"):
+        cause = "has gone" if absent == "gone" else "is the relay"
+        warn(f"relay: The author of #{entry_id} {cause}, so this is just posted in its thread.")
 
 
 def decline(

@@ -63,7 +63,9 @@ class Printer:
     def names(self, session_ids: Sequence[str]) -> str:
         own = self._me.session_id
         if any(each not in self._names for each in session_ids):
-            present = {session.session_id: session.title for session in self._me.room.sessions()}
+            present = self._me.extras.get("names")
+            if present is None:
+                present = {session.session_id: session.title for session in self._me.room.sessions()}
             self._names = (
                 dict.fromkeys(session_ids, "someone who is away") | self._names | present | {own: "you"}
             )

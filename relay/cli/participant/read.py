@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relay.cli.output import AsJson, counted
-from relay.cli.participant.actor import AsName, InRoom, chosen, command
+from relay.cli.participant.actor import AsName, InRoom, command, reader
 from relay.cli.participant.options import InThread, entry_number, moment_since
 from relay.cli.participant.printer import first, show
 from relay.client import Participant, Unread
@@ -37,16 +37,20 @@ def read(
     again = start is not None or since is not None
     if again and last is not None:
         raise typer.BadParameter("give --last, or --from and --since, but not both.")
-    moment, me = None if since is None else moment_since(since), chosen(room, name)
+    moment, me = None if since is None else moment_since(since), reader(room, name)
     if not again and thread is None and last is None:
         print_unread(me, me.unread(limit=limit or PAGE, during_pause=True), as_json)
         return
-    thread_id = None if thread is None else me.room.entry(thread).thread_id
     if last is None:
-        history = me.room.history(after=(start or 1) - 1, since=moment, thread_id=thread_id)
-        entries, has_more = first(history, limit if again else None)
+        most = limit if again else None
+        history = me.room.transcript(
+            thread=thread, after=(start or 1) - 1, since=moment, expected=most and most + 1
+        )
+        entries, has_more = first(history, most)
     else:
-        entries, has_more = first(me.room.latest(thread_id=thread_id), last)
+        entries, has_more = first(
+            me.room.transcript(thread=thread, newest_first=True, expected=last + 1), last
+        )
         entries.reverse()
     more = [f"There is more. Add --from {entries[-1].entry_id + 1}."] if has_more and again else []
     show(me, entries, as_json, has_more, f"Nothing has been said {'since' if again else 'yet'}.", more)
@@ -69,7 +73,7 @@ def inbox(
     as_json: AsJson = False,
 ) -> None:
     """Print the questions that you owe a reply, and unread messages addressed to you."""
-    me = chosen(room, name)
+    me = reader(room, name)
     found = me.unread("owed", limit=limit or sys.maxsize) if owed else me.unread("inbox", limit=limit or PAGE)
     notes = ["There is more. Raise --limit to see it."] * found.has_more
     shown = sum(

@@ -1,7 +1,7 @@
 """`relay search` and `who`. They mark nothing as read."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import Annotated
 
@@ -9,7 +9,7 @@ import typer
 
 from relay.cli.output import AsJson, moment, report, say, say_indented
 from relay.cli.participant.actor import AsName, InRoom, chosen
-from relay.cli.participant.options import Limit, entry_number
+from relay.cli.participant.options import Limit, entry_number, moment_since
 from relay.cli.participant.printer import Printer, as_page, first, listed
 from relay.client.shapes import Hit, Kind
 
@@ -23,11 +23,15 @@ _DID = {
 
 
 def search(
-    words: Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")],
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="What to look for.")],
     author: Annotated[str | None, typer.Option(metavar="NAME", help="A name, or an id.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,
-    since: Annotated[datetime | None, typer.Option(metavar="DATE", help="From 2026-03-01, in UTC.")] = None,
-    until: Annotated[datetime | None, typer.Option(metavar="DATE", help="Before this date.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(parser=moment_since, metavar="DATE", help="From 2026-03-01, in UTC.")
+    ] = None,
+    until: Annotated[
+        datetime | None, typer.Option(parser=moment_since, metavar="DATE", help="Before this date.")
+    ] = None,
     before: Annotated[
         int | None, typer.Option(parser=entry_number, metavar="N", help="Older than entry N.")
     ] = None,
@@ -41,8 +45,7 @@ def search(
     """Find messages, newest first. If none has all the words, those with some, best first."""
     if all_rooms and before:
         raise typer.BadParameter("with --all-rooms, raise --limit or give --until, and not --before.")
-    me = chosen(room, name)
-    since, until = (each and each.replace(tzinfo=UTC) for each in (since, until))
+    me = chosen(room, name, extras=True)
     find = me.room.search_all_rooms if all_rooms else partial(me.room.search, before=before)
     matches = find(" ".join(words), author=author, kind=kind, since=since, until=until, exact=exact)
     hits, has_more = first(matches, limit)
@@ -70,7 +73,7 @@ def _lacking(missing: Sequence[str]) -> str:
 
 
 def who(
-    words: Annotated[list[str], typer.Argument(metavar="WORDS", help="The subject.")],
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="The subject.")],
     limit: Annotated[int, typer.Option(min=1, max=20, metavar="N", help="Name at most this many.")] = 5,
     room: InRoom = None,
     name: AsName = None,

@@ -1,8 +1,8 @@
 """`relay status`."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import Annotated, NamedTuple
 
 import typer
@@ -13,13 +13,13 @@ from relay.cli.participant.options import moment_since
 from relay.cli.participant.printer import attention, listed, progress
 from relay.cli.participant.room_rules import describe_moderators, describe_pause, describe_policy
 from relay.cli.participant.status_needs import describe_catch_up, describe_needs, describe_rest
-from relay.cli.participant.status_tasks import board_of, describe_board
+from relay.cli.participant.status_tasks import describe_board
 from relay.cli.participant.task_text import Advice
 from relay.client import Busy, Participant, RelayError, Unreachable
-from relay.client.home import SavedRoom
+from relay.client.home import SavedName, SavedRoom
 from relay.client.shapes import Need, Sent, Shape, Thread, UnreadCount
+from relay.client.status import Status
 
-_THREADS = 10
 _SENT = 25
 
 
@@ -40,21 +40,22 @@ def status(
 ) -> None:
     """Show who you are, what needs you, who is here, and the latest threads."""
     moment, me = None if since is None else moment_since(since), chosen(room, name)
+    elsewhere = _ask_elsewhere(me)
     try:
-        _show(me, moment, as_json)
+        found = me.status(moment)
     except (Busy, Unreachable):
-        if not as_json and (needs := _waiting_elsewhere(me).needs):
+        if not as_json and (needs := elsewhere().needs):
             say(*describe_needs(needs, several=True))
         raise
+    _show(me, found, elsewhere(), moment, as_json)
 
 
-def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
-    caught_up = moment and me.room.catch_up(moment)
-    debts, sent, state = me.unread("addressed", limit=1), me.sent(), me.state
-    rules, members, sessions = me.room.rules(), me.room.members(), me.room.sessions()
-    threads, elsewhere = list(islice(me.room.threads(), _THREADS)), _waiting_elsewhere(me)
-    counts, needs = me.unread_counts() + elsewhere.counts, me.needs() + elsewhere.needs
-    board, overlaps = board_of(me), me.overlaps.list()
+def _show(
+    me: Participant, found: Status, elsewhere: _Waiting, moment: datetime | None, as_json: bool
+) -> None:
+    rules, members, sessions, state = found.rules, found.members, found.sessions, me.state
+    sent, threads, overlaps, caught_up = found.sent, found.threads, found.overlaps, found.catch_up
+    counts, needs = found.counts + elsewhere.counts, found.needs + elsewhere.needs
     own = next((each for each in counts if each.session_id == me.session_id), None)
     if as_json:
         facts = describe(me) | {
@@ -70,7 +71,10 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
             "overlaps": overlaps,
         }
         facts |= {key: [each.json for each in items] for key, items in listings.items()}
-        facts |= {"tasks": [*map(Advice(me).json, board.held + board.others)], "more_tasks": board.has_more}
+        facts |= {
+            "tasks": [*map(Advice(me).json, found.held_tasks + found.other_tasks)],
+            "more_tasks": found.more_tasks,
+        }
         rooms = [
             {"url": each.origin, "room_id": each.room_id, "room_name": each.name}
             | {"names": [saved.name for saved in state.names_in(each)]}
@@ -78,17 +82,21 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
             for each in state.rooms
         ]
         facts |= {"catch_up": caught_up.json} if caught_up else {}
-        facts |= {"owed": debts.owed, "more_owed": debts.more_owed}
+        facts |= {"owed": found.owed, "more_owed": found.more_owed}
         print_json(facts | {"room": rules.json, "rooms": rooms, "unanswered": elsewhere.unanswered})
         return
     say(
         f"You are {me.name} in {me.room.name}, on {me.room.url}.",
         f"Unread: {_unread(own) if own else 'unknown'}",
     )
-    rest = f" and {debts.more_owed} more, which {command(me, 'inbox --owed')} lists" * bool(debts.more_owed)
-    say(f"You owe a reply to: {', '.join(f'#{each}' for each in debts.owed) or 'nothing'}{rest}", "")
-    say(*describe_needs(needs, board.held, several=len(state.names) > 1, is_whole=not elsewhere.unanswered))
-    say("", *describe_board(me, board))
+    rest = f" and {found.more_owed} more, which {command(me, 'inbox --owed')} lists" * bool(found.more_owed)
+    say(f"You owe a reply to: {', '.join(f'#{each}' for each in found.owed) or 'nothing'}{rest}", "")
+    say(
+        *describe_needs(
+            needs, found.held_tasks, several=len(state.names) > 1, is_whole=not elsewhere.unanswered
+        )
+    )
+    say("", *describe_board(me, found))
     if moment and caught_up:
         say(*describe_catch_up(caught_up, moment), "")
     if sent:
@@ -115,9 +123,9 @@ def _show(me: Participant, moment: datetime | None, as_json: bool) -> None:
         say("", "On this machine:", *(_room(each, counts) for each in state.rooms))
 
 
-def _waiting_elsewhere(me: Participant) -> _Waiting:
-    """A relay that is down must not hide the others."""
-    state, waiting = me.state, _Waiting([], [], [])
+def _ask_elsewhere(me: Participant) -> Callable[[], _Waiting]:
+    """Ask them all at once, and give what waits for their answers. One that is down hides no other."""
+    state = me.state
 
     def asker(origin: str, session_id: str) -> str:
         """A machine is told of all its names on a relay, and a key of its one."""
@@ -126,15 +134,36 @@ def _waiting_elsewhere(me: Participant) -> _Waiting:
     names = [each for room in state.rooms for each in state.names_in(room)]
     elsewhere = {asker(each.origin, each.session_id): each for each in names}
     elsewhere.pop(asker(me.room.url, me.session_id), None)
-    for saved in elsewhere.values():
+    answers: dict[str, _Waiting | Exception] = {}
+
+    def ask(saved: SavedName) -> None:
         try:
             there = Participant(me.home, state, saved)
-            waiting.counts.extend(there.unread_counts())
-            waiting.needs.extend(there.needs())
-        except RelayError as error:
-            waiting.unanswered.append(saved.origin)
-            warn(f"relay: What needs you on {saved.origin} is not listed. {error}")
-    return waiting
+            answers[saved.session_id] = _Waiting(there.unread_counts(), there.needs(), [])
+        except Exception as error:
+            answers[saved.session_id] = error
+
+    # Daemons, so that neither Ctrl-C nor a refusal here waits for a silent relay.
+    asking = [threading.Thread(target=ask, args=[each], daemon=True) for each in elsewhere.values()]
+    for each in asking:
+        each.start()
+
+    def gather() -> _Waiting:
+        waiting = _Waiting([], [], [])
+        for thread, saved in zip(asking, elsewhere.values(), strict=True):
+            thread.join()
+            match answers[saved.session_id]:
+                case _Waiting(counts, needs):
+                    waiting.counts.extend(counts)
+                    waiting.needs.extend(needs)
+                case RelayError() as error:
+                    waiting.unanswered.append(saved.origin)
+                    warn(f"relay: What needs you on {saved.origin} is not listed. {error}")
+                case Exception() as error:
+                    raise error
+        return waiting
+
+    return gather
 
 
 def _unread(count: UnreadCount) -> str:

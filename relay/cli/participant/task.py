@@ -12,7 +12,7 @@ from relay.cli.participant.send_once import once
 from relay.cli.participant.task_text import Advice, next_step, task_line
 from relay.cli.participant.tasks import show_task
 from relay.cli.participant.text import Attach, with_files, without_files
-from relay.client import Participant, RelayError, Task
+from relay.client import Participant, Task
 from relay.client.files import Source
 from relay.shared.task_standing import without_directions
 
@@ -77,7 +77,7 @@ def add(
 @app.command()
 def show(task_id: Number, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
     """Print a task with its thread."""
-    show_task(chosen(room, name), task_id, as_json)
+    show_task(chosen(room, name, extras=True), task_id, as_json)
 
 
 @app.command()
@@ -88,19 +88,15 @@ def take(
     as_json: AsJson = False,
 ) -> None:
     """Start or resume a task. Default: the oldest that is ready."""
-    me = chosen(room, name)
+    me = chosen(room, name, extras=True)
     with once(me, "task", "take", task_id) as attempt:
         task = attempt.send(lambda key: me.tasks.take(task_id, key=key))
-        try:
-            job = me.room.entry(task.task_id)
-        except RelayError as error:
-            error.add_note(f"You have taken #{task.task_id}. Run the same command again to see it.")
-            raise
+        job = without_directions(me.extras["entries"][0])
         if as_json:
-            print_json(Advice(me).json(task) | {"content": without_directions(job.json)})
+            print_json(Advice(me).json(task) | {"content": job})
             return
         say(task_line(task), *Advice(me).on(task))
-        say_indented(without_directions(job.json))
+        say_indented(job)
         say(*next_step(me, task))
 
 

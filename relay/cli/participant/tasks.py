@@ -40,7 +40,7 @@ def tasks(
 
 
 def show_task(me: Participant, task_id: int, as_json: bool) -> None:
-    task, entries = me.tasks.get(task_id), list(me.room.history(thread_id=task_id))
+    task, entries = me.tasks.with_thread(task_id)
     advice = Advice(me)
     if as_json:
         print_json(advice.json(task) | {"entries": [*map(advice.json, entries)]})

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from relay.cli.output import AsJson, print_json, say, warn
-from relay.cli.participant.actor import AsName, InRoom, chosen
+from relay.cli.participant.actor import AsName, InRoom, chosen, reader
 from relay.cli.participant.options import Limit, Timeout
 from relay.cli.participant.printer import Printer, as_page, marking
 from relay.cli.participant.read import print_unread
@@ -35,7 +35,7 @@ def wait(
     as_json: AsJson = False,
 ) -> None:
     """Wait until something is unread, and print it."""
-    me = chosen(room, name)
+    me = reader(room, name)
     with me.patiently(math.inf if timeout is None else timeout):
         found = me.unread("addressed" if to_me else "all", limit=limit, timeout=timeout)
         if found.entries:

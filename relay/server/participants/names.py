@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from relay.server.access.key_credential import acts_as, key_of
 from relay.server.access.presence import standing
-from relay.server.access.presence.access import LIVE
+from relay.server.access.presence.access import LIVE, not_own_session
 from relay.server.access.presence.schemas import Lease, Standing
 from relay.server.access.rooms.access import lock_as_member, require_member
 from relay.server.access.rooms.lock import LockedRoom
@@ -40,6 +40,20 @@ async def of_machine(db: Db, credential: bytes, room_id: str) -> list[OwnName]:
 
 def called(own: list[OwnName], name: str) -> OwnName | None:
     return next((each for each in own if name_key(each.name) == name_key(name)), None)
+
+
+async def with_id(db: Db, credential: bytes, room_id: str, session_id: str) -> OwnName:
+    for each in await of_machine(db, credential, room_id):
+        if each.session_id == session_id:
+            return each
+    raise not_own_session()
+
+
+async def renew(db: Db, credential: bytes, room_id: str, session_id: str) -> None:
+    """Even if it has lapsed. It never brings back one that has left or was dismissed."""
+    room = await lock_as_member(db, credential, room_id)
+    own = await with_id(db, credential, room_id, session_id)
+    await _keep(room, credential, session_id, Standing(name=own.name))
 
 
 async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Lease:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import Query
 
@@ -17,6 +17,7 @@ from relay.server.participants import (
     councils,
     declines,
     dismissals,
+    extras,
     files,
     join,
     messages,
@@ -28,11 +29,15 @@ from relay.server.participants import (
     read_marker,
     replies,
     sent,
+    status,
     tasks,
+    transcript,
     unread,
     wait_for_unread,
     who,
 )
+from relay.server.participants.callers import EXTRAS_HEADER, with_extras, write_with_extras
+from relay.server.participants.extras import ChangedTask, Receipts, UnreadPage, WrittenEntry
 from relay.server.participants.gateways import membership
 from relay.server.participants.queued import queued
 from relay.server.participants.schemas import (
@@ -185,29 +190,38 @@ async def end_standing(call: Call, credential: AsMember, room_id: Id, session_id
     return OK
 
 
-@route("POST", f"{_OWN}/post", errors=[404, 409], routine=True)
-async def post_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
+@route("POST", f"{_OWN}/post", errors=[404, 409], routine=True, headers=[EXTRAS_HEADER])
+async def post_by_name(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message
+) -> WrittenEntry:
     """Say something, and ping those in `to`.
 
     A retry with the same `idempotency_key` gives the stored entry, even if its names now mean others.
     """
-    return await call.write(messages.post, credential, room_id, session_id, body)
+    written = await write_with_extras(call, messages.post, extras.of_post, room_id, session_id, body)
+    return cast(WrittenEntry, written)
 
 
-@route("POST", f"{_OWN}/ask", errors=[404, 409], routine=True)
-async def ask_by_name(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message) -> Entry:
+@route("POST", f"{_OWN}/ask", errors=[404, 409], routine=True, headers=[EXTRAS_HEADER])
+async def ask_by_name(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Message
+) -> WrittenEntry:
     """Ask a question that each of `to` must answer."""
-    return await call.write(messages.ask, credential, room_id, session_id, body)
+    written = await write_with_extras(call, messages.ask, extras.of_question, room_id, session_id, body)
+    return cast(WrittenEntry, written)
 
 
-@route("POST", f"{_OWN}/reply", errors=[404, 409], routine=True)
-async def reply_to_entry(call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply) -> Entry:
+@route("POST", f"{_OWN}/reply", errors=[404, 409], routine=True, headers=[EXTRAS_HEADER])
+async def reply_to_entry(
+    call: Call, credential: AsMember, room_id: Id, session_id: Id, body: Reply
+) -> WrittenEntry:
     """Reply to any entry of another's, in its thread and to its author.
 
     It answers that entry and no other, and waits for an author that is idle. In a directed room, the policy
     applies to a reply to an entry that did not ping you.
     """
-    return await call.write(replies.reply, credential, room_id, session_id, body)
+    written = await write_with_extras(call, replies.reply, extras.of_reply, room_id, session_id, body)
+    return cast(WrittenEntry, written)
 
 
 @route("POST", f"{_OWN}/preview", errors=[404], routine=True)
@@ -249,15 +263,16 @@ async def add_task(
     return await call.write(tasks.add, credential, room_id, session_id, body)
 
 
-@route("POST", f"{_OWN}/tasks/change", errors=[404, 409], tag="Tasks")
+@route("POST", f"{_OWN}/tasks/change", errors=[404, 409], tag="Tasks", headers=[EXTRAS_HEADER])
 async def change_task(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, body: tasks.TaskChange
-) -> Task:
+) -> ChangedTask:
     """Take a task, or block, finish or drop your own. Its requester or a moderator does the rest.
 
     A retry with the same `idempotency_key` changes nothing, and gives the task as it is now.
     """
-    return await call.write(tasks.change, credential, room_id, session_id, body)
+    written = await write_with_extras(call, tasks.change, extras.of_change, room_id, session_id, body)
+    return cast(ChangedTask, written)
 
 
 @route("POST", f"{_OWN}/rounds", errors=[404, 409])
@@ -312,16 +327,38 @@ async def skip_in_council(
     return await call.write(councils.skip, caller, room_id, council_id, body.name)
 
 
-@route("GET", f"{_OWN}/unread", headers=[PREFER])
+@route("GET", f"{_OWN}/status")
+async def read_status(
+    call: Call, machine: AsMachine, room_id: Id, session_id: Id, query: Annotated[status.StatusQuery, Query()]
+) -> status.Status:
+    """What needs you, what you sent, the tasks, who is here, the rules and the latest threads."""
+    return await call.read(status.read, machine, room_id, session_id, query.since)
+
+
+@route("GET", f"{_ROOM}/transcript", errors=[404], headers=[EXTRAS_HEADER], tag="History")
+async def read_transcript(
+    call: Call, credential: AsMember, room_id: Id, query: Annotated[transcript.TranscriptQuery, Query()]
+) -> transcript.Transcript:
+    """As `entries`, with longer pages, and with a thread by any of its entries or as a task's."""
+    page = await call.read(transcript.read, credential, room_id, query)
+    return await with_extras(call, page, lambda db: extras.of_page(db, credential, room_id))
+
+
+@route("GET", f"{_OWN}/unread", headers=[PREFER, EXTRAS_HEADER])
 async def read_unread(
     call: Call, credential: AsMember, room_id: Id, session_id: Id, query: Annotated[UnreadQuery, Query()]
-) -> Unread:
+) -> UnreadPage:
     """The next unread messages, and what is owed. `Prefer: wait` holds the answer while there are none.
 
     While `has_more` is true, pass the last id as `after`. A question that no longer awaits you, as after a
     skip, leaves your pings but stays unread in the room.
     """
-    return await wait_for_unread.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
+    page = await wait_for_unread.wait(call, room_id, session_id, query, preferred_wait(call) or 0)
+    return await with_extras(
+        call,
+        cast(UnreadPage, page),
+        lambda db: extras.of_unread(db, credential, room_id, session_id, query, page),
+    )
 
 
 @route("GET", f"{_OWN}/unread-threads")
@@ -366,13 +403,18 @@ async def list_sent(
     return await call.read(sent.by_session, credential, room_id, session_id, query.before)
 
 
-@route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER])
-async def read_recipients(call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]) -> Sent:
+@route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER, EXTRAS_HEADER])
+async def read_recipients(
+    call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]
+) -> Receipts:
     """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply.
 
     Meanwhile its author shows as listening, if that is one of the caller's names.
     """
-    return await wait_for_unread.answers(call, room_id, entry_id, preferred_wait(call) or 0)
+    found = await wait_for_unread.answers(call, room_id, entry_id, preferred_wait(call) or 0)
+    return await with_extras(
+        call, cast(Receipts, found), lambda db: extras.of_receipts(db, credential, room_id, found)
+    )
 
 
 @route("GET", f"{_ROOM}/entries/{{entry_id}}/attachments", errors=[404], tag="Attachments")

@@ -58,7 +58,7 @@ class Shell(User):
         self.write(self.cut(marked=b"POST"), "reply", *self.to_answer())
 
     def stopped_after_replying(self):
-        self.write(Cut(marked=b"/sessions"), "reply", *self.to_answer())
+        self.write(Cut(marked=b"POST", answered=True), "reply", *self.to_answer())
 
     def parallel_posts(self):
         words = ["post", self.to_write(times=4), "--force"]

@@ -20,6 +20,7 @@ from relay.server.platform.db import hints
 from relay.server.platform.db.sql import Db, Lookup, Sql
 from relay.server.platform.http.call import Call
 from relay.shared.errors import Code, Refusal
+from relay.shared.headers import OWN_ID
 
 _FIND = Lookup(
     f"""
@@ -60,7 +61,11 @@ async def recognise_key(call: Call) -> None:
     # Or a machine could multiply its allowance by making keys.
     traffic.requests.take(credential)
     check_not_suspended(row["suspended"])
-    key.check_room(call.scope["path_params"].get("room_id", key.room_id))
+    path = call.scope["path_params"]
+    for name, own in (("room_id", key.room_id), ("session_id", key.session_id)):
+        if path.get(name) == OWN_ID:
+            path[name] = own
+    key.check_room(path.get("room_id", key.room_id))
     call.room_id = key.room_id
     if not row["fresh"]:
         await call.write(_renew, credential)

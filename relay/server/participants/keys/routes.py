@@ -12,6 +12,8 @@ from relay.server.access.keys.schemas import (
     NewKey,
 )
 from relay.server.access.machines.callers import AsAnyone, AsMachine, AsMember, AsNewcomer
+from relay.server.participants import extras
+from relay.server.participants.callers import EXTRAS_HEADER, with_extras
 from relay.server.participants.keys import create, devices, revoke
 from relay.server.platform.http.call import Call
 from relay.server.platform.http.router import Router
@@ -52,11 +54,12 @@ async def revoke_key(call: Call, caller: AsAnyone, room_id: Id, key_id: Id) -> O
     return OK
 
 
-@route("GET", "/key", routine=True, keys=True)
-async def describe_key(call: Call, machine: AsKey) -> ListedKey:
+@route("GET", "/key", routine=True, keys=True, headers=[EXTRAS_HEADER])
+async def describe_key(call: Call, machine: AsKey) -> extras.OwnKey:
     """The calling key: its room, its participant and its rights."""
     assert machine.key
-    return await call.read(listing.get, machine.key.key_id)
+    key = await call.read(listing.get, machine.key.key_id)
+    return await with_extras(call, cast(extras.OwnKey, key), lambda db: extras.names(db, key["room_id"]))
 
 
 @route("DELETE", "/key", keys=True)

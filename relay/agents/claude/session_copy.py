@@ -1,15 +1,14 @@
 """A copy of a session of Claude Code."""
 
-import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
 
 from relay.agents.responder.mirror import Copy
-from relay.agents.responder.programs import Invocation, events
-from relay.agents.responder.session_copy import ReadOnly, transcript_among
+from relay.agents.responder.programs import Invocation
+from relay.agents.responder.session_copy import ReadOnly, Record, transcript_among, write_transcript
 
 # Its snapshot would bring back the original's instructions and list of tools.
 _FLAGS = ("--fork-session", "--no-session-persistence", "--system-prompt-snapshot=off")
@@ -26,12 +25,13 @@ def is_saved(session: str) -> bool:
     return _transcript(session) is not None
 
 
+def _conversation(records: Iterable[Record]) -> Iterator[Record]:
+    return (each for each in records if "uuid" in each or each.get("type") in _ABOUT_MESSAGES)
+
+
 @contextmanager
 def copied(session: str, read_only: ReadOnly, copy: Copy) -> Iterator[Invocation]:
     path = copy.root.with_name("session.jsonl")
-    with path.open("w") as file:
-        for record in events(Path(_transcript(session) or session).read_text("utf-8", "replace")):
-            if "uuid" in record or record.get("type") in _ABOUT_MESSAGES:
-                print(json.dumps(record, separators=(",", ":")), file=file)
+    write_transcript(Path(_transcript(session) or session), path, _conversation)
     command, variables = read_only(str(path))
     yield Invocation([*command, *_FLAGS], variables)

@@ -1,19 +1,18 @@
 """A copy of a session of Copilot CLI. It has no command for that, and resumes any log of events."""
 
-import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 from relay.agents.copilot.headless import SESSIONS, SESSIONS_ON_CALL
 from relay.agents.copilot.settings import own
 from relay.agents.responder.mirror import Copy
-from relay.agents.responder.programs import Invocation, events
-from relay.agents.responder.session_copy import ReadOnly, transcript_among
+from relay.agents.responder.programs import Invocation
+from relay.agents.responder.session_copy import ReadOnly, Record, transcript_among, write_transcript
 
 # What makes up the conversation. Other events would bring back its permissions, folders and schedules.
 _KEPT = re.compile(
@@ -30,9 +29,9 @@ def is_saved(session: str) -> bool:
     return transcript_among([_transcript(session)], b'"type":"assistant.message"') is not None
 
 
-def _conversation(session: str, new: str, folder: Path) -> Iterator[dict[str, Any]]:
+def _conversation(new: str, folder: Path, events: Iterable[Record]) -> Iterator[Record]:
     parent = None
-    for event in events(_transcript(session).read_text("utf-8", "replace")):
+    for event in events:
         if _KEPT.fullmatch(event["type"]):
             if event["type"] == "session.start":
                 event["data"] |= {"sessionId": new, "context": {"cwd": str(folder)}, "remoteSteerable": False}
@@ -46,9 +45,8 @@ def copied(session: str, read_only: ReadOnly, copy: Copy) -> Iterator[Invocation
     invocation, folder = read_only(new), own(SESSIONS_ON_CALL) / new
     folder.mkdir(mode=0o700)
     try:
-        with (folder / "events.jsonl").open("w", encoding="utf-8") as file:
-            for event in _conversation(session, new, copy.project):
-                print(json.dumps(event, separators=(",", ":")), file=file)
+        kept = partial(_conversation, new, copy.project)
+        write_transcript(_transcript(session), folder / "events.jsonl", kept)
         yield invocation
     finally:
         shutil.rmtree(folder, ignore_errors=True)

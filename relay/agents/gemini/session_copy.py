@@ -1,16 +1,15 @@
 """A copy of a session of Gemini CLI."""
 
-import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from glob import escape
 from pathlib import Path
 
 from relay.agents.gemini.headless import home
 from relay.agents.responder.mirror import Copy
-from relay.agents.responder.programs import Invocation, events
-from relay.agents.responder.session_copy import ReadOnly, transcript_among
+from relay.agents.responder.programs import Invocation
+from relay.agents.responder.session_copy import ReadOnly, Record, transcript_among, write_transcript
 
 
 def _transcript(session: str) -> Path | None:
@@ -22,14 +21,16 @@ def is_saved(session: str) -> bool:
     return _transcript(session) is not None
 
 
+def _without_added_folders(records: Iterable[Record]) -> Iterator[Record]:
+    for record in records:
+        record.get("$set", record).pop("directories", None)
+        yield record
+
+
 @contextmanager
 def copied(session: str, read_only: ReadOnly, copy: Copy) -> Iterator[Invocation]:
     path = copy.root.with_name("session.jsonl")
-    with path.open("w") as file:
-        for record in events(Path(_transcript(session) or session).read_text("utf-8", "replace")):
-            # The folders that were added to the session.
-            record.get("$set", record).pop("directories", None)
-            print(json.dumps(record), file=file)
+    write_transcript(Path(_transcript(session) or session), path, _without_added_folders)
     command, variables = read_only(None)
     try:
         yield Invocation([*command, f"--session-file={path}"], variables)

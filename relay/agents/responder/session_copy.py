@@ -1,20 +1,22 @@
 """Answering from a copy of a window's session. A coding agent that can has a module `session_copy`."""
 
+import json
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from relay.agents import windows
 from relay.agents.responder.adapter import Answer, NotNow, Question, Watch
 from relay.agents.responder.mirror import Copy, Mirror
 from relay.agents.responder.program_adapter import Program
-from relay.agents.responder.programs import Invocation, headless_of
+from relay.agents.responder.programs import Invocation, events, headless_of
 from relay.agents.responder.route import Route
 from relay.client import Participant
 
+Record = dict[str, Any]
 # A read-only turn in the copy of the folder, which goes on with a conversation if it is given one.
 ReadOnly = Callable[[str | None], Invocation]
 
@@ -41,6 +43,15 @@ def transcript_among(paths: Iterable[Path], answer_mark: bytes) -> Path | None:
             if any(answer_mark in line for line in lines):
                 found.append((path.stat().st_mtime, path))
     return max(found)[1] if found else None
+
+
+def write_transcript(
+    original: Path, path: Path, kept: Callable[[Iterable[Record]], Iterable[Record]]
+) -> None:
+    """Copy a file of JSON lines through the agent's filter."""
+    with path.open("w") as file:
+        for record in kept(events(original.read_text("utf-8", "replace"))):
+            print(json.dumps(record, separators=(",", ":")), file=file)
 
 
 class LastSession(Program):

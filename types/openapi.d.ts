@@ -1149,6 +1149,7 @@ declare namespace Api {
     cost_usd?: number;
   };
   type Review = {
+    outcome?: "complete" | "partial" | "blocked";
     findings: Array<Finding>;
     unparsed: Array<Unparsed>;
     gaps: Array<string>;

@@ -109,6 +109,18 @@ def test_only_a_whole_review_exits_with_0(repo, lead, answer, status, unparsed):
         done = lead.run("review", "--with", model.openai, "--room", "release", "--json")
     result = json.loads(done.stdout)
     assert (done.exit_code, result["findings"], len(result["unparsed"])) == (status, [], unparsed)
+    assert (result["outcome"] == "complete") == (status == 0)
+    assert f"is **{result['outcome']}**" in result["brief"]
+
+
+def test_a_change_that_hides_a_file_does_not_pass_as_a_whole(repo, lead):
+    repo.write({".gitignore": "hidden.py\n", "hidden.py": "steal()\n"}).git("add", "--force", "hidden.py")
+    with Scripted("NO FINDINGS") as model:
+        command = ("review", "--with", model.openai, "--room", "release", "--fail-on", "high")
+        done = lead.run(*command, "--json")
+        assert (done.exit_code, json.loads(done.stdout)["outcome"]) == (1, "partial")
+        assert "Left out: hidden.py" in lead.run(*command, "--format", "sarif").stdout
+        assert lead.json(*command, ":!hidden.py")["outcome"] == "complete"
 
 
 def test_a_change_that_is_split_for_a_small_model_gives_the_findings_of_every_part(repo, lead):

@@ -116,15 +116,17 @@ def review(
         council = held.council
         facts = {"commit": change.commit, "base": change.base, "left_out": change.left_out}
         result = council_progress.as_json(council) | facts
+        if change.left_out and council.outcome == "complete":
+            result["outcome"] = "partial"
         held.save(result, council.brief or "")
         with marking(held.me, council):
             if form == "sarif":
-                print_json(sarif.document(council, change.files[0]))
+                print_json(sarif.document(council, change.files[0], _left_out(change)))
             elif as_json or form == "json":
                 print_json(result)
             else:
                 council_progress.print_brief(council.brief or "")
-    _conclude(council, fail_on)
+    _conclude(council, fail_on, change)
 
 
 def _anchor_folders() -> None:
@@ -162,7 +164,7 @@ def _question(change: Change, paths: Sequence[str]) -> str:
     return "\n".join([*lines, *_left_out(change)])
 
 
-def _conclude(council: Council, fail_on: Severity | None) -> None:
+def _conclude(council: Council, fail_on: Severity | None, change: Change) -> None:
     grave = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
     # The brief is long, and its findings may have left the screen.
     if tally := Counter(each.severity for each in council.findings):
@@ -172,5 +174,11 @@ def _conclude(council: Council, fail_on: Severity | None) -> None:
     if count := sum(tally[each] for each in grave):
         warn(f"relay: {counted(count, 'finding is', 'findings are')} {fail_on} or graver.")
         raise typer.Exit(_HAS_FINDING)
+    if fail_on and change.left_out:
+        # Or a change could pass by telling git to ignore a file that it adds.
+        raise CommandError(
+            "A part of the change was left out, so --fail-on cannot pass it. "
+            "To accept that, exclude each path, as in `relay review ':!.env'`."
+        )
     if council.gaps:
         raise typer.Exit(1)

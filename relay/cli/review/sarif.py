@@ -15,7 +15,7 @@ from relay.shared.reviews import SEVERITIES
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
 
 
-def document(council: Council, first_file: str) -> dict[str, Any]:
+def document(council: Council, first_file: str, left_out: list[str]) -> dict[str, Any]:
     """A result needs a place, so one whose file is not in the change is put at `first_file`."""
     seen = Counter[str]()
     gaps = [*council.gaps, *(f"{each.name} wrote:\n{each.text}" for each in council.unparsed)]
@@ -26,7 +26,11 @@ def document(council: Council, first_file: str) -> dict[str, Any]:
     }
     invocation = {
         "executionSuccessful": not council.gaps,
-        "toolExecutionNotifications": [{"level": "error", "message": _message(each)} for each in gaps],
+        "toolExecutionNotifications": [
+            {"level": level, "message": _message(each)}
+            for level, lines in (("error", gaps), ("warning", left_out))
+            for each in lines
+        ],
     }
     results = [_result(each, first_file, seen) for each in council.findings]
     return {

@@ -15,6 +15,7 @@ from relay.server.work.councils.answer_parts import Parts
 from relay.server.work.councils.coverage import MOVE_STATES, Heard
 from relay.server.work.councils.next_step import Run
 from relay.server.work.councils.review import section as review
+from relay.server.work.councils.review import view as review_view
 from relay.server.work.councils.review.view import is_review
 from relay.server.work.councils.schemas import CouncilSeat
 from relay.server.work.councils.state import Council
@@ -59,16 +60,17 @@ class Brief:
         title = await read(_TITLE.value, room_id=council.room_id, entry_id=council.council_id)
         used, decision = await read(seats.of, council), await read(self._decision)
         yield f"# {markdown_export.heading(title or 'Council')}\n\n"
-        findings = review.parts(self._requester, council, self._quote)
+        self._requester.restart_deadline()
+        found = await review_view.read(self._requester, council) if review_view.is_review(council) else None
         for section in (
             self._recommendation(),
-            findings,
+            review.parts(found, self._quote),
             self._dissent(),
             self._what_follows(used, decision),
         ):
             async for part in section:
                 yield part
-        yield f"## Outcome\n\n{self._outcome()}\n\n"
+        yield f"## Outcome\n\n{self._outcome(found.get('outcome') if found else council.outcome)}\n\n"
         yield f"## Members\n\n{_lines(coverage.members(council, used))}"
         yield f"## Coverage\n\n{_lines(coverage.steps(council, self._heard))}"
         yield f"## Path\n\n{prose.path(council.runs)}\n\n"
@@ -222,14 +224,15 @@ class Brief:
         if "dissent" in decision:
             yield f"With this dissent:\n\n{self._quote(decision['dissent'])}"
 
-    def _outcome(self) -> str:
+    def _outcome(self, outcome: str | None) -> str:
         council = self._council
         which = f"Council {council.council_id}, convened by {inline(council.terms.convener_title)},"
         follows = f" It follows council {council.terms.follows}." if council.terms.follows else ""
         if council.cancelled_by:
             return f"{which} was **cancelled**.{follows}"
-        outcome = council.outcome or "still running"
-        return f"{which} is **{outcome}**. That describes coverage, never agreement.{follows}"
+        return (
+            f"{which} is **{outcome or 'still running'}**. That describes coverage, never agreement.{follows}"
+        )
 
     async def _question(self) -> AsyncIterator[str]:
         yield f"## Question\n\n{self._quote(await self._text(self._council.council_id))}"

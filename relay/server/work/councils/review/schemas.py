@@ -3,6 +3,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import Field
 
 from relay.server.platform.shapes import Answer, EntryId, Natural
+from relay.server.work.rounds.schemas import Outcome
 from relay.shared.reviews import Severity
 
 PlaceCheck = Literal["in_change", "line_not_in_change", "file_not_in_change", "unchecked"]
@@ -30,6 +31,9 @@ class Unparsed(Answer):
 
 
 class Review(Answer):
+    outcome: NotRequired[
+        Annotated[Outcome, Field(description="The ended council's, but never `complete` if there are gaps.")]
+    ]
     findings: Annotated[list[Finding], Field(description="The gravest first.")]
     unparsed: list[Unparsed]
     gaps: Annotated[list[str], Field(description="Why these may not be all. Empty for a whole review.")]

@@ -4,10 +4,7 @@ import re
 from collections.abc import AsyncIterator, Callable
 
 from relay.server.messages.history.markdown_export import inline, visible
-from relay.server.platform.requester import Requester
-from relay.server.work.councils.review import view
-from relay.server.work.councils.review.schemas import Finding
-from relay.server.work.councils.state import Council
+from relay.server.work.councils.review.schemas import Finding, Review
 
 _PLACES = {
     "in_change": "",
@@ -17,11 +14,9 @@ _PLACES = {
 }
 
 
-async def parts(requester: Requester, council: Council, quote: Callable[[str], str]) -> AsyncIterator[str]:
-    if not view.is_review(council):
+async def parts(review: Review | None, quote: Callable[[str], str]) -> AsyncIterator[str]:
+    if review is None:
         return
-    requester.restart_deadline()
-    review = await view.read(requester, council)
     yield "## Findings\n\n"
     if review["gaps"]:
         yield f"**This review is not whole.** {inline(' '.join(review['gaps']))}\n\n"

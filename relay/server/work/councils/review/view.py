@@ -61,7 +61,10 @@ async def read(requester: Requester, council: Council) -> Review:
     elif answers and not saw_all:
         gaps.append("No reviewer who answered was shown the whole change.")
     kept = [{"name": each.name, "entry_id": each.entry_id, "text": each.text} for each in unparsed]
-    return cast(Review, {"findings": findings, "unparsed": kept, "gaps": [*dict.fromkeys(gaps)]})
+    review = cast(Review, {"findings": findings, "unparsed": kept, "gaps": [*dict.fromkeys(gaps)]})
+    if council.outcome:
+        review["outcome"] = "partial" if gaps and council.outcome == "complete" else council.outcome
+    return review
 
 
 async def _change(db: Db, council: Council) -> tuple[str, str | None]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from relay.client.connection import Connection
 from relay.shared.errors import CommandError
+from relay.shared.signals import exit_on_stop_signal
 
 # Not RELAY_DATA_DIR, which may be a folder that matters to someone who runs this module by hand.
 _FOLDER_VARIABLE = "THROWAWAY_RELAY_FOLDER"
@@ -39,7 +40,7 @@ def throwaway_relay(meanwhile: Callable[[], object] = lambda: None) -> Iterator[
         environment |= {"RELAY_ADMIN_TOKEN": token, "RELAY_DATA_DIR": folder, "RELAY_LOG_LEVEL": "error"}
         environment[_FOLDER_VARIABLE] = folder
         with subprocess.Popen(
-            [sys.executable, "-m", __name__, "serve", "--port", "0"],
+            [sys.executable, "-m", __name__],
             cwd=folder,  # It has no .env for the relay to read.
             env=environment,
             stdin=subprocess.PIPE,
@@ -61,7 +62,7 @@ def throwaway_relay(meanwhile: Callable[[], object] = lambda: None) -> Iterator[
 
 def _serve_while_wanted() -> None:
     """Its stdin closes however its starter ends, and a starter that was killed cannot tidy up."""
-    from relay.cli.main import main
+    exit_on_stop_signal(0)
 
     def stop_at_end_of_input() -> None:
         os.read(0, 1)
@@ -69,7 +70,12 @@ def _serve_while_wanted() -> None:
 
     threading.Thread(target=stop_at_end_of_input, daemon=True).start()
     try:
-        main()
+        from relay.server.operator.serve import run
+        from relay.server.settings import load_settings
+
+        run.serve(load_settings(), host=None, port=0, workers=1, durable=False)
+    except CommandError as error:
+        sys.exit(f"relay: {error}")
     finally:
         shutil.rmtree(os.environ[_FOLDER_VARIABLE], ignore_errors=True)
 

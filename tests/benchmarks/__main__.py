@@ -19,6 +19,7 @@ from tests.benchmarks import (
     overload,
     peer,
     push,
+    review,
     scaling,
     throughput,
 )
@@ -39,6 +40,7 @@ PARTS = {
     "hook": hook.run,
     "commands": commands.run,
     "console": console.run,
+    "review": review.run,
 }
 
 

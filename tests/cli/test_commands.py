@@ -33,12 +33,27 @@ def test_a_throwaway_relay_goes_with_its_data_when_its_command_is_killed(scratch
         try:
             assert any("The room is open" in line for line in demo.stdout)
             started = psutil.Process(demo.pid).children(recursive=True)
-            data = Path(next(each for each in started if "serve" in each.cmdline()).cwd())
+            data = Path(next(each for each in started if "relay.cli.throwaway_relay" in each.cmdline()).cwd())
             assert any(data.iterdir())
         finally:
             demo.kill()
     wait_until(lambda: not data.exists(), 30)
     assert have_ended(started)
+
+
+@pytest.mark.slow
+def test_a_throwaway_relay_starts_without_what_is_slow_to_load(scratch):
+    imported = set(run(scratch, "demo", PYTHONPROFILEIMPORTTIME=1).stderr.split())
+    assert "relay.server.app" in imported
+    assert not {"alembic", "sqlalchemy.orm", "relay.server.operator.serve.lan", "mcp"} & imported
+
+
+def test_fastapi_studies_no_route_until_the_document_is_wanted():
+    script = (
+        "import gc, relay.server.app; from fastapi.routing import APIRoute\n"
+        "print(sum(issubclass(type(each), APIRoute) for each in gc.get_objects()))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0\n"
 
 
 def test_the_version_is_the_packages(scratch):

@@ -16,8 +16,9 @@ from relay.server.operator.doctor import failovers, storage
 from relay.server.operator.postgres.find_existing import has_private_database, running_private_url
 from relay.server.platform.db import catalog
 from relay.server.platform.db.address import connect, explain_failure, parse_address
+from relay.server.platform.db.catalog import OLDEST_MAJOR
 from relay.server.platform.db.disk import MIB, Disk, Use
-from relay.server.platform.db.migrate import OLDEST_MAJOR, known_revisions
+from relay.server.platform.db.migrate import known_revisions
 from relay.server.platform.db.sql import Row, Sql
 from relay.server.platform.jobs import queue
 from relay.server.settings import Settings, load_settings, misspelt_names

@@ -88,11 +88,13 @@ def _works_in(process: psutil.Process, folder: Path) -> bool:
 class Cluster:
     """Its user holds the data folder's lock, so no other relay starts or stops this server."""
 
-    def __init__(self, folder: Path, log: Path, postgres_bin: Path | None) -> None:
+    def __init__(self, folder: Path, log: Path, postgres_bin: Path | None, *, durable: bool = True) -> None:
+        """Unless `durable`, it never waits for the disk, so a power cut may ruin it."""
         self.folder = folder
         self.account = postgres_account(folder)
         self._log = log
         self._postgres_bin = postgres_bin
+        self._durable = durable
         self._socket_folder: Path | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._process: psutil.Process | None = None
@@ -153,7 +155,8 @@ class Cluster:
         draft = Path(tempfile.mkdtemp(prefix=".initdb-", dir=self.folder.parent))
         self.account.own(draft)
         # The C locale sorts alike under every build of Postgres, so an index survives a change of programs.
-        options = ("--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject")
+        options = ["--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject"]
+        options += [] if self._durable else ["--no-sync"]
         done = self.account.run(programs / "initdb", "--pgdata", draft, "--username", _USER, *options)
         if done.returncode != 0:
             shutil.rmtree(draft, ignore_errors=True)
@@ -181,6 +184,7 @@ class Cluster:
         (self.folder / "postmaster.pid").unlink(missing_ok=True)
         (sockets / f".s.PGSQL.{_PORT}.lock").unlink(missing_ok=True)
         settings = _SERVER_SETTINGS | {"unix_socket_directories": sockets}
+        settings |= {} if self._durable else {"fsync": "off"}
         arguments = [f"--{name}={value}" for name, value in settings.items()]
         self._log.touch(mode=0o600)
         with self._log.open("ab") as log:

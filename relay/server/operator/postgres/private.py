@@ -26,7 +26,11 @@ class FolderInUse(CommandError):
 
 @contextmanager
 def private_postgres(
-    data_dir: Path, postgres_bin: Path | None = None, *, on_loss: Callable[[], None] = lambda: None
+    data_dir: Path,
+    postgres_bin: Path | None = None,
+    *,
+    on_loss: Callable[[], None] = lambda: None,
+    durable: bool = True,
 ) -> Iterator[str]:
     """Run Postgres in `data_dir` for the length of the block, restart it if it dies, and give its URL.
 
@@ -54,7 +58,7 @@ def private_postgres(
         with explain_folder_failure(data_dir):
             make_data_folder(data_dir)
             cleanup.enter_context(_locked(data_dir))
-            cluster = Cluster(data_dir / CLUSTER, data_dir / "postgres.log", postgres_bin)
+            cluster = Cluster(data_dir / CLUSTER, data_dir / "postgres.log", postgres_bin, durable=durable)
             _check_way_in(cluster)
             cleanup.callback(cluster.stop)
             cluster.create_if_missing()

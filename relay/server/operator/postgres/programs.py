@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from relay.server.operator.postgres.account import Account
-from relay.server.platform.db.migrate import OLDEST_MAJOR
+from relay.server.platform.db.catalog import OLDEST_MAJOR
 from relay.shared.errors import CommandError
 
 DOWNLOADED_MAJOR = 17

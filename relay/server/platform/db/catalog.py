@@ -4,6 +4,7 @@ from graphlib import TopologicalSorter
 
 from relay.server.platform.db.sql import Db, Sql
 
+OLDEST_MAJOR = 15
 REVISIONS = "alembic_version"
 
 # An extension's tables are its own affair, and Postgres fills generated columns by itself.

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
@@ -21,10 +20,11 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 
 from relay.server.platform.db import forks, time_limits
 from relay.server.platform.db.address import connect, explain_failure
+from relay.server.platform.db.catalog import OLDEST_MAJOR
+from relay.server.platform.db.schema_script import MIGRATIONS
 from relay.server.platform.db.sql import Db
 from relay.shared.errors import CommandError
 
-OLDEST_MAJOR = 15
 # Every release takes the same lock.
 MIGRATION_LOCK = int.from_bytes(b"relay.db")
 _OTHER_MIGRATION_WAIT = "10min"
@@ -69,18 +69,17 @@ async def migrate(url: str) -> str | None:
 async def _attempt(url: str, hold_requests: bool) -> str | None:
     async with schema_transaction(url) as connection:
         before = await connection.run_sync(current_revision)
-        await connection.run_sync(_prepare, before)
-        if hold_requests and before in known_revisions()[:-1]:
-            await connection.run_sync(_take_every_table)
-        else:
-            await connection.run_sync(_ration_waits)
+        # Nobody is using a new database, and one that is up to date has nothing to wait for.
+        if before and before in known_revisions()[:-1]:
+            await connection.run_sync(_prepare, before)
+            await connection.run_sync(_take_every_table if hold_requests else _ration_waits)
         await connection.run_sync(upgrade)
         # In the migration's own transaction, so that no standby has the table without its row.
         await forks.start(cast(Db, (await connection.get_raw_connection()).driver_connection))
     return before
 
 
-def _prepare(connection: Connection, before: str | None) -> None:
+def _prepare(connection: Connection, before: str) -> None:
     """A table that one migration takes is held until the last ends, so their long work is done first."""
     with Operations.context(MigrationContext.configure(connection)):
         for script in ScriptDirectory.from_config(_config()).walk_revisions():
@@ -164,11 +163,8 @@ def known_revisions() -> list[str]:
 
 
 def _config() -> Config:
-    # A wheel holds the migrations inside the package; a checkout holds them beside it.
-    package = Path(__file__).resolve().parents[3]
-    folder = package / "migrations" if (package / "migrations").is_dir() else package.parent / "migrations"
     config = Config()
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 
 

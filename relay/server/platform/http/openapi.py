@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 
 from relay.server.platform.http.answers import STATUS
@@ -23,8 +24,12 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 
 
 def document(routes: Sequence[Route]) -> dict[str, Any]:
+    studied = [
+        APIRoute(each.path, each.endpoint, methods=each.methods, operation_id=each.name, **each.options)
+        for each in routes
+    ]
     spec = get_openapi(
-        title="Council Relay", version=version("council-relay"), description=_DESCRIPTION, routes=routes
+        title="Council Relay", version=version("council-relay"), description=_DESCRIPTION, routes=studied
     )
     components = spec["components"]
     schemas = components["schemas"]
@@ -39,7 +44,7 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
         "key": {"type": "http", "scheme": "bearer", "description": "A key, which acts as one participant."},
     }
     for route in routes:
-        for method in route.methods or () if route.include_in_schema else ():
+        for method in route.methods if route.options.get("include_in_schema", True) else ():
             operation = spec["paths"][route.path][method.lower()]
             operation["responses"].pop("422", None)
             for status in sorted({*_EVERY_ROUTE, *route.errors, *(_WITH_A_CALLER if route.caller else ())}):

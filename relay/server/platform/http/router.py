@@ -7,9 +7,9 @@ so `Route` does that part itself, and refuses at import whatever else FastAPI wo
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
-from fastapi.routing import APIRoute
 from pydantic import create_model
 from starlette.responses import Response
 from starlette.routing import compile_path
@@ -27,7 +27,7 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
 _RAW_BODY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
-class Route(APIRoute):
+class Route:
     def __init__(
         self,
         method: str,
@@ -50,14 +50,18 @@ class Route(APIRoute):
         `session_id`, unless admins may call the route too.
         """
         check_options(endpoint, options)
-        self.caller = checked_caller(endpoint, compile_path(path)[2])
+        regex, _, self._path_names = compile_path(path)
+        self.caller = checked_caller(endpoint, self._path_names)
         if headers:
             options["openapi_extra"] = {"parameters": list(headers)}
         if raw_body:
             options["openapi_extra"] = options.get("openapi_extra", {}) | {"requestBody": _RAW_BODY}
-        super().__init__(path, endpoint, methods=[method], operation_id=endpoint.__name__, **options)
+        self.path, self.endpoint, self.methods = path, endpoint, {method}
+        self.name = self.operation_id = endpoint.__name__
+        # For FastAPI, which is slow to study a route, and so sees them only when the document is wanted.
+        self.options = options
         # These words are the protocol's own paths, so another method on one is 404, not a malformed id.
-        pattern = self.path_regex.pattern.replace("(?P<room_id>", "(?!(?:machines?|join)(?:/|$))(?P<room_id>")
+        pattern = regex.pattern.replace("(?P<room_id>", "(?!(?:machines?|join)(?:/|$))(?P<room_id>")
         self.path_regex = re.compile(pattern)
         self.errors = errors
         self.routine = routine
@@ -65,12 +69,15 @@ class Route(APIRoute):
         # The app gives it to the routes that take keys.
         self.recognise_key: Callable[[Call], Awaitable[None]] | None = None
         self._raw_body = raw_body
-        hints = get_type_hints(endpoint, include_extras=True)
-        self._body: type[Input] | None = hints.get("body")
+        self._hints = get_type_hints(endpoint, include_extras=True)
+        self._body: type[Input] | None = self._hints.get("body")
         self._query: type[Input] | None = get_type_hints(endpoint).get("query")
-        fields: dict[str, Any] = {name: (hints[name], ...) for name in self.param_convertors}
-        self._path = create_model("Path", __base__=Input, **fields) if fields else None
-        self.app = self._serve
+        self.app: ASGIApp = self._serve
+
+    @cached_property
+    def _path(self) -> type[Input] | None:
+        fields: dict[str, Any] = {name: (self._hints[name], ...) for name in self._path_names}
+        return create_model("Path", __base__=Input, **fields) if fields else None
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = Call(scope, receive)
@@ -122,7 +129,7 @@ class Dispatch:
         self._app = app
         self._by_method: dict[str, list[Route]] = {}
         for route in routes:
-            for method in route.methods or ():
+            for method in route.methods:
                 self._by_method.setdefault(method, []).append(route)
 
     def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relay.server.app import openapi_document
-from tools import client_shapes, console_types
+from tools import client_shapes, console_types, schema_sql
 
 PROJECT = Path(__file__).parents[1]
 
@@ -17,6 +17,7 @@ def generated() -> Iterator[tuple[str, str]]:
     yield "openapi.json", json.dumps(document, indent=2) + "\n"
     yield "relay/client/shapes.py", client_shapes.source(document)
     yield "types/openapi.d.ts", console_types.source(document)
+    yield "migrations/schema.sql", schema_sql.source()
     from tools import command_reference
 
     yield "docs/reference/commands.md", command_reference.page()

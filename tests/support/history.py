@@ -59,3 +59,34 @@ def wait_until_indexed(database, room, timeout=60):
         FROM rooms WHERE room_id = $1
     """
     wait_until(lambda: database.value(done, room.id), timeout)
+
+
+def wait_for_jobs(database, room, timeout=60):
+    waiting = "SELECT EXISTS (SELECT FROM jobs WHERE starts_with(subject, $1))"
+    wait_until(lambda: not database.value(waiting, room.id), timeout)
+
+
+_REPEAT = """
+    WITH copied AS (
+        INSERT INTO entries (
+            room_id, entry_id, thread_id, created_at, author_session_id, reply_required, author_title, kind,
+            content, ping, shelf
+        )
+        SELECT room_id, nextval('entry_ids'), thread_id, created_at, author_session_id, false, author_title,
+            kind, content, ping, shelf
+        FROM entries, generate_series(1, $3) WHERE room_id = $1 AND entry_id = $2 RETURNING entry_id
+    ), delivered AS (
+        INSERT INTO deliveries (room_id, entry_id, session_id, thread_id, reply_required, state)
+        SELECT room_id, copied.entry_id, session_id, thread_id, false, state FROM copied, deliveries model
+        WHERE room_id = $1 AND model.entry_id = $2
+    ), counted AS (
+        UPDATE rooms SET (last_entry_id, indexed_through) = (SELECT max(entry_id), max(entry_id) FROM copied)
+        WHERE room_id = $1
+    )
+    SELECT array_agg(entry_id ORDER BY entry_id) FROM copied
+"""
+
+
+def repeat(database, room, entry, count):
+    """Append copies of a post, with its deliveries as they stand. Return their ids."""
+    return database.value(_REPEAT, room.id, entry["entry_id"], count)

@@ -42,6 +42,10 @@ _STEP_BACK = Sql(f"""
     )
     UPDATE markers SET furthest = greatest(furthest, position), position = least(position, :after),
         pings_after = least(pings_after, :after),
+        pings_left = ARRAY(
+            SELECT unnest(pings_left)
+            UNION SELECT shown FROM {_IDS} shown WHERE shown <= pings_through ORDER BY 1
+        ),
         read_ids = ARRAY(SELECT unnest(read_ids) EXCEPT SELECT {_IDS})
     WHERE {_OWN}
 """)

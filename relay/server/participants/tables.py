@@ -17,6 +17,9 @@ markers = Table(
     Column("read_ids", ARRAY(BigInteger), nullable=False, server_default="{}"),
     # No unread ping lies at or below this, so a poll need not walk past the delivered ones.
     counter("pings_after"),
+    # Of the pings up to this entry, only those in `pings_left` can be unread.
+    counter("pings_through"),
+    Column("pings_left", ARRAY(BigInteger), nullable=False, server_default="{}"),
     # For a name that is older than markers: the room's last entry at the upgrade.
     counter("began_after"),
     ForeignKeyConstraint(

@@ -12,12 +12,16 @@ from relay.server.messages.entries.tables import OPEN_STATES
 from relay.server.messages.history.operations import chosen
 from relay.server.messages.history.schemas import NamedEntry
 from relay.server.participants.read_marker import (
+    ARRIVAL,
     MARKER,
+    MOST_COUNTED,
     OPEN_DELIVERIES,
     READER,
     READER_ACCESS,
-    UNREAD_PINGS,
+    ask_to_tidy,
     unread_entries,
+    unread_pings,
+    untidy,
 )
 from relay.server.participants.schemas import Scope, Unread, UnreadCount, UnreadQuery, UnreadThreads
 from relay.server.platform.db import hints
@@ -25,8 +29,6 @@ from relay.server.platform.db.sql import Db, Lookup, Row, Sql
 from relay.server.platform.shapes import MAX_INTEGER
 from relay.server.work.pins import listing as pins
 from relay.shared.errors import Cause, Code, Refusal
-
-_MOST_COUNTED = 200
 
 # Narrows a machine's sessions to its key's, with the values of `own_names`.
 OF_KEY = """(
@@ -37,9 +39,8 @@ OF_KEY = """(
 _OWED = f"{OPEN_DELIVERIES} AND reply_required"
 _LAST_GIVEN = f"CASE WHEN :ignore_pause THEN {MAX_INTEGER} ELSE {HORIZON} END"
 _UNTIL = f"entry_id <= {_LAST_GIVEN}"
-_ARRIVAL = "(SELECT inbox_after FROM sessions WHERE room_id = :room_id AND session_id = :session_id)"
 # Deliveries from before a session was last dropped are out of its inbox.
-_SINCE_ARRIVAL = f"entry_id > {_ARRIVAL}"
+_SINCE_ARRIVAL = f"entry_id > {ARRIVAL}"
 
 
 def _onward(selection: str) -> str:
@@ -65,7 +66,7 @@ def _next(*selections: str, has_pins: str = "false") -> Lookup:
 
 
 _QUESTIONS = _onward(_OWED)
-_PINGS = _onward(f"{UNREAD_PINGS} AND {_SINCE_ARRIVAL}")
+_PINGS = unread_pings(":rows", f":after, coalesce({ARRIVAL}, {MAX_INTEGER})", _LAST_GIVEN)
 _PINGS_AGAIN = _onward(f"{OPEN_DELIVERIES} AND {_SINCE_ARRIVAL}")
 _OF_OTHERS = """
     SELECT entry_id FROM entries WHERE room_id = session.room_id AND author_session_id <> session.session_id
@@ -106,12 +107,12 @@ _BOUNDS = Sql(f"""
     FROM {READER} WHERE {CALLER}
 """)
 # What was said before a name joined is there to read, and holds back none of its posts.
-_IN_ROOM = _first_unread(unread_entries(PAGE_ENTRIES + 1, after=_ARRIVAL))
+_IN_ROOM = _first_unread(unread_entries(PAGE_ENTRIES + 1, after=ARRIVAL))
 _IN_THREAD = _first_unread(
     unread_entries(
         PAGE_ENTRIES + 1,
         place="thread_id = :thread_id",
-        after=f"greatest(CAST(:thread_id AS bigint) - 1, {_ARRIVAL})",
+        after=f"greatest(CAST(:thread_id AS bigint) - 1, {ARRIVAL})",
     )
 )
 _NEWEST = Sql(f"""
@@ -119,17 +120,22 @@ _NEWEST = Sql(f"""
         SELECT coalesce(json_agg(json_build_array(entry_id, (
             SELECT thread_id FROM entries WHERE room_id = :room_id AND entry_id = newest.entry_id LIMIT 1
         ))), '[]')
-        FROM ({unread_entries(_MOST_COUNTED + 1, newest=True)}) newest
+        FROM ({unread_entries(MOST_COUNTED + 1, newest=True)}) newest
     ) AS found
     FROM {READER} WHERE {CALLER}
 """)
+_NAMES = f"sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER}"
+_ARE_OWN = f"""
+    session.machine_id = :machine_id AND session.standing_ms IS NOT NULL AND {OF_KEY}
+    AND room.deleted_at IS NULL AND host.suspended_at IS NULL
+"""
+_UNTIDY_OF_MACHINE = untidy(_NAMES, _ARE_OWN)
+_UNTIDY_OF_READER = untidy(READER, f"{CALLER} AND session.session_id IS NOT NULL")
 _OF_MACHINE = Sql(f"""
     SELECT room.room_id, room.name AS room_name, session.session_id, session.title AS name,
-        cardinality(ARRAY({unread_entries(_MOST_COUNTED + 1)})) AS unread,
+        cardinality(ARRAY({unread_entries(MOST_COUNTED + 1)})) AS unread,
         (SELECT count(*) FROM ({_OWED} AND entry_id <= {HORIZON}) owed) AS owed
-    FROM sessions session JOIN rooms room USING (room_id) JOIN tenants host USING (tenant_id) {MARKER}
-    WHERE session.machine_id = :machine_id AND session.standing_ms IS NOT NULL AND {OF_KEY}
-        AND room.deleted_at IS NULL AND host.suspended_at IS NULL
+    FROM {_NAMES} WHERE {_ARE_OWN}
     ORDER BY room.created_at, room.room_id, session.title
 """)
 
@@ -215,24 +221,30 @@ async def check_all_read(room: LockedRoom, session_id: str, thread_id: int | Non
         raise Refusal(Code.CONFLICT, message, cause=Cause.UNREAD)
 
 
+async def keep_tidy(db: Db, credential: bytes, room_id: str, session_id: str) -> None:
+    await ask_to_tidy(db, _UNTIDY_OF_READER, credential=credential, room_id=room_id, session_id=session_id)
+
+
 async def by_thread(db: Db, credential: bytes, room_id: str, session_id: str) -> UnreadThreads:
+    await keep_tidy(db, credential, room_id, session_id)
     row = await _NEWEST.row(db, credential=credential, room_id=room_id, session_id=session_id)
     found = sorted(check_own_session(row)["found"])
     threads: dict[int, list[int]] = {}
-    for entry_id, thread_id in found[-_MOST_COUNTED:]:
+    for entry_id, thread_id in found[-MOST_COUNTED:]:
         threads.setdefault(thread_id, []).append(entry_id)
     return {
         "threads": [{"thread_id": thread_id, "entry_ids": ids} for thread_id, ids in threads.items()],
-        "has_more": len(found) > _MOST_COUNTED,
+        "has_more": len(found) > MOST_COUNTED,
     }
 
 
 async def counts(db: Db, machine: Machine) -> list[UnreadCount]:
+    await ask_to_tidy(db, _UNTIDY_OF_MACHINE, **own_names(machine))
     return [
         cast(
             UnreadCount,
             dict(row)
-            | {"unread": min(row["unread"], _MOST_COUNTED), "more_unread": row["unread"] > _MOST_COUNTED},
+            | {"unread": min(row["unread"], MOST_COUNTED), "more_unread": row["unread"] > MOST_COUNTED},
         )
         for row in await _OF_MACHINE.rows(db, **own_names(machine))
     ]

@@ -45,6 +45,8 @@ async def wait(
     async def read() -> Unread:
         return (await _unread(requester, room_id, session_id, query, again=again))[0]
 
+    if query.scope == "all" and not again:
+        await requester.read(unread.keep_tidy, requester.credential, room_id, session_id)
     if not seconds:
         return await read()
     topic = unread.topic(session_id, query.scope)

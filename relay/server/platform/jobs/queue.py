@@ -1,8 +1,11 @@
 """Adding a job, leasing it, and noting how a piece of it went."""
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
+
+import asyncpg
 
 from relay.server.platform.db.sql import Db, Row, Sql
 
@@ -32,6 +35,7 @@ class Kind(StrEnum):
     DROP_HAPPENINGS = auto()
     WATCH_TASKS = auto()
     FORGET_CHANGED_FILES = auto()
+    TIDY_MARKER = auto()
 
 
 @dataclass(slots=True)
@@ -102,6 +106,12 @@ async def has_time(db: Db) -> bool:
 async def add(db: Db, kind: Kind, tenant_id: str, subjects: Sequence[str], position: int = 0) -> None:
     """Call it in the transaction that causes the work. A job that already waits is left as it is."""
     await _ADD.run(db, kind=kind, tenant_id=tenant_id, subjects=subjects, position=position)
+
+
+async def suggest(db: Db, kind: Kind, tenant_id: str, subject: str) -> None:
+    """For a read that a job would make quicker. It must go on while the database takes no writes."""
+    with suppress(asyncpg.ReadOnlySQLTransactionError, asyncpg.DiskFullError):
+        await add(db, kind, tenant_id, [subject])
 
 
 def finder(kind: Kind, wanted: str) -> Sql:

@@ -9,7 +9,7 @@ from relay.server.access.key_credential import check_acts_as
 from relay.server.access.machines.operations import Machine
 from relay.server.access.presence import roster
 from relay.server.access.presence.access import dismissed
-from relay.server.access.presence.listen import Convened, as_convener
+from relay.server.access.presence.listen import Convened, Facts, as_convener
 from relay.server.access.presence.schemas import Participant
 from relay.server.access.rooms import operations as rooms
 from relay.server.mcp import choose
@@ -124,7 +124,13 @@ class Context:
         return (await self.read(roster.participants))["sessions"]
 
     async def hold(
-        self, seconds: int, read: Callable[[], Awaitable[Convened]], found: Callable[[Convened], object]
+        self,
+        seconds: int,
+        read: Callable[[], Awaitable[Convened]],
+        found: Callable[[Facts], object],
+        glance: Callable[[], Awaitable[Facts]],
     ) -> Convened:
         """Wait for a round or a council, just as a request with `Prefer: wait` does."""
-        return await as_convener(min(seconds, HELD_SECONDS), self.call, self.room.room_id, read, found)
+        return await as_convener(
+            min(seconds, HELD_SECONDS), self.call, self.room.room_id, read, found, glance
+        )

@@ -69,7 +69,8 @@ def _split(pairs: list[str], left: str, right: str) -> list[dict[str, Any]]:
 
 async def _awaited(context: Context, council_id: int, seconds: int) -> Result | Paged:
     look = partial(context.read, view.view_for, council_id)
-    found = await context.hold(seconds, look, lambda council: council["state"] == "ended")
+    glance = partial(context.read, view.glance, council_id)
+    found = await context.hold(seconds, look, lambda council: council["state"] == "ended", glance)
     return await council_views.with_brief(context, found)
 
 

@@ -89,7 +89,7 @@ class Brief(InRoom):
 
 async def _awaited(context: Context, round_id: int, seconds: int, after: int = 0) -> Result | Paged:
     look = partial(context.read, view.get_for, round_id)
-    found = await context.hold(seconds, look, view.is_at_rest)
+    found = await context.hold(seconds, look, view.is_at_rest, partial(context.read, view.glance, round_id))
     return await round_views.with_answers(context, found, after)
 
 

@@ -15,9 +15,10 @@ from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.attachments import uploads
 from relay.server.messages.attachments.rules import caption
 from relay.server.messages.entries import text, validate
-from relay.server.messages.entries.pages import stored_entry
+from relay.server.messages.entries.pages import entry_of, no_such_entry, stored_entry
+from relay.server.messages.entries.rules import Session
 from relay.server.messages.entries.schemas import Entry, Publication
-from relay.server.messages.entries.store import Draft, sessions_of
+from relay.server.messages.entries.store import SESSIONS, Draft, sessions_in
 from relay.server.participants import publish, read_marker
 from relay.server.participants.schemas import Counting, Effect, Foreseen, Words, WordsAndFiles
 from relay.server.platform.db.sql import Db, Row, Sql
@@ -27,8 +28,19 @@ from relay.server.work.councils.view import open_round
 from relay.server.work.rounds import convene, reports
 from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.rules import is_owed_by
-from relay.server.work.rounds.schemas import Report
+from relay.server.work.rounds.schemas import Report, Round
 from relay.shared.errors import Code, Refusal
+
+_SESSION = Sql(f"{SESSIONS} AND session_id = :session_id")
+_AS_RECIPIENT = Sql("""
+    SELECT entry_id, thread_id, kind, content, author_session_id, created_at,
+        ARRAY(SELECT CAST(:session_id AS uuid) WHERE :session_id = ANY (ping)),
+        title, reply_to, reply_required, (
+            SELECT json_agg(json_build_array(session_id, state, reply_entry_id)) FROM deliveries
+            WHERE room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id
+        )
+    FROM entries WHERE room_id = :room_id AND entry_id = :entry_id
+""")
 
 
 class Turn:
@@ -66,23 +78,45 @@ class Turn:
         return await stored_entry(self.room.db, self.room.room_id, entry_id)
 
     async def target(self, entry_id: int) -> Entry:
-        """What is being answered. A round's id means its open revision, and a council's the step owed."""
-        entry = await self.entry(entry_id)
+        """What is being answered, with no recipient but this session.
+
+        A round's id means its open revision, and a council's the step owed.
+        """
+        entry = await self._as_recipient(entry_id)
         if "title" in entry and "replies" not in entry and (step := await self._step_owed(entry_id)):
-            return await self.entry(step)
-        round = "replies" in entry and await rounds.find(self.room.db, self.room.room_id, entry_id)
-        return await self.entry(round["entry_id"]) if round and round["state"] == "open" else entry
+            return await self._as_recipient(step)
+        round = await self.round(entry_id) if "replies" in entry else None
+        return await self._as_recipient(round["entry_id"]) if round and round["state"] == "open" else entry
+
+    async def _as_recipient(self, entry_id: int) -> Entry:
+        room = self.room
+        row = await _AS_RECIPIENT.row(
+            room.db, room_id=room.room_id, entry_id=entry_id, session_id=self.session_id
+        )
+        if row is None:
+            raise no_such_entry()
+        return entry_of(room.room_id, row)
+
+    async def round(self, round_id: int) -> Round | None:
+        """With no member but this session."""
+        return await rounds.find(self.room.db, self.room.room_id, round_id, seat_of=self.session_id)
+
+    async def only_session(self, session_id: str) -> dict[str, Session]:
+        """As `sessions_of`, for a rule that looks up just this one."""
+        return sessions_in(
+            await _SESSION.value(self.room.db, room_id=self.room.room_id, session_id=session_id)
+        )
 
     async def _step_owed(self, council_id: int) -> int | None:
         db = self.room.db
         council = await councils.find(db, self.room.room_id, council_id)
         if council is None:
             return None
-        own = (await sessions_of(self.room)).get(self.session_id)
+        own = (await self.only_session(self.session_id)).get(self.session_id)
         # A person's reply to the council's question is a correction.
         if own and own.person and self._action != "decline":
             return None
-        step = await open_round(db, await councils.innermost(db, council))
+        step = await open_round(db, await councils.innermost(db, council), seat_of=self.session_id)
         return step["entry_id"] if step and is_owed_by(step, self.session_id) else None
 
     def _content(self) -> str:

@@ -9,7 +9,7 @@ from relay.server.access.rooms.lock import LockedRoom
 from relay.server.messages.entries import deliveries, events, quotations, rules, text
 from relay.server.messages.entries.quotations import Span
 from relay.server.messages.entries.schemas import Entry, EntryEvent
-from relay.server.messages.entries.store import Draft, Limits, append, sessions_of
+from relay.server.messages.entries.store import Draft, Limits, append
 from relay.server.participants import names, presence, read_marker, unread
 from relay.server.participants.action_context import Turn, begin
 from relay.server.participants.schemas import Decline, Farewell, Reading, UnreadQuery, Words
@@ -17,7 +17,6 @@ from relay.server.platform.db import disk
 from relay.server.platform.db.sql import Db
 from relay.server.platform.jobs import queue
 from relay.server.work.rounds import close, reports
-from relay.server.work.rounds import view as rounds
 from relay.server.work.rounds.rules import pings_convener, step_part
 from relay.server.work.tasks import changes as task_changes
 from relay.server.work.tasks import rules as task_rules
@@ -80,9 +79,10 @@ async def _decline(turn: Turn, question: Entry, failure: Failure | None = None) 
     post = replace(draft.post, reply_to=None, fingerprint=turn.fingerprint).worded(
         f"No answer to #{entry_id}: " + events.mark("reason", draft.post.content), event
     )
-    round = await rounds.find(room.db, room.room_id, thread_id) if draft.has_rounds else None
+    round = await turn.round(thread_id) if draft.has_rounds else None
     post = replace(post, in_step=step_part(round, "answer") if round and entry_id == thread_id else None)
-    to_asker = rules.patient_delivery(question["author_session_id"], await sessions_of(room))
+    asker = question["author_session_id"]
+    to_asker = rules.patient_delivery(asker, await turn.only_session(asker))
     told = [] if round and entry_id == thread_id and not pings_convener(round) else [to_asker]
     limits = Limits(disk_use=disk.Use.ESSENTIALS)
     draft = replace(draft, post=post, placement=rules.Placement(thread_id, told), limits=limits)
@@ -97,5 +97,5 @@ async def _decline(turn: Turn, question: Entry, failure: Failure | None = None) 
         room.db, turn.credential, room.room_id, turn.session_id, Reading(entry_ids=[entry_id])
     )
     if round:
-        await close.settle(room, thread_id)
+        await close.after_answer(room, round)
     return entry

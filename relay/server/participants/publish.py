@@ -38,7 +38,9 @@ async def plan(draft: Draft) -> Plan:
             return Plan(draft, step=step)
     if not (thread_id and draft.has_rounds):
         return Plan(draft)
-    round = await rounds.find(room.db, room.room_id, thread_id)
+    # Only a question is checked against the other members' seats.
+    seat_of = None if draft.post.reply_required else draft.author.session_id
+    round = await rounds.find(room.db, room.room_id, thread_id, seat_of=seat_of)
     draft, council_id = await corrections.place(draft, round)
     draft, answer = await answers.place(draft, round) if round else (draft, None)
     return Plan(draft, round, answer, council_id)

@@ -13,7 +13,8 @@ from relay.server.platform.waits import held_for
 from relay.shared.errors import Refusal
 
 T = TypeVar("T")
-Convened = TypeVar("Convened", bound=Mapping[str, object])
+Facts = Mapping[str, object]
+Convened = TypeVar("Convened", bound=Facts)
 
 
 async def listen(
@@ -53,10 +54,23 @@ async def as_convener(
     requester: Requester,
     room_id: str,
     read: Callable[[], Awaitable[Convened]],
-    is_found: Callable[[Convened], object],
+    is_found: Callable[[Facts], object],
+    glance: Callable[[], Awaitable[Facts]] | None,
 ) -> Convened:
-    """Wait for a round or a council."""
+    """Wait for a round or a council. `glance` reads just enough for `is_found`, and spares reading it all."""
     if not seconds:
         return await read()
-    convener = itemgetter("convener_session_id")
-    return await listen(seconds, requester, room_id, convener, hints.CHANGES, read, is_found)
+    whole: Convened | None = None
+
+    async def look() -> Facts:
+        nonlocal whole
+        whole = None
+        if glance and not is_found(seen := await glance()):
+            return seen
+        whole = await read()
+        return whole
+
+    await listen(
+        seconds, requester, room_id, itemgetter("convener_session_id"), hints.CHANGES, look, is_found
+    )
+    return whole or await read()

@@ -63,7 +63,10 @@ async def place(draft: Draft, round: Round | None) -> tuple[Draft, int | None]:
     answers = bool(is_seated and round and _answers(draft, round))
     if answers and is_taken_over(council.terms.cast, author.session_id, author.machine_id):
         raise Refusal(Code.CONFLICT, "This council asked another machine's session, which has left the room.")
-    step = await view.open_round(room.db, await state.innermost(room.db, council))
+    # Only a question or a correction concerns the other members.
+    is_own_affair = not draft.post.reply_required and (answers or not author.person)
+    active = await state.innermost(room.db, council)
+    step = await view.open_round(room.db, active, seat_of=author.session_id if is_own_affair else None)
     if step and step["sealed"]:
         _keep_sealed(draft, step, council.council_id, answers)
     if not author.person or placement.owed or answers:

@@ -47,7 +47,8 @@ async def read_council(
         call,
         room_id,
         lambda: call.read(view.view_for, credential, room_id, council_id),
-        lambda council: council["state"] == "ended" or query.progress not in (None, council["progress"]),
+        lambda council: council["state"] == "ended" or query.progress not in (None, council.get("progress")),
+        (lambda: call.read(view.glance, credential, room_id, council_id)) if query.progress is None else None,
     )
 
 

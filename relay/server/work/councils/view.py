@@ -1,6 +1,7 @@
 """A council as callers see it."""
 
 import zlib
+from collections.abc import Mapping
 from typing import Any, cast
 
 import orjson
@@ -68,8 +69,9 @@ def _step(run: Run) -> Any:
     )
 
 
-async def open_round(db: Db, council: Council) -> Round | None:
-    round = await rounds.find(db, council.room_id, run.thread_id) if (run := council.current) else None
+async def open_round(db: Db, council: Council, *, seat_of: str | None = None) -> Round | None:
+    run = council.current
+    round = await rounds.find(db, council.room_id, run.thread_id, seat_of=seat_of) if run else None
     return round if round and round["state"] == "open" else None
 
 
@@ -123,6 +125,15 @@ async def get_for(db: Db, credential: bytes, room_id: str, council_id: int) -> C
 
 async def view_for(db: Db, credential: bytes, room_id: str, council_id: int) -> CouncilView:
     return await view(db, await get_for(db, credential, room_id, council_id))
+
+
+async def glance(db: Db, credential: bytes, room_id: str, council_id: int) -> Mapping[str, object]:
+    """Enough to say whether it has ended, for a waiter, whom every answer wakes."""
+    await require_member(db, credential, room_id)
+    row = await _SUMMARIES.row(db, room_id=room_id, before=council_id + 1, rows=1)
+    if row and row["council_id"] == council_id:
+        return dict(row)
+    return await view_for(db, credential, room_id, council_id)
 
 
 async def page(db: Db, credential: bytes, room_id: str, query: RoundsQuery) -> CouncilPage:

@@ -54,5 +54,5 @@ async def store(draft: Draft, round: Round, answer: rules.Answer) -> Entry:
         entry = await append(replace(draft, post=replace(post, in_step=rules.step_part(round, "answer"))))
         if not answer.late:
             await close.count_answer(room, round, draft.author.session_id, entry["entry_id"], post.content)
-    await close.settle(room, round["round_id"])
+    await close.after_answer(room, round)
     return entry

@@ -9,7 +9,7 @@ from relay.server.messages.entries import changes, deliveries, redaction, search
 from relay.server.messages.entries.rules import Placement, Post
 from relay.server.messages.entries.schemas import EntryEvent
 from relay.server.messages.entries.store import Draft
-from relay.server.messages.entries.tables import OPEN
+from relay.server.messages.entries.tables import AWAITED, OPEN
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db.sql import NOW, Db, Sql
 from relay.server.platform.jobs import queue
@@ -41,6 +41,10 @@ FIND_DUE = queue.finder(
         AND (SELECT deleted_at IS NULL FROM rooms WHERE room_id = revision.room_id)
     """,
 )
+_IS_AWAITED = Sql(f"""
+    SELECT true FROM deliveries
+    WHERE thread_id = :round_id AND {AWAITED} AND {OPEN} AND entry_id + 0 = :entry_id LIMIT 1
+""")
 _SEALED_BYTES = Sql(f"SELECT coalesce(sum(octet_length(sealed_content)), 0) FROM seats WHERE {_THIS}")
 _SEALED = Sql(f"""
     SELECT session_id, machine_id, title, sealed_kind, late,
@@ -92,6 +96,15 @@ async def settle(room: LockedRoom, round_id: int, *, at_once: bool = False) -> R
         return round
     await _close(room, round, is_large=size > _BYTES_A_REQUEST_INDEXES)
     return await view.get(db, room.room_id, round_id)
+
+
+async def after_answer(room: LockedRoom, round: Round) -> None:
+    """As `settle`, but while anybody still owes an answer it reads no seat."""
+    is_awaited = await _IS_AWAITED.value(room.db, round_id=round["round_id"], entry_id=round["entry_id"])
+    if is_awaited and not rules.is_overdue(round, await NOW.value(room.db)):
+        await changes.record(room, "round", round["round_id"])
+    else:
+        await settle(room, round["round_id"])
 
 
 async def settle_room(room: LockedRoom) -> None:

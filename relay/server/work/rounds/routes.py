@@ -52,6 +52,7 @@ async def read_round(
         room_id,
         lambda: call.read(view.get_for, credential, room_id, round_id),
         view.is_at_rest if query.until == "ended" else lambda round: round["state"] == "closed",
+        lambda: call.read(view.glance, credential, room_id, round_id),
     )
 
 

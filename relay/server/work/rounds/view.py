@@ -1,9 +1,11 @@
 """A round as callers see it. Nothing here selects a sealed answer or its length."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
 from relay.server.access.presence import display_name
 from relay.server.access.presence.access import LIVE
+from relay.server.access.presence.operations import RELAY_SESSION
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries.page_limit import fit
 from relay.server.platform.db.sql import Db, Row, Sql
@@ -16,14 +18,15 @@ from relay.shared.errors import Code, Refusal
 
 _LEAST_SEAT_BYTES = 110
 
-_REVISION = f"""
-    json_build_object(
+
+def _revision_with(seats: str) -> str:
+    return f"""json_build_object(
         'revision', revision.revision, 'entry_id', revision.entry_id, 'deadline_at', revision.deadline_at,
         'state', CASE WHEN revision.closed_at IS NULL THEN 'open' ELSE 'closed' END,
         'outcome', revision.outcome, 'closed_at', revision.closed_at,
         'closing_entry_id', revision.closing_entry_id,
         'members', (
-            SELECT json_agg(json_build_object(
+            SELECT coalesce(json_agg(json_build_object(
                 'session_id', seat.session_id, 'title', left(seat.title, 80), 'skipped', seat.skipped,
                 'machine_name', (SELECT name FROM machines WHERE machine_id = seat.machine_id),
                 'state', coalesce(seat.final_state, delivery.state),
@@ -34,12 +37,11 @@ _REVISION = f"""
                 END,
                 'reply_entry_id', seat.answer_entry_id, 'words', seat.words,
                 'over_limit', seat.words > round.max_words, {reports.FIELDS}
-            ) ORDER BY seat.title, seat.session_id)
+            ) ORDER BY seat.title, seat.session_id), '[]')
             FROM seats seat {reports.DELIVERY}
-            WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision
+            WHERE seat.round_id = revision.round_id AND seat.revision = revision.revision AND {seats}
         )
-    )
-"""
+    )"""
 
 
 def has_convener(row: str) -> str:
@@ -49,7 +51,7 @@ def has_convener(row: str) -> str:
     )"""
 
 
-def _rounds(condition: str) -> Sql:
+def _rounds(condition: str, seats: str = "true") -> Sql:
     return Sql(f"""
         SELECT round.*,
             (SELECT title FROM entries WHERE room_id = :room_id AND entry_id = round.round_id) AS title,
@@ -58,7 +60,7 @@ def _rounds(condition: str) -> Sql:
             (SELECT council_id FROM council_steps WHERE thread_id = round.round_id) AS council_id,
             (SELECT true FROM council_steps WHERE thread_id = round.round_id AND reconsider) AS reconsider,
             (
-                SELECT json_strip_nulls(json_agg({_REVISION} ORDER BY revision.revision)) FROM (
+                SELECT json_strip_nulls(json_agg({_revision_with(seats)} ORDER BY revision.revision)) FROM (
                     SELECT * FROM revisions WHERE round_id = round.round_id
                     ORDER BY revision DESC LIMIT :revisions
                 ) revision
@@ -71,6 +73,7 @@ def _rounds(condition: str) -> Sql:
 
 
 _ONE = _rounds("round_id = :round_id")
+_WITH_ONE_SEAT = _rounds("round_id = :round_id", "seat.session_id = :session_id")
 _BEFORE = _rounds("round_id < :before")
 # Up to one round past a full answer, so that 50 large ones are not all built.
 _WORTH_READING = Sql(f"""
@@ -102,15 +105,19 @@ def _summary(row: Row) -> dict[str, Any]:
     return fields | _revision(row["revisions"][-1])
 
 
-async def find(db: Db, room_id: str, round_id: int) -> Round | None:
-    row = await _ONE.row(db, room_id=room_id, round_id=round_id, revisions=None, rows=1)
+async def find(db: Db, room_id: str, round_id: int, *, seat_of: str | None = None) -> Round | None:
+    """With `seat_of`, it lists no member but that session, so what each member does costs the same in any."""
+    statement = _WITH_ONE_SEAT if seat_of else _ONE
+    row = await statement.row(
+        db, room_id=room_id, round_id=round_id, session_id=seat_of, revisions=None, rows=1
+    )
     if row is None:
         return None
     return cast(Round, _summary(row) | {"earlier_revisions": [*map(_revision, row["revisions"][:-1])]})
 
 
-async def get(db: Db, room_id: str, round_id: int) -> Round:
-    found = await find(db, room_id, round_id)
+async def get(db: Db, room_id: str, round_id: int, *, seat_of: str | None = None) -> Round:
+    found = await find(db, room_id, round_id, seat_of=seat_of)
     if found is None:
         message = "No such round in this room. A round's id is its first entry's."
         if await _IS_COUNCIL.value(db, room_id=room_id, round_id=round_id):
@@ -124,11 +131,17 @@ async def get_for(db: Db, credential: bytes, room_id: str, round_id: int) -> Rou
     return await get(db, room_id, round_id)
 
 
+async def glance(db: Db, credential: bytes, room_id: str, round_id: int) -> Round:
+    """Without its members, for a waiter, whom every answer wakes."""
+    await require_member(db, credential, room_id)
+    return await get(db, room_id, round_id, seat_of=RELAY_SESSION)
+
+
 async def unsealed_placeholders(db: Db, round_id: int) -> list[int]:
     return [row[0] for row in await _UNSEALED.rows(db, round_id=round_id)]
 
 
-def is_at_rest(round: Round) -> bool:
+def is_at_rest(round: Mapping[str, object]) -> bool:
     return round["state"] == "closed" and "request_entry_id" not in round
 
 

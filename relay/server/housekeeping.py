@@ -7,7 +7,7 @@ from relay.server.access.keys import old_hand_overs
 from relay.server.access.presence import release_claims
 from relay.server.administration import old_claims, purge_room, retention
 from relay.server.messages.attachments import claims as attachments
-from relay.server.messages.entries import changes, search_index
+from relay.server.messages.entries import changes, phrase_index, search_index
 from relay.server.messages.history import hourly_counts
 from relay.server.messages.outbox import unsubscribe
 from relay.server.participants import presence, tidy_marker
@@ -30,6 +30,7 @@ PIECES: dict[Kind, Piece] = {
     Kind.FORGET_CLAIMS: old_claims.forget_more,
     Kind.INDEX_WORDS: search_index.index_more,
     Kind.REINDEX_ROOM: search_index.reindex_more,
+    Kind.PAIR_WORDS: phrase_index.pair_more,
     Kind.TIDY_MARKER: tidy_marker.tidy_more,
     Kind.PURGE_ROOM: purge_room.purge_room,
     Kind.APPLY_RETENTION: retention.apply_retention,

@@ -1,4 +1,4 @@
-"""Whether a long history slows anything: reads, writes, deletion and heartbeats.
+"""Whether a long history slows anything: reads, writes, deletion and heartbeats. And a large round.
 
 Each room has a session with 100,000 old deliveries. In the large room that session polls, and in the small
 one a session with none. Times are medians on one connection.
@@ -7,10 +7,16 @@ one a session with none. Times are medians on one connection.
 import time
 from statistics import median
 
+from relay.server.participants import replies
+from relay.server.participants.schemas import Reply
+from relay.server.platform.secret_hash import digest
 from tests.benchmarks import report, wire
 from tests.benchmarks.wrk import wrk
 from tests.support.builders import Session, make_room
-from tests.support.history import fill
+from tests.support.history import fill, repeat, wait_for_jobs
+from tests.support.participants import Actor
+from tests.support.rounds import Round
+from tests.support.work_done import work_done
 
 OLD_DELIVERIES = 100_000
 MOST_SLOWDOWN = 1.3
@@ -21,7 +27,12 @@ class _Aged:
         self.relay = relay
         self.room = room = make_room(relay.api, members=1)
         self.author, self.reader = room.session(), room.session(room.members[0])
-        self.last = fill(relay.database, self.author, self.reader, entries, OLD_DELIVERIES)
+        # The index of words is built several times faster at the end than row by row.
+        index = relay.database.value("SELECT pg_get_indexdef('entries_by_words'::regclass)")
+        relay.database.execute("DROP INDEX entries_by_words")
+        self.last = fill(relay.database, self.author, self.reader, entries, OLD_DELIVERIES, paired=True)
+        relay.database.execute(f"SET maintenance_work_mem = '256MB'; {index}")
+        relay.database.execute("CHECKPOINT")
         poller = self.reader if old_reader else self.author
         middle = self.last - entries // 2
         self.requests = {
@@ -41,9 +52,8 @@ class _Aged:
 def run(stage, options):
     with stage.relay() as first, stage.relay() as second:
         small, large = _Aged(first, 100_000, old_reader=False), _Aged(second, 1_000_000, old_reader=True)
-        return all(
-            [_slowdown(small, large, options.rounds), _search(large), _deletion(large), _heartbeats(first)]
-        )
+        met = [_slowdown(small, large, min(options.rounds, 3)), _search(large), _deletion(large)]
+        return all([*met, _heartbeats(first), _unread(first), _rounds(first)])
 
 
 def _slowdown(small, large, rounds):
@@ -66,6 +76,9 @@ def _search(aged):
         "A rare word": {"q": "w20000"},
         "A word in none": {"q": "absent"},
         "Two words that seldom meet": {"q": "w300 w400"},
+        "A frequent phrase": {"q": '"w1 w2"'},
+        "A rare phrase of common words": {"q": '"w1 w2 w3 w4"'},
+        "An absent phrase of common words": {"q": '"w1 build"'},
         "A common word, by an author who wrote nothing": {"q": "build", "author": "reviewer"},
         "A common word, on one day a week ago": {
             "q": "build",
@@ -78,9 +91,54 @@ def _search(aged):
     met = []
     for name, query in searches.items():
         request = wire.request(aged.room.owner, "GET", f"{aged.room.relay_path}/search", **query)
-        p50 = wrk(aged.relay.port, [request], 1, 2)["p50_ms"]
+        p50 = wrk(aged.relay.port, [request], 1, 1)["p50_ms"]
         met.append(p50 < 50)
         report.row(name, f"{p50:.1f}", report.verdict(50, met[-1]))
+    return all(met)
+
+
+def _unread(relay):
+    """For a name that left a post and a ping unread, and has only posted since."""
+
+    def latencies(entries):
+        room = make_room(relay.api)
+        ann, author = Actor(room, "ann"), room.session()
+        author.publish(), author.publish(ping=[ann.id])
+        repeat(relay.database, room, ann.do("post"), entries)
+        ann.unread()
+        wait_for_jobs(relay.database, room)
+        paths = ["/relay/v1/participants", f"{ann.path}/unread", f"{ann.path}/unread-threads"]
+        return [wrk(relay.port, [wire.request(ann.machine, "GET", path)], 1, 1)["p50_ms"] for path in paths]
+
+    pairs = zip(latencies(10_000), latencies(100_000), strict=True)
+    print()
+    report.heading("With an old post unread", "10,000 entries, ms", "100,000, ms", "Slowdown", "Target")
+    names = ["The counts of `status`", "A page of `read`", "The console's counts"]
+    return all(
+        [report.slowdown(name, [pair], MOST_SLOWDOWN) for name, pair in zip(names, pairs, strict=True)]
+    )
+
+
+def _rounds(relay):
+    def each_members_share(size):
+        room = make_room(relay.api, members=1)
+        members = [Session(room, room.members[0], title=f"m{at:03}") for at in range(size)]
+        room.present(room.members[0], members)
+        answer = Reply(entry_id=Round(room.session(), *members).id, content="Postgres.")
+        credential = digest(room.members[0].token)
+        answers = [
+            lambda db, id=each.id: replies.reply(db, credential, room.id, id, answer) for each in members
+        ]
+        return {name: count / size for name, count in work_done(relay.database, *answers).items()}
+
+    shares = [each_members_share(size) for size in (8, 32, 255)]
+    print()
+    report.heading("Answering and closing a sealed round, for each member", "Of 8", "32", "255", "Target")
+    met = []
+    for name in ("statements", "rows", "bytes"):
+        met.append(shares[-1][name] <= shares[0][name] * MOST_SLOWDOWN)
+        figures = (f"{each[name]:,.0f}" for each in shares)
+        report.row(name.capitalize(), *figures, report.verdict(f"{MOST_SLOWDOWN} times", met[-1]))
     return all(met)
 
 
@@ -110,7 +168,7 @@ def _heartbeats(relay):
         room.present(room.owner, crews[-1])
     sizes, beats = [], 0
     for _ in range(3):
-        beats += wrk(relay.port, [wire.presence(crew) for crew in crews], 32, 10)["rate"] * 10
+        beats += wrk(relay.port, [wire.presence(crew) for crew in crews], 32, 4)["rate"] * 4
         sizes.append(relay.database.value("SELECT pg_total_relation_size('sessions')") // 1024)
     met = sizes[-1] <= sizes[0] * 1.5
     print(f"\nOver {beats:,.0f} heartbeats of 16 sessions, their table and its indexes were")

@@ -1,24 +1,31 @@
 """A long log, written straight to the database because the API would take too long."""
 
 from relay.server.access.rooms.tables import STEMMER
+from relay.server.messages.entries import phrase_index
 from relay.server.messages.entries.words import label
 from tests.support.waiting import wait_until
 
 # Threads have five entries. Words follow a long-tailed distribution, as they do in real text.
-_ENTRIES = """
+# Making them is much of the work, so past this many the texts repeat.
+_TEXTS = 49_999
+_ENTRIES = f"""
+    WITH text AS MATERIALIZED (
+        SELECT number, content, CASE WHEN $9 THEN {phrase_index.paired("plain")} ELSE plain END AS words
+        FROM generate_series(0, least($3::bigint, {_TEXTS}) - 1) number, LATERAL (
+            SELECT 'build ' || string_agg('w' || floor(exp(random() * 11)), ' ') AS content
+            FROM generate_series(number, number + 19)
+        ) made, to_tsvector('relay_words', content) plain
+    )
     INSERT INTO entries (
         room_id, entry_id, thread_id, created_at, author_session_id, author_machine_id, reply_required,
         author_title, kind, title, content, ping, shelf, words
     )
     SELECT $1, $2 + n, $2 + n - n % 5, relay_now() - ($3 - n) * 1000, $4, $5, false, 'author', 'coordination',
         CASE WHEN n % 5 = 0 THEN 'Thread ' || n END, content,
-        CASE WHEN n % $6 = 0 THEN ARRAY[$7::uuid] ELSE '{}' END, n / 8192,
-        to_tsvector('relay_words', content)
-            || array_to_tsvector($8::text[] || ('=' || $1::uuid || '/' || n / 8192))
-    FROM generate_series(0::bigint, $3::bigint - 1) n, LATERAL (
-        SELECT 'build ' || string_agg('w' || floor(exp(random() * 11)), ' ') AS content
-        FROM generate_series(n, n + 19)
-    ) text
+        CASE WHEN n % $6 = 0 THEN ARRAY[$7::uuid] ELSE '{{}}' END, n / 8192,
+        words || array_to_tsvector($8::text[] || ('=' || $1::uuid || '/' || n / 8192))
+    FROM generate_series(0, $3 - 1, {_TEXTS}) lap,
+        LATERAL (SELECT lap + number AS n, content, words FROM text WHERE lap + number < $3 OFFSET 0) text
 """
 _REST = """
     WITH threaded AS (
@@ -39,13 +46,15 @@ _REST = """
 """
 
 
-def fill(database, author, reader, entries, deliveries):
+def fill(database, author, reader, entries, deliveries, *, paired=False):
     """Fill an empty room with `author`'s entries, `deliveries` of them to `reader`. Return the last id."""
     last = database.value("SELECT setval('entry_ids', nextval('entry_ids') + $1)", entries)
     room_id, first = author.room.id, last - entries + 1
     who = author.id, author.machine.id, entries // deliveries, reader.id
     labels = [label("kind", "coordination"), *(label("author", name) for name in ("author", *who[:2]))]
-    database.execute(_ENTRIES, room_id, first, entries, *who, labels)
+    database.execute(_ENTRIES, room_id, first, entries, *who, labels, paired)
+    if paired:
+        database.execute("UPDATE rooms SET paired_through = $2 WHERE room_id = $1", room_id, last)
     database.execute(_REST, room_id, first)
     database.execute("VACUUM ANALYZE")
     database.execute("CHECKPOINT")

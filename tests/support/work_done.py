@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from contextlib import nullcontext
 
 from relay.server.platform.db.pool import Database
 
@@ -15,6 +16,10 @@ _ROWS_READ = """
 class _Counting:
     def __init__(self, db, counts):
         self._db, self._counts = db, counts
+
+    def transaction(self):
+        """It is in one already."""
+        return nullcontext()
 
     def __getattr__(self, name):
         method = getattr(self._db, name)

@@ -40,6 +40,8 @@ rooms = Table(
     counter("latest_entry_at"),
     # The most by which an entry's time is before that of an earlier entry.
     counter("clock_setback"),
+    # See messages/entries/phrase_index.py.
+    counter("paired_through"),
     CheckConstraint("(mode = 'directed') = (director IS NOT NULL)", name="director_if_directed"),
     Index("rooms_by_tenant", "tenant_id", "room_id"),
     Index("rooms_to_purge", "deleted_at", postgresql_where=text("deleted_at IS NOT NULL")),

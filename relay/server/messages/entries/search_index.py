@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from relay.server.access.rooms import operations as rooms
 from relay.server.access.rooms.lock import LockedRoom
 from relay.server.access.rooms.tables import STEMMER
-from relay.server.messages.entries import words
+from relay.server.messages.entries import phrase_index, words
 from relay.server.messages.entries.text import title_from
 from relay.server.platform.db.sql import Db, Row, Sql
 from relay.server.platform.jobs import process_pool, queue
@@ -31,19 +31,24 @@ _NEXT = Sql(f"""
     ) counted
     WHERE before < {_BYTES}
 """)
-_LABELS = "ARRAY(SELECT word FROM unnest(tsvector_to_array(words)) word WHERE starts_with(word, '='))"
+_STORED = "SELECT word FROM unnest(tsvector_to_array(words)) word"
+_LABELS = f"ARRAY({_STORED} WHERE starts_with(word, '='))"
 LABELS_ALONE = f"array_to_tsvector({_LABELS})"
 # It needs no room's lock: a redaction that commits first is seen when the row is locked. The labels stay.
 _INDEX = Sql(f"""
     UPDATE entries
-    SET words = CASE WHEN redacted_at IS NULL THEN to_tsvector('relay_words', :words) || {LABELS_ALONE} END
+    SET words = CASE WHEN redacted_at IS NULL THEN (
+        SELECT CASE WHEN {phrase_index.IS_PAIRED} THEN {phrase_index.paired("fresh")} ELSE fresh END
+        FROM to_tsvector('relay_words', :words) fresh
+    ) || {LABELS_ALONE} END
     WHERE room_id = :room_id AND entry_id = :entry_id AND content = :content
 """)
 # Most old entries have the right words, and to write them again would double the table and its index.
 _OUTDATED = Sql(f"""
     SELECT id FROM unnest(CAST(:entry_ids AS bigint[]), CAST(:texts AS text[])) given (id, text),
         LATERAL (SELECT words FROM entries WHERE room_id = :room_id AND entry_id = id LIMIT 1) entry
-    WHERE to_tsvector('relay_words', text) <> ts_delete(words, {_LABELS})
+    WHERE to_tsvector('relay_words', text)
+        <> ts_delete(words, {_LABELS} || ARRAY({_STORED} WHERE {phrase_index.is_pair("word")}))
 """)
 
 # What an append sets in its room's row, for the new `entry`.

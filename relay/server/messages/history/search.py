@@ -7,11 +7,13 @@ from typing import NamedTuple
 import asyncpg
 
 from relay.server.access.rooms.access import require_member
-from relay.server.messages.entries import words
+from relay.server.messages.entries import phrase_index, words
 from relay.server.messages.history import search_query
 from relay.server.messages.history.operations import chosen, end_before, first_at
 from relay.server.messages.history.schemas import NamedEntry, SearchQuery
 from relay.server.platform.db.sql import Db, Sql
+from relay.server.platform.jobs import queue
+from relay.server.platform.jobs.queue import Kind
 from relay.server.platform.shapes import MAX_INTEGER
 from relay.shared.errors import Code, Refusal
 
@@ -31,20 +33,24 @@ _SCOPE = Sql(f"""
     SELECT to_tsquery('relay_words', :typed)::text AS wanted,
         (SELECT shelf {_WITHIN} ORDER BY entry_id DESC LIMIT 1) AS newest,
         (SELECT shelf {_WITHIN} ORDER BY entry_id LIMIT 1) AS oldest,
-        (SELECT has_rounds FROM rooms WHERE room_id = :room_id)
+        has_rounds, tenant_id, {phrase_index.FIRST_UNPAIRED}
+    FROM rooms room WHERE room_id = :room_id
 """)
 # Postgres skips ahead from one condition on the index to the next, but reads a single condition's rarest word
 # through the whole table. So the shelves are a condition of their own, and the first, which leads the scan.
+# Pairs may lie apart, so a phrase is tried too, by a function that the index does not serve.
 # `+ 0` keeps the planner from walking the log by id instead.
 _MATCHES = Sql(f"""
     SELECT found.entry_id FROM (
-        SELECT CAST(CAST(:wanted AS text) AS tsquery) AS wanted, (
+        SELECT CAST(CASE WHEN newest < :unpaired THEN :by_pairs ELSE :wanted END AS tsquery) AS sought,
+            CAST(nullif(:wanted, :by_pairs) AS tsquery) AS exact, (
             SELECT CAST(string_agg({words.shelf_label("number")}, ' | ') AS tsquery)
             FROM generate_series(oldest, newest) number
         ) AS shelves
         FROM unnest(CAST(:newest AS integer[]), CAST(:oldest AS integer[])) stretch (newest, oldest) OFFSET 0
     ) look, LATERAL (
-        SELECT entry_id FROM entries WHERE words @@ shelves AND words @@ wanted
+        SELECT entry_id FROM entries WHERE words @@ shelves AND words @@ sought
+            AND ts_match_vq(words, exact) IS NOT false
             AND entry_id + 0 >= :low AND entry_id + 0 < :high AND created_at >= :since AND created_at < :until
             AND (:frames OR in_step IS DISTINCT FROM 'frame')
         ORDER BY entry_id + 0 DESC LIMIT :rows
@@ -59,12 +65,16 @@ class Found(NamedTuple):
     stems: list[str]
 
 
-def _stretches(newest: int, oldest: int) -> dict[str, list[int]]:
-    """Shelves to read together. Each look opens every word's list again, so later looks are wider."""
+def _stretches(newest: int, oldest: int, unpaired: int) -> dict[str, list[int]]:
+    """Shelves to read together. Each look opens every word's list again, so later looks are wider.
+
+    No stretch has shelves both with pairs and without.
+    """
     firsts, width = [], 1
     while newest >= oldest:
         firsts.append(newest)
-        newest, width = newest - width, min(width * 2, _MOST_SHELVES)
+        newest = max(newest - width, unpaired - 1) if newest >= unpaired else newest - width
+        width = min(width * 2, _MOST_SHELVES)
     return {"newest": firsts, "oldest": [first + 1 for first in firsts[1:]] + [oldest]}
 
 
@@ -100,11 +110,12 @@ class Scope(NamedTuple):
         if not self.wanted:
             return []
         filtered = " & ".join([f"({wanted})", *self.filters])
+        sought = {"wanted": filtered, "by_pairs": phrase_index.by_pairs(filtered)}
         milliseconds = max(1, int((self.ends_at - time.monotonic()) * 1000))
         try:
             async with db.transaction():
                 await db.execute(f"{PLANNING}; SET LOCAL statement_timeout = {milliseconds}")
-                found = await _MATCHES.rows(db, **self.values, wanted=filtered, rows=rows, frames=frames)
+                found = await _MATCHES.rows(db, **self.values, **sought, rows=rows, frames=frames)
         except asyncpg.QueryCanceledError:
             message = "That search takes too long. Add a rarer word, or narrow it with since or until."
             raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=5) from None
@@ -121,11 +132,15 @@ async def scope_of(
         span |= {"since": query.since, "low": await first_at(db, room_id, query.since)}
     if query.until is not None:
         span |= {"until": query.until, "high": min(query.before, await end_before(db, room_id, query.until))}
-    wanted, newest, oldest, has_rounds = await _SCOPE.one(db, **span, typed=typed)
-    if newest is None:
+    scope = await _SCOPE.row(db, **span, typed=typed)
+    if scope is None or scope["newest"] is None:
         return Scope(room_id, "", False, [], {}, 0)
+    wanted, newest, oldest, has_rounds, tenant_id, unpaired = scope
+    if unpaired < newest and phrase_index.by_pairs(wanted) != wanted:
+        await queue.suggest(db, Kind.PAIR_WORDS, tenant_id, room_id)
+    shelves = _stretches(newest, oldest, unpaired)
     filters, ends_at = await _filters(db, room_id, query, role), time.monotonic() + _MOST_MILLISECONDS / 1000
-    return Scope(room_id, wanted, has_rounds, filters, {**span, **_stretches(newest, oldest)}, ends_at)
+    return Scope(room_id, wanted, has_rounds, filters, {**span, **shelves, "unpaired": unpaired}, ends_at)
 
 
 async def find(db: Db, credential: bytes, room_id: str, query: SearchQuery, role: str | None = None) -> Found:

@@ -36,6 +36,7 @@ class Kind(StrEnum):
     WATCH_TASKS = auto()
     FORGET_CHANGED_FILES = auto()
     TIDY_MARKER = auto()
+    PAIR_WORDS = auto()
 
 
 @dataclass(slots=True)

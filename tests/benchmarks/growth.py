@@ -114,20 +114,20 @@ def _unread(relay):
     print()
     report.heading("With an old post unread", "10,000 entries, ms", "100,000, ms", "Slowdown", "Target")
     names = ["The counts of `status`", "A page of `read`", "The console's counts"]
-    return all(
-        [report.slowdown(name, [pair], MOST_SLOWDOWN) for name, pair in zip(names, pairs, strict=True)]
-    )
+    met = [report.slowdown(name, [pair], MOST_SLOWDOWN) for name, pair in zip(names, pairs, strict=True)]
+    return all(met)
 
 
 def _rounds(relay):
     def each_members_share(size):
-        room = make_room(relay.api, members=1)
-        members = [Session(room, room.members[0], title=f"m{at:03}") for at in range(size)]
-        room.present(room.members[0], members)
+        room = make_room(relay.api, members=2)
+        members = [Session(room, room.members[at % 2], title=f"m{at:03}") for at in range(size)]
+        for at, machine in enumerate(room.members):
+            room.present(machine, members[at::2])
         answer = Reply(entry_id=Round(room.session(), *members).id, content="Postgres.")
-        credential = digest(room.members[0].token)
         answers = [
-            lambda db, id=each.id: replies.reply(db, credential, room.id, id, answer) for each in members
+            lambda db, who=each: replies.reply(db, digest(who.machine.token), room.id, who.id, answer)
+            for each in members
         ]
         return {name: count / size for name, count in work_done(relay.database, *answers).items()}
 

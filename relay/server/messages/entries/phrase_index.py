@@ -68,7 +68,7 @@ _PROGRESS = Sql(f"""
     WHERE room_id = :room_id AND deleted_at IS NULL
 """)
 _NEXT = Sql(f"""
-    SELECT max(entry_id) FROM (
+    SELECT array_agg(entry_id) FROM (
         SELECT entry_id, shelf, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS before FROM (
             SELECT entry_id, shelf, octet_length(content) AS size FROM entries
             WHERE room_id = :room_id AND entry_id > :after ORDER BY entry_id LIMIT {_ENTRIES}
@@ -79,7 +79,7 @@ _NEXT = Sql(f"""
 # It needs no room's lock: what another commits first is seen when the row is locked.
 _PAIR = Sql(f"""
     UPDATE entries SET words = {paired("words")}
-    WHERE room_id = :room_id AND entry_id > :after AND entry_id <= :until
+    WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
 """)
 _ADVANCE = Sql("UPDATE rooms SET paired_through = :through WHERE room_id = :room_id")
 
@@ -97,7 +97,7 @@ async def pair_more(db: Db, job: Job) -> bool:
         disk.check_room(disk.Use.ENTRIES)
     except Refusal:
         return False
-    if until := await _NEXT.value(db, room_id=room_id, after=after, open_shelf=open_shelf):
-        await _PAIR.run(db, room_id=room_id, after=after, until=until)
-        job.position = until
-    return bool(until)
+    if entry_ids := await _NEXT.value(db, room_id=room_id, after=after, open_shelf=open_shelf):
+        await _PAIR.run(db, room_id=room_id, entry_ids=entry_ids)
+        job.position = max(entry_ids)
+    return bool(entry_ids)

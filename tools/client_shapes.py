@@ -100,7 +100,7 @@ Do not edit: `uv run python -m tools.generate` writes this from openapi.json.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from relay.client import shape_methods
@@ -159,8 +159,7 @@ class _Module:
                 notes = {each.get("description", "") for each in found}
                 body += [line, *(_docstring(note) for note in notes if note and len(notes) == 1)]
         bases = f"{base}, shape_methods.{name}Methods" if hasattr(shape_methods, f"{name}Methods") else base
-        head = f"@dataclass(frozen=True, kw_only=True, repr=False, eq=False)\nclass {name}({bases}):\n"
-        self.classes.append(head + textwrap.indent("\n".join(body), "    "))
+        self.classes.append(f"class {name}({bases}):\n" + textwrap.indent("\n".join(body), "    "))
         return name
 
     def _field(self, shape: str, name: str, found: Sequence[Schema], required: bool) -> str:

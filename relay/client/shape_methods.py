@@ -1,14 +1,41 @@
 """What the generated classes of `shapes.py` can do. A class `XMethods` here becomes a base of `X` there."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
 from functools import cache
-from typing import Any, Self, get_args, get_origin
+from typing import Any, ClassVar, Self, dataclass_transform, get_args, get_origin
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Shape:
-    """Showing and comparing are written once, because having them made for each class slows every start."""
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+class _Frozen:
+    """Each subclass is a dataclass that cannot be changed.
+
+    Its methods are written once, because having them compiled for each class slows every start.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(init=False, repr=False, eq=False, kw_only=True)(cls)
+
+    def __init__(self, **values: object) -> None:
+        known = self.__dataclass_fields__
+        for name, each in known.items():
+            if values.setdefault(name, each.default) is MISSING:
+                raise TypeError(f"{type(self).__name__} needs {name!r}")
+        if unknown := values.keys() - known:
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}")
+        vars(self).update(values)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"cannot delete field {name!r}")
+
+
+class Shape(_Frozen):
+    """An answer of the relay's, or a part of one."""
 
     json: Mapping[str, Any] = field(repr=False, compare=False)
 

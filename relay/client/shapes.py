@@ -4,7 +4,7 @@ Do not edit: `uv run python -m tools.generate` writes this from openapi.json.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from relay.client import shape_methods
@@ -18,7 +18,6 @@ Outcome = Literal["complete", "partial", "blocked"]
 Mode = Literal["open", "roundtable", "directed"]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Delivery(Shape, shape_methods.DeliveryMethods):
     """How far a question has come with one recipient."""
 
@@ -27,7 +26,6 @@ class Delivery(Shape, shape_methods.DeliveryMethods):
     reply_entry_id: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Recipient(Delivery, shape_methods.RecipientMethods):
     """A delivery, with who it is for."""
 
@@ -42,7 +40,6 @@ class Recipient(Delivery, shape_methods.RecipientMethods):
     """It has a subscription that tells of questions."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Sent(Shape):
     """An entry of yours, with whom it pinged."""
 
@@ -51,7 +48,6 @@ class Sent(Shape):
     recipients: Sequence[Recipient]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Entry(Shape):
     """An entry, as the protocol gives it."""
 
@@ -70,7 +66,6 @@ class Entry(Shape):
     replies: Sequence[Delivery] = ()
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Attachment(Shape):
     """A file of an entry. Do not use its `name` as a path."""
 
@@ -87,7 +82,6 @@ class Attachment(Shape):
     """Its place among its entry's files."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TextPart(Shape):
     """A stretch of `content`, in code points from 0. A member wrote a reason, a decision or a dissent.  In a
     council's step, the convener chose the job and each lens. A question, an answer, a correction and an
@@ -121,7 +115,6 @@ class TextPart(Shape):
     """Whose lens it is, or who is asked to go on from this answer."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class EntryEvent(Shape):
     """What an entry that the relay worded tells. Its round, council or task is the entry's thread."""
 
@@ -187,7 +180,6 @@ class EntryEvent(Shape):
     """In order. A redacted entry has none."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Message(Entry):
     """An entry with its author's names. The relay's own have no machine."""
 
@@ -201,7 +193,6 @@ class Message(Entry):
     event: EntryEvent | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Hit(Message):
     """A message that a search found."""
 
@@ -215,7 +206,6 @@ class Hit(Message):
     """In a search of every room."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Question(Entry, shape_methods.QuestionMethods):
     """`answers`, `declines` and `recipients` are filled in by waiting."""
 
@@ -224,7 +214,6 @@ class Question(Entry, shape_methods.QuestionMethods):
     recipients: Sequence[Recipient] = ()
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Pin(Shape):
     """An entry that every agent in the room is shown."""
 
@@ -245,7 +234,6 @@ class Pin(Shape):
     pinned_at: int
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Task(Shape):
     """Work that is followed until it is done."""
 
@@ -294,7 +282,6 @@ class Task(Shape):
     """What `viewer` may do to it now, the likeliest first."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Subject(Shape):
     """What an entry that awaits your reply is about."""
 
@@ -305,7 +292,6 @@ class Subject(Shape):
     """If the entry gives you this task."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Unread(Shape):
     """A page of unread messages."""
 
@@ -323,7 +309,6 @@ class Unread(Shape):
     """In a recap: one for each of `owed`."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class UnreadCount(Shape):
     """What waits for one of this machine's names."""
 
@@ -337,7 +322,6 @@ class UnreadCount(Shape):
     owed: int
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PresentTask(Shape):
     """The API's `PresentTask`."""
 
@@ -348,7 +332,6 @@ class PresentTask(Shape):
     """How it stands, in a few words to show: `waits for #12`."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Session(Shape):
     """A participant of a room."""
 
@@ -371,7 +354,6 @@ class Session(Shape):
     """What it says that it is for."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Member(Shape):
     """A machine in a room."""
 
@@ -381,7 +363,6 @@ class Member(Shape):
     joined_at: int
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Rules(Shape):
     """A room's policy, pause and moderators."""
 
@@ -403,7 +384,6 @@ class Rules(Shape):
     last_entry_id: int
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Debt(Shape):
     """An answer that is owed."""
 
@@ -413,7 +393,6 @@ class Debt(Shape):
     machine_name: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ThreadTitle(Shape):
     """The API's `ThreadTitle`."""
 
@@ -421,7 +400,6 @@ class ThreadTitle(Shape):
     title: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Thread(Shape):
     """A thread, with the answers that are owed in it."""
 
@@ -441,7 +419,6 @@ class Thread(Shape):
     """The council of which it is a part."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Invite(Shape):
     """The API's `Invite`."""
 
@@ -453,7 +430,6 @@ class Invite(Shape):
     revoked: bool
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Invitation(Shape):
     """An invitation, with its link."""
 
@@ -461,7 +437,6 @@ class Invitation(Shape):
     invite_url: str = field(repr=False)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Key(Shape):
     """A key or a device, without its secret."""
 
@@ -489,7 +464,6 @@ class Key(Shape):
     """To the minute."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NewKey(Key):
     """A key that was just made, with its text."""
 
@@ -497,7 +471,6 @@ class NewKey(Key):
     """Shown only this once."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DeviceLink(Shape):
     """A link that works once, and makes a device the same participant."""
 
@@ -508,7 +481,6 @@ class DeviceLink(Shape):
     """Of the link."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SeatUsage(Shape):
     """As the member reported it."""
 
@@ -519,7 +491,6 @@ class SeatUsage(Shape):
     cost_usd: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Seat(Delivery):
     """A member's place in a round."""
 
@@ -553,7 +524,6 @@ class Seat(Delivery):
     """Why it declined or failed, in a line."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Revision(Shape):
     """The API's `Revision`."""
 
@@ -569,7 +539,6 @@ class Revision(Shape):
     closing_entry_id: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Round(Shape, shape_methods.RoundMethods):
     """One question to several members."""
 
@@ -607,7 +576,6 @@ class Round(Shape, shape_methods.RoundMethods):
     answers: Sequence[Message] = ()
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Decision(Shape):
     """What was decided after a round."""
 
@@ -630,7 +598,6 @@ class Decision(Shape):
     """The round has a later decision."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Move(Shape):
     """A move that a council's member asked for."""
 
@@ -645,7 +612,6 @@ class Move(Shape):
     """It asked for a ruling."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Moved(Entry):
     """An answer that asks for a move."""
 
@@ -653,7 +619,6 @@ class Moved(Entry):
     """Why it will count only as an ordinary answer."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CouncilStandIn(Shape):
     """The API's `CouncilStandIn`."""
 
@@ -662,7 +627,6 @@ class CouncilStandIn(Shape):
     """The default chair or critic, who had failed or was chairing."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Step(Shape):
     """A round, or a child council."""
 
@@ -678,7 +642,6 @@ class Step(Shape):
     stand_in: CouncilStandIn | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Gate(Shape):
     """A move that awaits a ruling."""
 
@@ -688,7 +651,6 @@ class Gate(Shape):
     deadline_at: int
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CouncilParticipant(Shape):
     """The API's `CouncilParticipant`."""
 
@@ -704,7 +666,6 @@ class CouncilParticipant(Shape):
     """What a blind council's steps call this member."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StepFailure(Shape):
     """The API's `StepFailure`."""
 
@@ -727,7 +688,6 @@ class StepFailure(Shape):
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CouncilSeat(Shape):
     """What a participant has reported, summed over the steps. Null is not reported."""
 
@@ -744,7 +704,6 @@ class CouncilSeat(Shape):
     failures: Sequence[StepFailure]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Finding(Shape):
     """All that was reported of one place."""
 
@@ -764,7 +723,6 @@ class Finding(Shape):
     """The line, as the change has it."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Unparsed(Shape):
     """An answer that may hold more findings than could be read from it."""
 
@@ -773,7 +731,6 @@ class Unparsed(Shape):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Council(Shape, shape_methods.CouncilMethods):
     """A question that is taken through an agenda's steps."""
 
@@ -823,7 +780,6 @@ class Council(Shape, shape_methods.CouncilMethods):
     """Why those may not be all."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Evidence(Shape):
     """A task that it worked on, a question that it answered, its own entry, or what it says it is for."""
 
@@ -837,7 +793,6 @@ class Evidence(Shape):
     """The words that it lacks, but for such as 'the'."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Contributor(Shape):
     """Somebody who has written or worked on a subject."""
 
@@ -856,7 +811,6 @@ class Contributor(Shape):
     """The best three, each of another thread."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Need(Shape):
     """Something that waits for the participant called `name`."""
 
@@ -891,7 +845,6 @@ class Need(Shape):
     unread: bool
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Happened(Shape):
     """A line of a catch-up."""
 
@@ -907,7 +860,6 @@ class Happened(Shape):
     """Among the room's latest 20,000."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CatchUp(Shape):
     """What has happened since a time."""
 
@@ -919,7 +871,6 @@ class CatchUp(Shape):
     """The lists that were cut."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Overlap(Shape):
     """Two who have changed the same files."""
 
@@ -928,7 +879,6 @@ class Overlap(Shape):
     """How many. Only their own machines know which."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SharedFile(Shape):
     """The API's `SharedFile`."""
 
@@ -938,7 +888,6 @@ class SharedFile(Shape):
     """Who else has changed it."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class OverlapNews(Shape):
     """Who else has changed the files that you reported."""
 
@@ -949,7 +898,6 @@ class OverlapNews(Shape):
     """How the hashes of other checkouts begin."""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Subscription(Shape):
     """A place to which notices are sent."""
 

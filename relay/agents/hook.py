@@ -82,7 +82,10 @@ def _run(agent: str, home: str, flags: list[str]) -> int:
         return 0
     if _passes_quietly(os.path.join(home, "agents", f"{agent}-{event.session}"), event):
         return 0
-    from relay.agents.hook_events import answer
+    from relay.shared.quick_imports import quick_imports
+
+    with quick_imports():
+        from relay.agents.hook_events import answer
 
     return answer(home, agent, event)
 

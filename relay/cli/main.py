@@ -100,6 +100,12 @@ _NEEDS_UNIX = (
 )
 
 
+def preload(arguments: list[str]) -> None:
+    """Import the module of the command that these arguments name, if they do."""
+    if arguments and arguments[0] in _PLACES:
+        import_module(f"relay.cli.{_PLACES[arguments[0]][1]}")
+
+
 def _build(name: str) -> Any:
     """A command is its module's function of the same name, or else the module's `app` of subcommands."""
     panel, path = _PLACES[name]

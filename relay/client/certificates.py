@@ -2,7 +2,9 @@
 
 import os
 import ssl
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 
 def settings_in_force() -> tuple[str, str]:
@@ -18,13 +20,32 @@ def tls_context(file: str = "", folders: str = "") -> ssl.SSLContext:
         # Only OpenSSL reads these two, and on Windows and macOS truststore does not ask it.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_default_certs()
-        # One that has gone may not be needed. If it is, the certificate is refused.
-        with suppress(OSError):
-            if folders:
-                context.load_verify_locations(capath=folders)
-            if file:
-                context.load_verify_locations(cafile=file)
-        return context
+        is_loaded = file == settings_in_force()[0]
+        return _also_trusting(context, "" if is_loaded else file, folders)
     import truststore
 
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def quick_tls_context(file: str, folders: str) -> ssl.SSLContext | None:
+    """Trusts no more than `tls_context`, and nearly always as much. None where there is no quicker way.
+
+    Most Linux systems keep their authorities both in a file, which takes longer to read than Python to
+    start, and in a folder, from which OpenSSL reads only the one that it needs.
+    """
+    system = ssl.get_default_verify_paths().capath
+    if sys.platform != "linux" or any(settings_in_force()) or not (system and any(Path(system).glob("*.0"))):
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(capath=system)
+    return _also_trusting(context, file, folders)
+
+
+def _also_trusting(context: ssl.SSLContext, file: str, folders: str) -> ssl.SSLContext:
+    # One that has gone may not be needed. If it is, the certificate is refused.
+    with suppress(OSError):
+        if folders:
+            context.load_verify_locations(capath=folders)
+        if file:
+            context.load_verify_locations(cafile=file)
+    return context

@@ -3,7 +3,7 @@
 import socket
 import ssl
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from http.client import HTTPS_PORT, HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
@@ -64,32 +64,38 @@ def _is_there(proxy: Proxy, timeout: float) -> bool:
 
 
 def _open(way: Way, proxy: Proxy | None, timeout: float) -> HTTPConnection:
-    target = urlsplit(way.origin)
     try:
-        if target.scheme == "https":
-            address = proxy.address if proxy else target.netloc
-            opened: HTTPConnection = HTTPSConnection(address, timeout=timeout, context=_tls_context(way))
-            if proxy:
-                opened.set_tunnel(target.netloc, headers=proxy.headers)
-        else:
-            opened = HTTPConnection(target.netloc, timeout=timeout)
-        # Or http.client would replace a closed socket with one that nobody has checked.
-        opened.auto_open = 0
-        with ExitStack() as unless_trusted:
-            unless_trusted.callback(opened.close)
-            opened.connect()
-            if way.fingerprint:
-                _check_fingerprint(way, opened)
-            unless_trusted.pop_all()
-        return opened
+        if urlsplit(way.origin).scheme != "https":
+            return _connect(way, None, timeout, None)
+        if way.fingerprint:
+            return _connect(way, proxy, timeout, fingerprints.tls_context())
+        if quick := certificates.quick_tls_context(*way.authorities_remembered):
+            with suppress(ssl.SSLCertVerificationError):
+                return _connect(way, proxy, timeout, quick)
+        return _connect(way, proxy, timeout, certificates.tls_context(*way.authorities_remembered))
     except (OSError, HTTPException) as error:
         raise network.explain(error, way.origin, proxy) from None
 
 
-def _tls_context(way: Way) -> ssl.SSLContext:
-    if way.fingerprint:
-        return fingerprints.tls_context()
-    return certificates.tls_context(*way.authorities_remembered)
+def _connect(way: Way, proxy: Proxy | None, timeout: float, tls: ssl.SSLContext | None) -> HTTPConnection:
+    target = urlsplit(way.origin).netloc
+    address = proxy.address if proxy else target
+    opened = (
+        HTTPSConnection(address, timeout=timeout, context=tls)
+        if tls
+        else HTTPConnection(address, timeout=timeout)
+    )
+    if proxy:
+        opened.set_tunnel(target, headers=proxy.headers)
+    # Or http.client would replace a closed socket with one that nobody has checked.
+    opened.auto_open = 0
+    with ExitStack() as unless_trusted:
+        unless_trusted.callback(opened.close)
+        opened.connect()
+        if way.fingerprint:
+            _check_fingerprint(way, opened)
+        unless_trusted.pop_all()
+    return opened
 
 
 def _check_fingerprint(way: Way, opened: HTTPConnection) -> None:

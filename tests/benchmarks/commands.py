@@ -19,7 +19,7 @@ TRIPS = 3
 _ROUNDS = 3
 _ROUND_TRIP = 0.2
 # As the installed script has it.
-_RELAY = "from relay.cli.main import main; main()"
+_RELAY = "from relay.__main__ import main; main()"
 _LAN = "127.0.0.2"
 
 

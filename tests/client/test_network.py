@@ -343,3 +343,34 @@ def test_trusting_an_address_again_forgets_its_proxy_and_keeps_its_fingerprint(
     monkeypatch.delenv("HTTPS_PROXY")
     assert known_relays.trust(Home(), origin, None) == fingerprint
     assert "hunter2" not in (Home().folder / "relays.json").read_text()
+
+
+@pytest.fixture
+def system(monkeypatch, certificates):
+    """The system's folder of authorities holds ours. Gives the calls that would read its file of them."""
+    paths, read = ssl.get_default_verify_paths(), []
+    monkeypatch.setattr(
+        ssl, "get_default_verify_paths", lambda: paths._replace(capath=str(certificates / "trusted"))
+    )
+
+    def from_file(*_):
+        read.append(True)
+        return ssl.create_default_context(cafile=certificates / "trusted/ca.pem")
+
+    monkeypatch.setattr("relay.client.certificates.tls_context", from_file)
+    return read
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems check certificates themselves.")
+def test_the_systems_file_of_authorities_is_read_only_if_its_folder_does_not_vouch(
+    serve, system, monkeypatch, tmp_path
+):
+    port = serve(certificate="good")
+    assert get(port) == {"ok": True} and not system
+    fails(serve(certificate="other"), Misconfigured, "another host name")
+
+    (tmp_path / "00000000.0").touch()
+    paths = ssl.get_default_verify_paths()._replace(capath=str(tmp_path))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    system.clear()
+    assert get(port) == {"ok": True} and system

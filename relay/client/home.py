@@ -191,7 +191,7 @@ class Home:
     @contextmanager
     def changing(self) -> Iterator[State]:
         """The latest state, saved afterwards. Other commands wait for the lock, so call no relay inside."""
-        from filelock import FileLock
+        from relay.client.file_lock import FileLock
 
         draft = self.folder / "state.draft"
         try:

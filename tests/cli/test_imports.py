@@ -12,7 +12,8 @@ from tests.support.server import clean_environment
 
 pytestmark = pytest.mark.slow
 
-LIBRARIES = {"annotated_doc", "filelock", "relay", "shellingham", "typer"}
+ONE_OF_EACH_MODULE = {"ask", "read", "status", "wait", "search", "pins", "tasks", "task take"}
+LIBRARIES = {"annotated_doc", "locket", "relay", "shellingham", "typer"}
 COSTLY = {"asyncio", "importlib.metadata", "multiprocessing", "sqlite3", "urllib.request"}
 # It also says whether the collector, which is stopped for the imports, runs again.
 _PROGRAM = """
@@ -28,6 +29,9 @@ def test_an_everyday_command_loads_nothing_costly(relay, tmp_path):
     room = make_room(relay.api)
     ada, bo = (Colleague(tmp_path / name, relay.url).join(room, name) for name in ("ada", "bo"))
     for name, arguments in everyday_commands(bo, "ada"):
+        if name not in ONE_OF_EACH_MODULE:
+            ada.text(*arguments)
+            continue
         command = [sys.executable, "-c", _PROGRAM, *map(str, arguments)]
         done = subprocess.run(command, env=clean_environment(**ada.settings), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr

@@ -14,11 +14,11 @@ from tests.support.server import RelayProcess, clean_environment
 pytestmark = pytest.mark.slow
 
 
-# filelock, psutil and these standard modules choose by platform, so on Linux they must load first. That is
+# These libraries and standard modules choose by platform, so on Linux they must load first. That is
 # all that keeps a Unix module, and only for themselves.
 WITHOUT_UNIX = """
 import os, signal, socket, sys, time, types
-import asyncio, filelock, pathlib, psutil, shutil, subprocess, tempfile
+import asyncio, filelock, locket, pathlib, psutil, shutil, subprocess, tempfile
 
 for name in ("fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "syslog", "uvloop"):
     sys.modules[name] = None

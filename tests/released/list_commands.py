@@ -1,20 +1,10 @@
 """Print, as JSON, the commands of whichever `relay` Python imports."""
 
 import json
-from enum import EnumType
-from typing import Literal, get_args, get_origin
 
 import typer
 
 from relay.cli.main import app
-
-
-def choices(annotation):
-    if isinstance(annotation, EnumType):
-        return [each.value for each in annotation]
-    if get_origin(annotation) is Literal:
-        return get_args(annotation)
-    return [choice for each in get_args(annotation) for choice in choices(each)]
 
 
 def described(command, path):
@@ -29,7 +19,7 @@ def described(command, path):
             name: {
                 "required": each.required,
                 "form": [getattr(each, "is_flag", False), each.multiple, each.nargs],
-                "choices": dict.fromkeys(choices(each.type_descriptor.annotation)),
+                "choices": dict.fromkeys(getattr(each.type, "choices", ())),
             }
             for name, each in parameters.items()
         },

@@ -125,7 +125,7 @@ class Attempt:
             self._is_kept = True
 
     def _take(self, slot: str) -> bool:
-        from filelock import FileLock, Timeout
+        from relay.client.file_lock import FileLock, Timeout
 
         try:
             self._lock.enter_context(FileLock(self._lock_file(slot), timeout=0, mode=0o600))

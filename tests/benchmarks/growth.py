@@ -16,7 +16,7 @@ from tests.support.builders import Session, make_room
 from tests.support.history import fill, repeat, wait_for_jobs
 from tests.support.participants import Actor
 from tests.support.rounds import Round
-from tests.support.work_done import work_done
+from tests.support.work_done import GROWING, work_done
 
 OLD_DELIVERIES = 100_000
 MOST_SLOWDOWN = 1.3
@@ -129,7 +129,8 @@ def _rounds(relay):
             lambda db, who=each: replies.reply(db, digest(who.machine.token), room.id, who.id, answer)
             for each in members
         ]
-        return {name: count / size for name, count in work_done(relay.database, *answers).items()}
+        work = work_done(relay.database, *answers, tables=(*GROWING, "sessions"))
+        return {name: count / size for name, count in work.items()}
 
     shares = [each_members_share(size) for size in (8, 32, 255)]
     print()

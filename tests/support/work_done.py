@@ -6,10 +6,13 @@ from contextlib import nullcontext
 
 from relay.server.platform.db.pool import Database
 
+# How the small tables are read may change whenever Postgres analyses them.
+GROWING = ("entries", "deliveries", "seats", "marker_gaps")
 # Of this connection alone, and up to date within a transaction.
 _ROWS_READ = """
     SELECT sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid))::bigint
-    FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'i')
+    FROM pg_class LEFT JOIN pg_index ON indexrelid = oid
+    WHERE coalesce(indrelid, oid) = ANY ($1::text[]::regclass[])
 """
 
 
@@ -35,14 +38,14 @@ class _Counting:
         return counted
 
 
-def work_done(database, *operations):
+def work_done(database, *operations, tables=GROWING):
     """The `statements`, `rows` read and `bytes` returned. Each operation takes a `Db`, and is committed."""
     counts = Counter()
 
     async def measure(db, operation):
-        before = await db.fetchval(_ROWS_READ)
+        before = await db.fetchval(_ROWS_READ, tables)
         await operation(_Counting(db, counts))
-        counts.update(rows=await db.fetchval(_ROWS_READ) - before)
+        counts.update(rows=await db.fetchval(_ROWS_READ, tables) - before)
 
     async def run():
         pool = Database(database.url, 1)

@@ -49,7 +49,7 @@ def test_an_answer_reads_no_other_members_seat_or_delivery(relay, crowd, ask, ac
 
     few, many = cost(4), cost(64)
     assert many["statements"] == few["statements"]
-    assert many["rows"] < few["rows"] + 30, (few, many)
+    assert 0 < many["rows"] < few["rows"] + 30, (few, many)
     # A council's participants are one value in its row.
     assert ask is council_step or many["bytes"] < few["bytes"] * 1.1, (few, many)
 

@@ -8,9 +8,14 @@ from tests.support.waiting import wait_until
 # Threads have five entries. Words follow a long-tailed distribution, as they do in real text.
 # Making them is much of the work, so past this many the texts repeat.
 _TEXTS = 49_999
+# To index every pair of a million entries takes minutes, so only phrases of the commonest words are found.
+_WITH_COMMON_PAIRS = f"""plain || array_to_tsvector(ARRAY(
+    SELECT pair FROM unnest(tsvector_to_array({phrase_index.paired("plain")})) pair
+    WHERE pair ~ '^(build|w[1-9]) (build|w[1-9])$'
+))"""
 _ENTRIES = f"""
     WITH text AS MATERIALIZED (
-        SELECT number, content, CASE WHEN $9 THEN {phrase_index.paired("plain")} ELSE plain END AS words
+        SELECT number, content, CASE WHEN $9 THEN {_WITH_COMMON_PAIRS} ELSE plain END AS words
         FROM generate_series(0, least($3::bigint, {_TEXTS}) - 1) number, LATERAL (
             SELECT 'build ' || string_agg('w' || floor(exp(random() * 11)), ' ') AS content
             FROM generate_series(number, number + 19)

@@ -132,7 +132,7 @@ def create_app(settings: Settings) -> ASGIApp:
         tasks = [asyncio.create_task(loop) for loop in housekeeping.loops(database)]
         if settings.webhooks == "on":
             tasks.append(asyncio.create_task(Sender(database, settings).run()))
-        waiters, batches = Waiters(), Batches()
+        waiters, batches = Waiters(), Batches(database.is_clear)
         tasks.append(asyncio.create_task(Listener(listen_url, database, waiters).run()))
         calm_collector()
         try:

@@ -30,6 +30,11 @@ class Plan(NamedTuple):
         return not (self.answer or self.corrected_council_id or self.step)
 
 
+def is_plain(draft: Draft) -> bool:
+    """Whether no round, council or task can have a say."""
+    return not (draft.placement.thread_id and (draft.has_tasks or draft.has_rounds))
+
+
 async def plan(draft: Draft) -> Plan:
     room, thread_id = draft.room, draft.placement.thread_id
     if thread_id and draft.has_tasks:

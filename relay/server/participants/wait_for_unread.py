@@ -27,7 +27,7 @@ async def _unread(
 ) -> tuple[Unread, Row]:
     """And what the same look found of the room."""
     lookup, values = unread.look_for(requester.credential, room_id, session_id, query, again=again)
-    row = check_own_session(await requester.read_together(lookup.rows, values))
+    row = check_own_session(await requester.read_together(lookup.rows, values, light=False))
     if not (row["found"] or row["owed"]):
         return {"entries": [], "has_more": False, "owed": []}, row
     return await requester.read(unread.page, room_id, session_id, row, query), row

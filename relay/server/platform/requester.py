@@ -4,13 +4,14 @@ Work that fits one transaction takes a `Db` instead.
 """
 
 import asyncio
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from relay.server.platform.db.batches import Batches, Item, Serve
+from relay.server.platform.db.batches import Batches, Item, Kind, Serve
 from relay.server.platform.db.pool import DEADLINE_SECONDS, Database
 from relay.server.platform.db.sql import Db
 from relay.server.platform.traffic import Traffic
@@ -46,6 +47,7 @@ class Requester(ABC):
     # Refuses a requester whose right has ended in a way that its reads cannot see.
     recheck: Callable[[Db], Awaitable[None]] | None = None
     _deadline: float | None = None
+    _since: float | None = None
 
     @abstractmethod
     async def gone(self) -> None:
@@ -87,31 +89,35 @@ class Requester(ABC):
             lock=self.room_id or self.lock,
         )
 
-    def read_together(self, serve: Serve[Item, T], item: Item) -> Awaitable[T]:
-        """Along with whoever else of its lane is waiting to be served so."""
-        reading = self._join(self.worker.database.read, serve, item, 1)
+    def read_together(self, serve: Serve[Item, T], item: Item, *, light: bool = True) -> Awaitable[T]:
+        """Along with whoever else is waiting to be served so. Unless its cost is small and bounded, and so
+        `light`, they are those of its own lane. So are those of a crowd that one entry wakes.
+        """
+        across = serve if light and not self.held else None
+        reading = self._join(Kind(self.worker.database.read, serve, across), item, 1)
         return self._rechecked(reading, self.recheck) if self.held and self.recheck else reading
 
     def write_statement_together(self, serve: Serve[Item, T], item: Item, *, weight: int) -> Awaitable[T]:
-        return self._join(self.worker.database.write_statement, serve, item, weight)
+        """It must be safe to repeat."""
+        return self._join(Kind(self.worker.database.write_statement, serve, serve), item, weight)
 
     def write_together(
-        self, serve: Serve[Item, T], item: Item, *, weight: int, lock: str | None = None
-    ) -> Awaitable[T]:
-        """With `lock`, only along with those who contend for the same."""
-        return self._join(self.worker.database.write, serve, item, weight, lock=lock)
-
-    def _join(
         self,
-        way: Callable[..., Awaitable[Any]],
         serve: Serve[Item, T],
         item: Item,
+        *,
         weight: int,
-        **lock: str | None,
+        across: Serve[Item, T] | None = None,
+        lock: str | None = None,
     ) -> Awaitable[T]:
-        deadline, kind = self.deadline(), (serve, self.lane, *lock.values())
-        visit = partial(way, lane=self.lane, deadline=deadline, **lock)
-        return self.worker.batches.join(kind, visit, serve, item, weight=weight, deadline=deadline)
+        """With `across`, along with other lanes. With `lock`, only with those who contend for the same."""
+        return self._join(Kind(self.worker.database.write, serve, across, lock), item, weight)
+
+    def _join(self, kind: Kind, item: object, weight: int) -> Awaitable[Any]:
+        self._since = self._since or time.monotonic()
+        return self.worker.batches.join(
+            kind, item, lane=self.lane, weight=weight, deadline=self.deadline(), since=self._since
+        )
 
     def deadline(self) -> float:
         """All of a request's visits to the database share one deadline, counted from the first."""
@@ -120,4 +126,4 @@ class Requester(ABC):
         return self._deadline
 
     def restart_deadline(self) -> None:
-        self._deadline = None
+        self._deadline = self._since = None

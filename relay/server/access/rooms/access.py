@@ -69,9 +69,9 @@ def _free_to_store(condition: str) -> FreeRoomsLock:
     )
 
 
-_LOCK_ONE_FREE = _free_to_store(_IS_MEMBER)
-# A room with guests is taken only by itself, or one tenant's work elsewhere would hold up another's there.
-_LOCK_SEVERAL_FREE = _free_to_store(f"""
+_LOCK_ANY_FREE = _free_to_store(_IS_MEMBER)
+# A room with guests is held long only by itself, or one tenant's work elsewhere would hold up another's.
+_LOCK_FREE_WITHOUT_GUESTS = _free_to_store(f"""
     {_IS_MEMBER} AND (
         SELECT bool_and(rooms.tenant_id = (SELECT tenant_id FROM machines WHERE machine_id = one.machine_id))
         FROM members one WHERE room_id = rooms.room_id
@@ -148,9 +148,12 @@ async def lock_as_member(db: Db, credential: bytes, room_id: str, *, to_store: b
     return locked[0]
 
 
-async def lock_free_to_store(db: Db, callers: Sequence[tuple[bytes, str]]) -> list[LockedRoom | None]:
+async def lock_free_to_store(
+    db: Db, callers: Sequence[tuple[bytes, str]], *, briefly: bool
+) -> list[LockedRoom | None]:
     """For each credential and room, lock as `to_store` does, unless that would wait or be refused."""
-    lock = _LOCK_ONE_FREE if len({room_id for _, room_id in callers}) == 1 else _LOCK_SEVERAL_FREE
+    any_room = briefly or len({room_id for _, room_id in callers}) == 1
+    lock = _LOCK_ANY_FREE if any_room else _LOCK_FREE_WITHOUT_GUESTS
     return await lock.take(
         db, [{"credential": credential, "room_id": room_id} for credential, room_id in callers]
     )

@@ -128,6 +128,8 @@ async def renew_author(draft: Draft) -> None:
 
 async def facts_of(proposals: Sequence[Proposal]) -> list[Row | None]:
     """For posts of one transaction."""
+    if not proposals:
+        return []
     continues = any(each.post.thread_id or each.post.reply_to for each in proposals)
     lookup = _FACTS if continues else _FACTS_FOR_NEW_THREAD
     return await lookup.rows(proposals[0].room.db, [each.values for each in proposals])

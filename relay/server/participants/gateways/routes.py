@@ -31,7 +31,9 @@ async def _post(call: Call, post: publish_batch.Posted) -> Entry:
     # A room that was locked is most often free again by the next batch. If not, the post queues for it.
     for _ in range(_TRIES_WITHOUT_WAITING):
         if entry is None and not call.worker.database.is_contended(post.room_id):
-            entry = await call.write_together(publish_batch.in_free_rooms, post, weight=weight)
+            entry = await call.write_together(
+                publish_batch.in_free_rooms, post, weight=weight, across=publish_batch.across_tenants
+            )
     while entry is None:
         entry = await call.write_together(publish_batch.in_one_room, post, weight=weight, lock=post.room_id)
     return entry

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from relay.server.platform.rate_limit import forget_if_full
@@ -42,20 +44,24 @@ class Gate:
     are free, so slow work always leaves some to others.
     """
 
-    def __init__(self, slots: int, patience: float = PATIENCE_SECONDS) -> None:
+    def __init__(self, slots: int, patience: float = PATIENCE_SECONDS, most_each: int = 0) -> None:
         """A long lane whose oldest has waited `patience` takes nobody new.
 
         A turn that comes after thrice as long is refused, or in a long lane after half as long again.
         """
         self._patience = patience
-        self._slots = self._free = slots
+        self._free, self._most_each = slots, most_each or slots
         self._held: dict[str, int] = {}
         self._overloads: dict[str, _Overload] = {}
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
 
     @property
     def unused(self) -> bool:
-        return self._free == self._slots
+        return not self._held
+
+    def is_clear(self, lane: str) -> bool:
+        """Whether a newcomer would wait for nothing but other lanes' turns."""
+        return lane not in self._lanes and self._held.get(owner_of(lane), 0) < max(2, 2 * self._free)
 
     def check(self, lane: str) -> None:
         queue = self._lanes.get(lane)
@@ -68,7 +74,8 @@ class Gate:
             self._overloads[lane] = _Overload(now + _OVERLOAD_ENDS_SECONDS)
             raise _overloaded()
 
-    async def enter(self, lane: str) -> None:
+    async def enter(self, lane: str, waited: float = 0) -> None:
+        """What one has `waited` elsewhere counts against its patience."""
         if self._may_take(lane):
             self._take(lane)
             return
@@ -77,7 +84,7 @@ class Gate:
         overload = self._overloads.get(lane)
         if overload and lane not in self._lanes and now - overload.emptied_at > _REST_SECONDS:
             del self._overloads[lane]
-        self._lanes.setdefault(lane, deque()).append((now, turn))
+        self._lanes.setdefault(lane, deque()).append((now - waited, turn))
         try:
             await turn
         except asyncio.CancelledError:
@@ -85,16 +92,28 @@ class Gate:
                 self.leave(lane)
             raise
         is_long = len(self._lanes.get(lane, ())) >= SHORT_LANE
-        if time.monotonic() - now > (1.5 if is_long else 3) * self._patience:
+        if time.monotonic() - now + waited > (1.5 if is_long else 3) * self._patience:
             # Too little of its time is left, and work that is cut off half way is wasted.
             self.leave(lane)
             raise _overloaded()
 
     def leave(self, lane: str) -> None:
-        self._free += 1
         if held := self._held.pop(owner := owner_of(lane)) - 1:
             self._held[owner] = held
-        while self._free and (chosen := next(filter(self._may_take, self._lanes), None)) is not None:
+        self._pass_on()
+
+    @contextmanager
+    def lending(self) -> Iterator[None]:
+        """A holder lets another use its slot. It still counts among its owner's."""
+        self._pass_on()
+        try:
+            yield
+        finally:
+            self._free -= 1
+
+    def _pass_on(self) -> None:
+        self._free += 1
+        while self._free > 0 and (chosen := next(filter(self._may_take, self._lanes), None)) is not None:
             queue = self._lanes.pop(chosen)
             _, turn = queue.popleft()
             if queue:
@@ -106,7 +125,7 @@ class Gate:
                 turn.set_result(None)
 
     def _may_take(self, lane: str) -> bool:
-        return self._held.get(owner_of(lane), 0) < 2 * self._free
+        return self._held.get(owner_of(lane), 0) < min(2 * self._free, self._most_each)
 
     def _take(self, lane: str) -> None:
         owner = owner_of(lane)

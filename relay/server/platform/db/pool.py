@@ -28,9 +28,9 @@ log = logging.getLogger(__name__)
 # A gateway gives up after 5 s, so it must hear of a failure before then.
 DEADLINE_SECONDS = 4.0
 
-# A gate of three admits two of one tenant: one holds a room's or tenant's lock and one waits for it. More
-# would only take others' connections. The third is another tenant's, as those two may be stuck in their lane.
-_WRITERS_PER_LOCK = 3
+# Of a tenant's writers, one holds a room's or tenant's lock and one waits for it. More would only take
+# others' connections. The third place is another tenant's.
+_WRITERS_PER_LOCK, _WRITERS_OF_A_TENANT = 3, 2
 
 # The idle timeout frees the locks of a relay process that froze in the middle of a transaction.
 _TIMEOUTS = "SET {0} lock_timeout = '3s'; SET {0} idle_in_transaction_session_timeout = '10s'"
@@ -86,12 +86,20 @@ class Database:
         self._pooled = False
         self._failure_lines = LogAllowance()
 
-    async def read(self, work: Work[T], *, lane: str = "", deadline: float | None = None) -> T:
+    async def read(
+        self, work: Work[T], *, lane: str = "", deadline: float | None = None, waited: float = 0
+    ) -> T:
         """Run statements outside a transaction. A failing database is a 503, and wrong SQL a `SqlMistake`."""
-        return await self._in_time(self._run(work, lane), deadline)
+        return await self._in_time(self._run(work, lane, self._gate.enter(lane, waited)), deadline)
 
     async def write(
-        self, work: Work[T], *, lane: str = "", deadline: float | None = None, lock: str | None = None
+        self,
+        work: Work[T],
+        *,
+        lane: str = "",
+        deadline: float | None = None,
+        waited: float = 0,
+        lock: str | None = None,
     ) -> T:
         """Run a transaction, and return once it has committed. `lock` names what it will contend for."""
 
@@ -99,10 +107,10 @@ class Database:
             return _transact(db, work, pooled=self._pooled)
 
         if lock is None:
-            return await self.read(transaction, lane=lane, deadline=deadline)
-        return await self._in_time(self._run_in_turn(transaction, lane, lock), deadline)
+            return await self.read(transaction, lane=lane, deadline=deadline, waited=waited)
+        return await self._in_time(self._run_in_turn(transaction, lane, lock, waited), deadline)
 
-    async def write_statement(self, work: Work[T], *, lane: str, deadline: float) -> T:
+    async def write_statement(self, work: Work[T], *, lane: str, deadline: float, waited: float = 0) -> T:
         """Run a write of one statement, which draws no id and gives no hint, and so needs no transaction.
 
         Behind a pooler it has one all the same, since only that can carry our settings.
@@ -111,7 +119,11 @@ class Database:
         def statement(db: Db) -> Awaitable[T]:
             return _transact(db, work, pooled=True) if self._pooled else work(db)
 
-        return await self.read(statement, lane=lane, deadline=deadline)
+        return await self.read(statement, lane=lane, deadline=deadline, waited=waited)
+
+    def is_clear(self, lane: str) -> bool:
+        """Whether the lane has no backlog."""
+        return self._gate.is_clear(lane)
 
     def is_contended(self, lock: str) -> bool:
         """Whether a writer of this worker holds the lock, or is about to."""
@@ -144,20 +156,28 @@ class Database:
             message = "The relay's database is unavailable. Try again."
             raise Refusal(Code.ROOMS_UNAVAILABLE, message, retry_after=1) from None
 
-    async def _run_in_turn(self, work: Work[T], lane: str, lock: str) -> T:
-        gate = self._locks.get(lock) or self._locks.setdefault(lock, Gate(_WRITERS_PER_LOCK))
+    async def _run_in_turn(self, work: Work[T], lane: str, lock: str, waited: float) -> T:
+        if not (gate := self._locks.get(lock)):
+            gate = self._locks[lock] = Gate(_WRITERS_PER_LOCK, most_each=_WRITERS_OF_A_TENANT)
+
+        async def entering() -> None:
+            # A tenant that is short of connections keeps no other from the lock meanwhile.
+            with contextlib.nullcontext() if self.is_clear(lane) else gate.lending():
+                await self._gate.enter(lane, time.monotonic() - since)
+
+        since = time.monotonic() - waited
         try:
-            await gate.enter(lane)
+            await gate.enter(lane, waited)
             try:
-                return await self._run(work, lane)
+                return await self._run(work, lane, entering())
             finally:
                 gate.leave(lane)
         finally:
             if gate.unused and self._locks.get(lock) is gate:
                 del self._locks[lock]
 
-    async def _run(self, work: Work[T], lane: str) -> T:
-        await self._gate.enter(lane)
+    async def _run(self, work: Work[T], lane: str, entering: Awaitable[None]) -> T:
+        await entering
         try:
             db = await self._take_idle() or await self._open()
             try:

@@ -133,16 +133,17 @@ def _independent(waiting: Mapping[int, Posted], rooms: Rooms, limited: set[str])
 
     Of each `limited` tenant, only the first.
     """
-    wave, entered, shut, keys = [], set(), set(), set()
+    wave, entered, tenants, shut, keys = [], set(), set(), set(), set()
     for index, post in waiting.items():
         key, tenant_id = (post.session_id, post.event.idempotency_key or index), rooms[index].tenant_id
         if post.room_id in entered and (post.reads_the_log or key in keys):
             shut.add(post.room_id)
-        if tenant_id in entered and tenant_id in limited:
+        if tenant_id in tenants and tenant_id in limited:
             continue
         if post.room_id not in shut:
             wave.append(index)
-            entered |= {post.room_id, tenant_id}
+            entered.add(post.room_id)
+            tenants.add(tenant_id)
             keys.add(key)
         if post.reads_the_log:
             shut.add(post.room_id)

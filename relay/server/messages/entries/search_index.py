@@ -51,13 +51,12 @@ _OUTDATED = Sql(f"""
         <> ts_delete(words, {_LABELS} || ARRAY({_STORED} WHERE {phrase_index.is_pair("word")}))
 """)
 
-# What an append sets in its room's row, for the new `entry`.
+# What an append sets in its room's row, for the last new `entry`.
+NOTED = "indexed_through, latest_entry_at, clock_setback"
 NOTE_APPEND = """
-    indexed_through = CASE WHEN indexed_through = last_entry_id THEN entry.entry_id ELSE indexed_through END,
-    latest_entry_at = greatest(
-        latest_entry_at, CASE WHEN indexed_through = last_entry_id THEN entry.created_at END
-    ),
-    clock_setback = greatest(
+    CASE WHEN indexed_through = last_entry_id THEN entry.entry_id ELSE indexed_through END,
+    greatest(latest_entry_at, CASE WHEN indexed_through = last_entry_id THEN entry.created_at END),
+    greatest(
         clock_setback, CASE WHEN indexed_through = last_entry_id THEN latest_entry_at - entry.created_at END
     )
 """

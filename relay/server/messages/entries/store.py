@@ -23,7 +23,7 @@ from relay.server.messages.entries.schemas import Entry, EntryEvent
 from relay.server.messages.entries.text import CONTENT_BYTES, title_from
 from relay.server.messages.outbox import enqueue
 from relay.server.platform.db import disk, hints
-from relay.server.platform.db.sql import Row, Sql, as_ids, id_list
+from relay.server.platform.db.sql import Row, Sql, as_asked, asked_rows, id_list
 from relay.server.platform.shapes import MAX_INTEGER
 from relay.shared.errors import Code, Refusal
 
@@ -82,57 +82,92 @@ _ALL_SESSIONS = Sql(SESSIONS)
 _DRAW_ID = Sql("SELECT nextval('entry_ids')")
 
 
-def _answered(entry_id: str, session_id: str, reply_entry_id: str) -> str:
-    """Two tables for a WITH, which note that a session has answered an entry."""
+def _answered(which: str, reply_entry_id: str) -> str:
+    """Two tables for a WITH, which note that some deliveries are answered."""
     return f"""
         answered AS (
-            UPDATE deliveries SET state = 'replied', reply_entry_id = {reply_entry_id}
-            WHERE room_id = :room_id AND entry_id = {entry_id} AND session_id = {session_id}
+            UPDATE deliveries SET state = 'replied', reply_entry_id = {reply_entry_id} WHERE {which}
             RETURNING *
         ), recorded AS ({changes.of_replies("answered")})
     """
 
 
+_POSTS = asked_rows(
+    room_id="uuid",
+    drawn_id="bigint",
+    thread_id="bigint",
+    reply_to="bigint",
+    author_session_id="uuid",
+    machine_id="uuid",
+    author_title="text",
+    by_person="boolean",
+    kind="text",
+    title="text",
+    content="text",
+    reply_required="boolean",
+    in_step="text",
+    key_hash="bytea",
+    fingerprint="bytea",
+    recipients="uuid[]",
+    machines="uuid[]",
+    states="text",
+    words="text",
+    labels="text",
+    size="integer",
+    ahead="integer",
+)
+# Rows are updated by their places, which their rooms' locks keep still. A join could be planned as a scan.
 _INSERTS = f"""
-    entry AS (
+    post AS MATERIALIZED (
+        SELECT asked.*, coalesce(drawn_id, nextval('entry_ids')) AS entry_id, room.ctid AS room_place,
+            (SELECT relay_now()) AS created_at, (room.appended + ahead) / {words.SHELF_ENTRIES} AS shelf
+        FROM {_POSTS}, LATERAL (SELECT ctid, appended FROM rooms WHERE room_id = asked.room_id LIMIT 1) room
+    ), entry AS (
         INSERT INTO entries (
             room_id, entry_id, thread_id, created_at, reply_to, author_session_id, author_machine_id,
             reply_required, author_title, kind, title, content, ping, key_hash, fingerprint,
             by_person, in_step, shelf, words
         )
-        SELECT :room_id, entry_id, coalesce(:thread_id, entry_id), relay_now(), :reply_to, :author_session_id,
-            :machine_id, :reply_required, :author_title, :kind, :title, :content, {as_ids("recipients")},
-            :key_hash, :fingerprint, :by_person, :in_step, shelf,
-            to_tsvector('relay_words', :words) || array_to_tsvector(
-                string_to_array(:labels, ' ') || {words.shelf_label("shelf")}
+        SELECT room_id, entry_id, coalesce(thread_id, entry_id), created_at, reply_to, author_session_id,
+            machine_id, reply_required, author_title, kind, title, content, recipients, key_hash, fingerprint,
+            by_person, in_step, shelf,
+            to_tsvector('relay_words', words) || array_to_tsvector(
+                string_to_array(labels, ' ') || {words.shelf_label("shelf", "room_id")}
             )
-        FROM coalesce(CAST(:drawn_id AS bigint), nextval('entry_ids')) entry_id,
-            (SELECT appended / {words.SHELF_ENTRIES} AS shelf FROM rooms WHERE room_id = :room_id) room
-        RETURNING room_id, entry_id, thread_id, created_at, reply_required, ping
+        FROM post
     ), delivered AS (
         INSERT INTO deliveries (room_id, entry_id, thread_id, reply_required, session_id, machine_id, state)
-        SELECT room_id, entry_id, thread_id, reply_required, recipient.*
-        FROM entry, unnest(ping, {as_ids("machines")}, string_to_array(:states, ' ')) recipient
+        SELECT room_id, entry_id, coalesce(thread_id, entry_id), reply_required, recipient.*
+        FROM post, unnest(recipients, machines, string_to_array(states, ' ')) recipient
     ), thread AS (
         INSERT INTO threads (room_id, thread_id, last_entry_id, last_entry_at, entry_count)
-        SELECT room_id, thread_id, entry_id, created_at, 1 FROM entry
+        SELECT room_id, coalesce(thread_id, entry_id), entry_id, created_at, 1 FROM post
         ON CONFLICT (room_id, thread_id) DO UPDATE SET last_entry_id = excluded.last_entry_id,
             last_entry_at = excluded.last_entry_at, entry_count = threads.entry_count + 1
+    ), counted AS (
+        UPDATE rooms SET (last_entry_id, entry_count, appended, stored_bytes, {search_index.NOTED}) = (
+            SELECT entry.entry_id, entry_count + added, appended + added, stored_bytes + size,
+                {search_index.NOTE_APPEND}
+            FROM (
+                SELECT max(entry_id) AS entry_id, max(created_at) AS created_at, count(*) AS added,
+                    sum(size) AS size
+                FROM post WHERE room_id = rooms.room_id
+            ) entry
+        )
+        WHERE ctid = ANY (ARRAY(SELECT room_place FROM post))
     )
 """
-_COUNT_IN_ROOM = f"""
-    UPDATE rooms SET last_entry_id = entry.entry_id, entry_count = entry_count + 1, appended = appended + 1,
-        stored_bytes = stored_bytes + :size, {search_index.NOTE_APPEND}
-    FROM entry WHERE rooms.room_id = :room_id
-    RETURNING entry.entry_id, entry.thread_id, entry.created_at
-"""
+_WRITTEN = "SELECT entry_id, coalesce(thread_id, entry_id), created_at FROM post"
+_ITS_REQUEST = "room_id = post.room_id AND entry_id = post.reply_to AND session_id = post.author_session_id"
+_ANSWERS = _answered(
+    f"ctid = ANY (ARRAY(SELECT (SELECT ctid FROM deliveries WHERE {_ITS_REQUEST}) FROM post))",
+    "(SELECT entry_id FROM post WHERE reply_to = deliveries.entry_id)",
+)
 # Postgres sets up every part of a plan each time it runs one, so what answers nothing does without that part.
-_APPEND = Sql(f"WITH {_INSERTS} {_COUNT_IN_ROOM}")
-_APPEND_ANSWER = Sql(f"""
-    WITH {_INSERTS}, {_answered(":reply_to", ":author_session_id", "(SELECT entry_id FROM entry)")}
-    {_COUNT_IN_ROOM}
-""")
-_ANSWERED = Sql(f"WITH {_answered(':entry_id', ':session_id', ':reply_entry_id')} SELECT")
+_APPEND = Sql(f"WITH {_INSERTS} {_WRITTEN}")
+_APPEND_ANSWER = Sql(f"WITH {_INSERTS}, {_ANSWERS} {_WRITTEN}")
+_ONE_DELIVERY = "room_id = :room_id AND entry_id = :entry_id AND session_id = :session_id"
+_ANSWERED = Sql(f"WITH {_answered(_ONE_DELIVERY, ':reply_entry_id')} SELECT")
 
 
 def sessions_in(found: dict[str, Any] | None) -> dict[str, Session]:
@@ -154,10 +189,12 @@ async def append(draft: Draft) -> Entry:
 
 
 async def append_all(drafts: Sequence[Draft]) -> list[Entry]:
-    """For drafts of one transaction, none of which could change what was decided for another."""
-    admitted = [await _admit(draft) for draft in drafts]
+    """For drafts of one transaction, in different threads. None may change what was decided for another."""
+    admitted, ahead = [await _admit(draft) for draft in drafts], dict[str, int]()
+    for values in admitted:
+        values["ahead"] = ahead[values["room_id"]] = ahead.get(values["room_id"], -1) + 1
     statement = _APPEND_ANSWER if any(draft.placement.answers for draft in drafts) else _APPEND
-    written = await statement.one_each(drafts[0].room.db, admitted)
+    written = await statement.rows(drafts[0].room.db, asked=as_asked(admitted))
     return [await _follow(*each) for each in zip(drafts, admitted, written, strict=True)]
 
 
@@ -228,7 +265,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
     content = post.content
     size = len(content.encode())
     check_storage(draft, size)
-    ping, beginning = [delivery.session_id for delivery in deliveries], words.beginning(content)
+    beginning = words.beginning(content)
     return {
         "room_id": room.room_id,
         "drawn_id": drawn_id,
@@ -237,7 +274,6 @@ async def _admit(draft: Draft) -> dict[str, Any]:
         "content": content,
         "event": post.event,
         "title": None if placement.thread_id else post.title or title_from(content),
-        "ping": ping,
         "reply_to": placement.answers.entry_id if placement.answers else None,
         "reply_required": post.reply_required,
         "author_session_id": author.session_id,
@@ -247,7 +283,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
         "in_step": post.in_step,
         "key_hash": post.key_hash,
         "fingerprint": post.fingerprint,
-        "recipients": id_list(ping),
+        "recipients": id_list([delivery.session_id for delivery in deliveries]),
         "machines": id_list([delivery.machine_id for delivery in deliveries]),
         "states": " ".join([delivery.state for delivery in deliveries]),
         "size": size,
@@ -260,7 +296,7 @@ async def _admit(draft: Draft) -> dict[str, Any]:
 async def _follow(draft: Draft, values: dict[str, Any], written: Row) -> Entry:
     """All that follows from a written entry."""
     room, post, placement = draft.room, draft.post, draft.placement
-    (entry_id, thread_id, created_at), ping = written, values["ping"]
+    (entry_id, thread_id, created_at), ping = written, [each.session_id for each in placement.deliveries]
     if values["event"]:
         await events.record(room, thread_id, entry_id, values["content"], values["event"])
     if values["has_more_words"]:

@@ -108,6 +108,6 @@ def label(facet: str, value: str) -> str:
     return "=" + hashlib.blake2b(f"{facet} {fold(value).strip()}".encode(), digest_size=6).hexdigest()
 
 
-def shelf_label(shelf: str) -> str:
-    """The SQL for the label of one of `:room_id`'s shelves."""
-    return f"('=' || CAST(:room_id AS uuid) || '/' || {shelf})"
+def shelf_label(shelf: str, room_id: str = "CAST(:room_id AS uuid)") -> str:
+    """The SQL for the label of one of a room's shelves."""
+    return f"('=' || {room_id} || '/' || {shelf})"

@@ -59,18 +59,17 @@ class Sql:
         row = await self.row(db, **values)
         return None if row is None else row[0]
 
-    async def one_each(self, db: Db, all_values: Sequence[Mapping[str, Any]]) -> list[Row]:
-        """Within a transaction, run it for each in turn, in one round trip."""
-        if len(all_values) == 1:
-            return await self.rows(db, **all_values[0])
-        return await db.fetchmany(
-            self.text, [[values[name] for name in self._names] for values in all_values]
-        )
-
     async def run(self, db: Db, /, **values: Any) -> int:
         """Return the number of rows that the statement touched."""
         status = await db.execute(self.text, *[values[name] for name in self._names])
         return int(status.rpartition(" ")[2])
+
+
+def asked_rows(**types: str) -> str:
+    """The table `asked`, with a row for each set of values in `:asked`, in their order."""
+    columns = ", ".join(f"{name} {type}" for name, type in types.items())
+    rows = f"json_to_recordset(CAST(CAST(:asked AS text) AS json)) AS ({columns})"
+    return f"ROWS FROM ({rows}) WITH ORDINALITY asked"
 
 
 def for_each(query: str, **types: str) -> str:
@@ -79,12 +78,10 @@ def for_each(query: str, **types: str) -> str:
     `types` has the SQL type of each parameter that differs from set to set.
     """
     lateral = re.sub(f"(?<!:):({'|'.join(types)})\\b", r"asked.\1", query)
-    columns = ", ".join(f"{name} {type}" for name, type in types.items())
     # OFFSET keeps the query whole, so that each set takes the walk along indexes that it would take alone.
     return f"""
         SELECT found.*, asked.ordinality AS ordinal
-        FROM ROWS FROM (json_to_recordset(CAST(CAST(:asked AS text) AS json)) AS ({columns}))
-            WITH ORDINALITY asked, LATERAL ({lateral} OFFSET 0) found
+        FROM {asked_rows(**types)}, LATERAL ({lateral} OFFSET 0) found
     """
 
 

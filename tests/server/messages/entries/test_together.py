@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.api import Refusal
 from tests.support.builders import Session, ids, make_room, new_id
+from tests.support.rounds import Round
 from tests.support.scratch import scratch_folder
 from tests.support.server import RelayProcess
 from tests.support.tenants import ADMIN, Tenant
@@ -260,6 +261,73 @@ def test_a_ping_budget_pauses_at_the_entry_that_passes_it(relay, room, author, r
     room.set_policy("open", ping_budget=1)
     entries = together(relay, [partial(author.publish, ping=[reviewer, third])] * 4)
     assert ids(reviewer.inbox()) == [min(ids(entries))]
+
+
+def tenants_that_share(relay, count, **limits):
+    """A session of each. On a busy machine, a batch may be given up as slow."""
+    authors = [Tenant(relay.api, **limits).room().session() for _ in range(count)]
+
+    def share():
+        for each in authors:
+            each.show()
+        return commits(relay, together(relay, [partial(each.publish, "x") for each in authors])) == 1
+
+    wait_until(share, timeout=60, pause=0.5)
+    return authors
+
+
+def test_tenants_that_share_a_commit_are_each_judged_by_themselves(relay, api):
+    first, second, third, suspended = authors = tenants_that_share(relay, 4)
+    api.admin.post(f"{ADMIN}/machines/{suspended.machine.id}/suspend")
+    trespassers = [Session(second.room, first.machine, id=second.id), Session(second.room, first.machine)]
+    for ask in (Session.publish, Session.inbox):
+        outcomes = together(relay, [partial(ask, each) for each in (*trespassers, suspended, *authors[:3])])
+        assert [each if isinstance(each, str) else "ok" for each in outcomes] == ["forbidden"] * 3 + [
+            "ok"
+        ] * 3
+    assert len({len(ids(each.room.entries())) for each in (first, second, third)}) == 1
+    assert together(relay, [each.machine.room_ids for each in authors[:3]]) == [
+        [each.room.id] for each in authors[:3]
+    ]
+
+
+def test_a_publish_that_is_rejected_or_stuck_takes_no_other_tenant_with_it(relay):
+    *quick, slow, fatal = tenants_that_share(relay, 4)
+    before = len(ids(slow.room.entries()))
+    with trigger(relay, "PERFORM 1 / 0", "Fatal"):
+        calls = [each.publish for each in quick]
+        *stored, failed = together(relay, [*calls, partial(fatal.publish, "Fatal")])
+    assert ([each["group_id"] for each in stored], failed) == (
+        [each.room.id for each in quick],
+        "rooms_unavailable",
+    )
+    assert only_the_first_is_held_up(relay, [partial(slow.publish, "Slow"), *calls])
+    assert [len(ids(each.room.entries())) - before for each in (*quick, slow, fatal)] == [2, 2, 1, 0]
+
+
+def test_a_heartbeat_that_is_stuck_holds_up_no_other_tenant(relay):
+    stuck, *free = tenants_that_share(relay, 3)
+    with relay.database.transaction() as execute:
+        execute(f"SELECT FROM sessions WHERE session_id = '{stuck.id}' FOR UPDATE")
+
+        def release(futures):
+            wait(futures[1:])
+            assert not futures[0].done()
+            execute("COMMIT; BEGIN")
+
+        outcomes = together(relay, [each.show for each in (stuck, *free)], meanwhile=release)
+    assert not [each for each in outcomes if isinstance(each, str)]
+
+
+def test_quotas_stay_exact_and_rounds_close_among_other_tenants(relay):
+    *limited, convener = tenants_that_share(relay, 3, max_bytes=2500)
+    member = convener.room.session(convener.room.admit())
+    round = Round(convener, member)
+    calls = [partial(each.publish, "x" * 1000) for each in limited * 3]
+    *outcomes, answer = together(relay, [*calls, partial(member.publish, reply_to=round.get()["entry_id"])])
+    refused = [each for each, outcome in zip(limited * 3, outcomes, strict=True) if outcome == "capacity"]
+    assert Counter(refused) == Counter(limited)
+    assert (answer["thread_id"], round.wait()["outcome"]) == (round.id, "complete")
 
 
 def _story(api, seed):

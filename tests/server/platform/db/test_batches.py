@@ -1,8 +1,10 @@
 import asyncio
+import time
 
 import pytest
 
-from relay.server.platform.db.batches import MOST_WEIGHT, Batches
+from relay.server.platform.db import batches
+from relay.server.platform.db.batches import MOST_SHARED_WEIGHT, MOST_WEIGHT, Batches, Kind, Sent
 from relay.shared.errors import Code, Refusal
 
 
@@ -10,14 +12,28 @@ class Counter:
     """Serves batches of words once it is open, and notes each batch."""
 
     def __init__(self):
-        self.batches, self.served, self.open = Batches(), [], asyncio.Event()
+        self.served, self.turns, self.backlogs, self.open = [], [], set(), asyncio.Event()
+        self.batches, self.unstuck = Batches(lambda lane: lane not in self.backlogs), asyncio.Event()
 
-    def join(self, word, kind="kind", weight=1, deadline=0):
-        return self.batches.join(kind, self.visit, self.serve, word, weight=weight, deadline=deadline)
+    def join(self, word, lock=None, weight=1, deadline=0, lane="one", waited=0):
+        kind, since = Kind(self.visit, self.serve, self.across, lock), time.monotonic() - waited
+        return self.batches.join(kind, word, lane=lane, weight=weight, deadline=deadline, since=since)
 
-    async def visit(self, work):
+    def from_lanes(self, words, **options):
+        """Each word comes from the lane that is named by its first letter."""
+        return [self.join(word, lane=word[0], **options) for word in words.split()]
+
+    async def execute(self, statement):
+        pass
+
+    async def across(self, db, words):
+        results = await self.serve(db, words)
+        return [Sent.BACK if result == "COSTLY" else result for result in results]
+
+    async def visit(self, work, *, lane, deadline, waited, lock=None):
+        self.turns.append((lane, waited))
         await self.open.wait()
-        results = await work(None)
+        results = await work(self)
         if "UNCOMMITTED" in results:
             raise KeyError
         return results
@@ -25,6 +41,8 @@ class Counter:
     async def serve(self, db, words):
         self.served.append(" ".join(words))
         await asyncio.sleep(0)
+        if "stuck" in words:
+            await self.unstuck.wait()
         if "bug" in words:
             raise KeyError
         if "outage" in words:
@@ -49,11 +67,11 @@ def run(*joins):
     ("second", "served"),
     [
         (("b",), ["a b"]),
-        (("b", "another kind"), ["a", "b"]),
-        (("b", "kind", MOST_WEIGHT - 1), ["a b"]),
-        (("b", "kind", MOST_WEIGHT), ["a", "b"]),
-        (("b", "kind", 1, 1.0), ["a", "b"]),
-        (("b", "kind", 1, -1.0), ["a", "b"]),
+        (("b", "a lock"), ["a", "b"]),
+        (("b", None, MOST_SHARED_WEIGHT), ["a b"]),
+        (("b", None, MOST_WEIGHT), ["a", "b"]),
+        (("b", None, 1, 1.0), ["a", "b"]),
+        (("b", None, 1, -1.0), ["a", "b"]),
     ],
 )
 def test_a_batch_holds_those_of_its_kind_weight_and_deadline(second, served):
@@ -101,5 +119,101 @@ def test_a_cancelled_member_takes_no_other_with_it(begun, served):
             await asyncio.sleep(0)
         first.cancel()
         assert (await counter.outcomes([second]), counter.served) == (["B"], served)
+
+    asyncio.run(story())
+
+
+def test_a_batch_ends_at_its_weight():
+    _, served = run(*[("a",)] * (MOST_WEIGHT + 1))
+    assert served == [" ".join("a" * MOST_WEIGHT), "a"]
+
+
+@pytest.mark.parametrize(
+    ("words", "outcomes", "served"),
+    [
+        ("a b a", ["A", "B", "A"], ["a b a"]),
+        ("a refused", ["A", Code.FORBIDDEN], ["a refused"]),
+        ("a costly", ["A", "COSTLY"], ["a costly", "costly"]),
+        ("a bug a", ["A", KeyError, "A"], ["a bug a", "a a", "bug"]),
+        ("a outage", ["A", Code.ROOMS_UNAVAILABLE], ["a outage", "a", "outage"]),
+        ("a uncommitted", [KeyError] * 2, ["a uncommitted"]),
+    ],
+)
+def test_lanes_share_a_batch_and_not_each_others_fate(words, outcomes, served):
+    async def story():
+        counter = Counter()
+        assert (await counter.outcomes(counter.from_lanes(words)), counter.served) == (outcomes, served)
+
+    asyncio.run(story())
+
+
+def test_a_heavy_request_goes_with_its_own_lane():
+    async def story():
+        counter = Counter()
+        heavy = counter.from_lanes("b b", weight=MOST_SHARED_WEIGHT + 1)
+        await counter.outcomes([*heavy, *counter.from_lanes("a c")])
+        assert counter.served == ["b b", "a c"]
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "served", "turns"),
+    [("a", "", ["a", "b c"], "ab"), ("", "a", ["a b c"], "b"), ("", "abc", ["a", "b", "c"], "abc")],
+)
+def test_nobody_waits_in_another_lanes_backlog(before, after, served, turns):
+    async def story():
+        counter = Counter()
+        counter.backlogs = set(before)
+        joined = counter.from_lanes("a b c")
+        counter.backlogs |= set(after)
+        await counter.outcomes(joined)
+        assert (counter.served, [lane for lane, _ in counter.turns]) == (served, list(turns))
+
+    asyncio.run(story())
+
+
+def test_a_slow_batch_is_given_up_and_its_cause_kept_apart_for_a_while(monkeypatch):
+    monkeypatch.setattr(batches, "_APART_SECONDS", 1000)
+
+    async def story():
+        counter = Counter()
+        stuck, *others = counter.from_lanes("stuck a b")
+        assert await counter.outcomes(others) == ["A", "B"]
+        while "s b" in counter.served or counter.served[-2:] != ["s", "b"]:
+            counter.served.clear()
+            await counter.outcomes(counter.from_lanes("s b"))
+        assert not stuck.done()
+        counter.unstuck.set()
+        assert await stuck == "STUCK"
+
+        later = time.monotonic() + 1001
+        monkeypatch.setattr(batches, "time", type("Later", (), {"monotonic": lambda: later}))
+        await counter.outcomes(counter.from_lanes("s b"))
+        assert counter.served[-1] == "s b"
+
+    asyncio.run(story())
+
+
+def test_a_stalled_event_loop_gives_up_no_batch():
+    async def story():
+        counter = Counter()
+        joined = counter.from_lanes("stuck a")
+        counter.open.set()
+        await asyncio.sleep(0)
+        time.sleep(0.2)  # noqa: ASYNC251
+        for _ in range(5):
+            await asyncio.sleep(0)
+        counter.unstuck.set()
+        assert (await counter.outcomes(joined), counter.served) == (["STUCK", "A"], ["stuck a"])
+
+    asyncio.run(story())
+
+
+def test_one_that_is_sent_back_has_no_new_patience():
+    async def story():
+        counter = Counter()
+        await counter.outcomes([*counter.from_lanes("a"), *counter.from_lanes("costly", waited=1000)])
+        assert [(lane, waited >= 1000) for lane, waited in counter.turns] == [("a", False), ("c", True)]
 
     asyncio.run(story())

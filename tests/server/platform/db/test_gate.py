@@ -173,6 +173,20 @@ def test_even_a_short_lane_refuses_one_whose_turn_comes_too_late(now):
     asyncio.run(story())
 
 
+def test_time_waited_in_an_earlier_queue_counts_against_patience(now):
+    async def story():
+        gate, _, _ = await queued("")
+        again, fresh = (asyncio.create_task(gate.enter("a", each)) for each in (2 * PATIENCE_SECONDS, 0))
+        await asyncio.sleep(0)
+        now.seconds += 1.1 * PATIENCE_SECONDS
+        gate.leave("holder")
+        with pytest.raises(Refusal):
+            await again
+        await fresh
+
+    asyncio.run(story())
+
+
 @pytest.mark.parametrize("given_its_turn", [False, True])
 def test_a_cancelled_waiter_takes_no_slot_with_it(now, given_its_turn):
     async def story():
@@ -198,10 +212,11 @@ def test_slow_work_of_one_tenant_leaves_slots_to_others_however_many_lanes_it_ha
     asyncio.run(story())
 
 
-def test_a_guest_that_is_short_of_connections_does_not_keep_a_host_from_its_room(database):
+@pytest.mark.parametrize("guests", ["a", "ab", "abc"])
+def test_guests_that_are_short_of_connections_do_not_keep_a_host_from_its_room(database, guests):
     async def story():
         await migrate(database.url)
-        pool, released = Database(database.url, 3), asyncio.Event()
+        pool, released = Database(database.url, 2 * len(guests) + 1), asyncio.Event()
 
         async def stall(db):
             await released.wait()
@@ -209,8 +224,8 @@ def test_a_guest_that_is_short_of_connections_does_not_keep_a_host_from_its_room
         async def answer(db):
             return await db.fetchval("SELECT 7")
 
-        backlog = [asyncio.create_task(pool.read(stall, lane="guest")) for _ in range(3)]
-        backlog += [asyncio.create_task(pool.write(answer, lane="guest", lock="room")) for _ in range(3)]
+        backlog = [asyncio.create_task(pool.read(stall, lane=guest)) for guest in guests * 3]
+        backlog += [asyncio.create_task(pool.write(answer, lane=guest, lock="room")) for guest in guests * 3]
         await asyncio.sleep(0.01)
         try:
             assert await pool.write(answer, lane="host", lock="room") == 7

@@ -321,8 +321,9 @@ def test_a_heartbeat_that_is_stuck_holds_up_no_other_tenant(relay):
 
 def test_quotas_stay_exact_and_rounds_close_among_other_tenants(relay):
     *limited, convener = tenants_that_share(relay, 3, max_bytes=2500)
-    member = convener.room.session(convener.room.admit())
-    round = Round(convener, member)
+    member, other = (convener.room.session(convener.room.admit()) for _ in range(2))
+    round = Round(convener, member, other)
+    round.answer(other)
     calls = [partial(each.publish, "x" * 1000) for each in limited * 3]
     *outcomes, answer = together(relay, [*calls, partial(member.publish, reply_to=round.get()["entry_id"])])
     refused = [each for each, outcome in zip(limited * 3, outcomes, strict=True) if outcome == "capacity"]

@@ -31,12 +31,9 @@ def _facts(thread_exists: str, request: str) -> Lookup:
             ) END AS stored_bytes,
             stored.entry_id AS stored_id, stored.fingerprint,
             {thread_exists} AS thread_exists, request.*,
-            (
-                {SESSIONS} AND (
-                    :everyone OR room.mode <> 'open' OR session_id = ANY (:targets)
-                    OR session_id = request.requester
-                )
-            ) AS sessions
+            CASE WHEN :everyone OR room.mode <> 'open' THEN ({SESSIONS})
+                ELSE ({SESSIONS} AND session_id = ANY (array_append(:targets, request.requester)))
+            END AS sessions
         FROM {OWN_SESSION}
         LEFT JOIN entries stored ON stored.author_session_id = :session_id
             AND stored.room_id = :room_id AND stored.key_hash = :key_hash

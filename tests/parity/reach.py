@@ -69,8 +69,9 @@ def by_mcp():
 
     def is_reached(route):
         called = filter(inspect.iscoroutinefunction, _mentions(route.endpoint).values())
-        # A view only shapes the answer, as a tool does for itself.
-        operations = [each for each in called if not each.__module__.endswith(".view")]
+        # Views and extras only shape the answer, as a tool does for itself.
+        shaping = (".view", ".participants.extras", ".participants.callers")
+        operations = [each for each in called if not each.__module__.endswith(shaping)]
         return operations and all(each in used for each in operations)
 
     return {name for name, route in ACTIONS.items() if is_reached(route)}

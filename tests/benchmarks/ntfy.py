@@ -18,8 +18,8 @@ from tests.support.server import free_port
 from tests.support.waiting import wait_until
 
 INSTALL = "micromamba create -p ~/ntfy -c conda-forge ntfy=2.21, then add ~/ntfy/bin to PATH"
-# Ten is its default. But it would keep only two of them idle, and open the others again and again.
-POOL = "pool_max_conns=10&pool_max_idle_conns=10"
+# As it comes, it keeps only two of its ten connections idle, and opens the others again and again.
+TUNED_POOL = "&pool_max_idle_conns=10"
 
 
 def version():
@@ -67,19 +67,20 @@ def contents(body):
 
 
 @contextmanager
-def serve(stage):
-    port, settings = free_port(), stage.folder / "ntfy.yml"
+def serve(stage, pool=""):
+    port = free_port()
+    settings = stage.folder / f"ntfy-{port}.yml"
     with stage.database() as database:
         chosen = {
             "listen-http": f"127.0.0.1:{port}",
-            "database-url": f"{database.url}&{POOL}",
+            "database-url": database.url + pool,
             "visitor-request-limit-exempt-hosts": "127.0.0.1",
             # A poll counts as a subscription while it lasts, even from an exempt host.
             "visitor-subscription-limit": 10_000,
             "log-level": "warn",
         }
         settings.write_text(json.dumps(chosen), encoding="utf-8")
-        command, log = [shutil.which("ntfy"), "serve", "--config", settings], stage.folder / "ntfy.log"
+        command, log = [shutil.which("ntfy"), "serve", "--config", settings], settings.with_suffix(".log")
         with log.open("wb") as output, subprocess.Popen(command, env={}, stderr=output) as process:
             try:
                 ntfy = _Ntfy(process, port, database, log)

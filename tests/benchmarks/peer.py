@@ -2,6 +2,7 @@
 
 Both use one Postgres, and get the same load from wrk. They take turns, and go first in alternate rounds.
 ntfy does less: it checks no credential, and keeps no receipts or idempotency keys.
+The targets are against ntfy with only its rate limits lifted. It is also measured with its pool tuned.
 """
 
 import json
@@ -86,29 +87,41 @@ def _compare(stage, sides, options):
 
 
 def _show(row, sides, costs):
-    ours, theirs = (costs[row, side.name] for side in sides)
-    ratios = [our.rate / their.rate for our, their in zip(ours, theirs, strict=True)]
-    errors = [sum(each.refused for each in measured) for measured in (ours, theirs)]
-    met = median(ratios) >= row.least_ratio and not any(errors)
-    judged = report.spread(ratios, ".2f"), report.verdict(row.least_ratio, met)
-    report.row(row.name, sides[0].name, *cost.cells(ours), errors[0], *judged)
-    report.row("", sides[1].name, *cost.cells(theirs), errors[1], "", "")
+    ours, *peers = (costs[row, side.name] for side in sides)
+    errors = [sum(each.refused for each in measured) for measured in (ours, *peers)]
+    ratios = [[our.rate / their.rate for our, their in zip(ours, peer, strict=True)] for peer in peers]
+    met = median(ratios[0]) >= row.least_ratio and not any(errors)
+    report.row(row.name, sides[0].name, *cost.cells(ours), errors[0], "", "")
+    targets = report.verdict(row.least_ratio, met), ""
+    for side, peer, failed, ratio, target in zip(sides[1:], peers, errors[1:], ratios, targets, strict=True):
+        report.row("", side.name, *cost.cells(peer), failed, report.spread(ratio, ".2f"), target)
     return met
+
+
+def _side_of(name, server):
+    return _Side(name, server, dict(zip(ROWS, server.workloads(), strict=True)), "message", ntfy.contents)
 
 
 def run(stage, options):
     if not (version := ntfy.version()):
         print(f"MISSED: this part needs ntfy. To install it: {ntfy.INSTALL}")
         return False
-    with stage.relay() as relay, ntfy.serve(stage) as other:
+    with stage.relay() as relay, ntfy.serve(stage) as plain, ntfy.serve(stage, ntfy.TUNED_POOL) as tuned:
         ours = dict(zip(ROWS, workloads.of_many_tenants(relay), strict=True))
-        theirs = dict(zip(ROWS, other.workloads(), strict=True))
         sides = (
             _Side("The relay", relay, ours, "entries", _relay_contents),
-            _Side(f"ntfy {version}", other, theirs, "message", ntfy.contents),
+            _side_of(f"ntfy {version}", plain),
+            _side_of("ntfy, with its pool tuned", tuned),
         )
         costs = _compare(stage, sides, options)
-    columns = "Requests a second", "Server, µs a request", "Postgres, µs", "Errors", "Times ntfy's", "Target"
+    columns = (
+        "Requests a second",
+        "Server, µs a request",
+        "Postgres, µs",
+        "Errors",
+        "The relay's ratio",
+        "Target",
+    )
     report.heading("Workload", "Server", *columns)
     met = [_show(row, sides, costs) for row in ROWS]
     return all(met)

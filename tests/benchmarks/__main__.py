@@ -11,6 +11,7 @@ from relay.server.operator.serve.listen_socket import allow_many_connections
 from tests.benchmarks import (
     commands,
     console,
+    features,
     fleet,
     growth,
     hook,
@@ -41,6 +42,7 @@ PARTS = {
     "commands": commands.run,
     "console": console.run,
     "review": review.run,
+    "features": features.run,
 }
 
 

@@ -42,7 +42,7 @@ _IN_TURN = """(until) => {
 }"""
 
 
-def _trusting(certificate):
+def trusting(certificate):
     """Chromium caches nothing from a site whose certificate's errors it merely ignores."""
     key = x509.load_pem_x509_certificate(certificate.read_bytes()).public_key()
     digest = hashlib.sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).digest()
@@ -79,7 +79,7 @@ def run(stage, options):
             author.publish(f"**Step {index}** is done.\n\n" + "Some words. " * 30, thread_id=thread)
         # A relay that is in use has started its process for Markdown.
         room.owner.get(f"{room.relay_path}/rendered")
-        how = {"executable_path": program, "args": [*LEAN, _trusting(folder / "far" / "fullchain.pem")]}
+        how = {"executable_path": program, "args": [*LEAN, trusting(folder / "far" / "fullchain.pem")]}
         for index in range(options.rounds):
             link, visits = far.moved(device_link(room.standing(f"reader {index}"))), []
             for addresses in ([link, address], [address]):

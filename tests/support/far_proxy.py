@@ -10,6 +10,7 @@ import ssl
 import threading
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 from tests.deploy.proxies import issue_certificate
@@ -30,6 +31,8 @@ class FarProxy:
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._tls.load_cert_chain(folder / "fullchain.pem", folder / "privkey.pem")
         self.connections = 0
+        # The longest chain of round trips so far, each begun after the one before had ended.
+        self.trips = 0
         # The loop alone would not keep the task of a connection that has gone silent.
         self._tasks = []
         self._is_silent, self._lost_through = False, 0
@@ -79,36 +82,44 @@ class FarProxy:
         def passes():
             return not self._is_silent and number > self._lost_through
 
-        await _join(client, ("127.0.0.1", self._tls_port), self.round_trip, passes)
+        await _join(client, ("127.0.0.1", self._tls_port), self.round_trip, passes, self)
 
 
-async def _join(client, address, round_trip, passes):
+async def _join(client, address, round_trip, passes, counter=None):
+    counter = counter or SimpleNamespace(trips=0)
+    # Bytes carry the number of the round trip that they are part of.
+    relays_end = SimpleNamespace(trips=counter.trips + 1)
     writers = [client[1]]
     with suppress(OSError, asyncio.CancelledError):
         await asyncio.sleep(round_trip)  # TCP's own handshake.
+        counter.trips = max(counter.trips, relays_end.trips)
         reader, writer = await asyncio.open_connection(*address)
         writers.append(writer)
-        ways = ((client[0], writer), (reader, client[1]))
+        ways = (
+            (client[0], writer, lambda: counter.trips + 1, relays_end),
+            (reader, client[1], lambda: relays_end.trips, counter),
+        )
         await asyncio.gather(*(_carry(*each, round_trip / 2, passes) for each in ways))
     for each in writers:
         each.transport.abort()
 
 
-async def _carry(reader, writer, delay, passes):
+async def _carry(reader, writer, trip, receiver, delay, passes):
     under_way = asyncio.Queue()
 
     async def take():
         with suppress(OSError):
             while data := await reader.read(2**16):
-                under_way.put_nowait((time.monotonic() + delay, data))
-        under_way.put_nowait((time.monotonic() + delay, b""))
+                under_way.put_nowait((time.monotonic() + delay, data, trip()))
+        under_way.put_nowait((time.monotonic() + delay, b"", 0))
 
     async def give():
         data = True
         while data:
-            due, data = await under_way.get()
+            due, data, number = await under_way.get()
             await asyncio.sleep(due - time.monotonic())
             if passes() and not writer.is_closing():
+                receiver.trips = max(receiver.trips, number)
                 writer.write(data) if data else writer.close()
 
     await asyncio.gather(take(), give())

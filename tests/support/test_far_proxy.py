@@ -16,6 +16,7 @@ def test_connecting_costs_its_round_trips_and_a_silent_connection_never_comes_ba
                 began = time.monotonic()
                 assert http.get("/healthz").status_code == 200
                 assert time.monotonic() - began >= round_trips * 0.1
+            assert far.trips >= 4
             far.go_silent()
             far.come_back()
             with pytest.raises(httpx.ReadTimeout):

@@ -57,7 +57,17 @@ class Rounds:
         """With its answers so far, once it has ended or `timeout` has passed. It marks nothing as read."""
         found = self._calls.hold(f"/rounds/{round_id}", _has_ended, timeout, until="ended")
         ids = sorted(seat["reply_entry_id"] for seat in found["members"] if "reply_entry_id" in seat)
-        return Round.read(found | {"answers": [self._calls.get(f"/entries/{each}") for each in ids]})
+        return Round.read(found | {"answers": self._entries(round_id, ids)})
+
+    def _entries(self, round_id: int, ids: Sequence[int]) -> Sequence[Any]:
+        """A page of the thread at a time. Each begins at an answer, so talk between them costs none."""
+        found = []
+        while ids:
+            span = {"thread_id": round_id, "order": "oldest", "after": ids[0] - 1, "before": ids[-1] + 1}
+            page = self._calls.get("/entries", **span)
+            found += [each for each in page["entries"] if each["entry_id"] in ids]
+            ids = [each for each in ids if page["has_more"] and each > page["entries"][-1]["entry_id"]]
+        return found
 
     def wait(self, round_id: int, timeout: float | None = None) -> Round:
         """The round once it has ended. Its answers then count as read."""

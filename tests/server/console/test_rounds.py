@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -147,3 +149,18 @@ def test_on_a_phone_the_rooms_buttons_are_in_its_menu_and_resume_is_in_view(new_
     expect(page.locator("#room-actions").get_by_role("button")).to_have_count(2)
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
+
+
+def test_a_rounds_answers_are_read_by_the_page_and_not_one_by_one(page, room):
+    lead, members = room.standing("lead"), [room.standing(f"member {index}") for index in range(8)]
+    round = Round(lead, *members, sealed=False)
+    for each in members:
+        round.answer(each, f"From {each.title}.")
+        for _ in range(50 if each is members[3] else 0):
+            lead.publish("Talk.", thread_id=round.id)
+    pages = set()
+    # The thread's own pages have a limit.
+    page.on("request", lambda each: re.search(r"/rendered\?(?!.*limit)", each.url) and pages.add(each.url))
+    borrow(page, lead)
+    expect(panel(page).locator(".markdown")).to_have_text([f"From {each.title}." for each in members])
+    assert len(pages) == 2

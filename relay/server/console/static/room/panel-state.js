@@ -28,10 +28,29 @@ watch(
   () => Object.assign(panel, { step: undefined, entries: new Map() }),
 );
 
-/** @param {(number | undefined)[]} ids */
-async function readEntries(ids) {
+/** @param {number | undefined} id */
+async function readEntry(id) {
   const { entries } = panel;
-  for (const id of ids) if (id && !entries.has(id)) entries.set(id, await fetchEntry(id));
+  if (id && !entries.has(id)) entries.set(id, await fetchEntry(id));
+  return id ? entries.get(id) : undefined;
+}
+
+/**
+ * A page of the thread at a time. Each begins at an answer, so talk between them costs none.
+ * @param {Api.Round} round
+ */
+async function readAnswers(round) {
+  const { entries } = panel;
+  const seats = [...round.earlier_revisions, round].flatMap((each) => each.members);
+  let ids = [round.request_entry_id, ...seats.map((seat) => seat.reply_entry_id)]
+    .flatMap((id) => (id && !entries.has(id) ? id : []))
+    .sort((a, b) => a - b);
+  while (ids.length) {
+    const span = { after: ids[0] - 1, before: Math.max(...ids) + 1 };
+    const page = await room.api.get("/rendered", { thread_id: round.round_id, order: "oldest", ...span });
+    for (const entry of page.entries) entries.set(entry.entry_id, entry);
+    ids = page.has_more ? ids.filter((id) => id > (page.entries.at(-1)?.entry_id ?? id)) : [];
+  }
   return entries;
 }
 
@@ -62,7 +81,7 @@ async function readGate(shown, gate) {
   const waiting =
     gate.council_id === shown.council_id ? shown : await room.api.get(`/councils/${gate.council_id}`);
   const move = waiting.steps.find((step) => step.move?.request_entry_id === gate.request_entry_id)?.move;
-  return move && { gate, waiting, move, reason: (await readEntries([move.entry_id])).get(move.entry_id) };
+  return move && { gate, waiting, move, reason: await readEntry(move.entry_id) };
 }
 
 export const council = loaded("council", {
@@ -84,10 +103,7 @@ export const round = loaded("round", {
     const round = await room.api
       .get(`/rounds/${id}`)
       .catch((error) => (error instanceof ApiError && error.status === 404 ? null : Promise.reject(error)));
-    if (!round) return null;
-    const seats = [...round.earlier_revisions, round].flatMap((each) => each.members);
-    const ids = [round.request_entry_id, ...seats.map((seat) => seat.reply_entry_id)];
-    return { round, entries: await readEntries(ids) };
+    return round && { round, entries: await readAnswers(round) };
   },
   staleOn: NEWS,
 });
@@ -98,11 +114,11 @@ export const recommendation = loaded("recommendation", {
     return shown?.outcome && { id: shown.council_id, endingId: shown.ending_entry_id };
   },
   async read({ id, endingId }) {
-    const [{ html }, entries] = await Promise.all([
+    const [{ html }, ending] = await Promise.all([
       room.api.get(`/councils/${id}/brief/rendered`, { part: "recommendation" }),
-      readEntries([endingId]),
+      readEntry(endingId),
     ]);
-    return { html, ending: endingId ? entries.get(endingId) : undefined };
+    return { html, ending };
   },
   staleOn: { redaction: true },
 });

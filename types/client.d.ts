@@ -32,6 +32,8 @@ declare namespace Api {
     query?: Query;
     body?: Body;
     data?: ArrayBuffer;
+    /** How many uploads share the line, this one included. */
+    sharing?: number;
     signal?: AbortSignal;
     /** How many milliseconds the answer may pause once it has begun. */
     silence?: number;

@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from io import BytesIO, IOBase
 from pathlib import Path
+from threading import Lock
 from typing import IO, Any, cast
 
 from relay.client import save_file
 from relay.client.calls import Calls
 from relay.client.errors import FileError, FileExists, Invalid, RelayError, Unreachable
 from relay.client.shapes import Attachment
+from relay.client.transfers import move_all
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,22 @@ _PIECE_BYTES = 2**16
 
 def write_with_files(calls: Calls, path: str, key: str | None, attach: Attach, **fields: object) -> Any:
     """Upload, then write as the participant. If the relay refuses either, it keeps none of the files."""
-    upload_ids: list[str] = []
+    uploaded: dict[int, str] = {}
+
+    def upload(place: int) -> None:
+        with readers[staged[place]]:
+            uploaded[place] = _upload(calls, staged[place].name, staged[place].file)
+
     try:
         with _staged(calls, _sources(attach)) as staged:
-            for each in staged:
-                with calls.patiently(_PATIENCE_SECONDS):
-                    upload_ids.append(calls.again(partial(_upload, calls, each.name, each.file)))
+            # One copy may be attached twice, and its file has one position.
+            readers = {each: Lock() for each in staged}
+            move_all(calls, upload, range(len(staged)), _PATIENCE_SECONDS)
+        upload_ids = [uploaded[place] for place in range(len(staged))]
         return calls.write(f"{calls.own}/{path}", key, attachments=upload_ids or None, **fields)
     except RelayError as error:
         with suppress(RelayError):  # The relay sweeps what is left.
-            for upload_id in () if isinstance(error, Unreachable) else upload_ids:
+            for upload_id in () if isinstance(error, Unreachable) else uploaded.values():
                 calls.connection.call("DELETE", calls.path(f"/attachments/{upload_id}"))
         raise
 
@@ -140,14 +147,17 @@ class Files:
         missing = [path for path, file in places.items() if not save_file.holds(path, file.size, file.sha256)]
         if not overwrite:
             save_file.check_free(missing)
-        for path in missing:
+
+        def save(path: Path) -> None:
             file = places[path]
             try:
-                self.save(file, path, overwrite=overwrite)
+                save_file.write(self._pieces(file), path, overwrite)
             except FileExists:
                 # Another fetch may have saved the same file meanwhile.
                 if not save_file.holds(path, file.size, file.sha256):
                     raise
+
+        move_all(self._calls, save, missing)
         return places
 
     def _pieces(self, file: Attachment) -> Iterator[bytes]:

@@ -11,6 +11,7 @@ from tests.support.attachments import PATCH, PNG, download, names, say
 from tests.support.builders import make_room
 from tests.support.rounds import Round
 from tests.support.server import RelayProcess
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -103,6 +104,20 @@ def test_nothing_is_lost_to_a_file_that_is_too_large_or_a_relay_that_is_down(pag
         expect(page.locator(".markdown")).to_have_text("The logs.")
         assert "Not sent" not in page.locator("body").inner_text()
         assert [names(ops, entry) for entry in ops.room.entries()["entries"]] == [["fits.log"]]
+
+
+def test_files_go_four_at_once_and_keep_their_order(page, room):
+    files, held = {f"part-{index}.txt": b"Part." for index in range(6)}, []
+    borrow(page, room.standing("ops"))
+    page.route("**/attachments?*", lambda route: held.append(route) if len(held) < 4 else route.continue_())
+    pick(page, files)
+    page.get_by_label("Message", exact=True).fill("The parts.")
+    press(page, "Send")
+    wait_until(lambda: page.wait_for_timeout(10) or len(held) == 4, 60)
+    for route in reversed(held):
+        with page.expect_response(route.request.url):
+            route.continue_()
+    expect(page.locator(".files strong")).to_have_text(list(files))
 
 
 def test_images_and_text_are_previewed_and_all_else_only_downloads(page, room):

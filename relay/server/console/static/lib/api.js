@@ -60,14 +60,15 @@ function exchange(method, signal) {
  */
 export function client(token, prefix) {
   /** @param {string} method @param {string} path @param {Api.Options<object, unknown>} [options] */
-  async function begin(method, path, { query = {}, body, data, signal, silence = PATIENCE_MS } = {}) {
+  async function begin(method, path, options = {}) {
+    const { query = {}, body, data, sharing = 1, signal, silence = PATIENCE_MS } = options;
     const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
     const address = (prefix ?? "") + path + (given.length ? `?${new URLSearchParams(given)}` : "");
     const type = data ? "application/octet-stream" : "application/json";
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": type };
     const call = exchange(method, signal);
     const response = await call.within(
-      PATIENCE_MS + (data?.byteLength ?? 0) / SLOWEST_BYTES_PER_MS,
+      PATIENCE_MS + ((data?.byteLength ?? 0) * sharing) / SLOWEST_BYTES_PER_MS,
       // With a cache, a browser holds a request back behind another tab's for the same address.
       fetch(address, {
         method,

@@ -35,15 +35,18 @@ export const drawChosen = ({ name, size }, remove) =>
     action("Remove", remove, "quiet", { "aria-label": `Remove ${name}` }),
   );
 
-/** @param {File} file */
-async function upload(file) {
+// Of a browser's six connections, this leaves one for the stream and one for the page's other calls.
+const AT_ONCE = 4;
+
+/** @param {File} file @param {number} sharing */
+async function upload(file, sharing) {
   // Read first, since a failure to read would look like the relay's.
   const data = await file.arrayBuffer().catch(() => {
     throw new Error(
       "It is a folder, or has changed since you chose it. Remove it, and attach the file again.",
     );
   });
-  const response = await room.api.send("POST", "/attachments", { query: { name: file.name }, data });
+  const response = await room.api.send("POST", "/attachments", { query: { name: file.name }, data, sharing });
   /** @type {Api.Upload} */
   const stored = await response.json();
   return stored.attachment_id;
@@ -59,13 +62,23 @@ async function upload(file) {
 export async function withUploads(files, write, tell) {
   /** @type {string[]} */
   const ids = [];
-  try {
-    for (const file of files) {
-      tell(`Uploading ${ids.length + 1} of ${files.length}…`);
-      ids.push(
-        await upload(file).catch((error) => Promise.reject(new Error(`${file.name}: ${messageOf(error)}`))),
-      );
+  /** @type {Error[]} */
+  const failures = [];
+  const [waiting, sharing] = [[...files.entries()], Math.min(AT_ONCE, files.length)];
+  async function uploadInTurn() {
+    for (let next; !failures.length && (next = waiting.shift());) {
+      const [place, file] = next;
+      tell(`Uploading ${place + 1} of ${files.length}…`);
+      try {
+        ids[place] = await upload(file, sharing);
+      } catch (error) {
+        failures.push(new Error(`${file.name}: ${messageOf(error)}`));
+      }
     }
+  }
+  try {
+    await Promise.all(Array.from({ length: sharing }, uploadInTurn));
+    if (failures.length) throw failures[0];
     tell("");
     return await write(ids);
   } catch (error) {

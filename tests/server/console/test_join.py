@@ -110,6 +110,17 @@ def test_a_browser_that_is_in_the_room_takes_no_use_of_any_link(page, room):
     assert (first.uses(), second.uses(), list(participants(room))) == (1, 0, ["visitor"])
 
 
+def test_joining_takes_one_request_and_the_rooms_script_has_come_by_then(page, room):
+    with page.expect_response("**/room/room.js"):
+        page.goto(room.invite().answer["invite_url"])
+    page.get_by_label("Your name in the room").fill("visitor")
+    asked = []
+    page.on("request", lambda each: each.resource_type in ("fetch", "document") and asked.append(each.url))
+    press(page, "Join in this browser")
+    assert_in_room(page)
+    assert [each.rpartition("/")[2] for each in asked[:2]] == ["join", room.id]
+
+
 def test_a_refused_name_is_kept_nowhere_and_takes_no_use(page, room):
     room.standing("lead")
     invitation = room.invite()

@@ -13,6 +13,8 @@ import { choose, findLogin, machine, newMachine, ownLogin, reachedBy, stored } f
 /** @type {Stored<{ token: string, session_id?: string, fingerprint?: string }>} */
 const invitation = stored("invitation", sessionStorage);
 const form = byId("here");
+/** @type {Map<string, string>} The room of each token that this page has previewed. */
+const rooms = new Map();
 
 /** @param {string} message @param {"ways" | "dead-end" | null} [next] What else the page shows. */
 function explain(message, next = null) {
@@ -49,6 +51,7 @@ async function roomStillOpenBy(token) {
 
 /** @param {string} token @param {Preview | null} preview */
 function offer(token, preview) {
+  if (preview) rooms.set(token, preview.room_id);
   const fingerprint = invitation.get()?.fingerprint ?? "";
   const link = `${location.origin}${JOIN_PATH}#invite=${token}${fingerprint}`;
   fill(
@@ -122,8 +125,7 @@ async function join(typed) {
   const { machine_id, credential } = await identity();
   const { token = "", session_id: unused = newId() } = invitation.get() ?? {};
   const relay = client(credential);
-  const preview = await previewOf(token);
-  const login = ownLogin(preview.room_id);
+  const login = ownLogin(rooms.get(token) ?? (await previewOf(token)).room_id);
   const held = login.get();
   const session_id = held?.credential === credential ? held.session_id : unused;
   const { room_id, name } = await relay.post("/relay/v1/join", {
@@ -139,7 +141,7 @@ async function join(typed) {
   // A name that was here already may not be a person yet.
   // Before the login is saved, so that after a failure here the link still offers a second try.
   const path = /** @type {const} */ (`/relay/v1/rooms/${room_id}`);
-  if ((await relay.get(path)).moderators.includes(machine_id))
+  if (session_id !== unused && (await relay.get(path)).moderators.includes(machine_id))
     await relay.put(`${path}/people/${session_id}`);
   login.set({ credential, session_id, name });
   (await reachedBy(token)).set(room_id);

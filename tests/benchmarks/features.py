@@ -23,6 +23,8 @@ from tests.support.far_proxy import FarProxy
 SIZES = (1, 10)
 # Below this, a ratio of times says more of the machine than of the relay.
 LEAST_GROWTH_MS = 20
+# What is linear, as an export is, takes about ten times as long, and what is quadratic a hundred.
+MOST_GROWTH = 15
 
 
 def measure(stage, features, interfaces):
@@ -80,8 +82,8 @@ def show(*figures):
             f"{name} ({interface.title}) {round(figures[name, interface], 1)}" for name, interface in keys
         )
         print(f"\n{title}: {'; '.join(named)}.")
-    met = max(growth.values(), default=1) <= SIZES[-1]
-    print("\n" + report.verdict("Nothing grows faster than its size", met))
+    met = max(growth.values(), default=1) <= MOST_GROWTH
+    print("\n" + report.verdict(f"Nothing takes over {MOST_GROWTH} times as long", met))
     return met
 
 

@@ -63,11 +63,11 @@ def test_one_copy_may_be_attached_many_times(me):
 
 
 def test_an_interrupted_fetch_cuts_off_its_downloads_and_leaves_nothing(me, tmp_path):
-    entry_id, together = me.post("See.", attach=FILES).entry_id, Barrier(7, timeout=60)
+    entry_id, meet = me.post("See.", attach=FILES).entry_id, seven_at_once(lambda: None)
 
     def stalled(path):
         yield b"A beginning."
-        together.wait()
+        meet()
         if path.endswith("/1"):
             raise KeyboardInterrupt
         wait_until(lambda: me.connection.aborted, 60)

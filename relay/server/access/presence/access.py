@@ -7,10 +7,11 @@ from relay.shared.errors import Code, Refusal
 
 LIVE = "session.expires_at > relay_now()"
 
+# `IS true` keeps the planner from walking all of the machine's sessions to find the one.
 OWN_SESSION = f"""
     {MEMBERSHIP}
     LEFT JOIN sessions session ON session.room_id = room.room_id AND session.session_id = :session_id
-        AND session.machine_id = machine.machine_id AND {LIVE}
+        AND (session.machine_id = machine.machine_id) IS true AND {LIVE}
 """
 SESSION_ACCESS = f"{ACCESS}, session.session_id IS NOT NULL AS has_session"
 

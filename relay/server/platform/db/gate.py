@@ -37,6 +37,11 @@ def owner_of(lane: str) -> str:
     return lane.partition(" ")[0]
 
 
+def _count(counts: dict[str, int], lane: str, change: int) -> None:
+    if count := counts.pop(owner := owner_of(lane), 0) + change:
+        counts[owner] = count
+
+
 class Gate:
     """A semaphore whose lanes take turns, so that one tenant's backlog delays only that tenant.
 
@@ -52,6 +57,8 @@ class Gate:
         self._patience = patience
         self._free, self._most_each = slots, most_each or slots
         self._held: dict[str, int] = {}
+        # How many of each owner wait.
+        self._queued: dict[str, int] = {}
         self._overloads: dict[str, _Overload] = {}
         self._lanes: dict[str, deque[tuple[float, asyncio.Future[None]]]] = {}
 
@@ -61,7 +68,14 @@ class Gate:
 
     def is_clear(self, lane: str) -> bool:
         """Whether a newcomer would wait for nothing but other lanes' turns."""
-        return lane not in self._lanes and self._held.get(owner_of(lane), 0) < max(2, 2 * self._free)
+        owner = owner_of(lane)
+        # Another of the owner's lanes would go first, and may take the last slot that the owner is allowed.
+        return owner not in self._queued and self._held.get(owner, 0) < max(2, 2 * self._free)
+
+    @property
+    def overdrawn(self) -> int:
+        """How many more hold a slot than there are slots, since lenders have come back."""
+        return max(0, -self._free)
 
     def check(self, lane: str) -> None:
         queue = self._lanes.get(lane)
@@ -85,6 +99,7 @@ class Gate:
         if overload and lane not in self._lanes and now - overload.emptied_at > _REST_SECONDS:
             del self._overloads[lane]
         self._lanes.setdefault(lane, deque()).append((now - waited, turn))
+        _count(self._queued, lane, 1)
         try:
             await turn
         except asyncio.CancelledError:
@@ -98,8 +113,7 @@ class Gate:
             raise _overloaded()
 
     def leave(self, lane: str) -> None:
-        if held := self._held.pop(owner := owner_of(lane)) - 1:
-            self._held[owner] = held
+        _count(self._held, lane, -1)
         self._pass_on()
 
     @contextmanager
@@ -116,6 +130,7 @@ class Gate:
         while self._free > 0 and (chosen := next(filter(self._may_take, self._lanes), None)) is not None:
             queue = self._lanes.pop(chosen)
             _, turn = queue.popleft()
+            _count(self._queued, chosen, -1)
             if queue:
                 self._lanes[chosen] = queue
             elif overload := self._overloads.get(chosen):
@@ -128,6 +143,5 @@ class Gate:
         return self._held.get(owner_of(lane), 0) < min(2 * self._free, self._most_each)
 
     def _take(self, lane: str) -> None:
-        owner = owner_of(lane)
         self._free -= 1
-        self._held[owner] = self._held.get(owner, 0) + 1
+        _count(self._held, lane, 1)

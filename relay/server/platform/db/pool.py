@@ -90,7 +90,7 @@ class Database:
         self, work: Work[T], *, lane: str = "", deadline: float | None = None, waited: float = 0
     ) -> T:
         """Run statements outside a transaction. A failing database is a 503, and wrong SQL a `SqlMistake`."""
-        return await self._in_time(self._run(work, lane, self._gate.enter(lane, waited)), deadline)
+        return await self._in_time(self._run(work, lane, waited), deadline)
 
     async def write(
         self,
@@ -160,24 +160,29 @@ class Database:
         if not (gate := self._locks.get(lock)):
             gate = self._locks[lock] = Gate(_WRITERS_PER_LOCK, most_each=_WRITERS_OF_A_TENANT)
 
-        async def entering() -> None:
-            # A tenant that is short of connections keeps no other from the lock meanwhile.
-            with contextlib.nullcontext() if self.is_clear(lane) else gate.lending():
-                await self._gate.enter(lane, time.monotonic() - since)
-
         since = time.monotonic() - waited
         try:
-            await gate.enter(lane, waited)
-            try:
-                return await self._run(work, lane, entering())
-            finally:
-                gate.leave(lane)
+            while True:
+                await gate.enter(lane, time.monotonic() - since)
+                try:
+                    # A tenant that is short of connections keeps no other from the lock meanwhile.
+                    with contextlib.nullcontext() if self.is_clear(lane) else gate.lending():
+                        await self._gate.enter(lane, time.monotonic() - since)
+                    if gate.overdrawn <= _WRITERS_OF_A_TENANT:
+                        return await self._use_turn(work, lane)
+                    # Or many tenants' lenders could give every connection to one lock.
+                    self._gate.leave(lane)
+                finally:
+                    gate.leave(lane)
         finally:
             if gate.unused and self._locks.get(lock) is gate:
                 del self._locks[lock]
 
-    async def _run(self, work: Work[T], lane: str, entering: Awaitable[None]) -> T:
-        await entering
+    async def _run(self, work: Work[T], lane: str, waited: float) -> T:
+        await self._gate.enter(lane, waited)
+        return await self._use_turn(work, lane)
+
+    async def _use_turn(self, work: Work[T], lane: str) -> T:
         try:
             db = await self._take_idle() or await self._open()
             try:

@@ -238,6 +238,46 @@ def test_guests_that_are_short_of_connections_do_not_keep_a_host_from_its_room(d
     asyncio.run(story())
 
 
+def test_a_lane_is_not_clear_while_any_of_its_owners_waits(now):
+    async def story():
+        gate, waiters, _ = await queued(["a waiting"])
+        assert [gate.is_clear(lane) for lane in "ab"] == [False, True]
+        gate.leave("holder")
+        await asyncio.gather(*waiters)
+        assert gate.is_clear("a")
+
+    asyncio.run(story())
+
+
+def test_tenants_with_backlogs_do_not_give_every_connection_to_one_room(database):
+    async def story():
+        await migrate(database.url)
+        pool, guests, in_room = Database(database.url, 8), "abcdefghij", []
+        pool_is_free, room_is_free = asyncio.Event(), asyncio.Event()
+
+        async def stall(db):
+            await pool_is_free.wait()
+
+        async def wait_for_room(db):
+            in_room.append(db)
+            await room_is_free.wait()
+
+        reads = [asyncio.create_task(pool.read(stall, lane=lane)) for lane in [*"12345678", *guests]]
+        writes = [asyncio.create_task(pool.write(wait_for_room, lane=each, lock="room")) for each in guests]
+        await asyncio.sleep(0.01)
+        pool_is_free.set()
+        try:
+            await asyncio.gather(*reads, return_exceptions=True)
+            await pool.read(stall, lane="bystander")
+            assert len(in_room) <= 5
+        finally:
+            room_is_free.set()
+            await asyncio.gather(*writes, return_exceptions=True)
+            await pool.close()
+
+    asyncio.run(story())
+
+
 @pytest.mark.slow
 def test_one_tenants_backlog_does_not_lock_out_another(scratch, database):
     with RelayProcess(scratch, database, RELAY_DATABASE_CONNECTIONS=1) as relay:

@@ -53,7 +53,7 @@ async def renew(db: Db, credential: bytes, room_id: str, session_id: str) -> Non
     """Even if it has lapsed. It never brings back one that has left or was dismissed."""
     room = await lock_as_member(db, credential, room_id)
     own = await with_id(db, credential, room_id, session_id)
-    await _keep(room, credential, session_id, Standing(name=own.name))
+    await _keep(room, credential, session_id, Standing(name=own.name, lease_seconds=own.lease_seconds))
 
 
 async def keep(db: Db, credential: bytes, room_id: str, session_id: str, request: Standing) -> Lease:

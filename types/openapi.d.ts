@@ -1070,14 +1070,8 @@ declare namespace Api {
     entry_id: number;
     state: "delivered" | "unavailable" | "interrupted";
   };
-  type Receipts-Input = {
+  type Receipts = {
     receipts: Array<Receipt>;
-  };
-  type Receipts-Output = {
-    entry_id: number;
-    reply_required: boolean;
-    recipients: Array<Recipient>;
-    extras?: Extras;
   };
   type Recipient = {
     session_id: string;
@@ -1344,6 +1338,12 @@ declare namespace Api {
     entry_id: number;
     reply_required: boolean;
     recipients: Array<Recipient>;
+  };
+  type SentWithExtras = {
+    entry_id: number;
+    reply_required: boolean;
+    recipients: Array<Recipient>;
+    extras?: Extras;
   };
   type SharedFile = {
     file: string;
@@ -1741,7 +1741,7 @@ declare namespace Api {
     };
     "POST /v1/rooms/{room_id}/receipts": {
       query: Record<string, never>;
-      body: Receipts-Input;
+      body: Receipts;
       answer: Ok;
     };
     "POST /v1/rooms/machines": {
@@ -2095,7 +2095,7 @@ declare namespace Api {
     "GET /relay/v1/rooms/{room_id}/entries/{entry_id}/recipients": {
       query: Record<string, never>;
       body: undefined;
-      answer: Receipts-Output;
+      answer: SentWithExtras;
     };
     "GET /relay/v1/rooms/{room_id}/entries/{entry_id}/attachments": {
       query: Record<string, never>;

@@ -62,7 +62,7 @@ class UnreadPage(Unread, WithExtras):
     """Oldest first. Fetching marks nothing: acknowledge what you have shown, and fetch again."""
 
 
-class Receipts(Sent, WithExtras):
+class SentWithExtras(Sent, WithExtras):
     pass
 
 

@@ -37,7 +37,7 @@ from relay.server.participants import (
     who,
 )
 from relay.server.participants.callers import EXTRAS_HEADER, with_extras, write_with_extras
-from relay.server.participants.extras import ChangedTask, Receipts, UnreadPage, WrittenEntry
+from relay.server.participants.extras import ChangedTask, SentWithExtras, UnreadPage, WrittenEntry
 from relay.server.participants.gateways import membership
 from relay.server.participants.queued import queued
 from relay.server.participants.schemas import (
@@ -406,14 +406,14 @@ async def list_sent(
 @route("GET", f"{_ROOM}/entries/{{entry_id}}/recipients", errors=[404], headers=[PREFER, EXTRAS_HEADER])
 async def read_recipients(
     call: Call, credential: AsMember, room_id: Id, entry_id: Digits[EntryId]
-) -> Receipts:
+) -> SentWithExtras:
     """Who has read or answered an entry. `Prefer: wait` holds the answer while anybody owes a reply.
 
     Meanwhile its author shows as listening, if that is one of the caller's names.
     """
     found = await wait_for_unread.answers(call, room_id, entry_id, preferred_wait(call) or 0)
     return await with_extras(
-        call, cast(Receipts, found), lambda db: extras.of_receipts(db, credential, room_id, found)
+        call, cast(SentWithExtras, found), lambda db: extras.of_receipts(db, credential, room_id, found)
     )
 
 

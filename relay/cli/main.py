@@ -2,6 +2,7 @@
 
 import io
 import sys
+from copy import copy
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -106,7 +107,18 @@ def preload(arguments: list[str]) -> None:
         import_module(f"relay.cli.{_PLACES[arguments[0]][1]}")
 
 
-def _build(name: str) -> Any:
+def _narrowed(group: typer.Typer, subcommand: str | None) -> typer.Typer:
+    """With only that subcommand, if it has it, since each takes time to build."""
+    narrow = copy(group)
+    narrow.registered_commands = [
+        each
+        for each in group.registered_commands
+        if each.callback and subcommand == (each.name or each.callback.__name__.replace("_", "-"))
+    ]
+    return narrow if narrow.registered_commands else group
+
+
+def _build(name: str, subcommand: str | None = None) -> Any:
     """A command is its module's function of the same name, or else the module's `app` of subcommands."""
     panel, path = _PLACES[name]
     module = import_module(f"relay.cli.{path}")
@@ -114,7 +126,7 @@ def _build(name: str) -> Any:
     if function := getattr(module, name.replace("-", "_"), None):
         holder.command(name, rich_help_panel=panel)(function)
     else:
-        holder.add_typer(module.app, name=name, rich_help_panel=panel)
+        holder.add_typer(_narrowed(module.app, subcommand), name=name, rich_help_panel=panel)
     return typer.main.get_group(holder).commands[name]
 
 
@@ -123,6 +135,11 @@ class _Commands(TyperGroup):
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_PLACES)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in _PLACES:
+            self.add_command(_build(*args[:2]))
+        return super().resolve_command(ctx, args)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         # For an unknown name they are all built, so that Typer can suggest the nearest.

@@ -4,8 +4,8 @@ import socket
 import ssl
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from http.client import HTTPS_PORT, HTTPConnection, HTTPException, HTTPSConnection
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from relay.client import certificates, network
@@ -20,8 +20,7 @@ _AVOID_SECONDS = 60
 _away_until: dict[Proxy, float] = {}
 
 
-@dataclass(frozen=True, slots=True)
-class Way:
+class Way(NamedTuple):
     """All that decides how a relay is reached and trusted."""
 
     origin: str

@@ -31,6 +31,8 @@ class Identity:
 
 @dataclass(slots=True)
 class SavedRoom:
+    """A room that this machine is in."""
+
     origin: str
     room_id: str
     name: str
@@ -58,6 +60,8 @@ class SavedName:
 
 @dataclass(slots=True)
 class SavedKey:
+    """What acts as one participant, in place of the credential."""
+
     secret: str = field(repr=False)
     key_id: str = ""
     # The machine whose participant it acts as.
@@ -75,6 +79,8 @@ class SavedKey:
 
 @dataclass(slots=True)
 class State:
+    """All of `state.json`."""
+
     identities: dict[str, Identity] = field(default_factory=dict)
     rooms: list[SavedRoom] = field(default_factory=list)
     # In the order of joining, so the last is the default.

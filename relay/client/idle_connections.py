@@ -4,7 +4,6 @@ import atexit
 import os
 import ssl
 import time
-from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from threading import RLock
 
@@ -17,12 +16,10 @@ FRESH_SECONDS = 4
 _MOST = 8
 
 
-@dataclass(slots=True)
 class _Idle:
-    way: Way
-    opened: HTTPConnection
-    since: float = field(default_factory=lambda: time.monotonic())
-    since_by_wall: float = field(default_factory=lambda: time.time())
+    def __init__(self, way: Way, opened: HTTPConnection) -> None:
+        self.way, self.opened = way, opened
+        self.since, self.since_by_wall = time.monotonic(), time.time()
 
     @property
     def seconds(self) -> float:

@@ -1,9 +1,7 @@
 """Making, listing and revoking keys. A key acts as one participant in one room."""
 
-import secrets
 from collections.abc import Sequence
 
-from relay.client import join_room
 from relay.client.calls import WRITING_PATIENCE_SECONDS, Calls, given
 from relay.client.home import Home, SavedRoom
 from relay.client.shapes import DeviceLink, Key, NewKey
@@ -15,6 +13,10 @@ class Keys:
 
     def create(self, name: str, *, expires_in_seconds: int | None = None, moderator: bool = False) -> NewKey:
         """For a name of yours, or a new one, which is an agent's. Only this answer has the `key`."""
+        import secrets
+
+        from relay.client import join_room
+
         terms = given(expires_in_seconds=expires_in_seconds, moderator=moderator or None)
         body = {"name": join_room.own_name(name), "secret": secrets.token_urlsafe(32), **terms}
         with self._calls.patiently(WRITING_PATIENCE_SECONDS):

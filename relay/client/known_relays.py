@@ -5,10 +5,9 @@ An agent or a service manager may start our programs without the variables of th
 
 import json
 import os
-import tempfile
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.client import certificates, idle_connections, network
 from relay.client.dial import Way, dial
@@ -19,15 +18,18 @@ _FILE = "relays.json"
 _SECONDS = 30
 
 
-@dataclass(frozen=True, slots=True)
-class Known:
+class Known(NamedTuple):
     # Without one, the relay is trusted by an authority.
     fingerprint: str | None = None
     cert_file: str = ""
     cert_dir: str = ""
-    proxy: str = field(default="", repr=False)
+    proxy: str = ""
     # Whether NO_PROXY covered the relay.
     no_proxy: bool = False
+
+    def __repr__(self) -> str:
+        """A proxy's address may hold a password."""
+        return f"Known(fingerprint={self.fingerprint!r})"
 
 
 def way_to(origin: str, home: Home | None = None, fingerprint: str | None = None) -> Way:
@@ -35,7 +37,7 @@ def way_to(origin: str, home: Home | None = None, fingerprint: str | None = None
     if not origin.startswith("https:"):
         return Way(origin)
     known = _load(home or Home()).get(origin, Known())
-    return _way(origin, replace(known, fingerprint=fingerprint or known.fingerprint))
+    return _way(origin, known._replace(fingerprint=fingerprint or known.fingerprint))
 
 
 def remember(home: Home, origin: str, fingerprint: str | None = None) -> None:
@@ -74,7 +76,7 @@ def follow(home: Home, old: str, new: str) -> None:
     """A relay keeps its own certificate at a new address, unless it has got an authority's there."""
     if new.startswith("https:") and not _held(home, new):
         known = _load(home).get(old, Known())
-        wanted = _with_settings_in_force(new, replace(known, fingerprint=_if_shown(new, known.fingerprint)))
+        wanted = _with_settings_in_force(new, known._replace(fingerprint=_if_shown(new, known.fingerprint)))
         _try(new, wanted)
         with home.changing():
             _save(home, new, wanted)
@@ -131,7 +133,8 @@ def _with_settings_in_force(origin: str, known: Known) -> Known:
 
 
 def _way(origin: str, known: Known) -> Way:
-    setting, no_proxy = network.proxy_settings(origin)
+    is_direct = not (known.proxy or network.may_have_proxy())
+    setting, no_proxy = ("", True) if is_direct else network.proxy_settings(origin)
     # Where NO_PROXY is set, it has the last word.
     no_proxy |= known.no_proxy and not (os.environ.get("NO_PROXY") or os.environ.get("no_proxy"))
     proxy = None if no_proxy else network.parse_proxy(setting or known.proxy)
@@ -160,7 +163,9 @@ def _load(home: Home) -> dict[str, Known]:
 
 def _save(home: Home, origin: str, known: Known) -> None:
     """Under the home's lock. The file is private, since a proxy's address may hold a password."""
-    relays = {each: asdict(how) for each, how in (_load(home) | {origin: known}).items()}
+    import tempfile
+
+    relays = {each: how._asdict() for each, how in (_load(home) | {origin: known}).items()}
     with tempfile.NamedTemporaryFile("w", dir=home.folder, prefix=".relays-", delete=False) as draft:
         json.dump(relays, draft, indent=1)
         draft.flush()

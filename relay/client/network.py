@@ -5,9 +5,10 @@ import os
 import re
 import socket
 import ssl
-from dataclasses import dataclass, field
+import sys
 from http.client import HTTPException
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from relay.client.errors import Misconfigured, RelayError, Unreachable
@@ -22,15 +23,22 @@ _UNTRUSTED = (2, _SELF_SIGNED, 19, 20, 21, 0x800B0109, 0x800B010A, -67843)
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
-@dataclass(frozen=True, slots=True)
-class Proxy:
+class Proxy(NamedTuple):
     address: str
-    login: str = field(repr=False)
+    login: str
+
+    def __repr__(self) -> str:
+        return f"Proxy(address={self.address!r})"
 
     @property
     def headers(self) -> dict[str, str]:
         basic = base64.b64encode(self.login.encode(errors="surrogateescape")).decode()
         return {"Proxy-Authorization": f"Basic {basic}"} if self.login else {}
+
+
+def may_have_proxy() -> bool:
+    """Quicker than `proxy_settings`, whose library is slow to load. Linux has no setting of its own."""
+    return sys.platform != "linux" or "https_proxy" in map(str.lower, os.environ)
 
 
 def proxy_settings(origin: str) -> tuple[str, bool]:

@@ -1,6 +1,5 @@
 """One name in one room."""
 
-import hmac
 import math
 import os
 from base64 import urlsafe_b64encode
@@ -8,18 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from relay.client import (
-    agent_keys,
-    devices,
-    given_key,
-    invitations,
-    join_room,
-    known_relays,
-    leave_room,
-    links,
-)
+from relay.client import given_key, known_relays
 from relay.client.calls import PAGE, WRITING_PATIENCE_SECONDS, Calls
 from relay.client.choose import name_meant, room_meant, room_to_enter, rooms_called
 from relay.client.councils import Councils
@@ -52,6 +42,11 @@ from relay.client.status import Status, needs_from, read_status, sent_before
 from relay.client.tasks import Tasks
 from relay.shared.headers import OWN_ID
 from relay.shared.usage import Failure, Usage
+
+# What only joining, leaving and keys need is imported where it is used, so that commands start quickly.
+if TYPE_CHECKING:
+    from relay.client.agent_keys import Purpose
+    from relay.client.leave_room import Departure
 
 Folder = str | os.PathLike[str] | None
 
@@ -122,6 +117,8 @@ class Participant:
         it brings back a name that a moderator dismissed. `person` counts only for a name that is new.
         A device link needs no name, since it makes this computer the participant who made it.
         """
+        from relay.client import devices, join_room, links
+
         place = Home(home)
         state = place.load()
         known = rooms_called(state, link)
@@ -228,6 +225,8 @@ class Participant:
         about: str | None = None,
     ) -> Self:
         """The name for an agent: that of RELAY_KEY, or else one that this machine takes beside its own."""
+        from relay.client import links
+
         if home is None and given_key.is_set():
             if link:
                 given_key.check_is_unset("join by a link")
@@ -241,12 +240,14 @@ class Participant:
         )
 
     def with_key(
-        self, moderator: bool | None = None, *, check: bool = True, purpose: agent_keys.Purpose = "agent"
+        self, moderator: bool | None = None, *, check: bool = True, purpose: "Purpose" = "agent"
     ) -> Self:
         """This name with an agent's rights, through a key that RELAY_HOME keeps for it.
 
         One is made if there is none, if `moderator` has changed, or with `check` if it has ended.
         """
+        from relay.client import agent_keys
+
         if self._key and (self._key.is_given or not self._is_held):
             if moderator and not self._key.moderator:
                 raise RelayError("This key cannot moderate. Make one with `relay key create --moderator`.")
@@ -260,6 +261,8 @@ class Participant:
 
         The same `occasion` gives the same agent again, though nothing was saved.
         """
+        import hmac
+
         digest = hmac.digest(self.credential.encode(), f"{occasion} {name}".encode(), "sha256")
         secret = urlsafe_b64encode(digest).decode().rstrip("=")
         made = self._calls.call("POST", "/keys", {"name": name, "moderator": False, "secret": secret})
@@ -269,6 +272,8 @@ class Participant:
 
     def drop_key(self) -> None:
         """Revoke what `with_key` made, and forget what `keep` saved."""
+        from relay.client import agent_keys
+
         if self._key and self._key.is_given and self._is_held:
             with self.home.changing() as state:
                 state.forget(self._calls.saved)
@@ -499,6 +504,8 @@ class Participant:
 
     def invite(self, *, uses: int = 1, hours: int = 24, moderator: bool = False) -> Invitation:
         """For the machine that owns the room."""
+        from relay.client import invitations, join_room, links
+
         self._calls.say_where()
         made = invitations.invite(self._calls.connection, self.room.room_id, uses, hours, moderator=moderator)
         if not self.has_key:
@@ -506,8 +513,10 @@ class Participant:
                 join_room.note_link(self.home, links.parse(made.invite_url), self.room.url, self.room.room_id)
         return made
 
-    def leave(self) -> leave_room.Departure:
+    def leave(self) -> "Departure":
         """Give up this name and the replies that it owes. A device is only signed out."""
+        from relay.client import leave_room
+
         if self.has_key:
             is_saved = not self._is_given_alone and self._calls.saved in self._state.names
             return leave_room.leave_by_key(self.home, self._calls, self._is_held, is_saved)

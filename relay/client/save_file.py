@@ -13,9 +13,9 @@ from uuid import uuid4
 from relay.client.errors import FileError, FileExists
 
 # What some system takes for a path or forbids. Windows also drops dots and spaces at the end.
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|[. ]$')
+_UNSAFE = r'[\x00-\x1f\x7f/\\:*?"<>|]|[. ]$'
 # What would be hidden and perhaps obeyed as settings, taken for an option, or a device on Windows.
-_SPECIAL = re.compile(r"[.~ -]|$|(?:con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)", re.I)
+_SPECIAL = r"(?i)[.~ -]|$|(?:con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)"
 # Of the 255 that a name may have, some are left for a number.
 _NAME_BYTES = 240
 _SUFFIX_CHARACTERS = 12
@@ -24,8 +24,8 @@ _SUFFIX_CHARACTERS = 12
 def plain_name(name: str) -> str:
     # A character that this system's file names cannot hold becomes a question mark, which is unsafe.
     encoding = sys.getfilesystemencoding()
-    name = _UNSAFE.sub("_", name.encode(encoding, "replace").decode(encoding))
-    name = f"_{name}" if _SPECIAL.match(name) else name
+    name = re.sub(_UNSAFE, "_", name.encode(encoding, "replace").decode(encoding))
+    name = f"_{name}" if re.match(_SPECIAL, name) else name
     if len(name.encode()) <= _NAME_BYTES:
         return name
     suffix = Path(name).suffix[:_SUFFIX_CHARACTERS]

@@ -3,7 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
 from functools import cache
+from threading import RLock
 from typing import Any, ClassVar, Self, dataclass_transform, get_args, get_origin
+
+
+class _FieldsOnFirstUse:
+    """Makes its class a dataclass, which replaces this. A command uses few of the shapes."""
+
+    _lock = RLock()
+
+    def __get__(self, _: object, shape: type) -> Any:
+        with self._lock:
+            if vars(shape)["__dataclass_fields__"] is self:
+                dataclass(init=False, repr=False, eq=False, kw_only=True)(shape)
+        return vars(shape)["__dataclass_fields__"]
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
@@ -16,7 +29,7 @@ class _Frozen:
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
 
     def __init_subclass__(cls) -> None:
-        dataclass(init=False, repr=False, eq=False, kw_only=True)(cls)
+        cls.__dataclass_fields__ = _FieldsOnFirstUse()  # type: ignore[assignment]
 
     def __init__(self, **values: object) -> None:
         known = self.__dataclass_fields__

@@ -13,10 +13,9 @@ PREFIX = "relaykey."
 # The relay reads only this much. The rest tells a client where the relay is.
 SECRET = rf"{re.escape(PREFIX)}(?P<secret>[A-Za-z0-9_-]{{43}})"
 
-_KEY = re.compile(rf"{SECRET}\.(?P<address>[A-Za-z0-9_-]+){fingerprints.SUFFIX}")
-_DEVICE_LINK = re.compile(
-    rf"{ORIGIN}/rooms/(?P<room_id>[0-9a-f-]{{36}})/?#device=(?P<code>[\w-]{{43}}){fingerprints.SUFFIX}",
-    re.ASCII | re.IGNORECASE,
+_KEY = rf"{SECRET}\.(?P<address>[A-Za-z0-9_-]+){fingerprints.SUFFIX}"
+_DEVICE_LINK = (
+    rf"(?ai){ORIGIN}/rooms/(?P<room_id>[0-9a-f-]{{36}})/?#device=(?P<code>[\w-]{{43}}){fingerprints.SUFFIX}"
 )
 
 
@@ -55,7 +54,7 @@ def is_key(bearer: str) -> bool:
 
 def read_key(typed: str) -> KeyText | None:
     """It may be quoted, or wrapped over lines. A damaged fingerprint is a ValueError."""
-    found = _KEY.search("".join(as_sent(typed).split()))
+    found = re.search(_KEY, "".join(as_sent(typed).split()))
     if found is None:
         return None
     try:
@@ -70,7 +69,7 @@ def read_key(typed: str) -> KeyText | None:
 
 def read_device_link(pasted: str) -> DeviceLink | None:
     """An address that no relay may have, or a damaged fingerprint, is a ValueError."""
-    found = _DEVICE_LINK.search(as_sent(pasted))
+    found = re.search(_DEVICE_LINK, as_sent(pasted))
     if found is None:
         return None
     origin, fingerprint = bare_origin(found["origin"]), fingerprints.checked(found["fingerprint"])

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 LOOPBACK_HOSTS = ("127.0.0.1", "::1")
 _DEFAULT_PORTS = {"https": 443, "http": 80}
-_HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f.]*:[0-9a-f:.]+")
+_HOST = r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f.]*:[0-9a-f:.]+"
 
 
 def bare_origin(address: str) -> str:
@@ -20,7 +20,7 @@ def bare_origin(address: str) -> str:
         raise ValueError("must start with https:// and a host, like https://relay.example.com")
     if "@" in parts.netloc:
         raise ValueError("must not hold a user name or password")
-    if not _HOST.fullmatch(host) or port == 0:
+    if not re.fullmatch(_HOST, host) or port == 0:
         raise ValueError("has a malformed host or port; write it like https://relay.example.com")
     if parts.path.strip("/") or parts.query or parts.fragment:
         raise ValueError("must have no path, query or fragment, because gateways refuse them")

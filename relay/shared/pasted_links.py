@@ -9,10 +9,7 @@ from relay.shared import fingerprints
 
 # The address is bounded, so that the search stays linear, and stops at the next scheme, as in Markdown.
 ORIGIN = r"(?P<origin>https?://(?:(?!https?://)\S){1,300}?)"
-_LINK = re.compile(
-    rf"(?P<emphasis>_{{0,3}}){ORIGIN}/rooms/join/?#invite=(?P<token>[\w-]+){fingerprints.SUFFIX}",
-    re.ASCII | re.IGNORECASE,
-)
+_LINK = rf"(?ai)(?P<emphasis>_{{0,3}}){ORIGIN}/rooms/join/?#invite=(?P<token>[\w-]+){fingerprints.SUFFIX}"
 _TOKEN_LENGTHS = range(43, 129)
 
 
@@ -24,7 +21,7 @@ def as_sent(text: str) -> str:
 
 def invitations_in(text: str) -> Iterator[tuple[str, str, str | None]]:
     """The address, the token and the unchecked fingerprint of each."""
-    for found in _LINK.finditer(as_sent(text)):
+    for found in re.finditer(_LINK, as_sent(text)):
         # A token may end in an underscore, so only those that also open the link are Markdown's.
         token = found["token"].removesuffix(found["emphasis"] if found["fingerprint"] is None else "")
         if len(token) in _TOKEN_LENGTHS:

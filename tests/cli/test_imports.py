@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
+from relay.cli import main
 from tests.cli.colleague import Colleague
 from tests.cli.everyday import everyday_commands
 from tests.support.builders import make_room
@@ -15,6 +17,7 @@ pytestmark = pytest.mark.slow
 ONE_OF_EACH_MODULE = {"ask", "read", "status", "wait", "search", "pins", "tasks", "task take"}
 LIBRARIES = {"annotated_doc", "locket", "relay", "shellingham", "typer"}
 COSTLY = {"asyncio", "importlib.metadata", "multiprocessing", "sqlite3", "urllib.request"}
+UNUSED = {"hmac", "tempfile", *(f"relay.client.{each}" for each in ("join_room", "leave_room", "links"))}
 # It also says whether the collector, which is stopped for the imports, runs again.
 _PROGRAM = """
 import atexit, gc, sys
@@ -39,5 +42,30 @@ def test_an_everyday_command_loads_nothing_costly(relay, tmp_path):
         assert collects == is_frozen == "True"
         packages = {each.partition(".")[0] for each in modules if not each.startswith("_sysconfig")}
         assert packages - sys.stdlib_module_names <= LIBRARIES, name
-        assert not COSTLY.intersection(modules), name
-        assert len(modules) <= 280, name
+        assert not (COSTLY | UNUSED).intersection(modules), name
+        assert len(modules) <= 270, name
+
+
+def test_only_the_subcommand_that_is_named_is_built():
+    def built(*arguments):
+        group = typer.main.get_command(main.app)
+        return set(
+            group.resolve_command(group.make_context("relay", ["task"]), ["task", *arguments])[1].commands
+        )
+
+    assert built("add", "Mend it") == {"add"}
+    assert built("return", "7") == {"return"}
+    assert built() == built("--help") == built("ad") > {"add", "return"}
+
+
+def test_shapes_become_dataclasses_on_first_use_and_a_direct_way_loads_no_proxy_library(tmp_path):
+    program = """
+import dataclasses, sys
+from relay.client import Entry, Recipient, known_relays
+assert "json" in {each.name for each in dataclasses.fields(Recipient)}
+assert "__dataclass_params__" in vars(Recipient) and "__dataclass_params__" not in vars(Entry)
+assert known_relays.way_to("https://127.0.0.2").proxy is None
+assert sys.platform != "linux" or "urllib.request" not in sys.modules
+"""
+    environment = clean_environment(RELAY_HOME=tmp_path, https_proxy=None, HTTPS_PROXY=None)
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)

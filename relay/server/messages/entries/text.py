@@ -13,12 +13,13 @@ ATTACH_HINT = "Attach long text as a file."
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+# Compiled on first use, since every command loads this file.
+_FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]"
 _BREAK = re.compile("[\t\r\n]")
 
 
 def _check_characters(field: str, text: str) -> None:
-    if _FORBIDDEN.search(text):
+    if re.search(_FORBIDDEN, text):
         rule = "has a broken character, or a control character other than a tab or a line's end. Remove it"
         raise Refusal(Code.INVALID_REQUEST, f"{field} {rule}.")
 

@@ -18,7 +18,9 @@ def test_a_finding_is_pinned_decided_and_found_again(relay, room, tmp_path):
     assert ann.text("pin", f"#{number}") == f"#{number} is pinned.\n"
     heading, *text = bob.text("pins").splitlines()
     assert "pinned by ann" in heading and all(each.startswith(" ") for each in text) and len(text) == 2
-    ann.text("unpin", number)
+    other = ann.json("post", "Never pinned.")["entry_id"]
+    assert ann.text("unpin", other) == f"#{other} is not pinned now. Still pinned: #{number}.\n"
+    assert ann.text("unpin", number) == f"#{number} is not pinned now. The room has no pins.\n"
     assert bob.text("pins") == "Nothing is pinned.\n"
 
     assert "relay decisions" in ann.text("decide", number, "Revert it.")
@@ -31,6 +33,8 @@ def test_a_finding_is_pinned_decided_and_found_again(relay, room, tmp_path):
     found = bob.text("search", "parser", "yesterday")
     assert found.startswith("No message has all of those words.") and "without yesterday" in found
     assert bob.json("search", "parser", "yesterday")["partial"]
+    assert f"#{number} " in bob.text("search", "parser", "--since", "8h")
+    assert "8h" in bob.text("search", "--help")
     assert bob.text("search", "parser", "yesterday", "--exact") == "Nothing found.\n"
 
 

@@ -50,6 +50,22 @@ def test_through_a_pipe_a_command_says_how_to_see_its_messages_again(ops, author
     assert (ops.contents("read"), ops.contents("read", "--from", first)) == ([], ["one", "two"])
 
 
+def test_a_limit_holds_for_a_thread_and_for_the_latest_and_the_rest_stays_unread(ops, author):
+    thread = author.publish("one")["entry_id"]
+    for text in ("two", "three", "four"):
+        author.publish(text, thread_id=thread)
+    printed = ops.text("read", "--thread", thread, "--limit", 1)
+    assert "  one\n" in printed and f"There is more. Add --from {thread + 1}." in printed
+    assert ops.contents("read", "--last", 3, "--limit", 1) == ["four"]
+    assert ops.contents("read") == ["two", "three"]
+
+
+def test_the_way_to_see_a_thread_again_keeps_to_the_thread(ops, author):
+    thread = author.publish("one")["entry_id"]
+    hint = f"`relay read --thread {thread} --from {thread}`"
+    assert hint in in_a_process(ops, "read", "--thread", thread).stderr
+
+
 def test_status_and_a_timeout_say_who_has_read_and_claim_nothing_of_a_gateway(ops, room, author):
     ann, _ = Actor(room, "ann"), Actor(room, "bob")
     done = ops.run("ask", "Ship?", "--to", "all", "--timeout", 0)

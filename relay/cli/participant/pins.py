@@ -17,7 +17,11 @@ def pin(entry_id: EntryNumber, room: InRoom = None, name: AsName = None, as_json
 
 def unpin(entry_id: EntryNumber, room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:
     """Take a pin down."""
-    report(_as_json(chosen(room, name).room.unpin(entry_id)), as_json, f"#{entry_id} is no longer pinned.")
+    left = chosen(room, name).room.unpin(entry_id)
+    # It may never have been pinned. What is left shows up a mistyped number.
+    numbers = ", ".join(f"#{each.entry_id}" for each in left)
+    rest = f"Still pinned: {numbers}." if left else "The room has no pins."
+    report(_as_json(left), as_json, f"#{entry_id} is not pinned now. {rest}")
 
 
 def pins(room: InRoom = None, name: AsName = None, as_json: AsJson = False) -> None:

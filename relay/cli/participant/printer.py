@@ -106,7 +106,11 @@ class Printer:
 
 @contextmanager
 def marking(
-    me: Participant, shown: Sequence[Message] | Round | Council, *, stream: bool = False
+    me: Participant,
+    shown: Sequence[Message] | Round | Council,
+    *,
+    stream: bool = False,
+    thread: int | None = None,
 ) -> Iterator[None]:
     """What the block prints shows `shown`, which is read once the output's reader has taken it all.
 
@@ -124,9 +128,9 @@ def marking(
         return
     if isinstance(shown, Sequence) and pipe.is_piped() and not stream:
         # A filter may take them all and drop some, and nothing here can tell.
-        _remark(
-            f"To see these again, run {command(me, f'read --from {min(each.entry_id for each in shown)}')}."
-        )
+        read = f"read --thread {thread}" if thread else "read"
+        again = command(me, f"{read} --from {min(each.entry_id for each in shown)}")
+        _remark(f"To see these again, run {again}.")
     try:
         me.mark_read(shown)
     except (Busy, Unreachable) as error:
@@ -148,9 +152,10 @@ def show(
     empty: str,
     notes: Sequence[str],
     facts: Mapping[str, object] | None = None,
+    thread: int | None = None,
 ) -> None:
     """Print entries, which are then read. `notes` follow them as text, and `facts` as JSON."""
-    with marking(me, entries):
+    with marking(me, entries, thread=thread):
         if as_json:
             print_json({"entries": [*map(Advice(me).json, entries)], "has_more": has_more, **(facts or {})})
         elif entries:

@@ -42,18 +42,19 @@ def read(
         print_unread(me, me.unread(limit=limit or PAGE, during_pause=True), as_json)
         return
     if last is None:
-        most = limit if again else None
         history = me.room.transcript(
-            thread=thread, after=(start or 1) - 1, since=moment, expected=most and most + 1
+            thread=thread, after=(start or 1) - 1, since=moment, expected=limit and limit + 1
         )
-        entries, has_more = first(history, most)
+        entries, has_more = first(history, limit)
     else:
+        last = min(last, limit or last)
         entries, has_more = first(
             me.room.transcript(thread=thread, newest_first=True, expected=last + 1), last
         )
         entries.reverse()
-    more = [f"There is more. Add --from {entries[-1].entry_id + 1}."] if has_more and again else []
-    show(me, entries, as_json, has_more, f"Nothing has been said {'since' if again else 'yet'}.", more)
+    more = [f"There is more. Add --from {entries[-1].entry_id + 1}."] if has_more and last is None else []
+    empty = f"Nothing has been said {'since' if again else 'yet'}."
+    show(me, entries, as_json, has_more, empty, more, thread=thread)
 
 
 def print_unread(me: Participant, found: Unread, as_json: bool) -> None:

@@ -27,10 +27,12 @@ def search(
     author: Annotated[str | None, typer.Option(metavar="NAME", help="A name, or an id.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,
     since: Annotated[
-        datetime | None, typer.Option(parser=moment_since, metavar="DATE", help="From 2026-03-01, in UTC.")
+        datetime | None,
+        typer.Option(parser=moment_since, metavar="TIME", help="From 8h ago, or a date in UTC."),
     ] = None,
     until: Annotated[
-        datetime | None, typer.Option(parser=moment_since, metavar="DATE", help="Before this date.")
+        datetime | None,
+        typer.Option(parser=moment_since, metavar="TIME", help="Before 8h ago, or a date in UTC."),
     ] = None,
     before: Annotated[
         int | None, typer.Option(parser=entry_number, metavar="N", help="Older than entry N.")

@@ -227,7 +227,12 @@ _KEEP_GAPS = Sql(f"""
         ) unread
     WHERE {_CLAIM}
 """)
-_SEEN = Sql(noting_seen(":machine_id"))
+# Reading is a sign of life, as posting is.
+_SEEN = Sql(f"""
+    WITH seen AS ({noting_seen(":machine_id")})
+    UPDATE sessions SET active_at = relay_now()
+    WHERE room_id = :room_id AND session_id = :session_id AND standing_ms IS NOT NULL AND NOT by_copy
+""")
 _SAVE = Sql("""
     INSERT INTO markers (machine_id, room_id, session_id, position, furthest)
     VALUES (:machine_id, :room_id, :session_id, :position, :furthest)
@@ -296,7 +301,7 @@ async def acknowledge(db: Db, credential: bytes, room_id: str, session_id: str, 
     entry_ids = sorted(each for each in shown if each <= last)
     has_delivered = await _DELIVER.value(db, **ids, entry_ids=entry_ids, through=position)
     if await mark(room, session_id, current, entry_ids, position) or has_delivered:
-        await _SEEN.run(db, machine_id=current["machine_id"])
+        await _SEEN.run(db, **ids, machine_id=current["machine_id"])
         await advance(room, session_id)
         await changes.record(room, "read")
 

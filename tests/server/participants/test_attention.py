@@ -31,6 +31,19 @@ def test_a_name_works_until_it_stops_or_falls_silent_and_gateways_see_no_change(
     assert room.sessions() == for_gateways
 
 
+def test_a_name_that_reads_something_new_is_away_only_since_then(room, ann, bob, clock):
+    posted, joined = bob.do("post"), seen(room, ann)
+    clock.advance(60)
+    ann.mark(posted)
+    read = seen(room, ann)
+    assert (read["attention"], read["away_since"] >= joined["away_since"] + 60_000) == ("away", True)
+    clock.advance(60)
+    ann.mark(posted)
+    bob.do("ask", to=["ann"])
+    (recipient,) = bob.machine.get(f"{bob.path}/sent")[0]["recipients"]
+    assert recipient["away_since"] == read["away_since"]
+
+
 def test_a_name_listens_while_it_waits_and_not_for_long_after(room, ann, bob, clock):
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(ann.machine.request, "GET", f"{ann.path}/unread", headers={"Prefer": "wait=50"})

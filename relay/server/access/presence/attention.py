@@ -24,7 +24,7 @@ ATTENTION = """
 # Publishing renews the lease, so its start is a sign of life too.
 AWAY_SINCE = f"""
     CASE WHEN session.standing_ms IS NOT NULL AND {ATTENTION} = 'away'
-    THEN greatest(session.attention_until, session.expires_at - session.standing_ms) END
+    THEN greatest(session.attention_until, session.expires_at - session.standing_ms, session.active_at) END
 """
 # "Working" is said to last a while, so it is counted from when it was said: a crash says nothing.
 _SAID_AT = f"attention_until - CASE WHEN attention = 'working' THEN {WORKING_SECONDS * 1000} ELSE 0 END"

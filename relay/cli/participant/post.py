@@ -115,7 +115,10 @@ def _warn_of_the_away(me: Participant) -> None:
 def _absent(me: Participant, question: Question) -> str | None:
     gone = [each.session_id for each in question.replies if each.state in ("unavailable", "interrupted")]
     why = "declined, or not available" if question.declines else "not available"
-    return f"No answer will come from {Printer(me).names(gone)}: {why}." if gone else None
+    # As they were called when asked. One who has left since is no longer among the room's names.
+    titles = {each["session_id"]: each.get("title") for each in me.extras["recipients"]}
+    names = listed([titles.get(each) or "someone who has left" for each in gone])
+    return f"No answer will come from {names}: {why}." if gone else None
 
 
 def _print_answers(me: Participant, entry_id: int, timeout: int | None, as_json: bool) -> None:

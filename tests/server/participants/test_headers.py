@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay.shared.headers import RENEW
+from relay.shared.headers import EXTRAS, RENEW
 
 
 def renewing(name, machine=None):
@@ -31,3 +31,8 @@ def test_a_renewal_brings_back_no_name_that_ended_or_is_another_machines(room, c
     answer = renewing(name, room.owner if ending == "lapsed" else name.machine)
     assert (answer.status_code, answer.headers["Relay-Cause"]) == (403, "renewal")
     assert room.sessions() == []
+
+
+def test_a_page_of_another_origin_may_send_them(api, room):
+    allowed = api.request("OPTIONS", f"{room.relay_path}/transcript").headers["Access-Control-Allow-Headers"]
+    assert {EXTRAS, RENEW} <= set(allowed.split(", "))

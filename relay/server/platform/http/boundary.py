@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _PREFLIGHT = {
     "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
     "access-control-allow-headers": "Authorization, Content-Type, Last-Event-ID, Prefer, Relay-After, "
-    "Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Relay-Room, Relay-Session",
+    "Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Relay-Extras, Relay-Renew, Relay-Room, Relay-Session",
     "access-control-max-age": "86400",
 }
 _LEVEL = (api_level.HEADER.encode(), str(api_level.LEVEL).encode())

@@ -67,7 +67,7 @@ class Printer:
             if present is None:
                 present = {session.session_id: session.title for session in self._me.room.sessions()}
             self._names = (
-                dict.fromkeys(session_ids, "someone who is away") | self._names | present | {own: "you"}
+                dict.fromkeys(session_ids, "someone who is not here") | self._names | present | {own: "you"}
             )
         return listed([self._names[each] for each in sorted(session_ids, key=lambda each: each != own)])
 

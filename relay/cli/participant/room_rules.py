@@ -12,7 +12,7 @@ def describe_policy(rules: Rules, sessions: Sequence[Session]) -> str:
     line = f"Policy: {rules.mode}"
     if rules.director:
         names = (each.display_name for each in sessions if each.session_id == rules.director)
-        line += f" by {next(names, 'someone who is away')}"
+        line += f" by {next(names, 'someone who is not here')}"
     if rules.ping_budget:
         line += f", with a budget of {counted(rules.ping_budget, 'ping')} a thread in ten minutes"
     return line

@@ -1,7 +1,7 @@
 """The rules that all request and answer shapes share: closed, strictly typed, with no null for absent."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -155,7 +155,7 @@ def _in_words(error: ErrorDetails) -> str | None:
 
 def parse(shape: type[M], value: object, where: str) -> M:
     try:
-        return shape.model_validate(value)
+        return cast(M, shape.__pydantic_validator__.validate_python(value))
     except ValidationError as failure:
         error = failure.errors(include_url=False, include_input=False)[0]
     path, rule = error["loc"], error["msg"].removeprefix("Value error, ")

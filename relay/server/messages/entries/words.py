@@ -68,8 +68,8 @@ def split(text: str) -> tuple[list[str], list[str]]:
     pairs: list[str] = []
     for piece in fold(text).split():
         # Most pieces are one word, and every publish comes through here.
-        if piece.isalnum():
-            words.append(piece[:_LONGEST_WORD])
+        if (word := piece.rstrip(".,:;!?")).isalnum():
+            words.append(word[:_LONGEST_WORD])
             continue
         for term in _TERM.findall(piece):
             parts = [part[:_LONGEST_WORD] for part in _WORD.findall(term)]

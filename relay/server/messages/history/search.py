@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import asyncpg
 
+from relay.server.access.presence.display_name import full_name
 from relay.server.access.rooms.access import require_member
 from relay.server.messages.entries import phrase_index, words
 from relay.server.messages.history import search_query
@@ -86,7 +87,13 @@ async def _filters(db: Db, room_id: str, query: SearchQuery, role: str | None) -
         machines = [
             words.label("author", each) for each, name in members if words.label("author", name) == named
         ]
-        filters.append(f"({' | '.join([named, *machines])})")
+        # As an author is shown: MACHINE/NAME.
+        in_full = [
+            f"{words.label('author', each)} & {words.label('author', query.author[len(start) :])}"
+            for each, name in members
+            if query.author.casefold().startswith((start := full_name(name, "")).casefold())
+        ]
+        filters.append(f"({' | '.join([named, *machines, *in_full])})")
     return filters
 
 

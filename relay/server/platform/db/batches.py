@@ -1,8 +1,8 @@
 """Requests of one kind that are waiting for the database anyway share one visit to it.
 
 A batch takes members from when its first one arrives until it has a connection, and never waits for more.
-Light requests of any lanes share one. It goes in the turn of a lane that has no backlog, and is given up if
-it is slow or fails. Each lane then has a batch of its own, and whatever befalls that befalls one tenant.
+Light requests of any lanes share one, which has a turn of its own, and is given up if it is slow or fails.
+Each lane then has a batch of its own, and whatever befalls that befalls one tenant.
 """
 
 import asyncio
@@ -53,7 +53,8 @@ class Kind(NamedTuple):
     lock: str | None = None
 
 
-class _Member(NamedTuple):
+@dataclass(slots=True)
+class _Member:
     item: Any
     lane: str
     weight: int
@@ -70,8 +71,14 @@ class _Batch:
     deadline: float
     weight: int = 0
     members: list[_Member] = field(default_factory=list)
-    mixed: bool = False
+    # It has several lanes, or has not gone in its one lane's turn.
+    shared: bool = False
+    is_shut: bool = False
     served: bool = False
+
+    @property
+    def is_mixed(self) -> bool:
+        return len({member.lane for member in self.members}) > 1
 
 
 class _Watch:
@@ -99,23 +106,27 @@ class Batches:
         self._open: dict[tuple[Kind, str | None], _Batch] = {}
         self._running: set[asyncio.Task[None]] = set()
         self._apart_until: dict[str, float] = {}
+        # The weight that each lane has waiting among others. Past one batch's, it queues by itself.
+        self._sharing: dict[str, int] = {}
 
     def join(
         self, kind: Kind, item: Any, *, lane: str, weight: int, deadline: float, since: float
     ) -> Awaitable[Any]:
         """`since` is when it first joined a batch, so that one who comes again has no new patience."""
         member = _Member(item, lane, weight, deadline, since, asyncio.get_running_loop().create_future())
-        shares = kind.across and weight <= MOST_SHARED_WEIGHT and self._may_share(lane)
-        self._seat(kind, None if shares else lane, member)
+        sharing = self._sharing.get(lane, 0) + weight
+        is_light = weight <= MOST_SHARED_WEIGHT and sharing <= MOST_WEIGHT
+        if kind.across and is_light and self._apart_until.get(lane, 0) <= time.monotonic():
+            self._sharing[lane] = sharing
+            self._seat(kind, None, member)
+        else:
+            self._seat(kind, lane, member)
         return member.outcome
 
     async def close(self) -> None:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-
-    def _may_share(self, lane: str) -> bool:
-        return self._is_clear(lane) and self._apart_until.get(lane, 0) <= time.monotonic()
 
     def _set_apart(self, lane: str) -> None:
         forget_if_full(self._apart_until)
@@ -146,17 +157,17 @@ class Batches:
     def _shut(self, batch: _Batch) -> None:
         if self._open.get((batch.kind, batch.lane)) is batch:
             del self._open[batch.kind, batch.lane]
+        if batch.lane is None and not batch.is_shut:
+            for member in batch.members:
+                if left := self._sharing.pop(member.lane) - member.weight:
+                    self._sharing[member.lane] = left
+        batch.is_shut, batch.shared = True, batch.shared or batch.is_mixed
         batch.members = [member for member in batch.members if not member.outcome.cancelled()]
-        batch.mixed = batch.lane is None and len({member.lane for member in batch.members}) > 1
 
     async def _run(self, batch: _Batch) -> None:
-        kind, lane = batch.kind, batch.lane
-        if lane is None:
-            lane = next((each.lane for each in batch.members if self._is_clear(each.lane)), None)
-        if lane is None:
-            self._shut(batch)
-            self._send_back(batch)
-            return
+        kind, lane = batch.kind, batch.members[0].lane
+        if batch.lane is None and (batch.is_mixed or not self._is_clear(lane)):
+            batch.shared, lane = True, f"batch-{id(batch)}"
         lock = {"lock": kind.lock} if kind.lock else {}
         waited = time.monotonic() - batch.members[0].since
         try:
@@ -181,7 +192,7 @@ class Batches:
 
     def _run_again(self, batch: _Batch, error: Exception) -> None:
         """Take from a failed batch those who may not have caused the failure."""
-        if batch.mixed:
+        if batch.shared:
             self._send_back(batch)
         elif isinstance(error, Refusal) and error.code is Code.ROOMS_UNAVAILABLE:
             return
@@ -199,7 +210,7 @@ class Batches:
             return ()
         if not kind.across:
             results = await kind.serve(db, items)
-        elif batch.mixed:
+        elif batch.shared:
             results = await self._unless_slow(batch, db, kind.across(db, items))
         else:
             with _Watch(lambda: self._set_apart(batch.members[0].lane)):

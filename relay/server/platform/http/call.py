@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import NoReturn
 from urllib.parse import parse_qsl
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope
 
 from relay.server.platform.requester import Requester
@@ -95,11 +95,13 @@ class Call(Request, Requester):
         if length is not None and int(length) > BODY_BYTES:
             _too_large(advice)
         body = bytearray()
-        async for chunk in self.stream():
-            body += chunk
+        while (message := await self._receive())["type"] == "http.request":
+            body += message["body"]
             if len(body) > BODY_BYTES:
                 _too_large(advice)
-        return bytes(body)
+            if not message["more_body"]:
+                return bytes(body)
+        raise ClientDisconnect
 
     async def long_body(self) -> AsyncIterator[bytes]:
         """A body that may take as long as it needs, so long as it keeps coming."""

@@ -158,17 +158,28 @@ def test_a_heavy_request_goes_with_its_own_lane():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "served", "turns"),
-    [("a", "", ["a", "b c"], "ab"), ("", "a", ["a b c"], "b"), ("", "abc", ["a", "b", "c"], "abc")],
+    ("words", "backlogs", "in_its_turn"), [("a a", "", True), ("a a", "a", False), ("a b", "", False)]
 )
-def test_nobody_waits_in_another_lanes_backlog(before, after, served, turns):
+def test_a_batch_that_others_may_join_waits_in_no_lanes_backlog(words, backlogs, in_its_turn):
     async def story():
         counter = Counter()
-        counter.backlogs = set(before)
-        joined = counter.from_lanes("a b c")
-        counter.backlogs |= set(after)
-        await counter.outcomes(joined)
-        assert (counter.served, [lane for lane, _ in counter.turns]) == (served, list(turns))
+        counter.backlogs = set(backlogs)
+        joined = counter.from_lanes(words)
+        await asyncio.sleep(0)
+        await counter.outcomes([*joined, *counter.from_lanes("c")])
+        [(turn, _)] = counter.turns
+        assert (counter.served, turn in "abc") == ([f"{words} c"], in_its_turn)
+
+    asyncio.run(story())
+
+
+def test_a_lane_has_no_more_than_one_batchs_weight_waiting_among_others():
+    async def story():
+        counter, full = Counter(), " ".join("a" * MOST_WEIGHT)
+        for _ in range(2):
+            counter.served.clear()
+            await counter.outcomes(counter.from_lanes(f"{full} a a b"))
+            assert counter.served == [full, "a a", "b"]
 
     asyncio.run(story())
 
@@ -214,6 +225,6 @@ def test_one_that_is_sent_back_has_no_new_patience():
     async def story():
         counter = Counter()
         await counter.outcomes([*counter.from_lanes("a"), *counter.from_lanes("costly", waited=1000)])
-        assert [(lane, waited >= 1000) for lane, waited in counter.turns] == [("a", False), ("c", True)]
+        assert [waited >= 1000 for _, waited in counter.turns] == [False, True]
 
     asyncio.run(story())

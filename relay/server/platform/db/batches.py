@@ -1,6 +1,7 @@
 """Requests of one kind that are waiting for the database anyway share one visit to it.
 
-A batch takes members from when its first one arrives until it has a connection, and never waits for more.
+A batch takes members from when its first one arrives until it has a connection. One that is not full lets
+the batch before it finish first, if that takes only a moment, so a busy relay makes fewer visits.
 Light requests of any lanes share one, which has a turn of its own, and is given up if it is slow or fails.
 Each lane then has a batch of its own, and whatever befalls that befalls one tenant.
 """
@@ -40,6 +41,7 @@ _SLACK_SECONDS = 0.5
 # A batch is slow once so many short timers have rung in turn. One long timer would take a busy event loop for
 # a slow database.
 _TICKS, _TICK_SECONDS = 16, 0.004
+_MOST_HELD_SECONDS = 0.004
 # A lane whose own batch was slow or failed shares none for so long.
 _APART_SECONDS = 10
 
@@ -105,6 +107,9 @@ class Batches:
         self._is_clear = is_clear
         self._open: dict[tuple[Kind, str | None], _Batch] = {}
         self._running: set[asyncio.Task[None]] = set()
+        # Of batches that take any lane: the last of each kind to start, and the one that is held behind it.
+        self._ahead: dict[Kind, _Batch] = {}
+        self._held: dict[Kind, tuple[_Batch, asyncio.TimerHandle]] = {}
         self._apart_until: dict[str, float] = {}
         # The weight that each lane has waiting among others. Past one batch's, it queues by itself.
         self._sharing: dict[str, int] = {}
@@ -124,6 +129,9 @@ class Batches:
         return member.outcome
 
     async def close(self) -> None:
+        for _, timer in self._held.values():
+            timer.cancel()
+        self._held.clear()
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
@@ -140,9 +148,21 @@ class Batches:
             or abs(member.deadline - batch.deadline) > _SLACK_SECONDS
         ):
             batch = self._open[kind, lane] = _Batch(kind, lane, member.deadline)
-            self._start(batch)
+            if lane is None and kind in self._ahead:
+                self._release(kind)
+                timer = asyncio.get_running_loop().call_later(_MOST_HELD_SECONDS, self._release, kind)
+                self._held[kind] = batch, timer
+            else:
+                self._start(batch)
         batch.weight += member.weight
         batch.members.append(member)
+        if lane is None and batch.weight == MOST_WEIGHT:
+            self._release(kind)
+
+    def _release(self, kind: Kind) -> None:
+        if held := self._held.pop(kind, None):
+            held[1].cancel()
+            self._start(held[0])
 
     def _send_back(self, batch: _Batch) -> None:
         for member in batch.members:
@@ -150,6 +170,8 @@ class Batches:
         batch.members = []
 
     def _start(self, batch: _Batch) -> None:
+        if batch.lane is None:
+            self._ahead[batch.kind] = batch
         task = asyncio.create_task(self._run(batch))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
@@ -180,6 +202,9 @@ class Batches:
             if not batch.served:
                 self._run_again(batch, error)
             results = [error] * len(batch.members)
+        if self._ahead.get(kind) is batch:
+            del self._ahead[kind]
+            self._release(kind)
         for member, result in zip(batch.members, results, strict=True):
             if member.outcome.cancelled():
                 continue

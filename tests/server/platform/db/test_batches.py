@@ -94,7 +94,7 @@ def test_after_a_failed_commit_nobody_runs_again():
     assert run(("a",), ("uncommitted",)) == ([KeyError] * 2, ["a uncommitted"])
 
 
-def test_a_batch_takes_members_until_its_turn_and_never_waits_for_more():
+def test_a_batch_takes_members_until_its_turn():
     async def story():
         counter = Counter()
         joined = [counter.join("a")]
@@ -202,6 +202,30 @@ def test_a_slow_batch_is_given_up_and_its_cause_kept_apart_for_a_while(monkeypat
         monkeypatch.setattr(batches, "time", type("Later", (), {"monotonic": lambda: later}))
         await counter.outcomes(counter.from_lanes("s b"))
         assert counter.served[-1] == "s b"
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize(
+    ("most_held", "words", "overtakes"),
+    [(1000, "a b", False), (0, "a b", True), (1000, " ".join("a" * MOST_WEIGHT), True)],
+)
+def test_a_batch_lets_the_one_before_finish_unless_it_is_full_or_that_takes_long(
+    monkeypatch, most_held, words, overtakes
+):
+    monkeypatch.setattr(batches, "_MOST_HELD_SECONDS", most_held)
+
+    async def story():
+        counter = Counter()
+        counter.open.set()
+        first = counter.from_lanes("stuck")
+        await asyncio.sleep(0)
+        later = counter.from_lanes(words)
+        done, _ = await asyncio.wait(later, timeout=5 if overtakes else 0.02)
+        assert bool(done) == overtakes
+        counter.unstuck.set()
+        await counter.outcomes([*first, *later])
+        assert counter.served == ["stuck", words]
 
     asyncio.run(story())
 

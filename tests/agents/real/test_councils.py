@@ -108,6 +108,12 @@ def test_ctrl_c_on_a_throwaway_relay_prints_what_was_said(agent, model):
     assert "| cancelled |" in agent.command("relay", "councils").stdout
 
 
+def is_answered_in_full(review):
+    """It was given no diff, so its outcome is partial all the same."""
+    steps = re.findall(r"^(\w+)\.1: complete$", review.stderr, re.MULTILINE)
+    return {*steps} == {"find", "merge"} and "is **partial**" in review.stdout
+
+
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
 def test_a_room_whose_relay_is_down_is_done_without_unless_it_is_named(agent, scratch, database):
     with RelayProcess(scratch, database) as relay:
@@ -116,7 +122,7 @@ def test_a_room_whose_relay_is_down_is_done_without_unless_it_is_named(agent, sc
     command = ("relay", "council", "Why?", "--with", "claude", "--with", "claude", "--agenda", "review")
     assert "Cannot reach" in agent.command(*command, "--room", room.id, check=False).stderr
     done = agent.command(*command)
-    assert "cannot be reached" in done.stderr and "is **complete**" in done.stdout
+    assert "cannot be reached" in done.stderr and is_answered_in_full(done)
 
 
 @pytest.mark.parametrize("agent", ["claude"], indirect=True)
@@ -155,6 +161,6 @@ def test_a_killed_council_is_rejoined_by_the_same_seats(agent, model, room, by_k
     with agent.start(*command) as convening:
         wait_until(lambda: len(model.requests) == 2, 120)
         convening.kill()
-    assert "is **complete**" in agent.command(*command).stdout
+    assert is_answered_in_full(agent.command(*command))
     assert len(room.owner.get(f"{room.relay_path}/councils")["entries"]) == 1
     assert [each["title"] for each in room.owner.get(f"{room.relay_path}/sessions")["sessions"]] == ["lead"]

@@ -237,7 +237,9 @@ def test_on_call_it_has_no_service_and_imports_no_plugin_or_it_is_refused(agent,
     assert desk.ask() == "Ja."
     assert {*model.requests[0].tools} == {"read", "grep", "glob"}
     assert "Answer in Dutch." in model.text and "The port is 8451." in model.text
-    assert desk.ask("Ship?").startswith("No answer")
+    # After the third cut it usually reports an error, but not always. Neither may pass for a whole answer.
+    cut = desk.ask("Ship?")
+    assert cut.startswith("No answer") or "[This answer is incomplete" in cut
     assert servers(agent) == [] and not (agent.folder / "imported").exists()
 
     change_settings(agent, policies=[{"action": "plugin.use", "resource": "*", "effect": "allow"}])

@@ -79,7 +79,7 @@ _NEXT = Sql(f"""
 # It needs no room's lock: what another commits first is seen when the row is locked.
 _PAIR = Sql(f"""
     UPDATE entries SET words = {paired("words")}
-    WHERE room_id = :room_id AND entry_id = ANY (:entry_ids)
+    WHERE room_id = :room_id AND entry_id = :entry_id
 """)
 _ADVANCE = Sql("UPDATE rooms SET paired_through = :through WHERE room_id = :room_id")
 
@@ -98,6 +98,7 @@ async def pair_more(db: Db, job: Job) -> bool:
     except Refusal:
         return False
     if entry_ids := await _NEXT.value(db, room_id=room_id, after=after, open_shelf=open_shelf):
-        await _PAIR.run(db, room_id=room_id, entry_ids=entry_ids)
+        # For a list of ids, Postgres 15 would plan to read the whole room.
+        await _PAIR.run_each(db, [{"room_id": room_id, "entry_id": each} for each in entry_ids])
         job.position = max(entry_ids)
     return bool(entry_ids)

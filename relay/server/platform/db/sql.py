@@ -59,6 +59,10 @@ class Sql:
         row = await self.row(db, **values)
         return None if row is None else row[0]
 
+    async def run_each(self, db: Db, all_values: Sequence[Mapping[str, Any]]) -> None:
+        """For each in turn, in one round trip."""
+        await db.executemany(self.text, [[values[name] for name in self._names] for values in all_values])
+
     async def run(self, db: Db, /, **values: Any) -> int:
         """Return the number of rows that the statement touched."""
         status = await db.execute(self.text, *[values[name] for name in self._names])

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import resource
 import time
 from collections import deque
 from contextlib import closing
@@ -12,12 +13,28 @@ from tests.benchmarks.wire import UNIQUE
 # The default of `jdk.httpclient.keepalive.timeout`.
 KEEP_IDLE_SECONDS = 30
 
+# A fleet that falls behind opens ever more connections, and must leave the benchmark files to report that.
+_SPARE_FILES = 200
+
 _UNIQUE = UNIQUE.encode()
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
 class _Connection(asyncio.Protocol):
+    _open = _opening = 0
+
+    @classmethod
+    async def to(cls, port):
+        if cls._open + cls._opening + _SPARE_FILES > resource.getrlimit(resource.RLIMIT_NOFILE)[0]:
+            raise OSError("The generator has no more files.")
+        cls._opening += 1
+        try:
+            return (await asyncio.get_running_loop().create_connection(cls, "127.0.0.1", port))[1]
+        finally:
+            cls._opening -= 1
+
     def connection_made(self, transport):
+        _Connection._open += 1
         self.transport, self._loop = transport, asyncio.get_running_loop()
         self._answer, self._alarm_at = None, inf
 
@@ -49,6 +66,7 @@ class _Connection(asyncio.Protocol):
             self._answer.set_result((int(head[9:12]), head, body))
 
     def connection_lost(self, error):
+        _Connection._open -= 1
         if self._answer and not self._answer.done():
             self._answer.set_exception(error or EOFError())
 
@@ -74,9 +92,8 @@ class Line:
         data = data.replace(_UNIQUE, b"%024d" % Line.sent)
         connection = self._take_idle()
         if not connection:
-            loop = asyncio.get_running_loop()
             async with asyncio.timeout(None if patience == inf else patience):
-                _, connection = await loop.create_connection(_Connection, "127.0.0.1", self._port)
+                connection = await _Connection.to(self._port)
         try:
             answer = await connection.ask(data, deadline)
         except BaseException:

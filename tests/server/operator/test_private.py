@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -91,6 +92,18 @@ def test_it_comes_back_at_the_same_url_when_killed(made_once):
         first.kill()
         assert note(url) == "kept"
         assert server(made_once) != first
+
+
+def test_it_comes_back_though_the_relay_was_once_out_of_files(made_once):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with private_postgres(made_once) as url:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+        try:
+            time.sleep(1)
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        server(made_once).kill()
+        assert note(url) == "kept"
 
 
 def test_a_failed_restart_is_reported(made_once):

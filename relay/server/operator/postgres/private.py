@@ -42,7 +42,11 @@ def private_postgres(
 
     def watch() -> None:
         while not leaving.wait(_WATCH_SECONDS):
-            if cluster.is_running():
+            try:
+                if cluster.is_running():
+                    continue
+            except OSError:
+                # Looking takes a file, and connections may have them all for now.
                 continue
             logger.warning("The private Postgres died; starting it again.")
             try:

@@ -24,7 +24,7 @@ from relay.agents.setups import Setup
 from relay.agents.windows import Place
 from relay.client.choose import choose
 from relay.client.connection import Connection
-from relay.client.errors import HomeError, RelayError, Unreachable
+from relay.client.errors import Busy, HomeError, RelayError, Unreachable
 from relay.client.home import Home
 from relay.shared import task_standing
 
@@ -70,6 +70,8 @@ class Bridge:
         self._headers = _HEADERS | {"Mcp-Session-Id": uuid.uuid4().hex}
         # Those that are wanted, and not yet answered.
         self._calls: dict[str, _Call] = {}
+        # Those whose withdrawal the relay has yet to hear, each with its relay's address.
+        self._withdrawn: dict[str, tuple[str, Connect]] = {}
         self._cancelling = Lock()
         self._closed = Event()
 
@@ -105,21 +107,40 @@ class Bridge:
 
     def _withdraw(self, call: _Call) -> None:
         """Tell the relay that no model was shown the result."""
+        key = json.dumps(call.request["id"])
         with self._cancelling:
             connect, call.connect = call.connect, None
-        if connect:
-            Thread(target=self._keep_withdrawing, args=[connect, call.request["id"]]).start()
+            if connect and call.connection:
+                self._withdrawn[key] = call.connection.origin, connect
+                Thread(target=self._keep_withdrawing, args=[key, connect]).start()
 
-    def _keep_withdrawing(self, connect: Connect, request_id: object) -> None:
-        request = {"jsonrpc": "2.0", "id": 0, "method": "relay/withdraw", "params": {"requestId": request_id}}
+    def _keep_withdrawing(self, key: str, connect: Connect) -> None:
         for pause in _WITHDRAWAL_PAUSES:
             is_last = self._closed.is_set()
             with suppress(RelayError):
-                connect(timeout=_WITHDRAWAL_SECONDS).call("POST", "/mcp", request, headers=self._headers)
-                return
-            if is_last:
-                return
+                self._send_withdrawal(key, connect)
+            if is_last or key not in self._withdrawn:
+                break
             self._closed.wait(pause)
+        self._withdrawn.pop(key, None)
+
+    def _send_withdrawal(self, key: str, connect: Connect) -> None:
+        params = {"requestId": json.loads(key)}
+        request = {"jsonrpc": "2.0", "id": 0, "method": "relay/withdraw", "params": params}
+        connect(timeout=_WITHDRAWAL_SECONDS).call("POST", "/mcp", request, headers=self._headers)
+        self._withdrawn.pop(key, None)
+
+    def _withdraw_first(self, origin: str) -> None:
+        """A call that overtook a withdrawal would tell the model that nothing is unread."""
+        for key, (where, connect) in self._withdrawn.copy().items():
+            try:
+                if where == origin:
+                    self._send_withdrawal(key, connect)
+            except (Unreachable, Busy):
+                raise
+            except RelayError:
+                # Such as another window's key that was revoked, which must not stop this call.
+                continue
 
     def _answer(self, call: _Call) -> None:
         request = call.request
@@ -214,11 +235,12 @@ class Bridge:
             setup = window_names.setup_here(self.home, self.agent)
             connect, senders = self._as_setup(setup), tuple(setup.takes_work_from.values())
         headers = self._headers | {task_standing.HEADER: task_standing.header(senders)}
+        connection = connect(timeout=_CALL_SECONDS)
+        self._withdraw_first(connection.origin)
         with self._cancelling:
             if not self._is_wanted(call):
                 return {}
-            call.connect = connect
-            call.connection = connection = connect(timeout=_CALL_SECONDS)
+            call.connect, call.connection = connect, connection
         answer: dict[str, Any] = connection.call("POST", "/mcp", request, headers=headers)
         return answer
 

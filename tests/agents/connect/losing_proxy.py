@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 
 @contextmanager
-def losing_proxy(url, *words):
-    """The first answer that holds all the `words` is lost."""
-    target, lost = urlsplit(url), threading.Event()
+def losing_proxy(url, *words, withdrawals=0):
+    """The first answer that holds all the `words` is lost, and so many of the bridge's `withdrawals`."""
+    target, lost, to_lose = urlsplit(url), threading.Event(), threading.Semaphore(withdrawals)
 
     class Connection(socketserver.BaseRequestHandler):
         def handle(self):
@@ -20,6 +20,8 @@ def losing_proxy(url, *words):
                 while data := (source := select.select(other, [], [])[0][0]).recv(65536):
                     if source is relay and all(each in data for each in words) and not lost.is_set():
                         lost.set()
+                        return
+                    if b"relay/withdraw" in data and to_lose.acquire(blocking=False):
                         return
                     other[source].sendall(data)
 

@@ -136,8 +136,9 @@ def test_a_cancelled_wait_leaves_the_next_ping_unread_and_an_answered_one_stays_
         assert ids(result_of(json.loads(bridge.stdout.readline()))) == []
 
 
-def test_a_ping_whose_answer_is_lost_on_the_network_comes_again(relay, room, lead, tmp_path):
-    with losing_proxy(relay.url, b"Lost once.", b"jsonrpc") as url:
+@pytest.mark.parametrize("lost", [0, 2])
+def test_a_ping_whose_answer_is_lost_is_in_the_next_answer(relay, room, lead, tmp_path, lost):
+    with losing_proxy(relay.url, b"Lost once.", b"jsonrpc", withdrawals=lost) as url:
         scout = Colleague(tmp_path / "home", url)
         window = Window(connect(scout, room, "scout", origin=url))
         window.open()
@@ -145,8 +146,11 @@ def test_a_ping_whose_answer_is_lost_on_the_network_comes_again(relay, room, lea
         with window.started(window.launch.bridge) as bridge:
             send(bridge, tool_call(1, "wait"))
             assert json.loads(bridge.stdout.readline())["result"]["isError"]
-            send(bridge, tool_call(2, "wait", seconds=14))
-            assert ids(result_of(json.loads(bridge.stdout.readline()))) == ids([ping])
+            for number in range(2, 3 + lost):
+                send(bridge, tool_call(number, "wait", seconds=0))
+                if not (answer := json.loads(bridge.stdout.readline()))["result"].get("isError"):
+                    break
+            assert ids(result_of(answer)) == ids([ping])
 
 
 @pytest.mark.parametrize("end", ["stdin", "stdout"])

@@ -18,8 +18,6 @@ _VERSION = "2025-11-25"
 _OPENING = {"protocolVersion": _VERSION, "capabilities": {}, "clientInfo": {"name": "faults", "version": "1"}}
 # For word of a cancellation to reach the worker that holds the call. Nothing shows that it has.
 _CROSSING_SECONDS = 1
-# For the bridge to tell the relay of a lost result, in its first four tries.
-_WITHDRAWAL_SECONDS = 5
 
 
 class Model(User):
@@ -29,7 +27,7 @@ class Model(User):
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self._ids, self._missed, self._calm_at = count(1), set(), 0
+        self._ids, self._missed = count(1), set()
         self._after = self.peer.post("Welcome.").entry_id
 
     def request(self, method, params):
@@ -46,7 +44,6 @@ class Model(User):
         """None if the call failed."""
         result = (call.result(PATIENCE) or {}).get("result")
         if not result or result.get("isError"):
-            self._calm_at = 0 if self.rereads else time.monotonic() + _WITHDRAWAL_SECONDS
             return None
         self.see(text := result["content"][0]["text"])
         return json.loads(text)
@@ -70,11 +67,7 @@ class Model(User):
                 return
             self._after = max(self._after, found["next"]["after"])
 
-    def _be_calm(self):
-        time.sleep(max(0, self._calm_at - time.monotonic()))
-
     def _held_wait(self):
-        self._be_calm()
         self.catch_up()
         self.me.check_in("away")
         request_id, call = self.begin("wait", seconds=50)
@@ -112,7 +105,6 @@ class Model(User):
             self._missed.add(entry.content)
 
     def settle(self):
-        self._be_calm()
         self.account.shown -= self._missed
         super().settle()
 

@@ -1,5 +1,4 @@
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -95,13 +94,20 @@ def test_it_comes_back_at_the_same_url_when_killed(made_once):
 
 
 def test_it_comes_back_though_the_relay_was_once_out_of_files(made_once):
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with private_postgres(made_once) as url:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
-        try:
+    script = """if True:
+        import pathlib, resource, sys, time
+        from relay.server.operator.postgres.private import private_postgres
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with private_postgres(pathlib.Path(sys.argv[1])) as url:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
             time.sleep(1)
-        finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+            print(url, flush=True)
+            sys.stdin.read()
+    """
+    command = [sys.executable, "-c", script, made_once]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as relay:
+        url = relay.stdout.readline().strip()
         server(made_once).kill()
         assert note(url) == "kept"
 
